@@ -1,0 +1,17 @@
+/* Growing arrays of any type. All zeros is an empty array; free(array.items) releases it. */
+#pragma once
+
+#include <stddef.h>
+
+#define WP_ARRAY(type)                                                                             \
+    struct {                                                                                       \
+        __typeof__(type) *items;                                                                   \
+        size_t count, capacity;                                                                    \
+    }
+
+/* Adds one zeroed item and returns it, or NULL for want of memory. Earlier items may move. */
+#define WP_ARRAY_ADD(array)                                                                        \
+    ((__typeof__((array).items))wp_array_add(&(array).items, &(array).count, &(array).capacity,    \
+                                             sizeof(__typeof__(*(array).items))))
+
+void *wp_array_add(void *items_pointer, size_t *count, size_t *capacity, size_t item_size);

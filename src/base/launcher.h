@@ -1,0 +1,15 @@
+/* What an MPI launcher tells a process through its environment, before MPI has started. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Each is -1 where no launcher says. */
+typedef struct {
+    int rank, size;
+    int local_rank, local_size;
+} wp_launch;
+
+wp_launch wp_launch_from_environment(void);
+
+/* Whether this is the process that speaks for the job: rank 0, or one with no launcher. */
+bool wp_launch_speaks(void);

@@ -1,0 +1,49 @@
+/* A hash table from 64-bit keys to pointers. All zeros is an empty table. It takes no lock. */
+#pragma once
+
+#include "base/compiler.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    uint64_t key;
+    void *value; /* NULL marks a free slot */
+} wp_map_slot;
+
+typedef struct {
+    wp_map_slot *slots;
+    size_t capacity; /* a power of two, or 0 */
+    size_t count;
+} wp_map;
+
+WP_INLINE size_t wp_map_home(const wp_map *map, uint64_t key)
+{
+    return (size_t)((key * UINT64_C(0x9e3779b97f4a7c15)) >> 32) & (map->capacity - 1);
+}
+
+/* The slot that holds the key, or the free one where it would go. Needs capacity. */
+WP_INLINE wp_map_slot *wp_map_probe(const wp_map *map, uint64_t key)
+{
+    size_t index = wp_map_home(map, key);
+    while (map->slots[index].value && map->slots[index].key != key)
+        index = (index + 1) & (map->capacity - 1);
+    return &map->slots[index];
+}
+
+WP_INLINE void *wp_map_get(const wp_map *map, uint64_t key)
+{
+    return map->count ? wp_map_probe(map, key)->value : NULL;
+}
+
+/* Adds or replaces. `value` must not be NULL. Only adding can fail, for want of memory. */
+bool wp_map_put(wp_map *map, uint64_t key, void *value);
+
+/* Returns what the key stood for, or NULL. */
+void *wp_map_remove(wp_map *map, uint64_t key);
+
+/* Steps through the values in no particular order; start with *cursor at 0. NULL ends it. */
+void *wp_map_next(const wp_map *map, size_t *cursor);
+
+/* Empties the table, and passes each value to `release` unless that is NULL. */
+void wp_map_clear(wp_map *map, void (*release)(void *));

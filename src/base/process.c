@@ -1,0 +1,64 @@
+#include "base/process.h"
+
+#include "base/clock.h"
+#include "base/files.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+/* The columns of /proc/PID/task/TID/stat, as proc(5) numbers them. */
+enum { COLUMN_NAME = 2, COLUMN_THREADS = 20, COLUMN_START_TICKS = 22, COLUMN_CPU = 39 };
+
+static int64_t stat_column(pid_t pid, pid_t tid, int wanted)
+{
+    char text[1024];
+    if (!wp_read_text(text, sizeof text, "/proc/%d/task/%d/stat", pid, tid))
+        return -1;
+    /* The name is in brackets, and may itself hold blanks and brackets. */
+    const char *position = strrchr(text, ')');
+    for (int column = COLUMN_NAME; position && column < wanted; column++)
+        position = strchr(position + 1, ' ');
+    return position ? strtoll(position, NULL, 10) : -1;
+}
+
+static int64_t read_clock_ns(clockid_t clock)
+{
+    struct timespec time;
+    return clock_gettime(clock, &time) == 0 ? time.tv_sec * WP_NS_PER_S + time.tv_nsec : -1;
+}
+
+int64_t wp_process_cpu_ns(pid_t pid)
+{
+    clockid_t clock;
+    return clock_getcpuclockid(pid, &clock) == 0 ? read_clock_ns(clock) : -1;
+}
+
+int64_t wp_process_thread_count(void)
+{
+    return stat_column(getpid(), getpid(), COLUMN_THREADS);
+}
+
+int64_t wp_process_id_namespace(void)
+{
+    struct stat status;
+    return stat("/proc/self/ns/pid", &status) == 0 ? (int64_t)status.st_ino : -1;
+}
+
+int64_t wp_thread_last_cpu(pid_t pid, pid_t tid)
+{
+    return stat_column(pid, tid, COLUMN_CPU);
+}
+
+int64_t wp_thread_age_ns(void)
+{
+    int64_t ticks = stat_column(getpid(), gettid(), COLUMN_START_TICKS);
+    if (ticks < 0)
+        return -1;
+    /* The kernel rounds the start down to a tick, so its middle is the best guess. */
+    int64_t tick_ns = WP_NS_PER_S / sysconf(_SC_CLK_TCK);
+    int64_t age_ns = read_clock_ns(CLOCK_BOOTTIME) - ticks * tick_ns - tick_ns / 2;
+    return WP_MAX(age_ns, 0);
+}

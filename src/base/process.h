@@ -1,0 +1,19 @@
+/* What the kernel knows about a process and its threads. Each gives -1 if it cannot tell. */
+#pragma once
+
+#include <stdint.h>
+#include <sys/types.h>
+
+/* The CPU time of all its threads. */
+int64_t wp_process_cpu_ns(pid_t pid);
+
+/* How many threads the calling process has now. */
+int64_t wp_process_thread_count(void);
+
+/* The same number in two processes means that they give threads the same ids. */
+int64_t wp_process_id_namespace(void);
+
+int64_t wp_thread_last_cpu(pid_t pid, pid_t tid);
+
+/* How long ago the calling thread was started, to within 10 ms. */
+int64_t wp_thread_age_ns(void);

@@ -1,0 +1,45 @@
+/*
+ * Memory that processes of one node share. It is a System V segment that is marked for removal at
+ * once: it leaves nothing behind however the job ends, holds no descriptor, and cannot raise
+ * SIGBUS when /dev/shm is full. Pages cost memory only once they are touched.
+ */
+#pragma once
+
+#include "base/compiler.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* What another process needs in order to attach. Plain data, to be sent. */
+typedef struct {
+    int64_t id; /* negative if the segment is not shared */
+    uint64_t token;
+} wp_segment_name;
+
+typedef struct {
+    _Alignas(WP_CACHE_LINE) wp_segment_name name;
+    uint64_t size;
+    _Atomic uint64_t used;
+} wp_segment;
+
+/* A place in a segment, which means the same in every process. 0 is nowhere. */
+typedef uint32_t wp_offset;
+
+/* Zeroed memory of less than 4 GiB, or NULL with errno set. */
+wp_segment *wp_segment_create(size_t size, bool shared);
+
+/* NULL with errno set if the segment is gone, or belongs to another IPC namespace. */
+wp_segment *wp_segment_attach(wp_segment_name name);
+
+void wp_segment_detach(wp_segment *segment);
+
+/* Zeroed whole cache lines, never given back, or 0 when full. Any thread or process may call. */
+wp_offset wp_segment_allocate(wp_segment *segment, size_t size);
+
+/* Where the first allocation lies. */
+#define WP_SEGMENT_ROOT ((wp_offset)sizeof(wp_segment))
+
+WP_INLINE void *wp_segment_at(wp_segment *segment, wp_offset offset)
+{
+    return offset ? (char *)segment + offset : NULL;
+}

@@ -1,0 +1,138 @@
+#include "base/settings.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+void wp_setting_variable(const wp_setting *setting, char variable[WP_VARIABLE_SIZE])
+{
+    snprintf(variable, WP_VARIABLE_SIZE, "WATTPATH_%s", setting->name);
+    /* Not toupper: in a Turkish locale it would give another name. */
+    for (char *letter = variable; *letter; letter++) {
+        if (*letter == '-')
+            *letter = '_';
+        else if (*letter >= 'a' && *letter <= 'z')
+            *letter = (char)(*letter - 'a' + 'A');
+    }
+}
+
+const char *wp_setting_placeholder(const wp_setting *setting)
+{
+    static const char *const words[] = {
+        [WP_SETTING_FLAG] = NULL,           [WP_SETTING_TEXT] = "NAME",
+        [WP_SETTING_PATH] = "DIR",          [WP_SETTING_NUMBER] = "NUMBER",
+        [WP_SETTING_DURATION] = "DURATION", [WP_SETTING_MEASURES] = "LIST",
+    };
+    return words[setting->type];
+}
+
+static bool parse_measures(char *text, int64_t *measure, wp_error *error)
+{
+    int64_t chosen = 0;
+    for (const char *item; (item = wp_next_item(&text));) {
+        int64_t named = 0;
+        for (int kind = 0; kind < WP_MEASURE_KINDS; kind++)
+            if (strcasecmp(item, wp_measure_names[kind]) == 0 || strcasecmp(item, "all") == 0)
+                named |= 1 << kind;
+        if (!named)
+            return wp_fail(error, "'%s' is none of mpi, efficiency, energy, functions, all", item);
+        chosen |= named;
+    }
+    if (!chosen)
+        return wp_fail(error, "expected any of mpi, efficiency, energy, functions, all");
+    *measure = chosen;
+    return true;
+}
+
+static bool in_range(const wp_setting *setting, double value)
+{
+    return value >= setting->least && value <= setting->most;
+}
+
+static bool parse(const wp_setting *setting, char *text, void *field, wp_error *error)
+{
+    double number;
+    int64_t duration_ns;
+    switch (setting->type) {
+    case WP_SETTING_FLAG:
+        return wp_parse_flag(text, field) || wp_fail(error, "expected yes or no");
+    case WP_SETTING_TEXT:
+    case WP_SETTING_PATH:
+        if (!*text || strlen(text) >= setting->size)
+            return wp_fail(error, "expected 1 to %zu characters", setting->size - 1);
+        wp_copy_text(field, setting->size, text);
+        return true;
+    case WP_SETTING_NUMBER:
+        if (!wp_parse_number(text, &number) || !in_range(setting, number))
+            return wp_fail(error, "expected a number from %g to %g", setting->least, setting->most);
+        *(double *)field = number;
+        return true;
+    case WP_SETTING_DURATION:
+        if (!wp_parse_duration(text, 0, &duration_ns) ||
+            !in_range(setting, wp_seconds((double)duration_ns)))
+            return wp_fail(error,
+                           "expected a duration with its unit, such as 50ms, from %gs to %gs",
+                           setting->least, setting->most);
+        *(int64_t *)field = duration_ns;
+        return true;
+    case WP_SETTING_MEASURES:
+        return parse_measures(text, field, error);
+    }
+    return false;
+}
+
+bool wp_setting_parse(const wp_setting *setting, const char *text, wp_settings *settings,
+                      wp_error *error)
+{
+    char *copy = strdup(text);
+    if (!copy)
+        return wp_fail(error, "out of memory");
+    bool parsed = parse(setting, wp_trim(copy), (char *)settings + setting->offset, error);
+    free(copy);
+    return parsed;
+}
+
+static void load_variable(const wp_setting *setting, const char *variable, bool alias,
+                          wp_settings *settings, wp_complaint *complain, void *context)
+{
+    const char *text = getenv(variable);
+    wp_error error, message;
+    if (!text || !text[strspn(text, " \t\r\n")] ||
+        wp_setting_parse(setting, text, settings, &error) || !complain)
+        return;
+    wp_fail(&message, "%s=%.*s: %s", variable, (int)WP_MIN(strcspn(text, "\r\n"), 200), text,
+            error.text);
+    complain(context, alias, message.text);
+}
+
+void wp_settings_load(wp_settings *settings, wp_complaint *complain, void *context)
+{
+    memset(settings, 0, sizeof *settings);
+    for (size_t i = 0; i < wp_setting_count; i++) {
+        const wp_setting *setting = &wp_setting_table[i];
+        wp_error unused;
+        if (setting->fallback)
+            wp_setting_parse(setting, setting->fallback, settings, &unused);
+
+        char aliases[4 * WP_VARIABLE_SIZE], *cursor = aliases;
+        wp_copy_text(aliases, sizeof aliases, setting->alias ? setting->alias : "");
+        for (const char *alias; (alias = wp_next_item(&cursor));)
+            load_variable(setting, alias, true, settings, complain, context);
+
+        char variable[WP_VARIABLE_SIZE];
+        wp_setting_variable(setting, variable);
+        load_variable(setting, variable, false, settings, complain, context);
+    }
+    if (settings->busy_watts < settings->idle_watts) {
+        wp_error message;
+        wp_fail(&message, "busy-watts (%g) is less than idle-watts (%g)", settings->busy_watts,
+                settings->idle_watts);
+        if (complain)
+            complain(context, false, message.text);
+        settings->busy_watts = settings->idle_watts;
+    }
+}

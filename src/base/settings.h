@@ -1,0 +1,74 @@
+/* Every setting, in one table: its name, aliases, type, default and help. */
+#pragma once
+
+#include "base/log.h"
+
+#include <limits.h>
+#include <stdint.h>
+
+enum {
+    WP_MEASURE_MPI = 1 << 0,
+    WP_MEASURE_EFFICIENCY = 1 << 1,
+    WP_MEASURE_ENERGY = 1 << 2,
+    WP_MEASURE_FUNCTIONS = 1 << 3,
+    WP_MEASURE_KINDS = 4
+};
+
+/* The name of bit `index` of a WP_MEASURE_* set. */
+extern const char *const wp_measure_names[WP_MEASURE_KINDS];
+
+/* Plain data, so that rank 0 can hand its settings to the others. */
+typedef struct {
+    char output[PATH_MAX];
+    int64_t measure;
+    bool quiet;
+    bool stopped;
+    bool trace;
+    bool keep_libgomp;
+    char sysfs[PATH_MAX];
+    int64_t interval_ns; /* 0 lets the sampler choose */
+    double idle_watts, busy_watts;
+    char node_name[256];
+} wp_settings;
+
+typedef enum {
+    WP_SETTING_FLAG,
+    WP_SETTING_TEXT,
+    WP_SETTING_PATH,
+    WP_SETTING_NUMBER,
+    WP_SETTING_DURATION,
+    WP_SETTING_MEASURES
+} wp_setting_type;
+
+typedef struct {
+    const char *name;  /* the option without its dashes; WATTPATH_NAME is the variable */
+    char letter;       /* the short option, if any */
+    const char *alias; /* the variables of replaced tools, separated by blanks */
+    wp_setting_type type;
+    size_t offset, size;
+    double least, most;   /* for numbers, and for durations in seconds */
+    const char *fallback; /* the default, as a user would type it */
+    const char *help;
+} wp_setting;
+
+extern const wp_setting wp_setting_table[];
+extern const size_t wp_setting_count;
+
+enum { WP_VARIABLE_SIZE = 64 };
+void wp_setting_variable(const wp_setting *setting, char variable[WP_VARIABLE_SIZE]);
+
+/* The word that stands for the value in a usage line; NULL for a flag. */
+const char *wp_setting_placeholder(const wp_setting *setting);
+
+/* Stores one value. On failure the setting is unchanged, and `error` says what was expected. */
+bool wp_setting_parse(const wp_setting *setting, const char *text, wp_settings *settings,
+                      wp_error *error);
+
+/* Told of each value that cannot be used. `alias` marks a replaced tool's variable. */
+typedef void wp_complaint(void *context, bool alias, const char *message);
+
+/*
+ * Defaults, then the environment. A WATTPATH_* variable wins over an alias, and a blank one counts
+ * as unset. A bad value leaves the default in place. `complain` may be NULL.
+ */
+void wp_settings_load(wp_settings *settings, wp_complaint *complain, void *context);
