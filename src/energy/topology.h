@@ -1,0 +1,36 @@
+/* Which package a CPU, and so a thread, is on; and how busy each package has been. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+enum { WP_MAX_PACKAGES = 64, WP_MAX_CPUS = 8192 };
+
+/* A set of packages, one bit each. */
+typedef uint64_t wp_packages;
+
+static inline wp_packages wp_package_bit(int package)
+{
+    return (wp_packages)1 << ((unsigned)package % WP_MAX_PACKAGES);
+}
+
+typedef struct {
+    size_t cpu_count;
+    uint8_t package_of[WP_MAX_CPUS];
+    wp_packages all;
+} wp_topology;
+
+/* Reads `sysfs`, or /sys for a CPU that it lacks: a container may mount only the sensors there. */
+void wp_topology_load(wp_topology *topology, const char *sysfs);
+
+/* The packages that a thread may run on; none if it has ended. A `tid` of 0 is the caller. */
+wp_packages wp_topology_allowed(const wp_topology *topology, pid_t tid);
+
+/* The package that a thread is on now; none if that cannot be told. */
+wp_packages wp_topology_locate(const wp_topology *topology, pid_t pid, pid_t tid);
+
+wp_packages wp_topology_of_cpu(const wp_topology *topology, long cpu);
+
+/* The CPU time that all programs have had on each package since boot. */
+void wp_topology_busy_ns(const wp_topology *topology, int64_t busy_ns[WP_MAX_PACKAGES]);

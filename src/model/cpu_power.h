@@ -1,0 +1,16 @@
+/* The estimate of energy from CPU time, for nodes with no readable sensor. */
+#pragma once
+
+#include "base/compiler.h"
+
+typedef struct {
+    double idle_watts, busy_watts; /* of one core */
+} wp_cpu_power;
+
+/* The energy of `cores` over `seconds`, in which they were busy for `cpu_seconds` in all. */
+static inline double wp_cpu_power_joules(wp_cpu_power power, double cores, double seconds,
+                                         double cpu_seconds)
+{
+    double idle_seconds = WP_MAX(cores * seconds - cpu_seconds, 0);
+    return power.busy_watts * cpu_seconds + power.idle_watts * idle_seconds;
+}

@@ -1,0 +1,73 @@
+#include "results/meter_records.h"
+
+#include <math.h>
+
+static int64_t microjoules(double joules)
+{
+    return llround(joules * 1e6);
+}
+
+void wp_write_thread(wp_writer *writer, int64_t useful_ns, const wp_meter *meter, size_t thread)
+{
+    wp_thread_energy energy = {0};
+    if (meter && thread < meter->threads.count)
+        energy = meter->threads.items[thread];
+    wp_write(writer,
+             &(wp_record){WP_RECORD_THREAD, .thread = {useful_ns, microjoules(energy.useful_j),
+                                                       microjoules(energy.waiting_j)}});
+}
+
+static void write_counter(wp_writer *writer, const wp_meter *meter, size_t index, bool explained)
+{
+    const wp_counter *counter = &meter->sensors.counters.items[index];
+    const wp_gauge *gauge = &meter->counters[index].gauge;
+    const wp_account *account = &meter->counters[index].account;
+    if (gauge->seen_j > 0)
+        wp_write(writer,
+                 &(wp_record){WP_RECORD_COUNTER,
+                              .counter = {counter->name, microjoules(wp_account_shared_j(account)),
+                                          microjoules(account->unshared_j)}});
+    if (gauge->gap_count && (gauge->started || !explained))
+        wp_write(writer,
+                 &(wp_record){WP_RECORD_GAP,
+                              .gap = {counter->name, wp_gauge_gap_reason(gauge),
+                                      meter->measured && wp_meter_counts(meter, counter),
+                                      gauge->gap_begin_ns, gauge->gap_ns, gauge->gap_count}});
+}
+
+/* A package with threads and no counter would otherwise pass for one that used nothing. */
+static void write_uncovered_packages(wp_writer *writer, const wp_meter *meter)
+{
+    wp_packages uncovered = meter->measured ? meter->occupied : 0;
+    for (size_t i = 0; i < meter->sensors.counters.count; i++)
+        if (meter->sensors.counters.items[i].role == WP_ROLE_PACKAGE)
+            uncovered &= ~wp_package_bit(meter->sensors.counters.items[i].package);
+    for (int package = 0; package < WP_MAX_PACKAGES; package++) {
+        if (!(uncovered & wp_package_bit(package)))
+            continue;
+        char name[WP_COUNTER_NAME_SIZE];
+        snprintf(name, sizeof name, "package-%d", package);
+        wp_write(writer, &(wp_record){WP_RECORD_GAP,
+                                      .gap = {name, "had no counter", true, 0, meter->now_ns, 1}});
+    }
+}
+
+void wp_write_energy(wp_writer *writer, const wp_meter *meter)
+{
+    if (!meter || meter->exhausted)
+        return;
+    wp_write(writer, &(wp_record){
+                         WP_RECORD_ENERGY,
+                         .energy = {meter->measured, llround(meter->power.idle_watts * 1e3),
+                                    llround(meter->power.busy_watts * 1e3), meter->others_cpu_ns}});
+    bool forbidden = false;
+    for (size_t i = 0; i < meter->sensors.obstacles.count; i++) {
+        if (meter->sensors.obstacles.items[i].forbidden) {
+            wp_write_note(writer, meter->sensors.obstacles.items[i].reason);
+            forbidden = true;
+        }
+    }
+    for (size_t i = 0; i < meter->sensors.counters.count; i++)
+        write_counter(writer, meter, i, forbidden && !meter->measured);
+    write_uncovered_packages(writer, meter);
+}

@@ -1,0 +1,133 @@
+/*
+ * The records that a results file holds; docs/results.md describes the format. Every number is a
+ * whole number that is not negative. A later release may add records, and fields at the end of one.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum { WP_FORMAT_VERSION = 1 };
+
+typedef struct {
+    const char *command;
+    const char *mpi_library; /* empty for a program in which no MPI was measured */
+    int64_t started_unix_s;
+    int64_t ranks, nodes;
+    int64_t measure;  /* WP_MEASURE_* */
+    int64_t finished; /* every node has saved its file */
+} wp_run_record;
+
+typedef struct {
+    int64_t index;
+    const char *name;
+} wp_node_record;
+
+/* The threads, calls and traffic of a rank follow its record. */
+typedef struct {
+    int64_t rank;
+    int64_t finished; /* it had reached its end when this was saved */
+    int64_t elapsed_ns;
+    int64_t rank_chain_ns, critical_path_ns, outside_openmp_ns;
+    int64_t missed_clocks;
+    int64_t openmp_unobserved;
+} wp_rank_record;
+
+typedef struct {
+    int64_t useful_ns, useful_uj, waiting_uj;
+} wp_thread_record;
+
+typedef struct {
+    const char *name;
+    int64_t calls, bytes, time_ns;
+} wp_call_record;
+
+/* Messages from the rank to `peer`, a rank of MPI_COMM_WORLD. */
+typedef struct {
+    int64_t peer, messages, bytes;
+} wp_traffic_record;
+
+/* One bin of a call's size histogram, summed over the node. It holds least_bytes to twice that. */
+typedef struct {
+    const char *name;
+    int64_t least_bytes, calls, bytes, time_ns;
+} wp_sizes_record;
+
+/* A call that made threads wait for each other in a way that the critical path does not follow. */
+typedef struct {
+    const char *name;
+} wp_unmodelled_record;
+
+typedef struct {
+    int64_t measured;
+    int64_t idle_mw, busy_mw;
+    int64_t others_cpu_ns;
+} wp_energy_record;
+
+typedef struct {
+    const char *name;
+    int64_t counted_uj; /* attributed to threads */
+    int64_t beside_uj;
+} wp_counter_record;
+
+typedef struct {
+    const char *counter, *reason;
+    int64_t counted; /* the counter is one of the job's packages */
+    int64_t begin_ns, duration_ns, count;
+} wp_gap_record;
+
+typedef struct {
+    const char *text;
+} wp_note_record;
+
+typedef enum {
+    WP_RECORD_RUN,
+    WP_RECORD_NODE,
+    WP_RECORD_RANK,
+    WP_RECORD_THREAD,
+    WP_RECORD_CALL,
+    WP_RECORD_TRAFFIC,
+    WP_RECORD_SIZES,
+    WP_RECORD_UNMODELLED,
+    WP_RECORD_ENERGY,
+    WP_RECORD_COUNTER,
+    WP_RECORD_GAP,
+    WP_RECORD_NOTE,
+    WP_RECORD_KINDS
+} wp_record_kind;
+
+typedef struct {
+    wp_record_kind kind;
+    union {
+        wp_run_record run;
+        wp_node_record node;
+        wp_rank_record rank;
+        wp_thread_record thread;
+        wp_call_record call;
+        wp_traffic_record traffic;
+        wp_sizes_record sizes;
+        wp_unmodelled_record unmodelled;
+        wp_energy_record energy;
+        wp_counter_record counter;
+        wp_gap_record gap;
+        wp_note_record note;
+    };
+} wp_record;
+
+/* How a record lies in a line, for the writer and the reader. */
+typedef struct {
+    const char *word;
+    struct wp_field {
+        enum { WP_FIELD_END, WP_FIELD_NUMBER, WP_FIELD_TEXT } type;
+        size_t offset;
+    } fields[12];
+} wp_record_layout;
+
+extern const wp_record_layout wp_record_layouts[WP_RECORD_KINDS];
+
+/* The first and the last word of a file. */
+#define WP_FILE_HEADER "wattpath"
+#define WP_FILE_TRAILER "end"
+
+/* Longer text is cut when it is written. */
+enum { WP_TEXT_LIMIT = 4096 };
