@@ -1,0 +1,259 @@
+#include "runtime/job.h"
+
+#include "base/files.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "runtime/node.h"
+#include "runtime/observer.h"
+#include "runtime/runtime.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+wp_job wp_this_job;
+
+static struct {
+    _Atomic pid_t owner; /* the process that has yet to end the job; never a forked child */
+    wp_node *node;
+    bool shares_directory;
+    bool chose_directory;
+    wp_run_record run;
+    char command[WP_TEXT_LIMIT];
+} job;
+
+/* Rank 0's settings hold for the job, but these two describe the machine that a rank is on. */
+static void load_local_settings(wp_settings *settings)
+{
+    wp_settings_load(settings, NULL, NULL);
+    if (!*settings->node_name)
+        gethostname(settings->node_name, sizeof settings->node_name - 1);
+}
+
+uint64_t wp_job_node_identity(void)
+{
+    wp_settings settings;
+    load_local_settings(&settings);
+    char boot[64] = "";
+    wp_read_text(boot, sizeof boot, "/proc/sys/kernel/random/boot_id");
+    uint64_t identity = wp_hash_bytes(WP_HASH_SEED, settings.node_name, strlen(settings.node_name));
+    return wp_hash_bytes(identity, boot, strlen(boot));
+}
+
+static void complain(void *context, bool alias, const char *message)
+{
+    (void)context, (void)alias;
+    wp_warn("ignoring %s", message);
+}
+
+static void read_command(void)
+{
+    int descriptor = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    ssize_t length = read(descriptor, job.command, sizeof job.command - 1);
+    if (descriptor >= 0)
+        close(descriptor);
+    for (ssize_t i = 0; i < length - 1; i++)
+        if (!job.command[i])
+            job.command[i] = ' ';
+}
+
+static bool claim_directory(wp_error *error)
+{
+    read_command();
+    job.run = (wp_run_record){job.command,
+                              wp_this_job.mpi_library,
+                              time(NULL),
+                              wp_this_job.world.size,
+                              wp_this_job.node_count,
+                              wp_this_job.settings.measure};
+    char base[PATH_MAX];
+    job.chose_directory = !*wp_this_job.settings.output;
+    if (job.chose_directory && !wp_directory_default(base, program_invocation_name, error))
+        return false;
+    if (!job.chose_directory && !wp_absolute_path(base, wp_this_job.settings.output))
+        return wp_fail(error, "cannot write results to %s: %s", wp_this_job.settings.output,
+                       strerror(errno));
+    return wp_directory_claim(&wp_this_job.directory, base, &job.run, error);
+}
+
+/* Whether all ranks are ready. If not, the first that is not says why. */
+static bool agree(bool ready, const wp_error *error)
+{
+    const wp_group *world = &wp_this_job.world;
+    int64_t failure = ready ? 0 : world->size - world->rank;
+    world->ops->maximum(world, &failure, 1);
+    if (failure == world->size - world->rank)
+        wp_warn("%s; this job runs without being measured", error->text);
+    return !failure;
+}
+
+static void share_settings(void)
+{
+    wp_settings local, *settings = &wp_this_job.settings;
+    load_local_settings(&local);
+    if (wp_this_job.world.rank == 0) {
+        wp_settings_load(settings, complain, NULL);
+        if (wp_this_product.configure)
+            wp_this_product.configure(settings);
+    }
+    wp_this_job.world.ops->broadcast(&wp_this_job.world, settings, sizeof *settings);
+    memcpy(settings->sysfs, local.sysfs, sizeof local.sysfs);
+    wp_copy_text(wp_this_job.node_name, sizeof wp_this_job.node_name, local.node_name);
+}
+
+static bool open_node(wp_error *error)
+{
+    const wp_group *node = &wp_this_job.node;
+    wp_segment_name *ledgers = node->rank == 0 ? calloc((size_t)node->size, sizeof *ledgers) : NULL;
+    if (!agree(node->rank != 0 || ledgers || wp_fail(error, "out of memory"), error)) {
+        free(ledgers);
+        return false;
+    }
+    node->ops->gather(node, &wp_runtime.segment->name, ledgers, sizeof *ledgers);
+    if (node->rank == 0)
+        job.node = wp_node_open(&wp_this_job.settings, wp_this_job.node_index,
+                                wp_this_job.node_name, ledgers, (size_t)node->size, error);
+    free(ledgers);
+    return agree(node->rank != 0 || job.node, error);
+}
+
+bool wp_job_open(void)
+{
+    const wp_group *world = &wp_this_job.world, *node = &wp_this_job.node;
+    int64_t place[] = {wp_this_job.leaders.rank, wp_this_job.leaders.size};
+    node->ops->broadcast(node, place, sizeof place);
+    wp_this_job.node_index = place[0];
+    wp_this_job.node_count = place[1];
+    share_settings();
+    if (!wp_this_job.settings.measure)
+        return false;
+
+    wp_error error;
+    bool keeps = wp_this_product.keeps_results;
+    bool shared = keeps || (wp_this_job.settings.measure & ~WP_MEASURE_MPI);
+    if (!agree(wp_runtime_open(world->rank, shared, &error), &error) ||
+        (shared && !open_node(&error)) ||
+        !agree(world->rank != 0 || !keeps || claim_directory(&error), &error)) {
+        wp_node_close(job.node);
+        job.node = NULL;
+        return false;
+    }
+    world->ops->broadcast(world, &wp_this_job.directory, sizeof wp_this_job.directory);
+    job.shares_directory = keeps && job.node && wp_directory_is_visible(&wp_this_job.directory);
+    return true;
+}
+
+void wp_job_start(void)
+{
+    static bool registered;
+    wp_observers_start(&wp_this_job);
+    /* No rank may be ahead of another at time 0: a chain would count time that it never had. */
+    int64_t nothing = 0;
+    wp_this_job.world.ops->maximum(&wp_this_job.world, &nothing, 1);
+    if (job.node)
+        wp_node_start(job.node);
+    wp_this_job.world.ops->maximum(&wp_this_job.world, &nothing, 1);
+    atomic_store(&job.owner, getpid());
+    if (!registered)
+        registered = atexit(wp_job_abandon) == 0;
+    wp_runtime_start(!wp_this_job.settings.stopped);
+}
+
+static bool take_ownership(void)
+{
+    pid_t self = getpid();
+    return atomic_compare_exchange_strong(&job.owner, &self, 0);
+}
+
+static void write_node(wp_writer *writer)
+{
+    wp_writer_begin(writer, wp_this_job.directory.run_id);
+    wp_node_finish(job.node, writer);
+    wp_writer_finish(writer);
+    wp_node_close(job.node);
+    job.node = NULL;
+}
+
+static bool save_node(int64_t index, const char *data, size_t size, wp_error *error)
+{
+    return data ? wp_directory_save_node(&wp_this_job.directory, index, data, size, error)
+                : wp_fail(error, "node %lld had no memory for its results", (long long)index);
+}
+
+/* Rank 0 saves the file of one node that could not. */
+static bool save_for(int leader, const wp_writer *own, wp_error *error)
+{
+    const wp_group *leaders = &wp_this_job.leaders;
+    size_t size = own->size;
+    bool wanted;
+    if (leaders->rank != 0) {
+        leaders->ops->send(leaders, &size, sizeof size, 0);
+        leaders->ops->receive(leaders, &wanted, sizeof wanted, 0);
+        if (wanted)
+            leaders->ops->send(leaders, own->data, size, 0);
+        return true;
+    }
+    leaders->ops->receive(leaders, &size, sizeof size, leader);
+    char *data = size ? malloc(size) : NULL;
+    wanted = data != NULL;
+    leaders->ops->send(leaders, &wanted, sizeof wanted, leader);
+    if (wanted)
+        leaders->ops->receive(leaders, data, size, leader);
+    bool saved = save_node(leader, data, size, error);
+    free(data);
+    return saved;
+}
+
+/* Each leader saves its own file where it can. If any cannot, all go through rank 0. */
+static void save_all(const wp_writer *writer)
+{
+    const wp_group *leaders = &wp_this_job.leaders;
+    wp_error error;
+    bool saved = (leaders->rank == 0 || job.shares_directory) &&
+                 save_node(leaders->rank, writer->data, writer->size, &error);
+    int64_t stranded = !saved && leaders->rank != 0;
+    leaders->ops->maximum(leaders, &stranded, 1);
+    for (int leader = 1; stranded && leader < leaders->size; leader++)
+        if (leaders->rank == 0 || leaders->rank == leader)
+            saved &= save_for(leader, writer, &error);
+    if (leaders->rank != 0)
+        return;
+    job.run.finished = true;
+    if (!saved || !wp_directory_save_manifest(&wp_this_job.directory, &job.run, &error))
+        wp_warn("%s", error.text);
+    else if (job.chose_directory && !wp_this_job.settings.quiet)
+        wp_warn("to see the results: wattpath report %s", wp_this_job.directory.path);
+}
+
+void wp_job_finish(void)
+{
+    if (!take_ownership())
+        return;
+    wp_runtime_stop();
+    wp_this_job.world.ops->barrier(&wp_this_job.world);
+    wp_writer writer = {0};
+    if (job.node)
+        write_node(&writer);
+    wp_observers_finish(&wp_this_job, &writer);
+    if (wp_this_product.keeps_results && wp_this_job.node.rank == 0)
+        save_all(&writer);
+    free(writer.data);
+}
+
+void wp_job_abandon(void)
+{
+    if (!take_ownership())
+        return;
+    atomic_store(&wp_runtime.recording, false);
+    wp_writer writer = {0};
+    wp_error unused;
+    if (job.node)
+        write_node(&writer);
+    if (job.shares_directory)
+        save_node(wp_this_job.node_index, writer.data, writer.size, &unused);
+    free(writer.data);
+    wp_observers_abandon(&wp_this_job);
+}

@@ -1,0 +1,94 @@
+/*
+ * Everything that one process has measured, in a segment of its own. Each figure has one writer.
+ * The node's first rank attaches to read it, both to sample and to save, so neither needs MPI.
+ */
+#pragma once
+
+#include "base/clock.h"
+#include "base/segment.h"
+#include "runtime/calls.h"
+#include "runtime/chain.h"
+#include "runtime/stopwatch.h"
+
+/* Bin 0 holds calls without data; bin k those with 2^(k-1) to 2^k - 1 bytes. */
+enum { WP_SIZE_BINS = 48 };
+
+typedef struct {
+    _Atomic uint64_t calls, bytes;
+    _Atomic int64_t time_ns;
+} wp_size_bin;
+
+/* One thread's use of one MPI call. */
+typedef struct {
+    wp_offset next;
+    int32_t call;
+    wp_size_bin bins[WP_SIZE_BINS];
+} wp_tally;
+
+/* What the process has sent to one rank of MPI_COMM_WORLD. */
+typedef struct {
+    wp_offset next;
+    int32_t peer;
+    _Atomic uint64_t messages, bytes;
+} wp_traffic;
+
+typedef struct wp_thread {
+    wp_stopwatch useful, outside_openmp;
+    /* How far each chain is ahead of the thread's own stopwatch. Only a merge changes these. */
+    _Atomic int64_t useful_lead_ns, outside_openmp_lead_ns;
+    _Atomic int64_t rank_lead_ns; /* of the chain that only OpenMP merges, over `useful` */
+    _Atomic wp_offset next, first_tally;
+    _Atomic int32_t tid; /* 0 once it has ended */
+    _Atomic int32_t first_cpu;
+
+    /* The rest means something only in the thread's own process. */
+    const void *open_frame; /* of the MPI call that it is in, if any */
+    int open_call;
+    struct wp_thread *next_ended;
+    wp_tally *tallies[WP_CALL_COUNT];
+} wp_thread;
+
+typedef struct {
+    wp_clock clock;
+    int32_t pid, rank;
+    int64_t pid_namespace;
+    /* Every other time in the ledger is read from this watch, and stands still when it does. */
+    wp_stopwatch measured;
+    _Atomic bool finished;
+    _Atomic wp_offset first_thread, first_traffic;
+    _Atomic int64_t missed_clocks;
+    _Atomic bool overflowed, openmp_unobserved;
+    _Atomic bool unmodelled[WP_CALL_COUNT]; /* beyond those that always are */
+} wp_ledger;
+
+static inline wp_ledger *wp_ledger_in(wp_segment *segment)
+{
+    return wp_segment_at(segment, WP_SEGMENT_ROOT);
+}
+
+WP_INLINE void wp_tally_add(wp_tally *tally, uint64_t bytes, int64_t time_ns)
+{
+    int index = bytes ? 64 - __builtin_clzll(bytes) : 0;
+    wp_size_bin *bin = &tally->bins[WP_MIN(index, WP_SIZE_BINS - 1)];
+    WP_BUMP(bin->calls, 1);
+    WP_BUMP(bin->bytes, bytes);
+    WP_BUMP(bin->time_ns, time_ns);
+}
+
+WP_INLINE wp_chain wp_thread_chain(const wp_thread *thread, int64_t now_ns)
+{
+    return (wp_chain){
+        wp_stopwatch_read(&thread->useful, now_ns) + WP_PEEK(thread->useful_lead_ns),
+        wp_stopwatch_read(&thread->outside_openmp, now_ns) +
+            WP_PEEK(thread->outside_openmp_lead_ns),
+    };
+}
+
+/* The thread has waited until `now_ns` for whatever `awaited` is the chain of. */
+WP_INLINE void wp_thread_merge(wp_thread *thread, const wp_chain *awaited, int64_t now_ns)
+{
+    wp_chain own = wp_thread_chain(thread, now_ns);
+    WP_BUMP(thread->useful_lead_ns, WP_MAX(awaited->useful_ns - own.useful_ns, 0));
+    WP_BUMP(thread->outside_openmp_lead_ns,
+            WP_MAX(awaited->outside_openmp_ns - own.outside_openmp_ns, 0));
+}

@@ -1,0 +1,78 @@
+#include "runtime/mailbox.h"
+
+wp_segment *wp_mailboxes_create(size_t ranks)
+{
+    size_t doors = ranks * ranks * sizeof(wp_offset);
+    size_t chunks = WP_MIN(((size_t)64 << 20) + ranks * ((size_t)2 << 20), (size_t)2 << 30);
+    wp_segment *segment = wp_segment_create(doors + chunks, true);
+    if (segment)
+        wp_segment_allocate(segment, doors);
+    return segment;
+}
+
+wp_mailbox wp_mailbox_open(wp_segment *segment, size_t ranks, size_t from, size_t to)
+{
+    _Atomic wp_offset *doors = wp_segment_at(segment, WP_SEGMENT_ROOT);
+    return (wp_mailbox){.segment = segment, .door = &doors[to * ranks + from]};
+}
+
+/* Puts a new chunk behind `link`. The first of a ring leads back to itself. */
+static WP_COLD wp_mail_chunk *add_chunk(wp_segment *segment, _Atomic wp_offset *link)
+{
+    wp_offset offset = wp_segment_allocate(segment, sizeof(wp_mail_chunk));
+    wp_mail_chunk *chunk = wp_segment_at(segment, offset);
+    if (chunk) {
+        wp_offset next = WP_PEEK(*link);
+        WP_POKE(chunk->next, next ? next : offset);
+        atomic_store_explicit(link, offset, memory_order_release);
+    }
+    return chunk;
+}
+
+static wp_mail_chunk *next_free_chunk(wp_mailbox *box)
+{
+    wp_mail_chunk *next = wp_segment_at(box->segment, WP_PEEK(box->chunk->next));
+    if (!atomic_load_explicit(&next->drained, memory_order_acquire))
+        return add_chunk(box->segment, &box->chunk->next);
+    WP_POKE(next->drained, false);
+    return next;
+}
+
+bool wp_mailbox_put(wp_mailbox *box, const wp_mail *mail)
+{
+    if (WP_UNLIKELY(!box->chunk) && !(box->chunk = add_chunk(box->segment, box->door)))
+        return false;
+    wp_mail_slot *slot = &box->chunk->slots[box->index];
+    /* The reader follows the link as soon as it has the last slot, so the link is settled first. */
+    if (WP_UNLIKELY(box->index == WP_CHUNK_SLOTS - 1)) {
+        wp_mail_chunk *next = next_free_chunk(box);
+        if (!next)
+            return false;
+        box->chunk = next;
+        box->index = 0;
+    } else {
+        box->index++;
+    }
+    slot->mail = *mail;
+    atomic_store_explicit(&slot->number, ++box->count, memory_order_release);
+    return true;
+}
+
+bool wp_mailbox_get(wp_mailbox *box, wp_mail *mail)
+{
+    if (WP_UNLIKELY(!box->chunk) &&
+        !(box->chunk = wp_segment_at(box->segment, atomic_load(box->door))))
+        return false;
+    wp_mail_slot *slot = &box->chunk->slots[box->index];
+    if (atomic_load_explicit(&slot->number, memory_order_acquire) != box->count + 1)
+        return false;
+    *mail = slot->mail;
+    box->count++;
+    if (WP_UNLIKELY(++box->index == WP_CHUNK_SLOTS)) {
+        wp_mail_chunk *finished = box->chunk;
+        box->chunk = wp_segment_at(box->segment, WP_PEEK(finished->next));
+        box->index = 0;
+        atomic_store_explicit(&finished->drained, true, memory_order_release);
+    }
+    return true;
+}

@@ -1,0 +1,42 @@
+/*
+ * Carries chains between the ranks of a node: one queue in shared memory for each pair that talks.
+ * Neither end ever waits. A queue is a ring of chunks that grows to hold what is in flight at
+ * once. Each end belongs to one thread at a time.
+ */
+#pragma once
+
+#include "base/segment.h"
+#include "runtime/chain.h"
+
+typedef struct {
+    _Alignas(WP_CACHE_LINE) _Atomic uint32_t number; /* of the mail in it, counting from 1 */
+    wp_mail mail;
+} wp_mail_slot;
+
+enum { WP_CHUNK_SLOTS = 31 };
+
+typedef struct {
+    _Atomic wp_offset next;
+    _Atomic bool drained;
+    wp_mail_slot slots[WP_CHUNK_SLOTS];
+} wp_mail_chunk;
+
+/* Either end of one queue. */
+typedef struct {
+    wp_segment *segment;
+    _Atomic wp_offset *door; /* names the first chunk, once there is one */
+    wp_mail_chunk *chunk;
+    uint32_t index, count;
+} wp_mailbox;
+
+/* The memory for all queues among `ranks` processes, or NULL with errno set. */
+wp_segment *wp_mailboxes_create(size_t ranks);
+
+/* `from` and `to` number the processes of the node. */
+wp_mailbox wp_mailbox_open(wp_segment *segment, size_t ranks, size_t from, size_t to);
+
+/* False, and the mail is lost, if the segment is full. */
+bool wp_mailbox_put(wp_mailbox *box, const wp_mail *mail);
+
+/* False if the queue is empty. */
+bool wp_mailbox_get(wp_mailbox *box, wp_mail *mail);

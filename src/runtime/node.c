@@ -1,0 +1,169 @@
+#include "runtime/node.h"
+
+#include "base/process.h"
+#include "base/text.h"
+#include "energy/sampler.h"
+#include "results/meter_records.h"
+#include "runtime/ledger_records.h"
+#include "runtime/observer.h"
+#include "runtime/runtime.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    wp_segment *segment;
+    bool visible;             /* its process and thread ids mean the same here */
+    int64_t cpu_before_ns;    /* at the first sample */
+    _Atomic wp_offset *tail;  /* where its next thread will appear */
+    WP_ARRAY(size_t) threads; /* the meter's numbers for its threads, in the ledger's order */
+} member;
+
+struct wp_node {
+    int64_t index, interval_ns;
+    char name[256];
+    member *members;
+    size_t member_count;
+    bool wants_energy;
+    wp_meter *meter;
+    wp_sampler sampler;
+    int64_t first_sample_ns;
+    int64_t *cpu_ns;
+    WP_ARRAY(wp_activity_thread) activity;
+};
+
+static bool attach(member *rank, wp_segment_name name)
+{
+    rank->segment = wp_segment_attach(name);
+    if (!rank->segment)
+        return false;
+    wp_ledger *ledger = wp_ledger_in(rank->segment);
+    rank->visible = ledger->pid_namespace == wp_process_id_namespace();
+    rank->tail = &ledger->first_thread;
+    return true;
+}
+
+wp_node *wp_node_open(const wp_settings *settings, int64_t index, const char *name,
+                      const wp_segment_name *ledgers, size_t rank_count, wp_error *error)
+{
+    wp_node *node = calloc(1, sizeof *node);
+    bool ready = node && (node->members = calloc(rank_count, sizeof *node->members)) &&
+                 (node->cpu_ns = calloc(rank_count, sizeof *node->cpu_ns));
+    while (ready && node->member_count < rank_count) {
+        ready = attach(&node->members[node->member_count], ledgers[node->member_count]);
+        node->member_count += ready;
+    }
+    if (!ready) {
+        wp_fail(error, "the ranks on %s cannot share memory: %s", name, strerror(errno));
+        wp_node_close(node);
+        return NULL;
+    }
+    node->index = index;
+    node->interval_ns = settings->interval_ns;
+    wp_copy_text(node->name, sizeof node->name, name);
+    node->wants_energy = settings->measure & WP_MEASURE_ENERGY;
+    if (node->wants_energy)
+        node->meter = wp_meter_open(settings, rank_count);
+    return node;
+}
+
+void wp_node_close(wp_node *node)
+{
+    if (!node)
+        return;
+    wp_sampler_stop(&node->sampler);
+    for (size_t i = 0; i < node->member_count; i++) {
+        wp_segment_detach(node->members[i].segment);
+        free(node->members[i].threads.items);
+    }
+    wp_meter_close(node->meter);
+    free(node->activity.items);
+    free(node->cpu_ns);
+    free(node->members);
+    free(node);
+}
+
+static void find_new_threads(wp_node *node, size_t process)
+{
+    member *rank = &node->members[process];
+    for (wp_thread *thread; (thread = wp_segment_at(rank->segment, atomic_load(rank->tail)));) {
+        size_t *number = WP_ARRAY_ADD(rank->threads);
+        wp_activity_thread *activity = number ? WP_ARRAY_ADD(node->activity) : NULL;
+        if (!activity) {
+            rank->threads.count -= number != NULL;
+            return;
+        }
+        *number = node->activity.count - 1;
+        activity->process = process;
+        activity->packages = wp_topology_of_cpu(&node->meter->topology, WP_PEEK(thread->first_cpu));
+        rank->tail = &thread->next;
+    }
+}
+
+static void observe_rank(wp_node *node, size_t process, int64_t now_ns)
+{
+    member *rank = &node->members[process];
+    wp_ledger *ledger = wp_ledger_in(rank->segment);
+    find_new_threads(node, process);
+    int64_t ledger_ns = wp_ledger_latest_ns(ledger);
+    wp_thread *thread = wp_segment_at(rank->segment, atomic_load(&ledger->first_thread));
+    for (size_t i = 0; i < rank->threads.count; i++) {
+        wp_activity_thread *activity = &node->activity.items[rank->threads.items[i]];
+        activity->useful_ns = wp_stopwatch_read(&thread->useful, ledger_ns);
+        pid_t tid = rank->visible ? WP_PEEK(thread->tid) : 0;
+        wp_packages packages =
+            tid ? wp_topology_locate(&node->meter->topology, ledger->pid, tid) : 0;
+        if (packages)
+            activity->packages = packages;
+        thread = wp_segment_at(rank->segment, atomic_load(&thread->next));
+    }
+    /* An MPI rank polls while it waits, so one whose CPU time is hidden is taken to be busy. */
+    int64_t cpu_ns = rank->visible ? wp_process_cpu_ns(ledger->pid) : now_ns;
+    if (now_ns == 0)
+        rank->cpu_before_ns = cpu_ns;
+    node->cpu_ns[process] = WP_MAX(node->cpu_ns[process], cpu_ns - rank->cpu_before_ns);
+}
+
+static void sample(void *context)
+{
+    wp_node *node = context;
+    int64_t now_ns = wp_monotonic_ns();
+    if (!node->first_sample_ns)
+        node->first_sample_ns = now_ns;
+    now_ns -= node->first_sample_ns;
+    for (size_t i = 0; i < node->member_count; i++)
+        observe_rank(node, i, now_ns);
+    wp_meter_sample(node->meter, &(wp_activity){now_ns, node->activity.items, node->activity.count,
+                                                node->cpu_ns});
+    wp_observers_sample(node->meter, wp_clock_now_ns(&wp_runtime.clock));
+}
+
+void wp_node_start(wp_node *node)
+{
+    if (node->meter && !wp_sampler_start(&node->sampler, node->interval_ns, sample, node)) {
+        wp_meter_close(node->meter);
+        node->meter = NULL;
+    }
+}
+
+void wp_node_finish(wp_node *node, wp_writer *writer)
+{
+    wp_sampler_stop(&node->sampler);
+    if (node->meter)
+        wp_meter_finish(node->meter);
+    wp_write(writer, &(wp_record){WP_RECORD_NODE, .node = {node->index, node->name}});
+    wp_write_energy(writer, node->meter);
+    if (node->wants_energy && (!node->meter || node->meter->exhausted))
+        wp_write_note(writer, "The energy sampler had no thread or no memory to run with.");
+
+    wp_node_totals *totals = calloc(1, sizeof *totals);
+    for (size_t i = 0; totals && i < node->member_count; i++) {
+        member *rank = &node->members[i];
+        wp_write_ledger(writer, rank->segment, totals,
+                        &(wp_ledger_energy){node->meter, rank->threads.items, rank->threads.count});
+    }
+    if (totals)
+        wp_write_node_totals(writer, totals);
+    free(totals);
+}

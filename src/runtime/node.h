@@ -1,0 +1,20 @@
+/* The work of a node's first rank: it samples energy for all ranks there, and saves their file. */
+#pragma once
+
+#include "base/segment.h"
+#include "base/settings.h"
+#include "results/writer.h"
+
+typedef struct wp_node wp_node;
+
+/* Attaches to the ranks' ledgers and finds the sensors. NULL, and `error`, if it cannot. */
+wp_node *wp_node_open(const wp_settings *settings, int64_t index, const char *name,
+                      const wp_segment_name *ledgers, size_t rank_count, wp_error *error);
+
+/* Starts the sampler, if energy is measured. */
+void wp_node_start(wp_node *node);
+
+/* Takes the last sample and writes the node's records. A rank that still runs is marked so. */
+void wp_node_finish(wp_node *node, wp_writer *writer);
+
+void wp_node_close(wp_node *node);

@@ -1,0 +1,56 @@
+#include "runtime/observer.h"
+
+enum { OBSERVER_LIMIT = 8 };
+
+wp_wishes wp_observer_wishes;
+static const wp_observer *started[OBSERVER_LIMIT + 1];
+
+#define TELL_ALL(hook, ...)                                                                        \
+    for (const wp_observer **observer = started; *observer; observer++)                            \
+        if ((*observer)->hook)                                                                     \
+    (*observer)->hook(__VA_ARGS__)
+
+void wp_observers_start(const wp_job *job)
+{
+    size_t count = 0;
+    for (const wp_observer *const *observer = wp_this_product.observers;
+         *observer && count < OBSERVER_LIMIT; observer++)
+        if ((*observer)->start(job, &wp_observer_wishes))
+            started[count++] = *observer;
+    started[count] = NULL;
+}
+
+void wp_observers_event(const wp_event *event)
+{
+    TELL_ALL(event, event);
+}
+
+void wp_observers_persistent_send(const wp_event_peer *to)
+{
+    TELL_ALL(persistent_send, to);
+}
+
+void wp_observers_control(int level)
+{
+    TELL_ALL(control, level);
+}
+
+void wp_observers_sample(const wp_meter *meter, int64_t now_ns)
+{
+    TELL_ALL(sample, meter, now_ns);
+}
+
+void wp_observers_abort(int code)
+{
+    TELL_ALL(abort, code);
+}
+
+void wp_observers_finish(const wp_job *job, const wp_writer *node_file)
+{
+    TELL_ALL(finish, job, node_file);
+}
+
+void wp_observers_abandon(const wp_job *job)
+{
+    TELL_ALL(abandon, job);
+}

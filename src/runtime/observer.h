@@ -1,0 +1,95 @@
+/*
+ * Features that watch a job besides the ledger, such as traces and the files of replaced tools.
+ * While none wants events, they cost an MPI call one branch.
+ */
+#pragma once
+
+#include "energy/meter.h"
+#include "results/writer.h"
+#include "runtime/calls.h"
+#include "runtime/job.h"
+
+enum { WP_NONE = -1 };
+
+/* One end of a point-to-point or one-sided call. Ranks and tag are WP_NONE where there is none. */
+typedef struct {
+    int32_t rank;       /* in the call's communicator or window */
+    int32_t world_rank; /* WP_NONE also for a process outside MPI_COMM_WORLD */
+    int32_t tag;
+    uint64_t bytes;
+} wp_event_peer;
+
+/* An MPI call that has returned. Its times are wp_clock_now_ns, so they never stand still. */
+typedef struct {
+    wp_call_id call;
+    int error; /* what it returned; 0 is success */
+    int64_t begin_ns, end_ns;
+    int64_t barrier_ns; /* spent in the barrier that an observer asked for, before begin_ns */
+    const void *caller; /* the return address in the program, in C or in Fortran */
+    /* As the ledger counts them: all that this rank contributes or, if nothing, receives. */
+    uint64_t bytes;
+    /* Over how many ranks `bytes` is spread, as by MPI_Alltoall or a scatter's root; at least 1. */
+    uint32_t blocks;
+    /* A blocking receive or probe has the source that matched; MPI_Irecv has the one posted. */
+    wp_event_peer to, from;
+    int32_t root;        /* of a collective, in its communicator; or WP_NONE */
+    int32_t comm_size;   /* 0 if the call names no communicator */
+    uint64_t comm;       /* the same on all its ranks; 1 is MPI_COMM_WORLD, and 0 unknown */
+    int64_t file_offset; /* of I/O at an explicit offset, as given; or WP_NONE */
+} wp_event;
+
+/* What an observer needs from the MPI calls. */
+typedef struct {
+    bool events;
+    bool barrier_before[WP_CALL_COUNT]; /* blocking collectives only; alike on all ranks */
+} wp_wishes;
+
+/* Any member but `start` may be NULL. None may call MPI, other than through the job's groups. */
+typedef struct {
+    /*
+     * Collective, as MPI_Init returns. False, which must be the answer on all ranks or on none,
+     * if it has nothing to do in this job: it then gets no further call.
+     */
+    bool (*start)(const wp_job *job, wp_wishes *wishes);
+    /* On the thread that made the call, so from several at once under MPI_THREAD_MULTIPLE. */
+    void (*event)(const wp_event *event);
+    /* MPI_Start has started a persistent send. */
+    void (*persistent_send)(const wp_event_peer *to);
+    /* MPI_Pcontrol. */
+    void (*control)(int level);
+    /* After each energy sample, on a node's first rank; mostly from the sampler's thread. */
+    void (*sample)(const wp_meter *meter, int64_t now_ns);
+    /* The process is about to call MPI_Abort. `abandon` follows. */
+    void (*abort)(int code);
+    /*
+     * Collective, in MPI_Finalize, after the last event and the last sample. On a node's first
+     * rank, `node_file` holds the node's records if they were made; elsewhere its data is NULL.
+     */
+    void (*finish)(const wp_job *job, const wp_writer *node_file);
+    /* Instead of `finish`, if the process ends early. It must not communicate. */
+    void (*abandon)(const wp_job *job);
+} wp_observer;
+
+/* What tells libwattpath.so, libmpitrace.so and libEECPT.so apart. Each defines wp_this_product. */
+typedef struct {
+    bool keeps_results; /* writes a results directory */
+    /* Adjusts the settings that rank 0 has read from its environment. May be NULL.
+     * With `measure` left empty, the job is not measured at all. */
+    void (*configure)(wp_settings *settings);
+    const wp_observer *const *observers; /* ends with NULL */
+} wp_product;
+
+extern const wp_product wp_this_product;
+
+/* What the observers that have started want, all together. */
+WP_EXPORT extern wp_wishes wp_observer_wishes;
+
+/* Each of these passes its arguments to every observer that has started. */
+void wp_observers_start(const wp_job *job);
+WP_EXPORT void wp_observers_event(const wp_event *event);
+WP_EXPORT void wp_observers_persistent_send(const wp_event_peer *to);
+WP_EXPORT void wp_observers_control(int level);
+void wp_observers_sample(const wp_meter *meter, int64_t now_ns);
+WP_EXPORT void wp_observers_abort(int code);
+void wp_observers_finish(const wp_job *job, const wp_writer *node_file);
+void wp_observers_abandon(const wp_job *job);

@@ -1,0 +1,46 @@
+/* The measurement of this process: its start and end, and its threads. Adapters feed it. */
+#pragma once
+
+#include "base/settings.h"
+#include "runtime/ledger.h"
+
+typedef struct {
+    wp_clock clock;
+    _Atomic bool recording; /* never in a forked child */
+    wp_segment *segment;
+    wp_ledger *ledger;
+} wp_runtime_state;
+
+WP_EXPORT extern wp_runtime_state wp_runtime;
+WP_EXPORT extern WP_THREAD_LOCAL wp_thread *wp_this_thread;
+
+/* Call once each, in this order. Prepare goes before MPI starts, and the rest after. */
+WP_EXPORT void wp_runtime_prepare(void);
+/* `shared` lets the node's first rank attach to the ledger. */
+WP_EXPORT bool wp_runtime_open(int rank, bool shared, wp_error *error);
+/* The calling thread becomes the rank's main thread. */
+WP_EXPORT void wp_runtime_start(bool measuring);
+WP_EXPORT void wp_runtime_stop(void);
+
+/* A start or stop marker, for all threads of the process. Between start and stop only. */
+WP_EXPORT void wp_runtime_measure(bool on);
+
+/* Sets up the calling thread, which is useful from its start until now. NULL for want of memory. */
+WP_EXPORT wp_thread *wp_runtime_adopt_thread(void);
+
+/* These never fail. When the ledger is full it is marked so, and they return a scratch entry. */
+WP_EXPORT wp_tally *wp_runtime_add_tally(wp_thread *thread, wp_call_id call);
+/* One thread at a time. */
+WP_EXPORT wp_traffic *wp_runtime_add_traffic(int peer);
+
+/* The time measured so far. It stands still between a stop marker and the next start. */
+WP_INLINE int64_t wp_now_ns(void)
+{
+    return wp_stopwatch_read(&wp_runtime.ledger->measured, wp_clock_now_ns(&wp_runtime.clock));
+}
+
+/* A dependency whose chain could not be had. The report then calls the critical path inexact. */
+static inline void wp_runtime_miss_clock(void)
+{
+    atomic_fetch_add_explicit(&wp_runtime.ledger->missed_clocks, 1, memory_order_relaxed);
+}
