@@ -1,0 +1,107 @@
+"""Builds test programs and runs them, with and without wattpath."""
+
+import functools
+import json
+import os
+import shutil
+import signal
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("WATTPATH_TEST_BUILD", ROOT / "build")).resolve()
+WATTPATH = BUILD / "bin" / "wattpath"
+LIBRARIES = BUILD / "lib"
+PROGRAMS = ROOT / "tests" / "programs"
+
+BASE_ENVIRONMENT = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "OMPI_MCA_btl_tcp_if_include": "lo",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+}
+
+
+def need(program):
+    """The path of a program. Skips the test if it is not installed."""
+    return shutil.which(program) or pytest.skip(f"{program} is not installed")
+
+
+def environment(**extra):
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("WATTPATH_")}
+    return {**inherited, **BASE_ENVIRONMENT, **{k: str(v) for k, v in extra.items()}}
+
+
+def run(*command, env=None, cwd=None, status=0, timeout=90, stdin=None):
+    """Runs a command to its end. `status` is the exit status it must have; None accepts any."""
+    command = [str(word) for word in command]
+    with subprocess.Popen(
+        command,
+        env=environment(**(env or {})),
+        cwd=cwd,
+        stdin=subprocess.DEVNULL if stdin is None else subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        errors="surrogateescape",
+        start_new_session=True,
+    ) as process:
+        try:
+            out, err = process.communicate(stdin, timeout=timeout)
+        except subprocess.TimeoutExpired:
+            # A launcher needs SIGTERM to take its ranks with it.
+            os.killpg(process.pid, signal.SIGTERM)
+            try:
+                process.wait(5)
+            except subprocess.TimeoutExpired:
+                os.killpg(process.pid, signal.SIGKILL)
+            pytest.fail(f"{command} still ran after {timeout} s")
+    assert status in (None, process.returncode), f"{command}: {process.returncode}\n{out}\n{err}"
+    return subprocess.CompletedProcess(command, process.returncode, out, err)
+
+
+def report(directory):
+    return json.loads(run(WATTPATH, "report", "--json", directory).stdout)
+
+
+@functools.lru_cache(maxsize=None)
+def compile_program(compiler, source, *flags):
+    """Compiles a file of tests/programs, once for each compiler and set of flags."""
+    folder = BUILD / "test-programs" / "_".join([compiler, *flags]).replace("/", "_")[-200:]
+    program = folder / Path(source).with_suffix("")
+    program.parent.mkdir(parents=True, exist_ok=True)
+    run(
+        need(compiler),
+        *("-g", "-O1", "-pthread", "-D_GNU_SOURCE", f"-I{PROGRAMS}", f"-I{ROOT / 'include'}"),
+        *(PROGRAMS / source, "-o", program, *flags),
+        cwd=program.parent,
+    )
+    return program
+
+
+@dataclass(frozen=True)
+class Mpi:
+    name: str
+
+    def compile(self, source, *flags):
+        wrapper = {".c": "mpicc", ".cpp": "mpicxx"}.get(Path(source).suffix, "mpif90")
+        return compile_program(f"{wrapper}.{self.name}", source, *flags)
+
+    def launcher(self, ranks):
+        return [need(f"mpirun.{self.name}"), "-n", ranks]
+
+    def run(self, ranks, *command, **arguments):
+        return run(*self.launcher(ranks), *command, **arguments)
+
+    def profile(self, ranks, directory, *command, options=(), **arguments):
+        """Runs a command under wattpath, and gives the process and the JSON report."""
+        tool = [WATTPATH, "run", "-o", directory, *options, "--"]
+        return self.run(ranks, *tool, *command, **arguments), report(directory)
+
+
+OPENMPI, MPICH = Mpi("openmpi"), Mpi("mpich")
