@@ -1,0 +1,35 @@
+# Each tests/unit/test_*.c is a cmocka program. The system tests need no build: pytest runs them.
+pkg_check_modules(CMOCKA QUIET IMPORTED_TARGET cmocka)
+if(NOT CMOCKA_FOUND)
+  message(STATUS "cmocka (libcmocka-dev) is missing, so the unit tests are off")
+  return()
+endif()
+
+# From static libraries, a test gets only the files that it uses.
+set(libraries PkgConfig::CMOCKA)
+foreach(library wp_report wp_runtime wp_core)
+  if(TARGET ${library})
+    list(APPEND libraries ${library})
+  endif()
+endforeach()
+
+add_custom_target(unit_tests)
+add_custom_target(concurrent_unit_tests)
+
+file(GLOB sources CONFIGURE_DEPENDS unit/test_*.c)
+foreach(source ${sources})
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE ${libraries})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_dependencies(unit_tests ${name})
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 120)
+
+  # A test that includes pthread.h also runs under ThreadSanitizer.
+  file(STRINGS ${source} uses_threads REGEX "^#include <pthread.h>")
+  if(uses_threads)
+    add_dependencies(concurrent_unit_tests ${name})
+    set_tests_properties(${name} PROPERTIES LABELS concurrent)
+  endif()
+endforeach()
