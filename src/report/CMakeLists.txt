@@ -1,0 +1,10 @@
+# Loading and the text report need no other library, so a preloaded library can use them too.
+wp_sources(sources report)
+list(FILTER sources EXCLUDE REGEX "/json[^/]*\\.c$")
+add_library(wp_summary STATIC ${sources})
+target_link_libraries(wp_summary PUBLIC wp_core)
+
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+file(GLOB sources CONFIGURE_DEPENDS json*.c)
+add_library(wp_report STATIC ${sources})
+target_link_libraries(wp_report PUBLIC wp_summary PRIVATE PkgConfig::JANSSON)

@@ -1,0 +1,132 @@
+#include "report/text.h"
+
+#include "base/clock.h"
+#include "report/text_efficiency.h"
+#include "report/words.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* What does not fit on the screen is in the JSON report. */
+enum { CALLS_SHOWN = 5, NOTES_SHOWN = 8, LEAD_COLUMNS = 9 };
+
+static void print_line(FILE *stream, const char *lead, const char *text)
+{
+    fputs(lead, stream);
+    wp_print_within(stream, text, WP_SCREEN_COLUMNS - LEAD_COLUMNS);
+    fputc('\n', stream);
+}
+
+static void print_job(FILE *stream, const wp_summary *summary)
+{
+    const wp_run_record *run = &summary->run;
+    print_line(stream, "Command  ", run->command);
+    wp_sentence job = {0};
+    if (wp_summary_saw_mpi(summary))
+        wp_say(&job, "%" PRId64 " rank%s on %" PRId64 " node%s, ", run->ranks,
+               wp_plural((size_t)run->ranks), run->nodes, wp_plural((size_t)run->nodes));
+    if (!summary->missing.count && (wp_summary_saw_mpi(summary) || summary->has_useful))
+        wp_say(&job, "%zu thread%s, ", summary->threads.count, wp_plural(summary->threads.count));
+    /* An MPI describes itself at length, but starts with its name and version. */
+    if (wp_summary_saw_mpi(summary))
+        wp_say(&job, "%.*s", (int)strcspn(run->mpi_library, ",\n"), run->mpi_library);
+    else
+        wp_say(&job, "no MPI was measured");
+    print_line(stream, "Job      ", job.text);
+}
+
+static void print_time(FILE *stream, const wp_summary *summary)
+{
+    fprintf(stream, "Time     %s%s\n",
+            summary->has_time ? wp_say_seconds(wp_seconds((double)summary->rungs.elapsed_ns)).text
+                              : "unknown",
+            summary->complete ? "" : " (incomplete run)");
+}
+
+static void print_energy(FILE *stream, const wp_summary *summary)
+{
+    if (!summary->has_energy) {
+        fprintf(stream, "Energy   %s\n", summary->has_time ? "not measured" : "unknown");
+        return;
+    }
+    double joules = wp_ladder_total(&summary->joules);
+    const char *source = "measured";
+    if (summary->estimated_nodes)
+        source = summary->estimated_nodes < summary->nodes.count ? "partly estimated" : "estimated";
+    wp_sentence line = {0};
+    wp_say(&line, "%s%s %s", summary->energy_at_least ? "at least " : "",
+           wp_say_amount(joules, "J").text, source);
+    if (!summary->energy_at_least && summary->rungs.elapsed_ns)
+        wp_say(&line, " (%s on average)",
+               wp_say_amount(joules / wp_seconds((double)summary->rungs.elapsed_ns), "W").text);
+    if (summary->has_energy_factors)
+        wp_say(&line, ", of which %s useful",
+               wp_say_amount(wp_ladder_useful(&summary->joules), "J").text);
+    wp_print_paragraph(stream, "Energy   ", line.text);
+}
+
+static void print_counters_beside(FILE *stream, const wp_summary *summary)
+{
+    if (!summary->beside.count)
+        return;
+    wp_sentence line = {0};
+    for (size_t i = 0; i < summary->beside.count; i++) {
+        const wp_beside_summary *counter = &summary->beside.items[i];
+        wp_say(&line, "%s%.100s %s%s", i ? ", " : "", counter->name,
+               counter->at_least ? "at least " : "", wp_say_amount(counter->joules, "J").text);
+    }
+    wp_say(&line, " (not part of the figure above)");
+    wp_print_paragraph(stream, "Beside   ", line.text);
+}
+
+static void print_call(FILE *stream, const char *name, const wp_call_figures *call, double of)
+{
+    enum { NAME_COLUMNS = 28 };
+    fputs("  ", stream);
+    int unused = wp_print_within(stream, name, NAME_COLUMNS);
+    wp_figure bytes = wp_say_amount((double)call->bytes, "B");
+    if (call->bytes < 1000)
+        snprintf(bytes.text, sizeof bytes.text, "%d B", (int)call->bytes);
+    fprintf(stream, "%*s%15.0Lf%11s%16s%7.1f%%\n", unused, "", call->calls, bytes.text,
+            wp_say_seconds(call->seconds).text, of > 0 ? 100 * call->seconds / of : 0);
+}
+
+static void print_calls(FILE *stream, const wp_summary *summary)
+{
+    if (!summary->has_mpi || !summary->calls.count)
+        return;
+    double thread_seconds = wp_ladder_total(&summary->thread_seconds);
+    fprintf(stream, "\n%-30s%15s%11s%16s%8s\n", "Costliest MPI calls", "calls", "bytes",
+            "thread-seconds", "of run");
+    for (size_t i = 0; i < WP_MIN(summary->calls.count, CALLS_SHOWN); i++)
+        print_call(stream, summary->calls.items[i]->name, &summary->calls.items[i]->total,
+                   thread_seconds);
+    if (summary->calls.count > CALLS_SHOWN) {
+        wp_sentence name = {0};
+        wp_say(&name, "all %zu together", summary->calls.count);
+        print_call(stream, name.text, &summary->mpi, thread_seconds);
+    }
+}
+
+static void print_notes(FILE *stream, const wp_summary *summary)
+{
+    if (summary->notes.count)
+        fputc('\n', stream);
+    size_t shown = summary->notes.count <= NOTES_SHOWN + 1 ? summary->notes.count : NOTES_SHOWN;
+    for (size_t i = 0; i < shown; i++)
+        wp_print_paragraph(stream, "- ", summary->notes.items[i]);
+    if (shown < summary->notes.count)
+        fprintf(stream, "- 'wattpath report --json' has %zu more notes.\n",
+                summary->notes.count - shown);
+}
+
+static void (*const sections[])(FILE *, const wp_summary *) = {
+    print_job,           print_time,  print_energy,          print_counters_beside,
+    wp_print_efficiency, print_calls, wp_print_largest_loss, print_notes,
+};
+
+void wp_report_text(FILE *stream, const wp_summary *summary)
+{
+    for (size_t i = 0; i < WP_COUNT_OF(sections); i++)
+        sections[i](stream, summary);
+}

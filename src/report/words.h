@@ -1,0 +1,38 @@
+/* Figures and sentences for people, and their layout on a screen of 80 columns. */
+#pragma once
+
+#include "base/compiler.h"
+
+#include <stdio.h>
+
+enum { WP_SCREEN_COLUMNS = 80 };
+
+/* Returned by value, so that several fit in one printf. */
+typedef struct {
+    char text[32];
+} wp_figure;
+
+/* At least three significant digits, with a unit that suits the size. */
+wp_figure wp_say_seconds(double seconds);
+wp_figure wp_say_amount(double amount, const char *unit);
+
+/* All zeros is an empty sentence. What does not fit is dropped. */
+typedef struct {
+    char text[1024];
+} wp_sentence;
+
+void wp_say(wp_sentence *sentence, const char *format, ...) WP_PRINTF(2);
+
+static inline const char *wp_plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+/*
+ * The next two take any text, and print it safely. A paragraph starts with `lead`, and its later
+ * lines are indented as far. A word is never split, so that a path can be copied.
+ */
+void wp_print_paragraph(FILE *stream, const char *lead, const char *text);
+
+/* Cuts the text to `columns` with "...". Returns how many of them it left unused. */
+int wp_print_within(FILE *stream, const char *text, int columns);
