@@ -1,0 +1,48 @@
+/* A subcommand, and what all of them share: options, help and refusals. */
+#pragma once
+
+#include "base/settings.h"
+
+#include <stdio.h>
+
+enum { WP_EXIT_FAILURE = 1, WP_EXIT_REFUSED = 2 };
+
+/* A flag of one subcommand that is not a setting. */
+typedef struct {
+    const char *name, *help;
+} wp_switch;
+
+typedef struct {
+    char **operands; /* ends with NULL */
+    int operand_count;
+    unsigned switches; /* bit k: the command's switch k was given */
+    wp_settings settings;
+} wp_arguments;
+
+typedef struct {
+    const char *name, *usage, *purpose;
+    const wp_switch *switches; /* ends with a NULL name; may be NULL */
+    /* Which settings are its options. NULL for none. */
+    bool (*takes)(const wp_setting *setting);
+    bool runs_operands; /* options end at the first operand, which starts a command line */
+    int (*main)(wp_arguments *arguments);
+} wp_command;
+
+extern const wp_command wp_run_command, wp_report_command, wp_sensors_command;
+
+/*
+ * Reads the words after the subcommand's name. Each option that is a setting becomes its variable,
+ * with any path made absolute. Exits after --help, and refuses whatever it cannot use.
+ */
+void wp_parse_arguments(const wp_command *command, char **words, wp_arguments *arguments);
+
+void wp_print_help(const wp_command *command);
+
+/* Prints "wattpath: ..." on standard error, safely whatever the text holds. */
+void wp_complain(const char *format, ...) WP_PRINTF(1);
+
+/* Says why and exits. Under a launcher, one rank of each node speaks. */
+_Noreturn void wp_refuse(int status, const char *format, ...) WP_PRINTF(2);
+
+/* The exit status of a command that has printed all it has to standard output. */
+int wp_finish_output(void);

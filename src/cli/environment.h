@@ -1,0 +1,16 @@
+/* The environment that makes a program, and every rank that it launches, load the library. */
+#pragma once
+
+#include "base/log.h"
+
+/* Puts libwattpath.so in front of LD_PRELOAD. */
+bool wp_preload_library(wp_error *error);
+
+/*
+ * A copy of the environment as it is now, for wp_forward_to_other_hosts to compare with and free.
+ * NULL for want of memory.
+ */
+char **wp_remember_environment(void);
+
+/* Asks Open MPI to pass on the settings, and whatever has changed since `before`. */
+bool wp_forward_to_other_hosts(char **before, wp_error *error);

@@ -1,0 +1,142 @@
+#include "cli/outside_meter.h"
+
+#include "base/clock.h"
+#include "base/launcher.h"
+#include "base/text.h"
+#include "report/words.h"
+#include "results/directory.h"
+#include "results/meter_records.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+static void sample(void *context)
+{
+    wp_outside_meter *outside = context;
+    if (outside->needless)
+        return;
+    int64_t now_ns = wp_monotonic_ns() - outside->started_ns, cpu_ns = outside->cpu_ns;
+    wp_packages packages = wp_topology_allowed(&outside->meter->topology, outside->pid);
+    if (packages)
+        outside->program.packages = packages;
+    outside->program.useful_ns = now_ns;
+    wp_meter_sample(outside->meter, &(wp_activity){.now_ns = now_ns,
+                                                   .threads = &outside->program,
+                                                   .thread_count = 1,
+                                                   .cpu_ns = &cpu_ns});
+    /* A job that measures itself should not pay for two meters, nor for many looks at the disk. */
+    if (now_ns >= outside->next_look_ns) {
+        outside->next_look_ns = 2 * now_ns;
+        outside->needless = wp_directory_holds_results(outside->settings->output);
+    }
+}
+
+void wp_outside_meter_start(wp_outside_meter *outside, const wp_settings *settings, pid_t pid)
+{
+    *outside = (wp_outside_meter){.settings = settings, .pid = pid, .next_look_ns = WP_NS_PER_S};
+    if (settings->measure & WP_MEASURE_ENERGY)
+        outside->meter = wp_meter_open(settings, 1);
+    outside->started_unix_s = time(NULL);
+    outside->started_ns = wp_monotonic_ns();
+    if (outside->meter &&
+        !wp_sampler_start(&outside->sampler, settings->interval_ns, sample, outside))
+        wp_outside_meter_release(outside);
+}
+
+void wp_outside_meter_stop(wp_outside_meter *outside, const wp_supervisor *ended)
+{
+    outside->elapsed_ns = wp_monotonic_ns() - outside->started_ns;
+    outside->cpu_ns = ended->cpu_ns;
+    wp_sampler_stop(&outside->sampler);
+    if (outside->meter)
+        wp_meter_finish(outside->meter);
+}
+
+void wp_outside_meter_release(wp_outside_meter *outside)
+{
+    wp_meter_close(outside->meter);
+    outside->meter = NULL;
+}
+
+static void write_program(wp_writer *writer, const wp_outside_meter *outside)
+{
+    const wp_meter *meter = outside->meter;
+    if (!meter || meter->measured) {
+        wp_write_thread(writer, outside->elapsed_ns, meter, 0);
+        return;
+    }
+    /* The CPU time of descendants is known only at the end, so the estimate is made from totals. */
+    double joules = wp_cpu_power_joules(meter->power, 1, wp_seconds((double)outside->elapsed_ns),
+                                        wp_seconds((double)outside->cpu_ns));
+    wp_write(writer,
+             &(wp_record){WP_RECORD_THREAD, .thread = {.useful_ns = outside->elapsed_ns,
+                                                       .useful_uj = llround(joules * 1e6)}});
+}
+
+static void write_notes(wp_writer *writer, const wp_supervisor *ended)
+{
+    wp_launch launch = wp_launch_from_environment();
+    wp_sentence note = {0};
+    wp_say(&note, "No MPI was measured, so no efficiency is claimed. Time and energy cover %s",
+           launch.rank >= 0 && launch.size != 1
+               ? "only rank 0's process, from its start to its end."
+               : "the whole command, on this node only.");
+    wp_write_note(writer, note.text);
+    if (WIFSIGNALED(ended->status)) {
+        note = (wp_sentence){0};
+        wp_say(&note, "The command was ended by signal %d (%s).", WTERMSIG(ended->status),
+               strsignal(WTERMSIG(ended->status)));
+        wp_write_note(writer, note.text);
+    }
+}
+
+static void write_node(wp_writer *writer, const wp_outside_meter *outside,
+                       const wp_supervisor *ended)
+{
+    char name[sizeof outside->settings->node_name] = "";
+    wp_copy_text(name, sizeof name, outside->settings->node_name);
+    if (!*name)
+        gethostname(name, sizeof name - 1);
+    wp_write(writer, &(wp_record){WP_RECORD_NODE, .node = {.name = name}});
+    write_notes(writer, ended);
+    wp_write_energy(writer, outside->meter);
+    wp_write(writer, &(wp_record){WP_RECORD_RANK, .rank = {.finished = WIFEXITED(ended->status),
+                                                           .elapsed_ns = outside->elapsed_ns}});
+    write_program(writer, outside);
+}
+
+static void join_words(char *line, size_t size, char *const *words)
+{
+    size_t length = 0;
+    for (; *words && length < size; words++)
+        length += (size_t)snprintf(line + length, size - length, "%s%s", length ? " " : "", *words);
+}
+
+bool wp_outside_meter_save(const wp_outside_meter *outside, const wp_supervisor *ended,
+                           char *const *command, wp_error *error)
+{
+    char line[WP_TEXT_LIMIT] = "";
+    join_words(line, sizeof line, command);
+    wp_run_record run = {.command = line,
+                         .mpi_library = "",
+                         .started_unix_s = outside->started_unix_s,
+                         .ranks = 1,
+                         .nodes = 1,
+                         .measure = outside->settings->measure & WP_MEASURE_ENERGY};
+    wp_directory directory;
+    if (!wp_directory_claim(&directory, outside->settings->output, &run, error))
+        return false;
+    wp_writer writer;
+    wp_writer_begin(&writer, directory.run_id);
+    write_node(&writer, outside, ended);
+    run.finished = true;
+    bool saved = (wp_writer_finish(&writer) || wp_fail(error, "out of memory")) &&
+                 wp_directory_save_node(&directory, 0, writer.data, writer.size, error) &&
+                 wp_directory_save_manifest(&directory, &run, error);
+    free(writer.data);
+    return saved;
+}

@@ -1,0 +1,25 @@
+/* Time and energy as the supervisor sees them, for a command that leaves no results of its own. */
+#pragma once
+
+#include "cli/supervisor.h"
+#include "energy/meter.h"
+#include "energy/sampler.h"
+
+typedef struct {
+    const wp_settings *settings;
+    pid_t pid;
+    int64_t started_unix_s, started_ns, elapsed_ns;
+    wp_meter *meter; /* NULL if energy is not measured */
+    wp_sampler sampler;
+    wp_activity_thread program; /* all its processes and threads, as one */
+    int64_t next_look_ns;
+    _Atomic int64_t cpu_ns;
+    bool needless; /* the command has results of its own */
+} wp_outside_meter;
+
+/* `settings` must outlive the meter, which must not move. */
+void wp_outside_meter_start(wp_outside_meter *outside, const wp_settings *settings, pid_t pid);
+void wp_outside_meter_stop(wp_outside_meter *outside, const wp_supervisor *ended);
+bool wp_outside_meter_save(const wp_outside_meter *outside, const wp_supervisor *ended,
+                           char *const *command, wp_error *error);
+void wp_outside_meter_release(wp_outside_meter *outside);

@@ -1,0 +1,110 @@
+#include "cli/preflight.h"
+
+#include "base/files.h"
+#include "base/launcher.h"
+#include "cli/command.h"
+#include "results/directory.h"
+#include "results/reader.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
+
+/* How much later than rank 0 another rank may start. */
+enum { LAUNCH_SPREAD_S = 5 };
+
+/* 0, or why the file cannot be executed. */
+static int obstacle_to_running(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || access(path, X_OK) != 0)
+        return errno;
+    return S_ISDIR(status.st_mode) ? EISDIR : 0;
+}
+
+static int search_path(const char *name, char path[PATH_MAX])
+{
+    const char *list = getenv("PATH");
+    int cause = ENOENT;
+    for (const char *entry = list ? list : "/bin:/usr/bin";; entry++) {
+        int length = (int)strcspn(entry, ":");
+        if (wp_path(path, "%.*s/%s", length ? length : 1, length ? entry : ".", name)) {
+            int obstacle = obstacle_to_running(path);
+            if (!obstacle)
+                return 0;
+            if (obstacle == EACCES && access(path, F_OK) == 0)
+                cause = obstacle;
+        }
+        entry += length;
+        if (!*entry)
+            return cause;
+    }
+}
+
+void wp_refuse_program(const char *name, int cause)
+{
+    wp_refuse(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE, "cannot run %.900s: %s", name,
+              strerror(cause));
+}
+
+void wp_check_program(const char *name, char path[PATH_MAX])
+{
+    int cause;
+    if (strchr(name, '/'))
+        cause = wp_path(path, "%s", name) ? obstacle_to_running(path) : errno;
+    else if ((cause = search_path(name, path)) == ENOENT)
+        wp_refuse(EXIT_NOT_FOUND, "cannot run %.200s: command not found%s", name,
+                  obstacle_to_running(name) ? ""
+                                            : "; for the one in this directory, put ./ in front");
+    if (cause)
+        wp_refuse_program(name, cause);
+}
+
+static bool find_mpi(void *found, const wp_record *record, wp_error *error)
+{
+    (void)error;
+    *(bool *)found |= record->kind == WP_RECORD_RUN && *record->run.mpi_library;
+    return true;
+}
+
+/* Without MPI_Init to hold it back, rank 0 may have finished before another rank starts. */
+static bool may_be_from_this_launch(const char *directory)
+{
+    char manifest[PATH_MAX];
+    struct stat status;
+    if (!wp_directory_manifest_path(manifest, directory) || stat(manifest, &status) != 0 ||
+        llabs(time(NULL) - status.st_mtime) >= LAUNCH_SPREAD_S)
+        return false;
+    bool mpi = false;
+    wp_error unused;
+    wp_read_results_file(manifest, &(uint64_t){0}, find_mpi, &mpi, &unused);
+    return !mpi;
+}
+
+#define HOLDS_RESULTS                                                                              \
+    "%.900s holds the results of an earlier run; remove it, or name another with -o"
+
+void wp_check_directory(const char *directory)
+{
+    char unnamed[PATH_MAX];
+    wp_error error;
+    if ((!*directory && !wp_directory_default(unnamed, "run", &error)) ||
+        !wp_directory_writable(*directory ? directory : unnamed, &error))
+        wp_refuse(WP_EXIT_REFUSED, "%s", error.text);
+    if (!*directory || !wp_directory_holds_results(directory))
+        return;
+    wp_launch launch = wp_launch_from_environment();
+    if (launch.rank < 0 || launch.size == 1 || !may_be_from_this_launch(directory))
+        wp_refuse(WP_EXIT_REFUSED, HOLDS_RESULTS, directory);
+    if (launch.rank == 0) {
+        /* The others go ahead. MPICH's launcher would wait for ever, unless a rank is killed. */
+        wp_complain(HOLDS_RESULTS, directory);
+        raise(SIGKILL);
+    }
+}

@@ -1,0 +1,14 @@
+/* What `wattpath run` checks before the program starts. Each check refuses, or returns. */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+
+/* Finds the program the way that execvp will. */
+void wp_check_program(const char *name, char path[PATH_MAX]);
+
+/* Refuses with the status that a shell has for that errno value. */
+_Noreturn void wp_refuse_program(const char *name, int cause);
+
+/* That it can be written, and holds no results. An empty name is the default directory. */
+void wp_check_directory(const char *directory);

@@ -1,0 +1,137 @@
+/* wattpath run */
+#include "cli/command.h"
+
+#include "base/launcher.h"
+#include "cli/environment.h"
+#include "cli/outside_meter.h"
+#include "cli/preflight.h"
+#include "report/text.h"
+#include "report/words.h"
+#include "results/directory.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Holds the results directory of the `wattpath run` that a process descends from. */
+#define OUTER_RUN_VARIABLE "WATTPATH_OUTER_RUN"
+
+/* Made at once, so that two runs that start in the same second do not share it. */
+static void make_default_directory(wp_settings *settings, const char *program)
+{
+    wp_error error;
+    while (wp_directory_default(settings->output, program, &error)) {
+        if (mkdir(settings->output, 0777) == 0)
+            return;
+        if (errno != EEXIST || access(settings->output, F_OK) != 0)
+            wp_refuse(WP_EXIT_REFUSED, "cannot write results to %.900s: %s", settings->output,
+                      strerror(errno));
+    }
+    wp_refuse(WP_EXIT_REFUSED, "%s", error.text);
+}
+
+static void print_summary(const char *directory)
+{
+    wp_summary summary;
+    wp_error error;
+    if (wp_summary_load(&summary, directory, &error)) {
+        fprintf(stderr, "\n%.*s\n", WP_SCREEN_COLUMNS,
+                "-- wattpath --------------------------------------------------------------------");
+        wp_report_text(stderr, &summary);
+        fputs("\nResults  ", stderr);
+        wp_print_within(stderr, directory, PATH_MAX);
+        fputc('\n', stderr);
+        fflush(stderr);
+    } else {
+        wp_complain("%s", error.text);
+    }
+    wp_summary_release(&summary);
+}
+
+static void print_summaries(const char *base)
+{
+    /* In one piece, so that the output of other ranks does not land inside it. */
+    static char buffer[16384];
+    setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
+    char path[PATH_MAX];
+    for (int job = 1; wp_directory_of_job(path, base, job) && wp_directory_holds_results(path);
+         job++)
+        print_summary(path);
+}
+
+static _Noreturn void supervise(char *const *command, const wp_settings *settings,
+                                bool made_directory)
+{
+    wp_supervisor supervisor;
+    wp_outside_meter outside = {0};
+    int failure = wp_supervisor_prepare(&supervisor, command) ? 0 : errno;
+    if (!failure) {
+        wp_outside_meter_start(&outside, settings, supervisor.pid);
+        failure = wp_supervisor_run(&supervisor);
+        wp_outside_meter_stop(&outside, &supervisor);
+    }
+    if (failure) {
+        if (made_directory)
+            rmdir(settings->output);
+        wp_refuse_program(command[0], failure);
+    }
+    wp_error error;
+    if (!outside.needless && !wp_directory_holds_results(settings->output) &&
+        !wp_outside_meter_save(&outside, &supervisor, command, &error))
+        wp_complain("%s", error.text);
+    else if (!settings->quiet)
+        print_summaries(settings->output);
+    wp_outside_meter_release(&outside);
+    wp_supervisor_exit(&supervisor);
+}
+
+static int run(wp_arguments *arguments)
+{
+    char *const *command = arguments->operands;
+    wp_settings *settings = &arguments->settings;
+    if (!*command)
+        wp_refuse(WP_EXIT_REFUSED, "nothing to run: wattpath run %s", wp_run_command.usage);
+    char program[PATH_MAX];
+    wp_check_program(command[0], program);
+    /* The outer run has checked its directory, and takes any number of jobs in it. */
+    const char *outer = getenv(OUTER_RUN_VARIABLE);
+    if (!outer || strcmp(outer, settings->output) != 0)
+        wp_check_directory(settings->output);
+
+    wp_error error;
+    char **before = wp_remember_environment();
+    if (!wp_preload_library(&error))
+        wp_refuse(WP_EXIT_REFUSED, "%s", error.text);
+    bool supervises = !outer && wp_launch_speaks(), unnamed = !*settings->output;
+    if (supervises && unnamed) {
+        make_default_directory(settings, command[0]);
+        setenv("WATTPATH_OUTPUT", settings->output, true);
+    }
+    setenv(OUTER_RUN_VARIABLE, settings->output, true);
+    if (wp_launch_from_environment().rank >= 0)
+        free(before);
+    else if (!wp_forward_to_other_hosts(before, &error))
+        wp_refuse(WP_EXIT_FAILURE, "%s", error.text);
+
+    if (supervises)
+        supervise(command, settings, unnamed);
+    execvp(command[0], command);
+    wp_refuse_program(command[0], errno);
+}
+
+static bool takes(const wp_setting *setting)
+{
+    (void)setting;
+    return true;
+}
+
+const wp_command wp_run_command = {
+    .name = "run",
+    .usage = "[OPTION...] [--] COMMAND...",
+    .purpose = "Measure a command, inside an MPI launcher or around it",
+    .takes = takes,
+    .runs_operands = true,
+    .main = run,
+};

@@ -1,0 +1,116 @@
+/* wattpath sensors */
+#include "cli/command.h"
+
+#include "base/clock.h"
+#include "energy/gauge.h"
+#include "energy/sensor.h"
+#include "report/words.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Long enough for the slowest counter to move, short enough to seem immediate. */
+#define WATCH_NS (200 * WP_NS_PER_MS)
+
+enum { NAME_COLUMNS = 24 };
+
+static void read_counters(const wp_sensors *sensors, wp_gauge *gauges, int64_t now_ns)
+{
+    for (size_t i = 0; i < sensors->counters.count; i++) {
+        const wp_counter *counter = &sensors->counters.items[i];
+        int64_t reading_uj = 0;
+        int failure = counter->read(counter, &reading_uj);
+        double joules;
+        gauges[i].range_uj = counter->range_uj;
+        wp_gauge_update(&gauges[i], now_ns, failure, reading_uj, &joules);
+    }
+}
+
+static wp_figure say_state(const wp_gauge *gauge)
+{
+    if (gauge->failure == EACCES || gauge->failure == EPERM)
+        return (wp_figure){"not permitted"};
+    if (gauge->failure)
+        return (wp_figure){"unreadable"};
+    if (gauge->seen_j <= 0)
+        return (wp_figure){"not advancing"};
+    return wp_say_amount(gauge->seen_j / wp_seconds((double)gauge->changed_ns), "W");
+}
+
+static void print_counter(const wp_counter *counter, const wp_gauge *gauge)
+{
+    fputs("  ", stdout);
+    int unused = wp_print_within(stdout, counter->name, NAME_COLUMNS);
+    printf("%*s %13s  ", unused, "", say_state(gauge).text);
+    wp_sentence role = {0};
+    if (counter->role == WP_ROLE_PACKAGE)
+        wp_say(&role, "counted for threads on package %d", counter->package);
+    else if (counter->role == WP_ROLE_BESIDE)
+        wp_say(&role, "reported beside the factors");
+    else
+        wp_say(&role, "already in %s", counter->within);
+    wp_print_within(stdout, role.text, WP_SCREEN_COLUMNS - NAME_COLUMNS - 18);
+    putchar('\n');
+}
+
+/* Whether any counter that a run would count is working. */
+static bool print_counters(const wp_sensors *sensors)
+{
+    wp_gauge *gauges = calloc(sensors->counters.count, sizeof *gauges);
+    if (!gauges)
+        wp_refuse(WP_EXIT_FAILURE, "out of memory");
+    int64_t start_ns = wp_monotonic_ns();
+    read_counters(sensors, gauges, 0);
+    wp_sleep_ns(WATCH_NS);
+    read_counters(sensors, gauges, wp_monotonic_ns() - start_ns);
+
+    bool working = false;
+    for (size_t i = 0; i < sensors->counters.count; i++) {
+        const wp_counter *counter = &sensors->counters.items[i];
+        if (i == 0 || counter->source != counter[-1].source)
+            puts(counter->source);
+        print_counter(counter, &gauges[i]);
+        working |= counter->role == WP_ROLE_PACKAGE && gauges[i].seen_j > 0;
+    }
+    putchar('\n');
+    free(gauges);
+    return working;
+}
+
+static int list_sensors(wp_arguments *arguments)
+{
+    if (arguments->operand_count)
+        wp_refuse(WP_EXIT_REFUSED, "unexpected '%.200s'; see 'wattpath sensors --help'",
+                  arguments->operands[0]);
+    const wp_settings *settings = &arguments->settings;
+    wp_sensors sensors;
+    wp_sensors_discover(&sensors, settings->sysfs);
+    bool working = sensors.counters.count && print_counters(&sensors);
+    for (size_t i = 0; i < sensors.obstacles.count; i++) {
+        printf("%s is unavailable:\n", sensors.obstacles.items[i].source);
+        wp_print_paragraph(stdout, "  ", sensors.obstacles.items[i].reason);
+        putchar('\n');
+    }
+    wp_sensors_release(&sensors);
+    if (working)
+        puts("Energy on this node is measured.");
+    else
+        printf("Energy on this node is estimated from CPU time: %g W for a busy core and %g W for\n"
+               "an idle one. --busy-watts and --idle-watts of 'wattpath run' set these.\n",
+               settings->busy_watts, settings->idle_watts);
+    return wp_finish_output();
+}
+
+static bool takes(const wp_setting *setting)
+{
+    return setting->offset == offsetof(wp_settings, sysfs);
+}
+
+const wp_command wp_sensors_command = {
+    .name = "sensors",
+    .usage = "[--sysfs DIR]",
+    .purpose = "List this node's energy counters, and why others are unavailable",
+    .takes = takes,
+    .main = list_sensors,
+};
