@@ -27,6 +27,12 @@ const wp_setting wp_setting_table[] = {
      .fallback = "6", .help = "estimate without a sensor: watts of a busy core"},
     {"node-name", .type = WP_SETTING_TEXT, FIELD(node_name),
      .help = "this node's name (default: its host name)"},
+    {"sensors", .type = WP_SETTING_TEXT, FIELD(sensors),
+     .help = "which energy sources to use (default: all that are permitted)"},
+    {"energy-metric", .type = WP_SETTING_TEXT, FIELD(energy_metric),
+     .help = "a metric plugin's power or energy metric, to use as the energy source"},
+    {"metric-plugins", .alias = "SCOREP_METRIC_PLUGINS", .type = WP_SETTING_TEXT,
+     FIELD(metric_plugins), .help = "Score-P metric plugins to load"},
 };
 
 const size_t wp_setting_count = WP_COUNT_OF(wp_setting_table);
