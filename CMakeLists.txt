@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21)
 project(wattpath VERSION 0.1.0 LANGUAGES C)
 
 option(WATTPATH_WERROR "Treat compiler warnings as errors" OFF)
@@ -14,7 +14,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_compile_definitions(_GNU_SOURCE WP_VERSION="${PROJECT_VERSION}")
-add_compile_options(-Wall -Wextra $<$<BOOL:${WATTPATH_WERROR}>:-Werror>)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections
+                    $<$<BOOL:${WATTPATH_WERROR}>:-Werror>)
 if(WATTPATH_SANITIZE)
   add_compile_options(-fsanitize=${WATTPATH_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
@@ -32,13 +33,24 @@ function(wp_sources variable)
   set(${variable} ${files} PARENT_SCOPE)
 endfunction()
 
+# Lets folders of src/ add their own libraries and include paths, in a file libraries.cmake.
+macro(wp_include_libraries)
+  foreach(folder ${ARGN})
+    file(GLOB lists CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${folder}/libraries.cmake)
+    foreach(list ${lists})
+      include(${list})
+    endforeach()
+  endforeach()
+endmacro()
+
 # What both the command and the preloaded libraries are made of.
 wp_sources(sources base model energy results)
 add_library(wp_core STATIC ${sources})
 target_link_libraries(wp_core PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
+wp_include_libraries(energy)
 
 enable_testing()
-foreach(folder src/adapters/mpi src/library src/report src/cli examples bench tests)
+foreach(folder src/adapters/mpi src/library src/plugins src/report src/cli examples bench tests)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

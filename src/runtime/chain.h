@@ -1,21 +1,21 @@
 /* Critical-path clocks: they advance on each thread, and merge where one waits for another. */
 #pragma once
 
-#include "base/compiler.h"
-
-#include <stdint.h>
+#include "runtime/holders.h"
 
 /* The lengths of the longest chains that end at one point of one thread. Zeros merge as nothing. */
 typedef struct {
     int64_t useful_ns;
     int64_t outside_openmp_ns;
+    wp_holders holders; /* of useful_ns */
 } wp_chain;
-
-enum { WP_CHAIN_WORDS = sizeof(wp_chain) / sizeof(int64_t) };
 
 WP_INLINE void wp_chain_merge(wp_chain *chain, const wp_chain *other)
 {
-    chain->useful_ns = WP_MAX(chain->useful_ns, other->useful_ns);
+    if (other->useful_ns > chain->useful_ns) {
+        chain->useful_ns = other->useful_ns;
+        chain->holders = other->holders;
+    }
     chain->outside_openmp_ns = WP_MAX(chain->outside_openmp_ns, other->outside_openmp_ns);
 }
 

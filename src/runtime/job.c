@@ -148,7 +148,6 @@ bool wp_job_open(void)
 
 void wp_job_start(void)
 {
-    static bool registered;
     wp_observers_start(&wp_this_job);
     /* No rank may be ahead of another at time 0: a chain would count time that it never had. */
     int64_t nothing = 0;
@@ -157,8 +156,6 @@ void wp_job_start(void)
         wp_node_start(job.node);
     wp_this_job.world.ops->maximum(&wp_this_job.world, &nothing, 1);
     atomic_store(&job.owner, getpid());
-    if (!registered)
-        registered = atexit(wp_job_abandon) == 0;
     wp_runtime_start(!wp_this_job.settings.stopped);
 }
 
@@ -256,4 +253,19 @@ void wp_job_abandon(void)
         save_node(wp_this_job.node_index, writer.data, writer.size, &unused);
     free(writer.data);
     wp_observers_abandon(&wp_this_job);
+}
+
+static void abandon_at_exit(int status, void *unused)
+{
+    (void)status, (void)unused;
+    wp_job_abandon();
+}
+
+/*
+ * Registered this early, it runs after the program's exit handlers and after the destructors of all
+ * libraries, any of which may still call MPI_Finalize.
+ */
+static __attribute__((constructor)) void watch_exit(void)
+{
+    on_exit(abandon_at_exit, NULL);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "base/map.h"
 #include "base/segment.h"
 #include "runtime/calls.h"
 #include "runtime/chain.h"
@@ -37,7 +38,8 @@ typedef struct wp_thread {
     /* How far each chain is ahead of the thread's own stopwatch. Only a merge changes these. */
     _Atomic int64_t useful_lead_ns, outside_openmp_lead_ns;
     _Atomic int64_t rank_lead_ns; /* of the chain that only OpenMP merges, over `useful` */
-    _Atomic wp_offset next, first_tally;
+    wp_holders holders;           /* the first lacks the credit for the chain's present length */
+    _Atomic wp_offset next, first_tally, first_site;
     _Atomic int32_t tid; /* 0 once it has ended */
     _Atomic int32_t first_cpu;
 
@@ -45,6 +47,7 @@ typedef struct wp_thread {
     const void *open_frame; /* of the MPI call that it is in, if any */
     int open_call;
     struct wp_thread *next_ended;
+    wp_map sites;
     wp_tally *tallies[WP_CALL_COUNT];
 } wp_thread;
 
@@ -75,20 +78,38 @@ WP_INLINE void wp_tally_add(wp_tally *tally, uint64_t bytes, int64_t time_ns)
     WP_BUMP(bin->time_ns, time_ns);
 }
 
+/* For a thread that is new, before it has a chain. */
+static inline void wp_thread_name_rank(wp_thread *thread, int rank)
+{
+    thread->holders.words[0] |= wp_holder_tag((uint64_t)rank + 1);
+}
+
 WP_INLINE wp_chain wp_thread_chain(const wp_thread *thread, int64_t now_ns)
 {
-    return (wp_chain){
+    wp_chain chain = {
         wp_stopwatch_read(&thread->useful, now_ns) + WP_PEEK(thread->useful_lead_ns),
         wp_stopwatch_read(&thread->outside_openmp, now_ns) +
             WP_PEEK(thread->outside_openmp_lead_ns),
+        thread->holders,
     };
+    chain.holders.words[0] += wp_holder_credit(chain.useful_ns);
+    return chain;
 }
 
 /* The thread has waited until `now_ns` for whatever `awaited` is the chain of. */
 WP_INLINE void wp_thread_merge(wp_thread *thread, const wp_chain *awaited, int64_t now_ns)
 {
-    wp_chain own = wp_thread_chain(thread, now_ns);
-    WP_BUMP(thread->useful_lead_ns, WP_MAX(awaited->useful_ns - own.useful_ns, 0));
-    WP_BUMP(thread->outside_openmp_lead_ns,
-            WP_MAX(awaited->outside_openmp_ns - own.outside_openmp_ns, 0));
+    int64_t lead_ns =
+        awaited->outside_openmp_ns - wp_stopwatch_read(&thread->outside_openmp, now_ns);
+    WP_POKE(thread->outside_openmp_lead_ns,
+            WP_MAX(lead_ns, WP_PEEK(thread->outside_openmp_lead_ns)));
+
+    lead_ns = awaited->useful_ns - wp_stopwatch_read(&thread->useful, now_ns);
+    if (lead_ns <= WP_PEEK(thread->useful_lead_ns))
+        return;
+    WP_POKE(thread->useful_lead_ns, lead_ns);
+    uint64_t tag = wp_holder_tag(thread->holders.words[0]);
+    thread->holders = awaited->holders;
+    wp_holders_pass(&thread->holders, tag, (uint64_t)awaited->useful_ns);
+    thread->holders.words[0] -= wp_holder_credit(awaited->useful_ns);
 }

@@ -58,23 +58,33 @@ static void stash(wp_matcher *matcher, const wp_mail *mail, bool in_front)
     matcher->stashed++;
 }
 
-wp_chain wp_matcher_collect(wp_matcher *matcher, uint64_t key, void *sender)
+bool wp_matcher_find(wp_matcher *matcher, uint64_t key, void *sender, wp_chain *chain)
 {
     channel *source = wp_map_get(&matcher->channels, key);
     if (source && source->chains.first) {
         stashed_chain *entry = WP_CONTAINER_OF(source->chains.first, stashed_chain, link);
-        wp_chain chain = entry->chain;
+        *chain = entry->chain;
         wp_list_remove(&source->chains, &entry->link);
         free(entry);
         matcher->stashed--;
         close_if_empty(matcher, key, source);
-        return chain;
+        return true;
     }
     for (wp_mail mail; matcher->fetch(sender, &mail);) {
-        if (WP_LIKELY(mail.key == key))
-            return mail.chain;
+        if (WP_LIKELY(mail.key == key)) {
+            *chain = mail.chain;
+            return true;
+        }
         stash(matcher, &mail, false);
     }
+    return false;
+}
+
+wp_chain wp_matcher_collect(wp_matcher *matcher, uint64_t key, void *sender)
+{
+    wp_chain chain;
+    if (WP_LIKELY(wp_matcher_find(matcher, key, sender, &chain)))
+        return chain;
     matcher->miss();
     return (wp_chain){0};
 }
@@ -220,30 +230,35 @@ static WP_COLD void serve_earlier(wp_matcher *matcher, wp_envelope envelope, uin
     }
 }
 
-WP_INLINE wp_chain take(wp_matcher *matcher, wp_envelope envelope, uint64_t order, void *sender)
+WP_INLINE void catch_up(wp_matcher *matcher, wp_envelope envelope, uint64_t order, void *sender)
 {
     const wp_receive *oldest = receive_at(matcher->posted.first);
     if (WP_UNLIKELY((oldest && oldest->order < order) || matcher->uncertain.first ||
                     matcher->channels.count))
         serve_earlier(matcher, envelope, order, sender);
-    return wp_matcher_collect(matcher, wp_envelope_key(envelope), sender);
 }
 
 wp_chain wp_matcher_complete(wp_matcher *matcher, wp_receive *receive, void *sender)
 {
     if (receive->state != WP_RECEIVE_SETTLED) {
         wp_matcher_withdraw(matcher, receive);
-        settle(matcher, receive, take(matcher, receive->envelope, receive->order, sender));
+        catch_up(matcher, receive->envelope, receive->order, sender);
+        settle(matcher, receive,
+               wp_matcher_collect(matcher, wp_envelope_key(receive->envelope), sender));
     }
     return receive->chain;
 }
 
 wp_chain wp_matcher_receive(wp_matcher *matcher, wp_envelope envelope, void *sender, bool consume)
 {
-    wp_chain chain = take(matcher, envelope, matcher->next_order, sender);
-    if (!consume)
-        stash(matcher, &(wp_mail){wp_envelope_key(envelope), chain}, true);
-    return chain;
+    catch_up(matcher, envelope, matcher->next_order, sender);
+    if (consume)
+        return wp_matcher_collect(matcher, wp_envelope_key(envelope), sender);
+    /* Another thread may have received the probed message by now. */
+    wp_mail mail = {.key = wp_envelope_key(envelope)};
+    if (wp_matcher_find(matcher, mail.key, sender, &mail.chain))
+        stash(matcher, &mail, true);
+    return mail.chain;
 }
 
 static void free_channel(void *value)

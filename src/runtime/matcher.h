@@ -83,4 +83,7 @@ wp_chain wp_matcher_receive(wp_matcher *matcher, wp_envelope envelope, void *sen
 /* The next chain under a key that no posted receive can have, such as a collective's. */
 wp_chain wp_matcher_collect(wp_matcher *matcher, uint64_t key, void *sender);
 
+/* The same for a chain that need not be there. */
+bool wp_matcher_find(wp_matcher *matcher, uint64_t key, void *sender, wp_chain *chain);
+
 void wp_matcher_clear(wp_matcher *matcher);

@@ -25,9 +25,19 @@ void wp_observers_event(const wp_event *event)
     TELL_ALL(event, event);
 }
 
-void wp_observers_persistent_send(const wp_event_peer *to)
+void wp_observers_persistent_send(const wp_event_peer *to, uint64_t comm)
 {
-    TELL_ALL(persistent_send, to);
+    TELL_ALL(persistent_send, to, comm);
+}
+
+void wp_observers_arrived(const wp_arrival *arrival)
+{
+    TELL_ALL(arrived, arrival);
+}
+
+void wp_observers_communicator(const wp_membership *membership)
+{
+    TELL_ALL(communicator, membership);
 }
 
 void wp_observers_control(int level)

@@ -28,19 +28,39 @@ typedef struct {
     const void *caller; /* the return address in the program, in C or in Fortran */
     /* As the ledger counts them: all that this rank contributes or, if nothing, receives. */
     uint64_t bytes;
-    /* Over how many ranks `bytes` is spread, as by MPI_Alltoall or a scatter's root; at least 1. */
-    uint32_t blocks;
+    /*
+     * The size of one message, mostly the same as `bytes`. It is the rank's own block of a scatter
+     * and the mean block of an all-to-all. A persistent request has it when made, not when started.
+     */
+    uint64_t block_bytes;
     /* A blocking receive or probe has the source that matched; MPI_Irecv has the one posted. */
     wp_event_peer to, from;
     int32_t root;        /* of a collective, in its communicator; or WP_NONE */
     int32_t comm_size;   /* 0 if the call names no communicator */
     uint64_t comm;       /* the same on all its ranks; 1 is MPI_COMM_WORLD, and 0 unknown */
     int64_t file_offset; /* of I/O at an explicit offset, as given; or WP_NONE */
+    uint64_t receive;    /* numbers a receive that it has posted, if arrivals are wanted; or 0 */
 } wp_event;
+
+/* A message that a non-blocking or persistent receive has taken. */
+typedef struct {
+    uint64_t receive; /* rises in the order of posting, from 1 */
+    uint64_t comm;
+    wp_event_peer from;
+} wp_arrival;
+
+/* The members of a communicator, as ranks of MPI_COMM_WORLD or WP_NONE. */
+typedef struct {
+    uint64_t comm;
+    int32_t rank;              /* of this process */
+    int32_t size, remote_size; /* the second is 0 but for an inter-communicator */
+    const int32_t *members;    /* its own group, and then the remote one */
+} wp_membership;
 
 /* What an observer needs from the MPI calls. */
 typedef struct {
     bool events;
+    bool arrivals;                      /* with events: calls of `arrived` and `communicator` too */
     bool barrier_before[WP_CALL_COUNT]; /* blocking collectives only; alike on all ranks */
 } wp_wishes;
 
@@ -53,8 +73,12 @@ typedef struct {
     bool (*start)(const wp_job *job, wp_wishes *wishes);
     /* On the thread that made the call, so from several at once under MPI_THREAD_MULTIPLE. */
     void (*event)(const wp_event *event);
-    /* MPI_Start has started a persistent send. */
-    void (*persistent_send)(const wp_event_peer *to);
+    /* MPI_Start is starting a persistent send. Its event follows. */
+    void (*persistent_send)(const wp_event_peer *to, uint64_t comm);
+    /* Before the event of the call that has completed the receive. */
+    void (*arrived)(const wp_arrival *arrival);
+    /* On each member, before its first event that names the communicator. Not for number 1. */
+    void (*communicator)(const wp_membership *membership);
     /* MPI_Pcontrol. */
     void (*control)(int level);
     /* After each energy sample, on a node's first rank; mostly from the sampler's thread. */
@@ -87,7 +111,9 @@ WP_EXPORT extern wp_wishes wp_observer_wishes;
 /* Each of these passes its arguments to every observer that has started. */
 void wp_observers_start(const wp_job *job);
 WP_EXPORT void wp_observers_event(const wp_event *event);
-WP_EXPORT void wp_observers_persistent_send(const wp_event_peer *to);
+WP_EXPORT void wp_observers_persistent_send(const wp_event_peer *to, uint64_t comm);
+WP_EXPORT void wp_observers_arrived(const wp_arrival *arrival);
+WP_EXPORT void wp_observers_communicator(const wp_membership *membership);
 WP_EXPORT void wp_observers_control(int level);
 void wp_observers_sample(const wp_meter *meter, int64_t now_ns);
 WP_EXPORT void wp_observers_abort(int code);

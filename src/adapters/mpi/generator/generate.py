@@ -1,0 +1,136 @@
+"""Writes the MPI wrappers: generate.py OUTPUT_FOLDER NAME=EXPANDED_MPI_H..."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Iterator
+
+from meanings import Meaning, read_meanings
+from prototypes import Parameter, read_prototypes
+
+NAMES_BY_TYPE = {
+    "MPI_Status*": "status",
+    "MPI_Request*": "request",
+    "MPI_Comm*": "new_comm",
+    "MPI_Win": "window",
+}
+Header = dict[str, list[Parameter]]
+
+
+@dataclass(frozen=True)
+class Call:
+    name: str
+    plain: str
+    meaning: Meaning
+    parameters: list[Parameter]
+
+    @property
+    def is_manual(self) -> bool:
+        return "manual" in self.meaning.traits
+
+
+def list_calls(meanings: dict[str, Meaning], header: Header) -> list[Call]:
+    return [
+        Call(name, plain, meaning, header[name])
+        for plain, meaning in meanings.items()
+        for name in (plain, f"{plain}_c")
+        if name in header
+    ]
+
+
+def call_ids(calls: list[Call]) -> Iterator[str]:
+    yield "#pragma once\n\ntypedef enum {"
+    yield from (f"    WP_{call.name}," for call in calls)
+    yield "    WP_CALL_COUNT\n} wp_call_id;"
+
+
+def call_table(calls: list[Call]) -> Iterator[str]:
+    yield '#include "runtime/calls.h"\n\nconst wp_call_info wp_calls[WP_CALL_COUNT] = {'
+    for call in calls:
+        traits = [f"WP_TRAIT_{t.upper()}" for t in call.meaning.traits if t != "manual"]
+        yield f'    {{"{call.name}", {" | ".join(traits) or 0}, WP_{call.plain}}},'
+    yield "};"
+
+
+def words(count: int) -> str:
+    """The parameter and argument lists of a function that passes on `count` machine words."""
+    names = [f"a{i}" for i in range(count)]
+    return f"({', '.join(f'wp_word {name}' for name in names) or 'void'}), ({', '.join(names)})"
+
+
+def fortran_symbols(call: Call) -> Iterator[str]:
+    stem = call.plain.lower()
+    large = "_large" if call.name != call.plain else ""
+    if not large:
+        yield f"{stem}_"
+    yield f"{stem}_f08{large}_"
+    if any(parameter.decayed.endswith("void*") for parameter in call.parameters):
+        yield f"{stem}_f08ts{large}_"
+    if call.name.startswith("MPI_Win_allocate") and not large:
+        yield f"{stem}_cptr_"
+
+
+def forwarders(calls: list[Call]) -> Iterator[str]:
+    yield '#include "library/forward.h"\n'
+    for call in calls:
+        yield f"WP_FORWARD({call.name}, {call.plain}, {words(len(call.parameters))})"
+        # Fortran adds the error code, and a hidden length for each string.
+        count = len(call.parameters) + 1 + sum("char" in p.type for p in call.parameters)
+        for symbol in fortran_symbols(call):
+            yield f"WP_FORWARD_FORTRAN({symbol}, {call.plain}, {words(count)})"
+
+
+def wrapper(call: Call) -> Iterator[str]:
+    given = call.meaning.parameters
+    names = [
+        given[i] if i < len(given) else NAMES_BY_TYPE.get(parameter.decayed, f"a{i}")
+        for i, parameter in enumerate(call.parameters)
+    ]
+    declared = ", ".join(p.declare(name) for p, name in zip(call.parameters, names))
+    real = f"WP_NEXT({call.name})({', '.join(names)})"
+    yield f"\nstatic int wrap_{call.name}({declared})\n{{"
+    yield "    wp_call state, *call = &state;"
+    yield f"    if (!WP_ENTER(call, WP_{call.name}))"
+    yield f"        return {real};"
+    if "request" in names:
+        yield "    call->request = request;"
+        yield f"    call->persistent = {str(call.plain.endswith('_init')).lower()};"
+    yield from (f"    {line}" for line in call.meaning.before)
+    yield f"    call->error = {real};"
+    yield from (f"    {line}" for line in call.meaning.after)
+    yield "    return wp_call_leave(call);\n}"
+
+
+def wrappers(calls: list[Call]) -> Iterator[str]:
+    yield '#include "adapters/mpi/wrappers.h"'
+    for call in calls:
+        if not call.is_manual:
+            yield from wrapper(call)
+    yield "\nconst wp_function wp_wrappers[WP_CALL_COUNT] = {"
+    for call in calls:
+        prefix = "wp_wrap" if call.is_manual else "wrap"
+        yield f"    [WP_{call.name}] = (wp_function){prefix}_{call.name},"
+    yield "};"
+
+
+def write(path: Path, lines: Iterator[str]) -> None:
+    path.write_text("\n".join(["/* Generated from meanings.txt and mpi.h. */", *lines, ""]))
+
+
+def main(folder: Path, libraries: list[str]) -> None:
+    meanings = read_meanings(Path(__file__).with_name("meanings.txt"))
+    wanted = {name + form for name in meanings for form in ("", "_c")}
+    union: Header = {}
+    for library in libraries:
+        name, path = library.split("=", 1)
+        header = read_prototypes(Path(path), wanted)
+        write(folder / f"wrappers_{name}.c", wrappers(list_calls(meanings, header)))
+        union.update(header)
+    calls = list_calls(meanings, union)
+    write(folder / "call_ids.h", call_ids(calls))
+    write(folder / "calls.c", call_table(calls))
+    write(folder / "forwarders.c", forwarders(calls))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2:])
