@@ -41,8 +41,11 @@ void wp_print_help(const wp_command *command);
 /* Prints "wattpath: ..." on standard error, safely whatever the text holds. */
 void wp_complain(const char *format, ...) WP_PRINTF(1);
 
-/* Says why and exits. Under a launcher, one rank of each node speaks. */
+/* Says why and exits. */
 _Noreturn void wp_refuse(int status, const char *format, ...) WP_PRINTF(2);
+
+/* From now on, a refusal under a launcher ends all ranks, and one rank of each node says why. */
+void wp_refuse_for_whole_job(void);
 
 /* The exit status of a command that has printed all it has to standard output. */
 int wp_finish_output(void);

@@ -23,6 +23,8 @@ static const wp_command *find_command(const char *name)
     for (size_t i = 0; i < WP_COUNT_OF(commands); i++)
         if (strcmp(name, commands[i]->name) == 0)
             return commands[i];
+    /* As in 'mpirun wattpath ./app'. */
+    wp_refuse_for_whole_job();
     wp_refuse(WP_EXIT_REFUSED, "unknown command '%.200s'; see 'wattpath --help'", name);
 }
 
@@ -45,6 +47,8 @@ int main(int argc, char **argv)
         return wp_finish_output();
     }
     const wp_command *command = find_command(argv[1]);
+    if (command->runs_operands)
+        wp_refuse_for_whole_job();
     wp_arguments arguments;
     wp_parse_arguments(command, argv + 2, &arguments);
     return command->main(&arguments);

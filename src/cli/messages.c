@@ -2,12 +2,14 @@
 
 #include "base/clock.h"
 #include "base/launcher.h"
+#include "base/text.h"
 #include "report/safe_text.h"
 
 #include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 
 static void complain(const char *format, va_list arguments)
 {
@@ -26,17 +28,58 @@ void wp_complain(const char *format, ...)
     va_end(arguments);
 }
 
+/* Long enough for a launcher to pass a message on, and to end a job in which one rank failed. */
+#define DELIVERY_NS (200 * WP_NS_PER_MS)
+#define JOB_END_NS (5 * WP_NS_PER_S)
+
+static wp_launch launch = {-1, -1, -1, -1};
+
+void wp_refuse_for_whole_job(void)
+{
+    launch = wp_launch_from_environment();
+}
+
+/* The connection to MPICH's launcher, or -1. */
+static int hydra_socket(void)
+{
+    const char *text = getenv("MPI_LOCALNRANKS") ? getenv("PMI_FD") : NULL;
+    int64_t descriptor;
+    return text && wp_parse_integer(text, &descriptor) && descriptor <= INT_MAX ? (int)descriptor
+                                                                                : -1;
+}
+
+/* Unless it is told, it lets ranks that found no fault wait in MPI_Init for ever. */
+static void tell_hydra_to_abort(int status)
+{
+    if (launch.size <= 1 || hydra_socket() < 0)
+        return;
+    char request[64];
+    int length = snprintf(request, sizeof request, "cmd=abort exitcode=%d\n", status);
+    wp_sleep_ns(DELIVERY_NS);
+    if (send(hydra_socket(), request, (size_t)length, MSG_NOSIGNAL) == length)
+        wp_sleep_ns(JOB_END_NS);
+}
+
+/* A launcher may end the job when the first rank fails, so a silent one must not be first. */
+static bool another_rank_has_spoken(void)
+{
+    if (launch.rank <= 0 || launch.local_rank == 0)
+        return false;
+    bool failure_ends_job = getenv("OMPI_COMM_WORLD_RANK") || hydra_socket() >= 0;
+    wp_sleep_ns(failure_ends_job ? JOB_END_NS : WP_NS_PER_S);
+    /* To be still here then means that the fault is in this rank's own command line. */
+    return !failure_ends_job;
+}
+
 void wp_refuse(int status, const char *format, ...)
 {
-    wp_launch launch = wp_launch_from_environment();
-    va_list arguments;
-    va_start(arguments, format);
-    /* A launcher ends the job when the first rank fails, so the silent ones must not be first. */
-    if (launch.rank <= 0 || launch.local_rank == 0)
+    if (!another_rank_has_spoken()) {
+        va_list arguments;
+        va_start(arguments, format);
         complain(format, arguments);
-    else
-        wp_sleep_ns(WP_NS_PER_S);
-    va_end(arguments);
+        va_end(arguments);
+        tell_hydra_to_abort(status);
+    }
     exit(status);
 }
 

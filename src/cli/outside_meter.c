@@ -79,10 +79,9 @@ static void write_program(wp_writer *writer, const wp_outside_meter *outside)
 
 static void write_notes(wp_writer *writer, const wp_supervisor *ended)
 {
-    wp_launch launch = wp_launch_from_environment();
     wp_sentence note = {0};
     wp_say(&note, "No MPI was measured, so no efficiency is claimed. Time and energy cover %s",
-           launch.rank >= 0 && launch.size != 1
+           wp_launch_from_environment().size > 1
                ? "only rank 0's process, from its start to its end."
                : "the whole command, on this node only.");
     wp_write_note(writer, note.text);

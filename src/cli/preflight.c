@@ -7,7 +7,6 @@
 #include "results/reader.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -87,9 +86,6 @@ static bool may_be_from_this_launch(const char *directory)
     return !mpi;
 }
 
-#define HOLDS_RESULTS                                                                              \
-    "%.900s holds the results of an earlier run; remove it, or name another with -o"
-
 void wp_check_directory(const char *directory)
 {
     char unnamed[PATH_MAX];
@@ -99,12 +95,8 @@ void wp_check_directory(const char *directory)
         wp_refuse(WP_EXIT_REFUSED, "%s", error.text);
     if (!*directory || !wp_directory_holds_results(directory))
         return;
-    wp_launch launch = wp_launch_from_environment();
-    if (launch.rank < 0 || launch.size == 1 || !may_be_from_this_launch(directory))
-        wp_refuse(WP_EXIT_REFUSED, HOLDS_RESULTS, directory);
-    if (launch.rank == 0) {
-        /* The others go ahead. MPICH's launcher would wait for ever, unless a rank is killed. */
-        wp_complain(HOLDS_RESULTS, directory);
-        raise(SIGKILL);
-    }
+    if (wp_launch_speaks() || !may_be_from_this_launch(directory))
+        wp_refuse(WP_EXIT_REFUSED,
+                  "%.900s holds the results of an earlier run; remove it, or name another with -o",
+                  directory);
 }

@@ -110,7 +110,8 @@ static int run(wp_arguments *arguments)
         setenv("WATTPATH_OUTPUT", settings->output, true);
     }
     setenv(OUTER_RUN_VARIABLE, settings->output, true);
-    if (wp_launch_from_environment().rank >= 0)
+    /* A batch script has a rank but no size, and has yet to call the launcher. */
+    if (wp_launch_from_environment().size > 0)
         free(before);
     else if (!wp_forward_to_other_hosts(before, &error))
         wp_refuse(WP_EXIT_FAILURE, "%s", error.text);

@@ -197,8 +197,7 @@ static json_t *mpi(const wp_summary *summary)
 
 static json_t *functions(const wp_summary *summary)
 {
-    (void)summary;
-    return json_array();
+    return summary->run.measure & WP_MEASURE_FUNCTIONS ? json_array() : json_null();
 }
 
 static json_t *notes(const wp_summary *summary)
