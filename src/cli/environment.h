@@ -12,5 +12,11 @@ bool wp_preload_library(wp_error *error);
  */
 char **wp_remember_environment(void);
 
-/* Asks Open MPI to pass on the settings, and whatever has changed since `before`. */
-bool wp_forward_to_other_hosts(char **before, wp_error *error);
+/*
+ * Asks Open MPI to pass on the settings, and whatever has changed since `before`. If `command`
+ * gives it a list of variables, that word is replaced by a longer one.
+ */
+bool wp_forward_to_other_hosts(char **before, char **command, wp_error *error);
+
+/* Fails if that would replace the -x lines of a file that `command` gives to Open MPI's --tune. */
+bool wp_check_tune_files(char *const *command, wp_error *error);

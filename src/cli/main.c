@@ -14,7 +14,7 @@ static void print_overview(FILE *stream)
     for (size_t i = 0; i < WP_COUNT_OF(commands); i++)
         fprintf(stream, "  %-10s%s\n", commands[i]->name, commands[i]->purpose);
     fputs("\nFor example: mpirun -n 2 wattpath run ./app\n"
-          "'wattpath COMMAND --help' lists a command's options; --version gives the version.\n",
+          "'wattpath COMMAND --help' lists a command's options.\n",
           stream);
 }
 

@@ -89,7 +89,7 @@ static _Noreturn void supervise(char *const *command, const wp_settings *setting
 
 static int run(wp_arguments *arguments)
 {
-    char *const *command = arguments->operands;
+    char **command = arguments->operands;
     wp_settings *settings = &arguments->settings;
     if (!*command)
         wp_refuse(WP_EXIT_REFUSED, "nothing to run: wattpath run %s", wp_run_command.usage);
@@ -102,7 +102,7 @@ static int run(wp_arguments *arguments)
 
     wp_error error;
     char **before = wp_remember_environment();
-    if (!wp_preload_library(&error))
+    if (!wp_check_tune_files(command, &error) || !wp_preload_library(&error))
         wp_refuse(WP_EXIT_REFUSED, "%s", error.text);
     bool supervises = !outer && wp_launch_speaks(), unnamed = !*settings->output;
     if (supervises && unnamed) {
@@ -113,8 +113,8 @@ static int run(wp_arguments *arguments)
     /* A batch script has a rank but no size, and has yet to call the launcher. */
     if (wp_launch_from_environment().size > 0)
         free(before);
-    else if (!wp_forward_to_other_hosts(before, &error))
-        wp_refuse(WP_EXIT_FAILURE, "%s", error.text);
+    else if (!wp_forward_to_other_hosts(before, command, &error))
+        wp_refuse(WP_EXIT_REFUSED, "%s", error.text);
 
     if (supervises)
         supervise(command, settings, unnamed);

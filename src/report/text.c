@@ -60,7 +60,7 @@ static void print_energy(FILE *stream, const wp_summary *summary)
         wp_say(&line, " (%s on average)",
                wp_say_amount(joules / wp_seconds((double)summary->rungs.elapsed_ns), "W").text);
     if (summary->has_energy_factors)
-        wp_say(&line, ", of which %s useful",
+        wp_say(&line, ", of which %s%s useful", summary->energy_at_least ? "at least " : "",
                wp_say_amount(wp_ladder_useful(&summary->joules), "J").text);
     wp_print_paragraph(stream, "Energy   ", line.text);
 }
