@@ -1,0 +1,76 @@
+#include "report/safe_text.h"
+#include "report/words.h"
+#include "unit.h"
+
+#include <jansson.h>
+
+TEST(figures_have_three_digits_on_both_sides_of_a_prefix)
+{
+    assert_string_equal(wp_say_amount(0, "J").text, "0 J");
+    assert_string_equal(wp_say_amount(0.9994, "J").text, "999 mJ");
+    assert_string_equal(wp_say_amount(0.9996, "J").text, "1.00 J");
+    assert_string_equal(wp_say_amount(9.996, "J").text, "10.0 J");
+    assert_string_equal(wp_say_amount(999.4, "J").text, "999 J");
+    assert_string_equal(wp_say_amount(999.6, "J").text, "1.00 kJ");
+    assert_string_equal(wp_say_amount(4.2e12, "J").text, "4.20 TJ");
+    assert_string_equal(wp_say_seconds(3e-9).text, "3.00 ns");
+    assert_string_equal(wp_say_seconds(7200).text, "7200 s");
+    assert_string_equal(wp_say_seconds(7 * 24 * 3600).text, "168 h");
+}
+
+static void check_safe(const char *text, wp_text_level level, const char *expected)
+{
+    char *safe = wp_safe_text(text, level);
+    assert_string_equal(safe, expected);
+    free(safe);
+}
+
+TEST(only_what_falls_short_is_replaced)
+{
+    check_safe("\u00e5\u8a08\U0001f50b", WP_TEXT_PRINTABLE, "\u00e5\u8a08\U0001f50b");
+    check_safe("a\n\033", WP_TEXT_VALID, "a\n\033");
+    check_safe("a\n\033\xc2\x9b", WP_TEXT_PRINTABLE, "a\ufffd\ufffd\ufffd");
+    check_safe("cut \xe8\xa8", WP_TEXT_VALID, "cut \ufffd\ufffd");
+    check_safe("overlong \xc0\xaf", WP_TEXT_VALID, "overlong \ufffd\ufffd");
+}
+
+TEST(any_bytes_become_text_that_jansson_accepts)
+{
+    uint64_t seed = 1;
+    for (int round = 0; round < 20000; round++) {
+        char text[7] = "";
+        for (size_t i = 0; i + 1 < sizeof text; i++)
+            text[i] = (char)(random_below(&seed, 2) ? 0x80 + random_below(&seed, 0x40)
+                                                    : 1 + random_below(&seed, 255));
+        char *safe = wp_safe_text(text, WP_TEXT_VALID);
+        json_t *before = json_string(text), *after = json_string(safe);
+        assert_non_null(after);
+        if (before)
+            assert_string_equal(safe, text);
+        json_decref(before);
+        json_decref(after);
+        free(safe);
+    }
+}
+
+TEST(text_is_cut_between_characters)
+{
+    char line[64] = "";
+    FILE *stream = fmemopen(line, sizeof line, "w");
+    require(stream);
+    assert_int_equal(wp_print_within(stream, "\u00e5\u00e5", 5), 3);
+    assert_int_equal(wp_print_within(stream, "\u00f6\u00f6\u00f6\u00f6\u00f6\u00f6", 5), 0);
+    fclose(stream);
+    assert_string_equal(line, "\u00e5\u00e5\u00f6\u00f6...");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(figures_have_three_digits_on_both_sides_of_a_prefix),
+        cmocka_unit_test(only_what_falls_short_is_replaced),
+        cmocka_unit_test(any_bytes_become_text_that_jansson_accepts),
+        cmocka_unit_test(text_is_cut_between_characters),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
