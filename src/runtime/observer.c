@@ -55,6 +55,16 @@ void wp_observers_abort(int code)
     TELL_ALL(abort, code);
 }
 
+void wp_observers_fatal_error(const char *text)
+{
+    TELL_ALL(fatal_error, text);
+}
+
+void wp_observers_stop(void)
+{
+    TELL_ALL(stop, );
+}
+
 void wp_observers_finish(const wp_job *job, const wp_writer *node_file)
 {
     TELL_ALL(finish, job, node_file);

@@ -60,7 +60,8 @@ typedef struct {
 /* What an observer needs from the MPI calls. */
 typedef struct {
     bool events;
-    bool arrivals;                      /* with events: calls of `arrived` and `communicator` too */
+    bool arrivals;     /* with events: calls of `arrived` and `communicator` too */
+    bool fatal_errors; /* calls of `fatal_error`; the program can see the handler that it takes */
     bool barrier_before[WP_CALL_COUNT]; /* blocking collectives only; alike on all ranks */
 } wp_wishes;
 
@@ -85,6 +86,10 @@ typedef struct {
     void (*sample)(const wp_meter *meter, int64_t now_ns);
     /* The process is about to call MPI_Abort. `abandon` follows. */
     void (*abort)(int code);
+    /* A call has failed, and that is about to end the job. `abandon` follows. */
+    void (*fatal_error)(const char *text);
+    /* The rank has reached MPI_Finalize, and will wait for the others. It must not communicate. */
+    void (*stop)(void);
     /*
      * Collective, in MPI_Finalize, after the last event and the last sample. On a node's first
      * rank, `node_file` holds the node's records if they were made; elsewhere its data is NULL.
@@ -117,5 +122,7 @@ WP_EXPORT void wp_observers_communicator(const wp_membership *membership);
 WP_EXPORT void wp_observers_control(int level);
 void wp_observers_sample(const wp_meter *meter, int64_t now_ns);
 WP_EXPORT void wp_observers_abort(int code);
+WP_EXPORT void wp_observers_fatal_error(const char *text);
+WP_EXPORT void wp_observers_stop(void);
 void wp_observers_finish(const wp_job *job, const wp_writer *node_file);
 void wp_observers_abandon(const wp_job *job);

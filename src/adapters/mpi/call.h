@@ -1,0 +1,171 @@
+/* One MPI call of the program, from its entry to its return. */
+#pragma once
+
+#include "adapters/mpi/backend.h"
+#include "adapters/mpi/sizes.h"
+#include "runtime/sites.h"
+
+typedef struct {
+    wp_thread *thread;
+    const void *caller;
+    wp_call_id id;
+    int error;
+    int64_t begin_ns; /* as wp_now_ns */
+    uint64_t bytes;
+    MPI_Request *request; /* where a non-blocking call puts its handle; otherwise NULL */
+    bool persistent;
+    bool counts;     /* no stop marker was in force at its entry */
+    bool was_useful; /* as its thread is, unless it calls from inside the OpenMP runtime */
+    bool nested;     /* in a callback from another call, which has the time */
+    bool waited;
+    wp_chain awaited; /* if it has waited */
+    wp_event event;   /* if wp_mpi.events */
+} wp_call;
+
+extern wp_function wp_next[WP_CALL_COUNT];
+#define WP_NEXT(name) ((__typeof__(&(name)))wp_next[WP_##name])
+
+/* False if the call is not measured. Otherwise wp_call_leave must follow. */
+#define WP_ENTER(call, id)                                                                         \
+    wp_call_enter(call, id, __builtin_return_address(0), __builtin_dwarf_cfa())
+
+/* For a thread's first call, a call from Fortran, and a call inside another. */
+bool wp_call_admit(wp_call *call, const void *frame);
+
+WP_INLINE bool wp_is_measuring(void)
+{
+    return WP_PEEK(wp_runtime.recording) && WP_PEEK(wp_mpi.started);
+}
+
+WP_INLINE void wp_event_begin(wp_event *event, int64_t clock_ns)
+{
+    const wp_event_peer nobody = {WP_NONE, WP_NONE, WP_NONE, 0};
+    event->begin_ns = clock_ns;
+    event->barrier_ns = 0;
+    event->block_bytes = 0;
+    event->to = event->from = nobody;
+    event->root = WP_NONE;
+    event->comm_size = 0;
+    event->comm = 0;
+    event->file_offset = WP_NONE;
+    event->receive = 0;
+}
+
+WP_INLINE bool wp_call_enter(wp_call *call, wp_call_id id, const void *caller, const void *frame)
+{
+    if (WP_UNLIKELY(!wp_is_measuring()))
+        return false;
+    call->thread = wp_this_thread;
+    call->caller = caller;
+    call->id = id;
+    call->nested = false;
+    if (WP_UNLIKELY(!call->thread || call->thread->open_frame || wp_open_binding.caller) &&
+        !wp_call_admit(call, frame))
+        return false;
+    call->bytes = 0;
+    call->request = NULL;
+    call->persistent = call->waited = false;
+
+    wp_thread *thread = call->thread;
+    int64_t clock_ns = wp_clock_now_ns(&wp_runtime.clock);
+    call->begin_ns = wp_stopwatch_read(&wp_runtime.ledger->measured, clock_ns);
+    call->counts = wp_stopwatch_runs(&wp_runtime.ledger->measured);
+    call->was_useful = wp_stopwatch_runs(&thread->useful);
+    if (WP_LIKELY(call->was_useful))
+        wp_stopwatch_stop(&thread->useful, call->begin_ns);
+    if (WP_LIKELY(!call->nested)) {
+        thread->open_frame = frame;
+        thread->open_call = id;
+    }
+    if (wp_mpi.events)
+        wp_event_begin(&call->event, clock_ns);
+    return true;
+}
+
+WP_INLINE int wp_call_leave(wp_call *call)
+{
+    wp_thread *thread = call->thread;
+    int64_t clock_ns = wp_clock_now_ns(&wp_runtime.clock);
+    int64_t end_ns = wp_stopwatch_read(&wp_runtime.ledger->measured, clock_ns);
+    if (call->waited)
+        wp_thread_merge(thread, &call->awaited, end_ns);
+    if (WP_LIKELY(call->was_useful))
+        wp_stopwatch_start(&thread->useful, end_ns);
+    int64_t time_ns = 0;
+    if (WP_LIKELY(!call->nested)) {
+        thread->open_frame = NULL;
+        time_ns = end_ns - call->begin_ns;
+    }
+    if (WP_LIKELY(call->counts)) {
+        wp_tally *tally = thread->tallies[call->id];
+        if (WP_UNLIKELY(!tally))
+            tally = wp_runtime_add_tally(thread, call->id);
+        wp_tally_add(tally, call->bytes, time_ns);
+        if (wp_mpi.chains)
+            wp_site_add(thread, call->caller, (int)call->id, time_ns);
+    }
+    if (wp_mpi.events) {
+        call->event.call = call->id;
+        call->event.error = call->error;
+        call->event.end_ns = call->nested ? call->event.begin_ns : clock_ns;
+        call->event.caller = call->caller;
+        call->event.bytes = call->bytes;
+        wp_observers_event(&call->event);
+    }
+    return call->error;
+}
+
+/* The chain of the call's thread as it entered. */
+WP_INLINE wp_chain wp_call_chain(const wp_call *call)
+{
+    return wp_thread_chain(call->thread, call->begin_ns);
+}
+
+/* The call could not have returned before the end of this chain. */
+WP_INLINE void wp_call_await(wp_call *call, const wp_chain *chain)
+{
+    if (call->waited)
+        wp_chain_merge(&call->awaited, chain);
+    else
+        call->awaited = *chain;
+    call->waited = true;
+}
+
+WP_INLINE void wp_call_add_bytes(wp_call *call, uint64_t bytes)
+{
+    /* A persistent request moves its bytes each time that it is started. */
+    if (!call->persistent)
+        call->bytes += bytes;
+    if (wp_mpi.events)
+        call->event.block_bytes += bytes;
+}
+
+/* The call has made ranks wait for each other in a way that the critical path does not follow. */
+static inline void wp_call_unmodelled(const wp_call *call)
+{
+    if (wp_mpi.chains)
+        atomic_store(&wp_runtime.ledger->unmodelled[call->id], true);
+}
+
+/* Gives the real call a status to fill in, where the program wants none. */
+#define WP_KEEP_STATUS(status)                                                                     \
+    MPI_Status kept_status;                                                                        \
+    if ((status) == MPI_STATUS_IGNORE)                                                             \
+    (status) = &kept_status
+
+WP_INLINE void wp_call_arrived(wp_call *call, const MPI_Status *status)
+{
+    if (call->error == MPI_SUCCESS)
+        wp_call_add_bytes(call, wp_status_bytes(status));
+}
+
+WP_INLINE void wp_call_moved(wp_call *call, int64_t count, MPI_Datatype type)
+{
+    if (call->error == MPI_SUCCESS)
+        wp_call_add_bytes(call, wp_bytes(count, type));
+}
+
+WP_INLINE void wp_call_names_offset(wp_call *call, int64_t offset)
+{
+    call->event.file_offset = offset;
+}

@@ -1,0 +1,214 @@
+#include "adapters/mpi/completion.h"
+
+#include "adapters/mpi/collectives.h"
+#include "adapters/mpi/replies.h"
+
+#include <stdlib.h>
+
+static bool needs_status(const wp_request *request)
+{
+    return request->kind == WP_REQUEST_RECEIVE &&
+           (request->receive.uncertain || wp_mpi.arrivals || wp_mpi.threaded);
+}
+
+MPI_Status *wp_claims_make(wp_claims *claims, int count, const MPI_Request *handles,
+                           MPI_Status *statuses, int ignored_count)
+{
+    claims->count = 0;
+    WP_LOCKED;
+    if (!wp_requests.count || count <= 0 || !handles)
+        return statuses;
+    claims->handles = handles;
+    claims->requests = claims->few_requests;
+    claims->own_statuses = claims->few_statuses;
+    if (WP_UNLIKELY(count > WP_FEW_CLAIMS)) {
+        claims->requests = malloc((size_t)count * sizeof(wp_request *) +
+                                  (size_t)ignored_count * sizeof(MPI_Status));
+        if (!claims->requests) {
+            wp_runtime_miss_clock();
+            return statuses;
+        }
+        claims->own_statuses = (MPI_Status *)(claims->requests + count);
+    }
+    claims->count = count;
+    bool wanted = false;
+    for (int i = 0; i < count; i++) {
+        wp_request *request = wp_request_find(handles[i]);
+        claims->requests[i] = request && request->active ? request : NULL;
+        if (claims->requests[i]) {
+            request->claimed = true;
+            wanted |= needs_status(request);
+        }
+    }
+    return wanted && ignored_count ? claims->own_statuses : statuses;
+}
+
+/* A receive with wildcards learns its envelope. That must precede any other's taking its chain. */
+static void identify(wp_call *call, wp_request *request, const MPI_Status *status)
+{
+    if (request->kind != WP_REQUEST_RECEIVE || request->awaited)
+        return;
+    wp_receive *receive = &request->receive;
+    int cancelled = 0;
+    if (WP_UNLIKELY(request->cancelling) && status)
+        PMPI_Test_cancelled(status, &cancelled);
+    bool is_known = !cancelled && (status || !receive->uncertain);
+    if (is_known && receive->uncertain) {
+        wp_envelope envelope = {request->comm->id, status->MPI_SOURCE, status->MPI_TAG};
+        wp_matcher_resolve(&wp_mail_matcher, receive, envelope);
+    }
+    request->peer = is_known ? wp_comm_peer(request->comm, receive->envelope.source) : NULL;
+    if (WP_UNLIKELY(!request->peer)) {
+        if (!cancelled && receive->state != WP_RECEIVE_IDLE)
+            wp_runtime_miss_clock();
+        wp_matcher_withdraw(&wp_mail_matcher, receive);
+    } else if (wp_mpi.arrivals && status) {
+        call->event.from = wp_event_peer_of(request->peer, receive->envelope.source,
+                                            receive->envelope.tag, wp_status_bytes(status));
+        wp_observers_arrived(&(wp_arrival){
+            request->number, request->comm->tracked ? request->comm->id : 0, call->event.from});
+    }
+}
+
+static wp_chain await_receive(wp_request *request)
+{
+    if (request->receive.state == WP_RECEIVE_IDLE)
+        return (wp_chain){0};
+    wp_chain sent = wp_courier_complete(request->peer, &request->receive);
+    if (WP_UNLIKELY(wp_asks_for_reply(&sent)))
+        wp_reply(request->peer, request->receive.envelope, &sent, &request->chain);
+    return sent;
+}
+
+static wp_chain await_first_time(wp_call *call, wp_request *request)
+{
+    switch (request->kind) {
+    case WP_REQUEST_RECEIVE:
+        return await_receive(request);
+    case WP_REQUEST_COLLECTIVE:
+        return wp_collective_await(request);
+    case WP_REQUEST_PARTITIONED_RECEIVE:
+        if (request->peer)
+            return wp_courier_collect(request->peer, request->key);
+        break;
+    case WP_REQUEST_SEND:
+        if (request->reply_key && request->cancelling)
+            wp_courier_forsake(request->reply_key);
+        else if (request->reply_key)
+            wp_reply_await(call, request->peer, request->reply_key);
+        break;
+    case WP_REQUEST_PARTITIONED_SEND:
+        break;
+    }
+    return (wp_chain){0};
+}
+
+static void await(wp_call *call, wp_request *request)
+{
+    if (!wp_mpi.chains) {
+        request->awaited = true;
+        return;
+    }
+    if (WP_LIKELY(!request->awaited))
+        request->chain = await_first_time(call, request);
+    request->awaited = true;
+    wp_call_await(call, &request->chain);
+}
+
+/*
+ * Requests that are still claimed have completed. One that has not loses its claim first, so that
+ * the matcher may ask MPI about it.
+ */
+static void finish(wp_call *call, wp_claims *claims)
+{
+    for (int i = 0; i < claims->count; i++) {
+        wp_request *request = claims->requests[i];
+        if (!request || !request->claimed)
+            continue;
+        await(call, request);
+        request->active = request->claimed = request->cancelling = request->awaited = false;
+        if (!request->persistent)
+            wp_request_remove(request);
+    }
+    if (claims->requests != claims->few_requests)
+        free(claims->requests);
+}
+
+static void drop_claims(wp_claims *claims)
+{
+    for (int i = 0; i < claims->count; i++)
+        if (claims->requests[i])
+            claims->requests[i]->claimed = false;
+}
+
+static void take(wp_call *call, wp_request *request, const MPI_Status *statuses, int index)
+{
+    if (!request)
+        return;
+    request->claimed = true;
+    bool ignored = statuses == MPI_STATUS_IGNORE || statuses == MPI_STATUSES_IGNORE;
+    identify(call, request, ignored ? NULL : &statuses[index]);
+}
+
+/* After an error, only the handles tell for certain which requests are gone. */
+static WP_COLD void settle_failure(wp_call *call, wp_claims *claims)
+{
+    drop_claims(claims);
+    for (int i = 0; i < claims->count; i++) {
+        wp_request *request = claims->requests[i];
+        if (request && claims->handles[i] == MPI_REQUEST_NULL) {
+            request->persistent = false;
+            take(call, request, MPI_STATUS_IGNORE, 0);
+        }
+    }
+    finish(call, claims);
+}
+
+void wp_claims_settle_all(wp_call *call, wp_claims *claims, const int *done,
+                          const MPI_Status *statuses)
+{
+    if (!claims->count)
+        return;
+    WP_LOCKED;
+    if (WP_UNLIKELY(call->error != MPI_SUCCESS)) {
+        settle_failure(call, claims);
+        return;
+    }
+    if (done && !*done)
+        drop_claims(claims);
+    else
+        for (int i = 0; i < claims->count; i++)
+            take(call, claims->requests[i], statuses, i);
+    finish(call, claims);
+}
+
+void wp_claims_settle_some(wp_call *call, wp_claims *claims, const int *done_count,
+                           const int *indices, const MPI_Status *statuses)
+{
+    if (!claims->count)
+        return;
+    WP_LOCKED;
+    if (WP_UNLIKELY(call->error != MPI_SUCCESS)) {
+        settle_failure(call, claims);
+        return;
+    }
+    drop_claims(claims);
+    int count = !done_count ? 1 : *done_count == MPI_UNDEFINED ? 0 : *done_count;
+    for (int i = 0; i < count; i++)
+        if (indices[i] >= 0 && indices[i] < claims->count)
+            take(call, claims->requests[indices[i]], statuses, i);
+    finish(call, claims);
+}
+
+void wp_request_inspected(wp_call *call, MPI_Request handle, const int *done,
+                          const MPI_Status *status)
+{
+    if (call->error != MPI_SUCCESS || !*done)
+        return;
+    WP_LOCKED;
+    wp_request *request = wp_request_find(handle);
+    if (request && request->active) {
+        identify(call, request, status);
+        await(call, request);
+    }
+}

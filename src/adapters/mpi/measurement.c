@@ -1,0 +1,78 @@
+#include "adapters/mpi/measurement.h"
+
+#include "adapters/mpi/groups.h"
+#include "adapters/mpi/replies.h"
+#include "adapters/mpi/roll_call.h"
+#include "adapters/mpi/windows.h"
+#include "base/text.h"
+
+#include <string.h>
+
+void wp_measurement_prepare(void)
+{
+    static bool prepared;
+    if (prepared)
+        return;
+    prepared = true;
+    wp_runtime_prepare();
+    wp_roll_call_begin();
+}
+
+static void name_library(void)
+{
+    char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+    int length;
+    PMPI_Get_library_version(version, &length);
+    version[strcspn(version, ",\n")] = '\0';
+    for (char *tab; (tab = strchr(version, '\t'));)
+        *tab = ' ';
+    wp_copy_text(wp_this_job.mpi_library, sizeof wp_this_job.mpi_library, wp_trim(version));
+}
+
+void wp_measurement_start(MPI_Comm world, bool threaded)
+{
+    wp_groups_open(world);
+    wp_roll_call_end();
+    name_library();
+    if (!wp_job_open()) {
+        wp_groups_close();
+        return;
+    }
+    wp_mpi.threaded = threaded;
+    wp_mpi.main_thread = pthread_self();
+    wp_mpi.chains = wp_this_job.settings.measure & WP_MEASURE_EFFICIENCY;
+    wp_sizes_start();
+    wp_twins_start();
+    wp_courier_start();
+    wp_requests_start_table();
+    wp_comms_start();
+    if (wp_mpi.chains) {
+        wp_peers_start();
+        wp_windows_start();
+    }
+    wp_job_start();
+    wp_mpi.events = wp_observer_wishes.events;
+    wp_mpi.arrivals = wp_mpi.events && wp_observer_wishes.arrivals;
+    atomic_store(&wp_mpi.started, true);
+}
+
+void wp_measurement_finish(void)
+{
+    /* In a forked child the job is not this process's to finish. */
+    if (!wp_is_measuring())
+        return;
+    atomic_store(&wp_mpi.started, false);
+    wp_runtime_stop();
+    wp_observers_stop();
+    if (wp_mpi.chains) {
+        wp_this_job.world.ops->barrier(&wp_this_job.world);
+        wp_courier_drain();
+        wp_replies_finish();
+    }
+    wp_job_finish();
+    wp_courier_finish();
+    wp_requests_finish();
+    wp_twins_finish();
+    wp_comms_finish();
+    wp_groups_close();
+}

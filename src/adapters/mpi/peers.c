@@ -1,0 +1,73 @@
+#include "adapters/mpi/peers.h"
+
+#include "adapters/mpi/groups.h"
+
+#include <stdlib.h>
+
+static struct {
+    wp_map by_rank;
+    wp_segment *mailboxes;
+    int *local_ranks; /* in rising order */
+    size_t local_count;
+} peers;
+
+void wp_peers_start(void)
+{
+    const wp_group *node = &wp_this_job.node;
+    size_t count = (size_t)node->size;
+    int *ranks = calloc(count, sizeof *ranks);
+    wp_segment *segment =
+        wp_group_share(node, node->rank == 0 ? wp_mailboxes_create(count) : NULL, ranks != NULL);
+    if (!segment) {
+        free(ranks);
+        return;
+    }
+    node->ops->gather(node, &wp_mpi.rank, ranks, sizeof *ranks);
+    node->ops->broadcast(node, ranks, count * sizeof *ranks);
+    peers.mailboxes = segment;
+    peers.local_ranks = ranks;
+    peers.local_count = count;
+}
+
+static int compare_ranks(const void *left, const void *right)
+{
+    return *(const int *)left - *(const int *)right;
+}
+
+static const int *find_local(int world_rank)
+{
+    return peers.local_count ? bsearch(&world_rank, peers.local_ranks, peers.local_count,
+                                       sizeof world_rank, compare_ranks)
+                             : NULL;
+}
+
+bool wp_rank_is_local(int world_rank)
+{
+    return find_local(world_rank) != NULL;
+}
+
+bool wp_peers_are_all_local(void)
+{
+    return peers.local_count == (size_t)wp_this_job.world.size;
+}
+
+wp_peer *wp_peer_of(int world_rank)
+{
+    wp_peer *peer = wp_map_get(&peers.by_rank, (uint64_t)world_rank);
+    if (peer)
+        return peer;
+    peer = calloc(1, sizeof *peer);
+    if (!peer || !wp_map_put(&peers.by_rank, (uint64_t)world_rank, peer)) {
+        free(peer);
+        return NULL;
+    }
+    peer->world_rank = world_rank;
+    const int *local = find_local(world_rank);
+    if (local) {
+        size_t own = (size_t)wp_this_job.node.rank, other = (size_t)(local - peers.local_ranks);
+        peer->is_local = true;
+        peer->outbox = wp_mailbox_open(peers.mailboxes, peers.local_count, own, other);
+        peer->inbox = wp_mailbox_open(peers.mailboxes, peers.local_count, other, own);
+    }
+    return peer;
+}

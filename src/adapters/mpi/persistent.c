@@ -1,0 +1,136 @@
+#include "adapters/mpi/persistent.h"
+
+#include "adapters/mpi/collectives.h"
+#include "adapters/mpi/messages.h"
+
+/* Keeps their mail apart from that of plain messages, which they never match. */
+enum { PARTITIONED = 1 };
+
+static void count_send(const wp_call *call, const wp_request *request)
+{
+    if (request->peer && call->counts)
+        wp_peer_count_message(request->peer, request->bytes);
+    if (wp_mpi.events) {
+        wp_event_peer to =
+            wp_event_peer_of(request->peer, request->rank, request->tag, request->bytes);
+        wp_observers_persistent_send(&to, request->comm->tracked ? request->comm->id : 0);
+    }
+}
+
+static bool mails(const wp_request *request)
+{
+    return wp_mpi.chains && request->comm->tracked && request->peer;
+}
+
+/* Returns a collective's twin, if it has one: starting that may wait, and so needs no lock held. */
+static wp_twin *start(wp_call *call, MPI_Request handle, wp_chain *chain)
+{
+    WP_LOCKED;
+    wp_request *request = wp_request_find(handle);
+    if (!request || !request->persistent)
+        return NULL;
+    /* It may have ended in an error, which leaves no sign on the handle. */
+    if (request->kind == WP_REQUEST_RECEIVE && request->active) {
+        wp_matcher_withdraw(&wp_mail_matcher, &request->receive);
+        wp_runtime_miss_clock();
+    }
+    request->active = true;
+    request->awaited = false;
+    call->bytes += request->bytes;
+    switch (request->kind) {
+    case WP_REQUEST_RECEIVE:
+        wp_receive_activate(call, request);
+        break;
+    case WP_REQUEST_SEND:
+        count_send(call, request);
+        if (mails(request))
+            request->reply_key =
+                wp_mail_message(call, request->peer, request->key, request->synchronous);
+        break;
+    case WP_REQUEST_COLLECTIVE:
+        *chain = wp_collective_restart(call, request);
+        return request->twin;
+    case WP_REQUEST_PARTITIONED_SEND:
+        count_send(call, request);
+        request->ready = 0;
+        request->chain = wp_call_chain(call);
+        if (mails(request) && request->partitions == 0)
+            wp_courier_send(request->peer, request->key, &request->chain);
+        break;
+    case WP_REQUEST_PARTITIONED_RECEIVE:
+        break;
+    }
+    return NULL;
+}
+
+void wp_requests_start(wp_call *call, int count, const MPI_Request *handles)
+{
+    for (int i = 0; handles && i < count; i++) {
+        wp_chain chain;
+        wp_twin *twin = start(call, handles[i], &chain);
+        if (twin)
+            wp_twin_restart(twin, &chain);
+    }
+}
+
+void wp_partitions_made(wp_call *call, bool sends, int partitions, int64_t count, MPI_Datatype type,
+                        int rank, int tag, MPI_Comm handle)
+{
+    if (call->error != MPI_SUCCESS || rank == MPI_PROC_NULL)
+        return;
+    uint64_t bytes = wp_bytes(count * partitions, type);
+    wp_call_add_bytes(call, bytes);
+    WP_LOCKED;
+    wp_comm *comm = wp_comm_get(handle);
+    wp_request_kind kind = sends ? WP_REQUEST_PARTITIONED_SEND : WP_REQUEST_PARTITIONED_RECEIVE;
+    wp_request *request = comm ? wp_request_add(call, kind, comm) : NULL;
+    if (!request)
+        return;
+    if (!comm->tracked)
+        wp_call_unmodelled(call);
+    request->peer = sends || comm->tracked ? wp_comm_peer(comm, rank) : NULL;
+    request->rank = rank;
+    request->tag = tag;
+    request->bytes = bytes;
+    request->partitions = partitions;
+    wp_envelope envelope = {comm->id, sends ? comm->rank : rank, tag};
+    request->key = wp_hash_word(wp_envelope_key(envelope), PARTITIONED);
+    if (wp_mpi.events)
+        wp_event_name_comm(&call->event, comm);
+}
+
+/* One thread may mark partitions while another waits for the request, and so has claimed it. */
+static wp_request *find_active(MPI_Request handle, wp_request_kind kind)
+{
+    wp_request *request = wp_map_get(&wp_requests, WP_HANDLE_KEY(handle));
+    return request && request->kind == kind && request->active && mails(request) ? request : NULL;
+}
+
+void wp_partitions_ready(wp_call *call, MPI_Request handle, int64_t count)
+{
+    WP_LOCKED;
+    wp_request *request = find_active(handle, WP_REQUEST_PARTITIONED_SEND);
+    if (!request || count <= 0)
+        return;
+    wp_chain chain = wp_outgoing_chain(call);
+    wp_chain_merge(&request->chain, &chain);
+    request->ready += count;
+    if (request->ready == request->partitions)
+        wp_courier_send(request->peer, request->key, &request->chain);
+}
+
+void wp_partition_tested(wp_call *call, MPI_Request handle, const int *arrived)
+{
+    if (call->error != MPI_SUCCESS || !*arrived)
+        return;
+    WP_LOCKED;
+    wp_request *request = find_active(handle, WP_REQUEST_PARTITIONED_RECEIVE);
+    if (!request)
+        return;
+    if (!request->awaited)
+        request->awaited = wp_courier_find(request->peer, request->key, &request->chain);
+    if (request->awaited)
+        wp_call_await(call, &request->chain);
+    else
+        wp_call_unmodelled(call);
+}

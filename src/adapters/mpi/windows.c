@@ -1,0 +1,294 @@
+#include "adapters/mpi/windows.h"
+
+#include "adapters/mpi/groups.h"
+#include "adapters/mpi/replies.h"
+#include "base/array.h"
+#include "runtime/noticeboard.h"
+
+#include <stdlib.h>
+
+typedef enum { POSTED = 1, COMPLETED, EXCLUSIVE_LOCK, SHARED_LOCK } signal_kind;
+
+typedef struct {
+    wp_peer *peer;
+    bool heard;
+} partner;
+
+typedef WP_ARRAY(partner) partner_list;
+
+typedef struct {
+    wp_comm *members;
+    partner_list origins, targets; /* of the open epochs */
+    wp_map exclusive_locks;        /* the targets that this rank holds so */
+    int locality;                  /* 1 if all members share memory, -1 if not, 0 until asked */
+} window;
+
+static wp_map windows;
+static wp_segment *noticeboard;
+
+void wp_windows_start(void)
+{
+    const wp_group *node = &wp_this_job.node;
+    noticeboard = wp_group_share(node, node->rank == 0 ? wp_noticeboard_create() : NULL, true);
+}
+
+static window *find(MPI_Win handle)
+{
+    return wp_map_get(&windows, WP_HANDLE_KEY(handle));
+}
+
+/* NULL unless chains cross it. */
+static window *find_tracked(const wp_call *call, MPI_Win handle)
+{
+    window *found = wp_mpi.chains ? find(handle) : NULL;
+    if (found && found->members->tracked)
+        return found;
+    wp_call_unmodelled(call);
+    return NULL;
+}
+
+static uint64_t key_of(const window *open, signal_kind kind, int rank)
+{
+    return wp_hash_word(wp_hash_word(open->members->id, -(uint64_t)kind - 1), (uint64_t)rank);
+}
+
+static bool remember(MPI_Win handle, wp_comm *members)
+{
+    WP_LOCKED;
+    window *made = members ? calloc(1, sizeof *made) : NULL;
+    if (!made || !wp_map_put(&windows, WP_HANDLE_KEY(handle), made)) {
+        free(made);
+        return false;
+    }
+    made->members = members;
+    return true;
+}
+
+void wp_window_made(wp_call *call, wp_collective *meeting, const MPI_Win *handle, int64_t bytes)
+{
+    wp_collective_end(call, meeting);
+    if (call->error != MPI_SUCCESS || !remember(*handle, meeting->comm))
+        wp_shadow_free(meeting->comm);
+    /* That is memory, not traffic, so it is only for observers. */
+    call->event.block_bytes = (uint64_t)bytes;
+}
+
+static wp_comm *members_of(MPI_Win handle)
+{
+    WP_LOCKED;
+    const window *found = find(handle);
+    return found ? found->members : NULL;
+}
+
+void wp_window_fence(wp_call *call, wp_collective *meeting, MPI_Win handle, int assertion)
+{
+    wp_comm *members = members_of(handle);
+    /* With no epoch to close, a fence has nothing to wait for. */
+    if (members && (assertion & MPI_MODE_NOPRECEDE))
+        wp_meeting_skip(meeting, members);
+    else
+        wp_meeting_begin(call, meeting, members);
+}
+
+static wp_comm *forget(MPI_Win handle)
+{
+    WP_LOCKED;
+    window *gone = wp_map_remove(&windows, WP_HANDLE_KEY(handle));
+    if (!gone)
+        return NULL;
+    wp_comm *members = gone->members;
+    free(gone->origins.items);
+    free(gone->targets.items);
+    wp_map_clear(&gone->exclusive_locks, NULL);
+    free(gone);
+    return members;
+}
+
+void wp_window_free_begin(wp_call *call, wp_collective *meeting, const MPI_Win *handle)
+{
+    wp_meeting_begin(call, meeting, handle ? forget(*handle) : NULL);
+}
+
+void wp_window_free_end(wp_call *call, wp_collective *meeting)
+{
+    wp_collective_end(call, meeting);
+    if (meeting->comm && noticeboard) {
+        const window gone = {meeting->comm};
+        const int targets[] = {meeting->comm->rank, WP_EVERY_TARGET};
+        for (size_t i = 0; i < WP_COUNT_OF(targets); i++) {
+            wp_notice_remove(noticeboard, key_of(&gone, EXCLUSIVE_LOCK, targets[i]));
+            wp_notice_remove(noticeboard, key_of(&gone, SHARED_LOCK, targets[i]));
+        }
+    }
+    wp_shadow_free(meeting->comm);
+}
+
+static void list_partners(partner_list *list, MPI_Group group)
+{
+    int size = 0;
+    if (group != MPI_GROUP_NULL)
+        PMPI_Group_size(group, &size);
+    list->count = 0;
+    for (int rank = 0; rank < size; rank++) {
+        int world_rank = wp_world_rank_in(group, rank);
+        wp_peer *peer = world_rank == WP_NONE ? NULL : wp_peer_of(world_rank);
+        partner *added = peer ? WP_ARRAY_ADD(*list) : NULL;
+        if (added)
+            *added = (partner){peer, false};
+    }
+}
+
+static void tell(const wp_call *call, const window *open, const partner_list *list,
+                 signal_kind kind)
+{
+    wp_chain chain = wp_outgoing_chain(call);
+    for (size_t i = 0; i < list->count; i++)
+        wp_courier_send(list->items[i].peer, key_of(open, kind, wp_mpi.rank), &chain);
+}
+
+/* An origin waits for its targets' posts in MPI_Win_start, in MPI_Win_complete, or never. */
+static void hear_posts(wp_call *call, window *open, bool is_last_chance)
+{
+    for (size_t i = 0; i < open->targets.count; i++) {
+        partner *target = &open->targets.items[i];
+        uint64_t key = key_of(open, POSTED, target->peer->world_rank);
+        wp_chain chain;
+        if (!target->heard && (target->heard = wp_courier_find(target->peer, key, &chain)))
+            wp_call_await(call, &chain);
+        if (!target->heard && is_last_chance)
+            wp_courier_forsake(key);
+    }
+}
+
+void wp_window_post(wp_call *call, MPI_Win handle, MPI_Group origins)
+{
+    WP_LOCKED;
+    window *open = find_tracked(call, handle);
+    if (!open)
+        return;
+    list_partners(&open->origins, origins);
+    tell(call, open, &open->origins, POSTED);
+}
+
+void wp_window_started(wp_call *call, MPI_Win handle, MPI_Group targets)
+{
+    WP_LOCKED;
+    window *open = call->error == MPI_SUCCESS ? find_tracked(call, handle) : NULL;
+    if (!open)
+        return;
+    list_partners(&open->targets, targets);
+    hear_posts(call, open, false);
+}
+
+void wp_window_complete_begin(wp_call *call, MPI_Win handle)
+{
+    WP_LOCKED;
+    const window *open = find_tracked(call, handle);
+    if (open)
+        tell(call, open, &open->targets, COMPLETED);
+}
+
+void wp_window_complete_end(wp_call *call, MPI_Win handle)
+{
+    WP_LOCKED;
+    window *open = find_tracked(call, handle);
+    if (!open)
+        return;
+    hear_posts(call, open, true);
+    open->targets.count = 0;
+}
+
+void wp_window_waited(wp_call *call, MPI_Win handle, const int *done)
+{
+    if (call->error != MPI_SUCCESS || (done && !*done))
+        return;
+    WP_LOCKED;
+    window *open = find_tracked(call, handle);
+    if (!open)
+        return;
+    for (size_t i = 0; i < open->origins.count; i++) {
+        wp_peer *origin = open->origins.items[i].peer;
+        wp_chain chain = wp_courier_collect(origin, key_of(open, COMPLETED, origin->world_rank));
+        wp_call_await(call, &chain);
+    }
+    open->origins.count = 0;
+}
+
+static bool is_local(window *open)
+{
+    const wp_comm *members = open->members;
+    if (!open->locality) {
+        open->locality = noticeboard && members->size <= wp_this_job.node.size ? 1 : -1;
+        for (int rank = 0; open->locality > 0 && rank < members->size; rank++)
+            if (!wp_rank_is_local(wp_world_rank_in(members->group, rank)))
+                open->locality = -1;
+    }
+    return open->locality > 0;
+}
+
+static void await_release(wp_call *call, const window *open, signal_kind kind, int target)
+{
+    wp_chain chain;
+    if (wp_notice_read(noticeboard, key_of(open, kind, target), &chain))
+        wp_call_await(call, &chain);
+}
+
+/*
+ * Each release leaves its chain on the node's noticeboard. An exclusive one leaves it for every
+ * target as well, where MPI_Win_lock_all looks.
+ */
+void wp_window_locked(wp_call *call, MPI_Win handle, int target, bool exclusive)
+{
+    if (call->error != MPI_SUCCESS || target == MPI_PROC_NULL)
+        return;
+    WP_LOCKED;
+    window *open = find_tracked(call, handle);
+    if (!open)
+        return;
+    if (!is_local(open)) {
+        if (exclusive)
+            wp_call_unmodelled(call);
+        return;
+    }
+    await_release(call, open, EXCLUSIVE_LOCK, target);
+    if (exclusive) {
+        await_release(call, open, SHARED_LOCK, target);
+        await_release(call, open, SHARED_LOCK, WP_EVERY_TARGET);
+        wp_map_put(&open->exclusive_locks, (uint64_t)target, open);
+    }
+}
+
+void wp_window_unlock(wp_call *call, MPI_Win handle, int target)
+{
+    WP_LOCKED;
+    window *open = target != MPI_PROC_NULL ? find_tracked(call, handle) : NULL;
+    if (!open || !is_local(open))
+        return;
+    wp_chain chain = wp_outgoing_chain(call);
+    bool exclusive = wp_map_remove(&open->exclusive_locks, (uint64_t)target);
+    signal_kind kind = exclusive ? EXCLUSIVE_LOCK : SHARED_LOCK;
+    if (!wp_notice_merge(noticeboard, key_of(open, kind, target), &chain) ||
+        (exclusive && !wp_notice_merge(noticeboard, key_of(open, kind, WP_EVERY_TARGET), &chain)))
+        wp_runtime_miss_clock();
+}
+
+void wp_window_accessed(wp_call *call, MPI_Win handle, int target, int64_t count, MPI_Datatype type,
+                        bool writes)
+{
+    if (call->error != MPI_SUCCESS || target == MPI_PROC_NULL)
+        return;
+    uint64_t bytes = wp_bytes(count, type);
+    wp_call_add_bytes(call, bytes);
+    WP_LOCKED;
+    const window *open = find(handle);
+    if (!open)
+        return;
+    wp_peer *peer = wp_comm_peer(open->members, target);
+    if (peer && writes && call->counts)
+        wp_peer_count_message(peer, bytes);
+    if (wp_mpi.events) {
+        wp_event_name_comm(&call->event, open->members);
+        *(writes ? &call->event.to : &call->event.from) =
+            wp_event_peer_of(peer, target, WP_NONE, bytes);
+    }
+}

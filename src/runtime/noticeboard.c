@@ -1,0 +1,71 @@
+#include "runtime/noticeboard.h"
+
+#include <sched.h>
+
+enum { ROW_COUNT = 2048, ROW_LENGTH = 9 };
+
+typedef struct {
+    _Alignas(WP_CACHE_LINE) _Atomic bool busy;
+    wp_mail notices[ROW_LENGTH]; /* a free one has the key 0 */
+} row;
+
+wp_segment *wp_noticeboard_create(void)
+{
+    wp_segment *board = wp_segment_create(WP_SEGMENT_ROOT + ROW_COUNT * sizeof(row), true);
+    if (board)
+        wp_segment_allocate(board, ROW_COUNT * sizeof(row));
+    return board;
+}
+
+static row *take_row(wp_segment *board, uint64_t key)
+{
+    row *rows = wp_segment_at(board, WP_SEGMENT_ROOT);
+    row *taken = &rows[wp_hash_word(WP_HASH_SEED, key) % ROW_COUNT];
+    while (atomic_exchange_explicit(&taken->busy, true, memory_order_acquire))
+        sched_yield();
+    return taken;
+}
+
+static void release_row(row *taken)
+{
+    atomic_store_explicit(&taken->busy, false, memory_order_release);
+}
+
+static wp_mail *find(row *taken, uint64_t key)
+{
+    for (int i = 0; i < ROW_LENGTH; i++)
+        if (taken->notices[i].key == key)
+            return &taken->notices[i];
+    return NULL;
+}
+
+bool wp_notice_merge(wp_segment *board, uint64_t key, const wp_chain *chain)
+{
+    row *taken = take_row(board, key);
+    wp_mail *notice = find(taken, key);
+    if (notice)
+        wp_chain_merge(&notice->chain, chain);
+    else if ((notice = find(taken, 0)))
+        *notice = (wp_mail){key, *chain};
+    release_row(taken);
+    return notice != NULL;
+}
+
+bool wp_notice_read(wp_segment *board, uint64_t key, wp_chain *chain)
+{
+    row *taken = take_row(board, key);
+    const wp_mail *notice = find(taken, key);
+    if (notice)
+        *chain = notice->chain;
+    release_row(taken);
+    return notice != NULL;
+}
+
+void wp_notice_remove(wp_segment *board, uint64_t key)
+{
+    row *taken = take_row(board, key);
+    wp_mail *notice = find(taken, key);
+    if (notice)
+        *notice = (wp_mail){0};
+    release_row(taken);
+}
