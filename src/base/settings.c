@@ -26,6 +26,8 @@ const char *wp_setting_placeholder(const wp_setting *setting)
         [WP_SETTING_FLAG] = NULL,           [WP_SETTING_TEXT] = "NAME",
         [WP_SETTING_PATH] = "DIR",          [WP_SETTING_NUMBER] = "NUMBER",
         [WP_SETTING_DURATION] = "DURATION", [WP_SETTING_MEASURES] = "LIST",
+        [WP_SETTING_LIST] = "LIST",         [WP_SETTING_INTEGER] = "N",
+        [WP_SETTING_SECONDS] = "SECONDS",
     };
     return words[setting->type];
 }
@@ -56,12 +58,13 @@ static bool in_range(const wp_setting *setting, double value)
 static bool parse(const wp_setting *setting, char *text, void *field, wp_error *error)
 {
     double number;
-    int64_t duration_ns;
+    int64_t duration_ns, integer;
     switch (setting->type) {
     case WP_SETTING_FLAG:
         return wp_parse_flag(text, field) || wp_fail(error, "expected yes or no");
     case WP_SETTING_TEXT:
     case WP_SETTING_PATH:
+    case WP_SETTING_LIST:
         if (!*text || strlen(text) >= setting->size)
             return wp_fail(error, "expected 1 to %zu characters", setting->size - 1);
         wp_copy_text(field, setting->size, text);
@@ -79,6 +82,15 @@ static bool parse(const wp_setting *setting, char *text, void *field, wp_error *
                            setting->least, setting->most);
         *(int64_t *)field = duration_ns;
         return true;
+    case WP_SETTING_INTEGER:
+        if (!wp_parse_integer(text, &integer) || !in_range(setting, (double)integer))
+            return wp_fail(error, "expected a whole number from %.0f to %.0f", setting->least,
+                           setting->most);
+        *(int64_t *)field = integer;
+        return true;
+    case WP_SETTING_SECONDS:
+        return wp_parse_duration(text, WP_NS_PER_S, field) ||
+               wp_fail(error, "expected seconds, such as 90 or 1.5min");
     case WP_SETTING_MEASURES:
         return parse_measures(text, field, error);
     }
@@ -96,37 +108,81 @@ bool wp_setting_parse(const wp_setting *setting, const char *text, wp_settings *
     return parsed;
 }
 
-static void load_variable(const wp_setting *setting, const char *variable, bool alias,
-                          wp_settings *settings, wp_complaint *complain, void *context)
+enum { VARIABLE_LIMIT = 4 };
+
+/* The variables of a setting that are set and not blank, from the weakest to the strongest. */
+typedef struct {
+    size_t count;
+    struct {
+        char name[WP_VARIABLE_SIZE];
+        const char *text;
+        bool alias;
+    } items[VARIABLE_LIMIT];
+} variables;
+
+static void add_variable(variables *found, const char *name, bool alias)
 {
-    const char *text = getenv(variable);
-    wp_error error, message;
-    if (!text || !text[strspn(text, " \t\r\n")] ||
-        wp_setting_parse(setting, text, settings, &error) || !complain)
+    const char *text = getenv(name);
+    if (!text || !text[strspn(text, " \t\r\n")] || found->count == VARIABLE_LIMIT)
         return;
-    wp_fail(&message, "%s=%.*s: %s", variable, (int)WP_MIN(strcspn(text, "\r\n"), 200), text,
-            error.text);
-    complain(context, alias, message.text);
+    wp_copy_text(found->items[found->count].name, WP_VARIABLE_SIZE, name);
+    found->items[found->count].text = text;
+    found->items[found->count++].alias = alias;
+}
+
+static variables find_variables(const wp_setting *setting)
+{
+    variables found = {0};
+    char names[VARIABLE_LIMIT * WP_VARIABLE_SIZE], *cursor = names;
+    wp_copy_text(names, sizeof names, setting->alias ? setting->alias : "");
+    for (const char *alias; (alias = wp_next_item(&cursor));)
+        add_variable(&found, alias, true);
+    wp_setting_variable(setting, names);
+    add_variable(&found, names, false);
+    return found;
+}
+
+void wp_setting_origin(const wp_settings *settings, const void *member,
+                       char variable[WP_VARIABLE_SIZE])
+{
+    *variable = '\0';
+    for (size_t i = 0; i < wp_setting_count; i++) {
+        const wp_setting *setting = &wp_setting_table[i];
+        if ((const char *)settings + setting->offset != member)
+            continue;
+        variables found = find_variables(setting);
+        if (found.count)
+            wp_copy_text(variable, WP_VARIABLE_SIZE, found.items[found.count - 1].name);
+        else
+            wp_setting_variable(setting, variable);
+    }
+}
+
+static void load_setting(const wp_setting *setting, wp_settings *settings, wp_complaint *complain,
+                         void *context)
+{
+    wp_error error, message;
+    if (setting->fallback)
+        wp_setting_parse(setting, setting->fallback, settings, &error);
+    else if (setting->type == WP_SETTING_INTEGER || setting->type == WP_SETTING_SECONDS)
+        *(int64_t *)((char *)settings + setting->offset) = WP_UNSET;
+
+    variables found = find_variables(setting);
+    for (size_t i = 0; i < found.count; i++) {
+        const char *text = found.items[i].text;
+        if (wp_setting_parse(setting, text, settings, &error) || !complain)
+            continue;
+        wp_fail(&message, "%s=%.*s: %s", found.items[i].name,
+                (int)WP_MIN(strcspn(text, "\r\n"), 200), text, error.text);
+        complain(context, found.items[i].alias, message.text);
+    }
 }
 
 void wp_settings_load(wp_settings *settings, wp_complaint *complain, void *context)
 {
     memset(settings, 0, sizeof *settings);
-    for (size_t i = 0; i < wp_setting_count; i++) {
-        const wp_setting *setting = &wp_setting_table[i];
-        wp_error unused;
-        if (setting->fallback)
-            wp_setting_parse(setting, setting->fallback, settings, &unused);
-
-        char aliases[4 * WP_VARIABLE_SIZE], *cursor = aliases;
-        wp_copy_text(aliases, sizeof aliases, setting->alias ? setting->alias : "");
-        for (const char *alias; (alias = wp_next_item(&cursor));)
-            load_variable(setting, alias, true, settings, complain, context);
-
-        char variable[WP_VARIABLE_SIZE];
-        wp_setting_variable(setting, variable);
-        load_variable(setting, variable, false, settings, complain, context);
-    }
+    for (size_t i = 0; i < wp_setting_count; i++)
+        load_setting(&wp_setting_table[i], settings, complain, context);
     if (settings->busy_watts < settings->idle_watts) {
         wp_error message;
         wp_fail(&message, "busy-watts (%g) is less than idle-watts (%g)", settings->busy_watts,

@@ -17,6 +17,23 @@ enum {
 /* The name of bit `index` of a WP_MEASURE_* set. */
 extern const char *const wp_measure_names[WP_MEASURE_KINDS];
 
+/* The value of an integer, or of seconds, that has no default and was not given. */
+enum { WP_UNSET = -1 };
+
+/* The features of mpitrace. Its lists stay text here, as only the job knows its ranks and calls. */
+typedef struct {
+    bool profile, add_timestamp, save_all;
+    bool by_call_site, by_call_stack, by_communicator;
+    bool send_pattern, translate_ranks;
+    bool trace_from_start, trace_markers, trace_all_ranks;
+    bool traceback_abort, traceback_errors;
+    int64_t profile_begin_ns, profile_end_ns, trace_begin_ns, trace_end_ns;
+    int64_t trace_bytes, trace_min_rank, trace_max_rank, traceback_level;
+    char directory[PATH_MAX];
+    char save_list[4096];
+    char barrier_list[512], untraced_list[1024];
+} wp_mpitrace_settings;
+
 /* Plain data, so that rank 0 can hand its settings to the others. */
 typedef struct {
     char output[PATH_MAX];
@@ -32,6 +49,7 @@ typedef struct {
     char sensors[128];
     char energy_metric[256];
     char metric_plugins[512];
+    wp_mpitrace_settings mpitrace;
 } wp_settings;
 
 typedef enum {
@@ -40,7 +58,10 @@ typedef enum {
     WP_SETTING_PATH,
     WP_SETTING_NUMBER,
     WP_SETTING_DURATION,
-    WP_SETTING_MEASURES
+    WP_SETTING_MEASURES,
+    WP_SETTING_LIST, /* text, whose items its user checks */
+    WP_SETTING_INTEGER,
+    WP_SETTING_SECONDS /* a duration that needs no unit */
 } wp_setting_type;
 
 typedef struct {
@@ -59,6 +80,13 @@ extern const size_t wp_setting_count;
 
 enum { WP_VARIABLE_SIZE = 64 };
 void wp_setting_variable(const wp_setting *setting, char variable[WP_VARIABLE_SIZE]);
+
+/*
+ * For messages: the variable that has given this member of `settings` its value in this process,
+ * or else its WATTPATH_* name.
+ */
+void wp_setting_origin(const wp_settings *settings, const void *member,
+                       char variable[WP_VARIABLE_SIZE]);
 
 /* The word that stands for the value in a usage line; NULL for a flag. */
 const char *wp_setting_placeholder(const wp_setting *setting);
