@@ -14,6 +14,8 @@
 #include <time.h>
 #include <unistd.h>
 
+enum { NOTE_LIMIT = 8 };
+
 wp_job wp_this_job;
 
 static struct {
@@ -21,6 +23,8 @@ static struct {
     wp_node *node;
     bool shares_directory;
     bool chose_directory;
+    bool tentative;
+    _Atomic(const char *) notes[NOTE_LIMIT];
     wp_run_record run;
     char command[WP_TEXT_LIMIT];
 } job;
@@ -95,7 +99,7 @@ static void share_settings(void)
     wp_settings local, *settings = &wp_this_job.settings;
     load_local_settings(&local);
     if (wp_this_job.world.rank == 0) {
-        wp_settings_load(settings, complain, NULL);
+        wp_settings_load(settings, job.tentative ? NULL : complain, NULL);
         if (wp_this_product.configure)
             wp_this_product.configure(settings);
     }
@@ -120,7 +124,13 @@ static bool open_node(wp_error *error)
     return agree(node->rank != 0 || job.node, error);
 }
 
-bool wp_job_open(void)
+static void close_node(void)
+{
+    wp_node_close(job.node);
+    job.node = NULL;
+}
+
+static bool open_ledger(void)
 {
     const wp_group *world = &wp_this_job.world, *node = &wp_this_job.node;
     int64_t place[] = {wp_this_job.leaders.rank, wp_this_job.leaders.size};
@@ -132,23 +142,35 @@ bool wp_job_open(void)
         return false;
 
     wp_error error;
+    bool shared = wp_this_product.keeps_results || (wp_this_job.settings.measure & ~WP_MEASURE_MPI);
+    return agree(wp_runtime_open(world->rank, shared, &error), &error) &&
+           (!shared || open_node(&error));
+}
+
+static bool open_directory(void)
+{
+    const wp_group *world = &wp_this_job.world;
+    wp_error error = {""};
     bool keeps = wp_this_product.keeps_results;
-    bool shared = keeps || (wp_this_job.settings.measure & ~WP_MEASURE_MPI);
-    if (!agree(wp_runtime_open(world->rank, shared, &error), &error) ||
-        (shared && !open_node(&error)) ||
-        !agree(world->rank != 0 || !keeps || claim_directory(&error), &error)) {
-        wp_node_close(job.node);
-        job.node = NULL;
+    if (!agree(world->rank != 0 || !keeps || claim_directory(&error), &error))
         return false;
-    }
     world->ops->broadcast(world, &wp_this_job.directory, sizeof wp_this_job.directory);
     job.shares_directory = keeps && job.node && wp_directory_is_visible(&wp_this_job.directory);
     return true;
 }
 
-void wp_job_start(void)
+bool wp_job_open(void)
 {
-    wp_observers_start(&wp_this_job);
+    job.tentative = false;
+    job.node = NULL;
+    if (open_ledger() && open_directory())
+        return true;
+    close_node();
+    return false;
+}
+
+static void start_clock(void)
+{
     /* No rank may be ahead of another at time 0: a chain would count time that it never had. */
     int64_t nothing = 0;
     wp_this_job.world.ops->maximum(&wp_this_job.world, &nothing, 1);
@@ -159,19 +181,82 @@ void wp_job_start(void)
     wp_runtime_start(!wp_this_job.settings.stopped);
 }
 
+void wp_job_start(void)
+{
+    wp_observers_start(&wp_this_job);
+    start_clock();
+}
+
 static bool take_ownership(void)
 {
     pid_t self = getpid();
     return atomic_compare_exchange_strong(&job.owner, &self, 0);
 }
 
+bool wp_job_start_tentatively(void)
+{
+    wp_runtime_prepare();
+    wp_this_job.world = wp_this_job.node = wp_this_job.leaders = wp_group_alone;
+    job.tentative = true;
+    if (!open_ledger())
+        return false;
+    /* The program may change its working directory before the job is confirmed. */
+    char *output = wp_this_job.settings.output, absolute[PATH_MAX];
+    if (*output && wp_absolute_path(absolute, output))
+        wp_copy_text(output, PATH_MAX, absolute);
+    start_clock();
+    return true;
+}
+
+bool wp_job_confirm(void)
+{
+    if (atomic_load(&job.owner) != getpid())
+        return false;
+    if (!job.tentative)
+        return true;
+    wp_settings_load(&(wp_settings){0}, complain, NULL);
+    if (!open_directory()) {
+        wp_job_discard();
+        return false;
+    }
+    job.tentative = false;
+    wp_observers_start(&wp_this_job);
+    return true;
+}
+
+void wp_job_discard(void)
+{
+    if (!take_ownership())
+        return;
+    wp_runtime_abandon();
+    close_node();
+    if (job.tentative)
+        return;
+    wp_observers_abandon(&wp_this_job);
+    char manifest[PATH_MAX];
+    if (job.shares_directory && wp_directory_manifest_path(manifest, wp_this_job.directory.path))
+        unlink(manifest);
+    if (job.shares_directory && job.chose_directory)
+        rmdir(wp_this_job.directory.path);
+}
+
+void wp_job_note(const char *text)
+{
+    for (size_t i = 0; i < NOTE_LIMIT; i++) {
+        const char *present = NULL;
+        if (atomic_compare_exchange_strong(&job.notes[i], &present, text) || present == text)
+            return;
+    }
+}
+
 static void write_node(wp_writer *writer)
 {
     wp_writer_begin(writer, wp_this_job.directory.run_id);
     wp_node_finish(job.node, writer);
+    for (size_t i = 0; wp_this_job.world.rank == 0 && i < NOTE_LIMIT && job.notes[i]; i++)
+        wp_write_note(writer, job.notes[i]);
     wp_writer_finish(writer);
-    wp_node_close(job.node);
-    job.node = NULL;
+    close_node();
 }
 
 static bool save_node(int64_t index, const char *data, size_t size, wp_error *error)
@@ -244,7 +329,7 @@ void wp_job_abandon(void)
 {
     if (!take_ownership())
         return;
-    atomic_store(&wp_runtime.recording, false);
+    wp_runtime_abandon();
     wp_writer writer = {0};
     wp_error unused;
     if (job.node)

@@ -8,9 +8,10 @@
 typedef struct {
     /* Whoever starts the job fills in these. */
     wp_group world;
-    wp_group node;    /* the ranks that share this node, in the order of `world` */
-    wp_group leaders; /* the first rank of each node; valid only on those */
-    char mpi_library[128];
+    wp_group node;         /* the ranks that share this node, in the order of `world` */
+    wp_group leaders;      /* the first rank of each node; valid only on those */
+    char mpi_library[128]; /* empty in a job without MPI */
+    bool mpi_unobserved;   /* set at the end of such a job, if the process did use MPI */
 
     /* wp_job_open fills in the rest. */
     int64_t node_index, node_count;
@@ -32,6 +33,19 @@ WP_EXPORT bool wp_job_open(void);
 
 /* Collective, once wp_job_open has succeeded. Starts the sampler, the observers and the clock. */
 WP_EXPORT void wp_job_start(void);
+
+/*
+ * Instead of wp_job_open and wp_job_start, for a process that is alone and may prove to be of no
+ * interest. It is measured at once, but has no directory and no observers until it is confirmed.
+ * A job that cannot be confirmed is discarded.
+ */
+bool wp_job_start_tentatively(void);
+bool wp_job_confirm(void);
+/* Ends such a job, confirmed or not, without results. Another job may follow. */
+void wp_job_discard(void);
+
+/* Adds a sentence to the results, if this is rank 0. The text must last. Any thread may call. */
+void wp_job_note(const char *text);
 
 /* Collective. Stops the clock, lets the observers finish, and saves the results. */
 WP_EXPORT void wp_job_finish(void);

@@ -1,9 +1,12 @@
 #include "runtime/runtime.h"
 
+#include "base/list.h"
+#include "base/openmp_names.h"
 #include "base/process.h"
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -19,8 +22,20 @@ enum {
 wp_runtime_state wp_runtime;
 WP_THREAD_LOCAL wp_thread *wp_this_thread;
 
+/* Lets another thread reset this one's wp_this_thread. */
+typedef struct {
+    wp_link link;
+    wp_thread **thread;
+} thread_presence;
+
+static WP_THREAD_LOCAL thread_presence presence;
+
+enum { MARKER_NONE, MARKER_START, MARKER_STOP };
+static _Atomic int last_marker;
+
 static struct {
     pthread_mutex_t lock;
+    wp_list present;
     pthread_key_t exit_key;
     _Atomic wp_offset *tail;
     wp_thread *ended;
@@ -54,25 +69,38 @@ static wp_thread *find_place(void)
     return thread;
 }
 
-static wp_thread *adopt(int64_t age_ns)
+static wp_thread *adopt_idle(void)
 {
     pthread_mutex_lock(&threads.lock);
     wp_thread *thread = find_place();
-    threads.alive += thread != NULL;
+    if (thread) {
+        threads.alive++;
+        presence.thread = &wp_this_thread;
+        wp_list_append(&threads.present, &presence.link);
+        wp_this_thread = thread;
+    }
     pthread_mutex_unlock(&threads.lock);
     if (!thread)
         return NULL;
+    wp_thread_name_rank(thread, wp_runtime.ledger->rank);
+    thread->open_frame = NULL;
+    WP_POKE(thread->first_cpu, sched_getcpu());
+    WP_POKE(thread->tid, gettid());
+    pthread_setspecific(threads.exit_key, thread);
+    return thread;
+}
 
+static wp_thread *adopt(int64_t age_ns)
+{
+    wp_thread *thread = adopt_idle();
+    if (!thread)
+        return NULL;
     int64_t now_ns = wp_now_ns();
     /* In a place that was used before, the two threads' time must not overlap. */
     int64_t free_since_ns = wp_stopwatch_read(&thread->outside_openmp, now_ns);
     wp_stopwatch_start(&thread->useful, WP_MAX(now_ns - WP_MAX(age_ns, 0), free_since_ns));
     wp_stopwatch_start(&thread->outside_openmp, free_since_ns);
-    thread->open_frame = NULL;
-    WP_POKE(thread->first_cpu, sched_getcpu());
-    WP_POKE(thread->tid, gettid());
-    pthread_setspecific(threads.exit_key, thread);
-    return wp_this_thread = thread;
+    return thread;
 }
 
 wp_thread *wp_runtime_adopt_thread(void)
@@ -83,20 +111,44 @@ wp_thread *wp_runtime_adopt_thread(void)
     return thread;
 }
 
-static void end_thread(void *argument)
+wp_thread *wp_runtime_adopt_idle_thread(void)
 {
-    wp_thread *thread = argument;
-    if (!atomic_load(&wp_runtime.recording))
-        return;
-    wp_this_thread = NULL;
-    int64_t now_ns = wp_now_ns();
-    wp_stopwatch_halt(&thread->useful, now_ns);
-    wp_stopwatch_halt(&thread->outside_openmp, now_ns);
-    WP_POKE(thread->tid, 0);
+    int saved_errno = errno;
+    wp_thread *thread = adopt_idle();
+    errno = saved_errno;
+    return thread;
+}
+
+static void end_thread(void *unused)
+{
+    (void)unused;
     pthread_mutex_lock(&threads.lock);
-    thread->next_ended = threads.ended;
-    threads.ended = thread;
-    threads.alive--;
+    wp_thread *thread = wp_this_thread;
+    if (thread) {
+        wp_this_thread = NULL;
+        wp_list_remove(&threads.present, &presence.link);
+        threads.alive--;
+    }
+    if (thread && atomic_load(&wp_runtime.recording)) {
+        int64_t now_ns = wp_now_ns();
+        wp_stopwatch_halt(&thread->useful, now_ns);
+        wp_stopwatch_halt(&thread->outside_openmp, now_ns);
+        WP_POKE(thread->tid, 0);
+        thread->next_ended = threads.ended;
+        threads.ended = thread;
+    }
+    pthread_mutex_unlock(&threads.lock);
+}
+
+/* An earlier job's ledger stays mapped, since another thread may be writing to it just now. */
+static void forget_threads(void)
+{
+    pthread_mutex_lock(&threads.lock);
+    for (wp_link *link = threads.present.first; link; link = link->next)
+        *WP_CONTAINER_OF(link, thread_presence, link)->thread = NULL;
+    threads.present = (wp_list){0};
+    threads.ended = NULL;
+    threads.listed = threads.alive = 0;
     pthread_mutex_unlock(&threads.lock);
 }
 
@@ -135,17 +187,25 @@ void wp_runtime_prepare(void)
 static void stop_in_child(void)
 {
     atomic_store(&wp_runtime.recording, false);
+    /* The child of a job without MPI may yet start a job with it. */
+    threads.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    threads.present = (wp_list){0};
+    wp_this_thread = NULL;
 }
 
 bool wp_runtime_open(int rank, bool shared, wp_error *error)
 {
     wp_clock_end_calibration(&wp_runtime.clock);
-    wp_runtime.segment = wp_segment_create(LEDGER_BYTES, shared);
-    if (!wp_runtime.segment)
+    wp_segment *segment = wp_segment_create(LEDGER_BYTES, shared);
+    if (!segment)
         return wp_fail(error, "cannot create shared memory: %s", strerror(errno));
-    if (pthread_key_create(&threads.exit_key, end_thread) != 0 ||
-        pthread_atfork(NULL, NULL, stop_in_child) != 0)
+    if (!wp_runtime.generation && (pthread_key_create(&threads.exit_key, end_thread) != 0 ||
+                                   pthread_atfork(NULL, NULL, stop_in_child) != 0))
         return wp_fail(error, "cannot watch threads");
+    forget_threads();
+    wp_runtime.segment = segment;
+    wp_runtime.first_module = 0;
+    wp_runtime.generation++;
     wp_offset root;
     wp_ledger *ledger = wp_runtime.ledger = allocate(sizeof *ledger, &root);
     ledger->clock = wp_runtime.clock;
@@ -156,7 +216,7 @@ bool wp_runtime_open(int rank, bool shared, wp_error *error)
     return true;
 }
 
-void wp_runtime_measure(bool on)
+static void run_measured_watch(bool on)
 {
     pthread_mutex_lock(&threads.lock);
     wp_stopwatch *measured = &wp_runtime.ledger->measured;
@@ -168,35 +228,64 @@ void wp_runtime_measure(bool on)
     pthread_mutex_unlock(&threads.lock);
 }
 
+void wp_runtime_measure(bool on)
+{
+    atomic_store(&last_marker, on ? MARKER_START : MARKER_STOP);
+    if (atomic_load(&wp_runtime.recording))
+        run_measured_watch(on);
+}
+
 void wp_runtime_start(bool measuring)
 {
     /* Those that have appeared since wp_runtime_prepare are MPI's, or the sampler. */
     threads.expected += wp_process_thread_count();
     atomic_store(&wp_runtime.recording, adopt(0) != NULL);
-    wp_runtime_measure(measuring);
+    int marker = atomic_load(&last_marker);
+    run_measured_watch(marker == MARKER_NONE ? measuring : marker == MARKER_START);
+}
+
+static int count_openmp_runtime(struct dl_phdr_info *library, size_t size, void *count)
+{
+    (void)size;
+    *(int *)count += wp_is_openmp_runtime(library->dlpi_name);
+    return 0;
 }
 
 /* An OpenMP runtime keeps its threads, so they are still there to be noticed at the end. */
-static bool has_unobserved_openmp(void)
+bool wp_runtime_misses_openmp(void)
 {
+    bool observed = atomic_load(&wp_runtime.openmp_observed);
     pthread_mutex_lock(&threads.lock);
-    int64_t others = wp_process_thread_count() - threads.expected - WP_MIN(threads.alive, 1);
+    int64_t explained = threads.expected + (observed ? threads.alive : WP_MIN(threads.alive, 1));
     pthread_mutex_unlock(&threads.lock);
-    static const char *const runtimes[] = {"libgomp.so.1", "libomp.so", "libomp.so.5",
-                                           "libiomp5.so"};
-    bool loaded = others > 0 && dlsym(RTLD_DEFAULT, "omp_get_num_threads");
-    for (size_t i = 0; others > 0 && !loaded && i < WP_COUNT_OF(runtimes); i++) {
-        void *library = dlopen(runtimes[i], RTLD_LAZY | RTLD_NOLOAD);
-        loaded = library && dlclose(library) == 0;
-    }
-    return loaded;
+    if (wp_process_thread_count() <= explained)
+        return false;
+    int runtimes = 0;
+    dl_iterate_phdr(count_openmp_runtime, &runtimes);
+    return observed ? runtimes > 1 : runtimes > 0 || dlsym(RTLD_DEFAULT, "omp_get_num_threads");
+}
+
+static bool stop_recording(void)
+{
+    if (!atomic_exchange(&wp_runtime.recording, false))
+        return false;
+    atomic_store(&wp_runtime.ledger->openmp_unobserved, wp_runtime_misses_openmp());
+    return true;
 }
 
 void wp_runtime_stop(void)
 {
-    if (!atomic_exchange(&wp_runtime.recording, false))
+    if (!atomic_load(&wp_runtime.recording))
         return;
-    wp_runtime_measure(false);
+    run_measured_watch(false);
+    if (!stop_recording())
+        return;
+    if (wp_runtime.before_stop)
+        wp_runtime.before_stop(wp_now_ns());
     atomic_store(&wp_runtime.ledger->finished, true);
-    atomic_store(&wp_runtime.ledger->openmp_unobserved, has_unobserved_openmp());
+}
+
+void wp_runtime_abandon(void)
+{
+    stop_recording();
 }

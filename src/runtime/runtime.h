@@ -9,24 +9,36 @@ typedef struct {
     _Atomic bool recording; /* never in a forked child */
     wp_segment *segment;
     wp_ledger *ledger;
+    wp_offset first_module;
+    uint32_t generation; /* counts the ledgers: a job without MPI gives way to one with it */
+    /* The OpenMP adapter sets these. */
+    _Atomic bool openmp_observed;
+    void (*before_stop)(int64_t now_ns);
 } wp_runtime_state;
 
 WP_EXPORT extern wp_runtime_state wp_runtime;
 WP_EXPORT extern WP_THREAD_LOCAL wp_thread *wp_this_thread;
 
-/* Call once each, in this order. Prepare goes before MPI starts, and the rest after. */
+/* For each job, call these in order. Prepare goes before MPI starts, and the rest after. */
 WP_EXPORT void wp_runtime_prepare(void);
 /* `shared` lets the node's first rank attach to the ledger. */
 WP_EXPORT bool wp_runtime_open(int rank, bool shared, wp_error *error);
 /* The calling thread becomes the rank's main thread. */
 WP_EXPORT void wp_runtime_start(bool measuring);
 WP_EXPORT void wp_runtime_stop(void);
+/* Instead of wp_runtime_stop: the job will not finish, and its ledger goes on saying so. */
+void wp_runtime_abandon(void);
 
-/* A start or stop marker, for all threads of the process. Between start and stop only. */
+/* A start or stop marker, for all threads of the process. It also holds for a later job. */
 WP_EXPORT void wp_runtime_measure(bool on);
 
 /* Sets up the calling thread, which is useful from its start until now. NULL for want of memory. */
 WP_EXPORT wp_thread *wp_runtime_adopt_thread(void);
+/* The same for one that has been waiting in the OpenMP runtime, and still is. */
+wp_thread *wp_runtime_adopt_idle_thread(void);
+
+/* Whether an OpenMP runtime that reports nothing seems to have started threads. */
+bool wp_runtime_misses_openmp(void);
 
 /* These never fail. When the ledger is full it is marked so, and they return a scratch entry. */
 WP_EXPORT wp_tally *wp_runtime_add_tally(wp_thread *thread, wp_call_id call);

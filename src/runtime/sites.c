@@ -21,10 +21,9 @@ const char *wp_site_kind_name(int kind)
 
 static wp_offset list_module(const wp_loaded_file *file)
 {
-    static wp_offset first;
     wp_module *module;
-    for (wp_offset offset = first; (module = wp_segment_at(wp_runtime.segment, offset));
-         offset = module->next)
+    for (wp_offset offset = wp_runtime.first_module;
+         (module = wp_segment_at(wp_runtime.segment, offset)); offset = module->next)
         if (module->base == file->base && strcmp(module->path, file->path) == 0)
             return offset;
 
@@ -32,11 +31,11 @@ static wp_offset list_module(const wp_loaded_file *file)
     wp_offset offset = wp_segment_allocate(wp_runtime.segment, sizeof *module + path_size);
     if (!(module = wp_segment_at(wp_runtime.segment, offset)))
         return 0;
-    module->next = first;
+    module->next = wp_runtime.first_module;
     module->base = file->base;
     memcpy(module->build_id, file->build_id, sizeof module->build_id);
     memcpy(module->path, file->path, path_size);
-    return first = offset;
+    return wp_runtime.first_module = offset;
 }
 
 static void locate(wp_site *site, const void *address)

@@ -5,6 +5,7 @@
 #include "adapters/mpi/roll_call.h"
 #include "adapters/mpi/windows.h"
 #include "base/text.h"
+#include "runtime/solo.h"
 
 #include <string.h>
 
@@ -14,6 +15,7 @@ void wp_measurement_prepare(void)
     if (prepared)
         return;
     prepared = true;
+    wp_solo_give_way();
     wp_runtime_prepare();
     wp_roll_call_begin();
 }

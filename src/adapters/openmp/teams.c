@@ -1,0 +1,206 @@
+#include "adapters/openmp/teams.h"
+
+#include "adapters/openmp/tasks.h"
+
+/*
+ * A thread may arrive at the next barrier while another still reads the arrivals at this one, but
+ * it cannot get further. So two moments for each thread take turns, and neither needs a lock.
+ */
+typedef struct {
+    _Alignas(WP_CACHE_LINE) wp_moment arrival[2];
+} seat;
+
+/*
+ * A team belongs to the thread that forks it, which uses it again for later regions. It is never
+ * freed: the runtime may tell a worker that a region has ended only when the next one begins.
+ */
+struct wp_team {
+    wp_moment fork;
+    _Alignas(WP_CACHE_LINE) const void *address;
+    unsigned capacity;
+    seat *seats;
+    _Atomic int64_t *joined_ns; /* for each seat: when the last region that used it ended */
+    /* The rest is the forking thread's own. */
+    _Alignas(WP_CACHE_LINE) wp_team *next;
+    unsigned size, barriers;
+    int64_t overhead_ns;
+};
+
+static wp_team *make_team(unsigned most)
+{
+    unsigned capacity = 2;
+    while (capacity < most)
+        capacity *= 2;
+    wp_team *team = wp_allocate_lines(sizeof *team + capacity * (sizeof(seat) + sizeof(int64_t)));
+    if (!team)
+        return NULL;
+    team->capacity = capacity;
+    team->seats = (seat *)(team + 1);
+    team->joined_ns = (_Atomic int64_t *)(team->seats + capacity);
+    return team;
+}
+
+static wp_team *take_team(wp_omp_thread *self, unsigned most)
+{
+    enum { SEAT_LIMIT = 1 << 16 };
+    most = WP_MIN(most, SEAT_LIMIT);
+    for (wp_team **link = &self->spare_teams, *team; (team = *link); link = &team->next)
+        if (team->capacity >= most) {
+            *link = team->next;
+            return team;
+        }
+    return make_team(most);
+}
+
+wp_team *wp_team_fork(wp_omp_thread *self, unsigned most, const void *address)
+{
+    wp_thread *books = wp_omp_books(self);
+    int64_t now_ns = wp_omp_now_ns(books);
+    wp_omp_enter_runtime(self, books, now_ns);
+    wp_team *team = self->missing_teams ? NULL : take_team(self, most);
+    if (!team) {
+        self->missing_teams++;
+        wp_omp_miss_edge();
+        return NULL;
+    }
+    if (books)
+        team->fork = wp_moment_of(books, now_ns);
+    /* Writing the same value would take the line from every worker's cache. */
+    if (team->address != address)
+        team->address = address;
+    team->size = 0;
+    team->overhead_ns = 0;
+    team->next = self->led;
+    return self->led = team;
+}
+
+static void await_arrivals(const wp_team *team, unsigned size, unsigned index, unsigned barriers,
+                           wp_thread *books, int64_t now_ns)
+{
+    for (unsigned other = 0; other < size; other++)
+        if (other != index)
+            wp_moment_await(&team->seats[other].arrival[barriers % 2], books, now_ns);
+}
+
+void wp_team_join(wp_omp_thread *self)
+{
+    wp_thread *books = wp_omp_books(self);
+    int64_t now_ns = wp_omp_now_ns(books);
+    wp_team *team = self->led;
+    if (!team || self->missing_teams) {
+        self->missing_teams -= self->missing_teams > 0;
+        wp_omp_leave_runtime(self, books, now_ns);
+        return;
+    }
+    if (books)
+        await_arrivals(team, team->size, 0, team->barriers, books, now_ns);
+    for (unsigned index = 1; index < team->size; index++)
+        WP_POKE(team->joined_ns[index], now_ns);
+    self->stopped_ns -= team->overhead_ns;
+    wp_omp_end_wait(self, books, (wp_wait){team->address, WP_CONSTRUCT_PARALLEL}, now_ns);
+    self->led = team->next;
+    team->next = self->spare_teams;
+    self->spare_teams = team;
+}
+
+/* A worker has waited for the rest of its last team, and from then on for serial code. */
+static void book_idle_time(wp_omp_thread *worker, const void *next_region, int64_t now_ns)
+{
+    int64_t joined_ns = worker->stopped_ns;
+    if (worker->last_team) {
+        joined_ns = WP_PEEK(worker->last_team->joined_ns[worker->last_index]);
+        joined_ns = WP_MIN(WP_MAX(joined_ns, worker->stopped_ns), now_ns);
+    }
+    if (joined_ns > worker->stopped_ns)
+        wp_site_add(worker->books, worker->last_region, WP_CONSTRUCT_PARALLEL,
+                    joined_ns - worker->stopped_ns);
+    if (now_ns > joined_ns)
+        wp_site_add(worker->books, next_region, WP_CONSTRUCT_SERIAL, now_ns - joined_ns);
+    worker->stopped_ns = now_ns;
+}
+
+void wp_team_settle(wp_omp_thread *worker, int64_t now_ns)
+{
+    if (worker->books && worker->generation == wp_runtime.generation && worker->in_runtime &&
+        worker->last_team &&
+        WP_PEEK(worker->last_team->joined_ns[worker->last_index]) >= worker->stopped_ns)
+        book_idle_time(worker, NULL, now_ns);
+}
+
+void wp_team_enter(wp_omp_thread *self, wp_team *team, unsigned size, unsigned index)
+{
+    wp_thread *books = wp_omp_books(self);
+    int64_t now_ns = wp_omp_now_ns(books);
+    if (team && (index >= team->capacity || size > team->capacity)) {
+        wp_omp_miss_edge();
+        team = NULL;
+    }
+    wp_task *task = wp_task_push_implicit(self);
+    if (task) {
+        task->team = team;
+        task->size = size;
+        task->index = index;
+        task->barriers = 0;
+    }
+    if (team && index == 0) {
+        team->overhead_ns = books ? now_ns - self->stopped_ns : 0;
+    } else if (team && books) {
+        wp_moment_await(&team->fork, books, now_ns);
+        book_idle_time(self, team->address, now_ns);
+        self->last_team = team;
+        self->last_index = index;
+        self->last_region = team->address;
+    }
+    wp_omp_leave_runtime(self, books, now_ns);
+}
+
+void wp_team_leave(wp_omp_thread *self)
+{
+    const wp_task *task = self->implicit;
+    if (task->team && task->index == 0) {
+        task->team->size = task->size;
+        task->team->barriers = task->barriers;
+    }
+    /* A team of one has no closing barrier. */
+    if (task->team && !self->in_runtime) {
+        wp_thread *books = wp_omp_books(self);
+        wp_omp_enter_runtime(self, books, wp_omp_now_ns(books));
+    }
+    wp_task_pop_implicit(self);
+}
+
+void wp_barrier_return(const wp_omp_thread *self, const wp_moment *moment)
+{
+    const wp_task *task = self->implicit;
+    if (task->team)
+        task->team->seats[task->index].arrival[task->barriers % 2] = *moment;
+}
+
+void wp_barrier_arrive(wp_omp_thread *self, wp_wait wait)
+{
+    wp_thread *books = wp_omp_books(self);
+    int64_t now_ns = wp_omp_now_ns(books);
+    wp_omp_enter_runtime(self, books, now_ns);
+    const wp_team *team = self->implicit->team;
+    /* The runtime tells a worker no address for the barrier that ends the region. */
+    if (team && (!wait.address || wait.address == team->address))
+        wait = (wp_wait){team->address, WP_CONSTRUCT_PARALLEL};
+    self->task = self->implicit;
+    self->task->wait = wait;
+    if (books) {
+        wp_moment moment = wp_moment_of(books, now_ns);
+        wp_barrier_return(self, &moment);
+    }
+}
+
+void wp_barrier_depart(wp_omp_thread *self)
+{
+    wp_thread *books = wp_omp_books(self);
+    int64_t now_ns = wp_omp_now_ns(books);
+    wp_task *task = self->task = self->implicit;
+    if (books && task->team)
+        await_arrivals(task->team, task->size, task->index, task->barriers, books, now_ns);
+    task->barriers++;
+    wp_task_end_wait(self, books, now_ns);
+    wp_task_forget_children(self, task);
+}

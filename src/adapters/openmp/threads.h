@@ -1,0 +1,119 @@
+/*
+ * What the adapter knows about each thread of the OpenMP runtime. Teams and tasks are followed
+ * from the runtime's start, so that a job may begin anywhere; times are kept only during a job.
+ */
+#pragma once
+
+#include "adapters/openmp/dependences.h"
+#include "runtime/sites.h"
+
+typedef struct wp_omp_thread wp_omp_thread;
+typedef struct wp_team wp_team;
+typedef struct wp_taskgroup wp_taskgroup;
+
+/* Where a thread waits. */
+typedef struct {
+    const void *address;
+    int construct; /* 0 if it does not wait */
+} wp_wait;
+
+/* An explicit or an implicit task. */
+typedef struct wp_task {
+    wp_block block;
+    struct wp_task *parent;       /* of an implicit task: the task that its thread ran before */
+    const wp_omp_thread *owner;   /* the thread that it is tied to, once it has started */
+    wp_taskgroup *group;          /* the innermost that it is in */
+    wp_clause *clauses, *awaited; /* its own, and those of the taskwait that it is in */
+    wp_wait wait;
+
+    _Atomic int references; /* itself and its unfinished children; explicit tasks only */
+    bool implicit, untied, started;
+    const wp_omp_thread *last_thread; /* that made or suspended it, at the moment `ready` */
+    wp_moment ready;
+    wp_map variables; /* that its children name in their clauses */
+    wp_meeting children;
+
+    /* Implicit tasks only. */
+    struct wp_task *outer; /* the implicit task that its thread was in before */
+    wp_team *team;
+    unsigned index, size, barriers;
+} wp_task;
+
+struct wp_omp_thread {
+    wp_thread *books;          /* its place in the ledger, as last seen */
+    uint32_t generation;       /* of that ledger */
+    wp_task *task;             /* that it runs or waits in; never NULL */
+    wp_task *implicit;         /* the innermost; never NULL */
+    unsigned missing_implicit; /* those inside it that there was no memory for */
+    bool in_runtime;
+    int64_t stopped_ns; /* when it last entered the runtime */
+    wp_wait mutex_wait;
+
+    wp_team *led, *spare_teams; /* `led` is the innermost that it has forked */
+    unsigned missing_teams;     /* those inside it that there was no memory for */
+    const wp_team *last_team;   /* that it has been a worker of */
+    unsigned last_index;
+    const void *last_region;
+    wp_task outermost; /* stands for the program outside any region */
+    wp_pool tasks, groups;
+    wp_dependence_pools dependences;
+    wp_omp_thread *next, *next_ended;
+};
+
+extern WP_THREAD_LOCAL wp_omp_thread *wp_omp_this_thread;
+
+/* NULL for want of memory. */
+wp_omp_thread *wp_omp_begin_thread(bool worker);
+void wp_omp_end_thread(void);
+
+/* All threads that there have been, through `next`. The record of one that has ended is reused. */
+wp_omp_thread *wp_omp_first_thread(void);
+
+wp_thread *wp_omp_open_books(wp_omp_thread *self);
+
+/* The thread's place in the ledger, or NULL while no job runs. */
+WP_INLINE wp_thread *wp_omp_books(wp_omp_thread *self)
+{
+    if (WP_UNLIKELY(!atomic_load_explicit(&wp_runtime.recording, memory_order_acquire)))
+        return NULL;
+    wp_thread *books = wp_this_thread;
+    return WP_LIKELY(books && books == self->books) ? books : wp_omp_open_books(self);
+}
+
+/* Stops the thread's watches, if they run. Does nothing to them if `books` is NULL. */
+WP_INLINE void wp_omp_enter_runtime(wp_omp_thread *self, wp_thread *books, int64_t now_ns)
+{
+    if (books && !self->in_runtime) {
+        wp_stopwatch_halt(&books->useful, now_ns);
+        wp_stopwatch_halt(&books->outside_openmp, now_ns);
+        self->stopped_ns = now_ns;
+    }
+    self->in_runtime = true;
+}
+
+WP_INLINE void wp_omp_leave_runtime(wp_omp_thread *self, wp_thread *books, int64_t now_ns)
+{
+    if (books && !wp_stopwatch_runs(&books->outside_openmp)) {
+        wp_stopwatch_start(&books->outside_openmp, now_ns);
+        /* MPI may use OpenMP itself, or call back into a program that does. */
+        if (!books->open_frame && !wp_stopwatch_runs(&books->useful))
+            wp_stopwatch_start(&books->useful, now_ns);
+    }
+    self->in_runtime = false;
+}
+
+/* Leaves the runtime, and books the time spent in it to a construct. */
+WP_INLINE void wp_omp_end_wait(wp_omp_thread *self, wp_thread *books, wp_wait wait, int64_t now_ns)
+{
+    if (books && self->in_runtime && wait.construct && now_ns > self->stopped_ns)
+        wp_site_add(books, wait.address, wait.construct, now_ns - self->stopped_ns);
+    wp_omp_leave_runtime(self, books, now_ns);
+}
+
+WP_INLINE int64_t wp_omp_now_ns(const wp_thread *books)
+{
+    return books ? wp_now_ns() : 0;
+}
+
+/* An edge is lost for want of memory. */
+void wp_omp_miss_edge(void);

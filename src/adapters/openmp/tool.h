@@ -1,0 +1,16 @@
+/* The OpenMP adapter, as the library that holds it sees it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct ompt_start_tool_result_t;
+
+/* What ompt_start_tool returns to take part. NULL if wattpath was built without OMPT. */
+struct ompt_start_tool_result_t *wp_openmp_tool(void);
+
+/* Whether the settings ask for anything that needs OpenMP's events. */
+bool wp_openmp_is_wanted(void);
+
+/* Carries out a command of omp_control_tool. False if it means nothing here. */
+bool wp_openmp_control(uint64_t command);

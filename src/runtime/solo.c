@@ -1,0 +1,98 @@
+#include "runtime/solo.h"
+
+#include "runtime/job.h"
+#include "runtime/runtime.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+bool (*wp_solo_has_used_mpi)(void);
+
+static struct {
+    /* Recursive, since an observer or a plugin that starts under it may itself use OpenMP. */
+    pthread_mutex_t lock;
+    pid_t process; /* the one that loaded this library; a forked child has no job of its own */
+    enum { UNSTARTED, RUNNING, KEPT, OVER } stage;
+    bool probably_all;
+} solo = {.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
+
+static __attribute__((constructor(101))) void remember_process(void)
+{
+    if (!solo.process)
+        solo.process = getpid();
+}
+
+static void in_turn(void (*step)(bool), bool argument)
+{
+    /* Another library's constructor may get here before ours has run. */
+    remember_process();
+    if (solo.process != getpid())
+        return;
+    int saved_errno = errno;
+    pthread_mutex_lock(&solo.lock);
+    step(argument);
+    pthread_mutex_unlock(&solo.lock);
+    errno = saved_errno;
+}
+
+static void end(bool may_save)
+{
+    bool running = solo.stage == RUNNING, kept = solo.stage == KEPT;
+    solo.stage = OVER;
+    if (!running && !kept)
+        return;
+    if (!may_save || !(kept || wp_runtime_misses_openmp())) {
+        wp_job_discard();
+        return;
+    }
+    wp_runtime_stop();
+    wp_this_job.mpi_unobserved = wp_solo_has_used_mpi && wp_solo_has_used_mpi();
+    if (wp_this_job.mpi_unobserved)
+        wp_job_note("MPI was not observed. These figures are those of one rank, and its time in "
+                    "MPI counts as useful. Load the library with LD_PRELOAD to measure MPI.");
+    if (wp_job_confirm())
+        wp_job_finish();
+}
+
+static void end_at_exit(void)
+{
+    in_turn(end, true);
+}
+
+static void start(bool probably_all)
+{
+    if (solo.stage != UNSTARTED)
+        return;
+    solo.stage = OVER;
+    solo.probably_all = probably_all;
+    /* This handler runs before the OpenMP runtime ends its threads. */
+    if (atexit(end_at_exit) == 0 && wp_job_start_tentatively())
+        solo.stage = RUNNING;
+}
+
+static void keep(bool unused)
+{
+    (void)unused;
+    if (solo.stage != RUNNING)
+        return;
+    solo.stage = KEPT;
+    if (solo.probably_all && !wp_job_confirm())
+        solo.stage = OVER;
+}
+
+void wp_solo_start(bool probably_all)
+{
+    in_turn(start, probably_all);
+}
+
+void wp_solo_keep(void)
+{
+    in_turn(keep, true);
+}
+
+void wp_solo_give_way(void)
+{
+    in_turn(end, false);
+}
