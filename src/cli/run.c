@@ -3,6 +3,7 @@
 
 #include "base/launcher.h"
 #include "cli/environment.h"
+#include "cli/openmp_runtime.h"
 #include "cli/outside_meter.h"
 #include "cli/preflight.h"
 #include "report/text.h"
@@ -104,6 +105,7 @@ static int run(wp_arguments *arguments)
     char **before = wp_remember_environment();
     if (!wp_check_tune_files(command, &error) || !wp_preload_library(&error))
         wp_refuse(WP_EXIT_REFUSED, "%s", error.text);
+    wp_offer_libomp(settings);
     bool supervises = !outer && wp_launch_speaks(), unnamed = !*settings->output;
     if (supervises && unnamed) {
         make_default_directory(settings, command[0]);
