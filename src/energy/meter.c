@@ -50,45 +50,87 @@ bool wp_meter_counts(const wp_meter *meter, const wp_counter *counter)
     return covers(counter, meter->occupied);
 }
 
-static bool add_thread(wp_meter *meter, const wp_activity *activity, size_t index)
+static wp_progress progress_of(const wp_metered_thread *thread)
 {
-    const wp_activity_thread *thread = &activity->threads[index];
+    return (wp_progress){thread->activity.useful_ns, thread->activity.stopped_ns,
+                         thread->standby_ns};
+}
+
+static bool add_thread(wp_meter *meter, const wp_activity_thread *activity, int64_t now_ns)
+{
+    size_t index = meter->threads.count;
+    wp_account *process = &meter->processes[activity->process].account;
+    wp_metered_thread thread = {*activity, .process_share = process->shares.count};
     for (size_t i = 0; i < meter->sensors.counters.count; i++) {
         const wp_counter *counter = &meter->sensors.counters.items[i];
         if (counter->role == WP_ROLE_PACKAGE &&
-            !wp_account_join(&meter->counters[i].account, index, covers(counter, thread->packages),
-                             thread->useful_ns, activity->now_ns))
+            !wp_account_join(&meter->counters[i].account, index,
+                             covers(counter, activity->packages), progress_of(&thread), now_ns))
             return false;
     }
-    return wp_account_join(&meter->processes[thread->process].account, index, true,
-                           thread->useful_ns, activity->now_ns) &&
-           WP_ARRAY_ADD(meter->threads);
+    if (!wp_account_join(process, index, true, progress_of(&thread), now_ns) ||
+        !WP_ARRAY_ADD(meter->threads))
+        return false;
+    meter->threads.items[index] = thread;
+    return true;
 }
 
-static void sample_counter(const wp_counter *counter, wp_metered_counter *metered,
-                           const wp_activity *activity)
+/* A stopped thread stands by while another of the node is measured, and once its rank has ended. */
+static void follow_threads(wp_meter *meter, const wp_activity *activity)
 {
+    int64_t all_stopped_ns = activity->now_ns - meter->now_ns, least_ns = activity->now_ns;
+    bool all_finished = true;
+    for (size_t i = 0; i < meter->threads.count; i++) {
+        const wp_activity_thread *now = &activity->threads[i];
+        all_stopped_ns =
+            WP_MIN(all_stopped_ns, now->stopped_ns - meter->threads.items[i].activity.stopped_ns);
+        least_ns = WP_MIN(least_ns, now->stopped_ns);
+        all_finished &= now->finished;
+    }
+    for (size_t i = 0; i < meter->threads.count; i++) {
+        wp_metered_thread *thread = &meter->threads.items[i];
+        const wp_activity_thread *now = &activity->threads[i];
+        thread->standby_ns +=
+            now->stopped_ns - thread->activity.stopped_ns - (now->finished ? 0 : all_stopped_ns);
+        thread->activity = *now;
+    }
+    for (size_t i = meter->threads.count; i < activity->thread_count; i++)
+        least_ns = WP_MIN(least_ns, activity->threads[i].stopped_ns);
+    if (meter->threads.count && all_finished)
+        meter->progress.standby_ns += least_ns - meter->progress.stopped_ns;
+    meter->progress.stopped_ns = least_ns;
+}
+
+static void update_progress(const wp_meter *meter, wp_account *account)
+{
+    for (size_t i = 0; i < account->shares.count; i++) {
+        wp_share *share = &account->shares.items[i];
+        share->progress = progress_of(&meter->threads.items[share->thread]);
+    }
+    account->nobody.progress = meter->progress;
+}
+
+static void sample_counter(wp_meter *meter, size_t index)
+{
+    const wp_counter *counter = &meter->sensors.counters.items[index];
+    wp_metered_counter *metered = &meter->counters[index];
     int64_t reading_uj = 0;
     int failure = counter->read(counter, &reading_uj);
     double joules;
-    if (!wp_gauge_update(&metered->gauge, activity->now_ns, failure, reading_uj, &joules))
+    if (!wp_gauge_update(&metered->gauge, meter->now_ns, failure, reading_uj, &joules))
         return;
-    for (size_t i = 0; i < metered->account.shares.count; i++) {
-        wp_share *share = &metered->account.shares.items[i];
-        share->present = covers(counter, activity->threads[share->thread].packages);
-        share->useful_ns = activity->threads[share->thread].useful_ns;
-    }
-    wp_account_settle(&metered->account, activity->now_ns, joules);
+    for (size_t i = 0; i < metered->account.shares.count; i++)
+        metered->account.shares.items[i].present =
+            covers(counter, meter->threads.items[i].activity.packages);
+    update_progress(meter, &metered->account);
+    wp_account_settle(&metered->account, meter->now_ns, joules);
 }
 
 static void estimate_process(wp_meter *meter, size_t index, const wp_activity *activity)
 {
     wp_metered_process *process = &meter->processes[index];
     wp_account *account = &process->account;
-    for (size_t i = 0; i < account->shares.count; i++) {
-        wp_share *share = &account->shares.items[i];
-        share->useful_ns = activity->threads[share->thread].useful_ns;
-    }
+    update_progress(meter, account);
     /* Each thread holds a core, as far as there are cores. */
     size_t threads = WP_MAX(activity->thread_count, meter->topology.cpu_count);
     double cores = (double)(account->shares.count * meter->topology.cpu_count) / (double)threads;
@@ -108,27 +150,52 @@ static void estimate_process(wp_meter *meter, size_t index, const wp_activity *a
 
 void wp_meter_sample(wp_meter *meter, const wp_activity *activity)
 {
+    follow_threads(meter, activity);
     while (!meter->exhausted && meter->threads.count < activity->thread_count)
-        meter->exhausted = !add_thread(meter, activity, meter->threads.count);
+        meter->exhausted =
+            !add_thread(meter, &activity->threads[meter->threads.count], activity->now_ns);
     if (meter->exhausted)
         return;
+    meter->now_ns = activity->now_ns;
     for (size_t i = 0; i < activity->thread_count; i++)
         meter->occupied |= activity->threads[i].packages;
     for (size_t i = 0; i < meter->sensors.counters.count; i++)
         if (meter->sensors.counters.items[i].role != WP_ROLE_CONTAINED)
-            sample_counter(&meter->sensors.counters.items[i], &meter->counters[i], activity);
+            sample_counter(meter, i);
     for (size_t i = 0; i < meter->process_count; i++)
         estimate_process(meter, i, activity);
-    meter->now_ns = activity->now_ns;
 }
 
-static void pay_out(wp_meter *meter, const wp_account *account)
+static void add_share(wp_thread_energy *energy, const wp_account *account, size_t index)
 {
-    for (size_t i = 0; i < account->shares.count; i++) {
-        const wp_share *share = &account->shares.items[i];
-        meter->threads.items[share->thread].useful_j += share->useful_j;
-        meter->threads.items[share->thread].waiting_j += share->waiting_j;
+    if (index >= account->shares.count)
+        return;
+    energy->useful_j += account->shares.items[index].useful_j;
+    energy->waiting_j += account->shares.items[index].waiting_j;
+}
+
+wp_thread_energy wp_meter_sensed(const wp_meter *meter, size_t thread)
+{
+    wp_thread_energy energy = {0};
+    for (size_t i = 0; i < meter->sensors.counters.count; i++)
+        add_share(&energy, &meter->counters[i].account, thread);
+    return energy;
+}
+
+wp_thread_energy wp_meter_estimated(const wp_meter *meter, size_t thread)
+{
+    wp_thread_energy energy = {0};
+    if (thread < meter->threads.count) {
+        const wp_metered_thread *metered = &meter->threads.items[thread];
+        add_share(&energy, &meter->processes[metered->activity.process].account,
+                  metered->process_share);
     }
+    return energy;
+}
+
+wp_thread_energy wp_meter_result(const wp_meter *meter, size_t thread)
+{
+    return meter->measured ? wp_meter_sensed(meter, thread) : wp_meter_estimated(meter, thread);
 }
 
 static int64_t others_cpu_ns(const wp_meter *meter)
@@ -140,21 +207,32 @@ static int64_t others_cpu_ns(const wp_meter *meter)
             others_ns += busy_ns[package] - meter->busy_before_ns[package];
     for (size_t i = 0; i < meter->process_count; i++)
         others_ns -= meter->processes[i].cpu_ns;
-    return WP_MAX(others_ns, 0);
+    /* Their load is taken to be the same inside the markers as outside. */
+    double measured = (double)meter->elapsed_ns / (double)WP_MAX(meter->now_ns, 1);
+    return (int64_t)((double)WP_MAX(others_ns, 0) * WP_MIN(measured, 1));
+}
+
+static void close_account(const wp_meter *meter, wp_account *account)
+{
+    update_progress(meter, account);
+    wp_account_close(account, meter->now_ns, meter->elapsed_ns);
 }
 
 void wp_meter_finish(wp_meter *meter)
 {
     if (meter->exhausted)
         return;
+    meter->elapsed_ns = WP_MAX(meter->elapsed_ns, meter->now_ns - meter->progress.stopped_ns);
     for (size_t i = 0; i < meter->sensors.counters.count; i++) {
-        if (meter->sensors.counters.items[i].role != WP_ROLE_CONTAINED)
-            wp_gauge_finish(&meter->counters[i].gauge, meter->now_ns);
-        meter->measured |= wp_account_shared_j(&meter->counters[i].account) > 0;
-        pay_out(meter, &meter->counters[i].account);
+        const wp_counter *counter = &meter->sensors.counters.items[i];
+        wp_metered_counter *metered = &meter->counters[i];
+        if (counter->role != WP_ROLE_CONTAINED)
+            wp_gauge_finish(&metered->gauge, meter->now_ns);
+        close_account(meter, &metered->account);
+        meter->measured |= wp_meter_counts(meter, counter) && metered->gauge.seen_j > 0;
     }
+    for (size_t i = 0; i < meter->process_count; i++)
+        close_account(meter, &meter->processes[i].account);
     if (meter->measured)
         meter->others_cpu_ns = others_cpu_ns(meter);
-    for (size_t i = 0; !meter->measured && i < meter->process_count; i++)
-        pay_out(meter, &meter->processes[i].account);
 }

@@ -16,6 +16,8 @@ typedef struct {
     size_t process;       /* an index into wp_activity.cpu_ns */
     wp_packages packages; /* where it is now */
     int64_t useful_ns;    /* so far */
+    int64_t stopped_ns;   /* so far: for how long its rank was not being measured */
+    bool finished;        /* its rank has ended, and waits for the others */
 } wp_activity_thread;
 
 /* The job at one moment. Threads keep their places; new ones are added at the end. */
@@ -41,17 +43,27 @@ typedef struct {
 } wp_thread_energy;
 
 typedef struct {
+    wp_activity_thread activity; /* at the last sample */
+    int64_t standby_ns;
+    size_t process_share; /* its place in its process's account */
+} wp_metered_thread;
+
+typedef struct {
     wp_sensors sensors;
     wp_topology topology;
     wp_cpu_power power;
     wp_metered_counter *counters; /* in the order of sensors.counters */
     wp_metered_process *processes;
     size_t process_count;
-    WP_ARRAY(wp_thread_energy) threads; /* their energy is filled in by wp_meter_finish */
+    WP_ARRAY(wp_metered_thread) threads;
+    wp_progress progress; /* of the node: it is stopped for as long as its least stopped rank */
     wp_packages occupied;
     int64_t now_ns;
     int64_t busy_before_ns[WP_MAX_PACKAGES];
     bool exhausted; /* memory ran out, and the figures are void */
+
+    /* The run's elapsed time, if the caller knows it by wp_meter_finish; otherwise the node's. */
+    int64_t elapsed_ns;
 
     /* Set by wp_meter_finish. */
     bool measured;
@@ -64,6 +76,16 @@ void wp_meter_sample(wp_meter *meter, const wp_activity *activity);
 /* Call once, after the last sample. */
 void wp_meter_finish(wp_meter *meter);
 void wp_meter_close(wp_meter *meter);
+
+/*
+ * A thread's joules so far, by the sensors and by the estimate; zeros for an unknown thread. Valid
+ * after every sample. They fall when a thread that starts late takes its part of the past.
+ */
+wp_thread_energy wp_meter_sensed(const wp_meter *meter, size_t thread);
+wp_thread_energy wp_meter_estimated(const wp_meter *meter, size_t thread);
+
+/* After wp_meter_finish: the thread's joules by the source that holds. */
+wp_thread_energy wp_meter_result(const wp_meter *meter, size_t thread);
 
 /* Whether the counter belongs to a package that has held a thread of the job. */
 bool wp_meter_counts(const wp_meter *meter, const wp_counter *counter);

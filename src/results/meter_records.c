@@ -9,9 +9,7 @@ static int64_t microjoules(double joules)
 
 void wp_write_thread(wp_writer *writer, int64_t useful_ns, const wp_meter *meter, size_t thread)
 {
-    wp_thread_energy energy = {0};
-    if (meter && thread < meter->threads.count)
-        energy = meter->threads.items[thread];
+    wp_thread_energy energy = meter ? wp_meter_result(meter, thread) : (wp_thread_energy){0};
     wp_write(writer,
              &(wp_record){WP_RECORD_THREAD, .thread = {useful_ns, microjoules(energy.useful_j),
                                                        microjoules(energy.waiting_j)}});
@@ -26,7 +24,7 @@ static void write_counter(wp_writer *writer, const wp_meter *meter, size_t index
         wp_write(writer,
                  &(wp_record){WP_RECORD_COUNTER,
                               .counter = {counter->name, microjoules(wp_account_shared_j(account)),
-                                          microjoules(account->unshared_j)}});
+                                          microjoules(wp_account_unshared_j(account))}});
     if (gauge->gap_count && (gauge->started || !explained))
         wp_write(writer,
                  &(wp_record){WP_RECORD_GAP,

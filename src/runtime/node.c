@@ -16,6 +16,8 @@ typedef struct {
     wp_segment *segment;
     bool visible;             /* its process and thread ids mean the same here */
     int64_t cpu_before_ns;    /* at the first sample */
+    int64_t watch;            /* its `measured` stopwatch at the last sample */
+    int64_t stopped_ns;       /* for how long that has stood still */
     _Atomic wp_offset *tail;  /* where its next thread will appear */
     WP_ARRAY(size_t) threads; /* the meter's numbers for its threads, in the ledger's order */
 } member;
@@ -106,11 +108,19 @@ static void observe_rank(wp_node *node, size_t process, int64_t now_ns)
     member *rank = &node->members[process];
     wp_ledger *ledger = wp_ledger_in(rank->segment);
     find_new_threads(node, process);
-    int64_t ledger_ns = wp_ledger_latest_ns(ledger);
+    bool finished = atomic_load(&ledger->finished);
+    wp_stopwatch watch = WP_PEEK(ledger->measured);
+    int64_t ledger_ns = wp_stopwatch_read(&watch, wp_clock_now_ns(&ledger->clock));
+    /* A watch that has run untouched has not stood still, however the two clocks disagree. */
+    if (!wp_stopwatch_runs(&watch) || watch != rank->watch)
+        rank->stopped_ns = WP_MAX(rank->stopped_ns, now_ns - ledger_ns);
+    rank->watch = watch;
     wp_thread *thread = wp_segment_at(rank->segment, atomic_load(&ledger->first_thread));
     for (size_t i = 0; i < rank->threads.count; i++) {
         wp_activity_thread *activity = &node->activity.items[rank->threads.items[i]];
         activity->useful_ns = wp_stopwatch_read(&thread->useful, ledger_ns);
+        activity->stopped_ns = rank->stopped_ns;
+        activity->finished = finished;
         pid_t tid = rank->visible ? WP_PEEK(thread->tid) : 0;
         wp_packages packages =
             tid ? wp_topology_locate(&node->meter->topology, ledger->pid, tid) : 0;
@@ -145,6 +155,13 @@ void wp_node_start(wp_node *node)
         wp_meter_close(node->meter);
         node->meter = NULL;
     }
+}
+
+void wp_node_stop(wp_node *node, int64_t elapsed_ns)
+{
+    wp_sampler_stop(&node->sampler);
+    if (node->meter)
+        node->meter->elapsed_ns = elapsed_ns;
 }
 
 void wp_node_finish(wp_node *node, wp_writer *writer)

@@ -14,7 +14,10 @@ wp_node *wp_node_open(const wp_settings *settings, int64_t index, const char *na
 /* Starts the sampler, if energy is measured. */
 void wp_node_start(wp_node *node);
 
-/* Takes the last sample and writes the node's records. A rank that still runs is marked so. */
+/* Takes the last sample. `elapsed_ns` is the longest measured time of any rank of the job. */
+void wp_node_stop(wp_node *node, int64_t elapsed_ns);
+
+/* Stops, if it has not yet, and writes the node's records. A rank that still runs is marked so. */
 void wp_node_finish(wp_node *node, wp_writer *writer);
 
 void wp_node_close(wp_node *node);
