@@ -1,0 +1,8 @@
+/* The "MPI stats" of a verbose report: calls counted in OTF-CPT's classes. */
+#pragma once
+
+#include "report/summary.h"
+
+#include <stdio.h>
+
+void wp_eecpt_print_call_counts(FILE *stream, const wp_summary *summary);
