@@ -348,9 +348,10 @@ static void abandon_at_exit(int status, void *unused)
 
 /*
  * Registered this early, it runs after the program's exit handlers and after the destructors of all
- * libraries, any of which may still call MPI_Finalize.
+ * libraries, any of which may still call MPI_Finalize. In a library that the OpenMP runtime has
+ * opened, the priority also puts it after the handler that finishes a job without MPI.
  */
-static __attribute__((constructor)) void watch_exit(void)
+static __attribute__((constructor(101))) void watch_exit(void)
 {
     on_exit(abandon_at_exit, NULL);
 }
