@@ -24,6 +24,7 @@ static struct {
     bool shares_directory;
     bool chose_directory;
     bool tentative;
+    _Atomic bool finished_early;
     _Atomic(const char *) notes[NOTE_LIMIT];
     wp_run_record run;
     char command[WP_TEXT_LIMIT];
@@ -310,11 +311,8 @@ static void save_all(const wp_writer *writer)
         wp_warn("to see the results: wattpath report %s", wp_this_job.directory.path);
 }
 
-void wp_job_finish(void)
+static void deliver_results(void)
 {
-    if (!take_ownership())
-        return;
-    wp_runtime_stop();
     wp_this_job.world.ops->barrier(&wp_this_job.world);
     wp_writer writer = {0};
     if (job.node)
@@ -325,11 +323,32 @@ void wp_job_finish(void)
     free(writer.data);
 }
 
+void wp_job_finish(void)
+{
+    if (!take_ownership())
+        return;
+    wp_runtime_stop();
+    if (!job.finished_early)
+        deliver_results();
+}
+
+void wp_job_finish_early(void)
+{
+    if (atomic_load(&job.owner) != getpid() || atomic_exchange(&job.finished_early, true))
+        return;
+    wp_runtime_freeze();
+    deliver_results();
+    /* No rank goes on while its ledger is being read. */
+    wp_this_job.world.ops->barrier(&wp_this_job.world);
+}
+
 void wp_job_abandon(void)
 {
     if (!take_ownership())
         return;
     wp_runtime_abandon();
+    if (job.finished_early)
+        return;
     wp_writer writer = {0};
     wp_error unused;
     if (job.node)

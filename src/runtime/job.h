@@ -50,5 +50,11 @@ void wp_job_note(const char *text);
 /* Collective. Stops the clock, lets the observers finish, and saves the results. */
 WP_EXPORT void wp_job_finish(void);
 
+/*
+ * Collective. The same, while the program and the adapters go on. Nothing more is measured, and
+ * wp_job_finish and wp_job_abandon then save nothing.
+ */
+void wp_job_finish_early(void);
+
 /* The process is ending before its job has. Saves what it can without communicating. */
 WP_EXPORT void wp_job_abandon(void);

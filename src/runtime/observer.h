@@ -106,6 +106,7 @@ typedef struct {
      * With `measure` left empty, the job is not measured at all. */
     void (*configure)(wp_settings *settings);
     const wp_observer *const *observers; /* ends with NULL */
+    void (*after_openmp_end)(void);      /* follows omp_control_tool_end; may be NULL */
 } wp_product;
 
 extern const wp_product wp_this_product;

@@ -223,7 +223,8 @@ static void run_measured_watch(bool on)
     int64_t clock_ns = wp_clock_now_ns(&wp_runtime.clock);
     if (!on)
         wp_stopwatch_halt(measured, clock_ns);
-    else if (!wp_stopwatch_runs(measured) && atomic_load(&wp_runtime.recording))
+    else if (!wp_stopwatch_runs(measured) && atomic_load(&wp_runtime.recording) &&
+             !atomic_load(&wp_runtime.ledger->finished))
         wp_stopwatch_start(measured, clock_ns);
     pthread_mutex_unlock(&threads.lock);
 }
@@ -273,16 +274,27 @@ static bool stop_recording(void)
     return true;
 }
 
+static void finish_ledger(void)
+{
+    if (wp_runtime.before_stop)
+        wp_runtime.before_stop(wp_now_ns());
+    atomic_store(&wp_runtime.ledger->finished, true);
+}
+
 void wp_runtime_stop(void)
 {
     if (!atomic_load(&wp_runtime.recording))
         return;
     run_measured_watch(false);
-    if (!stop_recording())
-        return;
-    if (wp_runtime.before_stop)
-        wp_runtime.before_stop(wp_now_ns());
-    atomic_store(&wp_runtime.ledger->finished, true);
+    if (stop_recording())
+        finish_ledger();
+}
+
+void wp_runtime_freeze(void)
+{
+    run_measured_watch(false);
+    atomic_store(&wp_runtime.ledger->openmp_unobserved, wp_runtime_misses_openmp());
+    finish_ledger();
 }
 
 void wp_runtime_abandon(void)

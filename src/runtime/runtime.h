@@ -26,6 +26,8 @@ WP_EXPORT bool wp_runtime_open(int rank, bool shared, wp_error *error);
 /* The calling thread becomes the rank's main thread. */
 WP_EXPORT void wp_runtime_start(bool measuring);
 WP_EXPORT void wp_runtime_stop(void);
+/* Before wp_runtime_stop: finishes the ledger for good, while the adapters go on recording. */
+void wp_runtime_freeze(void);
 /* Instead of wp_runtime_stop: the job will not finish, and its ledger goes on saying so. */
 void wp_runtime_abandon(void);
 

@@ -92,6 +92,12 @@ void wp_solo_keep(void)
     in_turn(keep, true);
 }
 
+void wp_solo_finish(void)
+{
+    wp_solo_keep();
+    in_turn(end, true);
+}
+
 void wp_solo_give_way(void)
 {
     in_turn(end, false);

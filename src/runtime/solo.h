@@ -17,6 +17,9 @@ void wp_solo_start(bool probably_all);
 /* The process has done something worth saving. */
 void wp_solo_keep(void);
 
+/* Saves the job now instead of at exit. It does nothing to a job with MPI. */
+void wp_solo_finish(void);
+
 /* Asked at exit, if set: whether MPI has started without this library's knowledge. */
 extern bool (*wp_solo_has_used_mpi)(void);
 

@@ -143,10 +143,10 @@ static void type_flag(FILE *text, wp_eecpt_options *wanted, uint64_t *seed)
 static void type_path(FILE *text, wp_eecpt_options *wanted, uint64_t *seed)
 {
     static const char *const paths[][2] = {
-        {"stderr", "stderr"},       {"Out/Run_1", "Out/Run_1"},
-        {"%s%n", "%s%n"},           {"\xc3\xa9t\xc3\xa9", "\xc3\xa9t\xc3\xa9"},
-        {"'a b,c:d'", "a b,c:d"},   {"\"it's help=1\"", "it's help=1"},
-        {"'verbose'", "verbose"},   {"'n=4/x'", "n=4/x"},
+        {"stderr", "stderr"},     {"Out/Run_1", "Out/Run_1"},
+        {"%s%n", "%s%n"},         {"\xc3\xa9t\xc3\xa9", "\xc3\xa9t\xc3\xa9"},
+        {"'a b,c:d'", "a b,c:d"}, {"\"it's help=1\"", "it's help=1"},
+        {"'verbose'", "verbose"}, {"'n=4/x'", "n=4/x"},
     };
     bool log = random_below(seed, 2);
     const char *const *path = PICK(seed, paths);

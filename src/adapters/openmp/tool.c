@@ -38,5 +38,7 @@ bool wp_openmp_control(uint64_t command)
     if (!atomic_load(&wp_runtime.recording))
         wp_solo_start(false);
     wp_runtime_measure(command == CONTROL_START);
+    if (command == CONTROL_END && wp_this_product.after_openmp_end)
+        wp_this_product.after_openmp_end();
     return true;
 }

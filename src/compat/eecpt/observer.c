@@ -7,6 +7,7 @@
 #include "compat/eecpt/output.h"
 #include "compat/eecpt/report.h"
 #include "runtime/runtime.h"
+#include "runtime/solo.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -48,11 +49,20 @@ static bool start(const wp_job *job, wp_wishes *wishes)
 
 static void control(int level)
 {
-    if (level != 1 || !options.barrier)
-        return;
-    /* The wait is not the program's. The marker itself starts the clock again. */
-    wp_runtime_measure(false);
-    wp_this_job.world.ops->barrier(&wp_this_job.world);
+    if (level == 0 && options.dump_on_stop)
+        wp_job_finish_early();
+    if (level == 1 && options.barrier) {
+        /* The wait is not the program's. The marker itself starts the clock again. */
+        wp_runtime_measure(false);
+        wp_this_job.world.ops->barrier(&wp_this_job.world);
+    }
+}
+
+/* This marker may come on a thread that must not call MPI, so it ends only a job without MPI. */
+void wp_eecpt_after_openmp_end(void)
+{
+    if (options.dump_on_stop)
+        wp_solo_finish();
 }
 
 typedef struct {
@@ -146,4 +156,5 @@ static void abandon(const wp_job *job)
                 "the figures of such a job");
 }
 
-const wp_observer wp_eecpt_observer = {.start = start, .control = control, .finish = finish, .abandon = abandon};
+const wp_observer wp_eecpt_observer = {
+    .start = start, .control = control, .finish = finish, .abandon = abandon};

@@ -34,8 +34,8 @@ static const option table[] = {
     {"metric_factor", FACTOR, FIELD(metric_factor), "Multiply the factors; 100 gives percent."},
     {"print_max_rss", FLAG, FIELD(print_max_rss), "Print the largest peak memory of any rank."},
     {"barrier", FLAG, FIELD(barrier), "Hold each rank at MPI_Pcontrol(1) until all are there."},
+    {"dump_on_stop", FLAG, FIELD(dump_on_stop), "Report at the first stop marker, not at the end."},
     {"help", FLAG, FIELD(help), "Print this list, and run the program."},
-    {"dump_on_stop", FLAG, FIELD(dump_on_stop)},
     {"colorize", FLAG, UNUSED},
     {"stacktrace", FLAG, UNUSED},
     {"abort_on_error", FLAG, UNUSED},
@@ -223,10 +223,10 @@ static void print_help(FILE *stream, const void *options)
         print_value(stream, known, (const char *)options + known->offset);
         fputs(")\n", stream);
     }
-    fputs("Accepted, with no effect: dump_on_stop", stream);
+    fputs("Accepted, with no effect:", stream);
     for (const option *known = table; known < table + WP_COUNT_OF(table); known++)
         if (known->offset == UNUSED)
-            fprintf(stream, ", %s", known->name);
+            fprintf(stream, " %s", known->name);
     fputc('\n', stream);
 }
 
@@ -242,9 +242,6 @@ void wp_eecpt_load(wp_eecpt_options *options, bool speaks)
     wp_eecpt_parse(options, getenv(WP_EECPT_VARIABLE), speaks ? warn : NULL, &faults);
     if (faults > WARNING_LIMIT)
         wp_warn("ignoring %d more in " WP_EECPT_VARIABLE, faults - WARNING_LIMIT);
-    if (speaks && options->enable && options->dump_on_stop)
-        wp_warn("dump_on_stop has no effect: the report comes at the end of the job, and covers "
-                "all measured periods");
     if (speaks && options->help)
         wp_eecpt_print("stdout", print_help, options);
 }

@@ -142,7 +142,8 @@ static void print_factors(FILE *stream, const wp_eecpt_report *report, const cha
     double scale = (double)report->options->metric_factor;
     bool saw_openmp = !report->summary->openmp_unobserved;
     fputs(heading, stream);
-    print_five(stream, 0, "", &tree.all, saw_openmp || wp_summary_saw_mpi(report->summary) ? scale : NAN);
+    print_five(stream, 0, "", &tree.all,
+               saw_openmp || wp_summary_saw_mpi(report->summary) ? scale : NAN);
     print_five(stream, 2, "MPI ", &tree.mpi, report->mpi_unobserved ? NAN : scale);
     print_five(stream, 2, "OMP ", &tree.openmp, saw_openmp ? scale : NAN);
     fputs(CLOSING_RULE, stream);

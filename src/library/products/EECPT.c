@@ -3,4 +3,6 @@
 
 static const wp_observer *const observers[] = {&wp_eecpt_observer, NULL};
 
-const wp_product wp_this_product = {.configure = wp_eecpt_configure, .observers = observers};
+const wp_product wp_this_product = {.configure = wp_eecpt_configure,
+                                    .observers = observers,
+                                    .after_openmp_end = wp_eecpt_after_openmp_end};
