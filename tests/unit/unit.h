@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 
+#include <dirent.h>
 #include <ftw.h>
 #include <math.h>
 #include <setjmp.h>
@@ -80,6 +81,18 @@ static inline WP_PRINTF(2) void put_file(const char *text, const char *path_form
     require(file);
     fputs(text, file);
     assert_int_equal(fclose(file), 0);
+}
+
+/* How many files and directories a directory holds, hidden ones too. */
+static inline int count_entries(const char *path)
+{
+    DIR *directory = opendir(path);
+    require(directory);
+    int count = 0;
+    for (const struct dirent *entry; (entry = readdir(directory));)
+        count += strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+    closedir(directory);
+    return count;
 }
 
 static inline int enter_scratch(void **state)

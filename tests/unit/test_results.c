@@ -1,0 +1,282 @@
+#include "unit.h"
+
+#include "base/hash.h"
+#include "results/reader.h"
+#include "results/writer.h"
+
+#include <inttypes.h>
+
+enum { RUN_ID = 0xabc, MOST_FIELDS = WP_COUNT_OF(wp_record_layouts[0].fields) };
+
+/* Records to write, and then to expect. */
+typedef struct {
+    wp_record records[WP_RECORD_KINDS];
+    char texts[WP_RECORD_KINDS][MOST_FIELDS][12];
+    size_t count, seen;
+} script;
+
+static wp_error error;
+
+static void *field_of(const wp_record *record, const struct wp_field *field)
+{
+    return (char *)record + field->offset;
+}
+
+/* One record of every kind, with any bytes in its texts. */
+static void fill_at_random(script *plan, uint64_t *seed)
+{
+    *plan = (script){.count = WP_RECORD_KINDS};
+    for (wp_record_kind kind = 0; kind < WP_RECORD_KINDS; kind++) {
+        wp_record *record = &plan->records[kind];
+        const struct wp_field *fields = wp_record_layouts[kind].fields;
+        record->kind = kind;
+        for (int i = 0; fields[i].type != WP_FIELD_END; i++) {
+            if (fields[i].type == WP_FIELD_NUMBER) {
+                uint64_t word = random_word(seed);
+                *(int64_t *)field_of(record, &fields[i]) = (int64_t)(word >> (1 + word % 63));
+                continue;
+            }
+            char *text = plan->texts[kind][i];
+            for (int64_t at = random_below(seed, sizeof plan->texts[0][0]); at-- > 0;)
+                text[at] = (char)(random_below(seed, 2) ? "%\t\r\n 0a"[random_below(seed, 7)]
+                                                        : 1 + random_below(seed, 255));
+            *(const char **)field_of(record, &fields[i]) = text;
+        }
+    }
+}
+
+static wp_writer write_script(const script *plan)
+{
+    wp_writer writer;
+    wp_writer_begin(&writer, RUN_ID);
+    for (size_t i = 0; i < plan->count; i++)
+        wp_write(&writer, &plan->records[i]);
+    require(wp_writer_finish(&writer));
+    return writer;
+}
+
+static bool same_record(const wp_record *a, const wp_record *b)
+{
+    bool same = a->kind == b->kind;
+    for (const struct wp_field *field = wp_record_layouts[a->kind].fields;
+         same && field->type != WP_FIELD_END; field++) {
+        if (field->type == WP_FIELD_TEXT)
+            same = strcmp(*(char **)field_of(a, field), *(char **)field_of(b, field)) == 0;
+        else
+            same = *(int64_t *)field_of(a, field) == *(int64_t *)field_of(b, field);
+    }
+    return same;
+}
+
+/* Accepts everything, so that only the reader can reject a file. A surprise spoils the count. */
+static bool follow_script(void *context, const wp_record *record, wp_error *unused)
+{
+    (void)unused;
+    script *plan = context;
+    bool expected = plan->seen < plan->count && same_record(record, &plan->records[plan->seen]);
+    plan->seen = expected ? plan->seen + 1 : plan->count + 1;
+    return true;
+}
+
+static bool read_bytes(const char *data, size_t size, wp_record_visitor *visit, void *context)
+{
+    FILE *stream = fmemopen((void *)data, size, "r");
+    require(stream);
+    uint64_t run_id = RUN_ID;
+    bool whole = wp_read_results(stream, "the-file", &run_id, visit, context, &error);
+    fclose(stream);
+    if (!whole)
+        assert_contains(error.text, "the-file");
+    return whole;
+}
+
+/* False if the reader rejects it. If it is accepted, it must hold exactly the script. */
+static bool reads_as(const char *data, size_t size, script *plan)
+{
+    plan->seen = 0;
+    if (!read_bytes(data, size, follow_script, plan))
+        return false;
+    assert_int_equal(plan->seen, plan->count);
+    return true;
+}
+
+/* Adds the right trailer, so that the checksum is not what rejects a file. */
+static size_t seal(char *data, size_t size)
+{
+    return size + (size_t)sprintf(data + size, "end\t%016" PRIx64 "\n",
+                                  wp_hash_bytes(WP_HASH_SEED, data, size));
+}
+
+static bool sealed_reads_as(const char *text, script *plan)
+{
+    char data[256];
+    return reads_as(data, seal(data, (size_t)(stpcpy(data, text) - data)), plan);
+}
+
+TEST(every_record_survives_the_round_trip)
+{
+    uint64_t seed = 1;
+    for (int trial = 0; trial < 300; trial++) {
+        script plan;
+        fill_at_random(&plan, &seed);
+        wp_writer file = write_script(&plan);
+        assert_true(reads_as(file.data, file.size, &plan));
+        free(file.data);
+    }
+}
+
+TEST(the_writer_writes_only_what_the_reader_takes)
+{
+    static char text[20 * WP_TEXT_LIMIT];
+    memset(text, '\n', sizeof text - 1);
+    script plan = {.count = 1};
+    plan.records[0] = (wp_record){WP_RECORD_GAP, .gap = {.counter = text, .begin_ns = -5}};
+    wp_writer file = write_script(&plan);
+    text[WP_TEXT_LIMIT] = '\0';
+    plan.records[0].gap = (wp_gap_record){.counter = text, .reason = ""};
+    assert_true(reads_as(file.data, file.size, &plan));
+    free(file.data);
+}
+
+TEST(a_copy_through_windows_reads_the_same)
+{
+    script plan;
+    fill_at_random(&plan, &(uint64_t){2});
+    wp_writer file = write_script(&plan);
+    char *copy = malloc(2 * file.size + 8);
+    require(copy);
+    char *end = stpcpy(copy, "\xef\xbb\xbf");
+    for (size_t i = 0; i < file.size; i++) {
+        if (file.data[i] == '\n')
+            *end++ = '\r';
+        *end++ = file.data[i];
+    }
+    end = stpcpy(end, "\r\n");
+    assert_true(reads_as(copy, (size_t)(end - copy), &plan));
+    free(copy);
+    free(file.data);
+}
+
+TEST(a_later_release_may_add_records_and_fields)
+{
+    script plan = {.count = 1};
+    plan.records[0] = (wp_record){WP_RECORD_NODE, .node = {.index = 3, .name = "a\tb"}};
+    assert_true(sealed_reads_as("wattpath\t1\tabc\nnovelty\t1\nnode\t3\ta%09b\textra\n", &plan));
+}
+
+TEST(a_refusal_names_its_cause)
+{
+    const char *cases[][2] = {
+        {"{\"format\": 1}\n", "not a wattpath results file"},
+        {"wattpath\t99\tabc\n", "newer wattpath"},
+        {"wattpath\t1\tabd\n", "another run"},
+        {"wattpath\t1\n", "header"},
+        {"wattpath\t1\tabc\nnode\t3\n", "line 2: field 2"},
+        {"wattpath\t1\tabc\nnode\t-3\tname\n", "line 2: field 1"},
+        {"wattpath\t1\tabc\nnode\t3\tname%2\n", "line 2: field 2"},
+        {"wattpath\t1\tabc\nend\t0\n", "checksum"},
+    };
+    for (size_t i = 0; i < WP_COUNT_OF(cases); i++) {
+        assert_false(sealed_reads_as(cases[i][0], &(script){0}));
+        assert_contains(error.text, cases[i][1]);
+    }
+    static char endless[1 << 20];
+    memset(endless, 'x', sizeof endless);
+    assert_false(read_bytes(endless, sizeof endless, NULL, NULL));
+    assert_contains(error.text, "longer than");
+}
+
+TEST(a_file_cut_short_or_appended_to_is_refused)
+{
+    script plan;
+    fill_at_random(&plan, &(uint64_t){3});
+    wp_writer file = write_script(&plan);
+    /* Only the last line end can be spared. */
+    for (size_t size = 1; size < file.size - 1; size++)
+        assert_false(reads_as(file.data, size, &plan));
+    /* The writer's buffer ends in a null byte. */
+    file.data[file.size] = 'x';
+    assert_false(reads_as(file.data, file.size + 1, &plan));
+    free(file.data);
+}
+
+/* Changes, removes or repeats a byte. `data` must have room for one more. */
+static size_t mutate(char *data, size_t size, uint64_t *seed)
+{
+    size_t at = random_below(seed, (int64_t)size);
+    switch (random_below(seed, 4)) {
+    case 0:
+        data[at] = (char)random_word(seed);
+        return size;
+    case 1:
+        data[at] = "\t\n%-9"[random_below(seed, 6)];
+        return size;
+    case 2:
+        memmove(data + at, data + at + 1, size - at - 1);
+        return size - 1;
+    default:
+        memmove(data + at + 1, data + at, size - at);
+        return size + 1;
+    }
+}
+
+TEST(damage_never_passes_as_other_figures)
+{
+    uint64_t seed = 4;
+    int refused = 0;
+    for (int trial = 0; trial < 3000; trial++) {
+        script plan;
+        fill_at_random(&plan, &seed);
+        wp_writer file = write_script(&plan);
+        refused += !reads_as(file.data, mutate(file.data, file.size, &seed), &plan);
+        free(file.data);
+    }
+    assert_true(refused > 2800);
+}
+
+static bool check_fields(void *context, const wp_record *record, wp_error *unused)
+{
+    (void)context, (void)unused;
+    for (const struct wp_field *field = wp_record_layouts[record->kind].fields;
+         field->type != WP_FIELD_END; field++) {
+        if (field->type == WP_FIELD_TEXT)
+            assert_true(strlen(*(char **)field_of(record, field)) < WP_TEXT_LIMIT);
+        else
+            assert_true(*(int64_t *)field_of(record, field) >= 0);
+    }
+    return true;
+}
+
+TEST(nonsense_with_a_good_checksum_gives_valid_records_or_a_refusal)
+{
+    uint64_t seed = 5;
+    int accepted = 0, trials = 3000;
+    for (int trial = 0; trial < trials; trial++) {
+        script plan;
+        fill_at_random(&plan, &seed);
+        wp_writer file = write_script(&plan);
+        char *data = realloc(file.data, file.size + 64);
+        require(data);
+        size_t size = file.size - strlen("end\t0123456789abcdef\n");
+        for (int left = 1 + trial % 8; left > 0; left--)
+            size = mutate(data, size, &seed);
+        accepted += read_bytes(data, seal(data, size), check_fields, NULL);
+        free(data);
+    }
+    assert_in_range(accepted, trials / 20, trials - trials / 20);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_record_survives_the_round_trip),
+        cmocka_unit_test(the_writer_writes_only_what_the_reader_takes),
+        cmocka_unit_test(a_copy_through_windows_reads_the_same),
+        cmocka_unit_test(a_later_release_may_add_records_and_fields),
+        cmocka_unit_test(a_refusal_names_its_cause),
+        cmocka_unit_test(a_file_cut_short_or_appended_to_is_refused),
+        cmocka_unit_test(damage_never_passes_as_other_figures),
+        cmocka_unit_test(nonsense_with_a_good_checksum_gives_valid_records_or_a_refusal),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

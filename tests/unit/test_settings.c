@@ -1,0 +1,153 @@
+#include "unit.h"
+
+#include "base/clock.h"
+#include "base/settings.h"
+
+typedef struct {
+    int count;
+    bool alias;
+    wp_error last;
+} complaints;
+
+static wp_settings settings;
+
+static void note_complaint(void *context, bool alias, const char *message)
+{
+    complaints *heard = context;
+    heard->count++;
+    heard->alias = alias;
+    wp_fail(&heard->last, "%s", message);
+}
+
+/* Loads the settings from an environment that holds this one variable, or none. */
+static complaints load_with(const char *variable, const char *value)
+{
+    complaints heard = {0};
+    clearenv();
+    if (variable)
+        setenv(variable, value, 1);
+    wp_settings_load(&settings, note_complaint, &heard);
+    return heard;
+}
+
+TEST(the_table_is_consistent)
+{
+    for (size_t i = 0; i < wp_setting_count; i++) {
+        const wp_setting *setting = &wp_setting_table[i];
+        wp_error error;
+        assert_true(setting->help && *setting->help);
+        assert_true(strlen("WATTPATH_") + strlen(setting->name) < WP_VARIABLE_SIZE);
+        assert_true(!wp_setting_placeholder(setting) == (setting->type == WP_SETTING_FLAG));
+        if (setting->fallback && !wp_setting_parse(setting, setting->fallback, &settings, &error))
+            fail_msg("the default of %s: %s", setting->name, error.text);
+        for (const wp_setting *other = wp_setting_table; other != setting; other++) {
+            assert_string_not_equal(other->name, setting->name);
+            assert_int_not_equal(other->offset, setting->offset);
+            assert_true(!setting->letter || other->letter != setting->letter);
+        }
+    }
+}
+
+TEST(everything_is_measured_by_default)
+{
+    assert_int_equal(load_with(NULL, NULL).count, 0);
+    assert_int_equal(settings.measure, (1 << WP_MEASURE_KINDS) - 1);
+    assert_string_equal(settings.sysfs, "/sys");
+    assert_false(settings.quiet || settings.trace || settings.stopped || *settings.output);
+}
+
+TEST(untidy_values_mean_what_clean_ones_do)
+{
+    const char *lists[] = {"mpi,energy", " MPI , Energy,\r\n", "energy mpi", ",mpi,,energy,mpi"};
+    for (size_t i = 0; i < WP_COUNT_OF(lists); i++) {
+        assert_int_equal(load_with("WATTPATH_MEASURE", lists[i]).count, 0);
+        assert_int_equal(settings.measure, WP_MEASURE_MPI | WP_MEASURE_ENERGY);
+    }
+    load_with("WATTPATH_INTERVAL", " 20 MS\r");
+    assert_int_equal(settings.interval_ns, 20 * WP_NS_PER_MS);
+    load_with("WATTPATH_KEEP_LIBGOMP", "Yes ");
+    assert_true(settings.keep_libgomp);
+    load_with("WATTPATH_OUTPUT", "my run\r");
+    assert_string_equal(settings.output, "my run");
+    assert_int_equal(load_with("WATTPATH_SYSFS", " \r\n").count, 0);
+    assert_string_equal(settings.sysfs, "/sys");
+}
+
+TEST(a_bad_value_is_named_and_leaves_the_defaults)
+{
+    const char *cases[][3] = {
+        {"WATTPATH_MEASURE", "mpi,enrgy", "'enrgy'"}, {"WATTPATH_MEASURE", ",", "expected any"},
+        {"WATTPATH_INTERVAL", "50", "unit"},          {"WATTPATH_INTERVAL", "1ns", "0.001s"},
+        {"WATTPATH_INTERVAL", "1h", "to 1s"},         {"WATTPATH_QUIET", "maybe", "yes or no"},
+        {"WATTPATH_IDLE_WATTS", "1,5", "a number"},   {"WATTPATH_IDLE_WATTS", "-1", "a number"},
+    };
+    load_with(NULL, NULL);
+    static wp_settings defaults;
+    memcpy(&defaults, &settings, sizeof defaults);
+    for (size_t i = 0; i < WP_COUNT_OF(cases); i++) {
+        complaints heard = load_with(cases[i][0], cases[i][1]);
+        assert_true(heard.count == 1 && !heard.alias);
+        for (int part = 0; part < 3; part++)
+            assert_contains(heard.last.text, cases[i][part]);
+        assert_memory_equal(&settings, &defaults, sizeof settings);
+    }
+}
+
+TEST(text_is_kept_whole_or_refused)
+{
+    char name[sizeof settings.node_name + 1] = {0};
+    memset(name, 'n', sizeof settings.node_name - 1);
+    assert_int_equal(load_with("WATTPATH_NODE_NAME", name).count, 0);
+    assert_string_equal(settings.node_name, name);
+    name[sizeof settings.node_name - 1] = 'n';
+    assert_int_equal(load_with("WATTPATH_NODE_NAME", name).count, 1);
+    assert_string_equal(settings.node_name, "");
+}
+
+TEST(a_busy_core_never_uses_less_than_an_idle_one)
+{
+    complaints heard = load_with("WATTPATH_IDLE_WATTS", "50");
+    assert_contains(heard.last.text, "busy-watts");
+    assert_near(settings.busy_watts, 50, 0);
+}
+
+TEST(any_text_changes_only_its_own_setting)
+{
+    const char *pieces[] = {"1", "0",   "9",   ".",   "e",   "-",  " ",    ",",    "\r\n", "ms",
+                            "s", "min", "yes", "OFF", "mpi", "%n", "\xff", "1e99", "all",  "nan"};
+    static wp_settings before;
+    uint64_t seed = 1;
+    int accepted = 0, refused = 0;
+    for (int trial = 0; trial < 20000; trial++) {
+        const wp_setting *setting = &wp_setting_table[trial % wp_setting_count];
+        char text[32] = "", *end = text;
+        for (int64_t left = random_below(&seed, 5); left > 0; left--)
+            end = stpcpy(end, pieces[random_below(&seed, WP_COUNT_OF(pieces))]);
+        memcpy(&before, &settings, sizeof before);
+        wp_error error = {""};
+        if (wp_setting_parse(setting, text, &settings, &error)) {
+            accepted++;
+            memcpy((char *)&before + setting->offset, (char *)&settings + setting->offset,
+                   setting->size);
+        } else {
+            refused++;
+            assert_string_not_equal(error.text, "");
+        }
+        assert_true(memcmp((char *)&settings, (char *)&before, sizeof settings) == 0);
+    }
+    assert_true(accepted > 1000 && refused > 1000);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_table_is_consistent),
+        cmocka_unit_test(everything_is_measured_by_default),
+        cmocka_unit_test(untidy_values_mean_what_clean_ones_do),
+        cmocka_unit_test(a_bad_value_is_named_and_leaves_the_defaults),
+        cmocka_unit_test(text_is_kept_whole_or_refused),
+        cmocka_unit_test(a_busy_core_never_uses_less_than_an_idle_one),
+        cmocka_unit_test(any_text_changes_only_its_own_setting),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
