@@ -5,7 +5,17 @@ import shlex
 from pathlib import Path
 
 import pytest
-from harness import BASE_ENVIRONMENT, MPICH, OPENMPI, WATTPATH, need, report, run
+from harness import (
+    BASE_ENVIRONMENT,
+    MPICH,
+    OPENMPI,
+    PROGRAMS,
+    WATTPATH,
+    compile_program,
+    need,
+    report,
+    run,
+)
 
 TOOL = [WATTPATH, "run", "-o", "out"]
 HOSTS = ["127.0.0.2", "127.0.0.3"]
@@ -78,6 +88,15 @@ def test_a_fault_of_one_rank_is_explained_and_ends_the_job():
     sound = [*TOOL, MPICH.compile("greeter.c")]
     process = MPICH.run(1, *sound, ":", "-n", 1, *TOOL, "./typo", status=127, timeout=30)
     assert "cannot run ./typo" in process.stderr
+
+
+def test_an_unknown_mpi_runs_unmeasured_with_one_message():
+    library = compile_program("cc", "foreign_mpi.c", "-DLIBRARY", "-shared", "-fPIC")
+    run("cc", PROGRAMS / "foreign_mpi.c", library, "-o", "program")
+    process = MPICH.run(2, *TOOL, "./program")
+    assert process.stdout == "50000004321\n" * 2
+    assert process.stderr.count(f"this program's MPI is {library}") == 1
+    assert report("out")["mpi"] is None and report("out")["energy"]["joules"] > 0
 
 
 def launcher_on_two_hosts(mpi):

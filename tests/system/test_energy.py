@@ -1,11 +1,12 @@
 """Whole runs against a made-up /sys tree, whose true energy is known."""
 
+import os
 import re
 from pathlib import Path
 
 import pytest
 from fake_sysfs import FakeSysfs
-from harness import OPENMPI, WATTPATH, report, run
+from harness import OPENMPI, WATTPATH, need, report, run
 
 
 def read_work(rank):
@@ -98,3 +99,29 @@ def test_without_a_sensor_energy_is_estimated_from_the_given_watts():
     assert result["energy"]["measured"] is False
     assert result["energy"]["joules"] == pytest.approx(10 * result["run"]["seconds"], rel=0.05)
     assert re.search(r"Energy +[\d.]+ J estimated", process.stderr)
+
+
+def bound_by_permissions():
+    """What goes in front of a command so that file permissions hold for it, even under root."""
+    if os.geteuid() != 0:
+        return []
+    dropped = "-dac_override,-dac_read_search"
+    prefix = [need("setpriv"), f"--bounding-set={dropped}", f"--inh-caps={dropped}"]
+    if run(*prefix, "true", status=None).returncode != 0:
+        pytest.skip("root cannot give up its right to read every file")
+    return prefix
+
+
+@pytest.mark.parametrize("command", ["sensors", "run without MPI", "run with MPI"])
+def test_forbidden_rapl_comes_with_advice_for_the_administrator(command):
+    words = {
+        "sensors": [WATTPATH, "sensors"],
+        "run without MPI": [WATTPATH, "run", "true"],
+        "run with MPI": [*OPENMPI.launcher(2), WATTPATH, "run", OPENMPI.compile("greeter.c")],
+    }[command]
+    with FakeSysfs("sys") as sysfs:
+        sysfs.zone("intel-rapl:0", "package-0", 100).path.chmod(0)
+        process = run(*bound_by_permissions(), *words, env=sysfs.environment)
+    text = " ".join((process.stdout + process.stderr).split())
+    assert text.count("An administrator can allow it with 'chmod a+r") == 1
+    assert "estimated" in text and "J measured" not in text
