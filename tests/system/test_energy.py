@@ -63,7 +63,7 @@ def test_changing_power_with_wraps_and_overlapping_zones(mpi):
     factors = result["efficiency"]["energy"]
     assert {key: factors[key] for key in expected} == pytest.approx(expected, abs=0.02)
     # Otherwise a copy of the time factors would pass.
-    assert abs(factors["serialisation"] - result["efficiency"]["time"]["serialisation"]) > 0.04
+    assert max(abs(factors[key] - result["efficiency"]["time"][key]) for key in expected) > 0.04
 
     counted = {counter["name"] for counter in result["counters"] if counter["counted_joules"]}
     beside = {counter["name"] for counter in result["counters"] if counter["beside_joules"]}

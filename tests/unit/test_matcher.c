@@ -186,9 +186,15 @@ static void free_request(request *freed)
     freed->finished = true;
 }
 
+/* Communicators are known by hashes. Small numbers would give different envelopes one key. */
+static uint64_t context_number(int64_t number)
+{
+    return wp_hash_word(WP_HASH_SEED, (uint64_t)number);
+}
+
 static wp_envelope random_envelope(uint64_t *seed, int wildcard_percent)
 {
-    wp_envelope envelope = {.context = 1 + random_below(seed, CONTEXTS)};
+    wp_envelope envelope = {.context = context_number(random_below(seed, CONTEXTS))};
     envelope.source =
         random_below(seed, 100) < wildcard_percent ? WP_ANY : random_below(seed, SENDERS);
     envelope.tag = random_below(seed, 100) < wildcard_percent ? WP_ANY : random_below(seed, TAGS);
@@ -239,7 +245,8 @@ static void drain(void)
         test_request(open, false);
     }
     for (int i = 0; i < CONTEXTS * SENDERS * TAGS; i++)
-        send((wp_envelope){1 + i % CONTEXTS, i / CONTEXTS % SENDERS, i / CONTEXTS / SENDERS});
+        send((wp_envelope){context_number(i % CONTEXTS), i / CONTEXTS % SENDERS,
+                           i / CONTEXTS / SENDERS});
     for (size_t i = 0; i < world.sent; i++)
         deliver(world.messages[i].envelope.source);
     for (size_t i = 0; i < world.sent; i++)
