@@ -28,7 +28,7 @@ typedef struct {
     int (*main)(wp_arguments *arguments);
 } wp_command;
 
-extern const wp_command wp_run_command, wp_report_command, wp_sensors_command;
+extern const wp_command wp_run_command, wp_report_command, wp_export_command, wp_sensors_command;
 
 /*
  * Reads the words after the subcommand's name. Each option that is a setting becomes its variable,
