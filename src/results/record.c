@@ -32,5 +32,17 @@ const wp_record_layout wp_record_layouts[WP_RECORD_KINDS] = {
         {TEXT(gap.counter), TEXT(gap.reason), NUMBER(gap.counted), NUMBER(gap.begin_ns),
          NUMBER(gap.duration_ns), NUMBER(gap.count)}},
     [WP_RECORD_NOTE] = {"note", {TEXT(note.text)}},
+    [WP_RECORD_SITE] = {"site",
+        {TEXT(site.kind), TEXT(site.module), TEXT(site.build_id), NUMBER(site.address),
+         NUMBER(site.waits), NUMBER(site.time_ns), NUMBER(site.energy_uj)}},
+    [WP_RECORD_HOLDER] = {"holder",
+        {NUMBER(holder.path_ns), NUMBER(holder.rank), NUMBER(holder.time_ns)}},
+    [WP_RECORD_REGION] = {"region",
+        {TEXT(region.name), NUMBER(region.visits), NUMBER(region.unmatched_ends),
+         NUMBER(region.left_open), NUMBER(region.elapsed_ns), NUMBER(region.rank_chain_ns),
+         NUMBER(region.critical_path_ns), NUMBER(region.outside_openmp_ns),
+         NUMBER(region.has_energy)}},
+    [WP_RECORD_REGION_THREAD] = {"region-thread",
+        {NUMBER(thread.useful_ns), NUMBER(thread.useful_uj), NUMBER(thread.waiting_uj)}},
 };
 /* clang-format on */

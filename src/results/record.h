@@ -80,6 +80,27 @@ typedef struct {
     const char *text;
 } wp_note_record;
 
+/* A place at which the node's threads have waited. An unknown one has an empty `module`. */
+typedef struct {
+    const char *kind; /* an MPI call, or an OpenMP construct */
+    const char *module, *build_id;
+    int64_t address; /* a return address, as the module's file has it */
+    int64_t waits, time_ns, energy_uj;
+} wp_site_record;
+
+/* A rank's part of the longest chain that ends on this node, which is path_ns long. */
+typedef struct {
+    int64_t path_ns, rank, time_ns;
+} wp_holder_record;
+
+/* The rank's time in a named region. One wp_thread_record follows for each of the rank's threads. */
+typedef struct {
+    const char *name;
+    int64_t visits, unmatched_ends, left_open;
+    int64_t elapsed_ns, rank_chain_ns, critical_path_ns, outside_openmp_ns;
+    int64_t has_energy;
+} wp_region_record;
+
 typedef enum {
     WP_RECORD_RUN,
     WP_RECORD_NODE,
@@ -93,6 +114,10 @@ typedef enum {
     WP_RECORD_COUNTER,
     WP_RECORD_GAP,
     WP_RECORD_NOTE,
+    WP_RECORD_SITE,
+    WP_RECORD_HOLDER,
+    WP_RECORD_REGION,
+    WP_RECORD_REGION_THREAD,
     WP_RECORD_KINDS
 } wp_record_kind;
 
@@ -111,6 +136,9 @@ typedef struct {
         wp_counter_record counter;
         wp_gap_record gap;
         wp_note_record note;
+        wp_site_record site;
+        wp_holder_record holder;
+        wp_region_record region;
     };
 } wp_record;
 

@@ -58,9 +58,9 @@ typedef struct {
     /* Every other time in the ledger is read from this watch, and stands still when it does. */
     wp_stopwatch measured;
     _Atomic bool finished;
-    _Atomic wp_offset first_thread, first_traffic;
+    _Atomic wp_offset first_thread, first_traffic, first_region;
     _Atomic int64_t missed_clocks;
-    _Atomic bool overflowed, openmp_unobserved;
+    _Atomic bool overflowed, openmp_unobserved, regions_refused;
     _Atomic bool unmodelled[WP_CALL_COUNT]; /* beyond those that always are */
 } wp_ledger;
 
@@ -68,6 +68,23 @@ static inline wp_ledger *wp_ledger_in(wp_segment *segment)
 {
     return wp_segment_at(segment, WP_SEGMENT_ROOT);
 }
+
+/* What a link of a list leads to, or NULL. */
+static inline void *wp_follow(wp_segment *segment, const _Atomic wp_offset *link)
+{
+    return wp_segment_at(segment, atomic_load(link));
+}
+
+/* The time that it has measured so far. */
+int64_t wp_ledger_latest_ns(const wp_ledger *ledger);
+
+/* The longest chains that end at any thread of a rank. */
+typedef struct {
+    wp_chain longest;
+    int64_t within_rank_ns;
+} wp_rank_chains;
+
+wp_rank_chains wp_ledger_chains(wp_segment *segment, int64_t now_ns);
 
 WP_INLINE void wp_tally_add(wp_tally *tally, uint64_t bytes, int64_t time_ns)
 {

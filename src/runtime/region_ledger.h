@@ -1,0 +1,43 @@
+/* A named region as it lies in a ledger. Its own process writes it, and the node's first reads it. */
+#pragma once
+
+#include "runtime/ledger.h"
+
+enum { WP_REGION_NAME_LIMIT = 200, WP_REGION_LIMIT = 1024 };
+
+/* The rank's time, and the longest of each kind of chain among its threads. */
+typedef enum {
+    WP_SPAN_ELAPSED,
+    WP_SPAN_RANK_CHAIN,
+    WP_SPAN_CRITICAL_PATH,
+    WP_SPAN_OUTSIDE_OPENMP,
+    WP_SPAN_COUNT
+} wp_span;
+
+/* For one thread, in the ledger's order. One that has none yet has had no time in the region. */
+typedef struct {
+    _Atomic wp_offset next;
+    _Atomic int64_t useful_ns; /* while the region is open, less the thread's at its begin */
+} wp_region_share;
+
+typedef struct {
+    _Atomic wp_offset next, first_share;
+    _Atomic uint32_t version; /* odd while it changes */
+    _Atomic bool open;
+    _Atomic int64_t visits, unmatched_ends;
+    _Atomic int64_t total_ns[WP_SPAN_COUNT]; /* of the visits that are over */
+    _Atomic int64_t begin_ns[WP_SPAN_COUNT]; /* of the one that is not */
+    char name[];
+} wp_region;
+
+/* One thread at a time may change a ledger's regions. `now_ns` is the ledger's time. */
+wp_region *wp_region_add(wp_segment *segment, const char *name);
+void wp_region_open(wp_segment *segment, wp_region *region, int64_t now_ns);
+void wp_region_close(wp_segment *segment, wp_region *region, int64_t now_ns);
+
+/*
+ * Its figures so far, with the useful time of each of the first `count` threads. False if it kept
+ * changing meanwhile; the figures may then be a visit apart.
+ */
+bool wp_region_read(wp_segment *segment, const wp_region *region, int64_t spans_ns[WP_SPAN_COUNT],
+                    int64_t *useful_ns, size_t count);

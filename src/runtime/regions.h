@@ -1,0 +1,10 @@
+/* The named regions that the program has begun and ended. They outlast a change of ledger. */
+#pragma once
+
+#include "base/compiler.h"
+
+/* What include/wattpath.h and the Fortran module look for. The name need not end in a zero. */
+WP_EXPORT void wattpath_region_mark(const char *name, size_t length, int begins);
+
+/* A ledger has started to record. Opens in it the regions that have begun already. */
+void wp_regions_resume(void);
