@@ -2,6 +2,7 @@
 #include "cli/command.h"
 
 #include "report/json.h"
+#include "report/symbols.h"
 #include "report/text.h"
 #include "results/directory.h"
 
@@ -28,7 +29,7 @@ static int print_report(wp_summary *summary, const char *directory, bool json)
         wp_complain("%s", error.text);
         return WP_EXIT_FAILURE;
     }
-    bool whole = note_later_jobs(summary, directory);
+    bool whole = wp_summary_name_places(summary) && note_later_jobs(summary, directory);
     if (whole && json)
         whole = wp_report_json(stdout, summary);
     else if (whole)

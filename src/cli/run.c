@@ -6,6 +6,7 @@
 #include "cli/openmp_runtime.h"
 #include "cli/outside_meter.h"
 #include "cli/preflight.h"
+#include "report/symbols.h"
 #include "report/text.h"
 #include "report/words.h"
 #include "results/directory.h"
@@ -33,33 +34,39 @@ static void make_default_directory(wp_settings *settings, const char *program)
     wp_refuse(WP_EXIT_REFUSED, "%s", error.text);
 }
 
-static void print_summary(const char *directory)
+static void print_summary(const wp_summary *summary, const char *directory)
+{
+    fprintf(stderr, "\n%.*s\n", WP_SCREEN_COLUMNS,
+            "-- wattpath --------------------------------------------------------------------");
+    wp_report_text(stderr, summary);
+    fputs("\nResults  ", stderr);
+    wp_print_within(stderr, directory, PATH_MAX);
+    fputc('\n', stderr);
+}
+
+static void conclude_job(const char *directory, bool quiet)
 {
     wp_summary summary;
     wp_error error;
-    if (wp_summary_load(&summary, directory, &error)) {
-        fprintf(stderr, "\n%.*s\n", WP_SCREEN_COLUMNS,
-                "-- wattpath --------------------------------------------------------------------");
-        wp_report_text(stderr, &summary);
-        fputs("\nResults  ", stderr);
-        wp_print_within(stderr, directory, PATH_MAX);
-        fputc('\n', stderr);
-        fflush(stderr);
-    } else {
+    bool loaded = wp_summary_load(&summary, directory, &error);
+    if (!loaded ||
+        (wp_summary_name_places(&summary) && !wp_summary_save_places(&summary, directory, &error)))
         wp_complain("%s", error.text);
-    }
+    if (loaded && !quiet)
+        print_summary(&summary, directory);
+    fflush(stderr);
     wp_summary_release(&summary);
 }
 
-static void print_summaries(const char *base)
+static void conclude_jobs(const wp_settings *settings)
 {
     /* In one piece, so that the output of other ranks does not land inside it. */
     static char buffer[16384];
     setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
     char path[PATH_MAX];
-    for (int job = 1; wp_directory_of_job(path, base, job) && wp_directory_holds_results(path);
-         job++)
-        print_summary(path);
+    for (int job = 1;
+         wp_directory_of_job(path, settings->output, job) && wp_directory_holds_results(path); job++)
+        conclude_job(path, settings->quiet);
 }
 
 static _Noreturn void supervise(char *const *command, const wp_settings *settings,
@@ -82,8 +89,8 @@ static _Noreturn void supervise(char *const *command, const wp_settings *setting
     if (!outside.needless && !wp_directory_holds_results(settings->output) &&
         !wp_outside_meter_save(&outside, &supervisor, command, &error))
         wp_complain("%s", error.text);
-    else if (!settings->quiet)
-        print_summaries(settings->output);
+    else
+        conclude_jobs(settings);
     wp_outside_meter_release(&outside);
     wp_supervisor_exit(&supervisor);
 }

@@ -210,11 +210,35 @@ static bool note_unmodelled_calls(wp_summary *summary)
                            list.text, count > ITEMS_NAMED ? " and others" : "");
 }
 
+static bool note_unpaired_regions(wp_summary *summary)
+{
+    size_t noted = 0;
+    for (size_t i = 0; noted < ITEMS_NAMED && i < summary->regions.list.count; i++) {
+        const wp_region_summary *region = summary->regions.list.items[i];
+        bool left_open = region->left_open && summary->complete;
+        if (region->unmatched_ends > 0 &&
+            !wp_summary_note(summary,
+                             "Region '%s' was ended %.0f time%s without having begun; those ends "
+                             "were ignored.",
+                             region->name, region->unmatched_ends,
+                             region->unmatched_ends == 1 ? "" : "s"))
+            return false;
+        if (left_open &&
+            !wp_summary_note(summary,
+                             "Region '%s' was still open when the measurement ended, and counts "
+                             "until then.",
+                             region->name))
+            return false;
+        noted += left_open || region->unmatched_ends > 0;
+    }
+    return true;
+}
+
 static bool (*const caveats[])(wp_summary *) = {
     note_incomplete,       note_empty,      note_openmp,
     note_unmetered_nodes,  note_gaps,       note_partial_energy_factors,
     note_estimate,         note_other_jobs, note_missed_clocks,
-    note_unmodelled_calls,
+    note_unmodelled_calls, note_unpaired_regions,
 };
 
 static void reverse(const char **notes, size_t count)

@@ -1,49 +1,11 @@
 #include "report/json_sections.h"
 
-#include "base/clock.h"
 #include "base/settings.h"
 #include "report/causes.h"
+#include "report/json_places.h"
+#include "report/json_values.h"
 
 enum { JSON_FORMAT = 1 };
-
-/* What was not measured is null, never a number that could pass for a result. */
-static json_t *real_if(bool known, double value)
-{
-    return known ? json_real(value) : json_null();
-}
-
-static json_t *flag_if(bool known, bool value)
-{
-    return known ? json_boolean(value) : json_null();
-}
-
-static json_t *seconds_if(bool known, int64_t duration_ns)
-{
-    return real_if(known, wp_seconds((double)duration_ns));
-}
-
-static json_t *total_if(bool known, wp_total value)
-{
-    return known && value < 0x1p63L ? json_integer((json_int_t)value)
-                                    : real_if(known, (double)value);
-}
-
-/* These two take over both values, and give NULL if either is missing. */
-static json_t *append(json_t *array, json_t *item)
-{
-    if (json_array_append_new(array, item) == 0)
-        return array;
-    json_decref(array);
-    return NULL;
-}
-
-static json_t *put(json_t *object, const char *key, json_t *value)
-{
-    if (json_object_set_new(object, key, value) == 0)
-        return object;
-    json_decref(object);
-    return NULL;
-}
 
 static json_t *format(const wp_summary *summary)
 {
@@ -91,23 +53,6 @@ static json_t *energy(const wp_summary *summary)
                  real_if(known && summary->has_useful, wp_ladder_useful(&summary->joules)));
     object = put(object, "measured", flag_if(known, !summary->estimated_nodes));
     return put(object, "at_least", flag_if(known, summary->energy_at_least));
-}
-
-static json_t *factors(bool known, const wp_factors *five)
-{
-    json_t *object = json_object();
-    object = put(object, "parallel", real_if(known, five->parallel));
-    object = put(object, "load_balance", real_if(known, five->load_balance));
-    object = put(object, "communication", real_if(known, five->communication));
-    object = put(object, "serialisation", real_if(known, five->serialisation));
-    return put(object, "transfer", real_if(known, five->transfer));
-}
-
-static json_t *factor_tree(const wp_summary *summary, bool known, const wp_ladder *ladder)
-{
-    wp_factor_tree tree = wp_ladder_factors(ladder);
-    json_t *object = put(factors(known, &tree.all), "mpi", factors(known, &tree.mpi));
-    return put(object, "openmp", factors(known && !summary->openmp_unobserved, &tree.openmp));
 }
 
 static json_t *efficiency(const wp_summary *summary)
@@ -312,6 +257,9 @@ const wp_json_section wp_json_sections[] = {
     {"model", .value = model},
     {"mpi", .value = mpi},
     {"functions", .value = functions},
+    {"regions", .count = wp_json_count_regions, .item = wp_json_region},
+    {"sites", .count = wp_json_count_sites, .item = wp_json_site},
+    {"critical_path_ranks", .value = wp_json_holders},
     {"notes", .value = notes},
     {"nodes", .count = count_nodes, .item = node_item},
     {"counters", .count = count_counters, .item = counter_item},

@@ -88,6 +88,19 @@ static bool load_nodes(loader *load, wp_error *error)
     return true;
 }
 
+static bool visit_places(void *summary, const wp_record *record, wp_error *error)
+{
+    return record->kind == WP_RECORD_PLACE ? wp_summary_add(summary, record, error)
+                                           : wp_fail(error, "this is not a file of places");
+}
+
+static bool load_places(loader *load, wp_error *error)
+{
+    char path[PATH_MAX];
+    return !wp_directory_places_path(path, load->directory) || access(path, F_OK) != 0 ||
+           wp_read_results_file(path, &load->run_id, visit_places, load->summary, error);
+}
+
 bool wp_summary_load(wp_summary *summary, const char *directory, wp_error *error)
 {
     *summary = (wp_summary){0};
@@ -99,8 +112,9 @@ bool wp_summary_load(wp_summary *summary, const char *directory, wp_error *error
                        strerror(errno));
     loader load = {.summary = summary, .directory = directory};
     if (!wp_read_results_file(manifest, &load.run_id, visit_manifest, &load, error) ||
-        (summary->run.ranks && !load_nodes(&load, error)))
+        (summary->run.ranks && !(load_nodes(&load, error) && load_places(&load, error))))
         return false;
+    summary->run_id = load.run_id;
     wp_error cause;
     return wp_summary_finish(summary, &cause) || wp_fail(error, "%s: %s", manifest, cause.text);
 }

@@ -214,6 +214,34 @@ static bool add_note(wp_summary *summary, const wp_record *record, wp_error *err
     return wp_summary_note(summary, "%s", record->note.text) || no_memory(error);
 }
 
+static bool add_site(wp_summary *summary, const wp_record *record, wp_error *error)
+{
+    return wp_places_add_site(&summary->code, &summary->names, &record->site) || no_memory(error);
+}
+
+static bool add_place(wp_summary *summary, const wp_record *record, wp_error *error)
+{
+    return wp_places_name(&summary->code, &summary->names, &record->place) || no_memory(error);
+}
+
+static bool add_holder(wp_summary *summary, const wp_record *record, wp_error *error)
+{
+    return check_rank(summary, record->holder.rank, error) &&
+           (wp_places_add_holder(&summary->code, &record->holder) || no_memory(error));
+}
+
+static bool add_region(wp_summary *summary, const wp_record *record, wp_error *error)
+{
+    const wp_rank_summary *rank = current_rank(summary);
+    return wp_regions_add(&summary->regions, &summary->names, &record->region, rank->first_thread,
+                          rank->thread_count, error);
+}
+
+static bool add_region_thread(wp_summary *summary, const wp_record *record, wp_error *error)
+{
+    return wp_regions_add_thread(&summary->regions, &record->thread, error);
+}
+
 /* The record that has to come before another. */
 typedef enum { OF_NOTHING, OF_RUN, OF_NODE, OF_RANK } owner;
 
@@ -227,6 +255,9 @@ static const struct {
     [WP_RECORD_SIZES] = {add_sizes, OF_NODE},   [WP_RECORD_UNMODELLED] = {add_unmodelled, OF_NODE},
     [WP_RECORD_ENERGY] = {add_energy, OF_NODE}, [WP_RECORD_COUNTER] = {add_counter, OF_NODE},
     [WP_RECORD_GAP] = {add_gap, OF_NODE},       [WP_RECORD_NOTE] = {add_note, OF_RUN},
+    [WP_RECORD_SITE] = {add_site, OF_NODE}, [WP_RECORD_PLACE] = {add_place, OF_RUN},
+    [WP_RECORD_HOLDER] = {add_holder, OF_NODE}, [WP_RECORD_REGION] = {add_region, OF_RANK},
+    [WP_RECORD_REGION_THREAD] = {add_region_thread, OF_RANK},
 };
 
 static owner innermost_owner(wp_summary *summary)
@@ -271,6 +302,8 @@ void wp_summary_release(wp_summary *summary)
     wp_map_clear(&summary->calls_by_name, free);
     wp_map_clear(&summary->known_ranks, NULL);
     wp_map_clear(&summary->known_notes, NULL);
+    wp_places_release(&summary->code);
+    wp_regions_release(&summary->regions);
     wp_names_release(&summary->names);
     *summary = (wp_summary){0};
 }

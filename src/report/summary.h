@@ -8,8 +8,8 @@
 #include "base/array.h"
 #include "base/log.h"
 #include "model/ladder.h"
-#include "report/names.h"
-#include "results/record.h"
+#include "report/places.h"
+#include "report/regions.h"
 
 /* A sum of counts: exact up to 2^64, which the bytes of a large job can pass, and close beyond. */
 typedef long double wp_total;
@@ -79,6 +79,7 @@ typedef struct {
 
 typedef struct {
     wp_run_record run;
+    uint64_t run_id; /* set by wp_summary_load */
     WP_ARRAY(wp_node_summary) nodes;
     WP_ARRAY(wp_rank_summary) ranks; /* those that left results; in order once finished */
     WP_ARRAY(wp_thread_record) threads;
@@ -86,6 +87,8 @@ typedef struct {
     WP_ARRAY(wp_traffic_summary) traffic;
     WP_ARRAY(wp_counter_summary) counters;
     WP_ARRAY(wp_gap_summary) gaps;
+    wp_places code;
+    wp_regions regions;
     WP_ARRAY(const char *) notes; /* whole sentences; the weightiest first once finished */
 
     /* Set by wp_summary_finish. A figure means nothing unless its has_ flag is set. */
@@ -123,6 +126,16 @@ void wp_summary_release(wp_summary *summary);
 static inline bool wp_summary_saw_mpi(const wp_summary *summary)
 {
     return *summary->run.mpi_library;
+}
+
+static inline bool wp_region_has_factors(const wp_summary *summary, const wp_region_summary *region)
+{
+    return summary->has_factors && wp_ladder_total(&region->thread_seconds) > 0;
+}
+
+static inline bool wp_region_has_energy(const wp_summary *summary, const wp_region_summary *region)
+{
+    return summary->has_energy && !region->lacks_energy;
 }
 
 static inline double wp_joules(double energy_uj)

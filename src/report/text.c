@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "report/text_efficiency.h"
+#include "report/text_places.h"
 #include "report/words.h"
 
 #include <inttypes.h>
@@ -122,7 +123,7 @@ static void print_notes(FILE *stream, const wp_summary *summary)
 
 static void (*const sections[])(FILE *, const wp_summary *) = {
     print_job,           print_time,  print_energy,          print_counters_beside,
-    wp_print_efficiency, print_calls, wp_print_largest_loss, print_notes,
+    wp_print_efficiency, wp_print_regions, print_calls, wp_print_sites, wp_print_largest_loss, wp_print_holders, print_notes,
 };
 
 void wp_report_text(FILE *stream, const wp_summary *summary)

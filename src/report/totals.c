@@ -1,41 +1,31 @@
 /* What follows from the records of a summary: the ladders, and which figures can be trusted. */
 #include "base/settings.h"
 #include "report/caveats.h"
+#include "report/order.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-#define SORT(array, compare)                                                                       \
-    sort((array).items, (array).count, sizeof(__typeof__(*(array).items)), compare)
-
-/* An empty array has no items, and qsort may not be given NULL. */
-static void sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
-{
-    if (count)
-        qsort(items, count, size, compare);
-}
-
 static int compare_ranks(const void *a, const void *b)
 {
     const wp_rank_summary *left = a, *right = b;
-    return ORDER(left->record.rank, right->record.rank);
+    return WP_ORDER(left->record.rank, right->record.rank);
 }
 
 static int compare_calls(const void *a, const void *b)
 {
     const wp_call_summary *left = *(wp_call_summary *const *)a;
     const wp_call_summary *right = *(wp_call_summary *const *)b;
-    int order = ORDER(right->total.seconds, left->total.seconds);
+    int order = WP_ORDER(right->total.seconds, left->total.seconds);
     return order ? order : strcmp(left->name, right->name);
 }
 
 static int compare_traffic(const void *a, const void *b)
 {
     const wp_traffic_summary *left = a, *right = b;
-    int order = ORDER(left->sender, right->sender);
-    return order ? order : ORDER(left->record.peer, right->record.peer);
+    int order = WP_ORDER(left->sender, right->sender);
+    return order ? order : WP_ORDER(left->record.peer, right->record.peer);
 }
 
 /* Ranks must be added in order. An empty range adds nothing. */
@@ -153,9 +143,9 @@ bool wp_summary_finish(wp_summary *summary, wp_error *error)
 {
     if (!summary->run.ranks)
         return wp_fail(error, "there is no 'run' record");
-    SORT(summary->ranks, compare_ranks);
-    SORT(summary->calls, compare_calls);
-    SORT(summary->traffic, compare_traffic);
+    WP_SORT(summary->ranks, compare_ranks);
+    WP_SORT(summary->calls, compare_calls);
+    WP_SORT(summary->traffic, compare_traffic);
     if (!find_incomplete_ranks(summary))
         return wp_fail(error, "out of memory");
     if (summary->run.finished && summary->missing.count)
@@ -164,6 +154,8 @@ bool wp_summary_finish(wp_summary *summary, wp_error *error)
     find_run_rungs(summary);
     build_ladders(summary);
     judge_figures(summary);
+    wp_places_group_sites(&summary->code);
+    wp_regions_finish(&summary->regions, summary->threads.items, summary->rungs.elapsed_ns);
     return (sum_counters_beside(summary) && wp_add_caveats(summary)) ||
            wp_fail(error, "out of memory");
 }

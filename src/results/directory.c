@@ -29,6 +29,11 @@ bool wp_directory_node_path(char path[PATH_MAX], const char *directory, int64_t 
     return wp_path(path, "%s/node-%" PRId64 ".wattpath", directory, node);
 }
 
+bool wp_directory_places_path(char path[PATH_MAX], const char *directory)
+{
+    return wp_path(path, "%s/places.wattpath", directory);
+}
+
 bool wp_directory_of_job(char path[PATH_MAX], const char *base, int job)
 {
     return job == 1 ? wp_path(path, "%s", base) : wp_path(path, "%s/job-%d", base, job);

@@ -39,3 +39,4 @@ bool wp_directory_save_node(const wp_directory *directory, int64_t node, const c
 
 bool wp_directory_manifest_path(char path[PATH_MAX], const char *directory);
 bool wp_directory_node_path(char path[PATH_MAX], const char *directory, int64_t node);
+bool wp_directory_places_path(char path[PATH_MAX], const char *directory);

@@ -44,5 +44,8 @@ const wp_record_layout wp_record_layouts[WP_RECORD_KINDS] = {
          NUMBER(region.has_energy)}},
     [WP_RECORD_REGION_THREAD] = {"region-thread",
         {NUMBER(thread.useful_ns), NUMBER(thread.useful_uj), NUMBER(thread.waiting_uj)}},
+    [WP_RECORD_PLACE] = {"place",
+        {TEXT(place.module), TEXT(place.build_id), NUMBER(place.address), TEXT(place.function),
+         TEXT(place.file), NUMBER(place.line)}},
 };
 /* clang-format on */

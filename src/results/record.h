@@ -101,6 +101,14 @@ typedef struct {
     int64_t has_energy;
 } wp_region_record;
 
+/* What an address of a module stands for. Unknown parts are empty, or 0. */
+typedef struct {
+    const char *module, *build_id;
+    int64_t address;
+    const char *function, *file;
+    int64_t line;
+} wp_place_record;
+
 typedef enum {
     WP_RECORD_RUN,
     WP_RECORD_NODE,
@@ -118,6 +126,7 @@ typedef enum {
     WP_RECORD_HOLDER,
     WP_RECORD_REGION,
     WP_RECORD_REGION_THREAD,
+    WP_RECORD_PLACE,
     WP_RECORD_KINDS
 } wp_record_kind;
 
@@ -139,6 +148,7 @@ typedef struct {
         wp_site_record site;
         wp_holder_record holder;
         wp_region_record region;
+        wp_place_record place;
     };
 } wp_record;
 

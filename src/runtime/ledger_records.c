@@ -2,35 +2,44 @@
 
 #include "results/meter_records.h"
 
-int64_t wp_ledger_latest_ns(const wp_ledger *ledger)
+static void write_rank(wp_writer *writer, const wp_ledger *ledger, const wp_rank_chains *chains,
+                       int64_t latest_ns)
 {
-    return wp_stopwatch_read(&ledger->measured, wp_clock_now_ns(&ledger->clock));
-}
-
-static const wp_thread *thread_at(wp_segment *segment, const _Atomic wp_offset *link)
-{
-    return wp_segment_at(segment, atomic_load(link));
-}
-
-static void write_rank(wp_writer *writer, wp_segment *segment, int64_t latest_ns)
-{
-    const wp_ledger *ledger = wp_ledger_in(segment);
     wp_rank_record rank = {
         .rank = ledger->rank,
         .finished = atomic_load(&ledger->finished),
         .elapsed_ns = latest_ns,
+        .rank_chain_ns = chains->within_rank_ns,
+        .critical_path_ns = chains->longest.useful_ns,
+        .outside_openmp_ns = chains->longest.outside_openmp_ns,
         .missed_clocks = atomic_load(&ledger->missed_clocks),
         .openmp_unobserved = atomic_load(&ledger->openmp_unobserved),
     };
-    for (const wp_thread *thread = thread_at(segment, &ledger->first_thread); thread;
-         thread = thread_at(segment, &thread->next)) {
-        wp_chain chain = wp_thread_chain(thread, latest_ns);
-        int64_t useful_ns = wp_stopwatch_read(&thread->useful, latest_ns);
-        rank.rank_chain_ns = WP_MAX(rank.rank_chain_ns, useful_ns + WP_PEEK(thread->rank_lead_ns));
-        rank.critical_path_ns = WP_MAX(rank.critical_path_ns, chain.useful_ns);
-        rank.outside_openmp_ns = WP_MAX(rank.outside_openmp_ns, chain.outside_openmp_ns);
-    }
     wp_write(writer, &(wp_record){WP_RECORD_RANK, .rank = rank});
+}
+
+static double waiting_watts(const wp_meter *meter, size_t thread, int64_t useful_ns)
+{
+    int64_t waiting_ns = meter ? meter->elapsed_ns - useful_ns : 0;
+    return waiting_ns > 0
+               ? wp_meter_result(meter, thread).waiting_j / wp_seconds((double)waiting_ns)
+               : 0;
+}
+
+/* Returns how many there are. */
+static size_t write_threads(wp_writer *writer, wp_segment *segment, wp_node_totals *totals,
+                            const wp_ledger_energy *energy, int64_t latest_ns)
+{
+    size_t count = 0;
+    for (const wp_thread *thread = wp_follow(segment, &wp_ledger_in(segment)->first_thread); thread;
+         thread = wp_follow(segment, &thread->next), count++) {
+        int64_t useful_ns = wp_stopwatch_read(&thread->useful, latest_ns);
+        size_t metered = count < energy->count ? energy->threads[count] : SIZE_MAX;
+        wp_write_thread(writer, useful_ns, energy->meter, metered);
+        wp_node_sites_add(&totals->sites, segment, thread,
+                          waiting_watts(energy->meter, metered, useful_ns));
+    }
+    return count;
 }
 
 static void add_tally(const wp_tally *tally, wp_call_record *call, wp_sizes_record *sizes)
@@ -52,8 +61,8 @@ static void write_calls(wp_writer *writer, wp_segment *segment, wp_node_totals *
 {
     const wp_ledger *ledger = wp_ledger_in(segment);
     wp_call_record calls[WP_CALL_COUNT] = {0};
-    for (const wp_thread *thread = thread_at(segment, &ledger->first_thread); thread;
-         thread = thread_at(segment, &thread->next))
+    for (const wp_thread *thread = wp_follow(segment, &ledger->first_thread); thread;
+         thread = wp_follow(segment, &thread->next))
         for (const wp_tally *tally = wp_segment_at(segment, atomic_load(&thread->first_tally));
              tally; tally = wp_segment_at(segment, tally->next))
             add_tally(tally, &calls[tally->call], totals->sizes[tally->call]);
@@ -73,12 +82,11 @@ void wp_write_ledger(wp_writer *writer, wp_segment *segment, wp_node_totals *tot
 {
     const wp_ledger *ledger = wp_ledger_in(segment);
     int64_t latest_ns = wp_ledger_latest_ns(ledger);
-    write_rank(writer, segment, latest_ns);
-    size_t index = 0;
-    for (const wp_thread *thread = thread_at(segment, &ledger->first_thread); thread;
-         thread = thread_at(segment, &thread->next), index++)
-        wp_write_thread(writer, wp_stopwatch_read(&thread->useful, latest_ns), energy->meter,
-                        index < energy->count ? energy->threads[index] : SIZE_MAX);
+    wp_rank_chains chains = wp_ledger_chains(segment, latest_ns);
+    wp_chain_merge(&totals->longest, &chains.longest);
+    write_rank(writer, ledger, &chains, latest_ns);
+    size_t thread_count = write_threads(writer, segment, totals, energy, latest_ns);
+    wp_write_regions(writer, segment, thread_count, energy);
     write_calls(writer, segment, totals);
     for (const wp_traffic *traffic = wp_segment_at(segment, atomic_load(&ledger->first_traffic));
          traffic; traffic = wp_segment_at(segment, traffic->next))
@@ -89,8 +97,21 @@ void wp_write_ledger(wp_writer *writer, wp_segment *segment, wp_node_totals *tot
     totals->overflowed |= atomic_load(&ledger->overflowed);
 }
 
-void wp_write_node_totals(wp_writer *writer, const wp_node_totals *totals)
+static void write_holders(wp_writer *writer, const wp_chain *chain)
 {
+    for (int i = 0; i < WP_HOLDER_COUNT; i++) {
+        uint64_t word = chain->holders.words[i];
+        if (wp_holder_rank(word) >= 0 && wp_holder_ns(word) > 0)
+            wp_write(writer, &(wp_record){WP_RECORD_HOLDER,
+                                          .holder = {chain->useful_ns, wp_holder_rank(word),
+                                                     wp_holder_ns(word)}});
+    }
+}
+
+void wp_write_node_totals(wp_writer *writer, wp_node_totals *totals)
+{
+    wp_write_sites(writer, &totals->sites);
+    write_holders(writer, &totals->longest);
     for (int call = 0; call < WP_CALL_COUNT; call++) {
         for (int bin = 0; bin < WP_SIZE_BINS; bin++) {
             wp_sizes_record sizes = totals->sizes[call][bin];

@@ -9,13 +9,10 @@
 #include "results/writer.h"
 #include "runtime/ledger.h"
 
-/* Which of the two holds is known only at the end. */
-enum { WP_SENSED, WP_ESTIMATED, WP_ENERGY_SOURCES };
-
 /* One thread so far, in the whole run or in one region. */
 typedef struct {
     int64_t useful_ns;
-    wp_thread_energy energy[WP_ENERGY_SOURCES];
+    wp_thread_energy energy;
 } wp_thread_account;
 
 typedef struct {
@@ -23,12 +20,17 @@ typedef struct {
     WP_ARRAY(wp_thread_account) threads;
 } wp_span_account;
 
-/* Start with zeros. */
+/* The rank as it was when one source of energy last moved. */
 typedef struct {
     wp_span_account run;
     WP_ARRAY(wp_span_account) regions; /* in the ledger's order */
-    size_t node_threads;               /* at the last sample */
-    double node_j[WP_ENERGY_SOURCES];
+    size_t node_threads;
+    double node_j;
+} wp_source_account;
+
+/* Start with zeros. Which of the two sources holds is known only at the end. */
+typedef struct {
+    wp_source_account sensed, estimated;
     bool exhausted;
 } wp_region_meter;
 

@@ -1,0 +1,67 @@
+#include "report/json_places.h"
+
+#include "report/json_values.h"
+
+ptrdiff_t wp_json_count_regions(const wp_summary *summary)
+{
+    return (ptrdiff_t)summary->regions.list.count;
+}
+
+json_t *wp_json_region(const wp_summary *summary, size_t index)
+{
+    const wp_region_summary *region = summary->regions.list.items[index];
+    bool has_factors = wp_region_has_factors(summary, region);
+    bool has_energy = wp_region_has_energy(summary, region);
+    json_t *efficiency = json_object();
+    efficiency =
+        put(efficiency, "time", factor_tree(summary, has_factors, &region->thread_seconds));
+    efficiency = put(efficiency, "energy",
+                     factor_tree(summary, has_factors && has_energy && region->joules > 0,
+                                 &region->ladder_joules));
+    json_t *object =
+        json_pack("{ss sI}", "name", region->name, "ranks", (json_int_t)region->parts.count);
+    object = put(object, "visits", total_if(true, region->visits));
+    object = put(object, "seconds", seconds_if(true, region->rungs.elapsed_ns));
+    object = put(object, "joules", real_if(has_energy, region->joules));
+    object = put(
+        object, "useful_joules",
+        real_if(has_energy && summary->has_useful, wp_ladder_useful(&region->ladder_joules)));
+    return put(object, "efficiency", efficiency);
+}
+
+static json_t *text_or_null(const char *text)
+{
+    return *text ? json_string(text) : json_null();
+}
+
+ptrdiff_t wp_json_count_sites(const wp_summary *summary)
+{
+    return summary->has_useful ? (ptrdiff_t)summary->code.sites.count : -1;
+}
+
+json_t *wp_json_site(const wp_summary *summary, size_t index)
+{
+    const wp_site_summary *site = &summary->code.sites.items[index];
+    const wp_place_record *place = &site->place->record;
+    json_t *object = json_pack("{ss}", "kind", site->kind);
+    object = put(object, "function", text_or_null(place->function));
+    object = put(object, "file", text_or_null(place->file));
+    object = put(object, "line", total_if(place->line, place->line));
+    object = put(object, "module", text_or_null(place->module));
+    object = put(object, "address", total_if(*place->module, place->address));
+    object = put(object, "waits", total_if(true, site->waits));
+    object = put(object, "seconds", json_real(site->seconds));
+    return put(object, "joules", real_if(summary->has_energy, site->joules));
+}
+
+json_t *wp_json_holders(const wp_summary *summary)
+{
+    json_t *list = summary->has_factors ? json_array() : json_null();
+    bool partial = wp_holders_are_partial(&summary->code);
+    for (size_t i = 0; summary->has_factors && i < summary->code.holders.count; i++) {
+        const wp_holder_record *holder = &summary->code.holders.items[i];
+        list = append(list, json_pack("{sI sf sb}", "rank", (json_int_t)holder->rank, "seconds",
+                                      wp_seconds((double)holder->time_ns), "at_least", partial));
+    }
+    return list;
+}
