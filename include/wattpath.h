@@ -58,10 +58,12 @@ static inline void wattpath_region_end(const char *name)
 
 #include <string>
 
-namespace wattpath {
+namespace wattpath
+{
 
 /* A region that lasts as long as this object. */
-class region {
+class region
+{
   public:
     explicit region(const std::string &name) : name_(name)
     {

@@ -65,7 +65,8 @@ static void conclude_jobs(const wp_settings *settings)
     setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
     char path[PATH_MAX];
     for (int job = 1;
-         wp_directory_of_job(path, settings->output, job) && wp_directory_holds_results(path); job++)
+         wp_directory_of_job(path, settings->output, job) && wp_directory_holds_results(path);
+         job++)
         conclude_job(path, settings->quiet);
 }
 

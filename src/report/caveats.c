@@ -235,10 +235,17 @@ static bool note_unpaired_regions(wp_summary *summary)
 }
 
 static bool (*const caveats[])(wp_summary *) = {
-    note_incomplete,       note_empty,      note_openmp,
-    note_unmetered_nodes,  note_gaps,       note_partial_energy_factors,
-    note_estimate,         note_other_jobs, note_missed_clocks,
-    note_unmodelled_calls, note_unpaired_regions,
+    note_incomplete,
+    note_empty,
+    note_openmp,
+    note_unmetered_nodes,
+    note_gaps,
+    note_partial_energy_factors,
+    note_estimate,
+    note_other_jobs,
+    note_missed_clocks,
+    note_unmodelled_calls,
+    note_unpaired_regions,
 };
 
 static void reverse(const char **notes, size_t count)

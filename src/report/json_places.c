@@ -23,9 +23,9 @@ json_t *wp_json_region(const wp_summary *summary, size_t index)
     object = put(object, "visits", total_if(true, region->visits));
     object = put(object, "seconds", seconds_if(true, region->rungs.elapsed_ns));
     object = put(object, "joules", real_if(has_energy, region->joules));
-    object = put(
-        object, "useful_joules",
-        real_if(has_energy && summary->has_useful, wp_ladder_useful(&region->ladder_joules)));
+    object =
+        put(object, "useful_joules",
+            real_if(has_energy && summary->has_useful, wp_ladder_useful(&region->ladder_joules)));
     return put(object, "efficiency", efficiency);
 }
 

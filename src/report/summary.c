@@ -249,14 +249,22 @@ static const struct {
     bool (*add)(wp_summary *, const wp_record *, wp_error *);
     owner part;
 } handlers[WP_RECORD_KINDS] = {
-    [WP_RECORD_RUN] = {add_run, OF_NOTHING},    [WP_RECORD_NODE] = {add_node, OF_RUN},
-    [WP_RECORD_RANK] = {add_rank, OF_NODE},     [WP_RECORD_THREAD] = {add_thread, OF_RANK},
-    [WP_RECORD_CALL] = {add_call, OF_RANK},     [WP_RECORD_TRAFFIC] = {add_traffic, OF_RANK},
-    [WP_RECORD_SIZES] = {add_sizes, OF_NODE},   [WP_RECORD_UNMODELLED] = {add_unmodelled, OF_NODE},
-    [WP_RECORD_ENERGY] = {add_energy, OF_NODE}, [WP_RECORD_COUNTER] = {add_counter, OF_NODE},
-    [WP_RECORD_GAP] = {add_gap, OF_NODE},       [WP_RECORD_NOTE] = {add_note, OF_RUN},
-    [WP_RECORD_SITE] = {add_site, OF_NODE}, [WP_RECORD_PLACE] = {add_place, OF_RUN},
-    [WP_RECORD_HOLDER] = {add_holder, OF_NODE}, [WP_RECORD_REGION] = {add_region, OF_RANK},
+    [WP_RECORD_RUN] = {add_run, OF_NOTHING},
+    [WP_RECORD_NODE] = {add_node, OF_RUN},
+    [WP_RECORD_RANK] = {add_rank, OF_NODE},
+    [WP_RECORD_THREAD] = {add_thread, OF_RANK},
+    [WP_RECORD_CALL] = {add_call, OF_RANK},
+    [WP_RECORD_TRAFFIC] = {add_traffic, OF_RANK},
+    [WP_RECORD_SIZES] = {add_sizes, OF_NODE},
+    [WP_RECORD_UNMODELLED] = {add_unmodelled, OF_NODE},
+    [WP_RECORD_ENERGY] = {add_energy, OF_NODE},
+    [WP_RECORD_COUNTER] = {add_counter, OF_NODE},
+    [WP_RECORD_GAP] = {add_gap, OF_NODE},
+    [WP_RECORD_NOTE] = {add_note, OF_RUN},
+    [WP_RECORD_SITE] = {add_site, OF_NODE},
+    [WP_RECORD_PLACE] = {add_place, OF_RUN},
+    [WP_RECORD_HOLDER] = {add_holder, OF_NODE},
+    [WP_RECORD_REGION] = {add_region, OF_RANK},
     [WP_RECORD_REGION_THREAD] = {add_region_thread, OF_RANK},
 };
 

@@ -93,7 +93,8 @@ typedef struct {
     int64_t path_ns, rank, time_ns;
 } wp_holder_record;
 
-/* The rank's time in a named region. One wp_thread_record follows for each of the rank's threads. */
+/* The rank's time in a named region. One wp_thread_record follows for each of the rank's threads.
+ */
 typedef struct {
     const char *name;
     int64_t visits, unmatched_ends, left_open;

@@ -314,9 +314,13 @@ static void save_all(const wp_writer *writer)
 static void deliver_results(void)
 {
     wp_this_job.world.ops->barrier(&wp_this_job.world);
+    int64_t elapsed_ns = wp_ledger_latest_ns(wp_runtime.ledger);
+    wp_this_job.world.ops->maximum(&wp_this_job.world, &elapsed_ns, 1);
     wp_writer writer = {0};
-    if (job.node)
+    if (job.node) {
+        wp_node_stop(job.node, elapsed_ns);
         write_node(&writer);
+    }
     wp_observers_finish(&wp_this_job, &writer);
     if (wp_this_product.keeps_results && wp_this_job.node.rank == 0)
         save_all(&writer);

@@ -20,6 +20,7 @@ typedef struct {
     int64_t stopped_ns;       /* for how long that has stood still */
     _Atomic wp_offset *tail;  /* where its next thread will appear */
     WP_ARRAY(size_t) threads; /* the meter's numbers for its threads, in the ledger's order */
+    wp_region_meter regions;
 } member;
 
 struct wp_node {
@@ -78,6 +79,7 @@ void wp_node_close(wp_node *node)
     for (size_t i = 0; i < node->member_count; i++) {
         wp_segment_detach(node->members[i].segment);
         free(node->members[i].threads.items);
+        wp_region_meter_release(&node->members[i].regions);
     }
     wp_meter_close(node->meter);
     free(node->activity.items);
@@ -135,6 +137,12 @@ static void observe_rank(wp_node *node, size_t process, int64_t now_ns)
     node->cpu_ns[process] = WP_MAX(node->cpu_ns[process], cpu_ns - rank->cpu_before_ns);
 }
 
+static wp_ledger_energy energy_of(const wp_node *node, member *rank)
+{
+    return (wp_ledger_energy){node->meter, rank->threads.items, rank->threads.count,
+                              &rank->regions};
+}
+
 static void sample(void *context)
 {
     wp_node *node = context;
@@ -146,6 +154,10 @@ static void sample(void *context)
         observe_rank(node, i, now_ns);
     wp_meter_sample(node->meter, &(wp_activity){now_ns, node->activity.items, node->activity.count,
                                                 node->cpu_ns});
+    for (size_t i = 0; i < node->member_count && !node->meter->exhausted; i++) {
+        wp_ledger_energy energy = energy_of(node, &node->members[i]);
+        wp_region_meter_sample(node->members[i].segment, &energy);
+    }
     wp_observers_sample(node->meter, wp_clock_now_ns(&wp_runtime.clock));
 }
 
@@ -176,9 +188,8 @@ void wp_node_finish(wp_node *node, wp_writer *writer)
 
     wp_node_totals *totals = calloc(1, sizeof *totals);
     for (size_t i = 0; totals && i < node->member_count; i++) {
-        member *rank = &node->members[i];
-        wp_write_ledger(writer, rank->segment, totals,
-                        &(wp_ledger_energy){node->meter, rank->threads.items, rank->threads.count});
+        wp_ledger_energy energy = energy_of(node, &node->members[i]);
+        wp_write_ledger(writer, node->members[i].segment, totals, &energy);
     }
     if (totals)
         wp_write_node_totals(writer, totals);

@@ -1,4 +1,5 @@
-/* A named region as it lies in a ledger. Its own process writes it, and the node's first reads it. */
+/* A named region as it lies in a ledger. Its own process writes it, and the node's first reads it.
+ */
 #pragma once
 
 #include "runtime/ledger.h"

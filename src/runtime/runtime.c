@@ -3,6 +3,7 @@
 #include "base/list.h"
 #include "base/openmp_names.h"
 #include "base/process.h"
+#include "runtime/regions.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -243,6 +244,8 @@ void wp_runtime_start(bool measuring)
     atomic_store(&wp_runtime.recording, adopt(0) != NULL);
     int marker = atomic_load(&last_marker);
     run_measured_watch(marker == MARKER_NONE ? measuring : marker == MARKER_START);
+    if (atomic_load(&wp_runtime.recording))
+        wp_regions_resume();
 }
 
 static int count_openmp_runtime(struct dl_phdr_info *library, size_t size, void *count)

@@ -61,7 +61,7 @@ static double estimated_j(const wp_meter *meter)
     double joules = 0;
     for (size_t i = 0; i < meter->process_count; i++) {
         const wp_account *account = &meter->processes[i].account;
-        joules += wp_account_shared_j(account) + account->unshared_j;
+        joules += wp_account_shared_j(account) + wp_account_unshared_j(account);
     }
     return joules;
 }
