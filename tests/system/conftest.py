@@ -12,3 +12,7 @@ def mpi(request):
 def scratch_directory(tmp_path, monkeypatch):
     """Every test starts in an empty directory of its own."""
     monkeypatch.chdir(tmp_path)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--seeds", type=int, default=6, help="how many random MPI programs to run")

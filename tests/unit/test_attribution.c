@@ -9,7 +9,7 @@ static wp_account account_of(size_t threads)
 {
     wp_account account = {0};
     for (size_t i = 0; i < threads; i++)
-        require(wp_account_join(&account, i, true, 0, 0));
+        require(wp_account_join(&account, i, true, (wp_progress){0}, 0));
     return account;
 }
 
@@ -24,9 +24,9 @@ TEST(each_interval_is_shared_at_its_own_power)
 {
     wp_account account = account_of(2);
     wp_share *shares = account.shares.items;
-    shares[0].useful_ns = 100, shares[1].useful_ns = 25;
+    shares[0].progress.useful_ns = 100, shares[1].progress.useful_ns = 25;
     wp_account_settle(&account, 100, 80);
-    shares[1].useful_ns = 75;
+    shares[1].progress.useful_ns = 75;
     wp_account_settle(&account, 200, 20);
     assert_share(&account, 0, 40, 10);
     assert_share(&account, 1, 10 + 5, 30 + 5);
@@ -37,7 +37,7 @@ TEST(a_thread_on_another_package_gets_nothing)
 {
     wp_account account = account_of(2);
     wp_share *shares = account.shares.items;
-    shares[1].present = false, shares[1].useful_ns = 100;
+    shares[1].present = false, shares[1].progress.useful_ns = 100;
     wp_account_settle(&account, 100, 8);
     assert_share(&account, 0, 0, 8);
     assert_share(&account, 1, 0, 0);
@@ -49,7 +49,7 @@ TEST(a_thread_on_another_package_gets_nothing)
 
     shares[1].present = false;
     wp_account_settle(&account, 300, 3);
-    assert_near(account.unshared_j, 3, rounding);
+    assert_near(wp_account_unshared_j(&account), 3, rounding);
     assert_near(wp_account_shared_j(&account), 12, rounding);
     free(shares);
 }
@@ -57,9 +57,9 @@ TEST(a_thread_on_another_package_gets_nothing)
 TEST(a_late_thread_has_waited_until_it_starts)
 {
     wp_account account = account_of(1);
-    account.shares.items[0].useful_ns = 100;
+    account.shares.items[0].progress.useful_ns = 100;
     wp_account_settle(&account, 100, 60);
-    require(wp_account_join(&account, 1, true, 0, 100));
+    require(wp_account_join(&account, 1, true, (wp_progress){0}, 100));
     assert_share(&account, 0, 30, 0);
     assert_share(&account, 1, 0, 30);
     free(account.shares.items);
@@ -78,19 +78,20 @@ TEST(energy_is_conserved_whatever_the_threads_do)
             for (size_t i = 0; i < account.shares.count; i++) {
                 wp_share *share = &account.shares.items[i];
                 /* A sampler that races with the thread can see a little too much or too little. */
-                share->useful_ns += random_below(&seed, interval_ns + 200) - 100;
+                share->progress.useful_ns += random_below(&seed, interval_ns + 200) - 100;
                 share->present ^= random_below(&seed, 8) == 0;
             }
             if (random_below(&seed, 8) == 0) {
                 bool present = random_below(&seed, 4) > 0;
                 require(wp_account_join(&account, account.shares.count, present,
-                                        random_below(&seed, now_ns + 1), now_ns));
+                                        (wp_progress){random_below(&seed, now_ns + 1)}, now_ns));
             } else {
                 double joules = (double)random_below(&seed, 1000) / 7;
                 wp_account_settle(&account, now_ns, joules);
                 sensed_j += joules;
             }
-            assert_near(wp_account_shared_j(&account) + account.unshared_j, sensed_j, rounding);
+            assert_near(wp_account_shared_j(&account) + wp_account_unshared_j(&account), sensed_j,
+                        rounding);
             for (size_t i = 0; i < account.shares.count; i++)
                 assert_true(account.shares.items[i].useful_j >= 0 &&
                             account.shares.items[i].waiting_j >= 0);
