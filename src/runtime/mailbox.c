@@ -1,8 +1,13 @@
 #include "runtime/mailbox.h"
 
+typedef struct {
+    wp_bell bell;
+    _Alignas(WP_CACHE_LINE) _Atomic wp_offset doors[];
+} lobby;
+
 wp_segment *wp_mailboxes_create(size_t ranks)
 {
-    size_t doors = ranks * ranks * sizeof(wp_offset);
+    size_t doors = sizeof(lobby) + ranks * ranks * sizeof(wp_offset);
     size_t chunks = WP_MIN(((size_t)64 << 20) + ranks * ((size_t)2 << 20), (size_t)2 << 30);
     wp_segment *segment = wp_segment_create(doors + chunks, true);
     if (segment)
@@ -12,8 +17,13 @@ wp_segment *wp_mailboxes_create(size_t ranks)
 
 wp_mailbox wp_mailbox_open(wp_segment *segment, size_t ranks, size_t from, size_t to)
 {
-    _Atomic wp_offset *doors = wp_segment_at(segment, WP_SEGMENT_ROOT);
-    return (wp_mailbox){.segment = segment, .door = &doors[to * ranks + from]};
+    lobby *root = wp_segment_at(segment, WP_SEGMENT_ROOT);
+    return (wp_mailbox){.segment = segment, .door = &root->doors[to * ranks + from]};
+}
+
+wp_bell *wp_mailboxes_bell(wp_segment *segment)
+{
+    return &((lobby *)wp_segment_at(segment, WP_SEGMENT_ROOT))->bell;
 }
 
 /* Puts a new chunk behind `link`. The first of a ring leads back to itself. */

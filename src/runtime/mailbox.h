@@ -35,6 +35,10 @@ wp_segment *wp_mailboxes_create(size_t ranks);
 /* `from` and `to` number the processes of the node. */
 wp_mailbox wp_mailbox_open(wp_segment *segment, size_t ranks, size_t from, size_t to);
 
+/* A count that any process of the node may raise, to get the attention of all. */
+typedef _Atomic uint32_t wp_bell;
+wp_bell *wp_mailboxes_bell(wp_segment *segment);
+
 /* False, and the mail is lost, if the segment is full. */
 bool wp_mailbox_put(wp_mailbox *box, const wp_mail *mail);
 

@@ -6,7 +6,7 @@ enum {
     /* Only mail that nobody claims gets near these; past them it costs accuracy, not memory. */
     STASH_LIMIT = 1 << 20,
     ABANDON_LIMIT = 1 << 16,
-    /* The uncertain receives that one completion looks at. */
+    /* The uncertain receives that one completion looks at in vain. */
     INQUIRY_LIMIT = 64
 };
 
@@ -154,8 +154,17 @@ static void amend(wp_matcher *matcher, wp_receive *receive, wp_envelope envelope
         file(matcher, receive);
 }
 
+static uint64_t envelope_bit(wp_envelope envelope)
+{
+    return UINT64_C(1) << (wp_envelope_key(envelope) >> 58);
+}
+
 void wp_matcher_resolve(wp_matcher *matcher, wp_receive *receive, wp_envelope envelope)
 {
+    /* A later receive has gone ahead with this one's chain. */
+    if (WP_UNLIKELY(receive->order < matcher->unproven_order) &&
+        (matcher->unproven_envelopes & envelope_bit(envelope)))
+        matcher->miss();
     amend(matcher, receive, envelope, false);
 }
 
@@ -204,6 +213,23 @@ static bool accepts(wp_envelope pattern, wp_envelope envelope)
            (pattern.tag == WP_ANY || pattern.tag == envelope.tag);
 }
 
+/* False if an uncertain receive before `order` may have taken a message of this envelope. */
+static bool resolve_earlier(wp_matcher *matcher, wp_envelope envelope, uint64_t order)
+{
+    bool proven = true;
+    int vain = 0;
+    for (wp_receive *early = receive_at(matcher->uncertain.first), *next;
+         early && early->order < order; early = next) {
+        next = receive_at(early->link.next);
+        if (vain == INQUIRY_LIMIT)
+            return false;
+        bool fits = accepts(early->envelope, envelope), known = fits && inquire(matcher, early);
+        proven &= known || !fits;
+        vain += !known;
+    }
+    return proven;
+}
+
 /*
  * A receive that was posted before `order` and accepts this envelope must have matched already.
  * Those that took messages of this envelope get their chains first.
@@ -215,13 +241,13 @@ static WP_COLD void serve_earlier(wp_matcher *matcher, wp_envelope envelope, uin
         wp_list_remove(&matcher->posted, &early->link);
         file(matcher, early);
     }
-    wp_receive *early = receive_at(matcher->uncertain.first);
-    for (int asked = 0; early && early->order < order && asked < INQUIRY_LIMIT; asked++) {
-        wp_receive *next = receive_at(early->link.next);
-        if (accepts(early->envelope, envelope))
-            inquire(matcher, early);
-        early = next;
+    if (!matcher->uncertain.first)
+        matcher->unproven_envelopes = 0;
+    if (!resolve_earlier(matcher, envelope, order)) {
+        matcher->unproven_envelopes |= envelope_bit(envelope);
+        matcher->unproven_order = WP_MAX(matcher->unproven_order, order);
     }
+    wp_receive *early;
     uint64_t key = wp_envelope_key(envelope);
     for (channel *queue; (queue = wp_map_get(&matcher->channels, key)) &&
                          (early = receive_at(queue->receives.first)) && early->order < order;) {

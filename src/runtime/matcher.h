@@ -58,6 +58,8 @@ typedef struct {
     wp_map channels;
     uint64_t next_order;
     size_t stashed, abandoned;
+    /* Receives up to this order have overtaken uncertain ones; one bit for each's envelope. */
+    uint64_t unproven_order, unproven_envelopes;
 } wp_matcher;
 
 void wp_matcher_post(wp_matcher *matcher, wp_receive *receive);

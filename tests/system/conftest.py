@@ -1,6 +1,8 @@
 import pytest
 from harness import MPICH, OPENMPI
 
+pytest.register_assert_rewrite("mpi_jobs", "paper")
+
 
 @pytest.fixture(params=[OPENMPI, MPICH], ids=lambda mpi: mpi.name)
 def mpi(request):

@@ -34,15 +34,19 @@ def unplanned_seconds(paper, measured):
     return max(useful - sum(paper.useful_times().values()), 0)
 
 
+def disturbance(run):
+    return run[1]["model"]["missed_clocks"], unplanned_seconds(*run)
+
+
 def profile_undisturbed(mpi, nodes, *command, **arguments):
     """Gives the paper and the report. A busy machine blunts the checks, so it gets more tries."""
     runs = []
     while len(runs) < ATTEMPTS:
         _, measured = profile(mpi, nodes, *command, **arguments)
         runs.append((Paper.read(), measured))
-        if unplanned_seconds(*runs[-1]) < UNDISTURBED_S * len(nodes):
+        if disturbance(runs[-1]) < (0, UNDISTURBED_S * len(nodes)):
             break
-    return min(runs, key=lambda run: unplanned_seconds(*run))
+    return min(runs, key=disturbance)
 
 
 def check_path(paper, measured):

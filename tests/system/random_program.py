@@ -46,6 +46,8 @@ class Request:
 class Program:
     ranks: int
     seed: int
+    # Whether a synchronous send may meet a receive that does not block.
+    preposts: bool = False
     scripts: dict = field(default_factory=lambda: defaultdict(list))
     messages: list = field(default_factory=list)
     requests: dict = field(default_factory=lambda: defaultdict(list))
@@ -80,13 +82,14 @@ class Program:
         synchronous = self.random.random() < 0.2
         self.messages.append(Message(number, comm, sender, receiver, tag, count, synchronous))
 
-    def send(self, last):
+    def send(self, last, received_next=False):
         """Sends a message, and before it all older ones of its channel."""
         for message in self.messages[: last.id + 1]:
             if message.sent or message.channel != last.channel:
                 continue
             verbs = ["issend"] if message.synchronous else ["isend", "psend", "bsend"]
-            if message.posted and message.sender != message.receiver:
+            expected = message.posted or (received_next and message is last)
+            if expected and message.sender != message.receiver:
                 verbs += ["ssend" if message.synchronous else "send"] * 2
             verb = self.random.choice(verbs)
             peer = self.members(message.comm, message.sender).index(message.receiver)
@@ -111,7 +114,10 @@ class Program:
         one_sender = message.comm == RING or tag not in (ANY, *SHARED_TAGS)
         peer = ANY if one_sender and self.random.random() < 0.5 else source
         verbs = ["irecv", "irecv", "precv"]
-        if message.sent:
+        if message.synchronous and not self.preposts:
+            self.send(message, received_next=True)
+            verbs = ["recv"]
+        elif message.sent:
             verbs += ["recv", "recv", "probe"] + ["mrecv"] * (not message.synchronous)
         verb = self.random.choice(verbs)
         line = self.emit(
@@ -155,7 +161,11 @@ class Program:
     def collective(self):
         comm = self.random.choice([WORLD, DUPLICATE, REVERSED, HALVES])
         members = self.members(comm, self.random.randrange(self.ranks))
-        kind = self.random.choice([BARRIER, BCAST, SCATTER, REDUCE, GATHER, ALLREDUCE, ALLTOALL, SCAN])
+        kind = self.random.choice(
+            [BARRIER, BCAST, SCATTER, REDUCE, GATHER, ALLREDUCE, ALLTOALL, SCAN]
+        )
+        if kind == ALLTOALL and len(members) == 1:
+            kind = ALLREDUCE  # MPICH 4.0 can hang in that, with or without a tool.
         root = self.random.randrange(len(members))
         verb = self.random.choice(["collective", "icollective"])
         number = self.collective_count = self.collective_count + 1

@@ -72,7 +72,7 @@ TEST(bursts_arrive_in_order_and_memory_follows_the_backlog)
 TEST(a_full_segment_refuses_mail_until_some_is_read)
 {
     wp_segment *segment = wp_segment_create(4 * sizeof(wp_mail_chunk), false);
-    require(segment && wp_segment_allocate(segment, sizeof(wp_offset)));
+    require(segment && wp_segment_allocate(segment, 2 * WP_CACHE_LINE));
     wp_mailbox out = wp_mailbox_open(segment, 1, 0, 0), in = out;
     int64_t sent = 0, received = 0;
     for (int round = 0; round < 5; round++) {

@@ -34,7 +34,7 @@ static struct {
     size_t sent, posted;
     mail_queue queues[SENDERS];
     wp_matcher matcher;
-    int misses, checks;
+    int misses, checks, wrong;
 } world;
 
 static int64_t number_of(const message *sent)
@@ -137,11 +137,9 @@ static request *post(wp_envelope pattern)
     return added;
 }
 
-/* A chain may be wrong only if the matcher has said so. */
 static void check_chain(wp_chain chain, const message *sent)
 {
-    if (!world.misses)
-        assert_int_equal(chain.useful_ns, number_of(sent));
+    world.wrong += chain.useful_ns != number_of(sent);
     world.checks++;
 }
 
@@ -263,7 +261,7 @@ TEST(every_receive_gets_the_chain_of_its_message)
         for (int step = 0; step < STEPS; step++)
             take_step(&seed, (int)(program % 4) * 25);
         drain();
-        assert_int_equal(world.misses, 0);
+        assert_int_equal(world.misses + world.wrong, 0);
         assert_int_equal(world.matcher.channels.count, 0);
         assert_int_equal(world.matcher.stashed + world.matcher.abandoned, 0);
         checks += world.checks;
@@ -290,7 +288,7 @@ TEST(receives_that_complete_in_order_touch_no_table)
         test_request(first, false);
         test_request(second, false);
     }
-    assert_true(world.checks == 200 && world.misses == 0);
+    assert_true(world.checks == 200 && world.misses + world.wrong == 0);
     assert_int_equal(world.matcher.channels.capacity, 0);
 }
 
@@ -303,10 +301,10 @@ TEST(many_receives_may_complete_backwards)
         send_and_deliver(plain);
     for (int i = 1000; i-- > 0;)
         test_request(&world.requests[i], false);
-    assert_true(world.checks == 1000 && world.misses == 0);
+    assert_true(world.checks == 1000 && world.misses + world.wrong == 0);
 }
 
-TEST(many_wildcards_that_complete_backwards_get_no_wrong_chain_in_silence)
+TEST(many_wildcards_may_complete_backwards)
 {
     start_world();
     for (int i = 0; i < 1000; i++)
@@ -315,7 +313,7 @@ TEST(many_wildcards_that_complete_backwards_get_no_wrong_chain_in_silence)
         send_and_deliver(plain);
     for (int i = 1000; i-- > 0;)
         test_request(&world.requests[i], false);
-    assert_int_equal(world.checks, 1000);
+    assert_true(world.checks == 1000 && world.misses + world.wrong == 0);
 }
 
 TEST(overtaking_a_slow_wildcard_gives_no_wrong_chain_in_silence)
@@ -327,7 +325,7 @@ TEST(overtaking_a_slow_wildcard_gives_no_wrong_chain_in_silence)
     send_and_deliver(plain);
     receive_or_probe(plain, true);
     test_request(large, false);
-    assert_int_equal(world.checks, 2);
+    assert_true(world.wrong == 2 && world.misses == 1);
 }
 
 TEST(a_freed_wildcard_counts_as_a_miss)
@@ -351,7 +349,7 @@ int main(void)
         cmocka_unit_test(every_receive_gets_the_chain_of_its_message),
         cmocka_unit_test(receives_that_complete_in_order_touch_no_table),
         cmocka_unit_test(many_receives_may_complete_backwards),
-        cmocka_unit_test(many_wildcards_that_complete_backwards_get_no_wrong_chain_in_silence),
+        cmocka_unit_test(many_wildcards_may_complete_backwards),
         cmocka_unit_test(overtaking_a_slow_wildcard_gives_no_wrong_chain_in_silence),
         cmocka_unit_test(a_freed_wildcard_counts_as_a_miss),
         cmocka_unit_test(a_message_without_mail_counts_as_a_miss),

@@ -167,9 +167,10 @@ TEST(parts_follow_their_call_and_time_never_goes_back)
 {
     collection all;
     trace_and_collect(write_parts_and_nested_calls, NULL, &all);
-    assert_int_equal(all.count, 4);
-    const wp_traced *outer = &all.records[1], *arrival = &all.records[2];
-    assert_int_equal(all.records[0].call.part_count, 0);
+    assert_int_equal(all.count, 5);
+    const wp_traced *outer = &all.records[2], *arrival = &all.records[3];
+    assert_int_equal(all.records[0].kind, WP_TRACE_MESSAGES_MISSED);
+    assert_int_equal(all.records[1].call.part_count, 0);
     assert_int_equal(outer->begin_ns, 30);
     assert_int_equal(outer->call.part_count, 1);
     assert_int_equal(arrival->kind, WP_TRACE_ARRIVED);
@@ -232,7 +233,7 @@ TEST(a_descriptor_that_the_program_has_taken_over_is_left_alone)
     close(taken);
     collection all = {0};
     read_whole_trace(collect, &all);
-    assert_int_equal(all.count, 4);
+    assert_int_equal(all.count, 5);
 }
 
 TEST(records_that_cannot_be_written_are_counted)

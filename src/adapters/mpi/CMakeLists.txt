@@ -6,7 +6,8 @@ check_ipo_supported(RESULT has_ipo)
 
 set(WP_GENERATED ${PROJECT_BINARY_DIR}/generated)
 set(WP_GENERATED ${WP_GENERATED} PARENT_SCOPE)
-file(CONFIGURE OUTPUT ${WP_GENERATED}/mpi_h.c CONTENT "#include <mpi.h>\n")
+file(CONFIGURE OUTPUT ${WP_GENERATED}/mpi_h.c CONTENT 
+     "#include <mpi.h>\n#ifdef OPEN_MPI\n#include <mpi-ext.h>\n#endif\n")
 wp_find_mpis(mpis)
 wp_sources(sources adapters/mpi)
 
@@ -15,7 +16,7 @@ foreach(mpi ${mpis})
   add_custom_command(
     OUTPUT ${WP_GENERATED}/${mpi}.i
     COMMAND ${CMAKE_C_COMPILER} ${flags} -E -P mpi_h.c -o ${mpi}.i
-    DEPENDS ${${mpi}_library}
+    DEPENDS ${${mpi}_library} ${WP_GENERATED}/mpi_h.c
     WORKING_DIRECTORY ${WP_GENERATED} VERBATIM)
   list(APPEND headers ${WP_GENERATED}/${mpi}.i)
   list(APPEND arguments ${mpi}=${WP_GENERATED}/${mpi}.i)

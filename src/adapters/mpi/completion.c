@@ -70,21 +70,13 @@ static void identify(wp_call *call, wp_request *request, const MPI_Status *statu
     }
 }
 
-static wp_chain await_receive(wp_request *request)
-{
-    if (request->receive.state == WP_RECEIVE_IDLE)
-        return (wp_chain){0};
-    wp_chain sent = wp_courier_complete(request->peer, &request->receive);
-    if (WP_UNLIKELY(wp_asks_for_reply(&sent)))
-        wp_reply(request->peer, request->receive.envelope, &sent, &request->chain);
-    return sent;
-}
-
 static wp_chain await_first_time(wp_call *call, wp_request *request)
 {
     switch (request->kind) {
     case WP_REQUEST_RECEIVE:
-        return await_receive(request);
+        if (request->receive.state != WP_RECEIVE_IDLE)
+            return wp_reply_to_posted(request->peer, request);
+        break;
     case WP_REQUEST_COLLECTIVE:
         return wp_collective_await(request);
     case WP_REQUEST_PARTITIONED_RECEIVE:

@@ -68,10 +68,8 @@ static void await_message(wp_call *call, const wp_comm *comm, wp_peer *peer,
     wp_envelope envelope = {comm->id, status->MPI_SOURCE, status->MPI_TAG};
     wp_chain sent = wp_courier_receive(peer, envelope, takes);
     wp_call_await(call, &sent);
-    if (WP_UNLIKELY(takes && wp_asks_for_reply(&sent))) {
-        wp_chain posted = wp_outgoing_chain(call);
-        wp_reply(peer, envelope, &sent, &posted);
-    }
+    if (WP_UNLIKELY(takes && wp_asks_for_reply(&sent)))
+        wp_reply(peer, envelope, &sent, wp_outgoing_chain(call));
 }
 
 static void meet_message(wp_call *call, const MPI_Status *status, MPI_Comm handle, bool takes)

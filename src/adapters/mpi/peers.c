@@ -11,6 +11,9 @@ static struct {
     size_t local_count;
 } peers;
 
+static wp_bell own_bell;
+wp_bell *wp_node_bell = &own_bell;
+
 void wp_peers_start(void)
 {
     const wp_group *node = &wp_this_job.node;
@@ -25,6 +28,7 @@ void wp_peers_start(void)
     node->ops->gather(node, &wp_mpi.rank, ranks, sizeof *ranks);
     node->ops->broadcast(node, ranks, count * sizeof *ranks);
     peers.mailboxes = segment;
+    wp_node_bell = wp_mailboxes_bell(segment);
     peers.local_ranks = ranks;
     peers.local_count = count;
 }

@@ -11,6 +11,9 @@ typedef struct {
     wp_mailbox outbox, inbox;
 } wp_peer;
 
+/* It rings for each synchronous send that a rank of this node makes or learns of. */
+extern wp_bell *wp_node_bell;
+
 /* Collective. Finds the ranks that share memory with this one; there are none if that fails. */
 void wp_peers_start(void);
 

@@ -2,7 +2,12 @@
 
 #include <stdlib.h>
 
-enum { OWED_LIMIT = 4096 };
+enum {
+    OWED_LIMIT = 4096,
+    /* After the bell, a rank looks at its receives in this many calls, unless it has very many. */
+    ATTENTIVE_CALLS = 64,
+    WATCHED_REQUEST_SLOTS = 256
+};
 #define FULL_PATIENCE_NS (2 * WP_NS_PER_MS)
 
 typedef struct {
@@ -18,13 +23,57 @@ typedef struct {
 
 wp_list wp_owed_replies;
 uint64_t wp_mailings;
+_Atomic uint32_t wp_bell_heard;
 
 static size_t owed_count;
 static wp_patience patience = {FULL_PATIENCE_NS, 0};
 
-void wp_reply(wp_peer *sender, wp_envelope envelope, const wp_chain *sent, const wp_chain *posted)
+/* The lowest bit of a reply says that it was worth waiting for: nothing could hold it up. */
+static void send_reply(wp_peer *sender, wp_envelope envelope, const wp_chain *sent, wp_chain posted,
+                       bool prompt)
 {
-    wp_courier_send(sender, wp_reply_key(wp_envelope_key(envelope), sent, wp_mpi.rank), posted);
+    posted.useful_ns = (posted.useful_ns & ~INT64_C(1)) | prompt;
+    wp_courier_send(sender, wp_reply_key(wp_envelope_key(envelope), sent, wp_mpi.rank), &posted);
+    if (!sender->is_local)
+        atomic_fetch_add_explicit(wp_node_bell, 1, memory_order_relaxed);
+}
+
+void wp_reply(wp_peer *sender, wp_envelope envelope, const wp_chain *sent, wp_chain posted)
+{
+    send_reply(sender, envelope, sent, posted, true);
+}
+
+wp_chain wp_reply_to_posted(wp_peer *sender, wp_request *request)
+{
+    wp_chain sent = wp_courier_complete(sender, &request->receive);
+    if (WP_UNLIKELY(wp_asks_for_reply(&sent))) {
+        send_reply(sender, request->receive.envelope, &sent, request->chain, false);
+        request->receive.chain.useful_ns--;
+    }
+    return sent;
+}
+
+static void reply_to_arrived(void)
+{
+    size_t cursor = 0;
+    for (wp_request *request; wp_requests.capacity <= WATCHED_REQUEST_SLOTS &&
+                              (request = wp_map_next(&wp_requests, &cursor));) {
+        wp_peer *sender = wp_request_sender(request);
+        if (sender)
+            wp_reply_to_posted(sender, request);
+    }
+}
+
+void wp_replies_look_around(void)
+{
+    static uint32_t last_ring, calls;
+    WP_LOCKED;
+    uint32_t ring = WP_PEEK(*wp_node_bell);
+    calls = ring == last_ring ? calls + 1 : 0;
+    last_ring = ring;
+    if (calls >= ATTENTIVE_CALLS)
+        WP_POKE(wp_bell_heard, ring);
+    reply_to_arrived();
 }
 
 static debt *oldest_debt(void)
@@ -49,11 +98,13 @@ static void write_off(debt *owed)
 static void merge_late(const debt *owed, wp_chain reply, int64_t now_ns)
 {
     wp_thread *thread = owed->thread;
-    if (reply.useful_ns > owed->chain_ns) {
-        patience.limit_ns = FULL_PATIENCE_NS;
-        if (wp_mailings != owed->mailings)
-            wp_runtime_miss_clock();
-    }
+    if (reply.useful_ns & 1)
+        patience.limit_ns = WP_MIN(2 * patience.limit_ns + 10 * WP_NS_PER_US, FULL_PATIENCE_NS);
+    /* Chains that have left since are too short. That matters once it could show in a factor. */
+    static int64_t shortfall_ns;
+    if (reply.useful_ns > owed->chain_ns && wp_mailings != owed->mailings &&
+        (shortfall_ns += reply.useful_ns - owed->chain_ns) > owed->chain_ns / 1000)
+        wp_runtime_miss_clock();
     reply.useful_ns += wp_stopwatch_read(&thread->useful, now_ns) - owed->useful_ns;
     reply.outside_openmp_ns +=
         wp_stopwatch_read(&thread->outside_openmp, now_ns) - owed->outside_openmp_ns;
@@ -79,6 +130,8 @@ void wp_reply_await(wp_call *call, wp_peer *receiver, uint64_t reply_key)
             wp_call_await(call, &reply);
             return;
         }
+        /* The receiver may be here too, waiting for this rank's reply. */
+        reply_to_arrived();
     } while (receiver->world_rank != wp_mpi.rank && wp_patience_lasts(&patience, &deadline_ns));
 
     if (owed_count >= OWED_LIMIT)

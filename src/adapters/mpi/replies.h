@@ -8,6 +8,7 @@
 
 #include "adapters/mpi/call.h"
 #include "adapters/mpi/courier.h"
+#include "adapters/mpi/requests.h"
 
 extern wp_list wp_owed_replies;
 
@@ -38,6 +39,8 @@ WP_INLINE uint64_t wp_mail_message(const wp_call *call, wp_peer *peer, uint64_t 
     wp_chain chain = wp_outgoing_chain(call);
     chain.useful_ns = (chain.useful_ns & ~INT64_C(1)) | synchronous;
     wp_courier_send(peer, key, &chain);
+    if (synchronous)
+        atomic_fetch_add_explicit(wp_node_bell, 1, memory_order_relaxed);
     return synchronous ? wp_reply_key(key, &chain, peer->world_rank) : 0;
 }
 
@@ -46,8 +49,25 @@ WP_INLINE bool wp_asks_for_reply(const wp_chain *sent)
     return sent->useful_ns & 1;
 }
 
-/* `posted` is the receiver's chain when it posted the receive. */
-void wp_reply(wp_peer *sender, wp_envelope envelope, const wp_chain *sent, const wp_chain *posted);
+/* For a blocking receive, whose chain was `posted` as it began. */
+void wp_reply(wp_peer *sender, wp_envelope envelope, const wp_chain *sent, wp_chain posted);
+
+/* The chain for a posted receive that is complete. It replies, once, if the sender has asked. */
+wp_chain wp_reply_to_posted(wp_peer *sender, wp_request *request);
+
+/* The bell as it was when this rank last had no reason to listen. */
+extern _Atomic uint32_t wp_bell_heard;
+void wp_replies_look_around(void);
+
+/*
+ * Where a rank may be about to block. While synchronous sends are about, it replies for receives
+ * that are complete though the program has not asked. It takes the lock itself.
+ */
+WP_INLINE void wp_replies_offer(void)
+{
+    if (WP_UNLIKELY(WP_PEEK(*wp_node_bell) != WP_PEEK(wp_bell_heard)))
+        wp_replies_look_around();
+}
 
 /* The synchronous send is over. */
 void wp_reply_await(wp_call *call, wp_peer *receiver, uint64_t reply_key);

@@ -100,6 +100,20 @@ static wp_fate inquire(wp_receive *receive, wp_envelope *envelope)
     return WP_FATE_MATCHED;
 }
 
+wp_peer *wp_request_sender(wp_request *request)
+{
+    wp_receive *receive = &request->receive;
+    if (request->kind != WP_REQUEST_RECEIVE || !request->active || request->awaited ||
+        receive->state == WP_RECEIVE_IDLE)
+        return NULL;
+    wp_envelope envelope = receive->envelope;
+    if (receive->state != WP_RECEIVE_SETTLED && inquire(receive, &envelope) != WP_FATE_MATCHED)
+        return NULL;
+    if (receive->uncertain)
+        wp_matcher_resolve(&wp_mail_matcher, receive, envelope);
+    return wp_comm_peer(request->comm, receive->envelope.source);
+}
+
 static void release(wp_receive *receive)
 {
     recycle(WP_CONTAINER_OF(receive, wp_request, receive));

@@ -77,5 +77,8 @@ WP_INLINE wp_request *wp_request_find(MPI_Request handle)
 /* The handle is no longer its. If it is active, nobody will see it complete. */
 void wp_request_remove(wp_request *request);
 
+/* Of a receive that has taken a message unknown to the program; NULL for any other request. */
+wp_peer *wp_request_sender(wp_request *request);
+
 void wp_request_cancel(wp_call *call, const MPI_Request *handle);
 void wp_request_free(const MPI_Request *handle);

@@ -6,6 +6,9 @@
 
 #include <mpi.h>
 #include <pthread.h>
+#ifdef OPEN_MPI
+#include <mpi-ext.h>
+#endif
 
 typedef struct {
     _Atomic bool started; /* the job is an MPI job, and is measured */

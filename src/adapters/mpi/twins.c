@@ -103,6 +103,9 @@ wp_twin *wp_twin_make_persistent(const wp_twin_plan *plan)
 #if MPI_VERSION >= 4
     CALL_FOR_SHAPE(plan, twin, PMPI_Allreduce_init, PMPI_Bcast_init, PMPI_Reduce_init,
                    PMPI_Scan_init, plan->comm, MPI_INFO_NULL, &twin->request);
+#elif defined OMPI_HAVE_MPI_EXT_PCOLLREQ
+    CALL_FOR_SHAPE(plan, twin, PMPIX_Allreduce_init, PMPIX_Bcast_init, PMPIX_Reduce_init,
+                   PMPIX_Scan_init, plan->comm, MPI_INFO_NULL, &twin->request);
 #else
     (void)plan;
 #endif

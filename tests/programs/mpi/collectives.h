@@ -43,7 +43,7 @@ static const struct {
 } collectives[] = {COLLECTIVES(AS_ROW)};
 
 typedef enum { BLOCKING, IMMEDIATE, PERSISTENT } collective_form;
-enum { COLLECTIVE_FORMS = MPI_VERSION >= 4 ? 3 : 2 };
+enum { COLLECTIVE_FORMS = 3 };
 
 static struct {
     int ones[MOST_RANKS], places[MOST_RANKS], bytes[MOST_RANKS];
@@ -68,7 +68,8 @@ __attribute__((constructor)) static void lay_out(void)
 #if MPI_VERSION >= 4
 #define MAKE_PERSISTENT(name, ...) MPI_##name##_init(__VA_ARGS__, MPI_INFO_NULL, &request)
 #else
-#define MAKE_PERSISTENT(name, ...) abort()
+#include <mpi-ext.h>
+#define MAKE_PERSISTENT(name, ...) MPIX_##name##_init(__VA_ARGS__, MPI_INFO_NULL, &request)
 #endif
 
 #define AS_CASE(name, immediate, flow, ...)                                                        \

@@ -72,10 +72,10 @@ static const struct {
     relation expected;
     void (*call)(void);
 } calls[] = {
-    {"set_view", AWAITS, set_view},      {"write_at_all", AWAITS, write_at_all},
-    {"read_all", AWAITS, read_all},      {"write_ordered", AWAITS, write_ordered},
-    {"split", AWAITS, write_split},      {"iwrite_at_all", AWAITS, write_immediate},
-    {"write_at", IGNORES, write_alone},  {"open", AWAITS, open_second},
+    {"set_view", AWAITS, set_view},     {"write_at_all", AWAITS, write_at_all},
+    {"read_all", AWAITS, read_all},     {"write_ordered", AWAITS, write_ordered},
+    {"split", AWAITS, write_split},     {"iwrite_at_all", AWAITS, write_immediate},
+    {"write_at", IGNORES, write_alone}, {"open", AWAITS, open_second},
     {"close", AWAITS, close_first},
 };
 
@@ -89,6 +89,11 @@ int main(int count, char **arguments)
         if (!scene(calls[i].expected, "file/%s", calls[i].name))
             continue;
         (rank == 0 ? lead : hang_back)();
+#ifdef OPEN_MPI
+        /* It lets an early rank run through some of these, which then has waited for nobody. */
+        if (rank == 1)
+            idle(3 * work_ms[AWAITS]);
+#endif
         calls[i].call();
         if (rank == 1)
             follow();

@@ -29,11 +29,17 @@ class Call:
         return "manual" in self.meaning.traits
 
 
+def spellings(name: str) -> list[str]:
+    """Open MPI 4 has the persistent collectives as extensions."""
+    extension = [name.replace("MPI_", "MPIX_")] if name.endswith("_init") else []
+    return [name, f"{name}_c", *extension]
+
+
 def list_calls(meanings: dict[str, Meaning], header: Header) -> list[Call]:
     return [
-        Call(name, plain, meaning, header[name])
-        for plain, meaning in meanings.items()
-        for name in (plain, f"{plain}_c")
+        Call(name, name.removesuffix("_c"), meaning, header[name])
+        for standard, meaning in meanings.items()
+        for name in spellings(standard)
         if name in header
     ]
 
@@ -95,6 +101,8 @@ def wrapper(call: Call) -> Iterator[str]:
     if "request" in names:
         yield "    call->request = request;"
         yield f"    call->persistent = {str(call.plain.endswith('_init')).lower()};"
+    if call.meaning.before:
+        yield "    wp_replies_offer();"
     yield from (f"    {line}" for line in call.meaning.before)
     yield f"    call->error = {real};"
     yield from (f"    {line}" for line in call.meaning.after)
@@ -119,7 +127,7 @@ def write(path: Path, lines: Iterator[str]) -> None:
 
 def main(folder: Path, libraries: list[str]) -> None:
     meanings = read_meanings(Path(__file__).with_name("meanings.txt"))
-    wanted = {name + form for name in meanings for form in ("", "_c")}
+    wanted = {spelling for name in meanings for spelling in spellings(name)}
     union: Header = {}
     for library in libraries:
         name, path = library.split("=", 1)

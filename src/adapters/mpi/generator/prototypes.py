@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-PROTOTYPE = re.compile(r"\bint\s+(MPI_\w+)\s*\(([^()]*)\)")
+PROTOTYPE = re.compile(r"\bint\s+(MPIX?_\w+)\s*\(([^()]*)\)")
 PARAMETER = re.compile(r"((?:const\s+)?\w+[\s*]*)\w*\s*((?:\[\d*\]\s*)*)")
 
 
