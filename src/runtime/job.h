@@ -11,6 +11,7 @@ typedef struct {
     wp_group node;         /* the ranks that share this node, in the order of `world` */
     wp_group leaders;      /* the first rank of each node; valid only on those */
     char mpi_library[128]; /* empty in a job without MPI */
+    bool threaded;         /* several threads may call MPI */
     bool mpi_unobserved;   /* set at the end of such a job, if the process did use MPI */
 
     /* wp_job_open fills in the rest. */

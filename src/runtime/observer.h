@@ -35,11 +35,12 @@ typedef struct {
     uint64_t block_bytes;
     /* A blocking receive or probe has the source that matched; MPI_Irecv has the one posted. */
     wp_event_peer to, from;
-    int32_t root;        /* of a collective, in its communicator; or WP_NONE */
-    int32_t comm_size;   /* 0 if the call names no communicator */
-    uint64_t comm;       /* the same on all its ranks; 1 is MPI_COMM_WORLD, and 0 unknown */
-    int64_t file_offset; /* of I/O at an explicit offset, as given; or WP_NONE */
-    uint64_t receive;    /* numbers a receive that it has posted, if arrivals are wanted; or 0 */
+    int32_t root;            /* of a collective, in its communicator; or WP_NONE */
+    int32_t root_world_rank; /* if there is a root, and world_roots are wanted */
+    int32_t comm_size;       /* 0 if the call names no communicator */
+    uint64_t comm;           /* the same on all its ranks; 1 is MPI_COMM_WORLD, and 0 unknown */
+    int64_t file_offset;     /* of I/O at an explicit offset, as given; or WP_NONE */
+    uint64_t receive; /* numbers a receive that it has posted, if arrivals are wanted; or 0 */
 } wp_event;
 
 /* A message that a non-blocking or persistent receive has taken. */
@@ -61,6 +62,7 @@ typedef struct {
 typedef struct {
     bool events;
     bool arrivals;     /* with events: calls of `arrived` and `communicator` too */
+    bool world_roots;  /* with events: their root_world_rank too */
     bool fatal_errors; /* calls of `fatal_error`; the program can see the handler that it takes */
     bool barrier_before[WP_CALL_COUNT]; /* blocking collectives only; alike on all ranks */
 } wp_wishes;

@@ -44,7 +44,7 @@ WP_INLINE void wp_event_begin(wp_event *event, int64_t clock_ns)
     event->barrier_ns = 0;
     event->block_bytes = 0;
     event->to = event->from = nobody;
-    event->root = WP_NONE;
+    event->root = event->root_world_rank = WP_NONE;
     event->comm_size = 0;
     event->comm = 0;
     event->file_offset = WP_NONE;
@@ -168,4 +168,10 @@ WP_INLINE void wp_call_moved(wp_call *call, int64_t count, MPI_Datatype type)
 WP_INLINE void wp_call_names_offset(wp_call *call, int64_t offset)
 {
     call->event.file_offset = offset;
+}
+
+/* A window's size is not traffic, so it is only for observers. */
+WP_INLINE void wp_call_names_memory(wp_call *call, int64_t bytes)
+{
+    call->event.block_bytes = (uint64_t)bytes;
 }

@@ -254,6 +254,13 @@ static void remember(wp_call *call, const wp_collective *collective, uint64_t by
     request->hears = has_count(&collective->from);
 }
 
+static WP_COLD void name_world_root(wp_event *event, wp_comm *comm)
+{
+    WP_LOCKED;
+    const wp_peer *root = wp_comm_peer(comm, event->root);
+    event->root_world_rank = root ? root->world_rank : WP_NONE;
+}
+
 /* Returns its bytes. */
 WP_INLINE uint64_t account(wp_call *call, const wp_collective *collective)
 {
@@ -266,6 +273,8 @@ WP_INLINE uint64_t account(wp_call *call, const wp_collective *collective)
         call->event.block_bytes = block_bytes;
         bool is_rooted = arguments->pattern >= WP_BROADCAST && arguments->pattern <= WP_GATHER;
         call->event.root = is_rooted && arguments->root >= 0 ? arguments->root : WP_NONE;
+        if (wp_observer_wishes.world_roots && call->event.root != WP_NONE)
+            name_world_root(&call->event, collective->comm);
     }
     return bytes;
 }

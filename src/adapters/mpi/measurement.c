@@ -40,7 +40,7 @@ void wp_measurement_start(MPI_Comm world, bool threaded)
         wp_groups_close();
         return;
     }
-    wp_mpi.threaded = threaded;
+    wp_mpi.threaded = wp_this_job.threaded = threaded;
     wp_mpi.main_thread = pthread_self();
     wp_mpi.chains = wp_this_job.settings.measure & WP_MEASURE_EFFICIENCY;
     wp_sizes_start();

@@ -69,8 +69,7 @@ void wp_window_made(wp_call *call, wp_collective *meeting, const MPI_Win *handle
     wp_collective_end(call, meeting);
     if (call->error != MPI_SUCCESS || !remember(*handle, meeting->comm))
         wp_shadow_free(meeting->comm);
-    /* That is memory, not traffic, so it is only for observers. */
-    call->event.block_bytes = (uint64_t)bytes;
+    wp_call_names_memory(call, bytes);
 }
 
 static wp_comm *members_of(MPI_Win handle)

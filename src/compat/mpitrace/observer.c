@@ -1,0 +1,157 @@
+#include "compat/mpitrace/observer.h"
+
+#include "compat/mpitrace/files.h"
+#include "compat/mpitrace/pattern.h"
+#include "compat/mpitrace/profile.h"
+#include "compat/mpitrace/traceback.h"
+#include "compat/mpitrace/trc.h"
+#include "runtime/backtrace.h"
+#include "runtime/runtime.h"
+
+#include <pthread.h>
+
+static struct {
+    const wp_job *job;
+    const wp_mpitrace_settings *settings;
+    bool threaded, has_pattern;
+    pthread_mutex_t lock;
+    wp_mpitrace_plan plan;
+} tool = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void lock(void)
+{
+    if (tool.threaded)
+        pthread_mutex_lock(&tool.lock);
+}
+
+static void unlock(void)
+{
+    if (tool.threaded)
+        pthread_mutex_unlock(&tool.lock);
+}
+
+static int64_t clock_ns(void)
+{
+    return wp_clock_now_ns(&wp_runtime.clock);
+}
+
+static void complain(void *context, bool alias, const char *message)
+{
+    (void)context, (void)alias;
+    wp_warn("ignoring %s", message);
+}
+
+static void open_unwinder(bool traces)
+{
+    const wp_mpitrace_settings *settings = tool.settings;
+    wp_error error;
+    if ((traces || settings->by_call_stack || settings->traceback_abort ||
+         settings->traceback_errors || settings->traceback_level > 1) &&
+        !wp_backtrace_open(&error) && tool.job->world.rank == 0)
+        wp_warn("call stacks end at the MPI call: %.900s", error.text);
+}
+
+static bool start(const wp_job *job, wp_wishes *wishes)
+{
+    const wp_mpitrace_settings *settings = &job->settings.mpitrace;
+    if (!*job->mpi_library ||
+        !(wp_mpitrace_wants_profile(settings) || wp_mpitrace_has_extras(settings)))
+        return false;
+    tool.job = job;
+    tool.settings = settings;
+    tool.threaded = job->threaded;
+    wp_mpitrace_plan_make(&tool.plan, &job->settings, job->world.rank, job->world.size,
+                          job->world.rank == 0 ? complain : NULL, NULL);
+    bool traces =
+        settings->trace_from_start || settings->trace_markers || tool.plan.trace_window.is_set;
+    open_unwinder(traces);
+    wp_mpitrace_files_start(job);
+    tool.has_pattern = settings->send_pattern && wp_pattern_start(job);
+
+    wishes->events = true;
+    wishes->arrivals |= traces;
+    wishes->world_roots |= tool.has_pattern;
+    wishes->fatal_errors |= settings->traceback_errors;
+    for (int call = 0; call < WP_CALL_COUNT; call++)
+        wishes->barrier_before[call] |= tool.plan.barrier_before[call];
+
+    /* The ranks leave this together, which gives them a common time 0. */
+    job->world.ops->maximum(&job->world, &(int64_t){0}, 1);
+    int64_t origin_ns = clock_ns();
+    wp_profile_start(job, &tool.plan, origin_ns);
+    wp_trc_start(job, &tool.plan, origin_ns);
+    return true;
+}
+
+static void event(const wp_event *call)
+{
+    int routine = wp_routine_of[call->call];
+    lock();
+    if (WP_UNLIKELY(call->error) && tool.settings->traceback_errors)
+        wp_traceback_returned_error(tool.job->world.rank, call);
+    if (routine != WP_NONE) {
+        if (wp_profile_add(routine, call) && tool.has_pattern)
+            wp_pattern_add(routine, call);
+        if (wp_trc_is_on)
+            wp_trc_add(routine, call);
+    }
+    unlock();
+}
+
+static void persistent_send(const wp_event_peer *to, uint64_t comm)
+{
+    (void)comm;
+    lock();
+    if (tool.has_pattern && wp_profile_counts())
+        wp_pattern_add_message(to);
+    unlock();
+}
+
+static void control(int level)
+{
+    lock();
+    wp_profile_control(level, clock_ns());
+    wp_trc_control(level);
+    unlock();
+}
+
+static void trace_back(const char *cause)
+{
+    lock();
+    wp_traceback_print(tool.job->world.rank, cause);
+    unlock();
+}
+
+static void aborting(int code)
+{
+    char cause[48];
+    snprintf(cause, sizeof cause, "MPI_Abort was called with code %d", code);
+    if (tool.settings->traceback_abort)
+        trace_back(cause);
+}
+
+static void stop(void)
+{
+    lock();
+    wp_profile_stop(clock_ns());
+    unlock();
+}
+
+static void finish(const wp_job *job, const wp_writer *node_file)
+{
+    (void)node_file;
+    bool has_profile = wp_profile_finish(&job->world);
+    if (tool.has_pattern)
+        wp_pattern_finish(job, has_profile);
+    wp_trc_finish(&job->world);
+    wp_mpitrace_files_finish();
+}
+
+const wp_observer wp_mpitrace_observer = {.start = start,
+                                          .event = event,
+                                          .persistent_send = persistent_send,
+                                          .control = control,
+                                          .abort = aborting,
+                                          .fatal_error = trace_back,
+                                          .stop = stop,
+                                          .finish = finish};
