@@ -50,9 +50,6 @@ target_link_libraries(wp_core PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
 wp_include_libraries(energy)
 
 enable_testing()
-foreach(folder src/filter src/symbols src/adapters/mpi src/library src/plugins src/report src/cli
-               examples bench tests)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+foreach(folder src/symbols src/adapters/mpi src/library src/plugins src/report src/cli examples tests)
+  add_subdirectory(${folder})
 endforeach()

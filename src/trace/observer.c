@@ -1,5 +1,5 @@
 /* The life of a trace, from the start of a job to its end. */
-#include "runtime/observer.h"
+#include "trace/observer.h"
 
 #include "base/text.h"
 #include "runtime/runtime.h"

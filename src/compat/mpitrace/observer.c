@@ -54,16 +54,14 @@ static void open_unwinder(bool traces)
 static bool start(const wp_job *job, wp_wishes *wishes)
 {
     const wp_mpitrace_settings *settings = &job->settings.mpitrace;
-    if (!*job->mpi_library ||
-        !(wp_mpitrace_wants_profile(settings) || wp_mpitrace_has_extras(settings)))
+    if (!*job->mpi_library || !wp_mpitrace_wants_anything(settings))
         return false;
     tool.job = job;
     tool.settings = settings;
     tool.threaded = job->threaded;
     wp_mpitrace_plan_make(&tool.plan, &job->settings, job->world.rank, job->world.size,
                           job->world.rank == 0 ? complain : NULL, NULL);
-    bool traces =
-        settings->trace_from_start || settings->trace_markers || tool.plan.trace_window.is_set;
+    bool traces = wp_mpitrace_wants_trace(settings);
     open_unwinder(traces);
     wp_mpitrace_files_start(job);
     tool.has_pattern = settings->send_pattern && wp_pattern_start(job);

@@ -151,9 +151,14 @@ bool wp_mpitrace_wants_profile(const wp_mpitrace_settings *settings)
            settings->profile_end_ns != WP_UNSET;
 }
 
-bool wp_mpitrace_has_extras(const wp_mpitrace_settings *settings)
+bool wp_mpitrace_wants_trace(const wp_mpitrace_settings *settings)
 {
-    return settings->send_pattern || settings->trace_from_start || settings->trace_markers ||
-           settings->trace_begin_ns != WP_UNSET || settings->trace_end_ns != WP_UNSET ||
-           settings->traceback_abort || settings->traceback_errors;
+    return settings->trace_from_start || settings->trace_markers ||
+           settings->trace_begin_ns != WP_UNSET || settings->trace_end_ns != WP_UNSET;
+}
+
+bool wp_mpitrace_wants_anything(const wp_mpitrace_settings *settings)
+{
+    return wp_mpitrace_wants_profile(settings) || wp_mpitrace_wants_trace(settings) ||
+           settings->send_pattern || settings->traceback_abort || settings->traceback_errors;
 }

@@ -19,9 +19,9 @@ typedef struct {
     int first_traced_rank, last_traced_rank;
 } wp_mpitrace_plan;
 
-/* Whether the settings ask for any file or traceback of mpitrace's, other than a text profile. */
-bool wp_mpitrace_has_extras(const wp_mpitrace_settings *settings);
 bool wp_mpitrace_wants_profile(const wp_mpitrace_settings *settings);
+bool wp_mpitrace_wants_trace(const wp_mpitrace_settings *settings);
+bool wp_mpitrace_wants_anything(const wp_mpitrace_settings *settings);
 
 /* Complains once for each setting that is wrong in whole or part. `complain` may be NULL. */
 void wp_mpitrace_plan_make(wp_mpitrace_plan *plan, const wp_settings *settings, int rank, int ranks,

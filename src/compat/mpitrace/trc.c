@@ -52,9 +52,8 @@ void wp_trc_start(const wp_job *job, const wp_mpitrace_plan *plan, int64_t origi
     trc.settings = &job->settings.mpitrace;
     trc.rank = job->world.rank;
     trc.origin_ns = origin_ns;
-    /* A window that was refused still shows the wish for a trace. */
-    bool timed = trc.settings->trace_begin_ns != WP_UNSET || trc.settings->trace_end_ns != WP_UNSET;
-    trc.started = trc.settings->trace_from_start || (timed && !trc.settings->trace_markers);
+    trc.started = trc.settings->trace_from_start ||
+                  (wp_mpitrace_wants_trace(trc.settings) && !trc.settings->trace_markers);
     settle();
 }
 
