@@ -41,7 +41,8 @@ typedef struct {
     bool quiet;
     bool stopped;
     bool trace;
-    bool keep_libgomp;
+    bool keep_libgomp, force_libomp;
+    char libomp[PATH_MAX];
     char sysfs[PATH_MAX];
     int64_t interval_ns; /* 0 lets the sampler choose */
     double idle_watts, busy_watts;

@@ -50,7 +50,13 @@ def test_lammps():
     assert trace("ours") == trace("theirs")
 
     cells = matrix("ours/send_bytes.sparse.42")
-    assert cells == matrix("theirs/send_bytes.sparse.42")
+    theirs = matrix("theirs/send_bytes.sparse.42")
+    assert cells.keys() == theirs.keys()
+    # mpitrace also counts as sent what MPI_Sendrecv receives, which here is one int.
+    received = 4 * figures("ours", 0)["MPI_Sendrecv"][0]
+    for (sender, receiver), (messages, size) in cells.items():
+        with_received = pytest.approx(size + received * (sender != receiver), rel=2e-7)
+        assert theirs[sender, receiver] == (messages, with_received)
     read = run(peer("MPITRACE_READSPARSE"), "ours/send_bytes.sparse.42").stdout
     found = re.findall(r"rank (\d+) sent to rank (\d+) : messages = (\d+), bytes = (\d+)", read)
     assert {(int(a), int(b)): (int(n), int(size)) for a, b, n, size in found} == cells

@@ -31,7 +31,6 @@ static struct {
     enum { UNASKED, REPLACED, KEPT } libgomp;
     bool running; /* the program's code, so that it cannot start again */
     wp_settings settings;
-    char libomp_path[PATH_MAX];
     wp_elf libomp;
 } audit;
 
@@ -72,7 +71,7 @@ static bool suits(const struct link_map *object, wp_error *reason)
     bool is_program = object == audit.program;
     const char *name = is_program ? audit.arguments[0] : object->l_name;
     /* The kernel's own library has no file. */
-    if (!is_program && (!strchr(name, '/') || strcmp(name, audit.libomp_path) == 0))
+    if (!is_program && (!strchr(name, '/') || strcmp(name, audit.settings.libomp) == 0))
         return true;
     if (!is_program && wp_is_openmp_runtime(name))
         return wp_fail(reason, "the program also loads %.800s", name);
@@ -80,14 +79,14 @@ static bool suits(const struct link_map *object, wp_error *reason)
     /* Started as an argument of the loader, the program is not the process's executable. */
     if ((is_program && !getauxval(AT_BASE)) || !wp_elf_open(&elf, is_program ? PROGRAM : name))
         return wp_fail(reason, "the symbols of %.800s cannot be read", name);
-    bool suited = imports_suit(&elf, name, !is_program || getenv("WATTPATH_FORCE_LIBOMP"), reason);
+    bool suited = imports_suit(&elf, name, !is_program || audit.settings.force_libomp, reason);
     wp_elf_close(&elf);
     return suited;
 }
 
 static bool open_libomp(wp_error *reason)
 {
-    char *path = audit.libomp_path;
+    char *path = audit.settings.libomp;
     if (!*path && !*WP_LIBOMP_PATH)
         return wp_fail(reason, "LLVM's libomp was not found by the build; name it with --libomp");
     if (!*path)
@@ -95,7 +94,7 @@ static bool open_libomp(wp_error *reason)
     if (!wp_elf_open(&audit.libomp, path))
         return wp_fail(reason, "%.800s cannot be loaded; name LLVM's libomp with --libomp", path);
     if (!wp_elf_defines(&audit.libomp, "ompt_start_tool", ""))
-        return wp_fail(reason, "%.800s has no tool interface (OMPT)", audit.libomp_path);
+        return wp_fail(reason, "%.800s has no tool interface (OMPT)", audit.settings.libomp);
     /* It would end the program. */
     return access("/dev/shm", W_OK) == 0 || wp_fail(reason, "LLVM's libomp cannot use /dev/shm");
 }
@@ -162,7 +161,7 @@ WP_EXPORT char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag)
         return (char *)name;
     if (audit.libgomp == UNASKED)
         audit.libgomp = may_replace() ? REPLACED : KEPT;
-    return audit.libgomp == REPLACED ? audit.libomp_path : (char *)name;
+    return audit.libgomp == REPLACED ? audit.settings.libomp : (char *)name;
 }
 
 WP_EXPORT unsigned la_objopen(struct link_map *object, Lmid_t space, uintptr_t *cookie)

@@ -1,0 +1,61 @@
+"""LLVM's OpenMP runtime stands in for GCC's only where that is safe."""
+
+import pytest
+from harness import run
+from openmp_builds import PASSIVE, build, needs_ompt, profile
+
+pytestmark = needs_ompt
+PROGRAM = "openmp_runtime.c"
+
+
+def test_libomp_stands_in_with_gccs_defaults_and_says_so():
+    program = build("gcc", PROGRAM)
+    plain = run(program).stdout
+    process, measured = profile(program, env={"OMP_WAIT_POLICY": ""})
+    assert plain.startswith("libgomp: 2 threads")
+    assert process.stdout == plain.replace("libgomp", "libomp")
+    assert process.stderr.count("--keep-libgomp") == 1
+    assert measured["run"]["threads"] == 2
+    assert any("libomp" in note for note in measured["notes"])
+
+
+@pytest.mark.parametrize(
+    "flags, options, reason",
+    [
+        ([], ["--keep-libgomp"], ""),
+        (["-DONLY_IN_LIBGOMP"], [], "needs GOMP_target_ext"),
+        (["-DLOADS_PLUGINS"], [], "--force-libomp"),
+        ([], ["--libomp", "/nowhere/libomp.so"], "/nowhere/libomp.so cannot be loaded"),
+    ],
+)
+def test_where_libgomp_stays_there_are_no_openmp_factors(flags, options, reason):
+    program = build("gcc", PROGRAM, *flags)
+    process, measured = profile(program, options=options)
+    assert process.stdout == run(program).stdout
+    assert reason in process.stderr
+    assert set(measured["efficiency"]["time"]["openmp"].values()) == {None}
+    assert any("OpenMP" in note and "observe" in note for note in measured["notes"])
+
+
+def test_force_libomp():
+    process, _ = profile(build("gcc", PROGRAM, "-DLOADS_PLUGINS"), options=["--force-libomp"])
+    assert process.stdout.startswith("libomp:")
+
+
+def test_a_later_library_that_needs_libgomp_keeps_it():
+    library = build("gcc", PROGRAM, "-DONLY_IN_LIBGOMP", "-shared", "-fPIC", "-Dmain=unused")
+    program = build("gcc", PROGRAM, "-Wl,--no-as-needed", "-lgomp", str(library))
+    process, _ = profile(program)
+    assert process.stdout == run(program).stdout
+    assert "libgomp stays" in process.stderr
+
+
+def test_short_lived_threads_leave_nothing_behind():
+    def growth(output):
+        before, after = (list(map(int, line.split())) for line in output.splitlines())
+        return after[0] - before[0], after[1] - before[1]
+
+    program = build("clang", "openmp_places.c")
+    _, plain_bytes = growth(run(program, "threads", env=PASSIVE).stdout)
+    descriptors, heap_bytes = growth(profile(program, "threads")[0].stdout)
+    assert descriptors == 0 and heap_bytes - plain_bytes < 16_000
