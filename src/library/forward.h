@@ -21,7 +21,7 @@ bool wp_binding_open(wp_binding *outer, wp_call_id call, const void *caller);
 void wp_binding_close(const wp_binding *outer);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the parameters are lists in brackets already. */
-#define WP_JUMP(function, parameters, arguments) ((int(*) parameters)(function))arguments
+#define WP_JUMP(function, parameters, arguments) ((int(*) parameters)(function)) arguments
 
 /* Defines `slot`, which starts out as a function that replaces itself on first use. */
 #define WP_LAZY_SLOT(slot, resolve, what, parameters, arguments)                                   \

@@ -155,12 +155,10 @@ static bool put_scope(FILE *stream, const wp_traced_scope *scope)
 
 bool wp_trace_csv_row(FILE *stream, const wp_traced *record)
 {
-    static const char *const kinds[] = {[WP_TRACE_CALL] = "call",
-                                        [WP_TRACE_SEND_STARTED] = "send",
-                                        [WP_TRACE_ARRIVED] = "arrival",
-                                        [WP_TRACE_SAMPLE] = "sample",
-[WP_TRACE_ENTER] = "enter",
-[WP_TRACE_LEAVE] = "leave"};
+    static const char *const kinds[] = {
+        [WP_TRACE_CALL] = "call",       [WP_TRACE_SEND_STARTED] = "send",
+        [WP_TRACE_ARRIVED] = "arrival", [WP_TRACE_SAMPLE] = "sample",
+        [WP_TRACE_ENTER] = "enter",     [WP_TRACE_LEAVE] = "leave"};
     if (record->kind >= WP_COUNT_OF(kinds) || !kinds[record->kind])
         return true;
     fputs_unlocked(kinds[record->kind], stream);

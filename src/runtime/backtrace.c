@@ -34,10 +34,12 @@ int wp_backtrace(const void **frames, int limit)
 
 void wp_callers(const void *caller, int skip, const void **frames, int count)
 {
-    const void *stack[FRAME_LIMIT];
-    int depth = 0, at = 0;
-    if (skip + count > 1)
-        depth = wp_backtrace(stack, WP_MIN(OWN_FRAMES + skip + count, FRAME_LIMIT));
+    if (skip + count == 1) {
+        frames[0] = caller;
+        return;
+    }
+    const void *stack[FRAME_LIMIT] = {NULL};
+    int depth = wp_backtrace(stack, WP_MIN(OWN_FRAMES + skip + count, FRAME_LIMIT)), at = 0;
     while (at < depth && stack[at] != caller)
         at++;
     for (int i = 0; i < count; i++)

@@ -209,6 +209,8 @@ bool wp_runtime_open(int rank, bool shared, wp_error *error)
     wp_runtime.generation++;
     wp_offset root;
     wp_ledger *ledger = wp_runtime.ledger = allocate(sizeof *ledger, &root);
+    if (!ledger)
+        return wp_fail(error, "there is no room for the ledger");
     ledger->clock = wp_runtime.clock;
     ledger->pid = getpid();
     ledger->pid_namespace = wp_process_id_namespace();

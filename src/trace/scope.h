@@ -1,4 +1,5 @@
-/* What a thread enters and leaves besides MPI calls: functions, named regions, OpenMP constructs. */
+/* What a thread enters and leaves besides MPI calls: functions, named regions, OpenMP constructs.
+ */
 #pragma once
 
 #include <stdint.h>

@@ -70,7 +70,7 @@ static void backwards(void)
         MPI_Irecv(in, 99, MPI_DOUBLE, MPI_ANY_SOURCE, 0, reversed, &requests[1]);
         MPI_Start(&requests[0]);
         MPI_Wait(&requests[1], MPI_STATUS_IGNORE);
-        MPI_Wait(&requests[0], MPI_STATUS_IGNORE); // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
+        MPI_Wait(&requests[0], MPI_STATUS_IGNORE);
     }
     MPI_Request_free(&requests[0]);
     MPI_Reduce(out, in, 1, MPI_DOUBLE, MPI_SUM, 0, reversed);

@@ -20,9 +20,8 @@ thermo 500
 run 1000
 """
 
-# hpcc reads the first words of each line, in this order, after two lines that it skips.
-HPCC_VALUES = "\n\nHPL.out\n8\n1\n300\n1\n40\n0\n1\n1\n2\n16.0\n1\n2\n1\n4\n1\n2\n1\n1\n1\n1\n1\n1\n2\n"
-HPCC_VALUES += "64\n0\n0\n1\n8\n\n0\n0\n0\n0\n"
+# hpcc reads one value from each line, by position. It skips the lines that have a dash here.
+HPCC_VALUES = "- - HPL.out 8 1 300 1 40 0 1 1 2 16.0 1 2 1 4 1 2 1 1 1 1 1 1 2 64 0 0 1 8 - 0 0 0 0"
 
 PSEUDOPOTENTIAL = """
 &input atom='Si', iswitch=3, dft='PZ', config='[Ne] 3s2 3p2' /
@@ -51,7 +50,7 @@ def lammps():
 
 
 def hpcc():
-    Path("hpccinf.txt").write_text(HPCC_VALUES)
+    Path("hpccinf.txt").write_text("\n".join([*HPCC_VALUES.split(), ""]))
     return [need("hpcc")]
 
 

@@ -1,10 +1,11 @@
 """The time factors of OTF-CPT's own test programs, under OTF-CPT and under libEECPT.so.
 
 OTFCPT_SOURCE names a checkout of OTF-CPT, and OTFCPT_LIBRARY its library, built for Open MPI.
-With pytest -s, each case prints a row of the table in docs/ee-cpt.md.
+With pytest -s, each case prints both tools' factors.
 """
 
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -51,13 +52,26 @@ def leaves(found):
     return " ".join(f"{found[name]:.3f}" for name in ("load_balance", "serialisation", "transfer"))
 
 
+def expected_by_program(size):
+    """OTF-CPT has no Fortran before Open MPI 4.1.6, but its programs print what it should find."""
+    text = OPENMPI.run(size, "./program").stdout
+    labels = {"load_balance": "LB", "serialisation": "SE", "transfer": "TE", "parallel": "PE"}
+    return {
+        name: int(re.search(rf"(\d+) < {key} ", text)[1]) / 1000 for name, key in labels.items()
+    }
+
+
 @pytest.mark.parametrize("source", PROGRAMS, ids=lambda path: path.name)
 def test_time_factors_agree(source):
     build(source)
     for size in (2, 4):
         for attempt in range(1, ATTEMPTS + 1):
-            theirs = measure(source, size, PEER, MAIN_HEADING)
+            is_c = source.suffix == ".c"
+            theirs = (
+                measure(source, size, PEER, MAIN_HEADING) if is_c else expected_by_program(size)
+            )
             ours = measure(source, size, LIBRARY, TIME_HEADING)
+            ours = {name: ours[name] for name in theirs}
             apart = max(abs(ours[name] - theirs[name]) for name in ours)
             row = f"| {source.name} | {size} | {leaves(theirs)} | {leaves(ours)} | {apart:.3f} |"
             print(f"\n{row} attempt {attempt}")

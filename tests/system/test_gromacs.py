@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import OPENMPI, need, run
+from harness import OPENMPI, need
 from openmp_builds import PASSIVE, needs_ompt
 from paper import flatten
 

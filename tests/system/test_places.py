@@ -1,4 +1,4 @@
-"""Where the losses are: named regions, call sites, OpenMP constructs and the critical path's ranks."""
+"""Where the losses are: regions, call sites, OpenMP constructs and the critical path's ranks."""
 
 import re
 from collections import Counter

@@ -188,7 +188,8 @@ static void *write_members(void *membership)
 
 TEST(members_are_stored_as_runs)
 {
-    static int32_t members[100005] = {[100000] = 3, 1, WP_NONE, WP_NONE, 8}, found[100005];
+    static int32_t members[100005], found[100005];
+    memcpy(&members[100000], (int32_t[]){3, 1, WP_NONE, WP_NONE, 8}, 5 * sizeof *members);
     for (int i = 0; i < 100000; i++)
         members[i] = 400000 - 4 * i;
     collection all;

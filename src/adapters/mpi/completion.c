@@ -138,6 +138,7 @@ static void take(wp_call *call, wp_request *request, const MPI_Status *statuses,
     if (!request)
         return;
     request->claimed = true;
+    /* NOLINTNEXTLINE(misc-redundant-expression): the standard lets the two differ. */
     bool ignored = statuses == MPI_STATUS_IGNORE || statuses == MPI_STATUSES_IGNORE;
     identify(call, request, ignored ? NULL : &statuses[index]);
 }

@@ -82,7 +82,8 @@ static inline void idle(double milliseconds)
 }
 
 #ifdef MPICH
-/* MPICH polls UCX and never yields, so with more ranks than cores each message costs a time slice. */
+/* MPICH polls UCX and never yields, so with more ranks than cores each message costs a time slice.
+ */
 unsigned ucp_worker_progress(void *worker) // NOLINT(misc-definitions-in-headers)
 {
     static __thread unsigned (*progress)(void *);

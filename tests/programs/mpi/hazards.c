@@ -13,7 +13,7 @@ static int numbers[64];
 /* Garbage stands wherever the standard says that an argument is ignored. */
 static void ignored_arguments(void)
 {
-    const MPI_Datatype none = MPI_DATATYPE_NULL;
+    MPI_Datatype none = MPI_DATATYPE_NULL;
     const int *wild = (const int *)8;
     int counts[] = {2, 2, 2, 2}, places[] = {0, 2, 4, 6};
     MPI_Allgather(MPI_IN_PLACE, -1, none, numbers, 2, MPI_INT, WORLD);
@@ -55,7 +55,7 @@ static void *exchange(void *tag_pointer)
         else
             REQUIRE(!pthread_create(&helper, NULL, complete, requests) &&
                     !pthread_join(helper, NULL));
-        REQUIRE(received == i); // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
+        REQUIRE(received == i);
         for (int again = 0, size; again < 100; again++)
             MPI_Comm_size(WORLD, &size);
     }

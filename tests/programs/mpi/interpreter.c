@@ -67,6 +67,7 @@ static void check_status(const operation *op, const MPI_Status *status)
 {
     int count;
     MPI_Get_count(status, MPI_INT, &count);
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): MPI has filled it in. */
     REQUIRE(status->MPI_SOURCE == op->true_peer && status->MPI_TAG == op->true_tag);
     REQUIRE(count == op->count);
 }

@@ -1,4 +1,5 @@
-/* Scenes of any number of ranks: a collective makes a rank wait only for those whose data it needs. */
+/* Scenes of any number of ranks: a collective makes a rank wait only for those whose data it needs.
+ */
 #include "collectives.h"
 #include "scenes.h"
 

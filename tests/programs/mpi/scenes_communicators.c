@@ -7,9 +7,9 @@ static MPI_Group everyone;
 static MPI_Comm plane, inter;
 
 static const char *const ways[] = {
-    "dup",  "dup_with_info", "idup",  "split",      "split_type", "create", "create_group",
-    "cart", "cart_sub",      "graph", "dist_graph", "adjacent",   "inter",  "merge",
-    "inter_dup",
+    "dup",        "dup_with_info", "idup",  "split",    "split_type",
+    "create",     "create_group",  "cart",  "cart_sub", "graph",
+    "dist_graph", "adjacent",      "inter", "merge",    "inter_dup",
 };
 
 static MPI_Comm make(const char *way)

@@ -112,7 +112,8 @@ static void posted_receive(int from)
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
-/* The message depends on what came before the call that sent it, not on what came before the wait. */
+/* The message depends on what came before the call that sent it, not on what came before the wait.
+ */
 static void work_before_wait(void)
 {
     if (rank == SENDER) {
