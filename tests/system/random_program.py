@@ -170,7 +170,7 @@ class Program:
         verb = self.random.choice(["collective", "icollective"])
         number = self.collective_count = self.collective_count + 1
         for index, rank in enumerate(members):
-            # Whom the rank needs, and the first int that it gets when all give number, number + 1...
+            # Whom the rank needs, and its first int when all give number, number + 1...
             at_root = index == root
             needed, first = {
                 BARRIER: (members, -1),
