@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 
+#include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -39,6 +40,25 @@ int64_t wp_process_cpu_ns(pid_t pid)
 int64_t wp_process_thread_count(void)
 {
     return stat_column(getpid(), getpid(), COLUMN_THREADS);
+}
+
+bool wp_process_has_only(const char *thread_name)
+{
+    char text[1024];
+    const char *state =
+        wp_read_text(text, sizeof text, "/proc/self/stat") ? strrchr(text, ')') : NULL;
+    DIR *tasks = state && strncmp(state, ") Z", 3) == 0 ? opendir("/proc/self/task") : NULL;
+    if (!tasks)
+        return false;
+    bool only = true;
+    for (const struct dirent *task; only && (task = readdir(tasks));) {
+        long tid = strtol(task->d_name, NULL, 10);
+        if (tid > 0 && tid != getpid() &&
+            wp_read_text(text, sizeof text, "/proc/self/task/%ld/comm", tid))
+            only = strcmp(text, thread_name) == 0;
+    }
+    closedir(tasks);
+    return only;
 }
 
 int64_t wp_process_id_namespace(void)

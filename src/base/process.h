@@ -1,6 +1,7 @@
 /* What the kernel knows about a process and its threads. Each gives -1 if it cannot tell. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -9,6 +10,9 @@ int64_t wp_process_cpu_ns(pid_t pid);
 
 /* How many threads the calling process has now. */
 int64_t wp_process_thread_count(void);
+
+/* Whether its main thread has ended, and all the others have this name. */
+bool wp_process_has_only(const char *thread_name);
 
 /* The same number in two processes means that they give threads the same ids. */
 int64_t wp_process_id_namespace(void);

@@ -1,9 +1,12 @@
 #include "energy/sampler.h"
 
 #include "base/clock.h"
+#include "base/process.h"
 
 #include <errno.h>
 #include <signal.h>
+
+#define THREAD_NAME "wattpath"
 
 static int64_t interval_at(const wp_sampler *sampler, int64_t elapsed_ns)
 {
@@ -28,9 +31,9 @@ static bool wait_until(wp_sampler *sampler, int64_t due_ns)
 static void *run(void *argument)
 {
     wp_sampler *sampler = argument;
-    pthread_setname_np(pthread_self(), "wattpath");
+    pthread_setname_np(pthread_self(), THREAD_NAME);
     int64_t start_ns = wp_monotonic_ns();
-    for (int64_t due_ns = start_ns;;) {
+    for (int64_t due_ns = start_ns, looked_ns = start_ns;;) {
         int64_t now_ns = wp_monotonic_ns();
         int64_t interval_ns = interval_at(sampler, now_ns - start_ns);
         /* Samples that were missed are skipped, not made up in a burst. */
@@ -38,6 +41,12 @@ static void *run(void *argument)
         if (!wait_until(sampler, due_ns))
             return NULL;
         sampler->sample(sampler->context);
+        if (due_ns - looked_ns < WP_NS_PER_S)
+            continue;
+        looked_ns = due_ns;
+        /* A program whose main thread has called pthread_exit ends only with its last thread. */
+        if (wp_process_has_only(THREAD_NAME))
+            return NULL;
     }
 }
 

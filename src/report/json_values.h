@@ -58,6 +58,7 @@ static inline json_t *factors(bool known, const wp_factors *five)
 static inline json_t *factor_tree(const wp_summary *summary, bool known, const wp_ladder *ladder)
 {
     wp_factor_tree tree = wp_ladder_factors(ladder);
-    json_t *object = put(factors(known, &tree.all), "mpi", factors(known, &tree.mpi));
-    return put(object, "openmp", factors(known && !summary->openmp_unobserved, &tree.openmp));
+    bool has_openmp = known && !summary->openmp_unobserved;
+    json_t *object = put(factors(has_openmp, &tree.all), "mpi", factors(known, &tree.mpi));
+    return put(object, "openmp", factors(has_openmp, &tree.openmp));
 }

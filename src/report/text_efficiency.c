@@ -77,8 +77,9 @@ void wp_print_efficiency(FILE *stream, const wp_summary *summary)
     bool at_least = energy && summary->energy_at_least;
     fprintf(stream, "\n" ROW_FORMAT, "", "", estimated ? "estimated" : "", "lost",
             at_least ? "lost, at least" : "lost");
-    fprintf(stream, ROW_FORMAT, "Efficiency", "time", "energy", "thread-seconds",
-            estimated ? "est. joules" : "joules");
+    fprintf(stream, ROW_FORMAT,
+            summary->openmp_unobserved ? "Efficiency (MPI alone)" : "Efficiency", "time", "energy",
+            "thread-seconds", estimated ? "est. joules" : "joules");
     bool hybrid = is_hybrid(summary);
     for (size_t i = 0; i < WP_COUNT_OF(tree); i++)
         if (hybrid || ((tree[i].causes & ALL(MPI)) && (tree[i].causes & ALL(OPENMP))))

@@ -92,7 +92,9 @@ static void judge_figures(wp_summary *summary)
     summary->has_time = summary->ranks.count > 0;
     int64_t measure = summary->has_time ? summary->run.measure : 0;
     summary->has_mpi = measure & WP_MEASURE_MPI;
-    summary->has_useful = measure & WP_MEASURE_EFFICIENCY;
+    /* With neither MPI nor OpenMP in sight, all time would pass for useful. */
+    summary->has_useful = (measure & WP_MEASURE_EFFICIENCY) &&
+                          (wp_summary_saw_mpi(summary) || !summary->openmp_unobserved);
     summary->has_factors =
         summary->has_useful && summary->complete && wp_ladder_total(&summary->thread_seconds) > 0;
 

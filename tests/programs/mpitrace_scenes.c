@@ -151,6 +151,16 @@ static OWN_FRAME void blunder(void)
     MPI_Barrier(WORLD);
 }
 
+static void stray_put(void)
+{
+    MPI_Win window;
+    MPI_Win_create(in, sizeof in, 1, MPI_INFO_NULL, WORLD, &window);
+    MPI_Win_fence(0, window);
+    if (rank == 1)
+        MPI_Put(out, 1, MPI_DOUBLE, 99, 0, 1, MPI_DOUBLE, window); /* place: stray_put */
+    MPI_Win_fence(0, window);
+}
+
 static void forgiven(void)
 {
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
@@ -190,11 +200,12 @@ int main(int count, char **words)
                   {"sites", sites},
                   {"abort", give_up},
                   {"blunder", blunder},
+                  {"stray_put", stray_put},
                   {"forgiven", forgiven},
                   {"file", file},
                   {"in_locale", in_locale}};
     arguments = words;
-    start_mpi(MPI_THREAD_SINGLE);
+    start_mpi(getenv("WITH_THREADS") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);
     int index = 0;
     while (index < COUNT_OF(scenes) && count > 1 && strcmp(scenes[index].name, words[1]) != 0)
         index++;

@@ -1,4 +1,4 @@
-/* Threads that wait at known lines, and then many short-lived threads that each lead a team. */
+/* Threads that wait at known lines, come and go, use much stack, or outlive the main thread. */
 #include "paper.h"
 
 #include <dirent.h>
@@ -43,13 +43,26 @@ static void come_and_go(int count)
     printf("%d %zu\n", descriptors, mallinfo2().uordblks);
 }
 
+static __attribute__((noinline)) void use_stack(void)
+{
+    volatile char large[100 << 20];
+    for (size_t i = sizeof large; i > 0; i -= 1 << 16)
+        large[i - 1] = 1;
+}
+
 int main(int count, char **words)
 {
     if (count > 1 && strcmp(words[1], "threads") == 0) {
         come_and_go(50);
         come_and_go(1000);
+    } else if (count > 1 && strcmp(words[1], "deep") == 0) {
+#pragma omp parallel num_threads(2)
+        use_stack();
     } else {
         wait_at_known_lines();
     }
+#ifdef LEAVES
+    pthread_exit(NULL);
+#endif
     return 0;
 }

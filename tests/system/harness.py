@@ -27,6 +27,10 @@ BASE_ENVIRONMENT = {
 }
 
 
+class WrongStatus(AssertionError):
+    pass
+
+
 def need(program):
     """The path of a program. Skips the test if it is not installed."""
     return shutil.which(program) or pytest.skip(f"{program} is not installed")
@@ -61,7 +65,8 @@ def run(*command, env=None, cwd=None, status=0, timeout=90, stdin=None):
             except subprocess.TimeoutExpired:
                 os.killpg(process.pid, signal.SIGKILL)
             pytest.fail(f"{command} still ran after {timeout} s")
-    assert status in (None, process.returncode), f"{command}: {process.returncode}\n{out}\n{err}"
+    if status not in (None, process.returncode):
+        raise WrongStatus(f"{command}: {process.returncode}\n{out}\n{err}")
     return subprocess.CompletedProcess(command, process.returncode, out, err)
 
 

@@ -48,6 +48,7 @@ def files():
 @pytest.mark.parametrize(
     "mpi, loading", [(OPENMPI, [PRELOAD, TOOL]), (MPICH, [PRELOAD])], ids=["both", "preload"]
 )
+@pytest.mark.timed
 def test_hybrid_job_between_markers(mpi, loading):
     steps = "unmeasured lead meet start uneven meet stop lead"
     process = launch(hybrid_program(mpi), steps, "stopped=1 data_path=out", loading, mpi=mpi)
@@ -62,6 +63,7 @@ def test_hybrid_job_between_markers(mpi, loading):
 @pytest.mark.parametrize(
     "loading", [[PRELOAD], [TOOL], [PRELOAD, TOOL]], ids=["preload", "tool", "both"]
 )
+@pytest.mark.timed
 def test_openmp_program_between_markers(loading):
     # LLVM's runtime passes on no marker before its first use.
     steps = "unmeasured uneven start uneven lead stop lead"
@@ -70,6 +72,7 @@ def test_openmp_program_between_markers(loading):
     assert (process.stderr, files()) == ("", [])
 
 
+@pytest.mark.timed
 def test_linked_into_the_program():
     program = mpi_program(
         MPICH, f"-L{LIBRARIES}", f"-Wl,-rpath,{LIBRARIES},--no-as-needed", "-lEECPT"
@@ -109,6 +112,7 @@ def test_main_result_is_the_estimated_energy():
     assert "The largest loss is MPI load balance" in text
 
 
+@pytest.mark.timed
 def test_measured_energy_at_constant_power():
     with FakeSysfs("sys") as sysfs:
         sysfs.zone("intel-rapl:0", "package-0", watts=100)
@@ -205,6 +209,7 @@ def test_stopped_without_a_marker_gives_no_factors():
 
 
 @pytest.mark.parametrize("barrier", [0, 1])
+@pytest.mark.timed
 def test_barrier_lines_the_ranks_up_at_the_start_marker(barrier):
     text = launch(mpi_program(), "lead start time", f"stopped=1 barrier={barrier}").stdout
     first, last = sorted(map(float, re.findall(r"time ([\d.]+)\n", text)))
@@ -213,6 +218,7 @@ def test_barrier_lines_the_ranks_up_at_the_start_marker(barrier):
 
 @needs_ompt
 @pytest.mark.parametrize("ranks", [0, 2])
+@pytest.mark.timed
 def test_dump_on_stop_reports_before_the_job_is_killed(ranks):
     program = hybrid_program() if ranks else openmp_program()
     steps = "uneven meet stop paper meet die"
@@ -221,6 +227,7 @@ def test_dump_on_stop_reports_before_the_job_is_killed(ranks):
     check_against_paper(Path(f"out-{ranks or 1}x2.txt").read_text())
 
 
+@pytest.mark.timed
 def test_dump_on_stop_reports_once_and_the_job_goes_on(mpi):
     process = launch(mpi_program(mpi), "lead stop start meet stop", "dump_on_stop=1", mpi=mpi)
     assert process.stderr == ""

@@ -30,6 +30,7 @@ def ladder_on_paper(work, joules_between):
     return ladder
 
 
+@pytest.mark.timed
 def test_changing_power_with_wraps_and_overlapping_zones(mpi):
     def package_watts(_):
         return 200 if Path("hot").exists() else 20
@@ -83,6 +84,7 @@ def test_a_frozen_counter_is_a_gap():
     assert re.search(r"Energy +at least", process.stderr)
 
 
+@pytest.mark.timed
 def test_a_program_without_mpi_is_metered_from_outside():
     with FakeSysfs("sys") as sysfs:
         sysfs.zone("intel-rapl:0", "package-0", 100)

@@ -41,6 +41,7 @@ def assert_one_after_the_other(measured):
 
 @pytest.mark.parametrize("nodes", ["aa", "ab"])
 @pytest.mark.parametrize("binding", BINDINGS)
+@pytest.mark.timed
 def test_each_fortran_call_counts_once_and_feeds_the_critical_path(mpi, binding, nodes):
     plain = mpi.run(2, relay(mpi, binding))
     process, measured = profile(mpi, nodes, relay(mpi, binding))
@@ -69,6 +70,7 @@ def python():
     return python
 
 
+@pytest.mark.timed
 def test_mpi4py(python):
     plain = OPENMPI.run(2, python, PROGRAMS / "relay.py")
     process, measured = profile(OPENMPI, "aa", python, PROGRAMS / "relay.py")

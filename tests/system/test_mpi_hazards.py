@@ -67,6 +67,11 @@ def test_bytes_have_64_bits(mpi):
     assert (found["MPI_Irecv"].mean_bytes, found["MPI_Send"].mean_bytes) == (5 << 30, 16)
 
 
+def test_an_error_reaches_a_program_that_ignores_its_statuses(mpi):
+    mpi.run(2, mpi.compile(HAZARDS), "truncated")
+    assert counts(profile(mpi, "aa", mpi.compile(HAZARDS), "truncated")[1])["MPI_Waitall"] == 1
+
+
 def test_calls_from_atexit_and_finalize_callbacks(measure):
     made = counts(measure("late_calls"))
     assert (made["MPI_Bcast"], made["MPI_Barrier"]) == (2, 2)

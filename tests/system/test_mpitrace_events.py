@@ -77,6 +77,7 @@ def test_pcontrol_101_and_100_bound_the_trace_and_not_the_profile():
     assert {"MPI_Barrier", "MPI_Bcast"} < set(calls(profile_text()))
 
 
+@pytest.mark.timed
 def test_trace_window():
     play("each_second", TRACE_BEGIN_TIME=0.5, TRACE_END_TIME=1.7)
     assert ids() == [ALLREDUCE]
@@ -154,12 +155,15 @@ def test_traceback_abort(mpi):
     assert " in main at " in outer and place("main") in outer
 
 
-def test_traceback_errors(mpi):
-    assert not frames(play("blunder", mpi=mpi, status=None))
-    process = play("blunder", mpi=mpi, status=None, TRACEBACK_ERRORS="yes")
-    assert process.returncode and "does not hold" not in process.stderr
+@pytest.mark.parametrize(
+    "scene, level", [("blunder", {}), ("blunder", {"WITH_THREADS": 1}), ("stray_put", {})]
+)
+def test_traceback_errors(mpi, scene, level):
+    assert not frames(play(scene, mpi=mpi, status=None))
+    process = play(scene, mpi=mpi, status=None, TRACEBACK_ERRORS="yes", **level)
+    assert process.returncode and not re.search("does not hold|Assertion", process.stderr)
     assert "invalid rank" in process.stderr.lower()
-    assert any(place("blunder") in frame for frame in frames(process))
+    assert any(place(scene) in frame for frame in frames(process))
 
 
 def test_an_error_that_the_program_handles_is_shown_once(mpi):

@@ -75,6 +75,7 @@ def test_without_variables_it_leaves_only_profiles(mpi):
     assert "Summary" not in profile_text(1)
 
 
+@pytest.mark.timed
 def test_rank_0_and_the_least_median_and_most_save():
     play("staggered", ranks=5)
     assert saved_ranks() == [0, 3, 4]
@@ -154,6 +155,7 @@ def test_a_second_step_of_one_job_keeps_the_files_of_the_first():
     "value, synchronised",
     [("yes", {"MPI_Bcast", "MPI_Allreduce"}), ("mpi_bcast, ", {"MPI_Bcast"}), ("no", set())],
 )
+@pytest.mark.timed
 def test_collective_barrier(value, synchronised):
     assert not warnings(play("late_root", COLLECTIVE_BARRIER=value))
     text = profile_text()
@@ -193,6 +195,7 @@ def test_pcontrol_bounds_the_profile(mpi):
         ({"PROFILE_END_TIME": 0.7}, {"MPI_Comm_rank", "MPI_Comm_size", "MPI_Barrier"}),
     ],
 )
+@pytest.mark.timed
 def test_time_window(window, expected):
     assert not warnings(play("each_second", SAVE_LIST=1, **window))
     assert set(calls(profile_text(0))) == set(calls(profile_text(1))) == expected
@@ -200,6 +203,7 @@ def test_time_window(window, expected):
     assert names() == ["mpi_profile.42.0", "mpi_profile.42.1"]
 
 
+@pytest.mark.timed
 def test_a_window_is_saved_as_it_closes():
     window = {"PROFILE_BEGIN_TIME": 0.5, "PROFILE_END_TIME": 1.7}
     assert play("killed", ranks=3, status=None, SAVE_LIST=2, **window).returncode

@@ -20,6 +20,7 @@ def check(measured):
 
 @pytest.mark.parametrize("compiler", COMPILERS)
 @pytest.mark.parametrize("case", CASES)
+@pytest.mark.timed
 def test_synchronisation(case, compiler):
     _, measured = profile(build(compiler, "openmp_paper.c"), case)
     paper = check(measured)
@@ -28,6 +29,7 @@ def test_synchronisation(case, compiler):
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.timed
 def test_markers(compiler):
     _, measured = profile(build(compiler, "openmp_paper.c"), "markers", options=["--stopped"])
     assert measured["run"]["seconds"] == pytest.approx(check(measured).elapsed, abs=0.02)
@@ -35,6 +37,7 @@ def test_markers(compiler):
 
 @pytest.mark.parametrize("compiler", COMPILERS)
 @pytest.mark.parametrize("case", ["imbalance", "serialisation", "workers", "tasks", "around"])
+@pytest.mark.timed
 def test_hybrid(case, compiler):
     program = build_hybrid(OPENMPI, compiler, "openmp_hybrid.c")
     _, measured = OPENMPI.profile(2, "out", program, case, env=PASSIVE)

@@ -35,6 +35,22 @@ def test_where_libgomp_stays_there_are_no_openmp_factors(flags, options, reason)
     assert reason in process.stderr
     assert set(measured["efficiency"]["time"]["openmp"].values()) == {None}
     assert any("OpenMP" in note and "observe" in note for note in measured["notes"])
+    assert measured["efficiency"]["time"]["parallel"] is None and "1.000" not in process.stderr
+
+
+def test_a_program_built_for_libomp_is_left_as_it_is():
+    program = build("clang", PROGRAM)
+    process, _ = profile(program)
+    assert process.stdout == run(program).stdout and "libgomp" not in process.stderr
+
+
+def test_workers_keep_their_large_stacks():
+    command = ["sh", "-c", 'ulimit -s 262144 && exec "$0" deep', build("gcc", "openmp_places.c")]
+    assert profile(*command)[1]["run"]["threads"] == 2
+
+
+def test_a_program_may_end_with_pthread_exit():
+    assert profile(build("gcc", "openmp_places.c", "-DLEAVES"), timeout=20)[1]["run"]["complete"]
 
 
 def test_force_libomp():

@@ -7,7 +7,7 @@ from pathlib import Path
 import openmp_builds
 import pytest
 from harness import OPENMPI, WATTPATH, compile_program, report, run
-from mpi_jobs import ATTEMPTS, profile
+from mpi_jobs import profile
 from mpitrace_files import place
 from paper import TOLERANCE
 from report_schema import checked_report
@@ -25,17 +25,15 @@ def where(site):
 
 def phases(mpi, nodes):
     """Gives the process, the report, and the seconds of each phase on each rank."""
-    for _ in range(ATTEMPTS):
-        process, measured = profile(mpi, nodes, mpi.compile(REGIONS), "phases")
-        slept = Counter()
-        for name, rank, seconds in re.findall(r"slept (\w+) (\d) (\S+)", process.stdout):
-            slept[name, int(rank)] += float(seconds)
-        if measured["run"]["seconds"] < 0.81:
-            break
+    process, measured = profile(mpi, nodes, mpi.compile(REGIONS), "phases")
+    slept = Counter()
+    for name, rank, seconds in re.findall(r"slept (\w+) (\d) (\S+)", process.stdout):
+        slept[name, int(rank)] += float(seconds)
     return process, measured, slept
 
 
 @pytest.mark.parametrize("nodes", ["aa", "ab"])
+@pytest.mark.timed
 def test_each_region_has_its_own_time_joules_and_factors(mpi, nodes):
     process, measured, slept = phases(mpi, nodes)
     regions = by_name(measured)
@@ -59,6 +57,7 @@ def test_each_region_has_its_own_time_joules_and_factors(mpi, nodes):
     assert re.search(r"^ +uneven ", process.stderr, re.M)
 
 
+@pytest.mark.timed
 def test_sites_and_the_ranks_of_the_critical_path(mpi):
     process, measured, slept = phases(mpi, "aa")
     sites = {where(site): site for site in measured["sites"]}
@@ -78,6 +77,7 @@ def test_sites_and_the_ranks_of_the_critical_path(mpi):
 
 @openmp_builds.needs_ompt
 @pytest.mark.parametrize("compiler", openmp_builds.COMPILERS)
+@pytest.mark.timed
 def test_openmp_constructs(compiler):
     source = "openmp_places.c"
     process, measured = openmp_builds.profile(openmp_builds.build(compiler, source))

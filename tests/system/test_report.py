@@ -166,6 +166,8 @@ def test_unobserved_openmp_has_no_factors():
     result = checked_report("out")
     for tree in result["efficiency"].values():
         assert set(tree["openmp"].values()) == {None} and tree["mpi"]["parallel"] < 1
+        assert tree["parallel"] is None
+    assert "Efficiency (MPI alone)" in prose()
     assert result["losses"]["openmp_transfer"] == {"seconds": None, "joules": None}
     assert "OpenMP could not be observed" in prose()
 

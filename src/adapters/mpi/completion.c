@@ -40,7 +40,11 @@ MPI_Status *wp_claims_make(wp_claims *claims, int count, const MPI_Request *hand
             wanted |= needs_status(request);
         }
     }
-    return wanted && ignored_count ? claims->own_statuses : statuses;
+    if (!wanted || !ignored_count)
+        return statuses;
+    for (int i = 0; i < ignored_count; i++)
+        claims->own_statuses[i].MPI_ERROR = MPI_SUCCESS;
+    return claims->own_statuses;
 }
 
 /* A receive with wildcards learns its envelope. That must precede any other's taking its chain. */
@@ -157,11 +161,34 @@ static WP_COLD void settle_failure(wp_call *call, wp_claims *claims)
     finish(call, claims);
 }
 
+static MPI_Comm living_handle(const wp_comm *comm)
+{
+    WP_LOCKED;
+    return wp_comm_find(comm->handle) == comm ? comm->handle : MPI_COMM_WORLD;
+}
+
+/*
+ * Given statuses, Open MPI's MPI_Waitall leaves the error of a persistent request in them and
+ * succeeds. The program, which asked for none, would have had the error raised.
+ */
+static void raise_hidden_error(wp_call *call, const wp_claims *claims)
+{
+    for (int i = 0; i < claims->count && call->error == MPI_SUCCESS; i++) {
+        const wp_request *request = claims->requests[i];
+        if (!request || !request->persistent || claims->own_statuses[i].MPI_ERROR == MPI_SUCCESS)
+            continue;
+        call->error = MPI_ERR_IN_STATUS;
+        PMPI_Comm_call_errhandler(living_handle(request->comm), claims->own_statuses[i].MPI_ERROR);
+    }
+}
+
 void wp_claims_settle_all(wp_call *call, wp_claims *claims, const int *done,
                           const MPI_Status *statuses)
 {
     if (!claims->count)
         return;
+    if (statuses == claims->own_statuses && call->id == WP_MPI_Waitall)
+        raise_hidden_error(call, claims);
     WP_LOCKED;
     if (WP_UNLIKELY(call->error != MPI_SUCCESS)) {
         settle_failure(call, claims);

@@ -1,6 +1,7 @@
 #include "adapters/mpi/lifecycle.h"
 
 #include "adapters/mpi/comms.h"
+#include "adapters/mpi/fatal_errors.h"
 #include "adapters/mpi/measurement.h"
 #include "adapters/mpi/roll_call.h"
 #include "base/launcher.h"
@@ -42,30 +43,6 @@ static void watch_finalize(void)
     PMPI_Comm_free_keyval(&key);
 }
 
-/* NOLINTNEXTLINE(cert-dcl50-cpp): MPI dictates the signature. */
-static void report_fatal_error(MPI_Comm *comm, int *error, ...)
-{
-    char text[MPI_MAX_ERROR_STRING] = "";
-    int length, kind = MPI_ERR_UNKNOWN;
-    PMPI_Error_string(*error, text, &length);
-    PMPI_Error_class(*error, &kind);
-    wp_observers_fatal_error(text);
-    wp_job_abandon();
-    PMPI_Abort(*comm == MPI_COMM_SELF ? MPI_COMM_WORLD : *comm, kind);
-}
-
-static void watch_fatal_errors(MPI_Comm comm)
-{
-    MPI_Errhandler present, watching;
-    PMPI_Comm_get_errhandler(comm, &present);
-    if (present == MPI_ERRORS_ARE_FATAL &&
-        PMPI_Comm_create_errhandler(report_fatal_error, &watching) == MPI_SUCCESS) {
-        PMPI_Comm_set_errhandler(comm, watching);
-        PMPI_Errhandler_free(&watching);
-    }
-    PMPI_Errhandler_free(&present);
-}
-
 static int after_init(int error)
 {
     if (error != MPI_SUCCESS)
@@ -82,10 +59,8 @@ static int after_init(int error)
         return error;
     wp_comms_add_predefined();
     watch_finalize();
-    if (wp_observer_wishes.fatal_errors) {
-        watch_fatal_errors(MPI_COMM_WORLD);
-        watch_fatal_errors(MPI_COMM_SELF);
-    }
+    wp_watch_comm_errors(MPI_COMM_WORLD);
+    wp_watch_comm_errors(MPI_COMM_SELF);
     return error;
 }
 

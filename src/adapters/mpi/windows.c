@@ -1,5 +1,6 @@
 #include "adapters/mpi/windows.h"
 
+#include "adapters/mpi/fatal_errors.h"
 #include "adapters/mpi/groups.h"
 #include "adapters/mpi/replies.h"
 #include "base/array.h"
@@ -69,6 +70,8 @@ void wp_window_made(wp_call *call, wp_collective *meeting, const MPI_Win *handle
     wp_collective_end(call, meeting);
     if (call->error != MPI_SUCCESS || !remember(*handle, meeting->comm))
         wp_shadow_free(meeting->comm);
+    if (call->error == MPI_SUCCESS)
+        wp_watch_window_errors(*handle);
     wp_call_names_memory(call, bytes);
 }
 

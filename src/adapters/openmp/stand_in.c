@@ -6,18 +6,44 @@
 #include "runtime/job.h"
 
 #include <dlfcn.h>
+#include <link.h>
+#include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { ADDED_LIMIT = 8 };
+#define LIBGOMP "libgomp.so.1"
+
+enum { ADDED_LIMIT = 8, LLVM_STACK_LIMIT = 64 << 20 };
 
 bool wp_stands_in;
+
+static int needs_libgomp(struct dl_phdr_info *object, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    const ElfW(Dyn) *entries = NULL;
+    for (int i = 0; i < object->dlpi_phnum; i++)
+        if (object->dlpi_phdr[i].p_type == PT_DYNAMIC)
+            entries = (const ElfW(Dyn) *)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
+    ElfW(Addr) names = 0;
+    for (const ElfW(Dyn) *entry = entries; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_STRTAB)
+            names =
+                entry->d_un.d_ptr + (entry->d_un.d_ptr < object->dlpi_addr ? object->dlpi_addr : 0);
+    for (const ElfW(Dyn) *entry = entries; names && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_NEEDED &&
+            strcmp((const char *)names + entry->d_un.d_val, LIBGOMP) == 0)
+            return 1;
+    return 0;
+}
 
 /* The runtime, if the name of GCC's leads to LLVM's. */
 static void *find_stand_in(void)
 {
-    void *runtime = dlopen("libgomp.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    /* The auditor would answer this dlopen with LLVM's in a program that was built for that too. */
+    void *runtime =
+        dl_iterate_phdr(needs_libgomp, NULL) ? dlopen(LIBGOMP, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     if (runtime && !dlsym(runtime, "__kmpc_fork_call")) {
         dlclose(runtime);
         runtime = NULL;
@@ -34,8 +60,26 @@ static bool binds_by_default_policy(void)
     return policy ? wp_parse_flag(policy, &on) && on : getenv("OMP_PLACES") != NULL;
 }
 
+/* GCC gives a worker the stack that `ulimit -s` allows, however large. */
+static char **add_stack_size(char **entry)
+{
+    static char variable[48];
+    size_t bytes = 0;
+    pthread_attr_t defaults;
+    if (getenv("OMP_STACKSIZE") || getenv("GOMP_STACKSIZE") ||
+        pthread_getattr_default_np(&defaults))
+        return entry;
+    pthread_attr_getstacksize(&defaults, &bytes);
+    pthread_attr_destroy(&defaults);
+    snprintf(variable, sizeof variable, "OMP_STACKSIZE=%zuK", bytes >> 10);
+    if (bytes > LLVM_STACK_LIMIT)
+        *entry++ = variable;
+    return entry;
+}
+
 static char **add_gcc_defaults(char **entry)
 {
+    entry = add_stack_size(entry);
     *entry++ = "KMP_WARNINGS=false";
     if (!getenv("OMP_SCHEDULE"))
         *entry++ = "OMP_SCHEDULE=dynamic,1";

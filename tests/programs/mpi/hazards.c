@@ -109,6 +109,23 @@ static void large_sizes(void)
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
+static void truncated(void)
+{
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    if (rank == 1)
+        MPI_Send(numbers, 8, MPI_INT, 0, 0, WORLD);
+    MPI_Barrier(WORLD);
+    if (rank == 1)
+        return;
+    MPI_Request request;
+    MPI_Status *volatile ignored = MPI_STATUSES_IGNORE;
+    int kind;
+    MPI_Recv_init(numbers, 1, MPI_INT, MPI_ANY_SOURCE, 0, WORLD, &request);
+    MPI_Start(&request);
+    MPI_Error_class(MPI_Waitall(1, &request, ignored), &kind);
+    REQUIRE(kind == MPI_ERR_IN_STATUS);
+}
+
 static int meet_at_finalize(MPI_Comm comm, int key, void *value, void *context)
 {
     (void)comm, (void)key, (void)value, (void)context;
@@ -151,6 +168,7 @@ int main(int count, char **words)
                   {"shared_handles", shared_handles},
                   {"large_sizes", large_sizes},
                   {"late_calls", late_calls},
+                  {"truncated", truncated},
                   {"children", children}};
     int started;
     MPI_Initialized(&started);

@@ -218,7 +218,7 @@ int main(int count, char **arguments)
     (void)count;
     open_stage(arguments);
     MPI_Buffer_attach(attached, sizeof attached);
-    for (int i = 0; i < COUNT_OF(modes); i++)
+    for (int i = 0; i < COUNT_OF(modes); i++) // NOLINT(bugprone-sizeof-expression)
         for (int form = 0; form < FORMS; form++) {
             late_sender(modes[i], form);
             if (modes[i] != &ready)

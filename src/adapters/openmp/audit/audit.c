@@ -50,16 +50,21 @@ static bool is_from_libgomp(const wp_elf_symbol *symbol)
     return strcmp(symbol->library, LIBGOMP) == 0;
 }
 
-static bool imports_suit(const wp_elf *elf, const char *name, bool may_load, wp_error *reason)
+static bool imports_suit(const wp_elf *elf, const char *name, bool is_trusted, wp_error *reason)
 {
     wp_elf_symbol symbol;
     for (size_t cursor = 0; wp_elf_next_import(elf, &cursor, &symbol);) {
         if (is_from_libgomp(&symbol) && !wp_elf_defines(&audit.libomp, symbol.name, symbol.version))
             return wp_fail(reason, "%.400s needs %.100s%s%.40s, which LLVM's libomp lacks", name,
                            symbol.name, *symbol.version ? "@" : "", symbol.version);
-        if (!may_load && strcmp(symbol.name, "dlopen") == 0)
+        if (!is_trusted && strcmp(symbol.name, "dlopen") == 0)
             return wp_fail(reason,
                            "%.400s may load a plugin that needs more than LLVM's libomp has "
+                           "(--force-libomp takes that risk)",
+                           name);
+        if (!is_trusted && strcmp(symbol.name, "pthread_exit") == 0)
+            return wp_fail(reason,
+                           "%.400s may end with pthread_exit, which LLVM's libomp would outlive "
                            "(--force-libomp takes that risk)",
                            name);
     }
