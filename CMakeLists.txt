@@ -44,7 +44,7 @@ macro(wp_include_libraries)
 endmacro()
 
 # What both the command and the preloaded libraries are made of.
-wp_sources(sources base model energy results)
+wp_sources(sources base model energy metrics results)
 add_library(wp_core STATIC ${sources})
 target_link_libraries(wp_core PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
 wp_include_libraries(energy)

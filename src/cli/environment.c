@@ -83,7 +83,8 @@ static bool is_setting(const char *name)
     for (size_t i = 0; i < wp_setting_count; i++)
         if (wp_setting_table[i].alias && list_holds(wp_setting_table[i].alias, " ", name))
             return true;
-    return strncmp(name, "WATTPATH_", strlen("WATTPATH_")) == 0;
+    return strncmp(name, "WATTPATH_", strlen("WATTPATH_")) == 0 ||
+           strncmp(name, "SCOREP_METRIC_", strlen("SCOREP_METRIC_")) == 0;
 }
 
 static bool is_unchanged(char *const *before, const char *entry)

@@ -6,6 +6,7 @@
 #include "report/words.h"
 #include "results/directory.h"
 #include "results/meter_records.h"
+#include "results/metric_records.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -20,14 +21,15 @@ static void sample(void *context)
     if (outside->needless)
         return;
     int64_t now_ns = wp_monotonic_ns() - outside->started_ns, cpu_ns = outside->cpu_ns;
-    wp_packages packages = wp_topology_allowed(&outside->meter->topology, outside->pid);
+    wp_packages packages = wp_topology_allowed(&outside->meter->sensors.topology, outside->pid);
     if (packages)
         outside->program.packages = packages;
     outside->program.useful_ns = now_ns;
     wp_meter_sample(outside->meter, &(wp_activity){.now_ns = now_ns,
                                                    .threads = &outside->program,
                                                    .thread_count = 1,
-                                                   .cpu_ns = &cpu_ns});
+                                                   .cpu_ns = &cpu_ns,
+                                                   .is_last = outside->sampler.last});
     /* A job that measures itself should not pay for two meters, nor for many looks at the disk. */
     if (now_ns >= outside->next_look_ns) {
         outside->next_look_ns = 2 * now_ns;
@@ -35,16 +37,37 @@ static void sample(void *context)
     }
 }
 
-void wp_outside_meter_start(wp_outside_meter *outside, const wp_settings *settings, pid_t pid)
+/* A job with MPI hosts the plugins itself. Some take seconds to start, which is then spared. */
+static bool has_mpi_for_certain(const char *command)
+{
+    static const char *const launchers[] = {"mpirun", "mpiexec", "orterun", "prterun", "srun"};
+    const char *slash = strrchr(command, '/'), *name = slash ? slash + 1 : command;
+    for (size_t i = 0; i < WP_COUNT_OF(launchers); i++)
+        if (strncmp(name, launchers[i], strlen(launchers[i])) == 0)
+            return true;
+    return wp_launch_from_environment().size > 0;
+}
+
+void wp_outside_meter_start(wp_outside_meter *outside, const wp_settings *settings,
+                            const char *command, pid_t pid)
 {
     *outside = (wp_outside_meter){.settings = settings, .pid = pid, .next_look_ns = WP_NS_PER_S};
     if (settings->measure & WP_MEASURE_ENERGY)
         outside->meter = wp_meter_open(settings, 1);
+    outside->host =
+        (wp_metric_host){settings, .leads_node = true, .is_only_node = true, .is_outside = true};
+    outside->hosts = !has_mpi_for_certain(command);
+    if (outside->hosts)
+        wp_host_start(&outside->host);
     outside->started_unix_s = time(NULL);
     outside->started_ns = wp_monotonic_ns();
+    if (outside->meter)
+        outside->meter->origin_ns = outside->started_ns;
     if (outside->meter &&
-        !wp_sampler_start(&outside->sampler, settings->interval_ns, sample, outside))
-        wp_outside_meter_release(outside);
+        !wp_sampler_start(&outside->sampler, settings->interval_ns, sample, outside)) {
+        wp_meter_close(outside->meter);
+        outside->meter = NULL;
+    }
 }
 
 void wp_outside_meter_stop(wp_outside_meter *outside, const wp_supervisor *ended)
@@ -52,6 +75,12 @@ void wp_outside_meter_stop(wp_outside_meter *outside, const wp_supervisor *ended
     outside->elapsed_ns = wp_monotonic_ns() - outside->started_ns;
     outside->cpu_ns = ended->cpu_ns;
     wp_sampler_stop(&outside->sampler);
+    if (outside->hosts && !wp_directory_holds_results(outside->settings->output)) {
+        wp_host_stop(&outside->host);
+        wp_host_supply(&outside->host, outside->meter, &outside->note);
+    } else if (*outside->settings->metric_plugins) {
+        wp_fail(&outside->note, "Under a launcher, metric plugins need a program that uses MPI.");
+    }
     if (outside->meter)
         wp_meter_finish(outside->meter);
 }
@@ -60,6 +89,7 @@ void wp_outside_meter_release(wp_outside_meter *outside)
 {
     wp_meter_close(outside->meter);
     outside->meter = NULL;
+    wp_host_release(&outside->host);
 }
 
 static void write_program(wp_writer *writer, const wp_outside_meter *outside)
@@ -102,7 +132,11 @@ static void write_node(wp_writer *writer, const wp_outside_meter *outside,
         gethostname(name, sizeof name - 1);
     wp_write(writer, &(wp_record){WP_RECORD_NODE, .node = {.name = name}});
     write_notes(writer, ended);
+    if (*outside->note.text)
+        wp_write_note(writer, outside->note.text);
     wp_write_energy(writer, outside->meter);
+    for (size_t i = 0; i < outside->host.metrics.count; i++)
+        wp_write_metric(writer, &outside->host.metrics.items[i].series.summary);
     wp_write(writer, &(wp_record){WP_RECORD_RANK, .rank = {.finished = WIFEXITED(ended->status),
                                                            .elapsed_ns = outside->elapsed_ns}});
     write_program(writer, outside);

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "cli/supervisor.h"
-#include "energy/meter.h"
-#include "energy/sampler.h"
+#include "metrics/host.h"
 
 typedef struct {
     const wp_settings *settings;
@@ -15,10 +14,14 @@ typedef struct {
     int64_t next_look_ns;
     _Atomic int64_t cpu_ns;
     bool needless; /* the command has results of its own */
+    bool hosts;
+    wp_metric_host host;
+    wp_error note;
 } wp_outside_meter;
 
 /* `settings` must outlive the meter, which must not move. */
-void wp_outside_meter_start(wp_outside_meter *outside, const wp_settings *settings, pid_t pid);
+void wp_outside_meter_start(wp_outside_meter *outside, const wp_settings *settings,
+                            const char *command, pid_t pid);
 void wp_outside_meter_stop(wp_outside_meter *outside, const wp_supervisor *ended);
 bool wp_outside_meter_save(const wp_outside_meter *outside, const wp_supervisor *ended,
                            char *const *command, wp_error *error);

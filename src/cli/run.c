@@ -77,7 +77,7 @@ static _Noreturn void supervise(char *const *command, const wp_settings *setting
     wp_outside_meter outside = {0};
     int failure = wp_supervisor_prepare(&supervisor, command) ? 0 : errno;
     if (!failure) {
-        wp_outside_meter_start(&outside, settings, supervisor.pid);
+        wp_outside_meter_start(&outside, settings, command[0], supervisor.pid);
         failure = wp_supervisor_run(&supervisor);
         wp_outside_meter_stop(&outside, &supervisor);
     }
@@ -111,7 +111,8 @@ static int run(wp_arguments *arguments)
 
     wp_error error;
     char **before = wp_remember_environment();
-    if (!wp_check_tune_files(command, &error) || !wp_preload_library(&error))
+    if (!wp_sensors_check_choice(settings->sensors, &error) ||
+        !wp_check_tune_files(command, &error) || !wp_preload_library(&error))
         wp_refuse(WP_EXIT_REFUSED, "%s", error.text);
     wp_offer_libomp(settings);
     bool supervises = !outer && wp_launch_speaks(), unnamed = !*settings->output;

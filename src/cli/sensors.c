@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Long enough for the slowest counter to move, short enough to seem immediate. */
+/* Short enough to seem immediate. A counter that moves in slow steps is watched for longer. */
 #define WATCH_NS (200 * WP_NS_PER_MS)
 
 enum { NAME_COLUMNS = 24 };
@@ -19,11 +19,9 @@ static void read_counters(const wp_sensors *sensors, wp_gauge *gauges, int64_t n
 {
     for (size_t i = 0; i < sensors->counters.count; i++) {
         const wp_counter *counter = &sensors->counters.items[i];
-        int64_t reading_uj = 0;
-        int failure = counter->read(counter, &reading_uj);
-        double joules;
-        gauges[i].range_uj = counter->range_uj;
-        wp_gauge_update(&gauges[i], now_ns, failure, reading_uj, &joules);
+        if (now_ns == 0)
+            gauges[i] = wp_gauge_of(counter);
+        wp_gauge_read(&gauges[i], counter, now_ns, &(double){0});
     }
 }
 
@@ -44,14 +42,25 @@ static void print_counter(const wp_counter *counter, const wp_gauge *gauge)
     int unused = wp_print_within(stdout, counter->name, NAME_COLUMNS);
     printf("%*s %13s  ", unused, "", say_state(gauge).text);
     wp_sentence role = {0};
-    if (counter->role == WP_ROLE_PACKAGE)
-        wp_say(&role, "counted for threads on package %d", counter->package);
+    if (counter->role == WP_ROLE_PACKAGE && __builtin_popcountll(counter->packages) == 1)
+        wp_say(&role, "counted for threads on package %d", __builtin_ctzll(counter->packages));
+    else if (counter->role == WP_ROLE_PACKAGE)
+        wp_say(&role, "counted for all threads");
     else if (counter->role == WP_ROLE_BESIDE)
-        wp_say(&role, "reported beside the factors");
+        wp_say(&role, "beside the factors%s%s", *counter->within ? "; in " : "", counter->within);
     else
         wp_say(&role, "already in %s", counter->within);
     wp_print_within(stdout, role.text, WP_SCREEN_COLUMNS - NAME_COLUMNS - 18);
     putchar('\n');
+}
+
+static int64_t watch_ns(const wp_sensors *sensors)
+{
+    int64_t longest_ns = WATCH_NS;
+    for (size_t i = 0; i < sensors->counters.count; i++)
+        if (!sensors->counters.items[i].gives_power && sensors->counters.items[i].refresh_ns)
+            longest_ns = WP_NS_PER_S + WATCH_NS / 2;
+    return longest_ns;
 }
 
 /* Whether any counter that a run would count is working. */
@@ -62,7 +71,7 @@ static bool print_counters(const wp_sensors *sensors)
         wp_refuse(WP_EXIT_FAILURE, "out of memory");
     int64_t start_ns = wp_monotonic_ns();
     read_counters(sensors, gauges, 0);
-    wp_sleep_ns(WATCH_NS);
+    wp_sleep_ns(watch_ns(sensors));
     read_counters(sensors, gauges, wp_monotonic_ns() - start_ns);
 
     bool working = false;
@@ -85,13 +94,18 @@ static int list_sensors(wp_arguments *arguments)
                   arguments->operands[0]);
     const wp_settings *settings = &arguments->settings;
     wp_sensors sensors;
-    wp_sensors_discover(&sensors, settings->sysfs);
+    wp_error error;
+    if (!wp_sensors_check_choice(settings->sensors, &error))
+        wp_refuse(WP_EXIT_REFUSED, "%s", error.text);
+    wp_sensors_discover(&sensors, settings->sysfs, settings->sensors);
     bool working = sensors.counters.count && print_counters(&sensors);
     for (size_t i = 0; i < sensors.obstacles.count; i++) {
-        printf("%s is unavailable:\n", sensors.obstacles.items[i].source);
-        wp_print_paragraph(stdout, "  ", sensors.obstacles.items[i].reason);
-        putchar('\n');
+        char lead[32];
+        snprintf(lead, sizeof lead, "  %-19s", sensors.obstacles.items[i].source);
+        fputs(i ? "" : "Unavailable\n", stdout);
+        wp_print_paragraph(stdout, lead, sensors.obstacles.items[i].reason);
     }
+    fputs(sensors.obstacles.count ? "\n" : "", stdout);
     wp_sensors_release(&sensors);
     if (working)
         puts("Energy on this node is measured.");
@@ -104,12 +118,13 @@ static int list_sensors(wp_arguments *arguments)
 
 static bool takes(const wp_setting *setting)
 {
-    return setting->offset == offsetof(wp_settings, sysfs);
+    return setting->offset == offsetof(wp_settings, sysfs) ||
+           setting->offset == offsetof(wp_settings, sensors);
 }
 
 const wp_command wp_sensors_command = {
     .name = "sensors",
-    .usage = "[--sysfs DIR]",
+    .usage = "[--sysfs DIR] [--sensors LIST]",
     .purpose = "List this node's energy counters, and why others are unavailable",
     .takes = takes,
     .main = list_sensors,

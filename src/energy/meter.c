@@ -1,6 +1,7 @@
 #include "energy/meter.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 
@@ -9,8 +10,8 @@ wp_meter *wp_meter_open(const wp_settings *settings, size_t process_count)
     wp_meter *meter = calloc(1, sizeof *meter);
     if (!meter)
         return NULL;
-    wp_sensors_discover(&meter->sensors, settings->sysfs);
-    wp_topology_load(&meter->topology, settings->sysfs);
+    wp_sensors_discover(&meter->sensors, settings->sysfs, settings->sensors);
+    meter->keeps_history = *settings->energy_metric;
     meter->power = (wp_cpu_power){settings->idle_watts, settings->busy_watts};
     meter->process_count = process_count;
     meter->processes = calloc(process_count, sizeof *meter->processes);
@@ -19,9 +20,13 @@ wp_meter *wp_meter_open(const wp_settings *settings, size_t process_count)
         wp_meter_close(meter);
         return NULL;
     }
-    for (size_t i = 0; i < meter->sensors.counters.count; i++)
-        meter->counters[i].gauge.range_uj = meter->sensors.counters.items[i].range_uj;
-    wp_topology_busy_ns(&meter->topology, meter->busy_before_ns);
+    for (size_t i = 0; i < meter->sensors.counters.count; i++) {
+        const wp_counter *counter = &meter->sensors.counters.items[i];
+        meter->counters[i].gauge = wp_gauge_of(counter);
+        if (counter->role == WP_ROLE_CORE)
+            meter->core_period_ns = counter->period_ns;
+    }
+    wp_topology_busy_ns(&meter->sensors.topology, meter->busy_before_ns);
     return meter;
 }
 
@@ -33,6 +38,8 @@ void wp_meter_close(wp_meter *meter)
         free(meter->counters[i].account.shares.items);
     for (size_t i = 0; meter->processes && i < meter->process_count; i++)
         free(meter->processes[i].account.shares.items);
+    wp_history_release(&meter->history);
+    free(meter->adopted.account.shares.items);
     free(meter->counters);
     free(meter->processes);
     free(meter->threads.items);
@@ -42,12 +49,12 @@ void wp_meter_close(wp_meter *meter)
 
 static bool covers(const wp_counter *counter, wp_packages packages)
 {
-    return counter->role == WP_ROLE_PACKAGE && (wp_package_bit(counter->package) & packages);
+    return counter->role == WP_ROLE_PACKAGE && (counter->packages & packages);
 }
 
 bool wp_meter_counts(const wp_meter *meter, const wp_counter *counter)
 {
-    return covers(counter, meter->occupied);
+    return !*meter->adopted.name && covers(counter, meter->occupied);
 }
 
 static wp_progress progress_of(const wp_metered_thread *thread)
@@ -114,10 +121,9 @@ static void sample_counter(wp_meter *meter, size_t index)
 {
     const wp_counter *counter = &meter->sensors.counters.items[index];
     wp_metered_counter *metered = &meter->counters[index];
-    int64_t reading_uj = 0;
-    int failure = counter->read(counter, &reading_uj);
     double joules;
-    if (!wp_gauge_update(&metered->gauge, meter->now_ns, failure, reading_uj, &joules))
+    metered->read_ns = meter->now_ns;
+    if (!wp_gauge_read(&metered->gauge, counter, meter->now_ns, &joules))
         return;
     for (size_t i = 0; i < metered->account.shares.count; i++)
         metered->account.shares.items[i].present =
@@ -126,14 +132,76 @@ static void sample_counter(wp_meter *meter, size_t index)
     wp_account_settle(&metered->account, meter->now_ns, joules);
 }
 
+static bool is_on(const wp_metered_thread *thread, const wp_counter *core)
+{
+    return thread->activity.is_bound && thread->activity.core == core->cpu;
+}
+
+/* A core's energy goes to the threads that are bound to it, as part of their package's. */
+static void sample_core(wp_meter *meter, size_t index)
+{
+    const wp_counter *core = &meter->sensors.counters.items[index];
+    double joules;
+    if (!wp_gauge_read(&meter->counters[index].gauge, core, meter->now_ns, &joules))
+        return;
+    size_t owners = 0;
+    for (size_t i = 0; i < meter->threads.count; i++)
+        owners += is_on(&meter->threads.items[i], core);
+    for (size_t k = 0; owners && k < meter->sensors.counters.count; k++) {
+        const wp_counter *package = &meter->sensors.counters.items[k];
+        wp_account *account = &meter->counters[k].account;
+        if (package->part != WP_PART_PACKAGE || !covers(package, core->packages))
+            continue;
+        for (size_t i = 0; i < account->shares.count; i++)
+            if (is_on(&meter->threads.items[i], core))
+                account->shares.items[i].own_j += joules / (double)owners;
+    }
+}
+
+static bool is_due(const wp_meter *meter, int64_t read_ns, int64_t period_ns, bool is_edge)
+{
+    return is_edge || meter->now_ns - read_ns >= period_ns - period_ns / 8;
+}
+
+/* Where cores are read, their packages are read with them, so that both cover the same time. */
+static void sample_counters(wp_meter *meter, bool is_edge)
+{
+    bool by_core = false;
+    for (size_t i = 0; meter->core_period_ns && i < meter->threads.count; i++)
+        by_core |= meter->threads.items[i].activity.is_bound;
+    bool cores_due = by_core && is_due(meter, meter->cores_read_ns, meter->core_period_ns, is_edge);
+    const wp_counter *counters = meter->sensors.counters.items;
+    for (size_t i = 0; cores_due && i < meter->sensors.counters.count; i++)
+        if (counters[i].role == WP_ROLE_CORE)
+            sample_core(meter, i);
+    if (cores_due)
+        meter->cores_read_ns = meter->now_ns;
+    for (size_t i = 0; i < meter->sensors.counters.count; i++) {
+        bool due = by_core && counters[i].part == WP_PART_PACKAGE
+                       ? cores_due
+                       : is_due(meter, meter->counters[i].read_ns, counters[i].period_ns, is_edge);
+        if (due && wp_counter_is_reported(&counters[i]))
+            sample_counter(meter, i);
+    }
+}
+
+static void remember(wp_meter *meter, bool is_last)
+{
+    wp_progress *row =
+        wp_history_add(&meter->history, meter->now_ns, meter->threads.count, is_last);
+    for (size_t i = 0; row && i < meter->threads.count; i++)
+        row[i] = progress_of(&meter->threads.items[i]);
+}
+
 static void estimate_process(wp_meter *meter, size_t index, const wp_activity *activity)
 {
     wp_metered_process *process = &meter->processes[index];
     wp_account *account = &process->account;
     update_progress(meter, account);
     /* Each thread holds a core, as far as there are cores. */
-    size_t threads = WP_MAX(activity->thread_count, meter->topology.cpu_count);
-    double cores = (double)(account->shares.count * meter->topology.cpu_count) / (double)threads;
+    size_t threads = WP_MAX(activity->thread_count, meter->sensors.topology.cpu_count);
+    double cores =
+        (double)(account->shares.count * meter->sensors.topology.cpu_count) / (double)threads;
     /*
      * The kernel books CPU time in ticks, so a short interval can show more than its cores had.
      * Up to a tick or two of that waits for the next interval, where it is missing.
@@ -159,9 +227,10 @@ void wp_meter_sample(wp_meter *meter, const wp_activity *activity)
     meter->now_ns = activity->now_ns;
     for (size_t i = 0; i < activity->thread_count; i++)
         meter->occupied |= activity->threads[i].packages;
-    for (size_t i = 0; i < meter->sensors.counters.count; i++)
-        if (meter->sensors.counters.items[i].role != WP_ROLE_CONTAINED)
-            sample_counter(meter, i);
+    sample_counters(meter, !meter->sampled || activity->is_last);
+    meter->sampled = true;
+    if (meter->keeps_history)
+        remember(meter, activity->is_last);
     for (size_t i = 0; i < meter->process_count; i++)
         estimate_process(meter, i, activity);
 }
@@ -195,13 +264,17 @@ wp_thread_energy wp_meter_estimated(const wp_meter *meter, size_t thread)
 
 wp_thread_energy wp_meter_result(const wp_meter *meter, size_t thread)
 {
+    wp_thread_energy adopted = {0};
+    add_share(&adopted, &meter->adopted.account, thread);
+    if (*meter->adopted.name)
+        return adopted;
     return meter->measured ? wp_meter_sensed(meter, thread) : wp_meter_estimated(meter, thread);
 }
 
 static int64_t others_cpu_ns(const wp_meter *meter)
 {
     int64_t busy_ns[WP_MAX_PACKAGES], others_ns = 0;
-    wp_topology_busy_ns(&meter->topology, busy_ns);
+    wp_topology_busy_ns(&meter->sensors.topology, busy_ns);
     for (int package = 0; package < WP_MAX_PACKAGES; package++)
         if (meter->occupied & wp_package_bit(package))
             others_ns += busy_ns[package] - meter->busy_before_ns[package];
@@ -218,6 +291,19 @@ static void close_account(const wp_meter *meter, wp_account *account)
     wp_account_close(account, meter->now_ns, meter->elapsed_ns);
 }
 
+bool wp_meter_adopt(wp_meter *meter, const char *name, const wp_curve *curve)
+{
+    wp_account *account = &meter->adopted.account;
+    if (meter->exhausted || meter->history.exhausted ||
+        !wp_history_replay(&meter->history, curve, meter->origin_ns, account))
+        return false;
+    meter->adopted.gap_ns =
+        wp_curve_gap_ns(curve, meter->origin_ns, meter->origin_ns + meter->now_ns);
+    if (wp_account_shared_j(account) > 0)
+        wp_copy_text(meter->adopted.name, sizeof meter->adopted.name, name);
+    return *meter->adopted.name;
+}
+
 void wp_meter_finish(wp_meter *meter)
 {
     if (meter->exhausted)
@@ -226,13 +312,17 @@ void wp_meter_finish(wp_meter *meter)
     for (size_t i = 0; i < meter->sensors.counters.count; i++) {
         const wp_counter *counter = &meter->sensors.counters.items[i];
         wp_metered_counter *metered = &meter->counters[i];
-        if (counter->role != WP_ROLE_CONTAINED)
+        if (wp_counter_is_reported(counter))
             wp_gauge_finish(&metered->gauge, meter->now_ns);
         close_account(meter, &metered->account);
         meter->measured |= wp_meter_counts(meter, counter) && metered->gauge.seen_j > 0;
     }
     for (size_t i = 0; i < meter->process_count; i++)
         close_account(meter, &meter->processes[i].account);
+    if (*meter->adopted.name) {
+        close_account(meter, &meter->adopted.account);
+        meter->measured = true;
+    }
     if (meter->measured)
         meter->others_cpu_ns = others_cpu_ns(meter);
 }

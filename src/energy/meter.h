@@ -8,9 +8,8 @@
 #include "base/settings.h"
 #include "energy/gauge.h"
 #include "energy/sensor.h"
-#include "energy/topology.h"
-#include "model/attribution.h"
 #include "model/cpu_power.h"
+#include "model/history.h"
 
 typedef struct {
     size_t process;       /* an index into wp_activity.cpu_ns */
@@ -18,6 +17,8 @@ typedef struct {
     int64_t useful_ns;    /* so far */
     int64_t stopped_ns;   /* so far: for how long its rank was not being measured */
     bool finished;        /* its rank has ended, and waits for the others */
+    bool is_bound;        /* to one core; needed only if the meter has a core_period_ns */
+    int core;             /* as its first CPU */
 } wp_activity_thread;
 
 /* The job at one moment. Threads keep their places; new ones are added at the end. */
@@ -26,11 +27,13 @@ typedef struct {
     const wp_activity_thread *threads;
     size_t thread_count;
     const int64_t *cpu_ns; /* of each process, since the first sample */
+    bool is_last;          /* counters that are read seldom are read now */
 } wp_activity;
 
 typedef struct {
     wp_gauge gauge;
     wp_account account;
+    int64_t read_ns;
 } wp_metered_counter;
 
 typedef struct {
@@ -50,7 +53,6 @@ typedef struct {
 
 typedef struct {
     wp_sensors sensors;
-    wp_topology topology;
     wp_cpu_power power;
     wp_metered_counter *counters; /* in the order of sensors.counters */
     wp_metered_process *processes;
@@ -58,9 +60,21 @@ typedef struct {
     WP_ARRAY(wp_metered_thread) threads;
     wp_progress progress; /* of the node: it is stopped for as long as its least stopped rank */
     wp_packages occupied;
+    bool sampled;
     int64_t now_ns;
+    int64_t core_period_ns, cores_read_ns; /* the first is 0 without counters for single cores */
     int64_t busy_before_ns[WP_MAX_PACKAGES];
     bool exhausted; /* memory ran out, and the figures are void */
+
+    /* For a source that tells its energy only afterwards. */
+    bool keeps_history;
+    wp_history history;
+    int64_t origin_ns; /* CLOCK_MONOTONIC at the first sample; the caller sets it */
+    struct {
+        char name[WP_COUNTER_NAME_SIZE]; /* empty unless one stands in for the counters */
+        wp_account account;
+        int64_t gap_ns;
+    } adopted;
 
     /* The run's elapsed time, if the caller knows it by wp_meter_finish; otherwise the node's. */
     int64_t elapsed_ns;
@@ -73,7 +87,9 @@ typedef struct {
 /* NULL for want of memory. The measurement begins with the first sample. */
 wp_meter *wp_meter_open(const wp_settings *settings, size_t process_count);
 void wp_meter_sample(wp_meter *meter, const wp_activity *activity);
-/* Call once, after the last sample. */
+/* After the last sample: makes a curve the source of the node's energy. False if it holds none. */
+bool wp_meter_adopt(wp_meter *meter, const char *name, const wp_curve *curve);
+/* Call once, after those. */
 void wp_meter_finish(wp_meter *meter);
 void wp_meter_close(wp_meter *meter);
 

@@ -1,24 +1,13 @@
 /* RAPL through /sys/class/powercap. A zone is known by its name, never by its number. */
-#include "energy/sensor.h"
+#include "energy/rapl.h"
 
 #include "base/files.h"
-#include "base/text.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const char source[] = "RAPL (powercap)";
-
-/* Opened anew each time: a descriptor kept for days could be closed or reused by the program. */
-static int read_zone(const wp_counter *counter, int64_t *energy_uj)
-{
-    if (!wp_read_integer(energy_uj, "%s", counter->path))
-        return errno;
-    return *energy_uj < 0 ? EINVAL : 0;
-}
 
 static int is_zone(const struct dirent *entry)
 {
@@ -50,37 +39,45 @@ static int package_in(const char *name)
 /* AMD's dies all show their socket's one counter; Intel's each have their own. */
 static bool dies_mirror(const char *sysfs, const wp_counter *first, const wp_counter *other)
 {
-    char cpu[64];
-    if (wp_read_text(cpu, sizeof cpu, "%s/devices/system/cpu/modalias", sysfs) &&
-        strstr(cpu, ",ven"))
-        return !strstr(cpu, ",ven0000");
+    wp_processor processor = wp_processor_identify(sysfs);
+    if (processor.vendor != WP_VENDOR_UNKNOWN)
+        return processor.vendor == WP_VENDOR_AMD;
     /* Where the vendor is hidden, the readings tell: separate counters drift far apart. */
     const int64_t near_uj = 20000000;
     int64_t first_uj, other_uj;
-    return read_zone(first, &first_uj) == 0 && read_zone(other, &other_uj) == 0 &&
+    return first->read(first, &first_uj) == 0 && other->read(other, &other_uj) == 0 &&
            llabs(first_uj - other_uj) < near_uj;
 }
 
 /* The earlier counter of which `zone` is only a second view, if there is one. */
-static const wp_counter *find_original(const wp_sensors *sensors, const char *sysfs,
-                                       const wp_counter *zone)
+static const wp_counter *find_original(const wp_sensors *sensors, const wp_counter *zone)
 {
     const char *part = strchrnul(zone->name, '/');
     for (const wp_counter *other = sensors->counters.items; other != zone; other++) {
-        if (other->source != source || other->role == WP_ROLE_CONTAINED)
+        if (!*other->label)
             continue;
         if (strcmp(other->name, zone->name) == 0)
             return other;
-        bool sibling_die = zone->package >= 0 && other->package == zone->package &&
-                           strcmp(strchrnul(other->name, '/'), part) == 0;
-        if (sibling_die && dies_mirror(sysfs, other, zone))
+        bool sibling_die =
+            (other->packages & zone->packages) && strcmp(strchrnul(other->name, '/'), part) == 0;
+        if (sibling_die && dies_mirror(sensors->sysfs, other, zone))
             return other;
     }
     return NULL;
 }
 
-static void add_zone(wp_sensors *sensors, const char *sysfs, const char *directory)
+static wp_part part_of(const char *parent, const char *name, int package)
 {
+    if (*parent && strcmp(name, "dram") != 0)
+        return WP_PART_DETAIL;
+    if (package < 0)
+        return WP_PART_OTHER;
+    return *parent ? WP_PART_MEMORY : WP_PART_PACKAGE;
+}
+
+static void add_zone(wp_sensors *sensors, const char *directory)
+{
+    const char *sysfs = sensors->sysfs;
     char name[40], parent[40] = "";
     if (!wp_read_text(name, sizeof name, "%s/class/powercap/%s/name", sysfs, directory))
         return;
@@ -89,69 +86,69 @@ static void add_zone(wp_sensors *sensors, const char *sysfs, const char *directo
         !wp_read_text(parent, sizeof parent, "%s/class/powercap/%.*s/name", sysfs,
                       (int)(last_colon - directory), directory))
         return;
-    wp_counter *zone = WP_ARRAY_ADD(sensors->counters);
+    int package = package_in(*parent ? parent : name);
+    wp_counter *zone = wp_sensors_add(sensors, part_of(parent, name, package), "%s%s%s", parent,
+                                      *parent ? "/" : "", name);
     if (!zone)
         return;
 
-    zone->source = source;
-    zone->read = read_zone;
-    zone->package = package_in(*parent ? parent : name);
-    snprintf(zone->name, sizeof zone->name, "%s%s%s", parent, *parent ? "/" : "", name);
+    zone->read = wp_counter_read_file;
+    zone->packages = package < 0 ? 0 : wp_package_bit(package);
     wp_path(zone->path, "%s/class/powercap/%s/energy_uj", sysfs, directory);
     wp_read_integer(&zone->range_uj, "%s/class/powercap/%s/max_energy_range_uj", sysfs, directory);
+    wp_counter_try(zone);
 
-    bool inside_parent = *parent && strcmp(name, "dram") != 0;
-    const wp_counter *original = inside_parent ? NULL : find_original(sensors, sysfs, zone);
-    if (inside_parent || original) {
-        zone->role = WP_ROLE_CONTAINED;
-        wp_copy_text(zone->within, sizeof zone->within, original ? original->name : parent);
-    } else {
-        zone->role = zone->package >= 0 ? WP_ROLE_PACKAGE : WP_ROLE_BESIDE;
-    }
-    if (is_mmio(directory) && zone->role == WP_ROLE_CONTAINED)
+    const wp_counter *original = find_original(sensors, zone);
+    if (original)
+        zone->part = WP_PART_DETAIL;
+    else if (package < 0)
+        wp_counter_label(zone, "%s", name);
+    else
+        wp_counter_label(zone, "%s_%d", *parent ? name : "package", package);
+    if (zone->part == WP_PART_DETAIL)
+        wp_counter_place(zone, "%s", original ? original->name : parent);
+    if (is_mmio(directory) && zone->part == WP_PART_DETAIL)
         snprintf(zone->name, sizeof zone->name, "mmio:%s%s%s", parent, *parent ? "/" : "", name);
 }
 
-static void explain_refusal(wp_sensors *sensors, const char *sysfs, size_t first)
+static void explain_refusal(wp_sensors *sensors, size_t first)
 {
     for (size_t i = first; i < sensors->counters.count; i++) {
         const wp_counter *zone = &sensors->counters.items[i];
-        int64_t energy_uj;
-        int cause = zone->role == WP_ROLE_PACKAGE ? read_zone(zone, &energy_uj) : 0;
-        if (cause != EACCES && cause != EPERM)
+        if (zone->part != WP_PART_PACKAGE || !wp_is_refusal(zone->failure))
             continue;
         wp_sensors_add_obstacle(
-            sensors, source, true,
+            sensors, true,
             "RAPL is present, but reading it is not permitted. An administrator can allow it "
             "with 'chmod a+r %.200s/class/powercap/intel-rapl:*/energy_uj' at every boot, or "
             "with chgrp and g+r for one group (Linux restricts it because of CVE-2020-8694).",
-            sysfs);
+            sensors->sysfs);
         return;
     }
 }
 
-void wp_powercap_discover(wp_sensors *sensors, const char *sysfs)
+void wp_powercap_discover(wp_sensors *sensors)
 {
     char root[PATH_MAX];
     struct dirent **zones = NULL;
-    int count = wp_path(root, "%s/class/powercap", sysfs)
+    int count = wp_path(root, "%s/class/powercap", sensors->sysfs)
                     ? scandir(root, &zones, is_zone, compare_zones)
                     : -1;
     if (count < 0) {
-        wp_sensors_add_obstacle(sensors, source, false,
+        wp_sensors_add_obstacle(sensors, false,
                                 "%.200s: %s. Virtual machines and containers usually hide it.",
                                 root, strerror(errno));
         return;
     }
     size_t first = sensors->counters.count;
     for (int i = 0; i < count; i++) {
-        add_zone(sensors, sysfs, zones[i]->d_name);
+        add_zone(sensors, zones[i]->d_name);
         free(zones[i]);
     }
     free(zones);
     if (sensors->counters.count == first)
         wp_sensors_add_obstacle(
-            sensors, source, false,
+            sensors, false,
             "%.200s has no RAPL zone. An administrator can try 'modprobe intel_rapl_msr'.", root);
-    explain_refusal(sensors, sysfs, first);
+    explain_refusal(sensors, first);
 }

@@ -89,5 +89,6 @@ void wp_sampler_stop(wp_sampler *sampler)
     pthread_join(sampler->thread, NULL);
     sampler->running = false;
     release(sampler);
+    sampler->last = true;
     sampler->sample(sampler->context);
 }

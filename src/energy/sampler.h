@@ -13,6 +13,7 @@ typedef struct {
     pthread_mutex_t lock;
     pthread_cond_t wake;
     bool running, stopping;
+    bool last; /* the sample that is being taken is the last */
 } wp_sampler;
 
 /*

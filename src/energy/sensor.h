@@ -2,48 +2,97 @@
 #pragma once
 
 #include "base/array.h"
+#include "base/log.h"
+#include "energy/topology.h"
 
 #include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-/* What keeps a joule from being counted twice. */
+/* What a counter measures. This is what keeps a joule from being counted twice. */
 typedef enum {
-    WP_ROLE_PACKAGE,  /* a package or its DRAM: shared among the threads on that package */
+    WP_PART_OTHER,   /* overlaps the rest in a way that nothing tells, so it is in no total */
+    WP_PART_NODE,    /* everything */
+    WP_PART_MODULE,  /* a superchip: a package with its memory and GPUs */
+    WP_PART_PACKAGE, /* a processor, or one die of it */
+    WP_PART_MEMORY,
+    WP_PART_GPU,
+    WP_PART_CORE,  /* one core of the counter named by `within` */
+    WP_PART_DETAIL /* any other piece of that counter, or a second view of it */
+} wp_part;
+
+/* What a run does with a counter. It follows from the parts of all counters. */
+typedef enum {
+    WP_ROLE_PACKAGE,  /* shared among the threads on its packages */
     WP_ROLE_BESIDE,   /* overlaps the packages or lies apart from them: reported, never added */
-    WP_ROLE_CONTAINED /* a part or a copy of the counter named by `within` */
+    WP_ROLE_CORE,     /* tells which threads its package's energy belongs to */
+    WP_ROLE_CONTAINED /* adds nothing to the counter named by `within` */
 } wp_role;
 
 enum { WP_COUNTER_NAME_SIZE = 96 };
 
 typedef struct wp_counter {
-    const char *source;
+    const char *source; /* for people, such as "RAPL (powercap)" */
+    const char *family; /* such as "rapl"; MERIC calls it a domain */
     char name[WP_COUNTER_NAME_SIZE];
-    char within[WP_COUNTER_NAME_SIZE];
+    char label[WP_COUNTER_NAME_SIZE];  /* its name in MERIC's style; empty for a second view */
+    char within[WP_COUNTER_NAME_SIZE]; /* the counter that contains it, if one does */
+    wp_part part;
     wp_role role;
-    int package;
-    int64_t range_uj; /* where it wraps; 0 if that is unknown */
+    wp_packages packages;
+    int cpu;           /* of a core: its first CPU */
+    const char *maker; /* of a GPU; NULL if the sensor does not say */
+
+    bool gives_power;   /* a reading is microwatts, and not a running total in microjoules */
+    int64_t range_uj;   /* where it wraps; 0 if that is unknown */
+    int64_t refresh_ns; /* how often it changes, if that is slow enough to notice */
+    int64_t period_ns;  /* a reading is too costly to take more often than this unasked */
+    int failure;        /* the errno value of a trial reading */
+
+    /* Returns 0, or an errno value and no reading. One thread at a time. */
+    int (*read)(const struct wp_counter *counter, int64_t *reading);
+    /* For `read`. */
     char path[PATH_MAX];
-    /* Gives the running total. Returns 0, or an errno value and no reading. */
-    int (*read)(const struct wp_counter *counter, int64_t *energy_uj);
+    void *device;
+    uint64_t address;
+    double scale;
 } wp_counter;
+
+static inline bool wp_counter_is_reported(const wp_counter *counter)
+{
+    return counter->role == WP_ROLE_PACKAGE || counter->role == WP_ROLE_BESIDE;
+}
 
 typedef struct {
     const char *source;
-    bool forbidden; /* it is there, and an administrator could open it */
+    bool forbidden; /* it is there, an administrator could open it, and nothing stands in for it */
     char reason[640];
 } wp_obstacle;
 
 typedef struct {
+    void (*close)(void *device);
+    void *device;
+} wp_open_device;
+
+typedef struct {
     WP_ARRAY(wp_counter) counters; /* unreadable ones too: their energy is unknown, not zero */
     WP_ARRAY(wp_obstacle) obstacles;
+    wp_topology topology;
+
+    /* For the sources. */
+    WP_ARRAY(wp_open_device) devices;
+    const char *sysfs, *source, *family;
 } wp_sensors;
 
-/* Asks every kind of sensor. `sysfs` stands for /sys. */
-void wp_sensors_discover(wp_sensors *sensors, const char *sysfs);
+/* Whether each item of a list is a source, a family of sources, "all" or "none". */
+bool wp_sensors_check_choice(const char *choice, wp_error *error);
+
+/* Asks the chosen sources; all, if the list is empty. `sysfs` stands for /sys. */
+void wp_sensors_discover(wp_sensors *sensors, const char *sysfs, const char *choice);
 void wp_sensors_release(wp_sensors *sensors);
 
-/* For the files that implement one kind of sensor each. */
-void wp_sensors_add_obstacle(wp_sensors *sensors, const char *source, bool forbidden,
-                             const char *format, ...) __attribute__((format(printf, 4, 5)));
-void wp_powercap_discover(wp_sensors *sensors, const char *sysfs);
+/*
+ * Whether a counter is a term of the total of one family, or of the node if `family` is NULL. The
+ * terms are readable, and none overlaps another.
+ */
+bool wp_sensors_adds_up(const wp_sensors *sensors, const wp_counter *counter, const char *family);

@@ -11,20 +11,90 @@
 #include <string.h>
 #include <unistd.h>
 
-#define PACKAGE_FILE "%s/devices/system/cpu/cpu%zu/topology/physical_package_id"
+#define CPU_FILE "%s/devices/system/cpu/cpu%zu/topology/%s"
+
+/* False if the CPU is missing or offline. */
+static bool load_cpu(wp_topology *topology, const char *sysfs, size_t cpu)
+{
+    int64_t package, die = 0;
+    if (!wp_read_integer(&package, CPU_FILE, sysfs, cpu, "physical_package_id"))
+        return false;
+    wp_read_integer(&die, CPU_FILE, sysfs, cpu, "die_id");
+    char siblings[16];
+    bool shares =
+        wp_read_text(siblings, sizeof siblings, CPU_FILE, sysfs, cpu, "thread_siblings_list");
+    size_t first_sibling = shares ? strtoul(siblings, NULL, 10) : cpu;
+    topology->online[cpu] = true;
+    topology->package_of[cpu] = (uint8_t)(WP_MAX(package, 0) % WP_MAX_PACKAGES);
+    topology->die_of[cpu] = (uint8_t)WP_MAX(die, 0);
+    topology->core_of[cpu] = (uint16_t)WP_MIN(first_sibling, cpu);
+    topology->all |= wp_package_bit(topology->package_of[cpu]);
+    return true;
+}
+
+/* The highest number in a list such as "0-1,12-59", and one more. */
+static size_t count_listed_cpus(const char *sysfs)
+{
+    char list[4096];
+    if (!wp_read_text(list, sizeof list, "%s/devices/system/cpu/online", sysfs))
+        return 0;
+    const char *last = list + strlen(list);
+    while (last > list && isdigit((unsigned char)last[-1]))
+        last--;
+    return strtoul(last, NULL, 10) + 1;
+}
 
 void wp_topology_load(wp_topology *topology, const char *sysfs)
 {
+    memset(topology, 0, sizeof *topology);
     long configured = sysconf(_SC_NPROCESSORS_CONF);
-    topology->cpu_count = (size_t)WP_MIN(WP_MAX(configured, 1), WP_MAX_CPUS);
-    topology->all = 0;
-    for (size_t cpu = 0; cpu < topology->cpu_count; cpu++) {
-        int64_t package = 0;
-        if (!wp_read_integer(&package, PACKAGE_FILE, sysfs, cpu))
-            wp_read_integer(&package, PACKAGE_FILE, "/sys", cpu);
-        topology->package_of[cpu] = (uint8_t)(WP_MAX(package, 0) % WP_MAX_PACKAGES);
-        topology->all |= wp_package_bit(topology->package_of[cpu]);
+    size_t listed = count_listed_cpus(sysfs);
+    size_t least = WP_MAX(listed, (size_t)WP_MAX(configured, 1));
+    for (size_t cpu = 0; cpu < WP_MAX_CPUS; cpu++) {
+        if (!load_cpu(topology, sysfs, cpu) && cpu >= least)
+            break;
+        if (!topology->online[cpu] && !listed)
+            load_cpu(topology, "/sys", cpu);
+        topology->cpu_count = cpu + 1;
     }
+    if (!topology->all) {
+        topology->all = wp_package_bit(0);
+        topology->online[0] = true;
+    }
+}
+
+wp_packages wp_topology_socket(const wp_topology *topology, int socket)
+{
+    wp_packages seen = 0;
+    for (size_t cpu = 0; cpu < topology->cpu_count; cpu++) {
+        wp_packages package = wp_package_bit(topology->package_of[cpu]);
+        if (!topology->online[cpu] || (seen & package))
+            continue;
+        if (__builtin_popcountll(seen) == socket)
+            return package;
+        seen |= package;
+    }
+    /* A socket with no CPU online holds no thread, but it must not pass for another. */
+    wp_packages unused = ~seen;
+    for (int skipped = __builtin_popcountll(seen); skipped < socket; skipped++)
+        unused &= unused - 1;
+    return unused & -unused;
+}
+
+int wp_topology_bound_core(const wp_topology *topology, pid_t tid)
+{
+    cpu_set_t cpus[WP_MAX_CPUS / CPU_SETSIZE];
+    if (sched_getaffinity(tid, sizeof cpus, cpus) != 0)
+        return -1;
+    int core = -1;
+    for (size_t cpu = 0; cpu < topology->cpu_count; cpu++) {
+        if (!CPU_ISSET_S(cpu, sizeof cpus, cpus))
+            continue;
+        if (core >= 0 && core != topology->core_of[cpu])
+            return -1;
+        core = topology->core_of[cpu];
+    }
+    return core;
 }
 
 wp_packages wp_topology_of_cpu(const wp_topology *topology, long cpu)

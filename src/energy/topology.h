@@ -1,6 +1,7 @@
 /* Which package a CPU, and so a thread, is on; and how busy each package has been. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -17,7 +18,9 @@ static inline wp_packages wp_package_bit(int package)
 
 typedef struct {
     size_t cpu_count;
-    uint8_t package_of[WP_MAX_CPUS];
+    bool online[WP_MAX_CPUS];
+    uint8_t package_of[WP_MAX_CPUS], die_of[WP_MAX_CPUS];
+    uint16_t core_of[WP_MAX_CPUS]; /* the first CPU of its core */
     wp_packages all;
 } wp_topology;
 
@@ -31,6 +34,12 @@ wp_packages wp_topology_allowed(const wp_topology *topology, pid_t tid);
 wp_packages wp_topology_locate(const wp_topology *topology, pid_t pid, pid_t tid);
 
 wp_packages wp_topology_of_cpu(const wp_topology *topology, long cpu);
+
+/* The package in a socket. Sockets count from 0, which on Arm the numbers of packages do not. */
+wp_packages wp_topology_socket(const wp_topology *topology, int socket);
+
+/* The core that a thread is bound to, as its first CPU; -1 if the thread may leave it. */
+int wp_topology_bound_core(const wp_topology *topology, pid_t tid);
 
 /* The CPU time that all programs have had on each package since boot. */
 void wp_topology_busy_ns(const wp_topology *topology, int64_t busy_ns[WP_MAX_PACKAGES]);

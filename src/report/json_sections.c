@@ -247,6 +247,28 @@ static json_t *gap_item(const wp_summary *summary, size_t index)
     return put(object, "spells", json_integer(gap->count));
 }
 
+static ptrdiff_t count_metrics(const wp_summary *summary)
+{
+    return (ptrdiff_t)summary->metrics.count;
+}
+
+static json_t *metric_item(const wp_summary *summary, size_t index)
+{
+    const wp_plugin_metric *metric = &summary->metrics.items[index];
+    const wp_metric_record *record = &metric->record;
+    json_t *object = on_node(summary, metric->node);
+    object = put(object, "rank", json_integer(record->rank));
+    object = put(object, "plugin", json_string(record->plugin));
+    object = put(object, "name", json_string(record->name));
+    object = put(object, "unit", json_string(record->unit));
+    object = put(object, "scope", json_string(record->scope));
+    object = put(object, "samples", json_integer(record->samples));
+    object = put(object, "total", real_if(record->samples && record->is_total, metric->value));
+    object = put(object, "mean", real_if(record->samples && !record->is_total, metric->value));
+    object = put(object, "least", real_if(record->samples, metric->least));
+    return put(object, "most", real_if(record->samples, metric->most));
+}
+
 const wp_json_section wp_json_sections[] = {
     {"format", .value = format},
     {"run", .value = run},
@@ -264,6 +286,7 @@ const wp_json_section wp_json_sections[] = {
     {"nodes", .count = count_nodes, .item = node_item},
     {"counters", .count = count_counters, .item = counter_item},
     {"gaps", .count = count_gaps, .item = gap_item},
+    {"metrics", .count = count_metrics, .item = metric_item},
     {"ranks", .count = count_ranks, .item = rank_item},
     {"traffic", .count = count_traffic, .item = traffic_item},
 };

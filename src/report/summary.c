@@ -2,6 +2,7 @@
 #include "report/summary.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -209,6 +210,22 @@ static bool add_gap(wp_summary *summary, const wp_record *record, wp_error *erro
     return keep(summary, &gap->record.counter, error) && keep(summary, &gap->record.reason, error);
 }
 
+static bool add_metric(wp_summary *summary, const wp_record *record, wp_error *error)
+{
+    wp_plugin_metric *metric = WP_ARRAY_ADD(summary->metrics);
+    if (!metric)
+        return no_memory(error);
+    *metric = (wp_plugin_metric){summary->nodes.count - 1, record->metric};
+    wp_metric_record *kept = &metric->record;
+    if (!wp_parse_number(kept->value, &metric->value) ||
+        !wp_parse_number(kept->least, &metric->least) ||
+        !wp_parse_number(kept->most, &metric->most))
+        return wp_fail(error, "a number of a 'metric' record is damaged");
+    kept->value = kept->least = kept->most = NULL;
+    return keep(summary, &kept->plugin, error) && keep(summary, &kept->name, error) &&
+           keep(summary, &kept->unit, error) && keep(summary, &kept->scope, error);
+}
+
 static bool add_note(wp_summary *summary, const wp_record *record, wp_error *error)
 {
     return wp_summary_note(summary, "%s", record->note.text) || no_memory(error);
@@ -260,6 +277,7 @@ static const struct {
     [WP_RECORD_ENERGY] = {add_energy, OF_NODE},
     [WP_RECORD_COUNTER] = {add_counter, OF_NODE},
     [WP_RECORD_GAP] = {add_gap, OF_NODE},
+    [WP_RECORD_METRIC] = {add_metric, OF_NODE},
     [WP_RECORD_NOTE] = {add_note, OF_RUN},
     [WP_RECORD_SITE] = {add_site, OF_NODE},
     [WP_RECORD_PLACE] = {add_place, OF_RUN},
@@ -304,7 +322,7 @@ void wp_summary_release(wp_summary *summary)
     void *arrays[] = {summary->nodes.items,      summary->ranks.items,   summary->threads.items,
                       summary->calls.items,      summary->traffic.items, summary->counters.items,
                       summary->gaps.items,       summary->notes.items,   summary->missing.items,
-                      summary->unfinished.items, summary->beside.items};
+                      summary->unfinished.items, summary->beside.items,  summary->metrics.items};
     for (size_t i = 0; i < WP_COUNT_OF(arrays); i++)
         free(arrays[i]);
     wp_map_clear(&summary->calls_by_name, free);

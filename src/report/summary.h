@@ -61,6 +61,12 @@ typedef struct {
 
 typedef struct {
     size_t node;
+    wp_metric_record record; /* without the text of its numbers */
+    double value, least, most;
+} wp_plugin_metric;
+
+typedef struct {
+    size_t node;
     wp_gap_record record;
 } wp_gap_summary;
 
@@ -86,6 +92,7 @@ typedef struct {
     WP_ARRAY(wp_call_summary *) calls; /* the costliest first once finished */
     WP_ARRAY(wp_traffic_summary) traffic;
     WP_ARRAY(wp_counter_summary) counters;
+    WP_ARRAY(wp_plugin_metric) metrics;
     WP_ARRAY(wp_gap_summary) gaps;
     wp_places code;
     wp_regions regions;

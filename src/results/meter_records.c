@@ -20,11 +20,14 @@ static void write_counter(wp_writer *writer, const wp_meter *meter, size_t index
     const wp_counter *counter = &meter->sensors.counters.items[index];
     const wp_gauge *gauge = &meter->counters[index].gauge;
     const wp_account *account = &meter->counters[index].account;
+    if (!wp_counter_is_reported(counter))
+        return;
+    int64_t shared_uj = microjoules(wp_account_shared_j(account));
+    int64_t counted_uj = *meter->adopted.name ? 0 : shared_uj;
+    int64_t beside_uj = microjoules(wp_account_unshared_j(account)) + shared_uj - counted_uj;
     if (gauge->seen_j > 0)
-        wp_write(writer,
-                 &(wp_record){WP_RECORD_COUNTER,
-                              .counter = {counter->name, microjoules(wp_account_shared_j(account)),
-                                          microjoules(wp_account_unshared_j(account))}});
+        wp_write(writer, &(wp_record){WP_RECORD_COUNTER,
+                                      .counter = {counter->name, counted_uj, beside_uj}});
     if (gauge->gap_count && (gauge->started || !explained))
         wp_write(writer,
                  &(wp_record){WP_RECORD_GAP,
@@ -38,8 +41,9 @@ static void write_uncovered_packages(wp_writer *writer, const wp_meter *meter)
 {
     wp_packages uncovered = meter->measured ? meter->occupied : 0;
     for (size_t i = 0; i < meter->sensors.counters.count; i++)
-        if (meter->sensors.counters.items[i].role == WP_ROLE_PACKAGE)
-            uncovered &= ~wp_package_bit(meter->sensors.counters.items[i].package);
+        if (meter->sensors.counters.items[i].role == WP_ROLE_PACKAGE &&
+            meter->sensors.counters.items[i].part == WP_PART_PACKAGE)
+            uncovered &= ~meter->sensors.counters.items[i].packages;
     for (int package = 0; package < WP_MAX_PACKAGES; package++) {
         if (!(uncovered & wp_package_bit(package)))
             continue;
@@ -48,6 +52,19 @@ static void write_uncovered_packages(wp_writer *writer, const wp_meter *meter)
         wp_write(writer, &(wp_record){WP_RECORD_GAP,
                                       .gap = {name, "had no counter", true, 0, meter->now_ns, 1}});
     }
+}
+
+static void write_adopted(wp_writer *writer, const wp_meter *meter)
+{
+    const char *name = meter->adopted.name;
+    int64_t counted_uj = microjoules(wp_account_shared_j(&meter->adopted.account));
+    wp_write(writer, &(wp_record){WP_RECORD_COUNTER, .counter = {name, counted_uj, 0}});
+    if (meter->adopted.gap_ns > 0)
+        wp_write(writer, &(wp_record){WP_RECORD_GAP, .gap = {name, "had no samples", true, 0,
+                                                             meter->adopted.gap_ns, 1}});
+    char note[WP_COUNTER_NAME_SIZE + 64];
+    snprintf(note, sizeof note, "Energy is that of the metric %s.", name);
+    wp_write_note(writer, note);
 }
 
 void wp_write_energy(wp_writer *writer, const wp_meter *meter)
@@ -67,5 +84,5 @@ void wp_write_energy(wp_writer *writer, const wp_meter *meter)
     }
     for (size_t i = 0; i < meter->sensors.counters.count; i++)
         write_counter(writer, meter, i, forbidden && !meter->measured);
-    write_uncovered_packages(writer, meter);
+    (*meter->adopted.name ? write_adopted : write_uncovered_packages)(writer, meter);
 }

@@ -47,5 +47,9 @@ const wp_record_layout wp_record_layouts[WP_RECORD_KINDS] = {
     [WP_RECORD_PLACE] = {"place",
         {TEXT(place.module), TEXT(place.build_id), NUMBER(place.address), TEXT(place.function),
          TEXT(place.file), NUMBER(place.line)}},
+    [WP_RECORD_METRIC] = {"metric",
+        {TEXT(metric.plugin), TEXT(metric.name), TEXT(metric.unit), TEXT(metric.scope),
+         NUMBER(metric.rank), NUMBER(metric.samples), NUMBER(metric.is_total), TEXT(metric.value),
+         TEXT(metric.least), TEXT(metric.most)}},
 };
 /* clang-format on */

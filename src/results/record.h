@@ -110,6 +110,12 @@ typedef struct {
     int64_t line;
 } wp_place_record;
 
+typedef struct {
+    const char *plugin, *name, *unit, *scope;
+    int64_t rank, samples, is_total;
+    const char *value, *least, *most; /* decimal numbers; the first is a total or a mean */
+} wp_metric_record;
+
 typedef enum {
     WP_RECORD_RUN,
     WP_RECORD_NODE,
@@ -128,6 +134,7 @@ typedef enum {
     WP_RECORD_REGION,
     WP_RECORD_REGION_THREAD,
     WP_RECORD_PLACE,
+    WP_RECORD_METRIC,
     WP_RECORD_KINDS
 } wp_record_kind;
 
@@ -150,6 +157,7 @@ typedef struct {
         wp_holder_record holder;
         wp_region_record region;
         wp_place_record place;
+        wp_metric_record metric;
     };
 } wp_record;
 

@@ -254,6 +254,7 @@ static void write_node(wp_writer *writer)
 {
     wp_writer_begin(writer, wp_this_job.directory.run_id);
     wp_node_finish(job.node, writer);
+    wp_observers_write(writer);
     for (size_t i = 0; wp_this_job.world.rank == 0 && i < NOTE_LIMIT && job.notes[i]; i++)
         wp_write_note(writer, job.notes[i]);
     wp_writer_finish(writer);
@@ -317,10 +318,11 @@ static void deliver_results(void)
     int64_t elapsed_ns = wp_ledger_latest_ns(wp_runtime.ledger);
     wp_this_job.world.ops->maximum(&wp_this_job.world, &elapsed_ns, 1);
     wp_writer writer = {0};
-    if (job.node) {
+    if (job.node)
         wp_node_stop(job.node, elapsed_ns);
+    wp_observers_conclude(&wp_this_job, wp_node_meter(job.node));
+    if (job.node)
         write_node(&writer);
-    }
     wp_observers_finish(&wp_this_job, &writer);
     if (wp_this_product.keeps_results && wp_this_job.node.rank == 0)
         save_all(&writer);

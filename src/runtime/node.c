@@ -31,7 +31,6 @@ struct wp_node {
     bool wants_energy;
     wp_meter *meter;
     wp_sampler sampler;
-    int64_t first_sample_ns;
     int64_t *cpu_ns;
     WP_ARRAY(wp_activity_thread) activity;
 };
@@ -100,7 +99,8 @@ static void find_new_threads(wp_node *node, size_t process)
         }
         *number = node->activity.count - 1;
         activity->process = process;
-        activity->packages = wp_topology_of_cpu(&node->meter->topology, WP_PEEK(thread->first_cpu));
+        activity->packages =
+            wp_topology_of_cpu(&node->meter->sensors.topology, WP_PEEK(thread->first_cpu));
         rank->tail = &thread->next;
     }
 }
@@ -125,9 +125,13 @@ static void observe_rank(wp_node *node, size_t process, int64_t now_ns)
         activity->finished = finished;
         pid_t tid = rank->visible ? WP_PEEK(thread->tid) : 0;
         wp_packages packages =
-            tid ? wp_topology_locate(&node->meter->topology, ledger->pid, tid) : 0;
+            tid ? wp_topology_locate(&node->meter->sensors.topology, ledger->pid, tid) : 0;
         if (packages)
             activity->packages = packages;
+        if (tid && node->meter->core_period_ns) {
+            activity->core = wp_topology_bound_core(&node->meter->sensors.topology, tid);
+            activity->is_bound = activity->core >= 0;
+        }
         thread = wp_segment_at(rank->segment, atomic_load(&thread->next));
     }
     /* An MPI rank polls while it waits, so one whose CPU time is hidden is taken to be busy. */
@@ -147,13 +151,13 @@ static void sample(void *context)
 {
     wp_node *node = context;
     int64_t now_ns = wp_monotonic_ns();
-    if (!node->first_sample_ns)
-        node->first_sample_ns = now_ns;
-    now_ns -= node->first_sample_ns;
+    if (!node->meter->origin_ns)
+        node->meter->origin_ns = now_ns;
+    now_ns -= node->meter->origin_ns;
     for (size_t i = 0; i < node->member_count; i++)
         observe_rank(node, i, now_ns);
     wp_meter_sample(node->meter, &(wp_activity){now_ns, node->activity.items, node->activity.count,
-                                                node->cpu_ns});
+                                                node->cpu_ns, node->sampler.last});
     for (size_t i = 0; i < node->member_count && !node->meter->exhausted; i++) {
         wp_ledger_energy energy = energy_of(node, &node->members[i]);
         wp_region_meter_sample(node->members[i].segment, &energy);
@@ -174,6 +178,11 @@ void wp_node_stop(wp_node *node, int64_t elapsed_ns)
     wp_sampler_stop(&node->sampler);
     if (node->meter)
         node->meter->elapsed_ns = elapsed_ns;
+}
+
+wp_meter *wp_node_meter(const wp_node *node)
+{
+    return node ? node->meter : NULL;
 }
 
 void wp_node_finish(wp_node *node, wp_writer *writer)

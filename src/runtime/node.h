@@ -3,6 +3,7 @@
 
 #include "base/segment.h"
 #include "base/settings.h"
+#include "energy/meter.h"
 #include "results/writer.h"
 
 typedef struct wp_node wp_node;
@@ -16,6 +17,9 @@ void wp_node_start(wp_node *node);
 
 /* Takes the last sample. `elapsed_ns` is the longest measured time of any rank of the job. */
 void wp_node_stop(wp_node *node, int64_t elapsed_ns);
+
+/* NULL if `node` is, or if it measures no energy. */
+wp_meter *wp_node_meter(const wp_node *node);
 
 /* Stops, if it has not yet, and writes the node's records. A rank that still runs is marked so. */
 void wp_node_finish(wp_node *node, wp_writer *writer);

@@ -65,6 +65,16 @@ void wp_observers_stop(void)
     TELL_ALL(stop, );
 }
 
+void wp_observers_conclude(const wp_job *job, wp_meter *meter)
+{
+    TELL_ALL(conclude, job, meter);
+}
+
+void wp_observers_write(wp_writer *node_file)
+{
+    TELL_ALL(write, node_file);
+}
+
 void wp_observers_finish(const wp_job *job, const wp_writer *node_file)
 {
     TELL_ALL(finish, job, node_file);

@@ -92,6 +92,10 @@ typedef struct {
     void (*fatal_error)(const char *text);
     /* The rank has reached MPI_Finalize, and will wait for the others. It must not communicate. */
     void (*stop)(void);
+    /* Collective, after the last sample. `meter` is NULL but on a node's first rank. */
+    void (*conclude)(const wp_job *job, wp_meter *meter);
+    /* On a node's first rank, after that: adds records to the node's. */
+    void (*write)(wp_writer *node_file);
     /*
      * Collective, in MPI_Finalize, after the last event and the last sample. On a node's first
      * rank, `node_file` holds the node's records if they were made; elsewhere its data is NULL.
@@ -127,5 +131,7 @@ void wp_observers_sample(const wp_meter *meter, int64_t now_ns);
 WP_EXPORT void wp_observers_abort(int code);
 WP_EXPORT void wp_observers_fatal_error(const char *text);
 WP_EXPORT void wp_observers_stop(void);
+void wp_observers_conclude(const wp_job *job, wp_meter *meter);
+void wp_observers_write(wp_writer *node_file);
 void wp_observers_finish(const wp_job *job, const wp_writer *node_file);
 void wp_observers_abandon(const wp_job *job);

@@ -124,7 +124,8 @@ void wp_region_meter_sample(wp_segment *segment, const wp_ledger_energy *energy)
 /* NULL if the region's energy is not known. */
 static const wp_span_account *final_account(const wp_ledger_energy *energy, size_t region)
 {
-    if (!energy->meter || energy->meter->exhausted || energy->regions->exhausted)
+    if (!energy->meter || energy->meter->exhausted || energy->regions->exhausted ||
+        *energy->meter->adopted.name)
         return NULL;
     const wp_source_account *source =
         energy->meter->measured ? &energy->regions->sensed : &energy->regions->estimated;

@@ -39,7 +39,7 @@ static void open_node(void)
     put_energy();
     node.meter = wp_meter_open(&(wp_settings){.sysfs = "sys", .idle_watts = 2, .busy_watts = 2}, 2);
     require(node.meter);
-    node.meter->topology.cpu_count = RANKS;
+    node.meter->sensors.topology.cpu_count = RANKS;
     for (size_t rank = 0; rank < RANKS; rank++)
         node.threads[rank] = (wp_activity_thread){.process = rank, .packages = 1};
     sample();

@@ -21,7 +21,7 @@ static void put_zone(const char *zone, const char *name, const char *energy_uj)
 static void discover(void)
 {
     wp_sensors_release(&sensors);
-    wp_powercap_discover(&sensors, "sys");
+    wp_sensors_discover(&sensors, "sys", "powercap");
 }
 
 static const wp_counter *counter_named(const char *name)
@@ -81,7 +81,7 @@ TEST(a_zone_is_known_by_its_name)
     discover();
     assert_int_equal(counted_uj(), 1110);
     assert_int_equal(counter_named("package-12/dram")->package, 12);
-    assert_int_equal(counter_named("package-0")->package, 0);
+    assert_int_equal(counter_named("package-0")->packages, 1 << 0);
 }
 
 TEST(an_mmio_zone_counts_where_it_has_no_twin)

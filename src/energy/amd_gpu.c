@@ -1,0 +1,248 @@
+/* AMD's GPUs, through ROCm SMI or its successor AMD SMI. */
+#include "energy/vendor.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { SUCCESS = 0, MOST_GPUS = 64, AMD_SMI_GPUS = 2 };
+
+static struct {
+    int (*start)(uint64_t flags), (*stop)(void);
+    int (*count)(uint32_t *count);
+    int (*energy)(uint32_t index, uint64_t *count, float *microjoules_per_count, uint64_t *time_ns);
+    int (*power)(uint32_t index, uint32_t sensor, uint64_t *microwatts);
+} rocm_smi;
+
+static struct {
+    int (*start)(uint64_t flags), (*stop)(void);
+    int (*sockets)(uint32_t *count, void **sockets);
+    int (*processors)(void *socket, uint32_t *count, void **processors);
+    int (*energy)(void *gpu, uint64_t *count, float *microjoules_per_count, uint64_t *time_ns);
+} amd_smi;
+
+typedef struct gpu {
+    int (*ask)(struct gpu *gpu, int64_t *reading);
+    uint32_t index;
+    void *handle;
+    int failure; /* of the last reading */
+    int64_t reading, read_ns;
+} gpu;
+
+/*
+ * Both libraries are C++, and exit() destroys their objects while a job may still be measuring.
+ * So a handler that runs before that takes a last reading, which answers from then on.
+ */
+static struct {
+    pthread_mutex_t lock;
+    pid_t process;
+    bool exiting;
+    int (*stop)(void); /* of the library that has been started, if one has */
+    gpu gpus[MOST_GPUS];
+    size_t count;
+} node = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void refresh(gpu *device)
+{
+    int64_t reading = 0;
+    device->failure = device->ask(device, &reading);
+    device->reading = reading;
+    device->read_ns = wp_monotonic_ns();
+}
+
+static int read_gpu(const wp_counter *counter, int64_t *reading)
+{
+    gpu *device = counter->device;
+    pthread_mutex_lock(&node.lock);
+    if (!node.exiting)
+        refresh(device);
+    *reading = device->reading;
+    int failure = device->failure;
+    pthread_mutex_unlock(&node.lock);
+    return failure;
+}
+
+static void take_last_readings(void)
+{
+    if (node.process != getpid())
+        return;
+    pthread_mutex_lock(&node.lock);
+    for (size_t i = 0; !node.exiting && i < node.count; i++)
+        refresh(&node.gpus[i]);
+    node.exiting = true;
+    pthread_mutex_unlock(&node.lock);
+}
+
+static void stop(void *unused)
+{
+    (void)unused;
+    pthread_mutex_lock(&node.lock);
+    if (!node.exiting)
+        node.stop();
+    node.stop = NULL;
+    node.count = 0;
+    pthread_mutex_unlock(&node.lock);
+}
+
+static int to_microjoules(int status, uint64_t count, float microjoules_per_count, int64_t *uj)
+{
+    double energy_uj = (double)count * microjoules_per_count;
+    if (status != SUCCESS || !(energy_uj >= 0 && energy_uj < 0x1p63))
+        return EIO;
+    *uj = llround(energy_uj);
+    return 0;
+}
+
+static int ask_rocm_energy_once(gpu *device, int64_t *energy_uj)
+{
+    uint64_t count = 0, time_ns;
+    float scale = 0;
+    int status = rocm_smi.energy ? rocm_smi.energy(device->index, &count, &scale, &time_ns) : -1;
+    return to_microjoules(status, count, scale, energy_uj);
+}
+
+/* Before ROCm 6.2, the library can repeat its first answer until it is started again. */
+static int ask_rocm_energy(gpu *device, int64_t *energy_uj)
+{
+    int failure = ask_rocm_energy_once(device, energy_uj);
+    if (failure || !*energy_uj || *energy_uj != device->reading ||
+        wp_monotonic_ns() - device->read_ns < 10 * WP_NS_PER_MS)
+        return failure;
+    rocm_smi.stop();
+    return rocm_smi.start(0) == SUCCESS ? ask_rocm_energy_once(device, energy_uj) : EIO;
+}
+
+static int ask_rocm_power(gpu *device, int64_t *power_uw)
+{
+    uint64_t microwatts = 0;
+    if (!rocm_smi.power || rocm_smi.power(device->index, 0, &microwatts) != SUCCESS ||
+        microwatts > INT64_MAX)
+        return EIO;
+    *power_uw = (int64_t)microwatts;
+    return 0;
+}
+
+static int ask_amd_energy(gpu *device, int64_t *energy_uj)
+{
+    uint64_t count = 0, time_ns;
+    float scale = 0;
+    int status = amd_smi.energy(device->handle, &count, &scale, &time_ns);
+    return to_microjoules(status, count, scale, energy_uj);
+}
+
+static void add_gpu(wp_sensors *sensors, gpu found)
+{
+    if (node.count == MOST_GPUS)
+        return;
+    gpu *device = &node.gpus[node.count++];
+    *device = found;
+    refresh(device);
+    /* The first die of an MI250 reports the whole card, and the second nothing. */
+    bool second_die = device->index % 2 && !device->failure && !device->reading;
+    if (device->failure && device->ask == ask_rocm_energy) {
+        device->ask = ask_rocm_power;
+        refresh(device);
+    }
+    if (device->failure) {
+        wp_sensors_add_obstacle(sensors, false, "GPU %u gives neither energy nor power.",
+                                device->index);
+        return;
+    }
+    wp_counter *counter = wp_sensors_add(sensors, second_die ? WP_PART_DETAIL : WP_PART_GPU,
+                                         "amd-gpu-%u", device->index);
+    if (!counter)
+        return;
+    if (second_die)
+        wp_counter_place(counter, "amd-gpu-%u", device->index - 1);
+    wp_counter_label(counter, "%u", device->index);
+    counter->maker = "AMD";
+    counter->read = read_gpu;
+    counter->device = device;
+    counter->gives_power = device->ask == ask_rocm_power;
+    counter->period_ns = counter->gives_power ? WP_POWER_PERIOD_NS : WP_SLOW_PERIOD_NS;
+    counter->refresh_ns = WP_POWER_PERIOD_NS;
+}
+
+static void add_rocm_gpus(wp_sensors *sensors)
+{
+    uint32_t count = 0;
+    if (rocm_smi.count(&count) != SUCCESS)
+        return;
+    for (uint32_t i = 0; i < WP_MIN(count, MOST_GPUS); i++)
+        add_gpu(sensors, (gpu){ask_rocm_energy, i});
+}
+
+static void add_amd_gpus(wp_sensors *sensors)
+{
+    void *sockets[MOST_GPUS], *processors[MOST_GPUS];
+    uint32_t socket_count = MOST_GPUS, index = 0;
+    if (amd_smi.sockets(&socket_count, sockets) != SUCCESS)
+        return;
+    for (uint32_t i = 0; i < WP_MIN(socket_count, MOST_GPUS); i++) {
+        /* The processors of one socket are partitions of one GPU, and share its counter. */
+        uint32_t count = MOST_GPUS;
+        if (amd_smi.processors(sockets[i], &count, processors) != SUCCESS || !count)
+            continue;
+        add_gpu(sensors, (gpu){ask_amd_energy, index, processors[0]});
+        index += count;
+    }
+}
+
+static void use_library(wp_sensors *sensors, int status, int (*stop_library)(void),
+                        void (*add_gpus)(wp_sensors *))
+{
+    if (status != SUCCESS) {
+        wp_sensors_add_obstacle(
+            sensors, false, "The library did not start (status %d). It needs the amdgpu driver.",
+            status);
+        return;
+    }
+    size_t first = sensors->counters.count;
+    node.stop = stop_library;
+    node.process = getpid();
+    add_gpus(sensors);
+    if (!node.count)
+        wp_sensors_add_obstacle(sensors, false, "The driver shows no GPU.");
+    if (sensors->counters.count == first)
+        stop(NULL);
+    else if (wp_sensors_keep_open(sensors, stop, NULL))
+        atexit(take_last_readings);
+    else
+        sensors->counters.count = first;
+}
+
+void wp_rocm_smi_discover(wp_sensors *sensors)
+{
+    static const char *const files[] = {"librocm_smi64.so",   "librocm_smi64.so.1",
+                                        "librocm_smi64.so.7", "librocm_smi64.so.6",
+                                        "librocm_smi64.so.5", "/opt/rocm/lib/librocm_smi64.so"};
+    const wp_vendor_symbol symbols[] = {
+        {"rsmi_init", &rocm_smi.start},
+        {"rsmi_shut_down", &rocm_smi.stop},
+        {"rsmi_num_monitor_devices", &rocm_smi.count},
+        {"rsmi_dev_energy_count_get", &rocm_smi.energy, .optional = true},
+        {"rsmi_dev_power_ave_get", &rocm_smi.power, .optional = true},
+    };
+    void *library = wp_vendor_load(sensors, files, WP_COUNT_OF(files));
+    if (library && wp_vendor_bind(sensors, library, symbols, WP_COUNT_OF(symbols)))
+        use_library(sensors, rocm_smi.start(0), rocm_smi.stop, add_rocm_gpus);
+}
+
+void wp_amd_smi_discover(wp_sensors *sensors)
+{
+    static const char *const files[] = {"libamd_smi.so", "libamd_smi.so.26", "libamd_smi.so.25",
+                                        "libamd_smi.so.24", "/opt/rocm/lib/libamd_smi.so"};
+    const wp_vendor_symbol symbols[] = {
+        {"amdsmi_init", &amd_smi.start},
+        {"amdsmi_shut_down", &amd_smi.stop},
+        {"amdsmi_get_socket_handles", &amd_smi.sockets},
+        {"amdsmi_get_processor_handles", &amd_smi.processors},
+        {"amdsmi_get_energy_count", &amd_smi.energy},
+    };
+    if (wp_sensors_give_way(sensors, WP_PART_GPU))
+        return;
+    void *library = wp_vendor_load(sensors, files, WP_COUNT_OF(files));
+    if (library && wp_vendor_bind(sensors, library, symbols, WP_COUNT_OF(symbols)))
+        use_library(sensors, amd_smi.start(AMD_SMI_GPUS), amd_smi.stop, add_amd_gpus);
+}

@@ -1,0 +1,1 @@
+wp_add_plugin(meric_plugin)
