@@ -26,7 +26,7 @@ def pytest_configure(config):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_pyfunc_call(pyfuncitem):
-    """A machine that stalls for milliseconds can spoil one run. A fault of ours spoils all three."""
+    """A machine that stalls for milliseconds spoils one run. A fault of ours spoils all three."""
     if not pyfuncitem.get_closest_marker("timed"):
         return None
     names = inspect.signature(pyfuncitem.obj).parameters

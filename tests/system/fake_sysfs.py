@@ -10,6 +10,7 @@ Times are those of time.monotonic(), which is CLOCK_MONOTONIC in C.
 
 import bisect
 import os
+import shutil
 import threading
 import time
 from pathlib import Path
@@ -25,8 +26,8 @@ class Counter:
     at any time; at 0 the counter is frozen. While `text` is set, the file holds that instead.
     """
 
-    def __init__(self, path, watts, range_joules=None, start_joules=0.0):
-        self.path, self.watts, self.text = Path(path), watts, None
+    def __init__(self, path, watts, range_joules=None, start_joules=0.0, form=str):
+        self.path, self.watts, self.text, self.form = Path(path), watts, None, form
         self._range_uj = range_joules and round(range_joules * 1e6)
         self._start_joules = start_joules
         self._times, self._totals, self._last_watts = [time.monotonic()], [0.0], 0.0
@@ -43,7 +44,7 @@ class Counter:
         if self._range_uj:
             reading_uj %= self._range_uj
         # In place and at one width, so that a reader never finds the file empty or half old.
-        text = str(reading_uj) if self.text is None else self.text
+        text = self.form(reading_uj) if self.text is None else self.text
         os.pwrite(self._descriptor, f"{text:<15}\n".encode(), 0)
 
     def close(self):
@@ -78,11 +79,23 @@ class FakeSysfs:
         file.write_text(f"{content}\n")
         return file
 
-    def place_cpu(self, cpu, package):
+    def place_cpu(self, cpu, package, die=0):
         self.write(f"devices/system/cpu/cpu{cpu}/topology/physical_package_id", package)
+        self.write(f"devices/system/cpu/cpu{cpu}/topology/die_id", die)
 
-    def counter(self, path, watts, range_joules=None, start_joules=0.0):
-        counter = Counter(self.root / path, watts, range_joules, start_joules)
+    def processor(self, vendor, family, model, places):
+        """`places` holds the package and the die of each CPU."""
+        self.write("devices/system/cpu/online", f"0-{len(places) - 1}")
+        number = {"Intel": 0, "AMD": 2}[vendor]
+        alias = f"cpu:type:x86,ven{number:04X}fam{family:04X}mod{model:04X}:feature:,0000"
+        self.write("devices/system/cpu/modalias", alias)
+        for folder in self.root.glob("devices/system/cpu/cpu[0-9]*"):
+            shutil.rmtree(folder)
+        for cpu, place in enumerate(places):
+            self.place_cpu(cpu, *place)
+
+    def counter(self, path, watts, range_joules=None, start_joules=0.0, form=str):
+        counter = Counter(self.root / path, watts, range_joules, start_joules, form)
         self._counters.append(counter)
         return counter
 
