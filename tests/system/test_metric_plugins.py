@@ -129,7 +129,7 @@ def test_somebody_elses_plugin():
     env = {
         "LD_LIBRARY_PATH": os.environ.get(variable) or pytest.skip(f"{variable} is not set"),
         "SCOREP_METRIC_PLUGINS": "fileparser_plugin",
-        "SCOREP_METRIC_FILEPARSER_PLUGIN": f"gauge:int@{Path.cwd()}/gauge+c=0;r=0;p",
+        "SCOREP_METRIC_FILEPARSER_PLUGIN": f"gauge:int@{Path.cwd()}/gauge+c=0;r=0;p;a",
         "SCOREP_METRIC_FILEPARSER_PLUGIN_PERIOD": 10000,
     }
     (metric,) = measure("aa", 500, env=env)[1]["metrics"]

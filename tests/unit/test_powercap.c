@@ -80,7 +80,7 @@ TEST(a_zone_is_known_by_its_name)
     put_zone(":10", "package-0\n", "1000\n");
     discover();
     assert_int_equal(counted_uj(), 1110);
-    assert_int_equal(counter_named("package-12/dram")->package, 12);
+    assert_int_equal(counter_named("package-12/dram")->packages, 1 << 12);
     assert_int_equal(counter_named("package-0")->packages, 1 << 0);
 }
 
