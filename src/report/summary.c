@@ -212,18 +212,19 @@ static bool add_gap(wp_summary *summary, const wp_record *record, wp_error *erro
 
 static bool add_metric(wp_summary *summary, const wp_record *record, wp_error *error)
 {
-    wp_plugin_metric *metric = WP_ARRAY_ADD(summary->metrics);
-    if (!metric)
-        return no_memory(error);
-    *metric = (wp_plugin_metric){summary->nodes.count - 1, record->metric};
-    wp_metric_record *kept = &metric->record;
-    if (!wp_parse_number(kept->value, &metric->value) ||
-        !wp_parse_number(kept->least, &metric->least) ||
-        !wp_parse_number(kept->most, &metric->most))
+    wp_plugin_metric metric = {summary->nodes.count - 1, record->metric}, *added;
+    wp_metric_record *kept = &metric.record;
+    if (!wp_parse_number(kept->value, &metric.value) ||
+        !wp_parse_number(kept->least, &metric.least) || !wp_parse_number(kept->most, &metric.most))
         return wp_fail(error, "a number of a 'metric' record is damaged");
     kept->value = kept->least = kept->most = NULL;
-    return keep(summary, &kept->plugin, error) && keep(summary, &kept->name, error) &&
-           keep(summary, &kept->unit, error) && keep(summary, &kept->scope, error);
+    if (!keep(summary, &kept->plugin, error) || !keep(summary, &kept->name, error) ||
+        !keep(summary, &kept->unit, error) || !keep(summary, &kept->scope, error))
+        return false;
+    if (!(added = WP_ARRAY_ADD(summary->metrics)))
+        return no_memory(error);
+    *added = metric;
+    return true;
 }
 
 static bool add_note(wp_summary *summary, const wp_record *record, wp_error *error)

@@ -8,7 +8,8 @@
 static wp_record random_record(uint64_t *seed, wp_record_kind kind)
 {
     static const int64_t numbers[] = {0, 0, 1, 1, 1, 2, 15, 4096, 3000000000, INT64_MAX};
-    static const char *const texts[] = {"", "MPI_Send", "package-0", "%s\"\n", "\xff\033[2J"};
+    static const char *const texts[] = {"",          "-12e3",  "MPI_Send",
+                                        "package-0", "%s\"\n", "\xff\033[2J"};
     wp_record record = {.kind = kind};
     for (const struct wp_field *field = wp_record_layouts[kind].fields; field->type; field++) {
         void *value = (char *)&record + field->offset;
