@@ -1,7 +1,8 @@
 # shellcheck shell=bash disable=SC2034
 # The Debian packages that scripts/demo and scripts/test need, and the means to install them.
 
-build_packages=(gcc libc6-dev make cmake pkgconf python3 libjansson-dev libdw-dev libunwind-dev)
+build_packages=(gcc libc6-dev make cmake pkgconf python3 libjansson-dev libdw-dev libunwind-dev
+    libzydis-dev)
 openmpi_packages=(libopenmpi-dev openmpi-bin)
 lint_packages=(clang-format clang-tidy black flake8 mypy shellcheck)
 test_packages=(

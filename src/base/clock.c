@@ -13,6 +13,13 @@ int64_t wp_monotonic_ns(void)
     return now.tv_sec * WP_NS_PER_S + now.tv_nsec;
 }
 
+int64_t wp_thread_cpu_ns(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * WP_NS_PER_S + used.tv_nsec;
+}
+
 void wp_sleep_ns(int64_t duration_ns)
 {
     struct timespec left = {duration_ns / WP_NS_PER_S, duration_ns % WP_NS_PER_S};

@@ -18,6 +18,9 @@ typedef struct {
 
 int64_t wp_monotonic_ns(void);
 
+/* The CPU time of the calling thread. */
+int64_t wp_thread_cpu_ns(void);
+
 /* Sleeps at least this long, whatever signals arrive. */
 void wp_sleep_ns(int64_t duration_ns);
 

@@ -50,6 +50,9 @@ typedef struct {
     char sensors[128];
     char energy_metric[256];
     char metric_plugins[512];
+    bool filter;
+    int64_t filter_threshold_ns, filter_calls;
+    char filter_file[PATH_MAX];
     wp_mpitrace_settings mpitrace;
 } wp_settings;
 

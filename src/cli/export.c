@@ -2,6 +2,7 @@
 #include "cli/command.h"
 
 #include "base/clock.h"
+#include "cli/export_filter.h"
 #include "report/trace_csv.h"
 #include "report/trace_reader.h"
 
@@ -9,11 +10,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#define USAGE "--csv FILE DIR"
+#define USAGE "(--csv | --scorep-filter) FILE DIR"
 
 static const wp_switch switches[] = {
-    {"csv", "write the trace as a table to FILE, which must not exist; - is standard output"}, {0}};
-enum { SWITCH_CSV = 1 << 0 };
+    {"csv", "write the trace as a table to FILE, which must not exist; - is standard output"},
+    {"scorep-filter", "write the filtered functions to FILE, as a Score-P filter file"},
+    {0}};
+enum { SWITCH_CSV = 1 << 0, SWITCH_FILTER = 1 << 1 };
 
 /* Beyond this, messages between nodes may well seem to arrive before they were sent. */
 #define DOUBTFUL_CLOCK_NS (100 * WP_NS_PER_US)
@@ -74,11 +77,13 @@ static bool export_csv(const char *path, const char *directory, wp_error *error)
 
 static int export(wp_arguments *arguments)
 {
-    if (arguments->switches != SWITCH_CSV || arguments->operand_count != 2)
+    bool is_filter = arguments->switches == SWITCH_FILTER;
+    if ((!is_filter && arguments->switches != SWITCH_CSV) || arguments->operand_count != 2)
         wp_refuse(WP_EXIT_REFUSED,
                   "export needs a format, a file and a results directory: wattpath export " USAGE);
     wp_error error;
-    if (export_csv(arguments->operands[0], arguments->operands[1], &error))
+    if ((is_filter ? wp_export_filter : export_csv)(arguments->operands[0], arguments->operands[1],
+                                                    &error))
         return 0;
     wp_complain("%s", error.text);
     return WP_EXIT_FAILURE;
@@ -87,7 +92,7 @@ static int export(wp_arguments *arguments)
 const wp_command wp_export_command = {
     .name = "export",
     .usage = USAGE,
-    .purpose = "Hand the trace of a run to other tools",
+    .purpose = "Hand a run to other tools",
     .switches = switches,
     .main = export,
 };

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/launcher.h"
 #include "cli/command.h"
+#include "filter/filter_file.h"
 #include "results/directory.h"
 #include "results/reader.h"
 
@@ -99,4 +100,19 @@ void wp_check_directory(const char *directory)
         wp_refuse(WP_EXIT_REFUSED,
                   "%.900s holds the results of an earlier run; remove it, or name another with -o",
                   directory);
+}
+
+void wp_check_filter_file(const char *path)
+{
+    struct stat status;
+    if (!*path)
+        return;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        wp_refuse(WP_EXIT_REFUSED,
+                  "%.900s is not a regular file; each process has to read the filter file", path);
+    wp_filter_file filter;
+    wp_error error;
+    if (!wp_filter_file_read(&filter, path, &error))
+        wp_refuse(WP_EXIT_REFUSED, "%s", error.text);
+    wp_filter_file_release(&filter);
 }

@@ -12,3 +12,6 @@ _Noreturn void wp_refuse_program(const char *name, int cause);
 
 /* That it can be written, and holds no results. An empty name is the default directory. */
 void wp_check_directory(const char *directory);
+
+/* Refuses one that cannot be read or parsed. An empty path is none. */
+void wp_check_filter_file(const char *path);

@@ -109,6 +109,8 @@ static int run(wp_arguments *arguments)
     if (!outer || strcmp(outer, settings->output) != 0)
         wp_check_directory(settings->output);
 
+    wp_check_filter_file(settings->filter_file);
+
     wp_error error;
     char **before = wp_remember_environment();
     if (!wp_sensors_check_choice(settings->sensors, &error) ||

@@ -25,4 +25,4 @@ foreach(source ${products})
   target_link_options(lib${name} PRIVATE -Wl,--no-undefined,--gc-sections,-z,nodelete)
 endforeach()
 
-wp_include_libraries(${folders})
+wp_include_libraries(${folders} adapters/functions)

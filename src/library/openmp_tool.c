@@ -2,6 +2,7 @@
 #include "adapters/openmp/stand_in.h"
 #include "adapters/openmp/tool.h"
 #include "base/compiler.h"
+#include "library/start.h"
 #include "library/symbols.h"
 #include "runtime/solo.h"
 
@@ -25,14 +26,6 @@ static bool has_used_mpi(void)
     void *call = wp_is_first_definition(name) ? wp_next_symbol(name) : dlsym(RTLD_DEFAULT, name);
     int started = 0;
     return call && ((int (*)(int *))call)(&started) == 0 && started;
-}
-
-/* If the program has an MPI whose start this library would see, it probably will start it. */
-static void start_unless_mpi_will(bool early)
-{
-    bool has_mpi = wp_next_symbol("PMPI_Init");
-    if (!has_mpi || !wp_is_first_definition("MPI_Init"))
-        wp_solo_start(early);
 }
 
 static struct ompt_start_tool_result_t *start_listed_tool(unsigned version, const char *runtime)
@@ -63,7 +56,7 @@ static struct ompt_start_tool_result_t *choose_tool(unsigned version, const char
     /* Under ThreadSanitizer, LLVM's runtime loads a tool of its own if it finds no other. */
     if (tool || !measures() || dlsym(RTLD_DEFAULT, "__tsan_init"))
         return tool;
-    start_unless_mpi_will(false);
+    wp_start_unless_mpi_will(false);
     tool = start_listed_tool(version, runtime);
     return tool ? tool : wp_openmp_tool();
 }
@@ -99,7 +92,7 @@ static __attribute__((constructor)) void start_with_program(void)
     wp_solo_has_used_mpi = has_used_mpi;
     if (dlsym(RTLD_DEFAULT, "omp_get_num_threads") && wp_is_first_definition("wp_runtime")) {
         if (measures())
-            start_unless_mpi_will(true);
+            wp_start_unless_mpi_will(true);
         wp_start_stand_in();
     }
     dlerror();

@@ -9,11 +9,6 @@ file(GLOB sources CONFIGURE_DEPENDS json*.c symbols.c)
 add_library(wp_report STATIC ${sources})
 target_link_libraries(wp_report PUBLIC wp_summary PkgConfig::JANSSON)
 
-pkg_check_modules(LIBDW IMPORTED_TARGET libdw)
-if(LIBDW_FOUND)
-  target_compile_definitions(wp_report PRIVATE WP_HAVE_LIBDW)
-  # The C++ runtime has the demangler.
-  target_link_libraries(wp_report PRIVATE PkgConfig::LIBDW -l:libstdc++.so.6)
-else()
-  message(NOTICE "libdw was not found: reports will show addresses, not functions and lines")
+if(TARGET wp_symbols)
+  target_link_libraries(wp_report PRIVATE wp_symbols)
 endif()

@@ -234,6 +234,12 @@ static bool note_unpaired_regions(wp_summary *summary)
     return true;
 }
 
+static bool note_remaining_hooks(wp_summary *summary)
+{
+    wp_sentence words = wp_say_remaining_hooks(&summary->functions);
+    return !*words.text || wp_summary_note(summary, "%s", words.text);
+}
+
 static bool (*const caveats[])(wp_summary *) = {
     note_incomplete,
     note_empty,
@@ -246,6 +252,7 @@ static bool (*const caveats[])(wp_summary *) = {
     note_missed_clocks,
     note_unmodelled_calls,
     note_unpaired_regions,
+    note_remaining_hooks,
 };
 
 static void reverse(const char **notes, size_t count)

@@ -1,5 +1,6 @@
 #include "report/json_places.h"
 
+#include "base/settings.h"
 #include "report/json_values.h"
 
 ptrdiff_t wp_json_count_regions(const wp_summary *summary)
@@ -64,4 +65,34 @@ json_t *wp_json_holders(const wp_summary *summary)
                                       wp_seconds((double)holder->time_ns), "at_least", partial));
     }
     return list;
+}
+
+ptrdiff_t wp_json_count_functions(const wp_summary *summary)
+{
+    return summary->run.measure & WP_MEASURE_FUNCTIONS ? (ptrdiff_t)summary->functions.list.count
+                                                       : -1;
+}
+
+json_t *wp_json_function(const wp_summary *summary, size_t index)
+{
+    enum { HOOKS_STAY = WP_FUNCTION_UNVERIFIED | WP_FUNCTION_UNWRITABLE | WP_FUNCTION_UNSUPPORTED };
+    const wp_function_summary *function = summary->functions.list.items[index];
+    const wp_place_record *place = &function->place->record;
+    bool has_energy = wp_function_has_energy(summary, function);
+    bool filtered = wp_function_was_filtered(function);
+    const char *cause = function->marks & WP_FUNCTION_EXCLUDED ? "file" : "duration";
+    wp_sentence spare;
+    json_t *object = json_pack("{ss}", "name", wp_function_name(function, &spare));
+    object = put(object, "calls", total_if(true, function->calls));
+    object = put(object, "seconds", json_real(function->inclusive_seconds));
+    object = put(object, "exclusive_seconds", json_real(function->exclusive_seconds));
+    object = put(object, "joules", real_if(has_energy, function->inclusive_j));
+    object = put(object, "exclusive_joules", real_if(has_energy, function->exclusive_j));
+    object = put(object, "filtered", json_boolean(filtered));
+    object = put(object, "filtered_by", text_or_null(filtered ? cause : ""));
+    object = put(object, "patched", flag_if(filtered, !(function->marks & HOOKS_STAY)));
+    object = put(object, "symbol", text_or_null(place->symbol));
+    object = put(object, "module", text_or_null(place->module));
+    object = put(object, "file", text_or_null(place->file));
+    return put(object, "line", place->line ? json_integer(place->line) : json_null());
 }

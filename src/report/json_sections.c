@@ -140,11 +140,6 @@ static json_t *mpi(const wp_summary *summary)
     return object;
 }
 
-static json_t *functions(const wp_summary *summary)
-{
-    return summary->run.measure & WP_MEASURE_FUNCTIONS ? json_array() : json_null();
-}
-
 static json_t *notes(const wp_summary *summary)
 {
     json_t *list = json_array();
@@ -278,7 +273,7 @@ const wp_json_section wp_json_sections[] = {
     {"largest_loss", .value = largest_loss},
     {"model", .value = model},
     {"mpi", .value = mpi},
-    {"functions", .value = functions},
+    {"functions", .count = wp_json_count_functions, .item = wp_json_function},
     {"regions", .count = wp_json_count_regions, .item = wp_json_region},
     {"sites", .count = wp_json_count_sites, .item = wp_json_site},
     {"critical_path_ranks", .value = wp_json_holders},

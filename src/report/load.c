@@ -90,8 +90,9 @@ static bool load_nodes(loader *load, wp_error *error)
 
 static bool visit_places(void *summary, const wp_record *record, wp_error *error)
 {
-    return record->kind == WP_RECORD_PLACE ? wp_summary_add(summary, record, error)
-                                           : wp_fail(error, "this is not a file of places");
+    return record->kind == WP_RECORD_PLACE || record->kind == WP_RECORD_SYMBOL
+               ? wp_summary_add(summary, record, error)
+               : wp_fail(error, "this is not a file of places");
 }
 
 static bool load_places(loader *load, wp_error *error)

@@ -10,8 +10,12 @@
 wp_place *wp_places_find(wp_places *places, wp_names *names, const char *module,
                          const char *build_id, int64_t address)
 {
-    wp_place_record wanted = {wp_names_keep(names, module), wp_names_keep(names, build_id), address,
-                              "", ""};
+    wp_place_record wanted = {wp_names_keep(names, module),
+                              wp_names_keep(names, build_id),
+                              address,
+                              "",
+                              "",
+                              .symbol = ""};
     if (!wanted.module || !wanted.build_id)
         return NULL;
     uint64_t key = wp_hash_word(wp_hash_word(WP_HASH_SEED, wp_name_key(wanted.module)),
@@ -45,6 +49,16 @@ bool wp_places_name(wp_places *places, wp_names *names, const wp_place_record *r
     place->record.file = file;
     place->record.line = record->line;
     return place->named = true;
+}
+
+bool wp_places_set_symbol(wp_places *places, wp_names *names, const wp_place_record *record)
+{
+    wp_place *place =
+        wp_places_find(places, names, record->module, record->build_id, record->address);
+    const char *symbol = wp_names_keep(names, record->symbol);
+    if (place && symbol)
+        place->record.symbol = symbol;
+    return place && symbol;
 }
 
 static wp_site_summary *find_site(wp_places *places, const char *kind, const wp_place *place)

@@ -32,8 +32,9 @@ typedef struct {
 wp_place *wp_places_find(wp_places *places, wp_names *names, const char *module,
                          const char *build_id, int64_t address);
 
-/* These three are false for want of memory. */
+/* These four are false for want of memory. */
 bool wp_places_name(wp_places *places, wp_names *names, const wp_place_record *record);
+bool wp_places_set_symbol(wp_places *places, wp_names *names, const wp_place_record *record);
 bool wp_places_add_site(wp_places *places, wp_names *names, const wp_site_record *record);
 bool wp_places_add_holder(wp_places *places, const wp_holder_record *record);
 

@@ -260,6 +260,19 @@ static bool add_region_thread(wp_summary *summary, const wp_record *record, wp_e
     return wp_regions_add_thread(&summary->regions, &record->thread, error);
 }
 
+static bool add_symbol(wp_summary *summary, const wp_record *record, wp_error *error)
+{
+    return wp_places_set_symbol(&summary->code, &summary->names, &record->place) ||
+           no_memory(error);
+}
+
+static bool add_function(wp_summary *summary, const wp_record *record, wp_error *error)
+{
+    return wp_functions_add(&summary->functions, &summary->code, &summary->names,
+                            &record->function) ||
+           no_memory(error);
+}
+
 /* The record that has to come before another. */
 typedef enum { OF_NOTHING, OF_RUN, OF_NODE, OF_RANK } owner;
 
@@ -282,9 +295,11 @@ static const struct {
     [WP_RECORD_NOTE] = {add_note, OF_RUN},
     [WP_RECORD_SITE] = {add_site, OF_NODE},
     [WP_RECORD_PLACE] = {add_place, OF_RUN},
+    [WP_RECORD_SYMBOL] = {add_symbol, OF_RUN},
     [WP_RECORD_HOLDER] = {add_holder, OF_NODE},
     [WP_RECORD_REGION] = {add_region, OF_RANK},
     [WP_RECORD_REGION_THREAD] = {add_region_thread, OF_RANK},
+    [WP_RECORD_FUNCTION] = {add_function, OF_NODE},
 };
 
 static owner innermost_owner(wp_summary *summary)
@@ -330,6 +345,7 @@ void wp_summary_release(wp_summary *summary)
     wp_map_clear(&summary->known_ranks, NULL);
     wp_map_clear(&summary->known_notes, NULL);
     wp_places_release(&summary->code);
+    wp_functions_release(&summary->functions);
     wp_regions_release(&summary->regions);
     wp_names_release(&summary->names);
     *summary = (wp_summary){0};

@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "base/log.h"
 #include "model/ladder.h"
+#include "report/functions.h"
 #include "report/places.h"
 #include "report/regions.h"
 
@@ -96,6 +97,7 @@ typedef struct {
     WP_ARRAY(wp_gap_summary) gaps;
     wp_places code;
     wp_regions regions;
+    wp_functions functions;
     WP_ARRAY(const char *) notes; /* whole sentences; the weightiest first once finished */
 
     /* Set by wp_summary_finish. A figure means nothing unless its has_ flag is set. */
@@ -143,6 +145,12 @@ static inline bool wp_region_has_factors(const wp_summary *summary, const wp_reg
 static inline bool wp_region_has_energy(const wp_summary *summary, const wp_region_summary *region)
 {
     return summary->has_energy && !region->lacks_energy;
+}
+
+static inline bool wp_function_has_energy(const wp_summary *summary,
+                                          const wp_function_summary *function)
+{
+    return summary->has_energy && !(function->marks & WP_FUNCTION_LACKS_ENERGY);
 }
 
 static inline double wp_joules(double energy_uj)

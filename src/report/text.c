@@ -124,7 +124,7 @@ static void print_notes(FILE *stream, const wp_summary *summary)
 
 static void (*const sections[])(FILE *, const wp_summary *) = {
     print_job,        print_time,       print_energy, print_counters_beside, wp_print_efficiency,
-    wp_print_regions, wp_print_metrics, print_calls,  wp_print_sites,        wp_print_largest_loss,
+    wp_print_regions, wp_print_metrics, wp_print_functions, print_calls,  wp_print_sites,        wp_print_largest_loss,
     wp_print_holders, print_notes,
 };
 

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-enum { REGIONS_SHOWN = 8, SITES_SHOWN = 4 };
+enum { REGIONS_SHOWN = 8, SITES_SHOWN = 4, FUNCTIONS_SHOWN = 8 };
 
 static const char *joules_heading(const wp_summary *summary)
 {
@@ -108,4 +108,51 @@ void wp_print_holders(FILE *stream, const wp_summary *summary)
     }
     wp_say(&sentence, ".");
     wp_print_paragraph(stream, "", sentence.text);
+}
+
+#define FUNCTION_FORMAT "%11s%11s%11s%12s\n"
+enum { FUNCTION_COLUMNS = 35 };
+
+static void print_function(FILE *stream, const wp_summary *summary,
+                           const wp_function_summary *function)
+{
+    wp_figure calls;
+    snprintf(calls.text, sizeof calls.text, function->calls < 1e9 ? "%.0f%c" : "%.2g%c",
+             function->calls, wp_function_was_filtered(function) ? '*' : ' ');
+    wp_sentence spare;
+    print_cell(stream, wp_function_name(function, &spare), FUNCTION_COLUMNS);
+    fprintf(stream, FUNCTION_FORMAT, calls.text, wp_say_seconds(function->inclusive_seconds).text,
+            wp_say_seconds(function->exclusive_seconds).text,
+            wp_function_has_energy(summary, function)
+                ? wp_say_amount(function->exclusive_j, "J").text
+                : "-");
+}
+
+static void print_filtered(FILE *stream, const wp_functions *functions)
+{
+    wp_sentence words = {0};
+    if (functions->short_count)
+        wp_say(&words, "%zu short function%s filtered, and measured only until then. ",
+               functions->short_count, functions->short_count == 1 ? " was" : "s were");
+    if (functions->excluded_count)
+        wp_say(&words, "The filter file excluded %zu function%s. ", functions->excluded_count,
+               wp_plural(functions->excluded_count));
+    wp_say(&words, "Filtered time is the caller's.");
+    if (functions->short_count || functions->excluded_count)
+        wp_print_paragraph(stream, "  * ", words.text);
+}
+
+void wp_print_functions(FILE *stream, const wp_summary *summary)
+{
+    size_t count = summary->functions.list.count;
+    if (!count)
+        return;
+    fprintf(stream, "\n%*s%12s\n%-*s" FUNCTION_FORMAT, FUNCTION_COLUMNS + 33, "thread-seconds",
+            "exclusive", FUNCTION_COLUMNS, "Costliest functions", "calls ", "inclusive",
+            "exclusive", joules_heading(summary));
+    for (size_t i = 0; i < WP_MIN(count, FUNCTIONS_SHOWN); i++)
+        print_function(stream, summary, summary->functions.list.items[i]);
+    if (count > FUNCTIONS_SHOWN)
+        fprintf(stream, "  'wattpath report --json' has %zu more.\n", count - FUNCTIONS_SHOWN);
+    print_filtered(stream, &summary->functions);
 }

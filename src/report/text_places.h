@@ -8,3 +8,4 @@
 void wp_print_regions(FILE *stream, const wp_summary *summary);
 void wp_print_sites(FILE *stream, const wp_summary *summary);
 void wp_print_holders(FILE *stream, const wp_summary *summary);
+void wp_print_functions(FILE *stream, const wp_summary *summary);

@@ -157,6 +157,7 @@ bool wp_summary_finish(wp_summary *summary, wp_error *error)
     build_ladders(summary);
     judge_figures(summary);
     wp_places_group_sites(&summary->code);
+    wp_functions_finish(&summary->functions);
     wp_regions_finish(&summary->regions, summary->threads.items, summary->rungs.elapsed_ns);
     return (sum_counters_beside(summary) && wp_add_caveats(summary)) ||
            wp_fail(error, "out of memory");

@@ -51,5 +51,11 @@ const wp_record_layout wp_record_layouts[WP_RECORD_KINDS] = {
         {TEXT(metric.plugin), TEXT(metric.name), TEXT(metric.unit), TEXT(metric.scope),
          NUMBER(metric.rank), NUMBER(metric.samples), NUMBER(metric.is_total), TEXT(metric.value),
          TEXT(metric.least), TEXT(metric.most)}},
+    [WP_RECORD_SYMBOL] = {"symbol",
+        {TEXT(place.module), TEXT(place.build_id), NUMBER(place.address), TEXT(place.symbol)}},
+    [WP_RECORD_FUNCTION] = {"function",
+        {TEXT(function.module), TEXT(function.build_id), NUMBER(function.address),
+         NUMBER(function.calls), NUMBER(function.inclusive_ns), NUMBER(function.exclusive_ns),
+         NUMBER(function.inclusive_uj), NUMBER(function.exclusive_uj), NUMBER(function.marks)}},
 };
 /* clang-format on */

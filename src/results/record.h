@@ -108,6 +108,7 @@ typedef struct {
     int64_t address;
     const char *function, *file;
     int64_t line;
+    const char *symbol; /* the function's mangled name, which a record of its own stores */
 } wp_place_record;
 
 typedef struct {
@@ -115,6 +116,25 @@ typedef struct {
     int64_t rank, samples, is_total;
     const char *value, *least, *most; /* decimal numbers; the first is a total or a mean */
 } wp_metric_record;
+/* Results store these numbers, so they never change. */
+enum {
+    WP_FUNCTION_SHORT = 1 << 0,    /* filtered for its duration */
+    WP_FUNCTION_EXCLUDED = 1 << 1, /* filtered by the filter file */
+    WP_FUNCTION_LONG = 1 << 2,     /* not filtered on some rank, and above the threshold there */
+    /* Why hooks of a filtered function have stayed in the code. */
+    WP_FUNCTION_UNVERIFIED = 1 << 3,
+    WP_FUNCTION_UNWRITABLE = 1 << 4,
+    WP_FUNCTION_UNSUPPORTED = 1 << 5,
+    WP_FUNCTION_LACKS_ENERGY = 1 << 6
+};
+
+/* An instrumented function, summed over the node's threads. */
+typedef struct {
+    const char *module, *build_id;
+    int64_t address;
+    int64_t calls, inclusive_ns, exclusive_ns, inclusive_uj, exclusive_uj;
+    int64_t marks; /* WP_FUNCTION_* */
+} wp_function_record;
 
 typedef enum {
     WP_RECORD_RUN,
@@ -135,6 +155,8 @@ typedef enum {
     WP_RECORD_REGION_THREAD,
     WP_RECORD_PLACE,
     WP_RECORD_METRIC,
+    WP_RECORD_SYMBOL,
+    WP_RECORD_FUNCTION,
     WP_RECORD_KINDS
 } wp_record_kind;
 
@@ -158,6 +180,7 @@ typedef struct {
         wp_region_record region;
         wp_place_record place;
         wp_metric_record metric;
+        wp_function_record function;
     };
 } wp_record;
 

@@ -14,11 +14,11 @@ int wp_backtrace(const void **frames, int limit);
 /* `count` return addresses, from `skip` levels above the frame `caller`. The rest are NULL. */
 void wp_callers(const void *caller, int skip, const void **frames, int count);
 
-/*
- * Names an address of a file, as the file has it. False if nothing is known. Loads libdw at its
- * first call. One thread at a time; the text lasts until the next call.
- */
-bool wp_name_address(const char *path, const char *build_id, uint64_t address, bool with_source,
+/* Loads libdw. Without it, no address has a name. */
+bool wp_naming_open(wp_error *error);
+
+/* Names an address of a file, as the file has it. The text lasts until this thread's next call. */
+void wp_name_address(const char *path, const char *build_id, uint64_t address, bool with_source,
                      wp_symbol *found);
 
 /* Whether the file is one of wattpath's libraries. */

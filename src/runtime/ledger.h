@@ -59,6 +59,8 @@ typedef struct {
     wp_stopwatch measured;
     _Atomic bool finished;
     _Atomic wp_offset first_thread, first_traffic, first_region;
+    wp_segment_name functions; /* of the function profile */
+    _Atomic bool has_functions;
     _Atomic int64_t missed_clocks;
     _Atomic bool overflowed, openmp_unobserved, regions_refused;
     _Atomic bool unmodelled[WP_CALL_COUNT]; /* beyond those that always are */

@@ -88,6 +88,7 @@ void wp_write_ledger(wp_writer *writer, wp_segment *segment, wp_node_totals *tot
     size_t thread_count = write_threads(writer, segment, totals, energy, latest_ns);
     wp_write_regions(writer, segment, thread_count, energy);
     write_calls(writer, segment, totals);
+    wp_node_functions_add(&totals->functions, segment, energy);
     for (const wp_traffic *traffic = wp_segment_at(segment, atomic_load(&ledger->first_traffic));
          traffic; traffic = wp_segment_at(segment, traffic->next))
         wp_write(writer,
@@ -111,6 +112,7 @@ static void write_holders(wp_writer *writer, const wp_chain *chain)
 void wp_write_node_totals(wp_writer *writer, wp_node_totals *totals)
 {
     wp_write_sites(writer, &totals->sites);
+    wp_write_functions(writer, &totals->functions);
     write_holders(writer, &totals->longest);
     for (int call = 0; call < WP_CALL_COUNT; call++) {
         for (int bin = 0; bin < WP_SIZE_BINS; bin++) {

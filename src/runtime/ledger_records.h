@@ -1,6 +1,7 @@
 /* Turns ledgers into the records of their node's file. */
 #pragma once
 
+#include "runtime/function_meter.h"
 #include "runtime/region_meter.h"
 #include "runtime/site_records.h"
 
@@ -10,6 +11,7 @@ typedef struct {
     bool unmodelled[WP_CALL_COUNT];
     bool overflowed;
     wp_node_sites sites;
+    wp_node_functions functions;
     wp_chain longest;
 } wp_node_totals;
 

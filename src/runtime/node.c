@@ -21,6 +21,7 @@ typedef struct {
     _Atomic wp_offset *tail;  /* where its next thread will appear */
     WP_ARRAY(size_t) threads; /* the meter's numbers for its threads, in the ledger's order */
     wp_region_meter regions;
+    wp_function_meter functions;
 } member;
 
 struct wp_node {
@@ -79,6 +80,7 @@ void wp_node_close(wp_node *node)
         wp_segment_detach(node->members[i].segment);
         free(node->members[i].threads.items);
         wp_region_meter_release(&node->members[i].regions);
+        wp_function_meter_release(&node->members[i].functions);
     }
     wp_meter_close(node->meter);
     free(node->activity.items);
@@ -143,8 +145,8 @@ static void observe_rank(wp_node *node, size_t process, int64_t now_ns)
 
 static wp_ledger_energy energy_of(const wp_node *node, member *rank)
 {
-    return (wp_ledger_energy){node->meter, rank->threads.items, rank->threads.count,
-                              &rank->regions};
+    return (wp_ledger_energy){node->meter, rank->threads.items, rank->threads.count, &rank->regions,
+                              &rank->functions};
 }
 
 static void sample(void *context)
@@ -161,6 +163,7 @@ static void sample(void *context)
     for (size_t i = 0; i < node->member_count && !node->meter->exhausted; i++) {
         wp_ledger_energy energy = energy_of(node, &node->members[i]);
         wp_region_meter_sample(node->members[i].segment, &energy);
+        wp_function_meter_sample(node->members[i].segment, &energy);
     }
     wp_observers_sample(node->meter, wp_clock_now_ns(&wp_runtime.clock));
 }

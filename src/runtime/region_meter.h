@@ -40,6 +40,7 @@ typedef struct {
     const size_t *threads;
     size_t count;
     wp_region_meter *regions;
+    struct wp_function_meter *functions;
 } wp_ledger_energy;
 
 /* After each wp_meter_sample. */

@@ -45,3 +45,6 @@ def pytest_pyfunc_call(pyfuncitem):
 
 def pytest_addoption(parser):
     parser.addoption("--seeds", type=int, default=6, help="how many random MPI programs to run")
+    parser.addoption(
+        "--stress", type=int, default=10, help="how often to patch under 1,000 threads"
+    )

@@ -125,12 +125,13 @@ def test_a_metric_that_cannot_be_the_source(nodes, scope, metric, reason):
 def test_somebody_elses_plugin():
     """FILEPARSER_PLUGIN_DIRECTORY holds a build of score-p/scorep_plugin_fileparser."""
     variable = "FILEPARSER_PLUGIN_DIRECTORY"
-    Path("gauge").write_text("42\n")
     env = {
         "LD_LIBRARY_PATH": os.environ.get(variable) or pytest.skip(f"{variable} is not set"),
         "SCOREP_METRIC_PLUGINS": "fileparser_plugin",
-        "SCOREP_METRIC_FILEPARSER_PLUGIN": f"gauge:int@{Path.cwd()}/gauge+c=0;r=0;p;a",
+        "SCOREP_METRIC_FILEPARSER_PLUGIN": "uptime:double@/proc/uptime+c=0;r=0;p",
         "SCOREP_METRIC_FILEPARSER_PLUGIN_PERIOD": 10000,
     }
     (metric,) = measure("aa", 500, env=env)[1]["metrics"]
-    assert metric["samples"] > 10 and (metric["least"], metric["most"]) == (42, 42)
+    assert metric["samples"] > 10 and metric["most"] - metric["least"] == pytest.approx(
+        0.5, abs=0.1
+    )

@@ -45,6 +45,9 @@ static void open_unwinder(bool traces)
 {
     const wp_mpitrace_settings *settings = tool.settings;
     wp_error error;
+    if (settings->by_call_site || settings->by_call_stack || settings->traceback_abort ||
+        settings->traceback_errors)
+        wp_naming_open(&error);
     if ((traces || settings->by_call_stack || settings->traceback_abort ||
          settings->traceback_errors || settings->traceback_level > 1) &&
         !wp_backtrace_open(&error) && tool.job->world.rank == 0)
@@ -76,7 +79,7 @@ static bool start(const wp_job *job, wp_wishes *wishes)
     /* The ranks leave this together, which gives them a common time 0. */
     job->world.ops->maximum(&job->world, &(int64_t){0}, 1);
     int64_t origin_ns = clock_ns();
-    wp_profile_start(job, &tool.plan, origin_ns);
+    wp_text_profile_start(job, &tool.plan, origin_ns);
     wp_trc_start(job, &tool.plan, origin_ns);
     return true;
 }
@@ -88,7 +91,7 @@ static void event(const wp_event *call)
     if (WP_UNLIKELY(call->error) && tool.settings->traceback_errors)
         wp_traceback_returned_error(tool.job->world.rank, call);
     if (routine != WP_NONE) {
-        if (wp_profile_add(routine, call) && tool.has_pattern)
+        if (wp_text_profile_add(routine, call) && tool.has_pattern)
             wp_pattern_add(routine, call);
         if (wp_trc_is_on)
             wp_trc_add(routine, call);
@@ -100,7 +103,7 @@ static void persistent_send(const wp_event_peer *to, uint64_t comm)
 {
     (void)comm;
     lock();
-    if (tool.has_pattern && wp_profile_counts())
+    if (tool.has_pattern && wp_text_profile_counts())
         wp_pattern_add_message(to);
     unlock();
 }
@@ -108,7 +111,7 @@ static void persistent_send(const wp_event_peer *to, uint64_t comm)
 static void control(int level)
 {
     lock();
-    wp_profile_control(level, clock_ns());
+    wp_text_profile_control(level, clock_ns());
     wp_trc_control(level);
     unlock();
 }
@@ -131,14 +134,14 @@ static void aborting(int code)
 static void stop(void)
 {
     lock();
-    wp_profile_stop(clock_ns());
+    wp_text_profile_stop(clock_ns());
     unlock();
 }
 
 static void finish(const wp_job *job, const wp_writer *node_file)
 {
     (void)node_file;
-    bool has_profile = wp_profile_finish(&job->world);
+    bool has_profile = wp_text_profile_finish(&job->world);
     if (tool.has_pattern)
         wp_pattern_finish(job, has_profile);
     wp_trc_finish(&job->world);

@@ -28,7 +28,7 @@ static int64_t after_origin(int64_t time_ns)
     return time_ns == INT64_MAX ? INT64_MAX : profile.origin_ns + time_ns;
 }
 
-void wp_profile_start(const wp_job *job, const wp_mpitrace_plan *plan, int64_t origin_ns)
+void wp_text_profile_start(const wp_job *job, const wp_mpitrace_plan *plan, int64_t origin_ns)
 {
     const wp_mpitrace_settings *settings = &job->settings.mpitrace;
     const wp_time_window *window = &plan->profile_window;
@@ -96,7 +96,7 @@ static WP_COLD void cross_edge(int64_t clock_ns)
         wp_mpitrace_save_text(WP_FILE_PROFILE, wp_profile_print, &page);
 }
 
-bool wp_profile_add(int routine, const wp_event *event)
+bool wp_text_profile_add(int routine, const wp_event *event)
 {
     if (WP_UNLIKELY(event->begin_ns >= profile.next_edge_ns))
         cross_edge(event->begin_ns - event->barrier_ns);
@@ -108,12 +108,12 @@ bool wp_profile_add(int routine, const wp_event *event)
     return true;
 }
 
-bool wp_profile_counts(void)
+bool wp_text_profile_counts(void)
 {
     return profile.span.runs;
 }
 
-void wp_profile_control(int level, int64_t clock_ns)
+void wp_text_profile_control(int level, int64_t clock_ns)
 {
     if (profile.plan->profile_window.is_set || (level != 0 && level != 1))
         return;
@@ -128,7 +128,7 @@ void wp_profile_control(int level, int64_t clock_ns)
     (profile.paused ? wp_span_stop : wp_span_start)(&profile.span, clock_ns);
 }
 
-void wp_profile_stop(int64_t clock_ns)
+void wp_text_profile_stop(int64_t clock_ns)
 {
     if (profile.span.starts == 0)
         wp_span_start(&profile.span, clock_ns);
@@ -166,7 +166,7 @@ static void warn_of_missed_window(void)
     wp_warn("the text profile is empty, as the job ended before %s", variable);
 }
 
-bool wp_profile_finish(const wp_group *world)
+bool wp_text_profile_finish(const wp_group *world)
 {
     wp_profile_page page = make_page();
     wp_rank_line *lines = world->rank == 0 ? calloc((size_t)world->size, sizeof *lines) : NULL;

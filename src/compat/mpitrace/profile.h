@@ -4,14 +4,14 @@
 
 #include "compat/mpitrace/plan.h"
 
-void wp_profile_start(const wp_job *job, const wp_mpitrace_plan *plan, int64_t origin_ns);
+void wp_text_profile_start(const wp_job *job, const wp_mpitrace_plan *plan, int64_t origin_ns);
 
 /* These give whether the profile counts now. */
-bool wp_profile_add(int routine, const wp_event *event);
-bool wp_profile_counts(void);
+bool wp_text_profile_add(int routine, const wp_event *event);
+bool wp_text_profile_counts(void);
 
-void wp_profile_control(int level, int64_t clock_ns);
-void wp_profile_stop(int64_t clock_ns);
+void wp_text_profile_control(int level, int64_t clock_ns);
+void wp_text_profile_stop(int64_t clock_ns);
 
 /* Collective. Gives whether this rank is one of those that save a profile, if any is wanted. */
-bool wp_profile_finish(const wp_group *world);
+bool wp_text_profile_finish(const wp_group *world);

@@ -1,0 +1,49 @@
+/* The function profile of this process: when it starts, and what all its threads share. */
+#pragma once
+
+#include "runtime/function_ledger.h"
+#include "runtime/observer.h"
+
+#include <signal.h>
+
+typedef void wp_function_hook(void *function, void *call_site);
+
+typedef struct {
+    _Atomic enum { WP_PROFILE_UNSTARTED, WP_PROFILE_STARTING, WP_PROFILE_ON, WP_PROFILE_OFF } stage;
+    /* The hooks of a tool that the program has brought along. It gets every call, and we none. */
+    wp_function_hook *foreign_enter, *foreign_exit;
+    wp_segment *segment;
+    wp_policy policy;
+    bool traces;
+} wp_profile_state;
+
+extern wp_profile_state wp_profile;
+extern const wp_observer wp_functions_observer;
+
+/* Hooks do nothing until this is called. The first one after it calls `start_job`. */
+void wp_profile_allow(void (*start_job)(void));
+
+/* Starts it if it can. Whether it is on. */
+bool wp_profile_start(void);
+
+/* Zeroed memory in the segment, or NULL. */
+void *wp_profile_allocate(size_t size);
+
+WP_INLINE wp_offset wp_profile_offset(const void *place)
+{
+    return (wp_offset)((const char *)place - (const char *)wp_profile.segment);
+}
+
+WP_INLINE wp_function *wp_function_of(const wp_function_tally *tally)
+{
+    return (wp_function *)((char *)wp_profile.segment + tally->function);
+}
+
+/* For work under a lock: no signal handler and no cancellation comes between, and errno is kept. */
+typedef struct {
+    sigset_t signals;
+    int cancellation, saved_errno;
+} wp_shelter;
+
+void wp_shelter_enter(wp_shelter *shelter);
+void wp_shelter_leave(const wp_shelter *shelter);
