@@ -227,7 +227,8 @@ static wp_function_record *find_or_add(wp_node_functions *functions, const wp_fu
 static const wp_function_source *final_source(const reading *now, const wp_ledger_energy *energy)
 {
     wp_function_meter *meter = energy->functions;
-    if (!energy->meter || energy->meter->exhausted || meter->exhausted || !settle_both(now, energy))
+    if (!energy->meter || energy->meter->exhausted || *energy->meter->adopted.name ||
+        meter->exhausted || !settle_both(now, energy))
         return NULL;
     return energy->meter->measured ? &meter->sensed : &meter->estimated;
 }

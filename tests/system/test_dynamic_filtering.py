@@ -9,23 +9,81 @@ import scorep
 from harness import need, run
 
 PREFIX = "SCOREP_SUBSTRATE_DYNAMIC_FILTERING_"
-# Score-P's own instrumentation, and the compiler's.
-WAYS = {
-    "plugin": ([], []),
-    "hooks": (["--nocompiler"], ["-finstrument-functions", "-lscorep_adapter_compiler_event"]),
-}
-SHORT = {"_Z7advancem", "_Z4foldPmm"}
+SHORT = {"_Z9tail_jumpm", "_Z13several_exitsm", "_Z9recursivem"}
 
 
-def build(way, source="../../bench/short_functions.cpp", compiler="g++"):
-    options, flags = WAYS[way]
-    return scorep.build(
-        compiler, source, "-O2", "-pthread", *flags, options=["--thread=pthread", *options]
-    )
+@pytest.fixture(params=["Score-P's compiler plugin", "-finstrument-functions"])
+def program(request):
+    hooks = request.param.startswith("-")
+    return scorep.build("g++", "functions/balanced.cpp", "-O2", "-pthread", hooks=hooks)
 
 
-def filtered(program, **settings):
+def filtered(program, env=None, **settings):
     variables = {PREFIX + name: value for name, value in settings.items()}
-    return run(
-        program, env=scorep.environment(SCOREP_SUBSTRATE_PLUGINS="dynamic_filtering", **variables)
-    )
+    variables = scorep.environment(SCOREP_SUBSTRATE_PLUGINS="dynamic_filtering", **variables)
+    return run(program, env={**variables, **(env or {})})
+
+
+def table(process):
+    """The calls and the status of each function."""
+    rows = re.findall(r"^\| (\S+) +\| +\d+ \| +(\d+) \|.*\| (\w*) +\|$", process.stderr, re.M)
+    return {name: (int(calls), status) for name, calls, status in rows}
+
+
+def deleted(process):
+    return {name for name, (_, status) in table(process).items() if status == "deleted"}
+
+
+def traced():
+    text = run(need("otf2-print"), "--warnings-as-errors", "experiment/traces.otf2").stdout
+    return Counter(re.findall(r'^(ENTER|LEAVE) .*Region: "(?:\w+ )*(\w+)', text, re.M))
+
+
+def test_short_functions_go_and_every_enter_has_its_exit(program):
+    process = filtered(program, {"SCOREP_ENABLE_TRACING": 1}, CREATE_REPORT="True")
+    assert "right" in process.stdout and "Warning" not in process.stderr
+    assert deleted(process) >= SHORT and table(process)["_Z10long_phasev"] == (16, "")
+    events = traced()
+    for name in ("tail_jump", "several_exits", "recursive"):
+        assert 1000 <= events["ENTER", name] == events["LEAVE", name] < 20000
+    assert events["ENTER", "long_phase"] == events["LEAVE", "long_phase"] == 16
+    assert Path("experiment/profile.cubex").stat().st_size
+
+
+def test_scorep_accepts_the_written_filter_file(program):
+    filtered(program, CREATE_FILTER_FILE=1)
+    (written,) = Path("experiment").glob("df-filter.list.*")
+    written.rename("filter")
+    run(program, env=scorep.environment(SCOREP_FILTERING_FILE="filter", **scorep.TRACING))
+    entered = {name for _, name in traced()}
+    assert "long_phase" in entered and not entered & {"tail_jump", "several_exits", "recursive"}
+
+
+@pytest.mark.parametrize(
+    "settings, goes, warning",
+    [
+        ({"THRESHOLD": 1}, False, None),
+        ({"THRESHOLD": " 200 us"}, True, None),
+        ({"THRESHOLD": "1ns"}, False, None),
+        ({"METHOD": "Relative"}, True, None),
+        ({"METHOD": "relative", "THRESHOLD": "10s"}, False, None),
+        ({"METHOD": "fast"}, True, "METHOD='fast'"),
+        ({"THRESHOLD": 0}, True, "THRESHOLD='0'"),
+    ],
+)
+def test_settings(settings, goes, warning):
+    program = scorep.build("g++", "functions/balanced.cpp", "-O2", "-pthread")
+    process = filtered(program, CREATE_REPORT=1, **settings)
+    assert deleted(process) & SHORT == (SHORT if goes else set())
+    assert warning in process.stderr if warning else "wattpath" not in process.stderr
+
+
+@pytest.mark.parametrize("continues, status", [("false", ""), ("true", "deletable")])
+def test_continue_despite_failure(continues, status):
+    flags = ["-O2", "-pthread", "-DSEALED", "-rdynamic", "-Wl,-z,now"]
+    program = scorep.build("g++", "functions/balanced.cpp", *flags)
+    process = filtered(program, CREATE_REPORT=1, CONTINUE_DESPITE_FAILURE=continues)
+    assert "right" in process.stdout and not deleted(process)
+    assert process.stderr.count("cannot remove instrumentation") == 1
+    statuses = [table(process)[name][1] for name in SHORT]
+    assert (statuses == ["deletable"] * 3) == bool(status)

@@ -63,7 +63,7 @@ def test_fortran(flags):
     program = compile_program("gfortran", "functions/shapes.f90", HOOKS, *flags)
     process, found, _ = profile(program, options=PATIENT)
     assert process.stdout == run(program).stdout
-    by_end = {name.split("_")[-1]: function for name, function in found.items()}
+    by_end = {name.replace(":", "_").split("_")[-1]: function for name, function in found.items()}
     assert by_end["step"]["patched"] and by_end["mix"]["patched"]
     assert by_end["phase"]["calls"] == 6
 
