@@ -44,9 +44,14 @@ def under_wattpath(build: Path, source: Path, rounds: int) -> None:
     compiler = ["g++", "-O2", "-pthread", str(source)]
     call([*compiler, "-o", "plain"], {})
     call([*compiler, "-finstrument-functions", "-o", "hooked"], {})
+    call([*compiler, "-finstrument-functions", "-S", "-o", "floor.s"], {})
+    code = re.sub(r"call\s__cyg_profile.*", ".nops 5", Path("floor.s").read_text())
+    Path("floor.s").write_text(re.sub(r"jmp\s__cyg_profile.*", "ret; .nops 4", code))
+    call(["g++", "-pthread", "floor.s", "-o", "floor"], {})
     tool = str(build / "bin" / "wattpath")
     series: Series = {
         "not instrumented": (["./plain"], {}),
+        "no-ops for hooks: the floor": (["./floor"], {}),
         "empty hooks": (["./hooked"], {}),
         "wattpath": ([tool, "run", "-q", "./hooked"], {}),
         "wattpath --filter=no": ([tool, "run", "-q", "--filter=no", "./hooked"], {}),

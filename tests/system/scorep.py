@@ -8,12 +8,9 @@ from harness import LIBRARIES, PROGRAMS, need, run
 TRACING = {"SCOREP_ENABLE_PROFILING": 0, "SCOREP_ENABLE_TRACING": 1}
 
 
-def build(compiler, source, *flags, hooks=False):
-    """With `hooks`, the compiler instruments the code, and not Score-P's plugin for it."""
+def build(compiler, source, *flags):
     tool = [need("scorep"), *["--thread=pthread"] * ("-pthread" in flags)]
-    first = [need(compiler), "-finstrument-functions"] if hooks else [*tool, need(compiler)]
-    run(*first, "-g", "-c", PROGRAMS / source, *flags, "-o", "program.o")
-    run(*tool, compiler, "program.o", *flags, "-o", "program")
+    run(*tool, need(compiler), "-g", PROGRAMS / source, *flags, "-o", "program")
     return "./program"
 
 

@@ -12,10 +12,10 @@ PREFIX = "SCOREP_SUBSTRATE_DYNAMIC_FILTERING_"
 SHORT = {"_Z9tail_jumpm", "_Z13several_exitsm", "_Z9recursivem"}
 
 
-@pytest.fixture(params=["Score-P's compiler plugin", "-finstrument-functions"])
-def program(request):
-    hooks = request.param.startswith("-")
-    return scorep.build("g++", "functions/balanced.cpp", "-O2", "-pthread", hooks=hooks)
+@pytest.fixture
+def program():
+    """A Score-P uses either its compiler plugin or -finstrument-functions, as it was built."""
+    return scorep.build("g++", "functions/balanced.cpp", "-O2", "-pthread")
 
 
 def filtered(program, env=None, **settings):
@@ -71,8 +71,7 @@ def test_scorep_accepts_the_written_filter_file(program):
         ({"THRESHOLD": 0}, True, "THRESHOLD='0'"),
     ],
 )
-def test_settings(settings, goes, warning):
-    program = scorep.build("g++", "functions/balanced.cpp", "-O2", "-pthread")
+def test_settings(program, settings, goes, warning):
     process = filtered(program, CREATE_REPORT=1, **settings)
     assert deleted(process) & SHORT == (SHORT if goes else set())
     assert warning in process.stderr if warning else "wattpath" not in process.stderr
