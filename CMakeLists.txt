@@ -50,6 +50,6 @@ target_link_libraries(wp_core PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
 wp_include_libraries(energy)
 
 enable_testing()
-foreach(folder src/filter src/symbols src/adapters/mpi src/library src/plugins src/report src/cli examples tests)
+foreach(folder src/filter src/metricq src/symbols src/adapters/mpi src/library src/plugins src/report src/cli examples bench tests)
   add_subdirectory(${folder})
 endforeach()

@@ -1,3 +1,12 @@
+if(TARGET wp_metricq)
+  add_library(wp_metricq_source STATIC metricq/source.c)
+  target_link_libraries(wp_metricq_source PUBLIC wp_metricq)
+  target_include_directories(wp_metricq_source PUBLIC metricq)
+  add_executable(metricq-meter metricq/meter.c)
+  target_link_libraries(metricq-meter PRIVATE wp_metricq_source)
+  set_target_properties(metricq-meter PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endif()
+
 find_package(MPI QUIET COMPONENTS C)
 if(NOT MPI_C_FOUND)
   message(STATUS "There is no default MPI, so the example is off")

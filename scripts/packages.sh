@@ -2,12 +2,13 @@
 # The Debian packages that scripts/demo and scripts/test need, and the means to install them.
 
 build_packages=(gcc libc6-dev make cmake pkgconf python3 libjansson-dev libdw-dev libunwind-dev
-    libzydis-dev)
+    libzydis-dev librabbitmq-dev libssl-dev libprotobuf-c-dev protobuf-c-compiler libkissfft-dev)
 openmpi_packages=(libopenmpi-dev openmpi-bin)
 lint_packages=(clang-format clang-tidy black flake8 mypy shellcheck)
 test_packages=(
     libmpich-dev mpich gfortran g++ clang libomp-dev
     libcmocka-dev python3-pytest python3-jsonschema
+    rabbitmq-server python3-pika openssl
     # Real programs to measure.
     lammps hpcc quantum-espresso gromacs python3-mpi4py
 )
@@ -38,4 +39,8 @@ install_missing() {
     # One unreachable source fails the update, though the others may hold all that is needed.
     "${apt[@]}" update >&2 || true
     "${apt[@]}" install -y --no-remove --no-install-recommends "${missing[@]}" >&2
+    # Debian starts a broker for the whole network. The tests have their own, on loopback.
+    if [[ " ${missing[*]} " == *" rabbitmq-server "* && -d /run/systemd/system ]]; then
+        "${as_root[@]}" systemctl disable --now rabbitmq-server epmd.socket epmd >&2 || true
+    fi
 }

@@ -7,7 +7,7 @@ endif()
 
 # From static libraries, a test gets only the files that it uses.
 set(libraries PkgConfig::CMOCKA)
-foreach(library wp_report wp_runtime wp_filter wp_core)
+foreach(library wp_report wp_runtime wp_filter wp_metricq wp_core)
   if(TARGET ${library})
     list(APPEND libraries ${library})
   endif()
@@ -17,6 +17,9 @@ add_custom_target(unit_tests)
 add_custom_target(concurrent_unit_tests)
 
 file(GLOB sources CONFIGURE_DEPENDS unit/test_*.c)
+if(NOT TARGET wp_metricq)
+  list(FILTER sources EXCLUDE REGEX metricq)
+endif()
 foreach(source ${sources})
   cmake_path(GET source STEM name)
   add_executable(${name} ${source})

@@ -95,12 +95,13 @@ bool wp_parse_duration(const char *text, int64_t bare_unit_ns, int64_t *duration
         const char *spellings;
         int64_t ns;
     } units[] = {
-        {"ns", 1},
-        {"us \xc2\xb5s", WP_NS_PER_US},
-        {"ms", WP_NS_PER_MS},
+        {"ns nanosecond nanoseconds", 1},
+        {"us \xc2\xb5s \xce\xbcs microsecond microseconds", WP_NS_PER_US},
+        {"ms millisecond milliseconds", WP_NS_PER_MS},
         {"s sec secs second seconds", WP_NS_PER_S},
         {"min mins minute minutes", 60 * WP_NS_PER_S},
         {"h hour hours", 3600 * WP_NS_PER_S},
+        {"d day days", 86400 * WP_NS_PER_S},
     };
     double amount;
     const char *unit = leading_number(text, &amount);
