@@ -95,7 +95,8 @@ static void choose_reading(wp_counter *counter, void *gpu, bool superchip, unsig
     counter->read = read_energy;
     counter->gives_power = false;
     counter->refresh_ns = 100 * WP_NS_PER_MS;
-    counter->period_ns = gpu_count * WP_SLOW_PERIOD_NS;
+    /* The driver spends 4 ms of CPU time on each reading. */
+    counter->period_ns = 3 * WP_SLOW_PERIOD_NS * gpu_count;
 }
 
 /* Gives 0, or why the GPU cannot be read. */

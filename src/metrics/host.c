@@ -158,6 +158,8 @@ static void load_plugins(wp_metric_host *host)
     char list[sizeof host->settings->metric_plugins], *rest = list;
     const char *names[WP_PLUGIN_LIMIT];
     wp_copy_text(list, sizeof list, host->settings->metric_plugins);
+    for (size_t i = 0; i < WP_PLUGIN_LIMIT; i++)
+        names[i] = "";
     for (char *name; (name = next_token(&rest));) {
         size_t known = 0;
         while (known < host->plugin_count && strcmp(names[known], name) != 0)

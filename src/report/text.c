@@ -123,9 +123,10 @@ static void print_notes(FILE *stream, const wp_summary *summary)
 }
 
 static void (*const sections[])(FILE *, const wp_summary *) = {
-    print_job,        print_time,       print_energy, print_counters_beside, wp_print_efficiency,
-    wp_print_regions, wp_print_metrics, wp_print_functions, print_calls,  wp_print_sites,        wp_print_largest_loss,
-    wp_print_holders, print_notes,
+    print_job,           print_time,       print_energy,          print_counters_beside,
+    wp_print_efficiency, wp_print_regions, wp_print_metrics,      wp_print_functions,
+    print_calls,         wp_print_sites,   wp_print_largest_loss, wp_print_holders,
+    print_notes,
 };
 
 void wp_report_text(FILE *stream, const wp_summary *summary)

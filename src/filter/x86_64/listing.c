@@ -98,8 +98,9 @@ static void note_writes(wp_step *step, const wp_instruction *instruction)
         const ZydisDecodedOperand *operand = &instruction->operands[i];
         if (!(operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
             continue;
-        if (cell_of(operand) != WP_NO_CELL)
-            step->clobbered |= UINT64_C(1) << cell_of(operand);
+        int8_t cell = cell_of(operand);
+        if (cell >= 0)
+            step->clobbered |= UINT64_C(1) << cell;
         else if (i < instruction->is.operand_count_visible)
             step->stored = slot_of(operand);
     }
