@@ -8,7 +8,7 @@ import time
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Iterator
+from typing import Any, Iterator
 
 # The one on the PATH insists on being root or the user rabbitmq.
 SERVER = Path("/usr/lib/rabbitmq/bin/rabbitmq-server")
@@ -30,14 +30,15 @@ class Broker:
 def free_ports(count: int) -> list[int]:
     with ExitStack() as stack:
         held = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [server.getsockname()[1] for server in held]
+        ports = [server.getsockname()[1] for server in held]
+    return ports
 
 
 @contextmanager
 def running(
-    command: list[str], variables: dict[str, str], **options: object
+    command: list[str], variables: dict[str, str], **options: Any
 ) -> Iterator["subprocess.Popen[str]"]:
-    process = subprocess.Popen(command, env={**os.environ, **variables}, text=True, **options)  # type: ignore
+    process = subprocess.Popen(command, env={**os.environ, **variables}, text=True, **options)
     try:
         yield process
     finally:
@@ -72,6 +73,7 @@ def start(folder: Path) -> Iterator[Broker]:
     configure(folder, broker)
     # Erlang's idle threads would spin, and take a core from the program under test.
     erlang = "+sbwt none +sbwtdcpu none +sbwtdio none -start_epmd false"
+    erlang += " -kernel inet_dist_use_interface {127,0,0,1}"
     variables = {
         "HOME": str(folder),
         "ERL_EPMD_ADDRESS": "127.0.0.1",
@@ -83,7 +85,7 @@ def start(folder: Path) -> Iterator[Broker]:
         "RABBITMQ_ENABLED_PLUGINS_FILE": str(folder / "plugins"),
         "RABBITMQ_MNESIA_BASE": str(folder / "data"),
         "RABBITMQ_LOG_BASE": str(folder / "log"),
-        "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS": f"{erlang} -kernel inet_dist_use_interface {{127,0,0,1}}",
+        "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS": erlang,
     }
     with ExitStack() as stack:
         log = stack.enter_context(open(folder / "output", "w"))

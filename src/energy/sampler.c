@@ -12,7 +12,7 @@ static int64_t interval_at(const wp_sampler *sampler, int64_t elapsed_ns)
 {
     if (sampler->interval_ns)
         return sampler->interval_ns;
-    return WP_MIN(WP_MAX(elapsed_ns / 500, 10 * WP_NS_PER_MS), 100 * WP_NS_PER_MS);
+    return WP_MIN(WP_MAX(elapsed_ns / 50, 10 * WP_NS_PER_MS), 100 * WP_NS_PER_MS);
 }
 
 /* False if the sampler was stopped first. */

@@ -97,6 +97,10 @@ def publishing(server, *messages):
         thread.join()
 
 
+def offset_in(message):
+    return float(re.search(r"is synchronised: offset (\S+) s, drift \S+ ppm; confid", message)[1])
+
+
 def rise_in_trace(rows, near_s):
     """When the power rose, by the share of high samples within 30 ms of that time."""
     nearby = [
@@ -116,11 +120,8 @@ def test_the_meters_clock_is_found_within_a_quantum(server, office, meter, setti
         options = ["--trace", "--energy-metric", "power"]
         (message,), measured = measure(server, "power", options, **settings)
     print(message)
-    offset = float(
-        re.search(r"is synchronised: offset (\S+) s, drift \S+ ppm; confidence", message)[1]
-    )
     begun = Path("running").stat().st_mtime
-    assert offset == pytest.approx(meter.offset + 1e-4 * (begun - since - 2), abs=0.001)
+    assert offset_in(message) == pytest.approx(meter.offset + 1e-4 * (begun - since - 2), abs=0.001)
     assert measured["run"]["seconds"] == pytest.approx(1.2, abs=0.1)
     if meter.gaps:
         return
@@ -143,7 +144,7 @@ def test_each_source_has_its_own_clock_and_noise_is_not_applied(server, office):
             settings = {"AVERAGE": 8, "CORRELATION_FILE": "lags-", **QUICK_SYNC}
             Path("lags-0").write_text("mine")
             (ahead, deaf), measured = measure(server, "a.*", prefix=cpu, **settings)
-    assert "a.ahead is synchronised: offset +0.30" in ahead and "a.deaf is not synchronised" in deaf
+    assert offset_in(ahead) == pytest.approx(0.3, abs=0.001) and "a.deaf is not synch" in deaf
     assert samples(measured)["a.ahead"] == pytest.approx(20000 / 8 * 1.2, rel=0.05)
     assert Path("lags-0").read_text() == "mine"
     values = list(map(float, Path("lags-1").read_text().split()))
@@ -171,6 +172,7 @@ def test_names_wildcards_and_odd_metadata(server, office):
     assert unsubscribe["metrics"] == subscribe["metrics"] == list(samples(measured))
 
 
+@pytest.mark.timed
 def test_the_last_chunk_of_a_slow_source_is_awaited(server, office):
     with metering(BUILD, server.url, "power", Meter("burner", rate=900, offset=0)):
         messages, measured = measure(server, "power", AVERAGE=8)
@@ -313,11 +315,12 @@ def test_a_bad_setting_costs_one_warning(server, office, name, value):
     assert f"ignoring {PLUGIN}_{name[:5]}" in first and "has no sample" in second
 
 
+@pytest.mark.timed
 def test_in_scorep(server, office):
     program = scorep.build("mpicc.openmpi", "burner.c")
     env = scorep.environment(**variables(server, "power", **QUICK_SYNC), **scorep.TRACING)
     with metering(BUILD, server.url, "power", Meter("program", 10000, 0.25, noise=0)):
-        assert "is synchronised: offset +0.25" in OPENMPI.run(1, program, env=env).stderr
+        assert offset_in(OPENMPI.run(1, program, env=env).stderr) == pytest.approx(0.25, abs=0.001)
     (values,) = scorep.samples().values()
     assert len(values) == pytest.approx(12000, rel=0.1) and values.count(150) == pytest.approx(
         4000, rel=0.15
