@@ -2,12 +2,16 @@
 #include "energy/rapl.h"
 
 #include "base/files.h"
+#include "base/text.h"
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static int is_zone(const struct dirent *entry)
 {
@@ -75,6 +79,54 @@ static wp_part part_of(const char *parent, const char *name, int package)
     return *parent ? WP_PART_MEMORY : WP_PART_PACKAGE;
 }
 
+typedef struct {
+    int descriptor;
+    dev_t device;
+    ino_t inode;
+} open_file;
+
+/* The program may have closed the descriptor, and its number may now be one of its own files. */
+static bool is_still_ours(const open_file *file)
+{
+    struct stat status;
+    return fstat(file->descriptor, &status) == 0 && status.st_dev == file->device &&
+           status.st_ino == file->inode;
+}
+
+static void close_file(void *file)
+{
+    if (is_still_ours(file))
+        close(((open_file *)file)->descriptor);
+    free(file);
+}
+
+static int read_open_file(const wp_counter *zone, int64_t *energy_uj)
+{
+    const open_file *file = zone->device;
+    char text[32] = "";
+    if (!is_still_ours(file))
+        return wp_counter_read_file(zone, energy_uj);
+    if (pread(file->descriptor, text, sizeof text - 1, 0) < 0)
+        return errno;
+    return wp_parse_integer(text, energy_uj) && *energy_uj >= 0 ? 0 : EINVAL;
+}
+
+/* Finding a file costs several times as much as reading it. */
+static void keep_open(wp_sensors *sensors, wp_counter *zone)
+{
+    struct stat status = {0};
+    open_file *file = malloc(sizeof *file);
+    if (!file)
+        return;
+    int descriptor = open(zone->path, O_RDONLY | O_CLOEXEC);
+    fstat(descriptor, &status);
+    *file = (open_file){descriptor, status.st_dev, status.st_ino};
+    if (wp_sensors_keep_open(sensors, close_file, file)) {
+        zone->device = file;
+        zone->read = read_open_file;
+    }
+}
+
 static void add_zone(wp_sensors *sensors, const char *directory)
 {
     const char *sysfs = sensors->sysfs;
@@ -107,6 +159,8 @@ static void add_zone(wp_sensors *sensors, const char *directory)
         wp_counter_label(zone, "%s_%d", *parent ? name : "package", package);
     if (zone->part == WP_PART_DETAIL)
         wp_counter_place(zone, "%s", original ? original->name : parent);
+    else if (!zone->failure)
+        keep_open(sensors, zone);
     if (is_mmio(directory) && zone->part == WP_PART_DETAIL)
         snprintf(zone->name, sizeof zone->name, "mmio:%s%s%s", parent, *parent ? "/" : "", name);
 }

@@ -24,15 +24,9 @@ double wp_grid_size(const wp_sync_settings *settings)
 
 static bool make_grid(wp_grid *grid, int64_t begin_ns, int64_t step_ns, size_t count, size_t margin)
 {
-    *grid = (wp_grid){begin_ns,
-                      step_ns,
-                      count,
-                      margin,
-                      calloc(count, sizeof(float)),
-                      calloc(count, sizeof(float))};
-    if (!grid->sums || !grid->weights)
-        wp_grid_release(grid);
-    return grid->count;
+    float *both = calloc(2 * count, sizeof *both);
+    *grid = both ? (wp_grid){begin_ns, step_ns, count, margin, both, both + count} : (wp_grid){0};
+    return both;
 }
 
 bool wp_grid_open(wp_grid *grid, const wp_sync_settings *settings, const wp_pattern_edges *edges)
@@ -46,7 +40,6 @@ bool wp_grid_open(wp_grid *grid, const wp_sync_settings *settings, const wp_patt
 void wp_grid_release(wp_grid *grid)
 {
     free(grid->sums);
-    free(grid->weights);
     *grid = (wp_grid){0};
 }
 
