@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.21)
-project(wattpath VERSION 0.1.0 LANGUAGES C)
+project(wattpath VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Tells where the seconds and joules of an MPI + OpenMP program went")
 
 option(WATTPATH_WERROR "Treat compiler warnings as errors" OFF)
 set(WATTPATH_SANITIZE "" CACHE STRING "Sanitizers for all targets, such as address,undefined")
@@ -11,6 +12,7 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_compile_definitions(_GNU_SOURCE WP_VERSION="${PROJECT_VERSION}")
@@ -50,6 +52,6 @@ target_link_libraries(wp_core PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
 wp_include_libraries(energy)
 
 enable_testing()
-foreach(folder src/filter src/metricq src/symbols src/adapters/mpi src/library src/plugins src/report src/cli examples bench tests)
+foreach(folder src/filter src/metricq src/symbols src/adapters/mpi src/library src/plugins src/report src/export src/cli examples bench tests packaging)
   add_subdirectory(${folder})
 endforeach()

@@ -2,13 +2,15 @@
 # The Debian packages that scripts/demo and scripts/test need, and the means to install them.
 
 build_packages=(gcc libc6-dev make cmake pkgconf python3 libjansson-dev libdw-dev libunwind-dev
-    libzydis-dev librabbitmq-dev libssl-dev libprotobuf-c-dev protobuf-c-compiler libkissfft-dev)
+    libzydis-dev librabbitmq-dev libssl-dev libprotobuf-c-dev protobuf-c-compiler libkissfft-dev
+    libopen-trace-format2-dev)
 openmpi_packages=(libopenmpi-dev openmpi-bin)
 lint_packages=(clang-format clang-tidy black flake8 mypy shellcheck)
 test_packages=(
     libmpich-dev mpich gfortran g++ clang libomp-dev
     libcmocka-dev python3-pytest python3-jsonschema
     rabbitmq-server python3-pika openssl
+    otf2-tools python3-otf2 chromium chromium-driver python3-selenium fonts-dejavu-core dpkg-dev file
     # Real programs to measure.
     lammps hpcc quantum-espresso gromacs python3-mpi4py
 )

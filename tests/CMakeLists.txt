@@ -7,7 +7,7 @@ endif()
 
 # From static libraries, a test gets only the files that it uses.
 set(libraries PkgConfig::CMOCKA)
-foreach(library wp_report wp_runtime wp_filter wp_metricq wp_core)
+foreach(library wp_export wp_report wp_runtime wp_filter wp_metricq wp_core)
   if(TARGET ${library})
     list(APPEND libraries ${library})
   endif()

@@ -47,6 +47,8 @@ typedef struct {
     int64_t interval_ns; /* 0 lets the sampler choose */
     double idle_watts, busy_watts;
     char node_name[256];
+    double price, carbon;
+    char currency[16];
     char sensors[128];
     char energy_metric[256];
     char metric_plugins[512];

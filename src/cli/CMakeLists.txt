@@ -1,3 +1,3 @@
 wp_sources(sources cli)
 add_executable(wattpath ${sources})
-target_link_libraries(wattpath PRIVATE wp_report wp_filter)
+target_link_libraries(wattpath PRIVATE wp_export wp_filter)

@@ -10,12 +10,14 @@ enum { WP_EXIT_FAILURE = 1, WP_EXIT_REFUSED = 2 };
 /* A flag of one subcommand that is not a setting. */
 typedef struct {
     const char *name, *help;
+    const char *placeholder; /* if it takes a value */
 } wp_switch;
 
 typedef struct {
     char **operands; /* ends with NULL */
     int operand_count;
-    unsigned switches; /* bit k: the command's switch k was given */
+    unsigned switches;     /* bit k: the command's switch k was given */
+    const char *values[8]; /* of those that take one */
     wp_settings settings;
 } wp_arguments;
 
@@ -28,7 +30,8 @@ typedef struct {
     int (*main)(wp_arguments *arguments);
 } wp_command;
 
-extern const wp_command wp_run_command, wp_report_command, wp_export_command, wp_sensors_command;
+extern const wp_command wp_run_command, wp_report_command, wp_export_command, wp_compare_command,
+    wp_sensors_command;
 
 /*
  * Reads the words after the subcommand's name. Each option that is a setting becomes its variable,

@@ -3,72 +3,68 @@
 
 #include "base/clock.h"
 #include "cli/export_filter.h"
-#include "report/trace_csv.h"
-#include "report/trace_reader.h"
+#include "cli/output.h"
+#include "export/csv.h"
+#include "export/otf2.h"
+#include "export/perfetto.h"
 
-#include <errno.h>
-#include <string.h>
 #include <unistd.h>
 
-#define USAGE "(--csv | --scorep-filter) FILE DIR"
+#define USAGE "(--otf2 DIR | --perfetto FILE | --csv FILE | --scorep-filter FILE) DIR"
 
 static const wp_switch switches[] = {
+    {"otf2", "write the trace for Vampir and others, to a DIR that must not exist"},
+    {"perfetto", "write the trace for Perfetto to FILE, as JSON"},
     {"csv", "write the trace as a table to FILE, which must not exist; - is standard output"},
     {"scorep-filter", "write the filtered functions to FILE, as a Score-P filter file"},
     {0}};
-enum { SWITCH_CSV = 1 << 0, SWITCH_FILTER = 1 << 1 };
+enum { OTF2 = 1 << 0, PERFETTO = 1 << 1, CSV = 1 << 2, FILTER = 1 << 3 };
 
 /* Beyond this, messages between nodes may well seem to arrive before they were sent. */
 #define DOUBTFUL_CLOCK_NS (100 * WP_NS_PER_US)
 
-typedef struct {
-    const char *path;
-    FILE *stream;
-    bool has_heading;
-} table;
+static int shown_percent = -1;
 
-static bool cannot_write(const table *output, wp_error *error)
+static void show_progress(double done)
 {
-    return wp_fail(error, "cannot write %s: %s",
-                   output->stream == stdout ? "to standard output" : output->path, strerror(errno));
+    int percent = (int)(100 * done);
+    if (percent != shown_percent)
+        fprintf(stderr, "\rExporting: %d%%", percent);
+    shown_percent = percent;
 }
 
-/* It waits for the first row, so that a run without a trace prints nothing. */
-static void write_heading(table *output)
+static void end_progress(void)
 {
-    if (!output->has_heading)
-        wp_trace_csv_heading(output->stream);
-    output->has_heading = true;
+    if (shown_percent >= 0)
+        fputs("\r               \r", stderr);
+    shown_percent = -1;
 }
 
-static bool write_row(void *context, const wp_traced *record, wp_error *error)
+static void print_caveat(const char *text)
 {
-    table *output = context;
-    write_heading(output);
-    return (wp_trace_csv_row(output->stream, record) && !ferror_unlocked(output->stream)) ||
-           cannot_write(output, error);
-}
-
-static void print_caveat(void *context, const char *text)
-{
-    (void)context;
+    end_progress();
     wp_complain("%s", text);
 }
 
-static bool export_csv(const char *path, const char *directory, wp_error *error)
+typedef struct {
+    wp_trace_reading *reading;
+    bool (*write)(FILE *stream, wp_trace_reading *reading, wp_error *error);
+} text_export;
+
+static bool write_text(FILE *stream, const void *context, wp_error *error)
 {
-    bool is_file = strcmp(path, "-") != 0;
-    table output = {.path = path, .stream = is_file ? fopen(path, "wx") : stdout};
-    if (!output.stream)
-        return cannot_write(&output, error);
-    wp_trace_reading reading = {.visit = write_row, .caveat = print_caveat, .context = &output};
-    bool done = wp_read_trace(directory, &reading, error);
-    if (done)
-        write_heading(&output);
-    if ((is_file ? fclose(output.stream) : fflush(stdout)) != 0 && done)
-        done = cannot_write(&output, error);
-    if (!done && is_file)
-        unlink(path);
+    const text_export *work = context;
+    return work->write(stream, work->reading, error);
+}
+
+static bool export_trace(unsigned format, const char *path, const char *directory, wp_error *error)
+{
+    bool is_watched = isatty(STDERR_FILENO) && (*path != '-' || !isatty(STDOUT_FILENO));
+    wp_trace_reading reading = {directory, print_caveat, is_watched ? show_progress : NULL};
+    text_export text = {&reading, format == CSV ? wp_export_csv : wp_export_perfetto};
+    bool done = format == OTF2 ? wp_export_otf2(path, &reading, error)
+                               : wp_write_output(path, write_text, &text, error);
+    end_progress();
     if (done && reading.uncertainty_ns > DOUBTFUL_CLOCK_NS)
         wp_complain("the clocks of the nodes agree only to within %.9f s",
                     wp_seconds((double)reading.uncertainty_ns));
@@ -77,13 +73,13 @@ static bool export_csv(const char *path, const char *directory, wp_error *error)
 
 static int export(wp_arguments *arguments)
 {
-    bool is_filter = arguments->switches == SWITCH_FILTER;
-    if ((!is_filter && arguments->switches != SWITCH_CSV) || arguments->operand_count != 2)
+    if (__builtin_popcount(arguments->switches) != 1 || arguments->operand_count != 2)
         wp_refuse(WP_EXIT_REFUSED,
                   "export needs a format, a file and a results directory: wattpath export " USAGE);
+    const char *path = arguments->operands[0], *directory = arguments->operands[1];
     wp_error error;
-    if ((is_filter ? wp_export_filter : export_csv)(arguments->operands[0], arguments->operands[1],
-                                                    &error))
+    if (arguments->switches == FILTER ? wp_export_filter(path, directory, &error)
+                                      : export_trace(arguments->switches, path, directory, &error))
         return 0;
     wp_complain("%s", error.text);
     return WP_EXIT_FAILURE;

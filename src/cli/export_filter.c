@@ -1,28 +1,23 @@
 #include "cli/export_filter.h"
 
 #include "cli/command.h"
+#include "cli/output.h"
 #include "filter/filter_file.h"
 #include "report/symbols.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
-static bool write_file(const char *path, wp_filter_entry *entries, size_t count, wp_error *error)
+typedef struct {
+    wp_filter_entry *entries;
+    size_t count;
+} entry_list;
+
+static bool write_entries(FILE *stream, const void *list, wp_error *error)
 {
-    bool is_file = strcmp(path, "-") != 0;
-    FILE *stream = is_file ? fopen(path, "wx") : stdout;
-    if (!stream)
-        return wp_fail(error, "cannot write %s: %s", path, strerror(errno));
-    wp_filter_file_write(stream, entries, count);
-    bool failed = ferror(stream);
-    if ((is_file ? fclose(stream) : fflush(stream)) == 0 && !failed)
-        return true;
-    wp_fail(error, "cannot write %s: %s", is_file ? path : "to standard output", strerror(errno));
-    if (is_file)
-        unlink(path);
-    return false;
+    (void)error;
+    wp_filter_file_write(stream, ((const entry_list *)list)->entries,
+                         ((const entry_list *)list)->count);
+    return true;
 }
 
 static bool export_functions(const char *path, const wp_functions *functions, wp_error *error)
@@ -39,7 +34,8 @@ static bool export_functions(const char *path, const wp_functions *functions, wp
         entries[i] = (wp_filter_entry){place->symbol, place->function, excluded};
         nameless += excluded && !*place->symbol;
     }
-    bool done = write_file(path, entries, functions->list.count, error);
+    bool done =
+        wp_write_output(path, write_entries, &(entry_list){entries, functions->list.count}, error);
     free(entries);
     if (done && nameless)
         wp_complain("the file lacks %zu filtered function%s without a name", nameless,

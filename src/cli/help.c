@@ -41,7 +41,7 @@ void wp_print_help(const wp_command *command)
     printf("Usage: wattpath %s %s\n\n%s.\n\n", command->name, command->usage, command->purpose);
     puts(command->takes ? "Options, and the variables that do the same:" : "Options:");
     for (const wp_switch *flag = command->switches; flag && flag->name; flag++)
-        print_option(0, flag->name, NULL, flag->help);
+        print_option(0, flag->name, flag->placeholder, flag->help);
     for (size_t i = 0; command->takes && i < wp_setting_count; i++)
         if (command->takes(&wp_setting_table[i]))
             print_setting(&wp_setting_table[i]);

@@ -70,10 +70,13 @@ static int use_option(const wp_command *command, char **words, wp_arguments *arg
         exit(wp_finish_output());
     }
     for (unsigned k = 0; command->switches && command->switches[k].name; k++) {
-        if (!given.value && is_named(&given, command->switches[k].name, 0)) {
-            arguments->switches |= 1U << k;
-            return 0;
-        }
+        const wp_switch *flag = &command->switches[k];
+        if ((given.value && !flag->placeholder) || !is_named(&given, flag->name, 0))
+            continue;
+        arguments->switches |= 1U << k;
+        if (flag->placeholder && !(arguments->values[k] = given.value ? given.value : words[1]))
+            wp_refuse(WP_EXIT_REFUSED, "--%s needs a %s", flag->name, flag->placeholder);
+        return flag->placeholder && !given.value;
     }
     for (size_t i = 0; i < wp_setting_count; i++) {
         const wp_setting *setting = &wp_setting_table[i];

@@ -135,6 +135,8 @@ static void write_node(wp_writer *writer, const wp_outside_meter *outside,
     if (*outside->note.text)
         wp_write_note(writer, outside->note.text);
     wp_write_energy(writer, outside->meter);
+    if (outside->meter && outside->meter->measured)
+        wp_write_power(writer, outside->meter);
     for (size_t i = 0; i < outside->host.metrics.count; i++)
         wp_write_metric(writer, &outside->host.metrics.items[i].series.summary);
     wp_write(writer, &(wp_record){WP_RECORD_RANK, .rank = {.finished = WIFEXITED(ended->status),

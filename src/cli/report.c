@@ -1,13 +1,19 @@
 /* wattpath report */
 #include "cli/command.h"
 
+#include "cli/output.h"
+#include "cli/tariff.h"
+#include "html/report.h"
 #include "report/json.h"
 #include "report/symbols.h"
 #include "report/text.h"
 #include "results/directory.h"
 
-static const wp_switch switches[] = {{"json", "print every figure, as JSON"}, {0}};
-enum { SWITCH_JSON = 1 << 0 };
+static const wp_switch switches[] = {
+    {"json", "print every figure, as JSON"},
+    {"html", "write one page with charts, to a file that must not exist", "FILE"},
+    {0}};
+enum { JSON = 1 << 0, HTML = 1 << 1 };
 
 static bool note_later_jobs(wp_summary *summary, const char *directory)
 {
@@ -22,39 +28,50 @@ static bool note_later_jobs(wp_summary *summary, const char *directory)
                            jobs);
 }
 
-static int print_report(wp_summary *summary, const char *directory, bool json)
+typedef struct {
+    wp_summary *summary;
+    const wp_arguments *arguments;
+} request;
+
+static bool write_report(FILE *stream, const void *context, wp_error *error)
 {
-    wp_error error;
-    if (!wp_summary_load(summary, directory, &error)) {
-        wp_complain("%s", error.text);
-        return WP_EXIT_FAILURE;
-    }
-    bool whole = wp_summary_name_places(summary) && note_later_jobs(summary, directory);
-    if (whole && json)
-        whole = wp_report_json(stdout, summary);
-    else if (whole)
-        wp_report_text(stdout, summary);
-    if (whole || ferror(stdout))
-        return wp_finish_output();
-    wp_complain("out of memory");
-    return WP_EXIT_FAILURE;
+    const request *wanted = context;
+    if (wanted->arguments->switches == HTML)
+        return wp_report_html(stream, wanted->summary, wanted->arguments->operands[0], error);
+    if (wanted->arguments->switches == JSON)
+        return wp_report_json(stream, wanted->summary) || wp_fail(error, "out of memory");
+    wp_report_text(stream, wanted->summary);
+    return true;
 }
 
 static int report(wp_arguments *arguments)
 {
-    if (arguments->operand_count != 1)
-        wp_refuse(WP_EXIT_REFUSED, "report needs one results directory: wattpath report %s",
+    if (arguments->operand_count != 1 || arguments->switches == (JSON | HTML))
+        wp_refuse(WP_EXIT_REFUSED,
+                  "report needs one results directory, and one format: wattpath report %s",
                   wp_report_command.usage);
+    const char *directory = arguments->operands[0];
     wp_summary summary;
-    int status = print_report(&summary, arguments->operands[0], arguments->switches & SWITCH_JSON);
+    wp_error error;
+    bool done = wp_summary_load(&summary, directory, &error) &&
+                ((wp_summary_name_places(&summary) && note_later_jobs(&summary, directory)) ||
+                 wp_fail(&error, "out of memory"));
+    if (done) {
+        wp_apply_tariff(&summary, &arguments->settings);
+        done = wp_write_output(arguments->switches == HTML ? arguments->values[1] : "-",
+                               write_report, &(request){&summary, arguments}, &error);
+    }
+    if (!done)
+        wp_complain("%s", error.text);
     wp_summary_release(&summary);
-    return status;
+    return done ? 0 : WP_EXIT_FAILURE;
 }
 
 const wp_command wp_report_command = {
     .name = "report",
-    .usage = "[--json] DIR",
-    .purpose = "Print the results of a run",
+    .usage = "[--json | --html FILE] DIR",
+    .purpose = "Print or draw the results of a run",
     .switches = switches,
+    .takes = wp_is_tariff,
     .main = report,
 };

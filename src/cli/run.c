@@ -6,6 +6,7 @@
 #include "cli/openmp_runtime.h"
 #include "cli/outside_meter.h"
 #include "cli/preflight.h"
+#include "cli/tariff.h"
 #include "report/symbols.h"
 #include "report/text.h"
 #include "report/words.h"
@@ -44,7 +45,7 @@ static void print_summary(const wp_summary *summary, const char *directory)
     fputc('\n', stderr);
 }
 
-static void conclude_job(const char *directory, bool quiet)
+static void conclude_job(const char *directory, const wp_settings *settings)
 {
     wp_summary summary;
     wp_error error;
@@ -52,7 +53,8 @@ static void conclude_job(const char *directory, bool quiet)
     if (!loaded ||
         (wp_summary_name_places(&summary) && !wp_summary_save_places(&summary, directory, &error)))
         wp_complain("%s", error.text);
-    if (loaded && !quiet)
+    wp_apply_tariff(&summary, settings);
+    if (loaded && !settings->quiet)
         print_summary(&summary, directory);
     fflush(stderr);
     wp_summary_release(&summary);
@@ -67,7 +69,7 @@ static void conclude_jobs(const wp_settings *settings)
     for (int job = 1;
          wp_directory_of_job(path, settings->output, job) && wp_directory_holds_results(path);
          job++)
-        conclude_job(path, settings->quiet);
+        conclude_job(path, settings);
 }
 
 static _Noreturn void supervise(char *const *command, const wp_settings *settings,

@@ -5,12 +5,15 @@
 
 #include <stdlib.h>
 
+enum { COURSE_POINTS = 128 };
+
 wp_meter *wp_meter_open(const wp_settings *settings, size_t process_count)
 {
     wp_meter *meter = calloc(1, sizeof *meter);
     if (!meter)
         return NULL;
     wp_sensors_discover(&meter->sensors, settings->sysfs, settings->sensors);
+    meter->sensed_course.limit = meter->estimated_course.limit = COURSE_POINTS;
     meter->keeps_history = *settings->energy_metric;
     meter->power = (wp_cpu_power){settings->idle_watts, settings->busy_watts};
     meter->process_count = process_count;
@@ -38,6 +41,8 @@ void wp_meter_close(wp_meter *meter)
         free(meter->counters[i].account.shares.items);
     for (size_t i = 0; meter->processes && i < meter->process_count; i++)
         free(meter->processes[i].account.shares.items);
+    free(meter->sensed_course.points.items);
+    free(meter->estimated_course.points.items);
     wp_history_release(&meter->history);
     free(meter->adopted.account.shares.items);
     free(meter->counters);
@@ -216,6 +221,26 @@ static void estimate_process(wp_meter *meter, size_t index, const wp_activity *a
                                           wp_seconds((double)cpu_ns)));
 }
 
+/* A source that has not moved may only be slow, so its interval stays open. */
+static void extend_course(wp_curve *course, int64_t now_ns, double joules)
+{
+    size_t count = course->points.count;
+    wp_curve_point last = count ? course->points.items[count - 1] : (wp_curve_point){0};
+    if (joules - last.joules > 1e-7)
+        wp_curve_add(course, last.time_ns, now_ns, joules - last.joules);
+}
+
+static void extend_courses(wp_meter *meter)
+{
+    double sensed_j = 0, estimated_j = 0;
+    for (size_t i = 0; i < meter->sensors.counters.count; i++)
+        sensed_j += wp_account_shared_j(&meter->counters[i].account);
+    for (size_t i = 0; i < meter->process_count; i++)
+        estimated_j += wp_account_shared_j(&meter->processes[i].account);
+    extend_course(&meter->sensed_course, meter->now_ns, sensed_j);
+    extend_course(&meter->estimated_course, meter->now_ns, estimated_j);
+}
+
 void wp_meter_sample(wp_meter *meter, const wp_activity *activity)
 {
     follow_threads(meter, activity);
@@ -233,6 +258,7 @@ void wp_meter_sample(wp_meter *meter, const wp_activity *activity)
         remember(meter, activity->is_last);
     for (size_t i = 0; i < meter->process_count; i++)
         estimate_process(meter, i, activity);
+    extend_courses(meter);
 }
 
 static void add_share(wp_thread_energy *energy, const wp_account *account, size_t index)
@@ -299,9 +325,18 @@ bool wp_meter_adopt(wp_meter *meter, const char *name, const wp_curve *curve)
         return false;
     meter->adopted.gap_ns =
         wp_curve_gap_ns(curve, meter->origin_ns, meter->origin_ns + meter->now_ns);
-    if (wp_account_shared_j(account) > 0)
-        wp_copy_text(meter->adopted.name, sizeof meter->adopted.name, name);
-    return *meter->adopted.name;
+    if (wp_account_shared_j(account) <= 0)
+        return false;
+    wp_copy_text(meter->adopted.name, sizeof meter->adopted.name, name);
+    free(meter->sensed_course.points.items);
+    meter->sensed_course = (wp_curve){0};
+    for (int i = 1; i < COURSE_POINTS; i++) {
+        int64_t time_ns = meter->now_ns * i / (COURSE_POINTS - 1);
+        extend_course(&meter->sensed_course, time_ns,
+                      wp_curve_joules(curve, meter->origin_ns + time_ns) -
+                          wp_curve_joules(curve, meter->origin_ns));
+    }
+    return true;
 }
 
 void wp_meter_finish(wp_meter *meter)

@@ -66,6 +66,9 @@ typedef struct {
     int64_t busy_before_ns[WP_MAX_PACKAGES];
     bool exhausted; /* memory ran out, and the figures are void */
 
+    /* The counted energy over time, by the sensors and by the estimate. */
+    wp_curve sensed_course, estimated_course;
+
     /* For a source that tells its energy only afterwards. */
     bool keeps_history;
     wp_history history;

@@ -19,7 +19,7 @@ static void thin(wp_curve *curve)
 
 static void extend(wp_curve *curve, wp_curve_point next)
 {
-    if (curve->points.count == POINT_LIMIT)
+    if (curve->points.count == (curve->limit ? curve->limit : POINT_LIMIT))
         thin(curve);
     size_t count = curve->points.count;
     wp_curve_point *last = count ? &curve->points.items[count - 1] : NULL;

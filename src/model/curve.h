@@ -1,4 +1,4 @@
-/* Energy over time, from intervals that come in order. It thins itself to stay within 1.5 MiB. */
+/* Energy over time, from intervals that come in order. It thins itself to stay within a limit. */
 #pragma once
 
 #include "base/array.h"
@@ -17,6 +17,7 @@ typedef struct {
     WP_ARRAY(wp_curve_point) points;
     int64_t spacing_ns; /* the least between two points, apart from the last two */
     int64_t intervals;
+    size_t limit; /* of points; 0 stands for 65,536 */
 } wp_curve;
 
 /* Joules that are negative or not finite make the interval a gap, as is any time before it. */

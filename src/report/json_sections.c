@@ -264,10 +264,35 @@ static json_t *metric_item(const wp_summary *summary, size_t index)
     return put(object, "most", real_if(record->samples, metric->most));
 }
 
+static ptrdiff_t count_power(const wp_summary *summary)
+{
+    return (ptrdiff_t)summary->power_bins;
+}
+
+static json_t *power_item(const wp_summary *summary, size_t index)
+{
+    return json_pack("{sf sf}", "end_seconds",
+                     wp_seconds((double)wp_power_end_ns(&summary->power, index)), "watts",
+                     wp_power_watts(&summary->power, index));
+}
+
+static json_t *cost(const wp_summary *summary)
+{
+    double kwh = wp_kwh(wp_ladder_total(&summary->joules));
+    bool has_price = summary->has_energy && summary->price_per_kwh > 0;
+    json_t *object = put(json_object(), "money", real_if(has_price, kwh * summary->price_per_kwh));
+    object = put(object, "currency",
+                 has_price && *summary->currency ? json_string(summary->currency) : json_null());
+    return put(object, "co2_grams",
+               real_if(summary->has_energy && summary->co2_grams_per_kwh > 0,
+                       kwh * summary->co2_grams_per_kwh));
+}
+
 const wp_json_section wp_json_sections[] = {
     {"format", .value = format},
     {"run", .value = run},
     {"energy", .value = energy},
+    {"cost", .value = cost},
     {"efficiency", .value = efficiency},
     {"losses", .value = losses},
     {"largest_loss", .value = largest_loss},
@@ -282,6 +307,7 @@ const wp_json_section wp_json_sections[] = {
     {"counters", .count = count_counters, .item = counter_item},
     {"gaps", .count = count_gaps, .item = gap_item},
     {"metrics", .count = count_metrics, .item = metric_item},
+    {"power", .count = count_power, .item = power_item},
     {"ranks", .count = count_ranks, .item = rank_item},
     {"traffic", .count = count_traffic, .item = traffic_item},
 };

@@ -227,6 +227,14 @@ static bool add_metric(wp_summary *summary, const wp_record *record, wp_error *e
     return true;
 }
 
+static bool add_power(wp_summary *summary, const wp_record *record, wp_error *error)
+{
+    (void)error;
+    wp_power_add(&summary->power, record->power.begin_ns, record->power.end_ns,
+                 wp_joules((double)record->power.energy_uj));
+    return true;
+}
+
 static bool add_note(wp_summary *summary, const wp_record *record, wp_error *error)
 {
     return wp_summary_note(summary, "%s", record->note.text) || no_memory(error);
@@ -292,6 +300,7 @@ static const struct {
     [WP_RECORD_COUNTER] = {add_counter, OF_NODE},
     [WP_RECORD_GAP] = {add_gap, OF_NODE},
     [WP_RECORD_METRIC] = {add_metric, OF_NODE},
+    [WP_RECORD_POWER] = {add_power, OF_NODE},
     [WP_RECORD_NOTE] = {add_note, OF_RUN},
     [WP_RECORD_SITE] = {add_site, OF_NODE},
     [WP_RECORD_PLACE] = {add_place, OF_RUN},

@@ -10,6 +10,7 @@
 #include "model/ladder.h"
 #include "report/functions.h"
 #include "report/places.h"
+#include "report/power.h"
 #include "report/regions.h"
 
 /* A sum of counts: exact up to 2^64, which the bytes of a large job can pass, and close beyond. */
@@ -95,6 +96,7 @@ typedef struct {
     WP_ARRAY(wp_counter_summary) counters;
     WP_ARRAY(wp_plugin_metric) metrics;
     WP_ARRAY(wp_gap_summary) gaps;
+    wp_power_bins power;
     wp_places code;
     wp_regions regions;
     wp_functions functions;
@@ -112,6 +114,11 @@ typedef struct {
     wp_call_figures mpi;
     wp_run_rungs rungs;
     wp_ladder thread_seconds, joules;
+    size_t power_bins;
+
+    /* Whoever reports may set these. 0 is not given. */
+    double price_per_kwh, co2_grams_per_kwh;
+    const char *currency;
 
     /* Private. */
     wp_names names;
@@ -156,4 +163,9 @@ static inline bool wp_function_has_energy(const wp_summary *summary,
 static inline double wp_joules(double energy_uj)
 {
     return energy_uj / 1e6;
+}
+
+static inline double wp_kwh(double joules)
+{
+    return joules / 3.6e6;
 }

@@ -67,6 +67,25 @@ static void print_energy(FILE *stream, const wp_summary *summary)
     wp_print_paragraph(stream, "Energy   ", line.text);
 }
 
+static void print_cost(FILE *stream, const wp_summary *summary)
+{
+    double kwh = wp_kwh(wp_ladder_total(&summary->joules));
+    bool has_price = summary->price_per_kwh > 0, has_carbon = summary->co2_grams_per_kwh > 0;
+    if (!summary->has_energy || !(has_price || has_carbon))
+        return;
+    wp_sentence line = {0};
+    wp_say(&line, "%s%s", summary->energy_at_least ? "at least " : "",
+           summary->estimated_nodes ? "an estimated " : "");
+    double money = kwh * summary->price_per_kwh;
+    if (has_price)
+        wp_say(&line, money < 1 ? "%.3g%s%s" : "%.2f%s%s", money, *summary->currency ? " " : "",
+               summary->currency);
+    if (has_carbon)
+        wp_say(&line, "%s%s of CO2", has_price ? " and " : "",
+               wp_say_amount(kwh * summary->co2_grams_per_kwh, "g").text);
+    wp_print_paragraph(stream, "Cost     ", line.text);
+}
+
 static void print_counters_beside(FILE *stream, const wp_summary *summary)
 {
     if (!summary->beside.count)
@@ -123,9 +142,19 @@ static void print_notes(FILE *stream, const wp_summary *summary)
 }
 
 static void (*const sections[])(FILE *, const wp_summary *) = {
-    print_job,           print_time,       print_energy,          print_counters_beside,
-    wp_print_efficiency, wp_print_regions, wp_print_metrics,      wp_print_functions,
-    print_calls,         wp_print_sites,   wp_print_largest_loss, wp_print_holders,
+    print_job,
+    print_time,
+    print_energy,
+    print_cost,
+    print_counters_beside,
+    wp_print_efficiency,
+    wp_print_regions,
+    wp_print_metrics,
+    wp_print_functions,
+    print_calls,
+    wp_print_sites,
+    wp_print_largest_loss,
+    wp_print_holders,
     print_notes,
 };
 

@@ -156,6 +156,7 @@ bool wp_summary_finish(wp_summary *summary, wp_error *error)
     find_run_rungs(summary);
     build_ladders(summary);
     judge_figures(summary);
+    summary->power_bins = wp_power_narrow(&summary->power, 128);
     wp_places_group_sites(&summary->code);
     wp_functions_finish(&summary->functions);
     wp_regions_finish(&summary->regions, summary->threads.items, summary->rungs.elapsed_ns);

@@ -49,7 +49,7 @@ static void tell(const wp_trace_reading *reading, const shortfall *kind)
     snprintf(text, sizeof text, "%s (and likewise on %" PRId64 " more of the nodes)", kind->first,
              kind->files - 1);
     if (kind->files)
-        reading->caveat(reading->context, kind->files > 1 ? text : kind->first);
+        reading->caveat(kind->files > 1 ? text : kind->first);
 }
 
 static bool cannot_read(const reader *self)
@@ -127,7 +127,7 @@ static bool skip_to_mark(const reader *self, off_t *offset)
     return true;
 }
 
-static bool read_chunks(reader *self, off_t *intact_bytes)
+static bool read_chunks(reader *self, int64_t node, off_t *intact_bytes)
 {
     for (off_t offset = sizeof self->header; offset < self->size;) {
         bool whole;
@@ -145,6 +145,9 @@ static bool read_chunks(reader *self, off_t *intact_bytes)
         off_t size = (off_t)sizeof *self->chunk + self->chunk->size;
         offset += size;
         *intact_bytes += size;
+        if (self->reading->progress)
+            self->reading->progress(((double)node + (double)offset / (double)self->size) /
+                                    (double)self->node_count);
     }
     return true;
 }
@@ -179,7 +182,7 @@ static bool read_open_file(reader *self, int64_t node)
         note(&self->damaged, "%s is cut short within its header", self->path);
         return true;
     }
-    if (!read_header(self, node) || !read_chunks(self, &intact_bytes))
+    if (!read_header(self, node) || !read_chunks(self, node, &intact_bytes))
         return false;
     judge(self, intact_bytes);
     return true;
@@ -205,7 +208,9 @@ static bool take_node_count(void *context, const wp_record *record, wp_error *er
 {
     if (record->kind != WP_RECORD_RUN)
         return true;
-    *(int64_t *)context = record->run.nodes;
+    reader *self = context;
+    self->node_count = record->run.nodes;
+    self->reading->ranks = record->run.ranks;
     return record->run.nodes <= NODE_LIMIT || wp_fail(error, "more than %d nodes", NODE_LIMIT);
 }
 
@@ -213,8 +218,7 @@ static bool read_run(reader *self, const char *directory)
 {
     if (!wp_directory_manifest_path(self->path, directory))
         return wp_fail(self->error, "cannot read %s: %s", directory, strerror(errno));
-    if (!wp_read_results_file(self->path, &self->run_id, take_node_count, &self->node_count,
-                              self->error))
+    if (!wp_read_results_file(self->path, &self->run_id, take_node_count, self, self->error))
         return false;
     for (int64_t node = 0; node < self->node_count; node++)
         if (!read_node(self, directory, node))
@@ -229,12 +233,12 @@ static bool read_run(reader *self, const char *directory)
     return true;
 }
 
-bool wp_read_trace(const char *directory, wp_trace_reading *reading, wp_error *error)
+bool wp_read_trace(wp_trace_reading *reading, wp_error *error)
 {
     reader self = {.reading = reading, .error = error};
     reading->uncertainty_ns = 0;
     self.chunk = malloc(sizeof *self.chunk + WP_TRACE_CHUNK_LIMIT);
-    bool done = self.chunk ? read_run(&self, directory) : wp_fail(error, "out of memory");
+    bool done = self.chunk ? read_run(&self, reading->directory) : wp_fail(error, "out of memory");
     free(self.chunk);
     return done;
 }

@@ -4,12 +4,15 @@
 #include "report/trace_records.h"
 
 typedef struct {
-    wp_trace_visitor *visit;
+    const char *directory;
     /* Told once of each way in which the trace falls short of the whole run. */
-    void (*caveat)(void *context, const char *text);
+    void (*caveat)(const char *text);
+    void (*progress)(double done); /* from 0 to 1; may be NULL */
+    wp_trace_visitor *visit;
     void *context;
 
     /* Set by reading. */
+    int64_t ranks;          /* of the run; before the first record */
     int64_t uncertainty_ns; /* the most by which a node's clock can be off the first node's */
 } wp_trace_reading;
 
@@ -17,4 +20,4 @@ typedef struct {
  * What a kill or a full disk leaves is read, with a caveat, and so is what lies around a damaged
  * chunk. False, with an `error` that names the file, for anything else.
  */
-bool wp_read_trace(const char *directory, wp_trace_reading *reading, wp_error *error);
+bool wp_read_trace(wp_trace_reading *reading, wp_error *error);

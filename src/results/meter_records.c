@@ -86,3 +86,16 @@ void wp_write_energy(wp_writer *writer, const wp_meter *meter)
         write_counter(writer, meter, i, forbidden && !meter->measured);
     (*meter->adopted.name ? write_adopted : write_uncovered_packages)(writer, meter);
 }
+
+void wp_write_power(wp_writer *writer, const wp_meter *meter)
+{
+    if (!meter || meter->exhausted)
+        return;
+    const wp_curve *course = meter->measured ? &meter->sensed_course : &meter->estimated_course;
+    for (size_t i = 1; i < course->points.count; i++) {
+        const wp_curve_point *end = &course->points.items[i];
+        wp_write(writer, &(wp_record){WP_RECORD_POWER,
+                                      .power = {end[-1].time_ns, end->time_ns,
+                                                microjoules(end->joules - end[-1].joules)}});
+    }
+}

@@ -51,6 +51,8 @@ const wp_record_layout wp_record_layouts[WP_RECORD_KINDS] = {
         {TEXT(metric.plugin), TEXT(metric.name), TEXT(metric.unit), TEXT(metric.scope),
          NUMBER(metric.rank), NUMBER(metric.samples), NUMBER(metric.is_total), TEXT(metric.value),
          TEXT(metric.least), TEXT(metric.most)}},
+    [WP_RECORD_POWER] = {"power",
+        {NUMBER(power.begin_ns), NUMBER(power.end_ns), NUMBER(power.energy_uj)}},
     [WP_RECORD_SYMBOL] = {"symbol",
         {TEXT(place.module), TEXT(place.build_id), NUMBER(place.address), TEXT(place.symbol)}},
     [WP_RECORD_FUNCTION] = {"function",

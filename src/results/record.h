@@ -71,6 +71,10 @@ typedef struct {
 } wp_counter_record;
 
 typedef struct {
+    int64_t begin_ns, end_ns, energy_uj;
+} wp_power_record;
+
+typedef struct {
     const char *counter, *reason;
     int64_t counted; /* the counter is one of the job's packages */
     int64_t begin_ns, duration_ns, count;
@@ -157,6 +161,7 @@ typedef enum {
     WP_RECORD_METRIC,
     WP_RECORD_SYMBOL,
     WP_RECORD_FUNCTION,
+    WP_RECORD_POWER,
     WP_RECORD_KINDS
 } wp_record_kind;
 
@@ -181,6 +186,7 @@ typedef struct {
         wp_place_record place;
         wp_metric_record metric;
         wp_function_record function;
+        wp_power_record power;
     };
 } wp_record;
 

@@ -195,6 +195,7 @@ void wp_node_finish(wp_node *node, wp_writer *writer)
         wp_meter_finish(node->meter);
     wp_write(writer, &(wp_record){WP_RECORD_NODE, .node = {node->index, node->name}});
     wp_write_energy(writer, node->meter);
+    wp_write_power(writer, node->meter);
     if (node->wants_energy && (!node->meter || node->meter->exhausted))
         wp_write_note(writer, "The energy sampler had no thread or no memory to run with.");
 

@@ -247,7 +247,7 @@ def test_format_1_stays_readable_and_no_file_is_overwritten():
 
 
 def test_export_names_what_it_cannot_use():
-    assert "--csv FILE DIR" in run(WATTPATH, "export", FIXTURE, status=2).stderr
+    assert "--csv FILE" in run(WATTPATH, "export", FIXTURE, status=2).stderr
     assert "nowhere" in run(WATTPATH, "export", "--csv", "-", "nowhere", status=1).stderr
     full = run(
         "sh", "-c", '"$@" >/dev/full', "sh", WATTPATH, "export", "--csv", "-", FIXTURE, status=1

@@ -1,7 +1,7 @@
 /* Traces that are cut short, damaged, foreign, or from a later release. */
 #include "trace_support.h"
 
-#include "report/trace_csv.h"
+#include "export/csv.h"
 
 enum { CHUNKS = 4, CALLS = 10 };
 
@@ -144,7 +144,7 @@ static bool print(void *stream, const wp_traced *record, wp_error *error)
 {
     (void)error;
     assert_in_range(record->begin_ns, 0, record->end_ns);
-    return wp_trace_csv_row(stream, record);
+    return wp_export_csv_row(stream, record);
 }
 
 static void assert_rows(const void *records, size_t size, const char *expected)

@@ -38,16 +38,15 @@ static inline void end_trace(test_trace *trace)
 
 static char last_caveat[2048];
 
-static inline void keep_caveat(void *context, const char *text)
+static inline void keep_caveat(const char *text)
 {
-    (void)context;
     snprintf(last_caveat, sizeof last_caveat, "%s", text);
 }
 
 static inline bool read_trace(wp_trace_visitor *visit, void *context, wp_error *error)
 {
     *last_caveat = '\0';
-    return wp_read_trace(".", &(wp_trace_reading){visit, keep_caveat, .context = context}, error);
+    return wp_read_trace(&(wp_trace_reading){".", keep_caveat, NULL, visit, context}, error);
 }
 
 static inline void read_whole_trace(wp_trace_visitor *visit, void *context)

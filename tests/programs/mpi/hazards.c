@@ -56,7 +56,7 @@ static void *exchange(void *tag_pointer)
             REQUIRE(!pthread_create(&helper, NULL, complete, requests) &&
                     !pthread_join(helper, NULL));
         REQUIRE(received == i);
-        for (int again = 0, size; again < 100; again++)
+        for (int again = 0, size; again < (getenv("FEW_CALLS") ? 1 : 100); again++)
             MPI_Comm_size(WORLD, &size);
     }
     return NULL;

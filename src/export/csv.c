@@ -1,12 +1,14 @@
-#include "report/trace_csv.h"
+#include "export/csv.h"
 
 #include "base/clock.h"
+#include "export/figures.h"
 #include "report/safe_text.h"
 
-#include <math.h>
+#include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
-void wp_trace_csv_heading(FILE *stream)
+static void put_heading(FILE *stream)
 {
     fputs("kind,node,rank,thread,begin_s,end_s,name,comm,comm_size,to,to_tag,to_bytes,from,"
           "from_tag,from_bytes,root,bytes,receive,file_offset,error,value,unit,source,basis\n",
@@ -54,21 +56,9 @@ static bool put_text(FILE *stream, const char *text)
     return true;
 }
 
-/* printf would take most of the time of an export. */
-static void put_digits(FILE *stream, char before, uint64_t number, int least_digits)
-{
-    char digits[20];
-    int count = 0;
-    for (; number || count < least_digits; number /= 10)
-        digits[count++] = (char)('0' + number % 10);
-    putc_unlocked(before, stream);
-    while (count > 0)
-        putc_unlocked(digits[--count], stream);
-}
-
 static void put_count(FILE *stream, bool present, uint64_t number)
 {
-    put_digits(stream, ',', present ? number : 0, present);
+    wp_put_digits(stream, ',', present ? number : 0, present);
 }
 
 /* A negative one is none. */
@@ -79,8 +69,8 @@ static void put_index(FILE *stream, int64_t number)
 
 static void put_seconds(FILE *stream, int64_t time_ns)
 {
-    put_digits(stream, ',', (uint64_t)(time_ns / WP_NS_PER_S), 1);
-    put_digits(stream, '.', (uint64_t)(time_ns % WP_NS_PER_S), 9);
+    wp_put_digits(stream, ',', (uint64_t)(time_ns / WP_NS_PER_S), 1);
+    wp_put_digits(stream, '.', (uint64_t)(time_ns % WP_NS_PER_S), 9);
 }
 
 static void put_peer(FILE *stream, const wp_traced_peer *peer)
@@ -119,10 +109,7 @@ static void put_value(FILE *stream, const wp_trace_metric_info *metric, wp_trace
     } else if (metric->type == WP_TRACE_UINT64 && !scaled) {
         fprintf(stream, ",%" PRIu64, value.bits);
     } else {
-        double real = value.real;
-        if (metric->type != WP_TRACE_DOUBLE)
-            real = metric->type == WP_TRACE_INT64 ? (double)value.integer : (double)value.bits;
-        real *= scaled ? pow(metric->base, metric->exponent) : 1;
+        double real = wp_sample_real(metric, value);
         fprintf(stream, isfinite(real) ? ",%.15g" : ",", real);
     }
 }
@@ -153,7 +140,7 @@ static bool put_scope(FILE *stream, const wp_traced_scope *scope)
     return true;
 }
 
-bool wp_trace_csv_row(FILE *stream, const wp_traced *record)
+bool wp_export_csv_row(FILE *stream, const wp_traced *record)
 {
     static const char *const kinds[] = {
         [WP_TRACE_CALL] = "call",       [WP_TRACE_SEND_STARTED] = "send",
@@ -172,4 +159,30 @@ bool wp_trace_csv_row(FILE *stream, const wp_traced *record)
         return put_scope(stream, &record->scope);
     return record->kind == WP_TRACE_SAMPLE ? put_sample(stream, &record->sample)
                                            : put_call(stream, &record->call);
+}
+
+typedef struct {
+    FILE *stream;
+    bool has_heading;
+} table;
+
+static bool visit(void *context, const wp_traced *record, wp_error *error)
+{
+    table *output = context;
+    if (!output->has_heading)
+        put_heading(output->stream);
+    output->has_heading = true;
+    return (wp_export_csv_row(output->stream, record) && !ferror_unlocked(output->stream)) ||
+           wp_fail(error, "out of memory");
+}
+
+bool wp_export_csv(FILE *stream, wp_trace_reading *reading, wp_error *error)
+{
+    table output = {stream};
+    reading->visit = visit;
+    reading->context = &output;
+    bool done = wp_read_trace(reading, error);
+    if (done && !output.has_heading)
+        put_heading(stream);
+    return done;
 }

@@ -1,0 +1,20 @@
+/* The price and the carbon intensity that a report applies. */
+#pragma once
+
+#include "base/settings.h"
+#include "report/summary.h"
+
+static inline bool wp_is_tariff(const wp_setting *setting)
+{
+    return setting->offset == offsetof(wp_settings, price) ||
+           setting->offset == offsetof(wp_settings, currency) ||
+           setting->offset == offsetof(wp_settings, carbon);
+}
+
+static inline void wp_apply_tariff(wp_summary *summary, const wp_settings *settings)
+{
+    const char *currency = wp_names_keep(&summary->names, settings->currency);
+    summary->price_per_kwh = settings->price;
+    summary->co2_grams_per_kwh = settings->carbon;
+    summary->currency = currency ? currency : "";
+}

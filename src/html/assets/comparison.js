@@ -1,0 +1,28 @@
+// Runs side by side.
+const {runs} = data;
+const basisOf = run => !run.complete ? 'incomplete' : run.joules === null ? '–' : (run.measured ? 'measured' : 'estimated') + (run.at_least ? ', at least' : '');
+const nameOf = run => [run.threads === null ? '–' : `${run.ranks}×${+(run.threads / run.ranks).toFixed(1)}`, `${run.name} (energy: ${basisOf(run)})`];
+const ROWS = [['Ranks', 'ranks', count], ['Threads', 'threads', count], ['Time', 'seconds', seconds],
+  ['Speed-up', 'speedup', orDash(value => value.toFixed(2))], ['Global efficiency', 'global', factor],
+  ['    Parallel efficiency', 'parallel', factor], ['        Load balance', 'load_balance', factor],
+  ['        Communication', 'communication', factor], ['            Serialisation', 'serialisation', factor],
+  ['            Transfer', 'transfer', factor], ['        MPI alone', 'mpi_parallel', factor], ['        OpenMP alone', 'openmp_parallel', factor],
+  ['    Computation scalability', 'computation_scalability', factor], ['Energy to solution', 'joules', joules],
+  ['Energy-delay product', 'energy_delay', amount('Js')], ['Energy is', '', (_, run) => basisOf(run)]];
+
+function plot(title, ...keys) {
+  const rows = keys.map(key => ROWS.find(row => row[1] === key));
+  const series = rows.map(([label, key], index) => [label.trim(), PALETTE[index], run => run[key]]);
+  return runs.some(run => run[keys[0]] !== null) && make('div', {}, make('h3', {}, title), itemChart(title, runs, nameOf, series, rows[0][2], false),
+    series.length > 1 && legend(series));
+}
+
+const title = `${data.scaling === 'weak' ? 'Weak' : 'Strong'} scaling`;
+const bases = [...new Set(runs.filter(run => run.joules !== null).map(basisOf))].join('; ');
+document.title = `wattpath: ${title}`;
+main.replaceChildren(make('h1', {}, title), faint(`${plural(runs.length, 'run')}, against ${runs[0].name}. Axes show ranks × threads of a rank.`));
+if (data.mixes_energy) main.append(warning('Some runs have measured energy and others estimated. Do not compare their joules.'));
+section('plots', '', make('div', {class: 'columns'}, plot('Efficiency', 'global', 'parallel', 'computation_scalability'),
+  plot('Parallel efficiency', 'load_balance', 'serialisation', 'transfer'), plot('Speed-up', 'speedup'), plot('Time', 'seconds'),
+  plot(`Energy to solution (${bases})`, 'joules'), plot(`Energy-delay product (${bases})`, 'energy_delay')));
+section('figures', 'Figures', table([['', row => row[0]], ...runs.map(run => [run.name, row => run[row[1]], (value, row) => row[2](value, run)])], ROWS));

@@ -1,0 +1,140 @@
+// The report of one run.
+const {run, energy, efficiency, losses} = data;
+const ADVICE = {
+  openmp_load_balance: 'Look for code outside parallel regions, try schedule(dynamic) or tasks, or run more ranks with fewer threads.',
+  mpi_load_balance: 'Divide the work by its cost instead of its size, and spread what one rank does alone.',
+  openmp_serialisation: 'Shorten critical and ordered sections, add nowait, and break long chains of task dependences.',
+  mpi_serialisation: 'Send earlier and in pieces, remove barriers, and balance each phase by itself.',
+  mpi_transfer: 'Merge small messages, overlap large ones with work, and put ranks that exchange much on one node.',
+  openmp_transfer: 'Put one parallel region around many loops, make tasks larger, and give each thread its own core.',
+};
+const basis = [energy.measured ? 'measured' : 'estimated', energy.at_least && 'at least'].filter(Boolean).join(', ');
+const marked = text => energy.measured && !energy.at_least ? text : `${text} (${basis})`;
+const isOpenmp = cause => cause.startsWith('openmp');
+const alone = data.model.openmp_unobserved;
+
+function placeOf(site) {
+  const file = path => path.split('/').pop(), inside = site.function ? ` in ${site.function}` : '';
+  if (site.file) return `${file(site.file)}:${site.line}${inside}`;
+  return site.module ? `${file(site.module)}+0x${site.address.toString(16)}${inside}` : 'other places';
+}
+
+function addHeading() {
+  const words = run.command.split(' '), size = [plural(run.ranks, 'rank'), run.threads && plural(run.threads, 'thread'), plural(run.nodes, 'node')];
+  document.title = `wattpath: ${words[0].split('/').pop()}`;
+  const started = new Date(1000 * run.started_unix_seconds).toLocaleString('en-GB', {dateStyle: 'medium', timeStyle: 'short'});
+  main.append(make('h1', {}, run.command.length > 200 ? `${run.command.slice(0, 200)}…` : run.command),
+    faint([...size, run.mpi_library, started].filter(Boolean).join(' · ')));
+  if (!run.complete) main.append(warning('This run is incomplete. Its figures are those that were saved, and it has no efficiency factors.'));
+  if (energy.measured === false) main.append(warning('Energy is estimated from CPU time, where no sensor was readable.'));
+  if (alone) main.append(warning('OpenMP could not be observed, so any efficiency here is that of MPI alone.'));
+}
+
+function headline(share, word, total, paint, ...more) {
+  const known = share !== null;
+  return make('div', {}, make('p', {}, make('span', {class: 'headline'}, known ? percent(share) : total), known ? ` of the ${word} was useful` : ` of ${word}`),
+    known && bar(share, paint), faint(known && `${total} in all`, ...more));
+}
+
+function loss(cause, place) {
+  const lost = losses[cause], threadSeconds = data.model.ladder_seconds.at(-1);
+  const sites = data.sites.items.filter(site => site.kind.startsWith('MPI_') !== isOpenmp(cause));
+  const holder = !isOpenmp(cause) && cause !== 'mpi_transfer' && data.critical_path_ranks[0];
+  const share = holder && percent(holder.seconds / data.model.critical_path_seconds);
+  return make('div', {class: 'loss'}, make('h3', {}, `${place + 1}. ${data.causes[cause].name}`),
+    make('p', {}, `${percent(lost.seconds / threadSeconds)} of the time`, lost.joules !== null && ` and ${marked(joules(lost.joules))}`, `: ${data.causes[cause].meaning}.`),
+    sites[0] && faint(`Most waiting in ${isOpenmp(cause) ? 'OpenMP' : 'MPI'}: ${sites[0].kind} at ${placeOf(sites[0])}.`,
+      holder && ` Rank ${holder.rank} holds ${holder.at_least ? 'at least ' : ''}${share} of the critical path.`),
+    make('p', {}, make('b', {}, 'Try: '), ADVICE[cause]));
+}
+
+function addVerdict() {
+  const useful = tree => (alone ? tree.mpi : tree).parallel, {money, currency, co2_grams: carbon} = data.cost;
+  const costs = [money !== null && `${money < 1 ? money.toPrecision(3) : money.toFixed(2)} ${currency || ''}`.trim(), carbon !== null && `${amount('g')(carbon)} of CO₂`];
+  const least = 0.0005 * (data.model.ladder_seconds?.at(-1) ?? Infinity);
+  const causes = Object.keys(losses).filter(cause => losses[cause].seconds >= least).sort((a, b) => losses[b].seconds - losses[a].seconds);
+  section('verdict', '', make('div', {class: 'columns'},
+    headline(useful(efficiency.time), run.complete ? 'time' : 'time (incomplete)', seconds(run.seconds), 'var(--useful)'),
+    energy.joules !== null && headline(useful(efficiency.energy), marked('energy'), joules(energy.joules), 'var(--energy)',
+      costs.filter(Boolean).map((cost, index) => `${index || useful(efficiency.energy) !== null ? ' · ' : ''}${cost}`))),
+    causes.length > 0 && make('div', {class: 'columns'}, causes.slice(0, 3).map(loss)));
+}
+
+function addEfficiency() {
+  if (efficiency.time.mpi.parallel === null) return;
+  const hybrid = !alone && run.mpi_library && run.threads > run.ranks, rows = [];
+  function add(depth, label, key, kinds, isLeaf) {
+    const parts = alone ? ['mpi'] : ['mpi', 'openmp'];
+    rows.push({label: '    '.repeat(depth) + label, of: tree => (alone ? tree.mpi : tree)[key], causes: parts.flatMap(part => kinds.map(kind => `${part}_${kind}`))});
+    for (const [part, name] of hybrid && isLeaf ? [['mpi', 'MPI'], ['openmp', 'OpenMP']] : [])
+      rows.push({label: '    '.repeat(depth + 1) + name, of: tree => tree[part][key], causes: [`${part}_${key}`]});
+  }
+  add(0, 'Parallel efficiency', 'parallel', ['load_balance', 'serialisation', 'transfer']);
+  add(1, 'Load balance', 'load_balance', ['load_balance'], true);
+  add(1, 'Communication', 'communication', ['serialisation', 'transfer']);
+  add(2, 'Serialisation', 'serialisation', ['serialisation'], true);
+  add(2, 'Transfer', 'transfer', ['transfer'], true);
+  const lost = unit => row => losses[row.causes[0]][unit] === null ? null : sum(row.causes.map(cause => losses[cause][unit]));
+  const time = row => row.of(efficiency.time), spent = row => row.of(efficiency.energy);
+  section('efficiency', alone ? 'Efficiency of MPI alone' : 'Efficiency', table([['', row => row.label],
+    ['time', time, factor], ['', time, value => bar(value, 'var(--useful)')], ['lost thread-seconds', lost('seconds'), seconds],
+    [marked('energy'), spent, factor], ['', spent, value => bar(value, 'var(--energy)')], [marked('lost joules'), lost('joules'), joules]], rows),
+    faint('A factor of 1 means that nothing was lost. Each is the product of those below it.'));
+}
+
+function addPower() {
+  const points = data.power.items;
+  const beside = data.beside.map(each => `${each.name} ${each.at_least ? 'at least ' : ''}${joules(each.joules)}`).join(', ');
+  if (points.length || beside)
+    section('power', `Power (${basis})`, points.length > 0 && powerChart(points, {begin: 0, end: points.at(-1).end_seconds}, 170, basis),
+      beside && faint(`Measured beside the job's energy, and not part of it: ${beside}.`));
+}
+
+function addRanks() {
+  if (run.ranks < 2 || !data.ranks.length) return;
+  const nameOf = ({first, last}) => [String(first), first === last ? `rank ${first}` : `ranks ${first}–${last}`];
+  const rest = group => Math.max(0, run.seconds - group.useful_seconds - group.mpi_seconds), hasUseful = data.ranks[0].useful_seconds !== null;
+  const series = [hasUseful && ['useful', 'useful', group => group.useful_seconds], ['in MPI', 'mpi', group => group.mpi_seconds],
+    [hasUseful ? 'other waiting' : 'the rest', 'other', rest]].filter(Boolean);
+  const size = data.matrix.group_size, cells = data.matrix.cells;
+  section('ranks', 'Ranks', make('div', {class: 'columns'},
+    make('div', {}, make('h3', {}, 'Time of a thread'), itemChart('Time by rank', data.ranks, nameOf, series, seconds, true),
+      legend(series.map(([name, paint]) => [name, `var(--${paint})`])),
+      energy.joules !== null && [make('h3', {}, marked('Energy of a rank')),
+        itemChart('Energy by rank', data.ranks, nameOf, [[marked('energy'), 'energy', group => group.joules]], joules, true)],
+      size > 1 && faint(`Each bar is the mean of ${size} ranks.`)),
+    cells.length > 0 && make('div', {}, make('h3', {}, 'Bytes sent'), matrixChart(data.matrix, run.ranks),
+      faint(`From each row to each column. The strongest cell is ${bytes(largest(cells.map(cell => cell[2])))}.`, size > 1 && ` Each sums ${size} by ${size} ranks.`))));
+}
+
+function addTable(id, title, {items, count: total}, columns, sortedBy, ...remarks) {
+  if (items.length)
+    section(id, title, table(columns, items, sortedBy), faint(total > items.length && `These are the first ${count(items.length)} of ${count(total)}; the JSON report has all. `, ...remarks));
+}
+
+function addTables() {
+  const key = name => row => row[name], calls = Object.entries(data.mpi || {}).map(([name, figures]) => ({name, ...figures}));
+  const spent = [marked('joules'), key('joules'), joules], parallel = kind => row => (alone ? row.efficiency[kind].mpi : row.efficiency[kind]).parallel;
+  addTable('sites', 'Where the threads waited', data.sites, [['in', key('kind')], ['at', placeOf], ['waits', key('waits'), count],
+    ['thread-seconds', key('seconds'), seconds], spent], 3);
+  addTable('calls', 'MPI calls', {items: calls}, [['call', key('name')], ['calls', key('calls'), count], ['bytes', key('bytes'), bytes],
+    ['thread-seconds', key('seconds'), seconds]], 3);
+  addTable('regions', 'Regions', data.regions, [['region', key('name')], ['visits', key('visits'), count], ['time', key('seconds'), seconds],
+    spent, ['efficiency in time', parallel('time'), factor], [marked('in energy'), parallel('energy'), factor]], 2);
+  addTable('functions', 'Functions', data.functions, [['function', key('name')], ['calls', key('calls'), (value, row) => count(value) + (row.filtered ? ' (filtered)' : '')],
+    ['inclusive', key('seconds'), seconds], ['exclusive', key('exclusive_seconds'), seconds], [marked('exclusive joules'), key('exclusive_joules'), joules]], 3,
+    'Times are thread-seconds. A filtered function was measured only until it proved short; its later time is its caller’s.');
+  const inUnit = (value, row) => value === null ? '–' : `${Number(value.toPrecision(5))} ${row.unit}`;
+  addTable('metrics', 'Metrics of plugins', data.metrics, [['metric', key('name')], ['rank', key('rank'), count], ['samples', key('samples'), count],
+    ['total', key('total'), inUnit], ['mean', key('mean'), inUnit]], 0);
+}
+
+main.replaceChildren();
+addHeading();
+addVerdict();
+addEfficiency();
+addPower();
+addRanks();
+if (data.timeline?.rows.length) addTimeline(data.timeline, data.power.items, basis);
+addTables();
+if (data.notes.length) section('notes', 'Notes', data.notes.map(note => make('p', {}, note)));

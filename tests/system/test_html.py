@@ -1,0 +1,213 @@
+"""The HTML pages, in headless Chromium."""
+
+import re
+from pathlib import Path
+
+import pytest
+from harness import MPICH, OPENMPI, WATTPATH, need, run
+from results_files import ESTIMATED, MEASURED, hybrid_nodes, rank, write_run
+from test_compare import make
+
+webdriver = pytest.importorskip("selenium.webdriver")
+from selenium.webdriver.common.actions.wheel_input import ScrollOrigin  # noqa: E402
+
+MARKUP = "</script><!--<img src=x onerror=document.title='broken'>&amp;\"'"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    options = webdriver.ChromeOptions()
+    options.binary_location = need("chromium")
+    quiet = ["disable-background-networking", "host-resolver-rules=MAP * ~NOTFOUND"]
+    for flag in ["headless", "no-sandbox", "disable-gpu", "disable-dev-shm-usage", *quiet]:
+        options.add_argument(f"--{flag}")
+    options.add_argument("--window-size=1200,2400")
+    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
+    with webdriver.Chrome(
+        service=webdriver.chrome.service.Service(need("chromedriver")), options=options
+    ) as driver:
+        yield driver
+
+
+@pytest.fixture
+def page(browser):
+    """Writes and opens a page, and gives its text. It must not log an error."""
+
+    def page(*words, command="report"):
+        Path("page.html").unlink(missing_ok=True)
+        run(WATTPATH, command, "--html", "page.html", *(words or ["out"]))
+        assert Path("page.html").stat().st_size < 10**7
+        browser.get(Path("page.html").resolve().as_uri())
+        return browser.find_element("tag name", "main").text
+
+    yield page
+    assert not browser.get_log("browser")
+
+
+def found(browser, selector):
+    return browser.find_elements("css selector", selector)
+
+
+def picture(browser, selector):
+    browser.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
+    return [
+        browser.execute_script("return arguments[0].toDataURL()", canvas)
+        for canvas in found(browser, selector)
+    ]
+
+
+def test_the_verdict_and_the_tree(browser, page):
+    write_run(hybrid_nodes())
+    text = page("--price", 0.3, "--currency", "EUR", "--carbon", 400, "out")
+    assert "35% of the time was useful" in text and "52% of the energy was useful" in text
+    assert "0.0000225 EUR · 30.0 mg of CO₂" in text and "estimated" not in text
+    assert [loss.text.split("\n")[0] for loss in found(browser, ".loss")][
+        0
+    ] == "1. MPI load balance"
+    assert text.count("Try: ") == 3
+    assert re.search(r"Load balance\s+0.583\s+10.0 s\s+0.737\s+50.0 J", text)
+    assert (
+        "Cost     2.25e-05 EUR and 30.0 mg of CO2"
+        in run(WATTPATH, "report", "--price=0.3", "--currency=EUR", "--carbon=400", "out").stdout
+    )
+
+
+def test_tables_sort_by_number_and_by_name(browser, page):
+    calls = [
+        ("call", "MPI_A", 9, 0, 3),
+        ("call", "MPI_B", 1000, 0, 2),
+        ("call", "MPI_C", 80, 0, 10**9),
+    ]
+    write_run([[MEASURED, *rank(0, [6]), *calls]])
+    page()
+
+    def order(heading=None):
+        if heading is not None:
+            found(browser, "#calls th button")[heading].click()
+        return "".join(cell.text[-1] for cell in found(browser, "#calls td:first-child"))
+
+    assert [order(), order(1), order(1), order(0)] == ["CAB", "BCA", "ACB", "ABC"]
+
+
+def test_names_full_of_markup_stay_text(browser, page):
+    records = [
+        ("call", MARKUP, 1, 1, 1),
+        ("region", MARKUP, 1, 0, 0, 5, 5, 5, 5, 1),
+        ("note", MARKUP),
+    ]
+    records += [
+        ("site", MARKUP, MARKUP, "", 1, 1, 1, 1),
+        ("function", MARKUP, "", 1, 1, 1, 1, 1, 1, 0),
+    ]
+    write_run([[MEASURED, *rank(0, [6]), *records, ("counter", MARKUP, 0, 5)]])
+    text = page()
+    assert text.count(MARKUP) >= 5 and not found(browser, "img") and browser.title != "broken"
+    assert "<img" in page(Path("out").rename("<img src=x>"), command="compare") and not found(
+        browser, "img"
+    )
+
+
+def test_estimates_and_incomplete_runs_are_marked(browser, page):
+    OPENMPI.profile(2, "out", OPENMPI.compile("regions.c"), "phases", options=["--sysfs=/nowhere"])
+    text = page()
+    assert "Rank 1 holds 7" in text and "MPI_Barrier at regions.c:" in text
+    headings = [element.text for element in found(browser, "th, h2, h3")]
+    spent = [heading for heading in headings if re.search("joules|energy|power", heading, re.I)]
+    assert len(spent) >= 7 and all("estimated" in heading for heading in spent)
+    Path("out").rename("first")
+    write_run([hybrid_nodes()[0], None], ranks=5, finished=0)
+    text = page()
+    assert "This run is incomplete" in text and "at least" in text and "useful\n" not in text[:400]
+
+
+def test_the_timeline_zooms_and_pans_with_its_power(browser, page):
+    MPICH.profile(2, "out", MPICH.compile("regions.c"), "phases", options=["--trace"])
+    page()
+
+    def view():
+        length, unit, begin = re.match(
+            r"(\S+) (m?)s from (\S+) s", found(browser, "#shown")[0].text
+        ).groups()
+        return float(begin), float(length) / (1000 if unit else 1)
+
+    whole, before = view(), picture(browser, "#timeline canvas")
+    found(browser, "#timeline button")[0].click()
+    assert view() == pytest.approx((whole[1] / 4, whole[1] / 2), rel=0.01)
+    assert all(
+        old != new for old, new in zip(before, picture(browser, "#timeline canvas"), strict=True)
+    )
+    calls = found(browser, "#timeline canvas")[0]
+    webdriver.ActionChains(browser).scroll_from_origin(
+        ScrollOrigin.from_element(calls), 0, -100
+    ).perform()
+    picture(browser, "#timeline canvas")
+    begin, length = view()
+    assert length == pytest.approx(0.35 * whole[1], rel=0.01)
+    webdriver.ActionChains(browser).drag_and_drop_by_offset(calls, -200, 0).perform()
+    assert view()[0] > begin
+    found(browser, "#timeline button")[2].click()
+    webdriver.ActionChains(browser).move_to_element_with_offset(calls, -350, -12).perform()
+    assert view() == whole and found(browser, "#tip")[0].text.startswith("MPI_Barrier\nrank 0")
+
+
+def test_light_and_dark(browser, page):
+    write_run(hybrid_nodes())
+    page()
+    looks = []
+    for scheme in ("dark", "light"):
+        browser.execute_cdp_cmd(
+            "Emulation.setEmulatedMedia",
+            {"features": [{"name": "prefers-color-scheme", "value": scheme}]},
+        )
+        looks.append(
+            (
+                found(browser, "body")[0].value_of_css_property("background-color"),
+                picture(browser, "#ranks canvas"),
+            )
+        )
+    assert looks[0][0] != looks[1][0] and looks[0][1] != looks[1][1]
+
+
+def test_a_long_trace_is_joined(page):
+    MPICH.profile(1, "out", MPICH.compile("trace_scenes.c"), "many", 2000000, options=["--trace"])
+    assert "are joined" in page()
+
+
+def test_many_ranks_and_long_names_are_summed_up(browser, page):
+    def node(first):
+        sends = [
+            [("traffic", (number * step) % 20000, 1, 8) for step in (3, 7)]
+            for number in range(first, first + 1000)
+        ]
+        ranks = [
+            record
+            for number, sent in enumerate(sends, first)
+            for record in [*rank(number, [5 + number % 2]), *sent]
+        ]
+        return [
+            MEASURED,
+            *ranks,
+            *[("function", "<" * 200 + str(first), "", i, 1, 1, 1, 1, 1, 0) for i in range(300)],
+        ]
+
+    write_run([node(first) for first in range(0, 20000, 1000)])
+    text = page()
+    assert (
+        "Each bar is the mean of 157 ranks" in text and "of 6,000; the JSON report has all" in text
+    )
+
+
+def test_a_comparison(browser, page):
+    text = page(make("small", 8, 8), make("large", 6, 4, 5, 5, energy=ESTIMATED), command="compare")
+    assert (
+        re.search(r"Global efficiency\s+0.800\s+0.400", text)
+        and "Do not compare their joules" in text
+    )
+    assert len(set(picture(browser, "canvas"))) == 6
+
+
+def test_a_page_is_never_overwritten():
+    write_run(hybrid_nodes())
+    Path("mine.html").write_text("mine")
+    assert "File exists" in run(WATTPATH, "report", "--html", "mine.html", "out", status=1).stderr
+    assert Path("mine.html").read_text() == "mine"
