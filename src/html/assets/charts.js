@@ -1,6 +1,6 @@
 // Charts on canvases, which redraw when their width or the colour scheme changes.
 const LEFT = 64, RIGHT = 24, BOTTOM = 22;
-const PALETTE = ['#3d74c9', '#c9781a', '#a055c0', '#d1495b', '#1f9aa8', '#8a9a1f', '#8d6e5a', '#7d8794'];
+const PALETTE = ['#3d74c9', '#d1495b', '#a055c0', '#1f9aa8', '#8a9a1f', '#e07fb8', '#8d6e5a', '#7d8794'];
 const tip = document.body.appendChild(make('div', {id: 'tip', hidden: ''}));
 const colour = name => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 

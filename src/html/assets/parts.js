@@ -20,7 +20,7 @@ const largest = numbers => numbers.reduce((most, number) => Math.max(most, numbe
 const orDash = say => value => value === null || value === undefined ? '–' : say(value);
 const count = orDash(value => Math.round(value).toLocaleString('en-US'));
 const factor = orDash(value => value.toFixed(3));
-const percent = orDash(value => `${(100 * value).toFixed(value < 0.1 ? 1 : 0)}%`);
+const percent = orDash(value => `${(100 * value).toFixed(value < 0.1 || (value > 0.99 && value < 1) ? 1 : 0)}%`);
 const plural = (number, word) => `${count(number)} ${word}${number === 1 ? '' : 's'}`;
 
 function amount(unit, mostStep = 5) {
@@ -40,7 +40,7 @@ function bar(share, colour) {
 }
 
 function legend(entries) {
-  return faint(entries.map(([text, colour]) => [make('span', {class: 'key', style: `background:${colour}`}), text]));
+  return faint(entries.map(([text, colour]) => [make('span', {class: 'entry'}, make('span', {class: 'key', style: `background:${colour}`}), text), ' ']));
 }
 
 // A column is [heading, value of a row, how to say it]. Without the last, it is text.

@@ -13,10 +13,18 @@ const marked = text => energy.measured && !energy.at_least ? text : `${text} (${
 const isOpenmp = cause => cause.startsWith('openmp');
 const alone = data.model.openmp_unobserved;
 
+// A C++ signature can fill a screen.
+function briefly(name) {
+  const open = name.search(/(?<!^|::|operator)\(/);
+  return open > 0 && name.length - open > 24 ? `${name.slice(0, open)}(…)` : name;
+}
+
 function placeOf(site) {
-  const file = path => path.split('/').pop(), inside = site.function ? ` in ${site.function}` : '';
+  const file = path => path.split('/').pop(), inside = site.function ? ` in ${briefly(site.function)}` : '';
   if (site.file) return `${file(site.file)}:${site.line}${inside}`;
-  return site.module ? `${file(site.module)}+0x${site.address.toString(16)}${inside}` : 'other places';
+  if (!site.module) return 'other places';
+  const address = `${file(site.module)}+0x${site.address.toString(16)}`;
+  return site.function ? `${briefly(site.function)}, ${address}` : address;
 }
 
 function addHeading() {
