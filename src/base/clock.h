@@ -31,17 +31,27 @@ void wp_sleep_ns(int64_t duration_ns);
 void wp_clock_begin_calibration(wp_clock *clock);
 void wp_clock_end_calibration(wp_clock *clock);
 
-WP_INLINE int64_t wp_clock_now_ns(const wp_clock *clock)
+/* These two mean something only with an ns_per_tick_q32. */
+WP_INLINE uint64_t wp_clock_ticks(void)
 {
 #if defined(__x86_64__)
-    if (WP_LIKELY(clock->ns_per_tick_q32)) {
-        int64_t ticks = (int64_t)(__builtin_ia32_rdtsc() - clock->origin_ticks);
-        return clock->origin_ns + (int64_t)(((__int128)ticks * clock->ns_per_tick_q32) >> 32);
-    }
+    return __builtin_ia32_rdtsc();
 #else
-    (void)clock;
+    return 0;
 #endif
-    return wp_monotonic_ns();
+}
+
+WP_INLINE int64_t wp_clock_span_ns(const wp_clock *clock, uint64_t since_ticks)
+{
+    int64_t ticks = (int64_t)(wp_clock_ticks() - since_ticks);
+    return (int64_t)(((__int128)ticks * clock->ns_per_tick_q32) >> 32);
+}
+
+WP_INLINE int64_t wp_clock_now_ns(const wp_clock *clock)
+{
+    return WP_LIKELY(clock->ns_per_tick_q32)
+               ? clock->origin_ns + wp_clock_span_ns(clock, clock->origin_ticks)
+               : wp_monotonic_ns();
 }
 
 static inline double wp_seconds(double duration_ns)

@@ -26,3 +26,13 @@
 #define WP_BUMP(figure, amount) WP_POKE(figure, WP_PEEK(figure) + (amount))
 
 #define WP_CACHE_LINE 64
+
+WP_INLINE void wp_prefetch_for_writing(const void *address)
+{
+#if defined(__x86_64__)
+    /* Without -mprfchw, the builtin asks only to read. */
+    __asm__("prefetchw %0" : : "m"(*(const char *)address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}

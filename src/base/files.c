@@ -118,11 +118,21 @@ bool wp_create_file(const char *path, const void *data, size_t size)
     return write_file(path, O_EXCL, data, size);
 }
 
-bool wp_replace_file(const char *path, const void *data, size_t size)
+static bool replace_file(const char *path, int flags, const void *data, size_t size)
 {
     char draft[PATH_MAX];
-    return wp_path(draft, "%s.part", path) && write_file(draft, O_TRUNC, data, size) &&
+    return wp_path(draft, "%s.part", path) && write_file(draft, O_TRUNC | flags, data, size) &&
            rename(draft, path) == 0;
+}
+
+bool wp_replace_file(const char *path, const void *data, size_t size)
+{
+    return replace_file(path, 0, data, size);
+}
+
+bool wp_replace_file_durably(const char *path, const void *data, size_t size)
+{
+    return replace_file(path, O_DSYNC, data, size);
 }
 
 bool wp_make_directories(const char *path)

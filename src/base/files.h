@@ -24,6 +24,8 @@ bool wp_create_file(const char *path, const void *data, size_t size);
 
 /* Replaces a file so that a reader sees either all of the old or all of the new. */
 bool wp_replace_file(const char *path, const void *data, size_t size);
+/* That holds even if this host fails. It waits for the disk. */
+bool wp_replace_file_durably(const char *path, const void *data, size_t size);
 
 /* Creates a directory and its parents. One that exists already is fine. */
 bool wp_make_directories(const char *path);

@@ -41,6 +41,7 @@ typedef struct {
     bool quiet;
     bool stopped;
     bool trace;
+    int64_t checkpoint_ns; /* 0 is never */
     bool keep_libgomp, force_libomp;
     char libomp[PATH_MAX];
     char sysfs[PATH_MAX];

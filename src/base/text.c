@@ -111,7 +111,7 @@ bool wp_parse_duration(const char *text, int64_t bare_unit_ns, int64_t *duration
     for (size_t i = 0; i < WP_COUNT_OF(units); i++)
         if (is_one_of(unit, units[i].spellings))
             unit_ns = units[i].ns;
-    if (!unit_ns || amount * (double)unit_ns > 1e18)
+    if ((!unit_ns && (amount > 0 || *skip_blanks(unit))) || amount * (double)unit_ns > 1e18)
         return false;
     *duration_ns = llround(amount * (double)unit_ns);
     return true;

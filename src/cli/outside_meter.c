@@ -170,7 +170,7 @@ bool wp_outside_meter_save(const wp_outside_meter *outside, const wp_supervisor 
     write_node(&writer, outside, ended);
     run.finished = true;
     bool saved = (wp_writer_finish(&writer) || wp_fail(error, "out of memory")) &&
-                 wp_directory_save_node(&directory, 0, writer.data, writer.size, error) &&
+                 wp_directory_save_node(&directory, 0, writer.data, writer.size, false, error) &&
                  wp_directory_save_manifest(&directory, &run, error);
     free(writer.data);
     return saved;

@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { COURSE_POINTS = 128 };
 
@@ -33,20 +34,25 @@ wp_meter *wp_meter_open(const wp_settings *settings, size_t process_count)
     return meter;
 }
 
-void wp_meter_close(wp_meter *meter)
+static void free_accounts(wp_meter *meter)
 {
-    if (!meter)
-        return;
     for (size_t i = 0; meter->counters && i < meter->sensors.counters.count; i++)
         free(meter->counters[i].account.shares.items);
     for (size_t i = 0; meter->processes && i < meter->process_count; i++)
         free(meter->processes[i].account.shares.items);
+    free(meter->counters);
+    free(meter->processes);
+}
+
+void wp_meter_close(wp_meter *meter)
+{
+    if (!meter)
+        return;
+    free_accounts(meter);
     free(meter->sensed_course.points.items);
     free(meter->estimated_course.points.items);
     wp_history_release(&meter->history);
     free(meter->adopted.account.shares.items);
-    free(meter->counters);
-    free(meter->processes);
     free(meter->threads.items);
     wp_sensors_release(&meter->sensors);
     free(meter);
@@ -360,4 +366,46 @@ void wp_meter_finish(wp_meter *meter)
     }
     if (meter->measured)
         meter->others_cpu_ns = others_cpu_ns(meter);
+}
+
+static bool own_shares(wp_account *account)
+{
+    size_t size = account->shares.count * sizeof(wp_share);
+    wp_share *shares = malloc(size + 1);
+    if (shares && size)
+        memcpy(shares, account->shares.items, size);
+    account->shares.items = shares;
+    return shares;
+}
+
+wp_meter *wp_meter_finish_copy(const wp_meter *meter)
+{
+    wp_meter *copy = malloc(sizeof *copy);
+    if (!copy)
+        return NULL;
+    *copy = *meter;
+    copy->counters = calloc(meter->sensors.counters.count + 1, sizeof *copy->counters);
+    copy->processes = calloc(meter->process_count, sizeof *copy->processes);
+    bool whole = copy->counters && copy->processes;
+    for (size_t i = 0; whole && i < meter->sensors.counters.count; i++) {
+        copy->counters[i] = meter->counters[i];
+        whole = own_shares(&copy->counters[i].account);
+    }
+    for (size_t i = 0; whole && i < meter->process_count; i++) {
+        copy->processes[i] = meter->processes[i];
+        whole = own_shares(&copy->processes[i].account);
+    }
+    if (!whole) {
+        wp_meter_free_copy(copy);
+        return NULL;
+    }
+    wp_meter_finish(copy);
+    return copy;
+}
+
+void wp_meter_free_copy(wp_meter *copy)
+{
+    if (copy)
+        free_accounts(copy);
+    free(copy);
 }

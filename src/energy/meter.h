@@ -97,6 +97,13 @@ void wp_meter_finish(wp_meter *meter);
 void wp_meter_close(wp_meter *meter);
 
 /*
+ * What wp_meter_finish would make of the meter now, while it goes on. The copy is for reading until
+ * the next sample. NULL for want of memory.
+ */
+wp_meter *wp_meter_finish_copy(const wp_meter *meter);
+void wp_meter_free_copy(wp_meter *copy);
+
+/*
  * A thread's joules so far, by the sensors and by the estimate; zeros for an unknown thread. Valid
  * after every sample. They fall when a thread that starts late takes its part of the past.
  */

@@ -1,9 +1,8 @@
 #include "energy/sampler.h"
 
-#include "base/clock.h"
+#include "base/futex.h"
 #include "base/process.h"
 
-#include <errno.h>
 #include <signal.h>
 
 #define THREAD_NAME "wattpath"
@@ -15,57 +14,43 @@ static int64_t interval_at(const wp_sampler *sampler, int64_t elapsed_ns)
     return WP_MIN(WP_MAX(elapsed_ns / 50, 10 * WP_NS_PER_MS), 100 * WP_NS_PER_MS);
 }
 
-/* False if the sampler was stopped first. */
-static bool wait_until(wp_sampler *sampler, int64_t due_ns)
+static void sample_until_stopped(wp_sampler *sampler)
 {
-    struct timespec due = {due_ns / WP_NS_PER_S, due_ns % WP_NS_PER_S};
-    pthread_mutex_lock(&sampler->lock);
-    while (!sampler->stopping &&
-           pthread_cond_timedwait(&sampler->wake, &sampler->lock, &due) != ETIMEDOUT)
-        continue;
-    bool stopping = sampler->stopping;
-    pthread_mutex_unlock(&sampler->lock);
-    return !stopping;
-}
-
-static void *run(void *argument)
-{
-    wp_sampler *sampler = argument;
-    pthread_setname_np(pthread_self(), THREAD_NAME);
     int64_t start_ns = wp_monotonic_ns();
     for (int64_t due_ns = start_ns, looked_ns = start_ns;;) {
         int64_t now_ns = wp_monotonic_ns();
         int64_t interval_ns = interval_at(sampler, now_ns - start_ns);
         /* Samples that were missed are skipped, not made up in a burst. */
-        due_ns += ((now_ns - due_ns) / interval_ns + 1) * interval_ns;
-        if (!wait_until(sampler, due_ns))
-            return NULL;
+        if (now_ns >= due_ns)
+            due_ns += ((now_ns - due_ns) / interval_ns + 1) * interval_ns;
+        wp_futex_await(sampler->bell, sampler->heard, due_ns);
+        sampler->heard = atomic_load(sampler->bell);
+        if (atomic_load(&sampler->stopping))
+            return;
         sampler->sample(sampler->context);
         if (due_ns - looked_ns < WP_NS_PER_S)
             continue;
         looked_ns = due_ns;
         /* A program whose main thread has called pthread_exit ends only with its last thread. */
         if (wp_process_has_only(THREAD_NAME))
-            return NULL;
+            return;
     }
 }
 
-static void release(wp_sampler *sampler)
+static void *run(void *argument)
 {
-    pthread_cond_destroy(&sampler->wake);
-    pthread_mutex_destroy(&sampler->lock);
+    wp_sampler *sampler = argument;
+    pthread_setname_np(pthread_self(), THREAD_NAME);
+    sample_until_stopped(sampler);
+    atomic_store(&sampler->cpu_ns, wp_thread_cpu_ns());
+    return NULL;
 }
 
-bool wp_sampler_start(wp_sampler *sampler, int64_t interval_ns, void (*sample)(void *),
-                      void *context)
+bool wp_sampler_start_with_bell(wp_sampler *sampler, int64_t interval_ns, void (*sample)(void *),
+                                void *context, _Atomic uint32_t *bell)
 {
-    *sampler = (wp_sampler){.sample = sample, .context = context, .interval_ns = interval_ns};
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&sampler->wake, &monotonic);
-    pthread_condattr_destroy(&monotonic);
-    pthread_mutex_init(&sampler->lock, NULL);
+    *sampler = (wp_sampler){sample, context, interval_ns, .bell = bell};
+    sampler->heard = atomic_load(bell);
     sample(context);
 
     sigset_t all, previous;
@@ -73,22 +58,33 @@ bool wp_sampler_start(wp_sampler *sampler, int64_t interval_ns, void (*sample)(v
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     sampler->running = pthread_create(&sampler->thread, NULL, run, sampler) == 0;
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    if (!sampler->running)
-        release(sampler);
     return sampler->running;
+}
+
+bool wp_sampler_start(wp_sampler *sampler, int64_t interval_ns, void (*sample)(void *),
+                      void *context)
+{
+    return wp_sampler_start_with_bell(sampler, interval_ns, sample, context, &sampler->own_bell);
+}
+
+int64_t wp_sampler_cpu_ns(const wp_sampler *sampler)
+{
+    clockid_t clock;
+    struct timespec used;
+    if (sampler->running && pthread_getcpuclockid(sampler->thread, &clock) == 0 &&
+        clock_gettime(clock, &used) == 0)
+        return used.tv_sec * WP_NS_PER_S + used.tv_nsec;
+    return atomic_load(&sampler->cpu_ns);
 }
 
 void wp_sampler_stop(wp_sampler *sampler)
 {
     if (!sampler->running)
         return;
-    pthread_mutex_lock(&sampler->lock);
-    sampler->stopping = true;
-    pthread_cond_signal(&sampler->wake);
-    pthread_mutex_unlock(&sampler->lock);
+    atomic_store(&sampler->stopping, true);
+    wp_futex_raise(sampler->bell);
     pthread_join(sampler->thread, NULL);
     sampler->running = false;
-    release(sampler);
     sampler->last = true;
     sampler->sample(sampler->context);
 }

@@ -10,10 +10,12 @@ typedef struct {
     void *context;
     int64_t interval_ns;
     pthread_t thread;
-    pthread_mutex_t lock;
-    pthread_cond_t wake;
-    bool running, stopping;
-    bool last; /* the sample that is being taken is the last */
+    _Atomic uint32_t *bell, own_bell;
+    uint32_t heard;
+    _Atomic bool stopping;
+    bool running;
+    bool last;              /* the sample that is being taken is the last */
+    _Atomic int64_t cpu_ns; /* of the thread, once it has ended */
 } wp_sampler;
 
 /*
@@ -22,6 +24,13 @@ typedef struct {
  */
 bool wp_sampler_start(wp_sampler *sampler, int64_t interval_ns, void (*sample)(void *),
                       void *context);
+
+/* The same, with one more sample whenever anybody calls wp_futex_raise on `bell`. */
+bool wp_sampler_start_with_bell(wp_sampler *sampler, int64_t interval_ns, void (*sample)(void *),
+                                void *context, _Atomic uint32_t *bell);
+
+/* What its thread has used so far. */
+int64_t wp_sampler_cpu_ns(const wp_sampler *sampler);
 
 /* Ends the thread and takes the last sample. Does nothing if the sampler is not running. */
 void wp_sampler_stop(wp_sampler *sampler);

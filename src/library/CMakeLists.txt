@@ -25,4 +25,6 @@ foreach(source ${products})
   target_link_options(lib${name} PRIVATE -Wl,--no-undefined,--gc-sections,-z,nodelete)
 endforeach()
 
+target_sources(libwattpath PRIVATE signals/signals.c)
+
 wp_include_libraries(${folders} adapters/functions)

@@ -288,11 +288,21 @@ static json_t *cost(const wp_summary *summary)
                        kwh * summary->co2_grams_per_kwh));
 }
 
+static json_t *overhead(const wp_summary *summary)
+{
+    bool known = wp_overhead_share(summary) >= 0;
+    json_t *object =
+        put(json_object(), "estimated_seconds", real_if(known, summary->overhead_seconds));
+    object = put(object, "background_seconds", real_if(known, summary->background_seconds));
+    return put(object, "estimated_share", real_if(known, wp_overhead_share(summary)));
+}
+
 const wp_json_section wp_json_sections[] = {
     {"format", .value = format},
     {"run", .value = run},
     {"energy", .value = energy},
     {"cost", .value = cost},
+    {"overhead", .value = overhead},
     {"efficiency", .value = efficiency},
     {"losses", .value = losses},
     {"largest_loss", .value = largest_loss},

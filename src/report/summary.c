@@ -235,6 +235,16 @@ static bool add_power(wp_summary *summary, const wp_record *record, wp_error *er
     return true;
 }
 
+static bool add_overhead(wp_summary *summary, const wp_record *record, wp_error *error)
+{
+    (void)error;
+    double background = wp_seconds((double)record->overhead.background_ns);
+    summary->has_overhead = true;
+    summary->background_seconds += background;
+    summary->overhead_seconds += background + wp_seconds((double)record->overhead.foreground_ns);
+    return true;
+}
+
 static bool add_note(wp_summary *summary, const wp_record *record, wp_error *error)
 {
     return wp_summary_note(summary, "%s", record->note.text) || no_memory(error);
@@ -301,6 +311,7 @@ static const struct {
     [WP_RECORD_GAP] = {add_gap, OF_NODE},
     [WP_RECORD_METRIC] = {add_metric, OF_NODE},
     [WP_RECORD_POWER] = {add_power, OF_NODE},
+    [WP_RECORD_OVERHEAD] = {add_overhead, OF_NODE},
     [WP_RECORD_NOTE] = {add_note, OF_RUN},
     [WP_RECORD_SITE] = {add_site, OF_NODE},
     [WP_RECORD_PLACE] = {add_place, OF_RUN},

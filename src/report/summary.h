@@ -97,6 +97,8 @@ typedef struct {
     WP_ARRAY(wp_plugin_metric) metrics;
     WP_ARRAY(wp_gap_summary) gaps;
     wp_power_bins power;
+    bool has_overhead;
+    double overhead_seconds, background_seconds; /* the second is part of the first */
     wp_places code;
     wp_regions regions;
     wp_functions functions;
@@ -158,6 +160,15 @@ static inline bool wp_function_has_energy(const wp_summary *summary,
                                           const wp_function_summary *function)
 {
     return summary->has_energy && !(function->marks & WP_FUNCTION_LACKS_ENERGY);
+}
+
+/* Of the threads' time. Negative if it is not known. */
+static inline double wp_overhead_share(const wp_summary *summary)
+{
+    double thread_seconds = wp_ladder_total(&summary->thread_seconds);
+    return summary->has_overhead && thread_seconds > 0
+               ? WP_MIN(summary->overhead_seconds / thread_seconds, 1)
+               : -1;
 }
 
 static inline double wp_joules(double energy_uj)

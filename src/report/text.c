@@ -100,6 +100,14 @@ static void print_counters_beside(FILE *stream, const wp_summary *summary)
     wp_print_paragraph(stream, "Beside   ", line.text);
 }
 
+static void print_overhead(FILE *stream, const wp_summary *summary)
+{
+    if (wp_overhead_share(summary) >= 0)
+        fprintf(stream,
+                "Overhead about %.2f%% of the threads' time (%s), by wattpath's own estimate\n",
+                100 * wp_overhead_share(summary), wp_say_seconds(summary->overhead_seconds).text);
+}
+
 static void print_call(FILE *stream, const char *name, const wp_call_figures *call, double of)
 {
     enum { NAME_COLUMNS = 28 };
@@ -147,6 +155,7 @@ static void (*const sections[])(FILE *, const wp_summary *) = {
     print_energy,
     print_cost,
     print_counters_beside,
+    print_overhead,
     wp_print_efficiency,
     wp_print_regions,
     wp_print_metrics,

@@ -6,6 +6,7 @@
 #include "results/writer.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <stdlib.h>
@@ -126,6 +127,20 @@ bool wp_directory_is_visible(const wp_directory *directory)
            wp_read_results_file(path, &run_id, NULL, NULL, &unused);
 }
 
+/* Somebody may have removed the directory, and another run may have taken its name since. */
+static bool is_still_ours(const wp_directory *directory, wp_error *error)
+{
+    char path[PATH_MAX];
+    if (wp_directory_is_visible(directory))
+        return true;
+    int descriptor =
+        wp_directory_manifest_path(path, directory->path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (descriptor < 0)
+        return cannot_write(error, directory->path);
+    close(descriptor);
+    return wp_fail(error, "cannot write results to %s: another run has taken it", directory->path);
+}
+
 bool wp_directory_save_manifest(const wp_directory *directory, const wp_run_record *run,
                                 wp_error *error)
 {
@@ -133,10 +148,11 @@ bool wp_directory_save_manifest(const wp_directory *directory, const wp_run_reco
 }
 
 bool wp_directory_save_node(const wp_directory *directory, int64_t node, const char *data,
-                            size_t size, wp_error *error)
+                            size_t size, bool durably, wp_error *error)
 {
     char path[PATH_MAX];
-    return (wp_directory_node_path(path, directory->path, node) &&
-            wp_replace_file(path, data, size)) ||
-           cannot_write(error, directory->path);
+    return is_still_ours(directory, error) &&
+           ((wp_directory_node_path(path, directory->path, node) &&
+             (durably ? wp_replace_file_durably : wp_replace_file)(path, data, size)) ||
+            cannot_write(error, directory->path));
 }

@@ -35,7 +35,7 @@ bool wp_directory_is_visible(const wp_directory *directory);
 bool wp_directory_save_manifest(const wp_directory *directory, const wp_run_record *run,
                                 wp_error *error);
 bool wp_directory_save_node(const wp_directory *directory, int64_t node, const char *data,
-                            size_t size, wp_error *error);
+                            size_t size, bool durably, wp_error *error);
 
 bool wp_directory_manifest_path(char path[PATH_MAX], const char *directory);
 bool wp_directory_node_path(char path[PATH_MAX], const char *directory, int64_t node);

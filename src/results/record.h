@@ -74,6 +74,11 @@ typedef struct {
     int64_t begin_ns, end_ns, energy_uj;
 } wp_power_record;
 
+/* An estimate of what measuring took from the program's threads, and the CPU time of its own. */
+typedef struct {
+    int64_t foreground_ns, background_ns;
+} wp_overhead_record;
+
 typedef struct {
     const char *counter, *reason;
     int64_t counted; /* the counter is one of the job's packages */
@@ -162,6 +167,7 @@ typedef enum {
     WP_RECORD_SYMBOL,
     WP_RECORD_FUNCTION,
     WP_RECORD_POWER,
+    WP_RECORD_OVERHEAD,
     WP_RECORD_KINDS
 } wp_record_kind;
 
@@ -187,6 +193,7 @@ typedef struct {
         wp_metric_record metric;
         wp_function_record function;
         wp_power_record power;
+        wp_overhead_record overhead;
     };
 } wp_record;
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/compiler.h"
+#include "base/segment.h"
 
 #include <stdint.h>
 
@@ -33,3 +33,9 @@ struct wp_group {
 
 /* The group of a process that has no MPI. */
 WP_EXPORT extern const wp_group wp_group_alone;
+
+/*
+ * Collective. Every member gets the segment that rank 0 has made, or none does: also if one is not
+ * `ready`. The other ranks pass NULL.
+ */
+WP_EXPORT wp_segment *wp_group_share(const wp_group *group, wp_segment *made, bool ready);

@@ -2,10 +2,14 @@
 
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/process.h"
 #include "base/text.h"
+#include "runtime/checkpoint.h"
 #include "runtime/node.h"
 #include "runtime/observer.h"
 #include "runtime/runtime.h"
+#include "runtime/saving.h"
+#include "runtime/termination.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -138,6 +142,7 @@ static bool open_ledger(void)
     node->ops->broadcast(node, place, sizeof place);
     wp_this_job.node_index = place[0];
     wp_this_job.node_count = place[1];
+    wp_this_job.keeps_results = wp_this_product.keeps_results;
     share_settings();
     if (!wp_this_job.settings.measure)
         return false;
@@ -170,6 +175,39 @@ bool wp_job_open(void)
     return false;
 }
 
+static void write_notes(wp_writer *writer)
+{
+    for (size_t i = 0; wp_this_job.world.rank == 0 && i < NOTE_LIMIT && job.notes[i]; i++)
+        wp_write_note(writer, job.notes[i]);
+}
+
+static void save_checkpoint(bool urgent)
+{
+    wp_writer writer;
+    wp_writer_begin(&writer, wp_this_job.directory.run_id);
+    wp_node_write_so_far(job.node, &writer);
+    write_notes(&writer);
+    wp_writer_finish(&writer);
+    /* A launcher gives a dying job about a second, and its node is still alive. */
+    wp_save_own_node(&writer, !urgent);
+    free(writer.data);
+}
+
+static void start_checkpoints(void)
+{
+    if (!wp_this_product.keeps_results || job.tentative)
+        return;
+    wp_checkpoints_start(&wp_this_job.node, wp_this_job.settings.checkpoint_ns,
+                         job.shares_directory ? save_checkpoint : NULL);
+    wp_termination_watch(true);
+}
+
+static void stop_checkpoints(void)
+{
+    wp_termination_watch(false);
+    wp_checkpoints_stop();
+}
+
 static void start_clock(void)
 {
     /* No rank may be ahead of another at time 0: a chain would count time that it never had. */
@@ -177,6 +215,7 @@ static void start_clock(void)
     wp_this_job.world.ops->maximum(&wp_this_job.world, &nothing, 1);
     if (job.node)
         wp_node_start(job.node);
+    start_checkpoints();
     wp_this_job.world.ops->maximum(&wp_this_job.world, &nothing, 1);
     atomic_store(&job.owner, getpid());
     wp_runtime_start(!wp_this_job.settings.stopped);
@@ -222,6 +261,9 @@ bool wp_job_confirm(void)
     }
     job.tentative = false;
     wp_observers_start(&wp_this_job);
+    int64_t threads_before = wp_process_thread_count();
+    start_checkpoints();
+    wp_runtime_expect_threads(wp_process_thread_count() - threads_before);
     return true;
 }
 
@@ -230,13 +272,16 @@ void wp_job_discard(void)
     if (!take_ownership())
         return;
     wp_runtime_abandon();
+    stop_checkpoints();
     close_node();
     if (job.tentative)
         return;
     wp_observers_abandon(&wp_this_job);
-    char manifest[PATH_MAX];
-    if (job.shares_directory && wp_directory_manifest_path(manifest, wp_this_job.directory.path))
-        unlink(manifest);
+    char path[PATH_MAX];
+    if (job.shares_directory && wp_directory_node_path(path, wp_this_job.directory.path, 0))
+        unlink(path);
+    if (job.shares_directory && wp_directory_manifest_path(path, wp_this_job.directory.path))
+        unlink(path);
     if (job.shares_directory && job.chose_directory)
         rmdir(wp_this_job.directory.path);
 }
@@ -255,61 +300,9 @@ static void write_node(wp_writer *writer)
     wp_writer_begin(writer, wp_this_job.directory.run_id);
     wp_node_finish(job.node, writer);
     wp_observers_write(writer);
-    for (size_t i = 0; wp_this_job.world.rank == 0 && i < NOTE_LIMIT && job.notes[i]; i++)
-        wp_write_note(writer, job.notes[i]);
+    write_notes(writer);
     wp_writer_finish(writer);
     close_node();
-}
-
-static bool save_node(int64_t index, const char *data, size_t size, wp_error *error)
-{
-    return data ? wp_directory_save_node(&wp_this_job.directory, index, data, size, error)
-                : wp_fail(error, "node %lld had no memory for its results", (long long)index);
-}
-
-/* Rank 0 saves the file of one node that could not. */
-static bool save_for(int leader, const wp_writer *own, wp_error *error)
-{
-    const wp_group *leaders = &wp_this_job.leaders;
-    size_t size = own->size;
-    bool wanted;
-    if (leaders->rank != 0) {
-        leaders->ops->send(leaders, &size, sizeof size, 0);
-        leaders->ops->receive(leaders, &wanted, sizeof wanted, 0);
-        if (wanted)
-            leaders->ops->send(leaders, own->data, size, 0);
-        return true;
-    }
-    leaders->ops->receive(leaders, &size, sizeof size, leader);
-    char *data = size ? malloc(size) : NULL;
-    wanted = data != NULL;
-    leaders->ops->send(leaders, &wanted, sizeof wanted, leader);
-    if (wanted)
-        leaders->ops->receive(leaders, data, size, leader);
-    bool saved = save_node(leader, data, size, error);
-    free(data);
-    return saved;
-}
-
-/* Each leader saves its own file where it can. If any cannot, all go through rank 0. */
-static void save_all(const wp_writer *writer)
-{
-    const wp_group *leaders = &wp_this_job.leaders;
-    wp_error error;
-    bool saved = (leaders->rank == 0 || job.shares_directory) &&
-                 save_node(leaders->rank, writer->data, writer->size, &error);
-    int64_t stranded = !saved && leaders->rank != 0;
-    leaders->ops->maximum(leaders, &stranded, 1);
-    for (int leader = 1; stranded && leader < leaders->size; leader++)
-        if (leaders->rank == 0 || leaders->rank == leader)
-            saved &= save_for(leader, writer, &error);
-    if (leaders->rank != 0)
-        return;
-    job.run.finished = true;
-    if (!saved || !wp_directory_save_manifest(&wp_this_job.directory, &job.run, &error))
-        wp_warn("%s", error.text);
-    else if (job.chose_directory && !wp_this_job.settings.quiet)
-        wp_warn("to see the results: wattpath report %s", wp_this_job.directory.path);
 }
 
 static void deliver_results(void)
@@ -317,6 +310,10 @@ static void deliver_results(void)
     wp_this_job.world.ops->barrier(&wp_this_job.world);
     int64_t elapsed_ns = wp_ledger_latest_ns(wp_runtime.ledger);
     wp_this_job.world.ops->maximum(&wp_this_job.world, &elapsed_ns, 1);
+    /* A plugin may take long to conclude, and the job's time may run out meanwhile. */
+    if (job.node && *wp_this_job.settings.metric_plugins)
+        wp_checkpoint_now();
+    stop_checkpoints();
     wp_writer writer = {0};
     if (job.node)
         wp_node_stop(job.node, elapsed_ns);
@@ -324,8 +321,10 @@ static void deliver_results(void)
     if (job.node)
         write_node(&writer);
     wp_observers_finish(&wp_this_job, &writer);
-    if (wp_this_product.keeps_results && wp_this_job.node.rank == 0)
-        save_all(&writer);
+    if (wp_this_product.keeps_results && wp_this_job.node.rank == 0 &&
+        wp_save_all_nodes(&writer, job.shares_directory, &job.run) && job.chose_directory &&
+        !wp_this_job.settings.quiet)
+        wp_warn("to see the results: wattpath report %s", wp_this_job.directory.path);
     free(writer.data);
 }
 
@@ -355,12 +354,14 @@ void wp_job_abandon(void)
     wp_runtime_abandon();
     if (job.finished_early)
         return;
+    /* Another rank that is ending too may be waiting for this. */
+    wp_checkpoint_last();
+    stop_checkpoints();
     wp_writer writer = {0};
-    wp_error unused;
     if (job.node)
         write_node(&writer);
     if (job.shares_directory)
-        save_node(wp_this_job.node_index, writer.data, writer.size, &unused);
+        wp_save_own_node(&writer, false);
     free(writer.data);
     wp_observers_abandon(&wp_this_job);
 }

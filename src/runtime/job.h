@@ -15,6 +15,7 @@ typedef struct {
     bool mpi_unobserved;   /* set at the end of such a job, if the process did use MPI */
 
     /* wp_job_open fills in the rest. */
+    bool keeps_results;
     int64_t node_index, node_count;
     char node_name[256];
     wp_settings settings;   /* rank 0's */

@@ -42,6 +42,7 @@ typedef struct wp_thread {
     _Atomic wp_offset next, first_tally, first_site;
     _Atomic int32_t tid; /* 0 once it has ended */
     _Atomic int32_t first_cpu;
+    _Atomic int64_t effort, timed_effort_ns; /* see overhead.h */
 
     /* The rest means something only in the thread's own process. */
     const void *open_frame; /* of the MPI call that it is in, if any */

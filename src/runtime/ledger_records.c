@@ -1,6 +1,7 @@
 #include "runtime/ledger_records.h"
 
 #include "results/meter_records.h"
+#include "runtime/observer.h"
 
 static void write_rank(wp_writer *writer, const wp_ledger *ledger, const wp_rank_chains *chains,
                        int64_t latest_ns)
@@ -36,6 +37,7 @@ static size_t write_threads(wp_writer *writer, wp_segment *segment, wp_node_tota
         int64_t useful_ns = wp_stopwatch_read(&thread->useful, latest_ns);
         size_t metered = count < energy->count ? energy->threads[count] : SIZE_MAX;
         wp_write_thread(writer, useful_ns, energy->meter, metered);
+        wp_overhead_add_thread(&totals->overhead, segment, thread);
         wp_node_sites_add(&totals->sites, segment, thread,
                           waiting_watts(energy->meter, metered, useful_ns));
     }
@@ -70,6 +72,8 @@ static void write_calls(wp_writer *writer, wp_segment *segment, wp_node_totals *
     for (int call = 0; call < WP_CALL_COUNT; call++) {
         if (!calls[call].calls)
             continue;
+        totals->overhead.effort +=
+            calls[call].calls * WP_EFFORT_CALL * (1 + wp_observer_wishes.events);
         calls[call].name = wp_calls[call].name;
         wp_write(writer, &(wp_record){WP_RECORD_CALL, .call = calls[call]});
         totals->unmodelled[call] |=
@@ -109,8 +113,21 @@ static void write_holders(wp_writer *writer, const wp_chain *chain)
     }
 }
 
+static void write_overhead(wp_writer *writer, wp_node_totals *totals)
+{
+    wp_overhead *overhead = &totals->overhead;
+    size_t cursor = 0;
+    for (const wp_function_record *function;
+         (function = wp_map_next(&totals->functions.by_place, &cursor));)
+        overhead->effort += function->calls * WP_EFFORT_CALL * (1 + wp_this_job.settings.trace);
+    wp_write(writer,
+             &(wp_record){WP_RECORD_OVERHEAD, .overhead = {wp_overhead_foreground_ns(overhead),
+                                                           overhead->background_ns}});
+}
+
 void wp_write_node_totals(wp_writer *writer, wp_node_totals *totals)
 {
+    write_overhead(writer, totals);
     wp_write_sites(writer, &totals->sites);
     wp_write_functions(writer, &totals->functions);
     write_holders(writer, &totals->longest);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/function_meter.h"
+#include "runtime/overhead.h"
 #include "runtime/region_meter.h"
 #include "runtime/site_records.h"
 
@@ -13,6 +14,7 @@ typedef struct {
     wp_node_sites sites;
     wp_node_functions functions;
     wp_chain longest;
+    wp_overhead overhead;
 } wp_node_totals;
 
 void wp_write_ledger(wp_writer *writer, wp_segment *segment, wp_node_totals *totals,

@@ -65,6 +65,8 @@ bool wp_mailbox_put(wp_mailbox *box, const wp_mail *mail)
     }
     slot->mail = *mail;
     atomic_store_explicit(&slot->number, ++box->count, memory_order_release);
+    /* The reader has had this line, and a store that waits for it would hold up the message. */
+    wp_prefetch_for_writing(&box->chunk->slots[box->index]);
     return true;
 }
 

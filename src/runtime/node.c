@@ -9,6 +9,7 @@
 #include "runtime/runtime.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,9 +31,11 @@ struct wp_node {
     member *members;
     size_t member_count;
     bool wants_energy;
+    pthread_mutex_t lock; /* between the sampler and a checkpoint */
     wp_meter *meter;
     wp_sampler sampler;
     int64_t *cpu_ns;
+    int64_t checkpoints_cpu_ns;
     WP_ARRAY(wp_activity_thread) activity;
 };
 
@@ -62,6 +65,7 @@ wp_node *wp_node_open(const wp_settings *settings, int64_t index, const char *na
         wp_node_close(node);
         return NULL;
     }
+    pthread_mutex_init(&node->lock, NULL);
     node->index = index;
     node->interval_ns = settings->interval_ns;
     wp_copy_text(node->name, sizeof node->name, name);
@@ -107,6 +111,14 @@ static void find_new_threads(wp_node *node, size_t process)
     }
 }
 
+/* A rank that was killed would otherwise go on being useful. */
+static void halt_if_dead(const member *rank)
+{
+    wp_ledger *ledger = wp_ledger_in(rank->segment);
+    if (rank->visible && kill(ledger->pid, 0) != 0 && errno == ESRCH)
+        wp_stopwatch_halt(&ledger->measured, wp_clock_now_ns(&ledger->clock));
+}
+
 static void observe_rank(wp_node *node, size_t process, int64_t now_ns)
 {
     member *rank = &node->members[process];
@@ -138,20 +150,21 @@ static void observe_rank(wp_node *node, size_t process, int64_t now_ns)
     }
     /* An MPI rank polls while it waits, so one whose CPU time is hidden is taken to be busy. */
     int64_t cpu_ns = rank->visible ? wp_process_cpu_ns(ledger->pid) : now_ns;
+    if (cpu_ns < 0)
+        halt_if_dead(rank);
     if (now_ns == 0)
         rank->cpu_before_ns = cpu_ns;
     node->cpu_ns[process] = WP_MAX(node->cpu_ns[process], cpu_ns - rank->cpu_before_ns);
 }
 
-static wp_ledger_energy energy_of(const wp_node *node, member *rank)
+static wp_ledger_energy energy_of(const wp_meter *meter, member *rank)
 {
-    return (wp_ledger_energy){node->meter, rank->threads.items, rank->threads.count, &rank->regions,
+    return (wp_ledger_energy){meter, rank->threads.items, rank->threads.count, &rank->regions,
                               &rank->functions};
 }
 
-static void sample(void *context)
+static void take_sample(wp_node *node, bool is_last)
 {
-    wp_node *node = context;
     int64_t now_ns = wp_monotonic_ns();
     if (!node->meter->origin_ns)
         node->meter->origin_ns = now_ns;
@@ -159,13 +172,21 @@ static void sample(void *context)
     for (size_t i = 0; i < node->member_count; i++)
         observe_rank(node, i, now_ns);
     wp_meter_sample(node->meter, &(wp_activity){now_ns, node->activity.items, node->activity.count,
-                                                node->cpu_ns, node->sampler.last});
+                                                node->cpu_ns, is_last});
     for (size_t i = 0; i < node->member_count && !node->meter->exhausted; i++) {
-        wp_ledger_energy energy = energy_of(node, &node->members[i]);
+        wp_ledger_energy energy = energy_of(node->meter, &node->members[i]);
         wp_region_meter_sample(node->members[i].segment, &energy);
         wp_function_meter_sample(node->members[i].segment, &energy);
     }
     wp_observers_sample(node->meter, wp_clock_now_ns(&wp_runtime.clock));
+}
+
+static void sample(void *context)
+{
+    wp_node *node = context;
+    pthread_mutex_lock(&node->lock);
+    take_sample(node, node->sampler.last);
+    pthread_mutex_unlock(&node->lock);
 }
 
 void wp_node_start(wp_node *node)
@@ -188,23 +209,44 @@ wp_meter *wp_node_meter(const wp_node *node)
     return node ? node->meter : NULL;
 }
 
+static void write_records(wp_node *node, const wp_meter *meter, wp_writer *writer)
+{
+    wp_write(writer, &(wp_record){WP_RECORD_NODE, .node = {node->index, node->name}});
+    wp_write_energy(writer, meter);
+    wp_write_power(writer, meter);
+    if (node->wants_energy && (!meter || meter->exhausted))
+        wp_write_note(writer, "The energy sampler had no thread or no memory to run with.");
+
+    wp_node_totals *totals = calloc(1, sizeof *totals);
+    if (!totals)
+        return;
+    totals->overhead.background_ns = wp_sampler_cpu_ns(&node->sampler) + node->checkpoints_cpu_ns;
+    for (size_t i = 0; i < node->member_count; i++) {
+        wp_ledger_energy energy = energy_of(meter, &node->members[i]);
+        wp_write_ledger(writer, node->members[i].segment, totals, &energy);
+    }
+    wp_write_node_totals(writer, totals);
+    free(totals);
+}
+
+void wp_node_write_so_far(wp_node *node, wp_writer *writer)
+{
+    pthread_mutex_lock(&node->lock);
+    node->checkpoints_cpu_ns = wp_thread_cpu_ns();
+    for (size_t i = 0; i < node->member_count; i++)
+        halt_if_dead(&node->members[i]);
+    if (node->meter)
+        take_sample(node, true);
+    wp_meter *copy = node->meter ? wp_meter_finish_copy(node->meter) : NULL;
+    write_records(node, copy, writer);
+    wp_meter_free_copy(copy);
+    pthread_mutex_unlock(&node->lock);
+}
+
 void wp_node_finish(wp_node *node, wp_writer *writer)
 {
     wp_sampler_stop(&node->sampler);
     if (node->meter)
         wp_meter_finish(node->meter);
-    wp_write(writer, &(wp_record){WP_RECORD_NODE, .node = {node->index, node->name}});
-    wp_write_energy(writer, node->meter);
-    wp_write_power(writer, node->meter);
-    if (node->wants_energy && (!node->meter || node->meter->exhausted))
-        wp_write_note(writer, "The energy sampler had no thread or no memory to run with.");
-
-    wp_node_totals *totals = calloc(1, sizeof *totals);
-    for (size_t i = 0; totals && i < node->member_count; i++) {
-        wp_ledger_energy energy = energy_of(node, &node->members[i]);
-        wp_write_ledger(writer, node->members[i].segment, totals, &energy);
-    }
-    if (totals)
-        wp_write_node_totals(writer, totals);
-    free(totals);
+    write_records(node, node->meter, writer);
 }

@@ -21,6 +21,9 @@ void wp_node_stop(wp_node *node, int64_t elapsed_ns);
 /* NULL if `node` is, or if it measures no energy. */
 wp_meter *wp_node_meter(const wp_node *node);
 
+/* For the thread that takes checkpoints, between wp_node_start and wp_node_stop. */
+void wp_node_write_so_far(wp_node *node, wp_writer *writer);
+
 /* Stops, if it has not yet, and writes the node's records. A rank that still runs is marked so. */
 void wp_node_finish(wp_node *node, wp_writer *writer);
 

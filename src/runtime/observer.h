@@ -58,9 +58,13 @@ typedef struct {
     const int32_t *members;    /* its own group, and then the remote one */
 } wp_membership;
 
+typedef void wp_counter_of_calls(wp_call_id call, uint64_t bytes, int64_t time_ns);
+
 /* What an observer needs from the MPI calls. */
 typedef struct {
     bool events;
+    /* Instead of `events`, for one observer: it gets each call either here or as an event. */
+    wp_counter_of_calls *count;
     bool arrivals;     /* with events: calls of `arrived` and `communicator` too */
     bool world_roots;  /* with events: their root_world_rank too */
     bool fatal_errors; /* calls of `fatal_error`; the program can see the handler that it takes */

@@ -250,6 +250,13 @@ void wp_runtime_start(bool measuring)
         wp_regions_resume();
 }
 
+void wp_runtime_expect_threads(int64_t count)
+{
+    pthread_mutex_lock(&threads.lock);
+    threads.expected += count;
+    pthread_mutex_unlock(&threads.lock);
+}
+
 static int count_openmp_runtime(struct dl_phdr_info *library, size_t size, void *count)
 {
     (void)size;
@@ -304,5 +311,6 @@ void wp_runtime_freeze(void)
 
 void wp_runtime_abandon(void)
 {
-    stop_recording();
+    if (stop_recording())
+        run_measured_watch(false);
 }

@@ -39,6 +39,9 @@ WP_EXPORT wp_thread *wp_runtime_adopt_thread(void);
 /* The same for one that has been waiting in the OpenMP runtime, and still is. */
 wp_thread *wp_runtime_adopt_idle_thread(void);
 
+/* Threads of wattpath's own have started since wp_runtime_start. */
+void wp_runtime_expect_threads(int64_t count);
+
 /* Whether an OpenMP runtime that reports nothing seems to have started threads. */
 bool wp_runtime_misses_openmp(void);
 

@@ -24,6 +24,12 @@ WP_INLINE void wp_stopwatch_stop(wp_stopwatch *watch, int64_t now_ns)
     WP_BUMP(*watch, 2 * now_ns - 1);
 }
 
+/* As if it had stood still for this long. */
+WP_INLINE void wp_stopwatch_take_back(wp_stopwatch *watch, int64_t time_ns)
+{
+    WP_BUMP(*watch, -2 * time_ns);
+}
+
 WP_INLINE bool wp_stopwatch_runs(const wp_stopwatch *watch)
 {
     return WP_PEEK(*watch) & 1;

@@ -35,7 +35,7 @@ TEST(results_without_their_manifest_are_kept_too)
     put_file("earlier", "out/node-0.wattpath");
     wp_directory directory = claim("out");
     wp_error error;
-    assert_true(wp_directory_save_node(&directory, 0, "later", 5, &error));
+    assert_true(wp_directory_save_node(&directory, 0, "later", 5, false, &error));
     char text[16];
     assert_true(wp_read_text(text, sizeof text, "out/node-0.wattpath"));
     assert_string_equal(text, "earlier");

@@ -142,6 +142,14 @@ static void run_twin(wp_call *call, const wp_collective *collective)
         wp_call_await(call, &result);
 }
 
+/* The program's call has done the waiting, so this one's time is all overhead. */
+static void follow_with_twin(wp_call *call, const wp_collective *collective)
+{
+    int64_t begin_ns = wp_clock_now_ns(&wp_runtime.clock);
+    run_twin(call, collective);
+    wp_add_timed_effort(begin_ns);
+}
+
 void wp_meeting_skip(wp_collective *collective, wp_comm *members)
 {
     static const wp_arguments meeting = {WP_MEETING, MPI_COMM_NULL, WP_NONE};
@@ -315,7 +323,7 @@ void wp_collective_end(wp_call *call, wp_collective *collective)
     else if (collective->method == WP_BY_MAIL)
         hear_all(call, collective);
     else if (collective->method == WP_BY_TWIN)
-        run_twin(call, collective);
+        follow_with_twin(call, collective);
 }
 
 wp_chain wp_collective_await(wp_request *request)

@@ -50,7 +50,7 @@ static bool drop_if_forsaken(uint64_t key)
     return count > 0;
 }
 
-static __attribute__((noinline)) bool fetch_far(const errand *wanted, wp_mail *mail)
+static bool await_parcel(const errand *wanted, wp_mail *mail)
 {
     for (int64_t deadline_ns = 0; !wp_parcel_receive(mail);) {
         if (!wanted->is_due)
@@ -62,6 +62,15 @@ static __attribute__((noinline)) bool fetch_far(const errand *wanted, wp_mail *m
         }
     }
     return true;
+}
+
+static __attribute__((noinline)) bool fetch_far(const errand *wanted, wp_mail *mail)
+{
+    int64_t begin_ns = wp_clock_now_ns(&wp_runtime.clock);
+    bool fetched = await_parcel(wanted, mail);
+    if (wanted->peer)
+        wp_add_timed_effort(begin_ns);
+    return fetched;
 }
 
 static bool fetch(void *sender, wp_mail *mail)
@@ -77,8 +86,10 @@ static bool fetch(void *sender, wp_mail *mail)
 
 void wp_courier_send_far(const wp_peer *peer, const wp_mail *mail)
 {
+    int64_t begin_ns = wp_clock_now_ns(&wp_runtime.clock);
     if (!wp_parcel_send(peer->world_rank, mail))
         wp_runtime_miss_clock();
+    wp_add_timed_effort(begin_ns);
 }
 
 wp_chain wp_courier_complete(wp_peer *peer, wp_receive *receive)

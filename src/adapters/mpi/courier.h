@@ -7,6 +7,7 @@
 
 #include "adapters/mpi/peers.h"
 #include "runtime/matcher.h"
+#include "runtime/overhead.h"
 
 extern wp_matcher wp_mail_matcher;
 
@@ -30,7 +31,9 @@ WP_INLINE void wp_courier_send(wp_peer *peer, uint64_t key, const wp_chain *chai
     wp_mail mail = {key, *chain};
     if (WP_UNLIKELY(!peer->is_local))
         wp_courier_send_far(peer, &mail);
-    else if (WP_UNLIKELY(!wp_mailbox_put(&peer->outbox, &mail)))
+    else if (WP_LIKELY(wp_mailbox_put(&peer->outbox, &mail)))
+        wp_add_effort(wp_this_thread, WP_EFFORT_MAIL);
+    else
         wp_runtime_miss_clock();
 }
 

@@ -53,7 +53,11 @@ void wp_measurement_start(MPI_Comm world, bool threaded)
         wp_windows_start();
     }
     wp_job_start();
-    wp_mpi.events = wp_observer_wishes.events;
+    wp_mpi.count = wp_observer_wishes.count;
+    wp_mpi.events = wp_observer_wishes.events || wp_mpi.count;
+    wp_mpi.keeps_ledger = wp_this_job.keeps_results;
+    wp_mpi.brief = !wp_observer_wishes.events && !threaded && wp_runtime.clock.ns_per_tick_q32 &&
+                   !(wp_this_job.settings.measure & (WP_MEASURE_EFFICIENCY | WP_MEASURE_ENERGY));
     wp_mpi.arrivals = wp_mpi.events && wp_observer_wishes.arrivals;
     atomic_store(&wp_mpi.started, true);
 }

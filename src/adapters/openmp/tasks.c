@@ -1,6 +1,7 @@
 #include "adapters/openmp/tasks.h"
 
 #include "adapters/openmp/teams.h"
+#include "runtime/overhead.h"
 
 struct wp_taskgroup {
     wp_block block;
@@ -75,7 +76,9 @@ wp_task *wp_task_create(wp_omp_thread *self, bool untied)
     /* An implicit task outlasts its children anyway. */
     if (!task->parent->implicit)
         atomic_fetch_add_explicit(&task->parent->references, 1, memory_order_relaxed);
-    suspend(self, task, wp_omp_books(self));
+    wp_thread *books = wp_omp_books(self);
+    wp_add_effort(books, WP_EFFORT_TASK);
+    suspend(self, task, books);
     return task;
 }
 

@@ -69,7 +69,12 @@ static bool start(const wp_job *job, wp_wishes *wishes)
     wp_mpitrace_files_start(job);
     tool.has_pattern = settings->send_pattern && wp_pattern_start(job);
 
-    wishes->events = true;
+    if (traces || tool.has_pattern || tool.plan.has_barriers || tool.plan.profile_window.is_set ||
+        settings->by_call_site || settings->by_call_stack || settings->by_communicator ||
+        settings->traceback_errors)
+        wishes->events = true;
+    else
+        wishes->count = wp_text_profile_count;
     wishes->arrivals |= traces;
     wishes->world_roots |= tool.has_pattern;
     wishes->fatal_errors |= settings->traceback_errors;

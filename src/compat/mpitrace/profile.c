@@ -108,6 +108,13 @@ bool wp_text_profile_add(int routine, const wp_event *event)
     return true;
 }
 
+void wp_text_profile_count(wp_call_id call, uint64_t bytes, int64_t time_ns)
+{
+    int routine = wp_routine_of[call];
+    if (routine != WP_NONE && profile.span.runs)
+        wp_tallies_add_size(&profile.tallies, routine, bytes, time_ns);
+}
+
 bool wp_text_profile_counts(void)
 {
     return profile.span.runs;

@@ -36,13 +36,19 @@ WP_INLINE int wp_doubling_bin(uint64_t size)
     return 62 - __builtin_clzll((size - !!size) | 3);
 }
 
+WP_INLINE void wp_tallies_add_size(wp_profile_tallies *tallies, int routine, uint64_t bytes,
+                                   int64_t time_ns)
+{
+    wp_routine_tally_add(&tallies->by_size[routine][wp_doubling_bin(bytes) + !!bytes], 1, bytes,
+                         time_ns);
+}
+
 WP_INLINE void wp_tallies_add(wp_profile_tallies *tallies, int routine, const wp_event *event,
                               bool by_communicator)
 {
     uint64_t bytes = wp_routine_bytes(routine, event);
     int64_t time_ns = event->end_ns - event->begin_ns;
-    wp_routine_tally_add(&tallies->by_size[routine][wp_doubling_bin(bytes) + !!bytes], 1, bytes,
-                         time_ns);
+    wp_tallies_add_size(tallies, routine, bytes, time_ns);
     tallies->barrier_ns += event->barrier_ns;
     if (!by_communicator || event->comm_size <= 0)
         return;

@@ -31,8 +31,9 @@ function addHeading() {
   const words = run.command.split(' '), size = [plural(run.ranks, 'rank'), run.threads && plural(run.threads, 'thread'), plural(run.nodes, 'node')];
   document.title = `wattpath: ${words[0].split('/').pop()}`;
   const started = new Date(1000 * run.started_unix_seconds).toLocaleString('en-GB', {dateStyle: 'medium', timeStyle: 'short'});
+  const share = data.overhead.estimated_share, overhead = share !== null && `wattpath’s own cost: an estimated ${(100 * share).toFixed(2)}%`;
   main.append(make('h1', {}, run.command.length > 200 ? `${run.command.slice(0, 200)}…` : run.command),
-    faint([...size, run.mpi_library, started].filter(Boolean).join(' · ')));
+    faint([...size, run.mpi_library, started, overhead].filter(Boolean).join(' · ')));
   if (!run.complete) main.append(warning('This run is incomplete. Its figures are those that were saved, and it has no efficiency factors.'));
   if (energy.measured === false) main.append(warning('Energy is estimated from CPU time, where no sensor was readable.'));
   if (alone) main.append(warning('OpenMP could not be observed, so any efficiency here is that of MPI alone.'));

@@ -86,6 +86,17 @@ def forwarders(calls: list[Call]) -> Iterator[str]:
             yield f"WP_FORWARD_FORTRAN({symbol}, {call.plain}, {words(count)})"
 
 
+def brief_wrapper(call: Call, declared: str, real: str) -> Iterator[str]:
+    yield f"\nstatic __attribute__((noinline)) int brief_{call.name}({declared})\n{{"
+    if "status" in call.meaning.brief_bytes:
+        yield "    WP_KEEP_STATUS(status);"
+    yield f"    uint64_t begin = wp_brief_enter(WP_{call.name}, __builtin_dwarf_cfa());"
+    yield f"    int error = {real};"
+    yield f"    uint64_t bytes = error == MPI_SUCCESS ? {call.meaning.brief_bytes} : 0;"
+    yield f"    wp_brief_leave(WP_{call.name}, begin, bytes);"
+    yield "    return error;\n}"
+
+
 def wrapper(call: Call) -> Iterator[str]:
     given = call.meaning.parameters
     names = [
@@ -94,13 +105,20 @@ def wrapper(call: Call) -> Iterator[str]:
     ]
     declared = ", ".join(p.declare(name) for p, name in zip(call.parameters, names))
     real = f"WP_NEXT({call.name})({', '.join(names)})"
+    persistent = call.plain.endswith("_init")
+    has_brief = call.meaning.brief_bytes and not persistent
+    if has_brief:
+        yield from brief_wrapper(call, declared, real)
     yield f"\nstatic int wrap_{call.name}({declared})\n{{"
+    if has_brief:
+        yield "    if (wp_may_be_brief())"
+        yield f"        return brief_{call.name}({', '.join(names)});"
     yield "    wp_call state, *call = &state;"
     yield f"    if (!WP_ENTER(call, WP_{call.name}))"
     yield f"        return {real};"
     if "request" in names:
         yield "    call->request = request;"
-        yield f"    call->persistent = {str(call.plain.endswith('_init')).lower()};"
+        yield f"    call->persistent = {str(persistent).lower()};"
     if call.meaning.before:
         yield "    wp_replies_offer();"
     yield from (f"    {line}" for line in call.meaning.before)

@@ -16,6 +16,7 @@ class Meaning:
     parameters: list[str]
     before: list[str]
     after: list[str]
+    brief_bytes: str  # empty without a brief form
 
 
 def read_meanings(path: Path) -> dict[str, Meaning]:
@@ -27,12 +28,14 @@ def read_meanings(path: Path) -> dict[str, Meaning]:
         if not entry:
             raise SystemExit(f"{path}: cannot read this entry:\n{block}")
         body = [line.strip() for line in entry["body"].splitlines()] or ["..."]
+        brief_bytes = body.pop()[2:] if body[-1].startswith("= ") else ""
         split = body.index("...")
         meaning = Meaning(
             (entry["traits"] or "").split(),
             entry["parameters"].split(),
             body[:split],
             body[split:][1:],
+            brief_bytes,
         )
         meanings.update({f"MPI_{name}": meaning for name in entry["names"].split()})
     return meanings

@@ -1,0 +1,100 @@
+#include "runtime/checkpoint.h"
+
+#include "base/futex.h"
+#include "energy/sampler.h"
+
+#define PATIENCE_NS (2 * WP_NS_PER_S)
+#define LEAST_INTERVAL_NS (10 * WP_NS_PER_MS)
+
+/* In memory that the node's ranks share. */
+typedef struct {
+    _Atomic uint32_t asked;    /* counts the requests */
+    _Atomic uint32_t answered; /* the last request that a saved file covers */
+    _Atomic uint32_t news;     /* rises when `answered` or `open` has changed */
+    _Atomic bool open;
+} desk;
+
+static struct {
+    _Atomic(desk *) desk;
+    void (*save)(bool urgent);
+    wp_sampler clerk;
+    int64_t interval_ns, due_ns;
+} checkpoints;
+
+static void attend(void *context)
+{
+    desk *shared = context;
+    uint32_t asked = atomic_load(&shared->asked);
+    bool urgent = asked != atomic_load(&shared->answered);
+    bool due = checkpoints.interval_ns && wp_monotonic_ns() >= checkpoints.due_ns;
+    if (checkpoints.clerk.last || !(urgent || due))
+        return;
+    checkpoints.save(urgent);
+    /* Half a tick early, so that the tick which is meant never just misses it. */
+    if (due)
+        checkpoints.due_ns =
+            wp_monotonic_ns() + checkpoints.interval_ns - checkpoints.clerk.interval_ns / 2;
+    atomic_store(&shared->answered, asked);
+    wp_futex_raise(&shared->news);
+}
+
+static wp_segment *make_desk(void)
+{
+    wp_segment *segment = wp_segment_create(WP_SEGMENT_ROOT + WP_CACHE_LINE, true);
+    if (segment)
+        atomic_store(&((desk *)wp_segment_at(segment, WP_SEGMENT_ROOT))->open, true);
+    return segment;
+}
+
+static void close_desk(void)
+{
+    desk *shared = atomic_load(&checkpoints.desk);
+    if (!shared || !checkpoints.save)
+        return;
+    atomic_store(&shared->open, false);
+    wp_futex_raise(&shared->news);
+}
+
+void wp_checkpoints_start(const wp_group *node, int64_t interval_ns, void (*save)(bool urgent))
+{
+    checkpoints.save = node->rank == 0 ? save : NULL;
+    wp_segment *segment = wp_group_share(node, checkpoints.save ? make_desk() : NULL, true);
+    desk *shared = segment ? wp_segment_at(segment, WP_SEGMENT_ROOT) : NULL;
+    atomic_store(&checkpoints.desk, shared);
+    if (!shared || !checkpoints.save)
+        return;
+    checkpoints.interval_ns = interval_ns ? WP_MAX(interval_ns, LEAST_INTERVAL_NS) : 0;
+    checkpoints.due_ns = wp_monotonic_ns() + checkpoints.interval_ns;
+    /* The thread has to wake each second, to see whether the program's own have all ended. */
+    int64_t ticks = (checkpoints.interval_ns + WP_NS_PER_S - 1) / WP_NS_PER_S;
+    int64_t tick_ns = ticks ? (checkpoints.interval_ns + ticks - 1) / ticks : WP_NS_PER_S;
+    if (!wp_sampler_start_with_bell(&checkpoints.clerk, tick_ns, attend, shared, &shared->asked))
+        close_desk();
+}
+
+void wp_checkpoint_now(void)
+{
+    desk *shared = atomic_load(&checkpoints.desk);
+    if (!shared)
+        return;
+    int64_t deadline_ns = wp_monotonic_ns() + PATIENCE_NS;
+    uint32_t ticket = wp_futex_raise(&shared->asked), news;
+    do
+        news = atomic_load(&shared->news);
+    while (atomic_load(&shared->open) && (int32_t)(atomic_load(&shared->answered) - ticket) < 0 &&
+           wp_futex_await(&shared->news, news, deadline_ns));
+}
+
+void wp_checkpoint_last(void)
+{
+    wp_checkpoint_now();
+    close_desk();
+}
+
+void wp_checkpoints_stop(void)
+{
+    close_desk();
+    wp_sampler_stop(&checkpoints.clerk);
+    /* It stays mapped, since a signal handler may be reading it. */
+    atomic_store(&checkpoints.desk, NULL);
+}

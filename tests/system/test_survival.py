@@ -1,0 +1,207 @@
+"""Jobs that end badly keep their results, and results that cannot be kept leave the job alone."""
+
+import contextlib
+import itertools
+import os
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from fake_sysfs import FakeSysfs
+from harness import MPICH, OPENMPI, WATTPATH, compile_program, environment, need, report, run
+from mpi_jobs import YIELDING
+from openmp_builds import needs_ompt
+
+ENDINGS = "mpi/endings.c"
+OFTEN = ("--checkpoint", "50ms")
+
+
+def command(mpi, nodes, *arguments, options=(), directory="out"):
+    words = mpi.launcher(1)[:1]
+    for node, ranks in itertools.groupby(nodes):
+        words += ["-n", len(list(ranks)), "env", f"WATTPATH_NODE_NAME={node}", WATTPATH, "run"]
+        words += ["-q", "-o", directory, *options, mpi.compile(ENDINGS), *arguments, ":"]
+    return [str(word) for word in words[:-1]]
+
+
+@contextlib.contextmanager
+def started(words, ranks, env=None):
+    """Gives the launcher, and the process of each rank once all are ready."""
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    env = environment(**YIELDING, **(env or {}))
+    with subprocess.Popen(words, env=env, text=True, **streams) as launcher:
+        try:
+            ready = sorted(launcher.stdout.readline().split() for _ in range(ranks))
+            yield launcher, [int(line[2]) for line in ready]
+        finally:
+            Path("go").touch()
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def barriers(directory="out"):
+    return (report(directory)["mpi"] or {}).get("MPI_Barrier", {}).get("calls", 0)
+
+
+def check_saved(ranks, missing=()):
+    saved = report("out")
+    assert not saved["run"]["complete"] and saved["efficiency"]["time"]["parallel"] is None
+    assert barriers() == 10 * (ranks - len(missing))
+    assert saved["run"]["seconds"] >= 0.09
+    assert saved["energy"]["joules"] > 0 and saved["energy"]["at_least"]
+    return saved
+
+
+def segments_of(pids):
+    rows = [line.split() for line in Path("/proc/sysvipc/shm").read_text().splitlines()[1:]]
+    return [row for row in rows if int(row[4]) in pids]
+
+
+def test_a_killed_job_keeps_its_last_checkpoint(mpi):
+    before = set(os.listdir("/dev/shm"))
+    with started(command(mpi, "aab", "wait", options=OFTEN), 3) as (launcher, pids):
+        wait_until(lambda: barriers() == 30)
+        assert segments_of(pids)
+        for pid in pids:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        assert launcher.wait(30) != 0
+    check_saved(3)
+    text = " ".join(run(WATTPATH, "report", "out").stdout.split())
+    assert "(incomplete run)" in text and "MPI_Finalize was not reached by ranks 0-2." in text
+    wait_until(lambda: not segments_of(pids))
+    assert not [name for name in set(os.listdir("/dev/shm")) - before if "wattpath" in name]
+
+
+def test_a_node_that_is_lost_before_its_first_checkpoint_is_named():
+    run(*command(OPENMPI, "aab", "kill", 2), env=YIELDING, status=128 + signal.SIGKILL)
+    assert check_saved(3, missing=[2])["run"]["missing_ranks"] == [[2, 2]]
+    assert "no results from rank 2." in " ".join(run(WATTPATH, "report", "out").stdout.split())
+
+
+def test_a_reader_never_finds_half_a_checkpoint(mpi):
+    with started(command(mpi, "aa", "wait", options=("--checkpoint", "10ms")), 2) as (launcher, _):
+        wait_until(barriers)
+        seconds = []
+        wait_until(lambda: seconds.append(report("out")["run"]["seconds"]) or len(set(seconds)) > 9)
+        assert seconds == sorted(seconds)
+        Path("go").touch()
+        assert launcher.wait(30) == 0
+    assert report("out")["run"]["complete"]
+    assert sorted(os.listdir("out")) == ["node-0.wattpath", "places.wattpath", "run.wattpath"]
+
+
+@pytest.mark.timed
+def test_checkpoints_hold_the_energy_so_far_and_leave_the_total_alone():
+    words = command(OPENMPI, "aa", "wait", options=OFTEN)
+    with FakeSysfs("sys") as sysfs:
+        sysfs.zone("intel-rapl:0", "package-0", watts=100, range_joules=50)
+        with started(words, 2, sysfs.environment) as (launcher, _):
+            wait_until(lambda: (report("out")["run"]["seconds"] or 0) > 1)
+            so_far = report("out")
+            Path("go").touch()
+            assert launcher.wait(30) == 0
+    for saved in (so_far, report("out")):
+        assert saved["energy"]["measured"] and not saved["gaps"]
+        assert saved["energy"]["joules"] == pytest.approx(100 * saved["run"]["seconds"], rel=0.02)
+
+
+@pytest.mark.parametrize("rank", [0, 1])
+@pytest.mark.parametrize("way", ["abort", "exit", "terminate"])
+def test_any_rank_that_ends_saves_its_node_at_once(mpi, way, rank):
+    process = run(*command(mpi, "aa", way, rank, options=("--checkpoint", 0)), status=None)
+    assert process.returncode != 0
+    check_saved(2)
+
+
+def test_a_time_limit_saves_every_node(mpi):
+    # Hydra answers the first death with SIGKILL for all, which another node may not outrun.
+    with started(command(mpi, "aabb" if mpi is OPENMPI else "aaaa", "wait"), 4) as (launcher, _):
+        launcher.terminate()
+        launcher.wait(30)
+    check_saved(4)
+
+
+def alone(way, status):
+    """Without a launcher, which would translate the status."""
+    Path("go").touch()
+    return run(WATTPATH, "run", "-q", "-o", "out", MPICH.compile(ENDINGS), way, status=status)
+
+
+@pytest.mark.parametrize(
+    "way, status, last_words",
+    [
+        ("terminate", -signal.SIGTERM, ""),
+        ("late-handler", 42, ""),
+        ("clean-up", -signal.SIGTERM, "cleaned up\n"),
+    ],
+)
+def test_the_program_ends_as_it_has_chosen(way, status, last_words):
+    assert alone(way, status).stdout.partition("\n")[2] == last_words
+    check_saved(1)
+
+
+@pytest.mark.parametrize(
+    "way, last_words", [("early-handler", "caught 15\n"), ("ignore", ""), ("child", "")]
+)
+def test_a_program_that_outlives_the_signal_is_measured_to_its_end(way, last_words):
+    assert alone(way, 0).stdout.partition("\n")[2] == last_words
+    assert report("out")["run"]["complete"]
+
+
+@needs_ompt
+def test_a_program_without_mpi_is_saved_too():
+    program = compile_program("clang", "openmp_until_killed.c", "-fopenmp")
+    run(WATTPATH, "run", "-q", "-o", "out", program, status=-signal.SIGTERM)
+    saved = report("out")
+    assert not saved["run"]["complete"] and saved["run"]["threads"] == 2
+    assert saved["run"]["seconds"] >= 0.1
+
+
+def warnings_of(stderr):
+    return [line for line in stderr.splitlines() if line.startswith("wattpath")]
+
+
+@pytest.mark.parametrize("taken", [False, True])
+def test_a_removed_directory_costs_one_warning(mpi, taken):
+    with started(command(mpi, "aab", "wait", options=("--checkpoint", 0)), 3) as (launcher, _):
+        shutil.rmtree("out")
+        if taken:
+            run(WATTPATH, "run", "-o", "out", "true")
+            others = report("out")
+        Path("go").touch()
+        _, stderr = launcher.communicate(timeout=30)
+    [warning] = warnings_of(stderr)
+    assert launcher.returncode == 0
+    assert ("another run has taken it" if taken else "No such file") in warning
+    assert not taken or report("out") == others
+
+
+def test_exhausted_descriptors_cost_one_warning(mpi):
+    Path("go").touch()
+    process = run(*command(mpi, "aa", "descriptors", options=OFTEN), env=YIELDING)
+    [warning] = warnings_of(process.stderr)
+    assert "Too many open files" in warning
+
+
+def test_a_full_disk_costs_one_warning(mpi):
+    private = [need("unshare"), "--mount", *(["--map-root-user"] if os.geteuid() else [])]
+    mount = "mkdir -p disk && mount -t tmpfs -o size=64k none disk"
+    if run(*private, "sh", "-c", mount, status=None).returncode:
+        pytest.skip("no file system can be mounted here")
+    script = f"""{mount} || exit
+        "$@" | {{ read line; read line; cat /dev/zero > disk/filler; sleep 0.3; touch go; cat; }}
+        status=${{PIPESTATUS[0]}}; cp -r disk/out out; exit $status"""
+    words = command(mpi, "ab", "wait", options=OFTEN, directory="disk/out")
+    process = run(*private, "bash", "-c", script, "bash", *words, env=YIELDING)
+    assert any("No space left" in line for line in warnings_of(process.stderr))
+    assert len(set(warnings_of(process.stderr))) == len(warnings_of(process.stderr)) <= 2
+    assert not report("out")["run"]["complete"]
