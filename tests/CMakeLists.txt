@@ -13,6 +13,19 @@ foreach(library wp_export wp_report wp_runtime wp_filter wp_metricq wp_core)
   endif()
 endforeach()
 
+# Each tests/fuzz/*.c is a target of libFuzzer, which only scripts/fuzz links.
+add_custom_target(fuzzers)
+file(GLOB sources CONFIGURE_DEPENDS fuzz/*.c)
+if(NOT TARGET wp_metricq)
+  list(FILTER sources EXCLUDE REGEX metricq.c$)
+endif()
+foreach(source ${sources})
+  cmake_path(GET source STEM name)
+  add_executable(fuzz_${name} EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(fuzz_${name} PRIVATE ${libraries} -fsanitize=fuzzer)
+  add_dependencies(fuzzers fuzz_${name})
+endforeach()
+
 add_custom_target(unit_tests)
 add_custom_target(concurrent_unit_tests)
 

@@ -78,7 +78,7 @@ def report(directory):
 def compile_program(compiler, source, *flags):
     """Compiles a file of tests/programs, once for each compiler and set of flags."""
     folder = BUILD / "test-programs" / "_".join([compiler, *flags]).replace("/", "_")[-200:]
-    program = folder / Path(source).with_suffix("")
+    program = folder / Path(source.removeprefix("../../")).with_suffix("")
     program.parent.mkdir(parents=True, exist_ok=True)
     run(
         need(compiler),

@@ -62,6 +62,21 @@ void wp_measurement_start(MPI_Comm world, bool threaded)
     atomic_store(&wp_mpi.started, true);
 }
 
+/*
+ * Before 4.2, MPICH on UCX's TCP hangs in MPI_Finalize if one rank closes its connections while
+ * another is still in a call. So all leave their last call together, and give the slowest time to
+ * be out.
+ */
+static void leave_together(void)
+{
+#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 40200000
+    if (wp_this_job.node_count == 1)
+        return;
+    wp_this_job.world.ops->barrier(&wp_this_job.world);
+    wp_sleep_ns(25 * WP_NS_PER_MS);
+#endif
+}
+
 void wp_measurement_finish(void)
 {
     /* In a forked child the job is not this process's to finish. */
@@ -80,5 +95,6 @@ void wp_measurement_finish(void)
     wp_requests_finish();
     wp_twins_finish();
     wp_comms_finish();
+    leave_together();
     wp_groups_close();
 }

@@ -1,0 +1,51 @@
+/* The input is the records of a run. It gets a true checksum, so that they reach the reports. */
+#include "fuzz.h"
+
+#include "report/json.h"
+#include "report/text.h"
+#include "results/reader.h"
+#include "results/writer.h"
+
+#include <jansson.h>
+
+static bool read_from(void *text, size_t size, wp_summary *summary)
+{
+    FILE *stream = fmemopen(text, size, "r");
+    wp_error error = {""};
+    PROMISE(stream);
+    bool whole = wp_read_results(stream, "file", &(uint64_t){0}, summary ? wp_summary_add : NULL,
+                                 summary, &error);
+    PROMISE(whole || strncmp(error.text, "file", 4) == 0);
+    fclose(stream);
+    return whole;
+}
+
+static void check_json(const wp_summary *summary)
+{
+    char *text;
+    size_t size;
+    FILE *stream = open_memstream(&text, &size);
+    PROMISE(stream && wp_report_json(stream, summary) && fclose(stream) == 0);
+    json_t *parsed = json_loadb(text, size, JSON_REJECT_DUPLICATES, NULL);
+    PROMISE(parsed);
+    json_decref(parsed);
+    free(text);
+}
+
+FUZZ(data, size)
+{
+    if (size)
+        read_from((void *)data, size, NULL);
+    wp_writer file;
+    wp_writer_begin(&file, 1);
+    fwrite(data, 1, size, file.stream);
+    PROMISE(wp_writer_finish(&file));
+    static wp_summary summary;
+    if (read_from(file.data, file.size, &summary) && wp_summary_finish(&summary, &(wp_error){""})) {
+        wp_report_text(nowhere(), &summary);
+        check_json(&summary);
+    }
+    wp_summary_release(&summary);
+    free(file.data);
+    return 0;
+}

@@ -1,0 +1,22 @@
+/* The input is the records of one chunk of a trace. */
+#include "fuzz.h"
+
+#include "export/csv.h"
+
+static bool put_row(void *stream, const wp_traced *record, wp_error *error)
+{
+    (void)error;
+    return wp_export_csv_row(stream, record);
+}
+
+FUZZ(data, size)
+{
+    wp_trace_chunk *chunk = malloc(sizeof *chunk + size);
+    PROMISE(chunk);
+    *chunk = (wp_trace_chunk){.size = (uint32_t)size, .thread = size % 2 ? -1 : 0};
+    memcpy(chunk + 1, data, size);
+    PROMISE(wp_trace_decode(&(wp_trace_header){0}, chunk, put_row, nowhere(), &(wp_error){""}) !=
+            WP_CHUNK_STOPPED);
+    free(chunk);
+    return 0;
+}
