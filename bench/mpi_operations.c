@@ -1,11 +1,39 @@
 /* Times the smallest MPI operations between two ranks, where a tool's cost shows most. */
 #include "workload.h"
 
+#include <dlfcn.h>
 #include <mpi.h>
+#include <stdlib.h>
 
 enum { TAG_UNUSED = 100, TAG_BALL, TAG_HALO };
 
 static int rank, partner;
+
+typedef struct {
+    __typeof__(MPI_Iprobe) *iprobe;
+    __typeof__(MPI_Send) *send;
+    __typeof__(MPI_Recv) *recv;
+    __typeof__(MPI_Irecv) *irecv;
+    __typeof__(MPI_Isend) *isend;
+    __typeof__(MPI_Waitall) *waitall;
+    __typeof__(MPI_Allreduce) *allreduce;
+} entries;
+
+static const entries usual = {MPI_Iprobe, MPI_Send,    MPI_Recv,     MPI_Irecv,
+                              MPI_Isend,  MPI_Waitall, MPI_Allreduce};
+static const entries *mpi = &usual;
+
+/* The MPI library's own functions, past any tool. */
+static entries find_direct_entries(void)
+{
+    Dl_info home;
+    dladdr(dlsym(RTLD_DEFAULT, "PMPI_Wtick"), &home);
+    void *library = dlopen(home.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    return (entries){dlsym(library, "PMPI_Iprobe"),   dlsym(library, "PMPI_Send"),
+                     dlsym(library, "PMPI_Recv"),     dlsym(library, "PMPI_Irecv"),
+                     dlsym(library, "PMPI_Isend"),    dlsym(library, "PMPI_Waitall"),
+                     dlsym(library, "PMPI_Allreduce")};
+}
 
 /* Both ranks get rank 0's time, so that they agree on the size of the next batch. */
 static double seconds_since(double start)
@@ -25,7 +53,7 @@ static double probe_in_vain(long count)
 {
     double start = start_together();
     for (int found; count > 0; count--)
-        MPI_Iprobe(MPI_ANY_SOURCE, TAG_UNUSED, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+        mpi->iprobe(MPI_ANY_SOURCE, TAG_UNUSED, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
     return seconds_since(start);
 }
 
@@ -35,9 +63,9 @@ static double bounce(long count)
     /* A round trip is two turns, and the ranks send in alternate ones. */
     for (long turn = 0; turn < 2 * count; turn++) {
         if (turn % 2 == rank)
-            MPI_Send(&ball, 1, MPI_DOUBLE, partner, TAG_BALL, MPI_COMM_WORLD);
+            mpi->send(&ball, 1, MPI_DOUBLE, partner, TAG_BALL, MPI_COMM_WORLD);
         else
-            MPI_Recv(&ball, 1, MPI_DOUBLE, partner, TAG_BALL, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+            mpi->recv(&ball, 1, MPI_DOUBLE, partner, TAG_BALL, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     }
     return seconds_since(start);
 }
@@ -46,9 +74,9 @@ static double swap_halos(long count)
 {
     double edge = rank, halo, start = start_together();
     for (MPI_Request pending[2]; count > 0; count--) {
-        MPI_Irecv(&halo, 1, MPI_DOUBLE, partner, TAG_HALO, MPI_COMM_WORLD, pending);
-        MPI_Isend(&edge, 1, MPI_DOUBLE, partner, TAG_HALO, MPI_COMM_WORLD, pending + 1);
-        MPI_Waitall(2, pending, MPI_STATUSES_IGNORE);
+        mpi->irecv(&halo, 1, MPI_DOUBLE, partner, TAG_HALO, MPI_COMM_WORLD, pending);
+        mpi->isend(&edge, 1, MPI_DOUBLE, partner, TAG_HALO, MPI_COMM_WORLD, pending + 1);
+        mpi->waitall(2, pending, MPI_STATUSES_IGNORE);
     }
     return seconds_since(start);
 }
@@ -57,13 +85,36 @@ static double add_up(long count)
 {
     double part = rank, sum, start = start_together();
     for (; count > 0; count--)
-        MPI_Allreduce(&part, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+        mpi->allreduce(&part, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     return seconds_since(start);
+}
+
+static int in_order(const void *left, const void *right)
+{
+    return (*(const double *)left > *(const double *)right) -
+           (*(const double *)left < *(const double *)right);
+}
+
+/* Batches this short take turns faster than a shared machine changes its speed. */
+static double paired_difference_ns(timed_batch *batch)
+{
+    enum { PAIRS = 101, COUNT = 500 };
+    static entries direct;
+    direct = find_direct_entries();
+    double differences[PAIRS];
+    for (int i = 0; i < PAIRS; i++) {
+        mpi = &direct;
+        double direct_seconds = batch(COUNT);
+        mpi = &usual;
+        differences[i] = batch(COUNT) - direct_seconds;
+    }
+    qsort(differences, PAIRS, sizeof *differences, in_order);
+    return differences[PAIRS / 2] * 1e9 / COUNT;
 }
 
 static void report(const char *operation, timed_batch *batch)
 {
-    double cost_ns = quickest_ns(batch);
+    double cost_ns = getenv("BENCH_PAIRED") ? paired_difference_ns(batch) : quickest_ns(batch);
     if (rank == 0)
         print_cost(operation, cost_ns);
 }

@@ -75,6 +75,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--mpi", metavar="NAME", help="use mpicc.NAME and mpirun.NAME, such as mpich")
     add("--tcp", action="store_true", help="treat the ranks as two nodes, joined by loopback")
     add("--openmp", action="store_true", help="measure OpenMP constructs, without MPI")
+    add("--paired", action="store_true", help="time each MPI call with and past the tool in turn")
     add("--workload", metavar="SOURCE", type=Path, help="prints lines 'ns OPERATION NUMBER'")
     add("--compiler", metavar="COMMAND", help="default: mpicc, or clang for OpenMP")
     add("--rounds", type=positive, default=11, help="runs of each series (default: 11)")
@@ -85,6 +86,10 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if arguments.openmp and (arguments.mpi or arguments.tcp):
         parser.error("--openmp runs without MPI, so --mpi and --tcp do not apply")
+    if arguments.paired and (arguments.openmp or arguments.workload):
+        parser.error("--paired is for the bundled MPI workload")
+    if arguments.paired:
+        arguments.statistic = "median"
     return arguments
 
 
@@ -103,7 +108,7 @@ def choose_series(arguments: argparse.Namespace) -> list[Series]:
 
 
 def parse_costs(output: str) -> dict[str, float]:
-    lines = re.findall(r"^ns +(\S+) +(\d+\.?\d*)\s*$", output, re.MULTILINE)
+    lines = re.findall(r"^ns +(\S+) +(-?\d+\.?\d*)\s*$", output, re.MULTILINE)
     return {operation: float(cost_ns) for operation, cost_ns in lines}
 
 
@@ -119,6 +124,8 @@ class Bench:
         self.environment = {**COMMON_ENVIRONMENT, **os.environ}
         if arguments.tcp:
             self.environment.update(TCP_ENVIRONMENT)
+        if arguments.paired:
+            self.environment["BENCH_PAIRED"] = "1"
 
     def execute(self, command: list[str]) -> str:
         with subprocess.Popen(
@@ -146,7 +153,7 @@ class Bench:
             # With clang every series runs on LLVM's runtime, the one that tools can observe.
             compiler, flags, source = "clang", ["-fopenmp"], "openmp_constructs.c"
         else:
-            compiler, flags, source = f"mpicc{self.suffix}", [], "mpi_operations.c"
+            compiler, flags, source = f"mpicc{self.suffix}", ["-D_GNU_SOURCE"], "mpi_operations.c"
         path = (self.arguments.workload or BENCH / source).resolve(strict=True)
         command = shlex.split(self.arguments.compiler or compiler)
         self.execute([*command, "-O2", *flags, str(path), "-o", self.program])

@@ -40,11 +40,19 @@ static bool has_build_id(Dwfl_Module *module, const char *wanted)
     return strcmp(id, wanted) == 0;
 }
 
+/* The full search loads an HTTP client, which takes longer than all the rest of a report. */
+static int find_if_named(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+                         const char *path, const char *link, GElf_Word checksum, char **found)
+{
+    return (link ? dwfl_standard_find_debuginfo : dwfl_build_id_find_debuginfo)(
+        module, data, name, base, path, link, checksum, found);
+}
+
 wp_symbol_file *wp_symbol_file_open(const char *path, const char *build_id, bool by_name_too)
 {
     static const Dwfl_Callbacks callbacks[] = {
         {.find_elf = dwfl_build_id_find_elf, .find_debuginfo = dwfl_build_id_find_debuginfo},
-        {.find_elf = dwfl_build_id_find_elf, .find_debuginfo = dwfl_standard_find_debuginfo}};
+        {.find_elf = dwfl_build_id_find_elf, .find_debuginfo = find_if_named}};
     wp_symbol_file *file = calloc(1, sizeof *file);
     if (file && (file->session = dwfl_begin(&callbacks[by_name_too]))) {
         file->module = dwfl_report_elf(file->session, path, path, -1, 0, true);
