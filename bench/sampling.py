@@ -42,7 +42,8 @@ def sampler_seconds(pid: int) -> float:
 
 
 def share(build: Path, options: list[str], variables: dict[str, str], seconds: float) -> float:
-    with tempfile.TemporaryDirectory() as folder:
+    # Like /sys, it is in memory. On a disk, each reading would also journal its access time.
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         descriptors = make_node(Path(folder, "sys"))
         advance(descriptors, 0.01)
         command = [
@@ -66,7 +67,7 @@ def share(build: Path, options: list[str], variables: dict[str, str], seconds: f
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[1] / "build")
-    parser.add_argument("--seconds", type=float, default=20, help="the length of one run")
+    parser.add_argument("--seconds", type=float, default=30, help="the length of one run")
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     series: dict[str, tuple[list[str], dict[str, str]]] = {

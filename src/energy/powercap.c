@@ -85,18 +85,19 @@ typedef struct {
     ino_t inode;
 } open_file;
 
-/* The program may have closed the descriptor, and its number may now be one of its own files. */
-static bool is_still_ours(const open_file *file)
-{
-    struct stat status;
-    return fstat(file->descriptor, &status) == 0 && status.st_dev == file->device &&
-           status.st_ino == file->inode;
-}
+/*
+ * The program may close the descriptor, and its number may then be one of its own files. Ours rests
+ * at this offset, which is quicker to ask for than its identity.
+ */
+enum { MARKING_OFFSET = 0x57617474 };
 
-static void close_file(void *file)
+static void close_file(void *opened)
 {
-    if (is_still_ours(file))
-        close(((open_file *)file)->descriptor);
+    open_file *file = opened;
+    struct stat status;
+    if (fstat(file->descriptor, &status) == 0 && status.st_dev == file->device &&
+        status.st_ino == file->inode)
+        close(file->descriptor);
     free(file);
 }
 
@@ -104,7 +105,7 @@ static int read_open_file(const wp_counter *zone, int64_t *energy_uj)
 {
     const open_file *file = zone->device;
     char text[32] = "";
-    if (!is_still_ours(file))
+    if (lseek(file->descriptor, 0, SEEK_CUR) != MARKING_OFFSET)
         return wp_counter_read_file(zone, energy_uj);
     if (pread(file->descriptor, text, sizeof text - 1, 0) < 0)
         return errno;
@@ -120,6 +121,7 @@ static void keep_open(wp_sensors *sensors, wp_counter *zone)
         return;
     int descriptor = open(zone->path, O_RDONLY | O_CLOEXEC);
     fstat(descriptor, &status);
+    lseek(descriptor, MARKING_OFFSET, SEEK_SET);
     *file = (open_file){descriptor, status.st_dev, status.st_ino};
     if (wp_sensors_keep_open(sensors, close_file, file)) {
         zone->device = file;

@@ -28,7 +28,8 @@ static void sample_until_stopped(wp_sampler *sampler)
         if (atomic_load(&sampler->stopping))
             return;
         sampler->sample(sampler->context);
-        if (due_ns - looked_ns < WP_NS_PER_S)
+        if (due_ns - looked_ns <
+            WP_MIN(WP_MAX((due_ns - start_ns) / 8, WP_NS_PER_S), 5 * WP_NS_PER_S))
             continue;
         looked_ns = due_ns;
         /* A program whose main thread has called pthread_exit ends only with its last thread. */

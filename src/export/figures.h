@@ -6,15 +6,27 @@
 #include <math.h>
 #include <stdio.h>
 
+enum { WP_DIGITS_SIZE = 21 };
+
+/* Writes `before` and the digits, and gives their end. */
+static inline char *wp_add_digits(char *text, char before, uint64_t number, int least_digits)
+{
+    int count = 0;
+    for (uint64_t bound = 1; count < 20 && number >= bound; bound *= 10)
+        count++;
+    count = WP_MAX(count, least_digits);
+    *text = before;
+    for (int i = count; i > 0; i--, number /= 10)
+        text[i] = (char)('0' + number % 10);
+    return text + 1 + count;
+}
+
 static inline void wp_put_digits(FILE *stream, char before, uint64_t number, int least_digits)
 {
-    char digits[20];
-    int count = 0;
-    for (; number || count < least_digits; number /= 10)
-        digits[count++] = (char)('0' + number % 10);
-    putc_unlocked(before, stream);
-    while (count > 0)
-        putc_unlocked(digits[--count], stream);
+    char text[WP_DIGITS_SIZE];
+    for (const char *next = text, *end = wp_add_digits(text, before, number, least_digits);
+         next < end; next++)
+        putc_unlocked(*next, stream);
 }
 
 /* In the metric's unit. */

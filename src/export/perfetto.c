@@ -4,6 +4,9 @@
 #include "export/labels.h"
 #include "report/words.h"
 
+/* An event is put together in memory, since a call of stdio for each key would double the time. */
+enum { FIELDS_SIZE = 512 };
+
 typedef struct {
     FILE *stream;
     wp_labels labels;
@@ -11,78 +14,89 @@ typedef struct {
     bool has_begun;
 } writer;
 
-static void put_number(FILE *stream, const char *key, uint64_t number)
+WP_INLINE char *add_text(char *end, const char *text)
 {
-    fputs_unlocked(key, stream);
-    wp_put_digits(stream, ':', number, 1);
+    return mempcpy(end, text, strlen(text));
 }
 
-static void put_microseconds(FILE *stream, const char *key, int64_t time_ns)
+WP_INLINE char *add_number(char *end, const char *key, uint64_t number)
 {
-    put_number(stream, key, (uint64_t)WP_MAX(time_ns, 0) / 1000);
-    wp_put_digits(stream, '.', (uint64_t)WP_MAX(time_ns, 0) % 1000, 3);
+    return wp_add_digits(add_text(end, key), ':', number, 1);
+}
+
+WP_INLINE char *add_if_known(char *end, const char *key, int32_t number)
+{
+    return number >= 0 ? add_number(end, key, (uint64_t)number) : end;
+}
+
+WP_INLINE char *add_microseconds(char *end, const char *key, int64_t time_ns)
+{
+    end = add_number(end, key, (uint64_t)WP_MAX(time_ns, 0) / 1000);
+    return wp_add_digits(end, '.', (uint64_t)WP_MAX(time_ns, 0) % 1000, 3);
 }
 
 /* Perfetto keeps the numbers 0 for the kernel's idle task. */
-static bool begin_event(writer *self, const wp_traced *record, char phase, const char *name)
+static char *add_head(char *end, const wp_traced *record, char phase)
+{
+    end = add_text(end, ",\n{\"ph\":\"");
+    *end++ = phase;
+    end = add_number(end, "\",\"pid\"", (uint64_t)record->rank + 1);
+    return add_number(end, ",\"tid\"", (uint64_t)WP_MAX(record->thread, 0) + 1);
+}
+
+/* The name goes last, as it may have any length. */
+static bool put_event(writer *self, char *fields, char *end, const char *name, const char *closing)
 {
     const wp_label *label = wp_label_of(&self->labels, name, 0);
     if (!label)
         return false;
-    fputs_unlocked(self->has_begun ? ",\n{\"ph\":\"" : "{\"traceEvents\":[\n{\"ph\":\"",
-                   self->stream);
-    self->has_begun = true;
-    putc_unlocked(phase, self->stream);
-    fputs_unlocked("\",\"name\":", self->stream);
+    if (!self->has_begun) {
+        fputs_unlocked("{\"traceEvents\":", self->stream);
+        *fields = '[';
+        self->has_begun = true;
+    }
+    fwrite_unlocked(fields, 1, (size_t)(add_text(end, "\"name\":") - fields), self->stream);
     fputs_unlocked(label->json, self->stream);
-    put_number(self->stream, ",\"pid\"", (uint64_t)record->rank + 1);
-    put_number(self->stream, ",\"tid\"", (uint64_t)WP_MAX(record->thread, 0) + 1);
+    for (; *closing; closing++)
+        putc_unlocked(*closing, self->stream);
     return true;
+}
+
+static WP_COLD bool put_name(writer *self, const wp_traced *record, int32_t thread)
+{
+    wp_sentence name = {0};
+    char fields[FIELDS_SIZE], *end = add_text(add_head(fields, record, 'M'), ",\"name\":");
+    if (thread < 0)
+        wp_say(&name, "rank %d on %s", record->rank, record->node_name);
+    else
+        wp_say(&name, "thread %d", thread);
+    end = add_text(end, thread < 0 ? "\"process_name\"" : "\"thread_name\"");
+    return put_event(self, fields, add_text(end, ",\"args\":{"), name.text, "}}");
 }
 
 static bool name_once(writer *self, const wp_traced *record, int32_t thread)
 {
     uint64_t key = (uint64_t)record->rank << 32 | (uint32_t)thread;
-    if (wp_map_get(&self->named, key))
-        return true;
-    wp_sentence name = {0};
-    if (thread < 0)
-        wp_say(&name, "rank %d on %s", record->rank, record->node_name);
-    else
-        wp_say(&name, "thread %d", thread);
-    const wp_label *label = wp_label_of(&self->labels, name.text, 0);
-    return label && wp_map_put(&self->named, key, self) &&
-           begin_event(self, record, 'M', thread < 0 ? "process_name" : "thread_name") &&
-           fprintf(self->stream, ",\"args\":{\"name\":%s}}", label->json) > 0;
+    return wp_map_get(&self->named, key) ||
+           (wp_map_put(&self->named, key, self) && put_name(self, record, thread));
 }
 
 static bool put_call(writer *self, const wp_traced *record)
 {
     const wp_traced_call *call = &record->call;
     bool is_call = record->kind == WP_TRACE_CALL, is_send = record->kind == WP_TRACE_SEND_STARTED;
-    if (!begin_event(self, record, is_call ? 'X' : 'i',
-                     is_call   ? call->name
-                     : is_send ? "send"
-                               : "arrival"))
-        return false;
-    put_microseconds(self->stream, ",\"ts\"",
-                     is_call || is_send ? record->begin_ns : record->end_ns);
+    char fields[FIELDS_SIZE], *end = add_head(fields, record, is_call ? 'X' : 'i');
+    end = add_microseconds(end, ",\"ts\"", is_call || is_send ? record->begin_ns : record->end_ns);
     if (is_call)
-        put_microseconds(self->stream, ",\"dur\"", record->end_ns - record->begin_ns);
-    put_number(self->stream, ",\"args\":{\"bytes\"", call->bytes);
-    const struct {
-        const char *key;
-        int32_t value;
-    } details[] = {{",\"to\"", call->to.world_rank},
-                   {",\"to_tag\"", call->to.tag},
-                   {",\"from\"", call->from.world_rank},
-                   {",\"from_tag\"", call->from.tag},
-                   {",\"root\"", call->root}};
-    for (size_t i = 0; i < WP_COUNT_OF(details); i++)
-        if (details[i].value >= 0)
-            put_number(self->stream, details[i].key, (uint64_t)details[i].value);
-    fputs_unlocked("}}", self->stream);
-    return true;
+        end = add_microseconds(end, ",\"dur\"", record->end_ns - record->begin_ns);
+    end = add_number(end, ",\"args\":{\"bytes\"", call->bytes);
+    end = add_if_known(end, ",\"to\"", call->to.world_rank);
+    end = add_if_known(end, ",\"to_tag\"", call->to.tag);
+    end = add_if_known(end, ",\"from\"", call->from.world_rank);
+    end = add_if_known(end, ",\"from_tag\"", call->from.tag);
+    end = add_if_known(end, ",\"root\"", call->root);
+    const char *name = is_call ? call->name : is_send ? "send" : "arrival";
+    return put_event(self, fields, add_text(end, "},"), name, "}");
 }
 
 /* A counter holds its value from its time on, so an interval's value stands at its begin. */
@@ -95,19 +109,18 @@ static bool put_sample(writer *self, const wp_traced *record)
     wp_sentence name;
     snprintf(name.text, sizeof name.text, "%.900s [%.40s%s]", metric->name, metric->unit,
              metric->estimated ? ", estimated" : "");
-    if (!begin_event(self, record, 'C', name.text))
-        return false;
-    put_microseconds(self->stream, ",\"ts\"", record->begin_ns);
-    return fprintf(self->stream, ",\"args\":{\"value\":%.15g}}", value) > 0;
+    char fields[FIELDS_SIZE];
+    char *end = add_microseconds(add_head(fields, record, 'C'), ",\"ts\"", record->begin_ns);
+    end += snprintf(end, 64, ",\"args\":{\"value\":%.15g},", value);
+    return put_event(self, fields, end, name.text, "}");
 }
 
 static bool put_scope(writer *self, const wp_traced *record)
 {
-    if (!begin_event(self, record, record->kind == WP_TRACE_ENTER ? 'B' : 'E', record->scope.name))
-        return false;
-    put_microseconds(self->stream, ",\"ts\"", record->end_ns);
-    putc_unlocked('}', self->stream);
-    return true;
+    char fields[FIELDS_SIZE];
+    char *end = add_head(fields, record, record->kind == WP_TRACE_ENTER ? 'B' : 'E');
+    end = add_microseconds(end, ",\"ts\"", record->end_ns);
+    return put_event(self, fields, add_text(end, ","), record->scope.name, "}");
 }
 
 static bool put_record(writer *self, const wp_traced *record)

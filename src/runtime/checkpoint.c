@@ -65,7 +65,7 @@ void wp_checkpoints_start(const wp_group *node, int64_t interval_ns, void (*save
         return;
     checkpoints.interval_ns = interval_ns ? WP_MAX(interval_ns, LEAST_INTERVAL_NS) : 0;
     checkpoints.due_ns = wp_monotonic_ns() + checkpoints.interval_ns;
-    /* The thread has to wake each second, to see whether the program's own have all ended. */
+    /* The thread wakes each second, so that it can see whether the program's own have all ended. */
     int64_t ticks = (checkpoints.interval_ns + WP_NS_PER_S - 1) / WP_NS_PER_S;
     int64_t tick_ns = ticks ? (checkpoints.interval_ns + ticks - 1) / ticks : WP_NS_PER_S;
     if (!wp_sampler_start_with_bell(&checkpoints.clerk, tick_ns, attend, shared, &shared->asked))

@@ -81,7 +81,8 @@ def test_sites_and_the_ranks_of_the_critical_path(mpi):
 def test_openmp_constructs(compiler):
     source = "openmp_places.c"
     process, measured = openmp_builds.profile(openmp_builds.build(compiler, source))
-    sites = {where(site): site for site in measured["sites"] if site["seconds"] > 0.1}
+    # Clang merges the calls that fork, and gives the result no line.
+    sites = {where(s): s for s in measured["sites"] if s["seconds"] > 0.1 and s["file"]}
     for name, seconds in [("barrier", 0.3), ("critical", 0.15)]:
         assert name in sites[place(name, source)]["kind"]
         assert sites[place(name, source)]["seconds"] == pytest.approx(seconds, abs=0.1)

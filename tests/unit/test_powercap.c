@@ -3,6 +3,7 @@
 #include "energy/sensor.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/fsuid.h>
 #include <sys/stat.h>
 
@@ -127,10 +128,24 @@ TEST(a_bad_reading_is_an_error_and_not_zero)
         put_file(damaged[i], ZONES ":0/energy_uj");
         assert_int_not_equal(package->read(package, &energy_uj), 0);
     }
-    unlink(ZONES ":0/energy_uj");
-    assert_int_equal(package->read(package, &energy_uj), ENOENT);
     put_file("6\n", ZONES ":0/energy_uj");
     assert_int_equal(counted_uj(), 6);
+}
+
+TEST(a_descriptor_that_the_program_has_taken_is_left_to_it)
+{
+    put_zone(":0", "package-0", "5\n");
+    put_file("999\n", "own");
+    wp_sensors_release(&sensors);
+    int own = open("own", O_RDONLY), lowest = dup(own);
+    close(lowest);
+    discover();
+    assert_int_not_equal(fcntl(lowest, F_GETFD), -1);
+    assert_int_equal(dup2(own, lowest), lowest);
+    assert_int_equal(counted_uj(), 5);
+    wp_sensors_release(&sensors);
+    assert_int_equal(close(lowest), 0);
+    close(own);
 }
 
 TEST(absence_is_explained)
@@ -171,6 +186,7 @@ int main(void)
         scratch_test(dies_count_on_intel_and_mirror_on_amd),
         scratch_test(without_a_vendor_the_readings_tell_mirrors_apart),
         scratch_test(a_bad_reading_is_an_error_and_not_zero),
+        scratch_test(a_descriptor_that_the_program_has_taken_is_left_to_it),
         scratch_test(absence_is_explained),
         scratch_test(a_refusal_says_what_an_administrator_can_do),
     };

@@ -24,6 +24,10 @@ foreach(mpi ${mpis})
   string(APPEND WP_BACKENDS "{\"${${mpi}_soname}\", \"mpi-${mpi}.so\"}, ")
   string(APPEND WP_BACKEND_SONAMES " ${${mpi}_soname}")
 
+  # The choice of a wrapper has to be a jump in every build type, to keep the caller's address.
+  set_source_files_properties(${WP_GENERATED}/wrappers_${mpi}.c PROPERTIES COMPILE_OPTIONS
+                              "-O2;-foptimize-sibling-calls;-fno-sanitize=all")
+
   # The containers on the path of every message are compiled in, so that they can be inlined.
   add_library(mpi-${mpi} MODULE ${sources} ${WP_GENERATED}/wrappers_${mpi}.c ${WP_GENERATED}/calls.c
               ../../runtime/mailbox.c ../../runtime/matcher.c ../../runtime/noticeboard.c

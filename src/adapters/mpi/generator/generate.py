@@ -107,12 +107,8 @@ def wrapper(call: Call) -> Iterator[str]:
     real = f"WP_NEXT({call.name})({', '.join(names)})"
     persistent = call.plain.endswith("_init")
     has_brief = call.meaning.brief_bytes and not persistent
-    if has_brief:
-        yield from brief_wrapper(call, declared, real)
-    yield f"\nstatic int wrap_{call.name}({declared})\n{{"
-    if has_brief:
-        yield "    if (wp_may_be_brief())"
-        yield f"        return brief_{call.name}({', '.join(names)});"
+    kind = "__attribute__((noinline)) int full" if has_brief else "int wrap"
+    yield f"\nstatic {kind}_{call.name}({declared})\n{{"
     yield "    wp_call state, *call = &state;"
     yield f"    if (!WP_ENTER(call, WP_{call.name}))"
     yield f"        return {real};"
@@ -125,6 +121,11 @@ def wrapper(call: Call) -> Iterator[str]:
     yield f"    call->error = {real};"
     yield from (f"    {line}" for line in call.meaning.after)
     yield "    return wp_call_leave(call);\n}"
+    if has_brief:
+        yield from brief_wrapper(call, declared, real)
+        brief, full = (f"{form}_{call.name}({', '.join(names)})" for form in ("brief", "full"))
+        yield f"\nstatic int wrap_{call.name}({declared})\n{{"
+        yield f"    return wp_may_be_brief() ? {brief} : {full};\n}}"
 
 
 def wrappers(calls: list[Call]) -> Iterator[str]:
