@@ -41,8 +41,8 @@ def run_job(ranks: int, command: list[str]) -> tuple[list[int], list[int]]:
 def measure_job(ranks: int, tool: str, program: str) -> None:
     work, idle = [program, "1", "1", "1"], [program, "0", "0", "0"]
     measured = [tool, "run", "-q", "-o", "out"]
-    memory = [run_job(ranks, [*words, *work])[0] for words in ([], measured)]
-    sent = [run_job(ranks, [*words, *idle])[1] for words in ([], measured)]
+    memory = [run_job(ranks, command)[0] for command in (work, measured + work)]
+    sent = [run_job(ranks, command)[1] for command in (idle, measured + idle)]
     most, mean = ((after - before) / 1024 for before, after in zip(*memory))
     messages = max(after - before for before, after in zip(*sent))
     print(
@@ -54,11 +54,11 @@ def measure_job(ranks: int, tool: str, program: str) -> None:
 
 def measure_report(ranks: int, tool: str, build: Path) -> None:
     subprocess.run([build / "bench" / "many_ranks", "made-up", str(ranks)], check=True)
-    for options in [], ["--json"], ["--html", "-"]:
+    for options in "", "--json", "--html -":
         begin = time.monotonic()
-        size = len(subprocess.check_output([tool, "report", *options, "made-up"]))
+        size = len(subprocess.check_output([tool, "report", *options.split(), "made-up"]))
         seconds = time.monotonic() - begin
-        print(f"{ranks:6} ranks: report {' '.join(options):8} {seconds:.2f} s, {size / 1e6:.1f} MB")
+        print(f"{ranks:6} ranks: report {options:8} {seconds:.2f} s, {size / 1e6:.1f} MB")
 
 
 def main() -> None:

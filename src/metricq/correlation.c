@@ -145,11 +145,12 @@ wp_match wp_correlate(wp_grid *grid, const wp_sync_settings *settings,
     size_t margin = grid->margin, length = grid->count - 2 * margin;
     size_t size = (size_t)kiss_fftr_next_fast_size_real((int)grid->count);
     float *signal = centre(grid, size), *pattern = NULL;
-    if (signal && make_grid(grid, edges->items[0], settings->sampling_ns, length, 0)) {
+    wp_grid load;
+    if (signal && make_grid(&load, edges->items[0], settings->sampling_ns, length, 0)) {
         for (size_t i = 0; i < edges->count; i++)
-            wp_grid_add(grid, edges->items[i],
+            wp_grid_add(&load, edges->items[i],
                         i + 1 < edges->count ? edges->items[i + 1] : INT64_MAX / 2, i % 2 ? -1 : 1);
-        pattern = centre(grid, size);
+        pattern = centre(&load, size);
     }
     wp_match found = {0};
     if (pattern && cross(signal, pattern, size)) {

@@ -17,7 +17,7 @@ static void write_and_read(const char *name)
     free(text);
 }
 
-FUZZ(data, size)
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     wp_filter_file filter = {0};
     wp_error error = {""};

@@ -10,8 +10,6 @@
 /* NOLINTNEXTLINE(readability-identifier-naming): libFuzzer dictates it. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-#define FUZZ(data, size) int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
-
 #define PROMISE(condition) ((condition) ? (void)0 : abort())
 
 static inline FILE *nowhere(void)

@@ -19,7 +19,7 @@ static void drain(json_t *metadata, int64_t average, const uint8_t *chunk, size_
     wp_metricq_metric_release(&metric);
 }
 
-FUZZ(data, size)
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const uint8_t *end = memchr(data, '\n', size), *chunk = end ? end + 1 : data;
     char *line = strndup((const char *)data, (size_t)((end ? end : data) - data));

@@ -32,7 +32,7 @@ static void check_json(const wp_summary *summary)
     free(text);
 }
 
-FUZZ(data, size)
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (size)
         read_from((void *)data, size, NULL);

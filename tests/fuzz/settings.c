@@ -5,7 +5,7 @@
 #include "compat/eecpt/options.h"
 #include "compat/mpitrace/plan.h"
 
-FUZZ(data, size)
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static wp_settings settings;
     static wp_mpitrace_plan plan;

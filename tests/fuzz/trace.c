@@ -9,7 +9,7 @@ static bool put_row(void *stream, const wp_traced *record, wp_error *error)
     return wp_export_csv_row(stream, record);
 }
 
-FUZZ(data, size)
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     wp_trace_chunk *chunk = malloc(sizeof *chunk + size);
     PROMISE(chunk);

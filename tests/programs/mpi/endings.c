@@ -24,7 +24,8 @@ static void leave(int number, siginfo_t *details, void *context)
 
 static void die_after_all(int number)
 {
-    REQUIRE(write(STDOUT_FILENO, "cleaned up\n", 11) == 11);
+    if (write(STDOUT_FILENO, "cleaned up\n", 11) != 11)
+        _exit(1);
     signal(number, SIG_DFL);
     raise(number);
 }
