@@ -4,6 +4,7 @@
 #include "base/files.h"
 
 #include <dirent.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -81,4 +82,14 @@ int64_t wp_thread_age_ns(void)
     int64_t tick_ns = WP_NS_PER_S / sysconf(_SC_CLK_TCK);
     int64_t age_ns = read_clock_ns(CLOCK_BOOTTIME) - ticks * tick_ns - tick_ns / 2;
     return WP_MAX(age_ns, 0);
+}
+
+bool wp_start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    bool started = pthread_create(thread, NULL, run, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return started;
 }

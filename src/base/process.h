@@ -1,6 +1,7 @@
-/* What the kernel knows about a process and its threads. Each gives -1 if it cannot tell. */
+/* A process and its threads. What asks the kernel for a number gives -1 if it cannot tell. */
 #pragma once
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -21,3 +22,6 @@ int64_t wp_thread_last_cpu(pid_t pid, pid_t tid);
 
 /* How long ago the calling thread was started, to within 10 ms. */
 int64_t wp_thread_age_ns(void);
+
+/* Starts a thread that takes none of the program's signals. */
+bool wp_start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *argument);

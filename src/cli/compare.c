@@ -147,7 +147,7 @@ static int compare(wp_arguments *arguments)
 const wp_command wp_compare_command = {
     .name = "compare",
     .usage = "[OPTION...] (DIR | OTF-CPT-FILE)...",
-    .purpose = "Set runs side by side: a scaling study, or a check against a baseline",
+    .purpose = "Compare runs: a scaling study, or a check against a baseline",
     .switches = switches,
     .main = compare,
 };

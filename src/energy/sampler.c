@@ -3,8 +3,6 @@
 #include "base/futex.h"
 #include "base/process.h"
 
-#include <signal.h>
-
 #define THREAD_NAME "wattpath"
 
 static int64_t interval_at(const wp_sampler *sampler, int64_t elapsed_ns)
@@ -53,12 +51,7 @@ bool wp_sampler_start_with_bell(wp_sampler *sampler, int64_t interval_ns, void (
     *sampler = (wp_sampler){sample, context, interval_ns, .bell = bell};
     sampler->heard = atomic_load(bell);
     sample(context);
-
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    sampler->running = pthread_create(&sampler->thread, NULL, run, sampler) == 0;
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    sampler->running = wp_start_quiet_thread(&sampler->thread, run, sampler);
     return sampler->running;
 }
 

@@ -60,7 +60,7 @@ static void complain(void *context, bool alias, const char *message)
 
 static void read_command(void)
 {
-    int descriptor = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    int descriptor = open("/proc/thread-self/cmdline", O_RDONLY | O_CLOEXEC);
     ssize_t length = read(descriptor, job.command, sizeof job.command - 1);
     if (descriptor >= 0)
         close(descriptor);

@@ -86,7 +86,7 @@ typedef struct {
     void (*arrived)(const wp_arrival *arrival);
     /* On each member, before its first event that names the communicator. Not for number 1. */
     void (*communicator)(const wp_membership *membership);
-    /* MPI_Pcontrol. */
+    /* MPI_Pcontrol. The observer that has wished for `count` may now wish for `events`. */
     void (*control)(int level);
     /* After each energy sample, on a node's first rank; mostly from the sampler's thread. */
     void (*sample)(const wp_meter *meter, int64_t now_ns);

@@ -1,5 +1,6 @@
 #include "runtime/solo.h"
 
+#include "base/process.h"
 #include "runtime/job.h"
 #include "runtime/runtime.h"
 
@@ -16,6 +17,7 @@ static struct {
     pid_t process; /* the one that loaded this library; a forked child has no job of its own */
     enum { UNSTARTED, RUNNING, KEPT, OVER } stage;
     bool probably_all;
+    _Atomic bool is_exiting;
 } solo = {.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
 
 static __attribute__((constructor(101))) void remember_process(void)
@@ -37,6 +39,24 @@ static void in_turn(void (*step)(bool), bool argument)
     errno = saved_errno;
 }
 
+static void *stay(void *unused)
+{
+    for (;;)
+        pause();
+    return unused;
+}
+
+/*
+ * After the main thread's pthread_exit, the last thread to end calls exit. One that started and
+ * ended during that would call it again, and cut the exit handlers short. So one thread stays.
+ */
+static void outlast_new_threads(void)
+{
+    pthread_t thread;
+    if (solo.is_exiting && gettid() != getpid())
+        wp_start_quiet_thread(&thread, stay, NULL);
+}
+
 static void end(bool may_save)
 {
     bool running = solo.stage == RUNNING, kept = solo.stage == KEPT;
@@ -52,12 +72,14 @@ static void end(bool may_save)
     if (wp_this_job.mpi_unobserved)
         wp_job_note("MPI was not observed. These figures are those of one rank, and its time in "
                     "MPI counts as useful. Load the library with LD_PRELOAD to measure MPI.");
+    outlast_new_threads();
     if (wp_job_confirm())
         wp_job_finish();
 }
 
 static void end_at_exit(void)
 {
+    solo.is_exiting = true;
     in_turn(end, true);
 }
 

@@ -17,12 +17,16 @@ static int rank;
 
 static void mark(bool on)
 {
+    /* A stop marker may go on to write a report, which is not measured. */
+    if (!on)
+        paper_measure(false);
 #ifndef WITHOUT_MPI
     MPI_Pcontrol(on);
 #elif defined(__clang__)
     omp_control_tool(on ? omp_control_tool_start : omp_control_tool_end, 0, NULL);
 #endif
-    paper_measure(on);
+    if (on)
+        paper_measure(true);
 }
 
 static void meet(void)

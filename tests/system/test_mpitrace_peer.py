@@ -66,6 +66,7 @@ def test_hpcc():
     run_both(real_programs.hpcc())
     for rank in (0, 1):
         ours, theirs = figures("ours", rank), figures("theirs", rank)
-        assert ours.keys() == theirs.keys()
+        # Whether hpcc ever calls MPI_Waitany depends on its timing.
+        assert ours.keys() ^ theirs.keys() <= {"MPI_Waitany"}
         for name in STEADY_IN_HPCC:
             assert ours[f"MPI_{name}"] == theirs[f"MPI_{name}"], name

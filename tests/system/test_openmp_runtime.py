@@ -50,7 +50,8 @@ def test_workers_keep_their_large_stacks():
 
 
 def test_a_program_may_end_with_pthread_exit():
-    assert profile(build("gcc", "openmp_places.c", "-DLEAVES"), timeout=20)[1]["run"]["complete"]
+    measured = profile(build("gcc", "openmp_places.c", "-DLEAVES"), timeout=20)[1]["run"]
+    assert measured["complete"] and "openmp_places" in measured["command"]
 
 
 def test_force_libomp():

@@ -122,10 +122,32 @@ def test_any_rank_that_ends_saves_its_node_at_once(mpi, way, rank):
     check_saved(2)
 
 
+def process_state(pid):
+    """Its letter, and its parent."""
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[:2]
+
+
+def ancestors(pid, eldest):
+    while pid != eldest:
+        pid = int(process_state(pid)[1])
+        assert pid > 1
+        yield pid
+
+
 def test_a_time_limit_saves_every_node(mpi):
-    # Hydra answers the first death with SIGKILL for all, which another node may not outrun.
-    with started(command(mpi, "aabb" if mpi is OPENMPI else "aaaa", "wait"), 4) as (launcher, _):
-        launcher.terminate()
+    with started(command(mpi, "aabb", "wait"), 4) as (launcher, pids):
+        # Both nodes have one daemon here, which would answer the first death by killing the other.
+        parents = {parent for pid in pids for parent in ancestors(pid, launcher.pid)}
+        for parent in parents:
+            os.kill(parent, signal.SIGSTOP)
+        try:
+            for pid in pids:
+                os.kill(pid, signal.SIGTERM)
+            wait_until(lambda: all(process_state(pid)[0] == "Z" for pid in pids))
+        finally:
+            for parent in parents:
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(parent, signal.SIGCONT)
         launcher.wait(30)
     check_saved(4)
 

@@ -194,7 +194,10 @@ static void hear(wp_peer *source, uint64_t key, bool is_lenient, wp_chain *chain
 
 static bool is_lenient(const wp_collective *collective)
 {
-    return !collective->from.blocks->form && collective->arguments->pattern != WP_BARRIER;
+    /* Open MPI's non-blocking barrier of two groups lets some ranks go before all have come. */
+    if (collective->arguments->pattern == WP_BARRIER)
+        return collective->comm->is_inter && wp_peers_are_all_local();
+    return !collective->from.blocks->form;
 }
 
 static void hear_all(wp_call *call, const wp_collective *collective)

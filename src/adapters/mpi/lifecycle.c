@@ -99,6 +99,8 @@ int wp_wrap_MPI_Pcontrol(int level)
     answer_binding();
     if (wp_is_measuring()) {
         wp_observers_control(level);
+        if (wp_mpi.brief && wp_observer_wishes.events)
+            wp_mpi.brief = false;
         if (level == 0 || level == 1)
             wp_runtime_measure(level == 1);
     }

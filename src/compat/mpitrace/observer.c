@@ -118,6 +118,8 @@ static void control(int level)
     lock();
     wp_text_profile_control(level, clock_ns());
     wp_trc_control(level);
+    if (wp_trc_is_on)
+        wp_observer_wishes.events = true;
     unlock();
 }
 
