@@ -370,10 +370,9 @@ void wp_meter_finish(wp_meter *meter)
 
 static bool own_shares(wp_account *account)
 {
-    size_t size = account->shares.count * sizeof(wp_share);
-    wp_share *shares = malloc(size + 1);
-    if (shares && size)
-        memcpy(shares, account->shares.items, size);
+    wp_share *shares = calloc(account->shares.count + 1, sizeof *shares);
+    if (shares && account->shares.count)
+        memcpy(shares, account->shares.items, account->shares.count * sizeof *shares);
     account->shares.items = shares;
     return shares;
 }

@@ -2,16 +2,14 @@
 
 #define EMBED(name, file)                                                                          \
     __asm__(".section .rodata\n" #name ": .incbin \"" WP_ASSETS file "\"\n.byte 0\n.previous");    \
-    extern const char name[] __attribute__((visibility("hidden")))
+    extern const char(name)[] __attribute__((visibility("hidden")))
 
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
 EMBED(wp_page_style, "page.css");
 EMBED(wp_page_parts, "parts.js");
 EMBED(wp_page_charts, "charts.js");
 EMBED(wp_page_timeline, "timeline.js");
 EMBED(wp_page_report, "report.js");
 EMBED(wp_page_comparison, "comparison.js");
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Without a '<', no name can end the element that holds the data. */
 static int write_inert(const char *text, size_t size, void *stream)

@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 
 /* A handler may be the first to call one, and must not need the loader then. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `arguments` brings its own. */
 #define STAND_BEFORE(name, result, parameters, arguments)                                          \
     static _Atomic(void *) next_##name;                                                            \
     static __attribute__((constructor)) void find_##name(void)                                     \
@@ -23,6 +24,7 @@
             wp_termination_step_back(&mask);                                                       \
         return outcome;                                                                            \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 STAND_BEFORE(sigaction, int, (int number, const struct sigaction *action, struct sigaction *old),
              (number, action, old))
