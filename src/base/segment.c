@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/shm.h>
 #include <unistd.h>
 
@@ -40,6 +41,14 @@ wp_segment *wp_segment_create(size_t size, bool shared)
     segment->size = size;
     atomic_store(&segment->used, WP_SEGMENT_ROOT);
     return segment;
+}
+
+size_t wp_segment_fair_size(size_t size, int ranks)
+{
+    enum { SHARE = 32, LEAST_BYTES = 1 << 20 };
+    struct rlimit space = {RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &space);
+    return WP_MIN(size, WP_MAX(space.rlim_cur / SHARE / (size_t)WP_MAX(ranks, 1), LEAST_BYTES));
 }
 
 wp_segment *wp_segment_attach(wp_segment_name name)

@@ -28,6 +28,12 @@ typedef uint32_t wp_offset;
 /* Zeroed memory of less than 4 GiB, or NULL with errno set. */
 wp_segment *wp_segment_create(size_t size, bool shared);
 
+/*
+ * `size`, or less where `ulimit -v` is set: a node's first rank maps one such segment for each of
+ * its `ranks`, and that must leave the program its room.
+ */
+size_t wp_segment_fair_size(size_t size, int ranks);
+
 /* NULL with errno set if the segment is gone, or belongs to another IPC namespace. */
 wp_segment *wp_segment_attach(wp_segment_name name);
 

@@ -24,7 +24,7 @@ const char *wp_setting_placeholder(const wp_setting *setting)
 {
     static const char *const words[] = {
         [WP_SETTING_FLAG] = NULL,           [WP_SETTING_TEXT] = "NAME",
-        [WP_SETTING_PATH] = "DIR",          [WP_SETTING_NUMBER] = "NUMBER",
+        [WP_SETTING_PATH] = "PATH",         [WP_SETTING_NUMBER] = "NUMBER",
         [WP_SETTING_DURATION] = "DURATION", [WP_SETTING_MEASURES] = "LIST",
         [WP_SETTING_LIST] = "LIST",         [WP_SETTING_INTEGER] = "N",
         [WP_SETTING_SECONDS] = "SECONDS",

@@ -100,12 +100,18 @@ static bool write_page(FILE *stream, const void *study, wp_error *error)
            wp_fail(error, "out of memory");
 }
 
-/* By threads, and otherwise as given. An incomplete run comes last. */
+static double size_of(const wp_point *run)
+{
+    if (!run->is_complete)
+        return INFINITY;
+    return isnan(run->threads) ? run->ranks : run->threads;
+}
+
+/* By size, and otherwise as given. */
 static void insert_by_size(wp_point *points, size_t index)
 {
     wp_point moved = points[index];
-    for (; index > 0 && !isnan(moved.threads) && !(points[index - 1].threads <= moved.threads);
-         index--)
+    for (; index > 0 && size_of(&points[index - 1]) > size_of(&moved); index--)
         points[index] = points[index - 1];
     points[index] = moved;
 }
@@ -116,6 +122,8 @@ static int compare(wp_arguments *arguments)
     if (arguments->operand_count < 1 + has_limits)
         wp_refuse(WP_EXIT_REFUSED, "compare needs %s: wattpath compare %s",
                   has_limits ? "a baseline and another run" : "runs", wp_compare_command.usage);
+    if (has(arguments, JSON) && has(arguments, HTML))
+        wp_refuse(WP_EXIT_REFUSED, "compare writes either --json or --html");
     double limits[SWITCH_COUNT];
     for (int which = MAX_TIME; which < SWITCH_COUNT; which++)
         limits[which] = percent(arguments, which);
@@ -125,6 +133,10 @@ static int compare(wp_arguments *arguments)
     for (size_t i = 0; i < study.count; i++) {
         if (!points || !wp_point_load(&points[i], arguments->operands[i], &error))
             wp_refuse(WP_EXIT_FAILURE, "%s", error.text);
+        wp_tell_of_later_jobs(points[i].name);
+        if (points[i].is_complete && isnan(points[i].threads))
+            wp_complain("OpenMP was not observed in %.800s, so its threads are not known",
+                        points[i].name);
         if (!has_limits)
             insert_by_size(points, i);
     }

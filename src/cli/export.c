@@ -13,10 +13,11 @@
 #define USAGE "(--otf2 DIR | --perfetto FILE | --csv FILE | --scorep-filter FILE) DIR"
 
 static const wp_switch switches[] = {
-    {"otf2", "write the trace for Vampir and others, to a DIR that must not exist"},
-    {"perfetto", "write the trace for Perfetto to FILE, as JSON"},
-    {"csv", "write the trace as a table to FILE, which must not exist; - is standard output"},
-    {"scorep-filter", "write the filtered functions to FILE, as a Score-P filter file"},
+    {"otf2", "write the trace for Vampir and others, to a DIR that must not exist", "DIR"},
+    {"perfetto", "write the trace for Perfetto to FILE, as JSON", "FILE"},
+    {"csv", "write the trace as a table to FILE, which must not exist; - is standard output",
+     "FILE"},
+    {"scorep-filter", "write the filtered functions to FILE, as a Score-P filter file", "FILE"},
     {0}};
 enum { OTF2 = 1 << 0, PERFETTO = 1 << 1, CSV = 1 << 2, FILTER = 1 << 3 };
 
@@ -73,10 +74,12 @@ static bool export_trace(unsigned format, const char *path, const char *director
 
 static int export(wp_arguments *arguments)
 {
-    if (__builtin_popcount(arguments->switches) != 1 || arguments->operand_count != 2)
+    if (__builtin_popcount(arguments->switches) != 1 || arguments->operand_count != 1)
         wp_refuse(WP_EXIT_REFUSED,
                   "export needs a format, a file and a results directory: wattpath export " USAGE);
-    const char *path = arguments->operands[0], *directory = arguments->operands[1];
+    const char *path = arguments->values[__builtin_ctz(arguments->switches)];
+    const char *directory = arguments->operands[0];
+    wp_tell_of_later_jobs(directory);
     wp_error error;
     if (arguments->switches == FILTER ? wp_export_filter(path, directory, &error)
                                       : export_trace(arguments->switches, path, directory, &error))

@@ -4,6 +4,7 @@
 #include "base/launcher.h"
 #include "base/text.h"
 #include "report/safe_text.h"
+#include "results/directory.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -89,4 +90,11 @@ int wp_finish_output(void)
         return 0;
     wp_complain("cannot write to standard output: %s", strerror(errno));
     return WP_EXIT_FAILURE;
+}
+
+void wp_tell_of_later_jobs(const char *directory)
+{
+    char path[PATH_MAX];
+    if (wp_directory_of_job(path, directory, 2) && wp_directory_holds_results(path))
+        wp_complain("only the first job of %.400s is used; the next is %.400s", directory, path);
 }

@@ -74,7 +74,8 @@ static int use_option(const wp_command *command, char **words, wp_arguments *arg
         if ((given.value && !flag->placeholder) || !is_named(&given, flag->name, 0))
             continue;
         arguments->switches |= 1U << k;
-        if (flag->placeholder && !(arguments->values[k] = given.value ? given.value : words[1]))
+        const char *value = arguments->values[k] = given.value ? given.value : words[1];
+        if (flag->placeholder && (!value || (!given.value && strncmp(value, "--", 2) == 0)))
             wp_refuse(WP_EXIT_REFUSED, "--%s needs a %s", flag->name, flag->placeholder);
         return flag->placeholder && !given.value;
     }

@@ -33,7 +33,7 @@ static void sample(void *context)
     /* A job that measures itself should not pay for two meters, nor for many looks at the disk. */
     if (now_ns >= outside->next_look_ns) {
         outside->next_look_ns = 2 * now_ns;
-        outside->needless = wp_directory_holds_results(outside->settings->output);
+        outside->needless = wp_directory_has_own_job(outside->settings->output);
     }
 }
 
@@ -75,7 +75,9 @@ void wp_outside_meter_stop(wp_outside_meter *outside, const wp_supervisor *ended
     outside->elapsed_ns = wp_monotonic_ns() - outside->started_ns;
     outside->cpu_ns = ended->cpu_ns;
     wp_sampler_stop(&outside->sampler);
-    if (outside->hosts && !wp_directory_holds_results(outside->settings->output)) {
+    if (outside->host.metrics.count && WIFSIGNALED(ended->status)) {
+        wp_fail(&outside->note, "The metric plugins were not waited for, so some have no samples.");
+    } else if (outside->hosts && !wp_directory_has_own_job(outside->settings->output)) {
         wp_host_stop(&outside->host);
         wp_host_supply(&outside->host, outside->meter, &outside->note);
     } else if (*outside->settings->metric_plugins) {
@@ -120,6 +122,8 @@ static void write_notes(wp_writer *writer, const wp_supervisor *ended)
         wp_say(&note, "The command was ended by signal %d (%s).", WTERMSIG(ended->status),
                strsignal(WTERMSIG(ended->status)));
         wp_write_note(writer, note.text);
+    } else if (WEXITSTATUS(ended->status)) {
+        wp_write(writer, &(wp_record){WP_RECORD_EXIT, .exit_status = WEXITSTATUS(ended->status)});
     }
 }
 
@@ -134,6 +138,8 @@ static void write_node(wp_writer *writer, const wp_outside_meter *outside,
     write_notes(writer, ended);
     if (*outside->note.text)
         wp_write_note(writer, outside->note.text);
+    for (size_t i = 0; i < outside->host.remarks.count; i++)
+        wp_write_note(writer, outside->host.remarks.items[i].text);
     wp_write_energy(writer, outside->meter);
     if (outside->meter && outside->meter->measured)
         wp_write_power(writer, outside->meter);
@@ -147,8 +153,11 @@ static void write_node(wp_writer *writer, const wp_outside_meter *outside,
 static void join_words(char *line, size_t size, char *const *words)
 {
     size_t length = 0;
-    for (; *words && length < size; words++)
-        length += (size_t)snprintf(line + length, size - length, "%s%s", length ? " " : "", *words);
+    for (; *words && length < size; words++) {
+        char *word = line + length;
+        length += (size_t)snprintf(word, size - length, "%s%s", length ? " " : "", *words);
+        wp_hide_passwords(word);
+    }
 }
 
 bool wp_outside_meter_save(const wp_outside_meter *outside, const wp_supervisor *ended,

@@ -8,6 +8,7 @@
 #include "results/reader.h"
 
 #include <errno.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -87,12 +88,33 @@ static bool may_be_from_this_launch(const char *directory)
     return !mpi;
 }
 
+bool wp_is_disk_full(int cause)
+{
+    return cause == ENOSPC || cause == EDQUOT;
+}
+
+/*
+ * Only rank 0's node has to see the directory. But some launchers leave the other ranks waiting for
+ * a rank 0 that has refused, so they join it where they can tell.
+ */
+static bool must_be_writable_here(const char *directory)
+{
+    wp_launch launch = wp_launch_from_environment();
+    if (launch.rank <= 0 || (launch.size > 0 && launch.local_size == launch.size))
+        return true;
+    char copy[PATH_MAX];
+    const char *parent = wp_path(copy, "%s", directory) ? dirname(copy) : "";
+    return access(parent, F_OK) == 0 && access(parent, W_OK) != 0 && errno == EACCES;
+}
+
 void wp_check_directory(const char *directory)
 {
     char unnamed[PATH_MAX];
     wp_error error;
+    const char *path = *directory ? directory : unnamed;
     if ((!*directory && !wp_directory_default(unnamed, "run", &error)) ||
-        !wp_directory_writable(*directory ? directory : unnamed, &error))
+        (must_be_writable_here(path) && !wp_directory_writable(path, &error) &&
+         !wp_is_disk_full(errno)))
         wp_refuse(WP_EXIT_REFUSED, "%s", error.text);
     if (!*directory || !wp_directory_holds_results(directory))
         return;

@@ -15,3 +15,6 @@ void wp_check_directory(const char *directory);
 
 /* Refuses one that cannot be read or parsed. An empty path is none. */
 void wp_check_filter_file(const char *path);
+
+/* That is no mistake in the command, and so must not cost the job. */
+bool wp_is_disk_full(int cause);

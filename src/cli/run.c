@@ -26,7 +26,7 @@ static void make_default_directory(wp_settings *settings, const char *program)
 {
     wp_error error;
     while (wp_directory_default(settings->output, program, &error)) {
-        if (mkdir(settings->output, 0777) == 0)
+        if (mkdir(settings->output, 0777) == 0 || wp_is_disk_full(errno))
             return;
         if (errno != EEXIST || access(settings->output, F_OK) != 0)
             wp_refuse(WP_EXIT_REFUSED, "cannot write results to %.900s: %s", settings->output,
@@ -69,7 +69,8 @@ static void conclude_jobs(const wp_settings *settings)
     for (int job = 1;
          wp_directory_of_job(path, settings->output, job) && wp_directory_holds_results(path);
          job++)
-        conclude_job(path, settings);
+        if (wp_directory_is_own(path))
+            conclude_job(path, settings);
 }
 
 static _Noreturn void supervise(char *const *command, const wp_settings *settings,
@@ -89,7 +90,10 @@ static _Noreturn void supervise(char *const *command, const wp_settings *setting
         wp_refuse_program(command[0], failure);
     }
     wp_error error;
-    if (!outside.needless && !wp_directory_holds_results(settings->output) &&
+    /* An MPI job whose directory has gone to another run has said so itself. */
+    bool is_settled = outside.hosts ? wp_directory_has_own_job(settings->output)
+                                    : wp_directory_holds_results(settings->output);
+    if (!outside.needless && !is_settled &&
         !wp_outside_meter_save(&outside, &supervisor, command, &error))
         wp_complain("%s", error.text);
     else
@@ -120,6 +124,8 @@ static int run(wp_arguments *arguments)
         wp_refuse(WP_EXIT_REFUSED, "%s", error.text);
     wp_offer_libomp(settings);
     bool supervises = !outer && wp_launch_speaks(), unnamed = !*settings->output;
+    if (supervises)
+        wp_directory_begin_run();
     if (supervises && unnamed) {
         make_default_directory(settings, command[0]);
         setenv("WATTPATH_OUTPUT", settings->output, true);

@@ -24,11 +24,11 @@ static bool load_results(wp_point *point, wp_error *error)
 {
     wp_summary summary;
     bool loaded = wp_summary_load(&summary, point->name, error);
-    point->is_complete = summary.complete;
+    point->is_complete = summary.complete && !summary.exit_status;
     point->ranks = (double)summary.run.ranks;
     /* The time and energy of a part of a run must not pass for an improvement. */
-    if (loaded && summary.complete) {
-        point->threads = (double)summary.threads.count;
+    if (loaded && point->is_complete) {
+        point->threads = summary.openmp_unobserved ? NAN : (double)summary.threads.count;
         point->seconds = wp_seconds((double)summary.rungs.elapsed_ns);
         point->joules = summary.has_energy ? wp_ladder_total(&summary.joules) : NAN;
         point->is_estimated = summary.estimated_nodes;
@@ -45,9 +45,15 @@ static bool load_results(wp_point *point, wp_error *error)
     return loaded;
 }
 
+/* Which lines are the report's. The program's own output may stand around it. */
+typedef struct {
+    bool in_factors, misses_openmp;
+} text_state;
+
 /* A later line wins: EE-CPT's factors of time follow those of energy. */
-static void parse_line(wp_point *point, char *line)
+static void parse_line(wp_point *point, text_state *state, char *line)
 {
+    enum { TOTAL_COUNT = 5 };
     const struct {
         const char *label;
         double *figure;
@@ -63,20 +69,25 @@ static void parse_line(wp_point *point, char *line)
                   {"Transfer Efficiency", &point->factors.all.transfer},
                   {"MPI Parallel Efficiency", &point->factors.mpi.parallel},
                   {"OMP Parallel Efficiency", &point->factors.openmp.parallel}};
+    if (strstr(line, "-----"))
+        state->in_factors = strcasestr(line, "POP metrics");
+    bool is_total = strstr(line, "=>");
     char *colon = strrchr(line, ':');
     if (!colon)
         return;
     *colon = '\0';
     const char *label = wp_trim(line + strspn(line, "\xef\xbb\xbf=> \t")), *value = colon + 1;
     for (size_t i = 0; i < WP_COUNT_OF(labels); i++)
-        if (strcasecmp(label, labels[i].label) == 0 &&
+        if ((i < TOTAL_COUNT ? is_total : state->in_factors) &&
+            strcasecmp(label, labels[i].label) == 0 &&
             (!wp_parse_number(value, labels[i].figure) || *labels[i].figure < 0 ||
              *labels[i].figure > 1e30))
             *labels[i].figure = NAN;
-    if (strcasecmp(label, "Energy") == 0) {
-        point->is_estimated = strstr(value, "estimated");
-        point->is_at_least = strstr(value, "at least");
+    if (is_total && strcasecmp(label, "Energy") == 0) {
+        point->is_estimated = !strcasestr(value, "measured");
+        point->is_at_least = strcasestr(value, "gaps");
     }
+    state->misses_openmp |= is_total && strcasecmp(label, "OpenMP") == 0;
 }
 
 /* Under metric_factor they are all multiples, which the product of two gives away. */
@@ -96,7 +107,8 @@ bool wp_point_parse(wp_point *point, FILE *stream, wp_error *error)
 {
     *point = unknown_point(point->name);
     size_t size = 0;
-    for (char line[512]; fgets(line, sizeof line, stream); parse_line(point, line))
+    text_state state = {0};
+    for (char line[512]; fgets(line, sizeof line, stream); parse_line(point, &state, line))
         if ((size += WP_MAX(strlen(line), 16)) > TEXT_LIMIT)
             return wp_fail(error, "%.900s is too long for a report of OTF-CPT", point->name);
     const char *missing = !(point->ranks >= 1)     ? "Number of processes"
@@ -108,6 +120,10 @@ bool wp_point_parse(wp_point *point, FILE *stream, wp_error *error)
                        point->name, missing);
     point->useful_seconds *= point->threads;
     remove_scale(&point->factors);
+    if (state.misses_openmp) {
+        point->threads = point->useful_seconds = NAN;
+        point->factors.all = point->factors.openmp = UNKNOWN_FACTORS;
+    }
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "energy/gauge.h"
 
 #include "base/clock.h"
+#include "energy/guard.h"
 
 #include <errno.h>
 
@@ -110,14 +111,17 @@ bool wp_gauge_update(wp_gauge *gauge, int64_t now_ns, int failure, int64_t readi
 bool wp_gauge_read(wp_gauge *gauge, const wp_counter *counter, int64_t now_ns, double *joules)
 {
     int64_t reading = 0;
-    int failure = counter->read(counter, &reading);
+    int failure = wp_counter_read(counter, &reading);
     return wp_gauge_update(gauge, now_ns, failure, reading, joules);
 }
 
 void wp_gauge_finish(wp_gauge *gauge, int64_t now_ns)
 {
     bool had_no_time = !gauge->failure && now_ns < 2 * gauge->refresh_ns;
-    if ((gauge->seen_j <= 0 && !had_no_time) || wp_gauge_is_silent(gauge, now_ns))
+    /* No later reading will make up for those, however slow the sensor is. */
+    bool ends_unread = (gauge->failure || (gauge->integrates && gauge->repeated)) &&
+                       now_ns - gauge->changed_ns > SILENCE_NS;
+    if ((gauge->seen_j <= 0 && !had_no_time) || ends_unread || wp_gauge_is_silent(gauge, now_ns))
         add_silence(gauge, now_ns);
 }
 

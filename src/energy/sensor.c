@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "energy/guard.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -13,18 +14,19 @@
 static const struct {
     const char *name, *family, *title;
     void (*discover)(wp_sensors *);
+    bool may_hang;
 } sources[] = {
     {"powercap", "rapl", "RAPL (powercap)", wp_powercap_discover},
     {"perf_event", "rapl", "RAPL (perf_event)", wp_perf_rapl_discover},
     {"msr", "rapl", "RAPL (MSR)", wp_msr_discover},
     {"likwid", "rapl", "RAPL (LIKWID)", wp_likwid_discover},
     {"a64fx", "a64fx", "A64FX", wp_a64fx_discover},
-    {"nvml", "nvml", "NVML", wp_nvml_discover},
-    {"rocm_smi", "rocm", "ROCm SMI", wp_rocm_smi_discover},
-    {"amd_smi", "rocm", "AMD SMI", wp_amd_smi_discover},
-    {"hdeem", "hdeem", "HDEEM", wp_hdeem_discover},
+    {"nvml", "nvml", "NVML", wp_nvml_discover, .may_hang = true},
+    {"rocm_smi", "rocm", "ROCm SMI", wp_rocm_smi_discover, .may_hang = true},
+    {"amd_smi", "rocm", "AMD SMI", wp_amd_smi_discover, .may_hang = true},
+    {"hdeem", "hdeem", "HDEEM", wp_hdeem_discover, .may_hang = true},
     {"cray", "cray", "Cray pm_counters", wp_cray_discover},
-    {"hwmon", "hwmon", "hwmon", wp_hwmon_discover},
+    {"hwmon", "hwmon", "hwmon", wp_hwmon_discover, .may_hang = true},
 };
 
 enum { ALL_SOURCES = (1 << WP_COUNT_OF(sources)) - 1 };
@@ -80,8 +82,11 @@ void wp_sensors_discover(wp_sensors *sensors, const char *sysfs, const char *cho
     for (size_t i = 0; i < WP_COUNT_OF(sources); i++) {
         sensors->source = sources[i].title;
         sensors->family = sources[i].family;
+        size_t first = sensors->counters.count;
         if (chosen & (1U << i))
             sources[i].discover(sensors);
+        if (sources[i].may_hang)
+            wp_sensors_guard(sensors, first);
     }
     wp_sensors_assign_roles(sensors);
     sensors->source = "A chosen sensor";
@@ -92,9 +97,7 @@ void wp_sensors_discover(wp_sensors *sensors, const char *sysfs, const char *cho
 
 void wp_sensors_release(wp_sensors *sensors)
 {
-    for (size_t i = sensors->devices.count; i-- > 0;)
-        sensors->devices.items[i].close(sensors->devices.items[i].device);
-    free(sensors->devices.items);
+    wp_sensors_close_devices(sensors);
     free(sensors->counters.items);
     free(sensors->obstacles.items);
     *sensors = (wp_sensors){0};

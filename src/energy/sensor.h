@@ -56,6 +56,8 @@ typedef struct wp_counter {
     void *device;
     uint64_t address;
     double scale;
+
+    struct wp_guard *guard;
 } wp_counter;
 
 static inline bool wp_counter_is_reported(const wp_counter *counter)
@@ -81,6 +83,7 @@ typedef struct {
 
     /* For the sources. */
     WP_ARRAY(wp_open_device) devices;
+    struct wp_guard *guards;
     const char *sysfs, *source, *family;
 } wp_sensors;
 

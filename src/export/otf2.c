@@ -68,6 +68,8 @@ static bool write_archive(wp_otf2_export *self, wp_trace_reading *reading, wp_er
     OTF2_Archive_SetSerialCollectiveCallbacks(self->archive);
     OTF2_Archive_SetCreator(self->archive, "wattpath " WP_VERSION);
     OTF2_Archive_OpenEvtFiles(self->archive);
+    /* The library keeps 4 MiB for each open file. */
+    reading->ranks_at_once = 16;
     reading->visit = visit;
     reading->context = self;
     return wp_read_trace(reading, error) && check_ranks(self, error) &&
@@ -99,7 +101,7 @@ bool wp_export_otf2(const char *directory, wp_trace_reading *reading, wp_error *
 {
     if (mkdir(directory, 0777) != 0)
         return wp_fail(error, "cannot write %s: %s", directory, strerror(errno));
-    /* Each thread of one node has a file open. */
+    /* Each thread of a batch of ranks has a file open. */
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});

@@ -14,7 +14,7 @@ enum { WP_LABEL_CALL = WP_TRACE_ROLE_COUNT, WP_LABEL_COLLECTIVE };
 typedef struct {
     OTF2_LocationRef id;
     int32_t rank, thread;
-    OTF2_EvtWriter *writer; /* while its node is being read */
+    OTF2_EvtWriter *writer; /* while its batch of ranks is being read */
     uint64_t event_count, time;
     WP_ARRAY(uint32_t) open_regions;
     uint64_t parts_left; /* of the call that is the last of those */
@@ -38,7 +38,7 @@ typedef struct {
     WP_ARRAY(wp_otf2_comm *) comms; /* from number 1 on; 0 is MPI_COMM_WORLD */
     WP_ARRAY(uint32_t) node_of_rank;
     size_t first_open;
-    int64_t node;
+    int64_t batch;
     uint32_t metric_count;
     uint64_t end_time;
 } wp_otf2_export;

@@ -138,6 +138,29 @@ static OTF2_CollectiveOp collective_named(const char *name)
     return OTF2_UNDEFINED_TYPE;
 }
 
+/* From what a rank has sent. 0 where the trace does not tell. */
+static uint64_t bytes_received(OTF2_CollectiveOp operation, uint64_t sent, uint64_t ranks,
+                               bool is_root)
+{
+    switch (operation) {
+    case OTF2_COLLECTIVE_OP_ALLREDUCE:
+    case OTF2_COLLECTIVE_OP_ALLTOALL:
+    case OTF2_COLLECTIVE_OP_SCAN:
+        return sent;
+    case OTF2_COLLECTIVE_OP_REDUCE:
+        return is_root ? sent : 0;
+    case OTF2_COLLECTIVE_OP_ALLGATHER:
+        return sent * ranks;
+    case OTF2_COLLECTIVE_OP_GATHER:
+        return is_root ? sent * ranks : 0;
+    case OTF2_COLLECTIVE_OP_SCATTER:
+    case OTF2_COLLECTIVE_OP_REDUCE_SCATTER_BLOCK:
+        return sent / ranks;
+    default:
+        return 0;
+    }
+}
+
 static void add_collective(wp_otf2_export *self, wp_otf2_location *location,
                            const wp_traced *record, const wp_otf2_comm *comm)
 {
@@ -152,10 +175,14 @@ static void add_collective(wp_otf2_export *self, wp_otf2_location *location,
     bool receives = root != (uint32_t)record->rank && (operation == OTF2_COLLECTIVE_OP_BCAST ||
                                                        operation == OTF2_COLLECTIVE_OP_SCATTER ||
                                                        operation == OTF2_COLLECTIVE_OP_SCATTERV);
+    uint64_t received = receives ? call->bytes : 0;
+    if (!receives && !(comm && comm->is_inter))
+        received = bytes_received(operation, call->bytes, (uint64_t)WP_MAX(call->comm_size, 1),
+                                  root == (uint32_t)record->rank);
     OTF2_EvtWriter_MpiCollectiveBegin(location->writer, NULL, location->time);
     OTF2_EvtWriter_MpiCollectiveEnd(location->writer, NULL, advance(self, location, record->end_ns),
                                     operation, comm ? comm->number : 0, root,
-                                    receives ? 0 : call->bytes, receives ? call->bytes : 0);
+                                    receives ? 0 : call->bytes, received);
 }
 
 static bool is_rank(const wp_otf2_export *self, int32_t rank)
@@ -256,9 +283,9 @@ static bool note_node(wp_otf2_export *self, int32_t rank, const char *name)
 
 bool wp_otf2_add_event(wp_otf2_export *self, const wp_traced *record)
 {
-    if (record->node != self->node)
+    if (self->reading->batch != self->batch)
         close_locations(self);
-    self->node = record->node;
+    self->batch = self->reading->batch;
     if (!is_rank(self, record->rank))
         return true;
     if (record->kind == WP_TRACE_MEMBERS)

@@ -8,7 +8,7 @@
 
 typedef struct {
     const char *symbol;
-    void *gate;
+    void *gate; /* NULL to only look */
 } request;
 
 static const ElfW(Phdr) * part_of(const struct dl_phdr_info *object, ElfW(Word) type)
@@ -67,11 +67,18 @@ static int redirect_object(struct dl_phdr_info *object, size_t size, void *conte
     for (size_t k = 0; k < WP_COUNT_OF(tags); k++) {
         const ElfW(Rela) *entries = dynamic_table(object, tags[k].table);
         size_t count = entries ? dynamic_value(object, tags[k].size) / sizeof *entries : 0;
-        for (size_t i = 0; i < count; i++)
-            if (strcmp(names + symbols[ELF64_R_SYM(entries[i].r_info)].st_name, wanted->symbol) ==
-                    0 &&
-                !write_slot(object, object->dlpi_addr + entries[i].r_offset, wanted->gate))
+        /* The relative ones come first, and have no symbol. */
+        size_t first = tags[k].table == DT_RELA ? dynamic_value(object, DT_RELACOUNT) : 0;
+        for (size_t i = first; i < count; i++) {
+            const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(entries[i].r_info)];
+            if ((!wanted->gate && symbol->st_shndx != SHN_UNDEF) ||
+                strcmp(names + symbol->st_name, wanted->symbol) != 0)
+                continue;
+            if (!wanted->gate)
+                return EEXIST;
+            if (!write_slot(object, object->dlpi_addr + entries[i].r_offset, wanted->gate))
                 return errno;
+        }
     }
     return 0;
 }
@@ -80,4 +87,9 @@ bool wp_redirect_imports(const char *symbol, void *gate, wp_error *error)
 {
     int cause = dl_iterate_phdr(redirect_object, &(request){symbol, gate});
     return !cause || wp_fail(error, "cannot redirect %s: %s", symbol, strerror(cause));
+}
+
+bool wp_is_imported(const char *symbol)
+{
+    return dl_iterate_phdr(redirect_object, &(request){symbol});
 }

@@ -8,3 +8,6 @@
  * After a failure only some of them may.
  */
 bool wp_redirect_imports(const char *symbol, void *gate, wp_error *error);
+
+/* Whether a program or library that is loaded now needs it from another. */
+bool wp_is_imported(const char *symbol);

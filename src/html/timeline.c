@@ -162,7 +162,12 @@ json_t *wp_timeline_data(wp_summary *summary, const char *directory, wp_error *e
     wp_trace_reading reading = {directory, note, NULL, visit, &self};
     noted = summary;
     json_t *data = NULL;
-    if (wp_read_trace(&reading, error) && !(data = describe(&self)))
+    wp_error cause;
+    if (wp_read_trace(&reading, &cause))
+        data = describe(&self);
+    else if (wp_summary_note(summary, "There is no timeline: %s.", cause.text))
+        data = json_null();
+    if (!data)
         wp_fail(error, "out of memory");
     wp_map_clear(&self.rows, release_row);
     wp_labels_release(&self.names);

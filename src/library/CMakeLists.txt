@@ -22,7 +22,8 @@ foreach(source ${products})
   set_target_properties(lib${name} PROPERTIES OUTPUT_NAME ${name}
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
   target_link_libraries(lib${name} PRIVATE -Wl,--whole-archive wp_runtime -Wl,--no-whole-archive)
-  target_link_options(lib${name} PRIVATE -Wl,--no-undefined,--gc-sections,-z,nodelete)
+  # With its own hidden unwinder, it brings the program no other.
+  target_link_options(lib${name} PRIVATE -static-libgcc -Wl,--no-undefined,--gc-sections,-z,nodelete)
 endforeach()
 
 target_sources(libwattpath PRIVATE signals/signals.c)

@@ -54,6 +54,8 @@ static amqp_socket_t *make_socket(wp_link *link, bool is_secure)
 {
     if (!is_secure)
         return amqp_tcp_socket_new(link->state);
+    /* The samples may be fetched from an exit handler, after OpenSSL would have shut down. */
+    OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, NULL);
     amqp_socket_t *socket = amqp_ssl_socket_new(link->state);
     if (!socket || !SSL_CTX_set_default_verify_paths(amqp_ssl_socket_get_context(socket)))
         return NULL;
@@ -67,7 +69,7 @@ static bool connect_to(wp_link *link, const wp_address *address, wp_error *error
     struct timeval patience = as_timeval(link->patience_ns);
     amqp_socket_t *socket = link->state ? make_socket(link, address->is_secure) : NULL;
     if (!socket)
-        return wp_fail(error, "there is no memory for a connection");
+        return wp_fail(error, "no %s connection can be set up", address->is_secure ? "TLS" : "TCP");
     amqp_set_handshake_timeout(link->state, &patience);
     amqp_set_rpc_timeout(link->state, &patience);
     int status = amqp_socket_open_noblock(socket, address->host, address->port, &patience);

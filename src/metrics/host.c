@@ -69,8 +69,9 @@ static bool is_complete(const wp_metric_plugin *plugin)
            plugin->add_counter && plugin->scope <= WP_ONCE && plugin->delivery <= WP_ASYNC;
 }
 
-static bool load(const char *name, bool is_outside, wp_metric_plugin *plugin, wp_error *error)
+static bool load(wp_metric_host *host, const char *name, wp_error *error)
 {
+    wp_metric_plugin *plugin = &host->plugins[host->plugin_count];
     char symbol[128];
     snprintf(symbol, sizeof symbol, "SCOREP_MetricPlugin_%s_get_info", name);
     void *library = open_library(name, error);
@@ -80,9 +81,12 @@ static bool load(const char *name, bool is_outside, wp_metric_plugin *plugin, wp
     if (!entry)
         return wp_fail(error, "%s", dlerror());
     *plugin = entry();
+    host->remark_sources[host->plugin_count] =
+        (wp_remark_source *)dlsym(library, "wattpath_plugin_remark");
+    dlerror();
     if (!is_complete(plugin))
         return wp_fail(error, "it lacks a function that its kind needs");
-    if (is_outside && plugin->scope < WP_PER_HOST)
+    if (host->is_outside && plugin->scope < WP_PER_HOST)
         return wp_fail(error,
                        "it measures its own process, and so needs a program with MPI or OpenMP");
     if (plugin->version < WP_METRIC_PLUGIN_VERSION)
@@ -167,8 +171,7 @@ static void load_plugins(wp_metric_host *host)
         if (known < host->plugin_count)
             continue;
         wp_error error = {"there are too many"};
-        if (known == WP_PLUGIN_LIMIT ||
-            !load(name, host->is_outside, &host->plugins[known], &error)) {
+        if (known == WP_PLUGIN_LIMIT || !load(host, name, &error)) {
             complain(host, "the metric plugin %.60s is not used: %.800s", name, error.text);
             continue;
         }
@@ -225,7 +228,7 @@ static void poll_metrics(void *context)
 {
     wp_metric_host *host = context;
     bool is_own_thread = pthread_equal(pthread_self(), host->thread);
-    for (size_t i = 0; i < host->metrics.count; i++) {
+    for (size_t i = 0; i < host->metrics.count && !host->is_forsaken; i++) {
         wp_hosted_metric *metric = &host->metrics.items[i];
         if (metric->plugin->delivery != WP_ASYNC &&
             (is_own_thread || metric->plugin->scope != WP_PER_THREAD))
@@ -263,6 +266,8 @@ void wp_host_start(wp_metric_host *host)
 
 void wp_host_stop(wp_metric_host *host)
 {
+    if (atomic_exchange(&host->is_stopped, true))
+        return;
     for (size_t i = 0; i < host->complaints.count; i++)
         wp_warn("%s", host->complaints.items[i].text);
     wp_sampler_stop(&host->sampler);
@@ -270,6 +275,24 @@ void wp_host_stop(wp_metric_host *host)
     for (size_t i = host->metrics.count; i-- > 0;)
         if (host->metrics.items[i].plugin->delivery >= WP_ASYNC_EVENT)
             take(host, &host->metrics.items[i]);
+    for (size_t i = 0; i < host->plugin_count; i++) {
+        const char *text = host->remark_sources[i] ? host->remark_sources[i]() : "";
+        wp_error *remark = *text ? WP_ARRAY_ADD(host->remarks) : NULL;
+        if (remark)
+            wp_fail(remark, "%s", text);
+    }
+}
+
+void wp_host_forsake(wp_metric_host *host)
+{
+    host->is_stopped = host->is_forsaken = true;
+}
+
+void wp_host_end_plugins(wp_metric_host *host)
+{
+    wp_sampler_stop(&host->sampler);
+    while (host->plugin_count && !host->is_forsaken)
+        host->plugins[--host->plugin_count].finalize();
 }
 
 bool wp_host_supply(wp_metric_host *host, wp_meter *meter, wp_error *note)
@@ -283,9 +306,8 @@ bool wp_host_supply(wp_metric_host *host, wp_meter *meter, wp_error *note)
 
 void wp_host_release(wp_metric_host *host)
 {
-    wp_sampler_stop(&host->sampler);
-    while (host->plugin_count)
-        host->plugins[--host->plugin_count].finalize();
+    wp_host_end_plugins(host);
+    free(host->remarks.items);
     free(host->complaints.items);
     free(host->metrics.items);
     free(host->curve.points.items);

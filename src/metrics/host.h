@@ -3,6 +3,7 @@
 
 #include "energy/meter.h"
 #include "energy/sampler.h"
+#include "metrics/plugin_kit.h"
 #include "metrics/series.h"
 
 enum { WP_PLUGIN_LIMIT = 20, WP_METRIC_LIMIT = 1024 };
@@ -26,9 +27,11 @@ typedef struct {
     bool is_outside; /* of the program, so that a metric of this process would mean nothing */
 
     wp_metric_plugin plugins[WP_PLUGIN_LIMIT];
+    wp_remark_source *remark_sources[WP_PLUGIN_LIMIT];
     size_t plugin_count;
+    _Atomic bool is_stopped, is_forsaken;
     WP_ARRAY(wp_hosted_metric) metrics;
-    WP_ARRAY(wp_error) complaints;
+    WP_ARRAY(wp_error) complaints, remarks; /* the second are for the results */
     wp_sampler sampler;
     wp_curve curve;
     const char *source_name; /* of the metric that fills the curve */
@@ -46,6 +49,12 @@ void wp_host_stop(wp_metric_host *host);
 /* After that, if the settings name a metric as the source of energy. False, and why, if it is not.
  */
 bool wp_host_supply(wp_metric_host *host, wp_meter *meter, wp_error *note);
+
+/* Their metrics stay. */
+void wp_host_end_plugins(wp_metric_host *host);
+
+/* No plugin is called again. Safe in a signal handler. */
+void wp_host_forsake(wp_metric_host *host);
 
 /* Ends the plugins, stopped or not. */
 void wp_host_release(wp_metric_host *host);

@@ -22,6 +22,9 @@ void wp_plugin_log(wp_log_level level, const char *format, ...) WP_PRINTF(2);
 /* For what only this process knows. It adds the name of its host. */
 void wp_plugin_log_here(wp_log_level level, const char *format, ...) WP_PRINTF(2);
 
+/* What a plugin may export as wattpath_plugin_remark: a note for wattpath's results, or "". */
+typedef const char *wp_remark_source(void);
+
 typedef WP_ARRAY(wp_metric_properties) wp_metric_list;
 
 /* Adds a metric of doubles. The name is copied; the other text must last. */

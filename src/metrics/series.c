@@ -81,6 +81,22 @@ static bool is_pause(wp_series *series, int64_t interval_ns)
     return false;
 }
 
+/* A total that stands still may only be slow, so its interval stays open. If for long, it is a gap.
+ */
+static void extend_curve(wp_series *series, int64_t time_ns, int64_t interval_ns, double amount)
+{
+    if (is_accumulated(series) && amount == 0) {
+        series->still_ns += interval_ns;
+        return;
+    }
+    if (is_accumulated(series) && !is_pause(series, series->still_ns + interval_ns))
+        interval_ns += series->still_ns;
+    else if (is_accumulated(series) && series->mode != WP_ACCUMULATED_START)
+        interval_ns = WP_MIN(interval_ns, (int64_t)series->usual_interval_ns);
+    series->still_ns = 0;
+    wp_curve_add(series->curve, time_ns - interval_ns, time_ns, amount * series->joules_per_unit);
+}
+
 void wp_series_add(wp_series *series, int64_t time_ns, uint64_t bits)
 {
     wp_metric_summary *summary = &series->summary;
@@ -97,13 +113,16 @@ void wp_series_add(wp_series *series, int64_t time_ns, uint64_t bits)
         amount *= series->started && is_pause(series, interval_ns)
                       ? NAN
                       : wp_seconds((double)interval_ns);
+    if (series->mode == WP_ACCUMULATED_START && amount < 0) {
+        summary->was_reset = true;
+        amount = NAN;
+    }
     if (isfinite(amount)) {
         series->sum += amount;
         series->weight += wp_seconds((double)interval_ns);
     }
     if (series->curve && (series->started || isfinite(amount)))
-        wp_curve_add(series->curve, time_ns - interval_ns, time_ns,
-                     amount * series->joules_per_unit);
+        extend_curve(series, time_ns, interval_ns, amount);
     if (summary->is_total)
         summary->value = series->sum;
     else if (series->weight > 0 || isfinite(value))

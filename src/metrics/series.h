@@ -10,6 +10,7 @@ typedef struct {
     int32_t rank; /* that recorded it */
     wp_metric_scope scope;
     bool is_total; /* and not a mean over time */
+    bool was_reset;
     int64_t samples;
     double value, least, most;
 } wp_metric_summary;
@@ -24,6 +25,7 @@ typedef struct {
     wp_metric_summary summary;
 
     bool started;
+    int64_t still_ns; /* for how long a total has not moved */
     double last, sum, weight, joules_per_unit, usual_interval_ns;
 } wp_series;
 

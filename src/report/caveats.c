@@ -60,6 +60,9 @@ static bool note_incomplete(wp_summary *summary)
                name_ranks(&summary->unfinished).text);
     if (summary->has_useful)
         wp_say(&note, " The figures cover what was saved, which gives no efficiency.");
+    if (summary->unfinished.count && wp_summary_saw_mpi(summary))
+        wp_say(&note, " Calls in progress are not listed, and threads that had not been observed "
+                      "are not counted.");
     return wp_summary_note(summary, "%s", note.text);
 }
 

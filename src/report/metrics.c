@@ -2,6 +2,8 @@
 
 #include "report/words.h"
 
+#include <string.h>
+
 enum { METRICS_SHOWN = 8, NAME_COLUMNS = 36 };
 
 /* Names are interned, so equal ones are the same pointer. */
@@ -30,6 +32,8 @@ static void print_metric(FILE *stream, const wp_summary *summary, const wp_plugi
                 first->record.is_total ? sum : sum / parts);
         wp_print_within(stream, first->record.unit, 11);
     }
+    if (strcmp(first->record.scope, "thread") == 0)
+        fputs("\n    of main threads only", stream);
     fputc('\n', stream);
 }
 

@@ -250,6 +250,14 @@ static bool add_note(wp_summary *summary, const wp_record *record, wp_error *err
     return wp_summary_note(summary, "%s", record->note.text) || no_memory(error);
 }
 
+static bool add_exit(wp_summary *summary, const wp_record *record, wp_error *error)
+{
+    summary->exit_status = record->exit_status;
+    return wp_summary_note(summary, "The command failed, with exit status %lld.",
+                           (long long)record->exit_status) ||
+           no_memory(error);
+}
+
 static bool add_site(wp_summary *summary, const wp_record *record, wp_error *error)
 {
     return wp_places_add_site(&summary->code, &summary->names, &record->site) || no_memory(error);
@@ -312,6 +320,7 @@ static const struct {
     [WP_RECORD_METRIC] = {add_metric, OF_NODE},
     [WP_RECORD_POWER] = {add_power, OF_NODE},
     [WP_RECORD_OVERHEAD] = {add_overhead, OF_NODE},
+    [WP_RECORD_EXIT] = {add_exit, OF_RUN},
     [WP_RECORD_NOTE] = {add_note, OF_RUN},
     [WP_RECORD_SITE] = {add_site, OF_NODE},
     [WP_RECORD_PLACE] = {add_place, OF_RUN},

@@ -97,6 +97,7 @@ typedef struct {
     WP_ARRAY(wp_plugin_metric) metrics;
     WP_ARRAY(wp_gap_summary) gaps;
     wp_power_bins power;
+    int64_t exit_status; /* 0 also where it is not known */
     bool has_overhead;
     double overhead_seconds, background_seconds; /* the second is part of the first */
     wp_places code;

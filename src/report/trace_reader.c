@@ -1,5 +1,6 @@
 #include "report/trace_reader.h"
 
+#include "base/map.h"
 #include "results/directory.h"
 #include "results/reader.h"
 
@@ -31,6 +32,7 @@ typedef struct {
     int descriptor;
     off_t size;
     wp_trace_header header;
+    wp_map places; /* of the ranks, from 1, in the order of their first chunks */
 } reader;
 
 static WP_PRINTF(2) void note(shortfall *kind, const char *format, ...)
@@ -127,14 +129,30 @@ static bool skip_to_mark(const reader *self, off_t *offset)
     return true;
 }
 
-static bool read_chunks(reader *self, int64_t node, off_t *intact_bytes)
+static size_t batch_of(reader *self, int32_t rank)
 {
+    if (!self->reading->ranks_at_once)
+        return 0;
+    if (!wp_map_get(&self->places, (uint32_t)rank))
+        wp_map_put(&self->places, (uint32_t)rank, (void *)(self->places.count + 1));
+    size_t place = (size_t)wp_map_get(&self->places, (uint32_t)rank);
+    return place ? (place - 1) / self->reading->ranks_at_once : 0;
+}
+
+static bool read_batch(reader *self, int64_t node, size_t batch, off_t *intact_bytes)
+{
+    self->reading->batch++;
     for (off_t offset = sizeof self->header; offset < self->size;) {
         bool whole;
         if (!load_chunk(self, offset, &whole) || (!whole && !skip_to_mark(self, &offset)))
             return false;
         if (!whole)
             continue;
+        off_t size = (off_t)sizeof *self->chunk + self->chunk->size;
+        if (batch_of(self, self->chunk->rank) != batch) {
+            offset += size;
+            continue;
+        }
         wp_chunk_outcome outcome = wp_trace_decode(&self->header, self->chunk, self->reading->visit,
                                                    self->reading->context, self->error);
         if (outcome == WP_CHUNK_MALFORMED)
@@ -142,14 +160,24 @@ static bool read_chunks(reader *self, int64_t node, off_t *intact_bytes)
                            self->path, (long long)offset);
         if (outcome == WP_CHUNK_STOPPED)
             return false;
-        off_t size = (off_t)sizeof *self->chunk + self->chunk->size;
         offset += size;
         *intact_bytes += size;
         if (self->reading->progress)
-            self->reading->progress(((double)node + (double)offset / (double)self->size) /
+            self->reading->progress(((double)node + (double)*intact_bytes / (double)self->size) /
                                     (double)self->node_count);
     }
     return true;
+}
+
+static bool read_chunks(reader *self, int64_t node, off_t *intact_bytes)
+{
+    size_t batch = 0;
+    bool done;
+    do
+        done = read_batch(self, node, batch++, intact_bytes);
+    while (done && batch * self->reading->ranks_at_once < self->places.count);
+    wp_map_clear(&self->places, NULL);
+    return done;
 }
 
 static void judge(reader *self, off_t intact_bytes)

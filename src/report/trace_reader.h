@@ -10,9 +10,11 @@ typedef struct {
     void (*progress)(double done); /* from 0 to 1; may be NULL */
     wp_trace_visitor *visit;
     void *context;
+    size_t ranks_at_once; /* a node with more is read in several batches; 0 for no limit */
 
     /* Set by reading. */
     int64_t ranks;          /* of the run; before the first record */
+    int64_t batch;          /* rises with each batch, and with each node */
     int64_t uncertainty_ns; /* the most by which a node's clock can be off the first node's */
 } wp_trace_reading;
 

@@ -15,9 +15,15 @@
 #include <time.h>
 #include <unistd.h>
 
+/* Holds the upper half of the run id of each job of one `wattpath run`. */
+#define MARK_VARIABLE "WATTPATH_RUN_MARK"
+
 static bool cannot_write(wp_error *error, const char *path)
 {
-    return wp_fail(error, "cannot write results to %s: %s", path, strerror(errno));
+    int cause = errno;
+    wp_fail(error, "cannot write results to %s: %s", path, strerror(cause));
+    errno = cause;
+    return false;
 }
 
 bool wp_directory_manifest_path(char path[PATH_MAX], const char *directory)
@@ -83,6 +89,46 @@ bool wp_directory_holds_results(const char *path)
            (wp_directory_node_path(file, path, 0) && access(file, F_OK) == 0);
 }
 
+static uint64_t new_id(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return wp_hash_word(wp_hash_word((uint64_t)getpid() << 40, (uint64_t)now.tv_sec), now.tv_nsec);
+}
+
+static uint64_t marked(uint64_t id)
+{
+    const char *mark = getenv(MARK_VARIABLE);
+    return mark ? strtoull(mark, NULL, 16) << 32 | (uint32_t)id : id;
+}
+
+void wp_directory_begin_run(void)
+{
+    char mark[16];
+    snprintf(mark, sizeof mark, "%" PRIx32, (uint32_t)new_id());
+    setenv(MARK_VARIABLE, mark, true);
+}
+
+/* Damaged results count, so that their reader says what is wrong. */
+bool wp_directory_is_own(const char *path)
+{
+    char file[PATH_MAX];
+    uint64_t id = 0;
+    return wp_directory_holds_results(path) &&
+           (!wp_directory_manifest_path(file, path) ||
+            !wp_read_results_file(file, &id, NULL, NULL, &(wp_error){""}) || id == marked(id));
+}
+
+bool wp_directory_has_own_job(const char *base)
+{
+    char path[PATH_MAX];
+    for (int job = 1; wp_directory_of_job(path, base, job) && wp_directory_holds_results(path);
+         job++)
+        if (wp_directory_is_own(path))
+            return true;
+    return false;
+}
+
 static bool write_manifest(const wp_directory *directory, const wp_run_record *run,
                            bool (*save)(const char *, const void *, size_t))
 {
@@ -101,10 +147,7 @@ static bool write_manifest(const wp_directory *directory, const wp_run_record *r
 bool wp_directory_claim(wp_directory *directory, const char *base, const wp_run_record *run,
                         wp_error *error)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    directory->run_id =
-        wp_hash_word(wp_hash_word((uint64_t)getpid() << 40, (uint64_t)now.tv_sec), now.tv_nsec) | 1;
+    directory->run_id = marked(new_id()) | 1;
     for (int job = 1;; job++) {
         if (!wp_directory_of_job(directory->path, base, job) ||
             !wp_make_directories(directory->path))

@@ -17,10 +17,15 @@ typedef struct {
 /* An unused name, wattpath-PROGRAM-DATE-TIME, in the working directory. Creates nothing. */
 bool wp_directory_default(char path[PATH_MAX], const char *program, wp_error *error);
 
-/* Whether results could be written there, parents made as needed. Creates nothing. */
+/* Whether results could be written there, parents made as needed; errno says why not. */
 bool wp_directory_writable(const char *path, wp_error *error);
 
 bool wp_directory_holds_results(const char *path);
+
+/* Marks the results of this process and its descendants: another run may use the same directory. */
+void wp_directory_begin_run(void);
+bool wp_directory_is_own(const char *path);
+bool wp_directory_has_own_job(const char *base);
 
 /* Where the `job`th MPI job of one command goes: `base` itself, then base/job-2 and so on. */
 bool wp_directory_of_job(char path[PATH_MAX], const char *base, int job);

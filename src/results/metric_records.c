@@ -27,4 +27,9 @@ void wp_write_metric(wp_writer *writer, const wp_metric_summary *summary)
                           .metric = {summary->plugin, summary->name, summary->unit,
                                      scopes[summary->scope], summary->rank, summary->samples,
                                      summary->is_total, value.text, least.text, most.text}});
+    char note[sizeof summary->name + 80];
+    snprintf(note, sizeof note, "The running total %s fell at times; its total leaves those out.",
+             summary->name);
+    if (summary->was_reset)
+        wp_write(writer, &(wp_record){WP_RECORD_NOTE, .note = {note}});
 }

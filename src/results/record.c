@@ -55,6 +55,7 @@ const wp_record_layout wp_record_layouts[WP_RECORD_KINDS] = {
         {NUMBER(power.begin_ns), NUMBER(power.end_ns), NUMBER(power.energy_uj)}},
     [WP_RECORD_OVERHEAD] = {"overhead",
         {NUMBER(overhead.foreground_ns), NUMBER(overhead.background_ns)}},
+    [WP_RECORD_EXIT] = {"exit", {NUMBER(exit_status)}},
     [WP_RECORD_SYMBOL] = {"symbol",
         {TEXT(place.module), TEXT(place.build_id), NUMBER(place.address), TEXT(place.symbol)}},
     [WP_RECORD_FUNCTION] = {"function",

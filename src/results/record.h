@@ -168,6 +168,7 @@ typedef enum {
     WP_RECORD_FUNCTION,
     WP_RECORD_POWER,
     WP_RECORD_OVERHEAD,
+    WP_RECORD_EXIT,
     WP_RECORD_KINDS
 } wp_record_kind;
 
@@ -194,6 +195,7 @@ typedef struct {
         wp_function_record function;
         wp_power_record power;
         wp_overhead_record overhead;
+        int64_t exit_status; /* of a command that was measured from outside */
     };
 } wp_record;
 

@@ -3,7 +3,6 @@
 #include "base/futex.h"
 #include "energy/sampler.h"
 
-#define PATIENCE_NS (2 * WP_NS_PER_S)
 #define LEAST_INTERVAL_NS (10 * WP_NS_PER_MS)
 
 /* In memory that the node's ranks share. */
@@ -72,12 +71,12 @@ void wp_checkpoints_start(const wp_group *node, int64_t interval_ns, void (*save
         close_desk();
 }
 
-void wp_checkpoint_now(void)
+void wp_checkpoint_now(int64_t patience_ns)
 {
     desk *shared = atomic_load(&checkpoints.desk);
     if (!shared)
         return;
-    int64_t deadline_ns = wp_monotonic_ns() + PATIENCE_NS;
+    int64_t deadline_ns = wp_monotonic_ns() + patience_ns;
     uint32_t ticket = wp_futex_raise(&shared->asked), news;
     do
         news = atomic_load(&shared->news);
@@ -87,7 +86,7 @@ void wp_checkpoint_now(void)
 
 void wp_checkpoint_last(void)
 {
-    wp_checkpoint_now();
+    wp_checkpoint_now(WP_CHECKPOINT_PATIENCE_NS);
     close_desk();
 }
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/clock.h"
 #include "runtime/group.h"
 
 #include <stdbool.h>
@@ -14,11 +15,12 @@
  */
 void wp_checkpoints_start(const wp_group *node, int64_t interval_ns, void (*save)(bool urgent));
 
-/* Returns when the node is saved, or after 2 s. Safe in a signal handler. */
-void wp_checkpoint_now(void);
+#define WP_CHECKPOINT_PATIENCE_NS (2 * WP_NS_PER_S)
 
-/* The same for a process that is about to die: if it is the first rank, nobody waits for it again.
- */
+/* Returns when the node is saved, or after that time. Safe in a signal handler. */
+void wp_checkpoint_now(int64_t patience_ns);
+
+/* For a process that is about to die: if it is the first rank, nobody waits for it again. */
 void wp_checkpoint_last(void);
 
 /* After this, `save` is not called. */

@@ -5,6 +5,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "runtime/checkpoint.h"
+#include "runtime/exiting.h"
 #include "runtime/node.h"
 #include "runtime/observer.h"
 #include "runtime/runtime.h"
@@ -64,9 +65,12 @@ static void read_command(void)
     ssize_t length = read(descriptor, job.command, sizeof job.command - 1);
     if (descriptor >= 0)
         close(descriptor);
-    for (ssize_t i = 0; i < length - 1; i++)
-        if (!job.command[i])
-            job.command[i] = ' ';
+    for (char *word = job.command; word < job.command + length;) {
+        wp_hide_passwords(word);
+        word += strlen(word) + 1;
+        if (word < job.command + length)
+            word[-1] = ' ';
+    }
 }
 
 static bool claim_directory(wp_error *error)
@@ -149,7 +153,7 @@ static bool open_ledger(void)
 
     wp_error error;
     bool shared = wp_this_product.keeps_results || (wp_this_job.settings.measure & ~WP_MEASURE_MPI);
-    return agree(wp_runtime_open(world->rank, shared, &error), &error) &&
+    return agree(wp_runtime_open(world->rank, node->size, shared, &error), &error) &&
            (!shared || open_node(&error));
 }
 
@@ -312,7 +316,7 @@ static void deliver_results(void)
     wp_this_job.world.ops->maximum(&wp_this_job.world, &elapsed_ns, 1);
     /* A plugin may take long to conclude, and the job's time may run out meanwhile. */
     if (job.node && *wp_this_job.settings.metric_plugins)
-        wp_checkpoint_now();
+        wp_checkpoint_now(WP_CHECKPOINT_PATIENCE_NS);
     stop_checkpoints();
     wp_writer writer = {0};
     if (job.node)
@@ -351,6 +355,10 @@ void wp_job_abandon(void)
 {
     if (!take_ownership())
         return;
+    if (wp_is_in_signal_handler()) {
+        wp_checkpoint_last();
+        return;
+    }
     wp_runtime_abandon();
     if (job.finished_early)
         return;

@@ -2,6 +2,7 @@
 
 #include "base/process.h"
 #include "base/text.h"
+#include "energy/guard.h"
 #include "energy/sampler.h"
 #include "results/meter_records.h"
 #include "runtime/ledger_records.h"
@@ -220,7 +221,8 @@ static void write_records(wp_node *node, const wp_meter *meter, wp_writer *write
     wp_node_totals *totals = calloc(1, sizeof *totals);
     if (!totals)
         return;
-    totals->overhead.background_ns = wp_sampler_cpu_ns(&node->sampler) + node->checkpoints_cpu_ns;
+    totals->overhead.background_ns = wp_sampler_cpu_ns(&node->sampler) + node->checkpoints_cpu_ns +
+                                     (meter ? wp_sensors_guards_cpu_ns(&meter->sensors) : 0);
     for (size_t i = 0; i < node->member_count; i++) {
         wp_ledger_energy energy = energy_of(meter, &node->members[i]);
         wp_write_ledger(writer, node->members[i].segment, totals, &energy);

@@ -5,6 +5,7 @@
 #include "runtime/runtime.h"
 #include "runtime/solo.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -86,7 +87,8 @@ static void reset_lock(void)
 static void start_job(void)
 {
     pthread_atfork(NULL, NULL, reset_lock);
-    wp_solo_start(false);
+    wp_solo_start(!dlsym(RTLD_NEXT, "PMPI_Init"));
+    dlerror();
     wp_solo_keep();
 }
 

@@ -194,10 +194,11 @@ static void stop_in_child(void)
     wp_this_thread = NULL;
 }
 
-bool wp_runtime_open(int rank, bool shared, wp_error *error)
+bool wp_runtime_open(int rank, int ranks_on_node, bool shared, wp_error *error)
 {
     wp_clock_end_calibration(&wp_runtime.clock);
-    wp_segment *segment = wp_segment_create(LEDGER_BYTES, shared);
+    wp_segment *segment =
+        wp_segment_create(wp_segment_fair_size(LEDGER_BYTES, ranks_on_node), shared);
     if (!segment)
         return wp_fail(error, "cannot create shared memory: %s", strerror(errno));
     if (!wp_runtime.generation && (pthread_key_create(&threads.exit_key, end_thread) != 0 ||
@@ -271,7 +272,7 @@ bool wp_runtime_misses_openmp(void)
     pthread_mutex_lock(&threads.lock);
     int64_t explained = threads.expected + (observed ? threads.alive : WP_MIN(threads.alive, 1));
     pthread_mutex_unlock(&threads.lock);
-    if (wp_process_thread_count() <= explained)
+    if (wp_process_thread_count() <= explained + wp_runtime.helper_threads)
         return false;
     int runtimes = 0;
     dl_iterate_phdr(count_openmp_runtime, &runtimes);

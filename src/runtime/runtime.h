@@ -14,6 +14,7 @@ typedef struct {
     /* The OpenMP adapter sets these. */
     _Atomic bool openmp_observed;
     void (*before_stop)(int64_t now_ns);
+    _Atomic int helper_threads; /* of ours, that belong to the process and not to a job */
 } wp_runtime_state;
 
 WP_EXPORT extern wp_runtime_state wp_runtime;
@@ -22,7 +23,7 @@ WP_EXPORT extern WP_THREAD_LOCAL wp_thread *wp_this_thread;
 /* For each job, call these in order. Prepare goes before MPI starts, and the rest after. */
 WP_EXPORT void wp_runtime_prepare(void);
 /* `shared` lets the node's first rank attach to the ledger. */
-WP_EXPORT bool wp_runtime_open(int rank, bool shared, wp_error *error);
+WP_EXPORT bool wp_runtime_open(int rank, int ranks_on_node, bool shared, wp_error *error);
 /* The calling thread becomes the rank's main thread. */
 WP_EXPORT void wp_runtime_start(bool measuring);
 WP_EXPORT void wp_runtime_stop(void);

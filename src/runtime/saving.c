@@ -62,15 +62,20 @@ bool wp_save_all_nodes(const wp_writer *file, bool sees_directory, wp_run_record
     wp_error error;
     bool saved =
         (leaders->rank == 0 || sees_directory) && save_node(leaders->rank, file, false, &error);
-    int64_t stranded = !saved && leaders->rank != 0;
-    leaders->ops->maximum(leaders, &stranded, 1);
-    if (leaders->rank != 0) {
-        if (stranded)
+    bool is_stranded = !saved && leaders->rank != 0;
+    /* Rank 0 asks for one stranded node after another, from the last. */
+    for (int64_t below = leaders->size;;) {
+        int64_t next = is_stranded && leaders->rank < below ? leaders->rank : 0;
+        leaders->ops->maximum(leaders, &next, 1);
+        if (!(below = next))
+            break;
+        if (leaders->rank == 0)
+            saved &= save_for((int)next, &error);
+        else if (leaders->rank == next)
             hand_over(file);
-        return false;
     }
-    for (int leader = 1; stranded && leader < leaders->size; leader++)
-        saved &= save_for(leader, &error);
+    if (leaders->rank != 0)
+        return false;
     run->finished = true;
     saved = saved && wp_directory_save_manifest(&wp_this_job.directory, run, &error);
     if (!saved)

@@ -1,11 +1,13 @@
 #include "runtime/solo.h"
 
 #include "base/process.h"
+#include "runtime/exiting.h"
 #include "runtime/job.h"
 #include "runtime/runtime.h"
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -17,13 +19,16 @@ static struct {
     pid_t process; /* the one that loaded this library; a forked child has no job of its own */
     enum { UNSTARTED, RUNNING, KEPT, OVER } stage;
     bool probably_all;
+    _Atomic int64_t loaded_ns, started_ns;
     _Atomic bool is_exiting;
 } solo = {.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
 
 static __attribute__((constructor(101))) void remember_process(void)
 {
-    if (!solo.process)
-        solo.process = getpid();
+    if (solo.process)
+        return;
+    solo.process = getpid();
+    solo.loaded_ns = wp_monotonic_ns();
 }
 
 static void in_turn(void (*step)(bool), bool argument)
@@ -57,6 +62,19 @@ static void outlast_new_threads(void)
         wp_start_quiet_thread(&thread, stay, NULL);
 }
 
+static void note_late_start(void)
+{
+    static char text[160];
+    int64_t late_ms = (solo.started_ns - solo.loaded_ns) / WP_NS_PER_MS;
+    if (late_ms < WP_MAX(200, (wp_monotonic_ns() - solo.started_ns) / WP_NS_PER_MS / 100))
+        return;
+    snprintf(text, sizeof text,
+             "The first %lld ms of the process are left out: until then it had used no OpenMP, "
+             "region or instrumented function.",
+             (long long)late_ms);
+    wp_job_note(text);
+}
+
 static void end(bool may_save)
 {
     bool running = solo.stage == RUNNING, kept = solo.stage == KEPT;
@@ -72,15 +90,22 @@ static void end(bool may_save)
     if (wp_this_job.mpi_unobserved)
         wp_job_note("MPI was not observed. These figures are those of one rank, and its time in "
                     "MPI counts as useful. Load the library with LD_PRELOAD to measure MPI.");
+    note_late_start();
     outlast_new_threads();
     if (wp_job_confirm())
         wp_job_finish();
 }
 
-static void end_at_exit(void)
+void wp_solo_exit(void)
 {
-    solo.is_exiting = true;
-    in_turn(end, true);
+    if (solo.started_ns && !atomic_exchange(&solo.is_exiting, true) && !wp_is_in_signal_handler())
+        in_turn(end, true);
+}
+
+/* An exit handler from before main runs just after this, where the stack cannot be unwound. */
+static __attribute__((destructor)) void exit_with_library(void)
+{
+    wp_solo_exit();
 }
 
 static void start(bool probably_all)
@@ -89,8 +114,9 @@ static void start(bool probably_all)
         return;
     solo.stage = OVER;
     solo.probably_all = probably_all;
+    solo.started_ns = wp_monotonic_ns();
     /* This handler runs before the OpenMP runtime ends its threads. */
-    if (atexit(end_at_exit) == 0 && wp_job_start_tentatively())
+    if (atexit(wp_solo_exit) == 0 && wp_job_start_tentatively())
         solo.stage = RUNNING;
 }
 

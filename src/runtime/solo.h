@@ -20,6 +20,9 @@ void wp_solo_keep(void);
 /* Saves the job now instead of at exit. It does nothing to a job with MPI. */
 void wp_solo_finish(void);
 
+/* The process is exiting. It does nothing to a job with MPI, nor within a signal handler. */
+void wp_solo_exit(void);
+
 /* Asked at exit, if set: whether MPI has started without this library's knowledge. */
 extern bool (*wp_solo_has_used_mpi)(void);
 

@@ -8,6 +8,9 @@
 #include <sched.h>
 #include <unistd.h>
 
+/* A launcher leaves a rank about a second, and the program's own handler needs most of that. */
+#define HANDLER_PATIENCE_NS (250 * WP_NS_PER_MS)
+
 static struct {
     int (*real_sigaction)(int, const struct sigaction *, struct sigaction *);
     _Atomic pid_t process; /* that is or was watched; never a forked child */
@@ -42,7 +45,10 @@ static void on_termination(int number, siginfo_t *details, void *context)
     struct sigaction programs = watch.programs;
     if (is_watched) {
         unlock(&mask);
-        (programs.sa_handler == SIG_DFL ? wp_checkpoint_last : wp_checkpoint_now)();
+        if (programs.sa_handler == SIG_DFL)
+            wp_checkpoint_last();
+        else
+            wp_checkpoint_now(HANDLER_PATIENCE_NS);
     }
     errno = saved_errno;
     if (programs.sa_handler == SIG_DFL) {

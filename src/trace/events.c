@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 typedef struct {
     wp_trace_kind kind;
@@ -72,7 +73,7 @@ static void end_thread(void *argument)
     put_mark(self, WP_TRACE_THREAD_END);
     wp_trace_stream_close(self->stream);
     free(self->parts.items);
-    free(self);
+    munmap(self, sizeof *self);
     this_tracer = NULL;
 }
 
@@ -81,14 +82,16 @@ static WP_COLD tracer *begin_thread(void)
     if (!wp_trace_streams_are_on())
         return NULL;
     int saved_errno = errno;
-    tracer *self = has_exit_key ? calloc(1, sizeof *self) : NULL;
-    if (self)
-        self->stream = wp_trace_stream_open((int32_t)(thread_count++ & INT32_MAX));
-    if (self && self->stream) {
+    /* A function's hook may get here from within malloc. */
+    tracer *self =
+        mmap(NULL, sizeof *self, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (self != MAP_FAILED && has_exit_key &&
+        (self->stream = wp_trace_stream_open((int32_t)(thread_count++ & INT32_MAX)))) {
         pthread_setspecific(exit_key, self);
         this_tracer = self;
     } else {
-        free(self);
+        if (self != MAP_FAILED)
+            munmap(self, sizeof *self);
         wp_trace_streams_miss();
     }
     errno = saved_errno;

@@ -35,6 +35,8 @@ static void come_and_go(int count)
         pthread_create(&thread, NULL, lead_team, &sum);
         pthread_join(thread, NULL);
     }
+    /* Until the sampler has met them all. */
+    usleep(200000);
     DIR *listing = opendir("/proc/self/fd");
     while (listing && readdir(listing))
         descriptors++;
@@ -53,7 +55,7 @@ static __attribute__((noinline)) void use_stack(void)
 int main(int count, char **words)
 {
     if (count > 1 && strcmp(words[1], "threads") == 0) {
-        come_and_go(50);
+        come_and_go(100);
         come_and_go(1000);
     } else if (count > 1 && strcmp(words[1], "deep") == 0) {
 #pragma omp parallel num_threads(2)

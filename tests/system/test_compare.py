@@ -114,3 +114,24 @@ def test_what_cannot_be_compared_does_not_pass():
     )
     process = run(WATTPATH, "compare", "--max-time", 5, base, cut, status=3)
     assert "cannot be compared" in process.stderr and "incomplete" in process.stdout
+
+
+def test_a_command_that_failed_is_no_improvement():
+    assert "exit status 1" in run(WATTPATH, "run", "-o", "failed", "false", status=1).stderr
+    process = run(WATTPATH, "compare", "--max-time", 5, make("base", 8), "failed", status=3)
+    assert "cannot be compared" in process.stderr
+
+
+def test_the_program_s_own_lines_are_not_read_as_the_report():
+    text = OTF_CPT.format(useful=2.4, pe=0.6, lb=0.8, comm=0.75) + "-" * 43 + "\n"
+    text += "=> Energy: estimated, with gaps\n=> Total energy (in J): 9\n"
+    Path("log").write_text(text + "Energy: -76.02 Hartree\nload balance: 0.97\n")
+    (read,) = runs("log")
+    assert (read["load_balance"], read["measured"], read["at_least"]) == (0.8, False, True)
+    Path("log").write_text(text + "=> OpenMP: not observed\n")
+    assert runs("log")[0]["threads"] is runs("log")[0]["parallel"] is None
+
+
+@pytest.mark.parametrize("words", [["--html", "--weak"], ["--json", "--html", "page"]])
+def test_options_that_would_be_lost_are_refused(words):
+    run(WATTPATH, "compare", *words, make("base", 8), status=2)

@@ -148,3 +148,13 @@ def test_progress_shows_only_on_a_terminal():
     assert b"\rExporting: 100%" in os.read(screen, 4096)
     os.close(screen)
     os.close(terminal)
+
+
+def test_a_node_with_more_ranks_than_are_exported_at_once():
+    program = OPENMPI.compile("../../bench/growth.c")
+    directory, measured = traced(OPENMPI, "a" * 18, program, 2, 1, 1)
+    events = otf2_events(directory)
+    assert matched_messages(events) == traffic(measured) != {}
+    ends = [event for _, event in events if kind(event) == "MpiCollectiveEnd"]
+    sums = [end for end in ends if "ALLREDUCE" in str(end.collective_op)]
+    assert sums and all(end.size_received == end.size_sent > 0 for end in sums)

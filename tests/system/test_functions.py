@@ -149,3 +149,22 @@ def test_a_thousand_threads_run_functions_while_they_are_patched(request):
         _, found, _ = profile(program, options=["--filter-threshold", "1s"])
         assert found.pop("work")["calls"] == 1000 and found.pop("main")["calls"] == 1
         assert [function["patched"] for function in found.values()] == [True] * 16
+
+
+def test_the_job_begins_with_the_program_and_not_with_its_first_hook():
+    _, found, directory = profile(compile_program("gcc", "functions/late.c", HOOKS))
+    assert found["kernel"]["calls"] == 8
+    assert checked_report(directory)["run"]["seconds"] >= 0.3
+
+
+def test_a_hook_within_malloc_is_traced():
+    program = compile_program("gcc", "functions/interrupted.c", HOOKS)
+    process, found, _ = profile(program, "hook", options=["--trace"])
+    assert process.stdout == "started\n" and found["first_call"]["calls"] == 1
+    assert "could not be named" in process.stderr
+
+
+def test_an_exit_from_a_signal_handler_within_malloc():
+    program = compile_program("gcc", "functions/interrupted.c", HOOKS)
+    process = run(WATTPATH, "run", "-o", "out", program, "exit", status=14, timeout=20)
+    assert process.stdout == "started\n" and not checked_report("out")["run"]["complete"]

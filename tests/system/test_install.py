@@ -57,7 +57,7 @@ def test_pkg_config_and_cmake_find_the_header(prefix):
 def test_manual_pages_and_completion(prefix):
     pages = {page.stem: page.read_text() for page in (prefix / "share/man/man1").iterdir()}
     assert len(pages) == 6 and all(name in pages["wattpath"] for name in pages)
-    assert ".B \\&\\-o, \\-\\-output DIR\n\\&results directory" in pages["wattpath-run"]
+    assert ".B \\&\\-o, \\-\\-output PATH\n\\&results directory" in pages["wattpath-run"]
 
     def complete(*words):
         script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _wattpath "$1"'

@@ -6,7 +6,7 @@ from pathlib import Path
 import openmp_builds
 import pytest
 from fake_sysfs import FakeSysfs
-from harness import OPENMPI, WATTPATH, report, run
+from harness import OPENMPI, WATTPATH, compile_program, report, run
 from mpi_jobs import profile
 from sensor_nodes import stand_in
 
@@ -135,3 +135,24 @@ def test_somebody_elses_plugin():
     assert metric["samples"] > 10 and metric["most"] - metric["least"] == pytest.approx(
         0.5, abs=0.1
     )
+
+
+@pytest.mark.parametrize("with_mpi", [False, True])
+def test_a_plugin_ends_before_its_destructors(with_mpi):
+    if with_mpi:
+        command = [*OPENMPI.launcher(1), OPENMPI.compile("mpi/endings.c"), "at-exit"]
+    else:
+        command = [compile_program("gcc", "functions/late.c", "-finstrument-functions")]
+    run(WATTPATH, "run", "-o", "out", *command, env=probe("power", STAND_IN="statics"))
+    assert calls()[calls().index("end") :][:3] == ["end", "finalize", "destructor"]
+    assert report("out")["metrics"][0]["mean"] == pytest.approx(80)
+
+
+def test_a_running_total_that_is_reset_or_frozen():
+    tool = [WATTPATH, "run", "--energy-metric", "energy", "-o"]
+    process = run(*tool, "reset", "sleep", 1, env=probe("energy", STAND_IN="reset"))
+    assert report("reset")["metrics"][0]["total"] == pytest.approx(80, rel=0.1)
+    assert "fell at times" in process.stderr
+    run(*tool, "frozen", "sleep", 1.3, env=probe("energy", STAND_IN="frozen"))
+    assert report("frozen")["energy"]["at_least"]
+    assert report("frozen")["gaps"][0]["seconds"] == pytest.approx(0.7, abs=0.05)

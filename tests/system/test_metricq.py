@@ -153,7 +153,7 @@ def test_each_source_has_its_own_clock_and_noise_is_not_applied(server, office):
 
 def test_a_fast_metric_without_samples(server, office):
     office.metadata["mute"] = {"rate": 5000}
-    (message,), _ = measure(server, "mute", SYNC_EXPONENT=3, SYNC_TOLERANCE="50ms")
+    (message,), _ = measure(server, "mute", SYNC_EXPONENT=5, SYNC_TOLERANCE="50ms")
     assert "mute has no sample" in message
 
 

@@ -14,6 +14,7 @@ from fake_sysfs import FakeSysfs
 from harness import MPICH, OPENMPI, WATTPATH, compile_program, environment, need, report, run
 from mpi_jobs import YIELDING
 from openmp_builds import needs_ompt
+from sensor_nodes import stand_in
 
 ENDINGS = "mpi/endings.c"
 OFTEN = ("--checkpoint", "50ms")
@@ -214,11 +215,16 @@ def test_exhausted_descriptors_cost_one_warning(mpi):
     assert "Too many open files" in warning
 
 
-def test_a_full_disk_costs_one_warning(mpi):
+def private_mounts():
     private = [need("unshare"), "--mount", *(["--map-root-user"] if os.geteuid() else [])]
-    mount = "mkdir -p disk && mount -t tmpfs -o size=64k none disk"
-    if run(*private, "sh", "-c", mount, status=None).returncode:
+    if run(*private, "mount", "-t", "tmpfs", "none", ".", status=None).returncode:
         pytest.skip("no file system can be mounted here")
+    return private
+
+
+def test_a_full_disk_costs_one_warning(mpi):
+    private = private_mounts()
+    mount = "mkdir -p disk && mount -t tmpfs -o size=64k none disk"
     script = f"""{mount} || exit
         "$@" | {{ read line; read line; cat /dev/zero > disk/filler; sleep 0.3; touch go; cat; }}
         status=${{PIPESTATUS[0]}}; cp -r disk/out out; exit $status"""
@@ -227,3 +233,51 @@ def test_a_full_disk_costs_one_warning(mpi):
     assert any("No space left" in line for line in warnings_of(process.stderr))
     assert len(set(warnings_of(process.stderr))) == len(warnings_of(process.stderr)) <= 2
     assert not report("out")["run"]["complete"]
+
+
+def test_a_disk_that_is_full_from_the_start_does_not_cost_the_job():
+    script = 'mount -t tmpfs -o nr_inodes=1 none . && cd "$PWD" && "$@"'
+    process = run(*private_mounts(), "sh", "-c", script, "sh", WATTPATH, "run", "echo", "ran")
+    assert process.stdout == "ran\n" and "No space left" in process.stderr
+
+
+def test_a_node_that_cannot_write_is_not_refused():
+    script = (
+        'mount -t tmpfs -o ro none "$PWD" && OMPI_COMM_WORLD_RANK=1 OMPI_COMM_WORLD_SIZE=2 "$@"'
+    )
+    words = [WATTPATH, "run", "-o", Path("out").resolve(), "echo", "ran"]
+    assert run(*private_mounts(), "sh", "-c", script, "sh", *words).stdout == "ran\n"
+
+
+def test_a_limit_on_address_space_leaves_the_first_rank_its_room():
+    Path("go").touch()
+    words = command(OPENMPI, "a" * 24, "allocate", 0)
+    run("bash", "-c", 'ulimit -v 2000000 && exec "$@"', "bash", *words, env=YIELDING)
+    assert report("out")["run"]["complete"]
+
+
+def test_a_sensor_that_hangs_costs_only_its_own_data():
+    env = {**stand_in("nvml", "libnvidia-ml.so.1"), "STAND_IN": "hung"}
+    job = [*OPENMPI.launcher(2), OPENMPI.compile("sleeper.c"), 1000]
+    run(WATTPATH, "run", "-o", "out", *job, env=env, timeout=30)
+    saved = report("out")
+    assert saved["run"]["complete"] and {gap["counter"] for gap in saved["gaps"]} == {
+        "gpu-0",
+        "gpu-1",
+    }
+
+
+def test_two_runs_in_one_directory_each_keep_their_own():
+    inner = f"env -u WATTPATH_OUTER_RUN '{WATTPATH}' run -q -o out true"
+    process = run(WATTPATH, "run", "-o", "out", "sh", "-c", inner)
+    assert report("out")["run"]["command"] == "true" and "Command  true" not in process.stderr
+    assert report("out/job-2")["run"]["command"].startswith("sh -c")
+    assert "out/job-2" in run(WATTPATH, "compare", "out").stderr
+
+
+def test_a_password_in_the_command_is_not_stored():
+    word = "SERVER=amqp://me:se@cret@host:5672/"
+    run(WATTPATH, "run", "-o", "plain", "true", word)
+    OPENMPI.profile(1, "mpi", OPENMPI.compile("sleeper.c"), 1, word)
+    for directory in ("plain", "mpi"):
+        assert report(directory)["run"]["command"].endswith(" SERVER=amqp://me:*******@host:5672/")

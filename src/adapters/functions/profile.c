@@ -17,6 +17,8 @@ enum { PROFILE_BYTES = 256 << 20 };
 wp_profile_state wp_profile;
 
 static _Atomic(void (*)(void)) job_starter;
+static _Atomic bool starts_late;
+static WP_THREAD_LOCAL bool is_starter;
 
 void wp_shelter_enter(wp_shelter *shelter)
 {
@@ -43,9 +45,12 @@ void *wp_profile_allocate(size_t size)
     return wp_segment_at(wp_profile.segment, offset);
 }
 
-void wp_profile_allow(void (*start_job)(void))
+void wp_profile_allow(void (*start_job)(void), bool at_once)
 {
+    atomic_store(&starts_late, !at_once);
     atomic_store(&job_starter, start_job);
+    if (at_once)
+        wp_profile_start();
 }
 
 static wp_function_hook *foreign_hook(const char *name)
@@ -66,7 +71,8 @@ static bool open_profile(const wp_settings *settings)
     wp_error error;
     if (!wp_names_open(settings, &error) && wp_launch_speaks())
         wp_warn("%s", error.text);
-    wp_profile.segment = wp_segment_create(PROFILE_BYTES, true);
+    wp_profile.segment = wp_segment_create(
+        wp_segment_fair_size(PROFILE_BYTES, wp_launch_from_environment().local_size), true);
     if (!wp_profile.segment || !wp_callers_open() || pthread_atfork(NULL, NULL, stop_in_child)) {
         if (wp_launch_speaks())
             wp_warn("functions are not measured: %s", strerror(errno));
@@ -111,9 +117,12 @@ bool wp_profile_start(void)
     if (atomic_load(&wp_profile.stage) == stage &&
         atomic_compare_exchange_strong(&wp_profile.stage, &stage, WP_PROFILE_STARTING)) {
         int saved_errno = errno;
+        is_starter = true;
         atomic_store(&wp_profile.stage, choose_stage());
         errno = saved_errno;
     }
+    if (atomic_load(&wp_profile.stage) == WP_PROFILE_STARTING && starts_late && !is_starter)
+        wp_job_note("The function profile lacks calls that other threads began while it started.");
     return atomic_load(&wp_profile.stage) == WP_PROFILE_ON;
 }
 

@@ -20,8 +20,8 @@ typedef struct {
 extern wp_profile_state wp_profile;
 extern const wp_observer wp_functions_observer;
 
-/* Hooks do nothing until this is called. The first one after it calls `start_job`. */
-void wp_profile_allow(void (*start_job)(void));
+/* Hooks do nothing until this is called. It calls `start_job` `at_once`, or else the next hook. */
+void wp_profile_allow(void (*start_job)(void), bool at_once);
 
 /* Starts it if it can. Whether it is on. */
 bool wp_profile_start(void);

@@ -2,11 +2,14 @@
 
 #include "metrics/host.h"
 #include "results/metric_records.h"
+#include "runtime/exiting.h"
 #include "runtime/runtime.h"
+#include "runtime/solo.h"
 #include "trace/metric.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static struct {
     wp_metric_host host;
@@ -14,6 +17,7 @@ static struct {
     wp_metric_summary *summaries; /* of the node, on its first rank */
     size_t summary_count;
     wp_error note;
+    pid_t process; /* in which they are running */
 } plugins;
 
 static wp_trace_metric *define(const wp_hosted_metric *metric)
@@ -52,11 +56,44 @@ static void trace_samples(wp_hosted_metric *metric, const wp_metric_sample *samp
     }
 }
 
+/* A plugin may take seconds to start or to stop. Gives whether that had to be left out. */
+static bool pause_measuring(void)
+{
+    bool is_measuring =
+        WP_PEEK(wp_runtime.recording) && wp_stopwatch_runs(&wp_runtime.ledger->measured);
+    if (is_measuring)
+        wp_runtime_measure(false);
+    return is_measuring;
+}
+
+/* It runs before the plugins' own destructors. MPI_Finalize may yet come after those. */
+static void end_at_exit(int status, void *unused)
+{
+    (void)unused;
+    wp_solo_exit();
+    if (plugins.process != getpid())
+        return;
+    if (status != 0 || wp_is_in_signal_handler()) {
+        wp_host_forsake(&plugins.host);
+        return;
+    }
+    bool was_measuring = pause_measuring();
+    wp_host_stop(&plugins.host);
+    wp_host_end_plugins(&plugins.host);
+    if (was_measuring)
+        wp_runtime_measure(true);
+}
+
 static bool start(const wp_job *job, wp_wishes *wishes)
 {
     (void)wishes;
     if (!*job->settings.metric_plugins && !*job->settings.energy_metric)
         return false;
+    if (!*job->mpi_library && !WP_PEEK(wp_runtime.recording)) {
+        wp_job_note(
+            "The metric plugins did not run, since the program has an MPI and never started it.");
+        return false;
+    }
     int64_t has_scorep = dlsym(RTLD_DEFAULT, "SCOREP_InitMeasurement") != NULL;
     dlerror();
     job->world.ops->maximum(&job->world, &has_scorep, 1);
@@ -69,15 +106,13 @@ static bool start(const wp_job *job, wp_wishes *wishes)
         job->node.rank == 0, job->node_count == 1, job->settings.trace ? trace_samples : NULL};
     plugins.monotonic_start_ns = wp_monotonic_ns();
     plugins.clock_start_ns = wp_clock_now_ns(&wp_runtime.clock);
-    /* A plugin may take seconds to start, and a job without MPI is already being measured. */
-    bool is_measuring =
-        WP_PEEK(wp_runtime.recording) && wp_stopwatch_runs(&wp_runtime.ledger->measured);
-    if (is_measuring)
-        wp_runtime_measure(false);
+    bool was_measuring = pause_measuring();
     wp_host_start(&plugins.host);
+    plugins.process = getpid();
+    on_exit(end_at_exit, NULL);
     /* It sleeps, so that the other ranks do not blur a plugin's pattern of load. */
     job->world.ops->barrier(&job->world);
-    if (is_measuring)
+    if (was_measuring)
         wp_runtime_measure(true);
     return true;
 }
@@ -102,6 +137,7 @@ static void gather_summaries(const wp_group *node)
 
 static void conclude(const wp_job *job, wp_meter *meter)
 {
+    plugins.process = 0;
     wp_host_stop(&plugins.host);
     job->world.ops->barrier(&job->world);
     wp_host_supply(&plugins.host, meter, &plugins.note);
@@ -113,6 +149,8 @@ static void write_records(wp_writer *node_file)
     for (size_t i = 0; i < plugins.summary_count; i++)
         if (*plugins.summaries[i].name)
             wp_write_metric(node_file, &plugins.summaries[i]);
+    for (size_t i = 0; i < plugins.host.remarks.count; i++)
+        wp_write_note(node_file, plugins.host.remarks.items[i].text);
     if (*plugins.note.text)
         wp_write_note(node_file, plugins.note.text);
 }
@@ -131,6 +169,8 @@ static void finish(const wp_job *job, const wp_writer *node_file)
 static void abandon(const wp_job *job)
 {
     (void)job;
+    plugins.process = 0;
+    wp_host_forsake(&plugins.host);
     wp_sampler_stop(&plugins.host.sampler);
 }
 

@@ -64,7 +64,7 @@ function clipToPlot(pen, width, height) {
 
 function powerChart(points, view, height, basis) {
   return canvas('Power over time', height, (pen, width) => {
-    const yOf = valueAxis(pen, width, height, largest(points.map(point => point.watts)), watts);
+    const yOf = points.length ? valueAxis(pen, width, height, largest(points.map(point => point.watts)), watts) : () => 0;
     const [times, step] = ticks(view.begin, view.end, width / 110);
     for (const time of times)
       write(pen, `${time.toFixed(Math.max(0, -Math.floor(Math.log10(step))))} s`, xOfTime(view, width, time), height - 10, 'center');

@@ -89,11 +89,12 @@ function addTimeline(trace, fallbackPower, basis) {
     const what = span && (span.calls > 1 ? `${count(span.calls)} calls, the longest an ` : '') + trace.names[span.name];
     return span && `${what}\nrank ${row.rank}, thread ${row.thread}: ${seconds(span.busy)} from ${span.begin.toFixed(6)} s`;
   });
-  const charts = [calls, powerChart(power, view, 130, basis)], shown = make('span', {id: 'shown', class: 'faint'});
+  const charts = [calls, powerChart(power, view, power.length ? 130 : 24, basis)], shown = make('span', {id: 'shown', class: 'faint'});
   const tell = () => shown.textContent = `${seconds(view.end - view.begin)} from ${view.begin.toFixed(6)} s. Scroll to zoom, drag to move.`;
   const keys = order.slice(0, last + 1).map((name, place) => [place < last ? trace.names[name] : 'other calls', paints[name]]);
   section('timeline', 'Timeline', make('p', {}, makeZoomable(charts, view, whole, tell), shown), charts,
-    legend([['outside MPI', 'color-mix(in srgb, var(--useful) 25%, transparent)'], ...keys, [`power (${basis})`, 'var(--energy)']]),
+    legend([['outside MPI', 'color-mix(in srgb, var(--useful) 25%, transparent)'], ...keys,
+      ...power.length ? [[`power (${basis})`, 'var(--energy)']] : []]),
     faint(hasThreads && 'Rows are rank.thread. ', trace.rank_stride > 1 && `One rank in ${trace.rank_stride} is shown. `,
       trace.lacks_threads && 'Some threads are left out. ',
       trace.grain_ns > 0 && `Calls within ${seconds(trace.grain_ns / 1e9)} are joined; 'wattpath export' gives each one.`));

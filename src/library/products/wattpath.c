@@ -2,7 +2,9 @@
 #include "adapters/functions/profile.h"
 #include "adapters/metric_plugins/observer.h"
 #include "compat/mpitrace/observer.h"
+#include "filter/imports.h"
 #include "library/start.h"
+#include "library/symbols.h"
 #include "runtime/solo.h"
 #include "trace/observer.h"
 
@@ -16,9 +18,11 @@ static void start_job_for_functions(void)
     wp_solo_keep();
 }
 
+/* The first hook may come late, on many threads at once, or in a signal handler. */
 static __attribute__((constructor)) void allow_functions(void)
 {
-    wp_profile_allow(start_job_for_functions);
+    static const char hook[] = "__cyg_profile_func_enter";
+    wp_profile_allow(start_job_for_functions, wp_is_imported(hook) && wp_is_first_definition(hook));
 }
 
 const wp_product wp_this_product = {.keeps_results = true, .observers = observers};

@@ -118,6 +118,18 @@ static wp_metric_properties *get_event_info(char *given)
     return wp_metric_list_finish(&list);
 }
 
+static void warn_of_missing_terms(const char *total)
+{
+    bool is_of_node = strncasecmp(total, "TOTAL:", strlen("TOTAL:")) == 0;
+    for (size_t i = 0; i < meric.sensors.counters.count; i++) {
+        const wp_counter *counter = &meric.sensors.counters.items[i];
+        if (counter->failure && wp_counter_is_reported(counter) &&
+            (is_of_node || strncasecmp(total, counter->family, strlen(counter->family)) == 0))
+            wp_plugin_log_here(WP_LOG_WARN, "%s may be too low: %s cannot be read", total,
+                               counter->name);
+    }
+}
+
 static int32_t add_counter(char *name)
 {
     discover();
@@ -128,6 +140,8 @@ static int32_t add_counter(char *name)
         if (!metric)
             break;
         metric->offer = &meric.catalogue.items[i];
+        if (metric->offer->is_total)
+            warn_of_missing_terms(metric->offer->names[0]);
         return (int32_t)meric.recorder.metrics.count - 1;
     }
     return -1;

@@ -10,6 +10,14 @@
 /* Each that is searched for the patterns takes 19 MB with the default settings. */
 enum { CANDIDATES_PER_SOURCE = 4, CANDIDATE_LIMIT = 16, FILE_LIMIT = 10000 };
 
+static char remark[512];
+
+WP_EXPORT wp_remark_source wattpath_plugin_remark;
+const char *wattpath_plugin_remark(void)
+{
+    return remark;
+}
+
 static bool shares_clock(const wp_metricq_metric *one, const wp_metricq_metric *other)
 {
     return wp_metricq_is_fast(one) && wp_metricq_is_fast(other) &&
@@ -82,6 +90,11 @@ static void tell(const char *name, const wp_meter_clock *clock, const wp_match m
         snprintf(outcome, sizeof outcome,
                  "is synchronised by one pattern: offset %+.6f s, drift unknown",
                  clock->offset_ns / 1e9);
+    if (!clock->matches)
+        snprintf(remark, sizeof remark,
+                 "The meter of %.300s could not be synchronised, so its samples may belong to "
+                 "other moments of the run.",
+                 name);
     bool disagree = !clock->matches && matches[0].confidence >= WP_LEAST_CONFIDENCE;
     wp_plugin_log(WP_LOG_WARN, "%.300s %s; confidence %.1f before the run and %.1f after it (%s)",
                   name, outcome, matches[0].confidence, matches[1].confidence,

@@ -29,6 +29,11 @@ static wp_sync_settings read_sync(void)
     wp_sync_settings sync = usual;
     sync.exponent =
         (int)integer("SYNC_EXPONENT", WP_LEAST_EXPONENT, WP_MOST_EXPONENT, usual.exponent);
+    if (sync.exponent < 5)
+        wp_plugin_log(WP_LOG_WARN,
+                      WP_METRICQ_VARIABLE "_SYNC_EXPONENT=%d makes a pattern too short to be told "
+                                          "from its own side lobes; use 5 or more",
+                      sync.exponent);
     wp_plugin_duration("SYNC_QUANTUM", WP_NS_PER_S, 10 * WP_NS_PER_US, WP_NS_PER_S / 2,
                        &sync.quantum_ns);
     wp_plugin_duration("SYNC_SAMPLING", WP_NS_PER_S, 10, sync.quantum_ns, &sync.sampling_ns);

@@ -30,6 +30,11 @@ static void die_after_all(int number)
     raise(number);
 }
 
+static void finalize(void)
+{
+    MPI_Finalize();
+}
+
 static void require_action(void (*expected)(int))
 {
     struct sigaction present;
@@ -64,6 +69,14 @@ static void end(const char *way)
         MPI_Abort(WORLD, 7);
     if (strcmp(way, "exit") == 0)
         exit(7);
+    if (strcmp(way, "at-exit") == 0)
+        exit(0);
+    if (strcmp(way, "allocate") == 0) {
+        void *volatile block = malloc((size_t)1 << 30);
+        REQUIRE(block);
+        free(block);
+        return;
+    }
     if (strcmp(way, "kill") == 0)
         raise(SIGKILL);
     if (strcmp(way, "late-handler") == 0) {
@@ -87,6 +100,8 @@ int main(int argc, char **argv)
     bool early = strcmp(argv[1], "early-handler") == 0;
     if (early)
         signal(SIGTERM, note);
+    if (strcmp(argv[1], "at-exit") == 0)
+        atexit(finalize);
     start_mpi(MPI_THREAD_SINGLE);
     require_action(early ? note : SIG_DFL);
     for (int i = 0; i < 10; i++) {

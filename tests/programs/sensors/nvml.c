@@ -1,10 +1,18 @@
 /* Stands in for libnvidia-ml.so.1: two GPUs of 200 and 300 W, whose energy steps every 100 ms. */
 #include "stand_in.h"
 
+#include <unistd.h>
+
 enum { SUCCESS, UNINITIALIZED, NOT_SUPPORTED = 3, NO_PERMISSION, NO_DRIVER = 9, GPU_LOST = 15 };
 
 static unsigned watts[] = {200, 300};
 static int users;
+
+static void hang_if_due(void)
+{
+    while (is_case("hung") && seconds() > 100.5)
+        pause();
+}
 
 int nvmlInit_v2(void)
 {
@@ -14,6 +22,7 @@ int nvmlInit_v2(void)
 
 int nvmlShutdown(void)
 {
+    hang_if_due();
     return users-- > 0 ? SUCCESS : UNINITIALIZED;
 }
 
@@ -31,6 +40,7 @@ int nvmlDeviceGetHandleByIndex_v2(unsigned index, unsigned **gpu)
 
 int nvmlDeviceGetTotalEnergyConsumption(const unsigned *gpu, uint64_t *millijoules)
 {
+    hang_if_due();
     if (is_case("pascal"))
         return NOT_SUPPORTED;
     if (is_case("lost") && gpu == watts && seconds() > 100.5)

@@ -18,10 +18,17 @@ static void note(const char *call)
     }
 }
 
+static void destroy_statics(void)
+{
+    note("destructor");
+}
+
 static int32_t initialize(void)
 {
     note("initialize");
     seconds();
+    if (is_case("statics"))
+        atexit(destroy_statics);
     return is_case("broken");
 }
 
@@ -74,6 +81,10 @@ static uint64_t value_at(int32_t id, uint64_t ticks)
 {
     double since_s = 1e-9 * (double)(ticks - begin_ticks);
     wp_metric_sample power = {.real = is_case("gap") && since_s > 0.5 && since_s < 1 ? NAN : 80};
+    if (is_case("reset") && since_s > 0.5)
+        since_s -= 0.5;
+    if (is_case("frozen") && since_s > 0.3)
+        since_s = since_s < 1 ? 0.3 : since_s - 0.7;
     return id == 0 ? power.bits : id == 1 ? (uint64_t)(5000 + 80e3 * since_s) : (uint64_t)-3;
 }
 

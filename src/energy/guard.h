@@ -1,0 +1,16 @@
+/* Keeps a driver or a vendor's library that stops answering from holding up the sampler. */
+#pragma once
+
+#include "energy/sensor.h"
+
+/* From now on, another thread reads the slow counters among those from number `first` on. */
+void wp_sensors_guard(wp_sensors *sensors, size_t first);
+
+/* Returns 0, or an errno value: ETIMEDOUT for as long as the counter's source does not answer. */
+int wp_counter_read(const wp_counter *counter, int64_t *reading);
+
+/* The CPU time of those threads. */
+int64_t wp_sensors_guards_cpu_ns(const wp_sensors *sensors);
+
+/* Ends those threads, and closes the devices. What does not answer is left as it is. */
+void wp_sensors_close_devices(wp_sensors *sensors);
