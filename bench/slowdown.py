@@ -53,6 +53,8 @@ def main() -> None:
     print(f"without wattpath  {median_and_interval([bare for bare, _ in pairs], '.3f')} s")
     print(f"added             {median_and_interval([1e3 * (b - a) for a, b in pairs], '.0f')} ms")
     print(f"slower by         {median_and_interval([b / a - 1 for a, b in pairs], '.2%')}")
+    bare, with_tool = (sorted(series)[: max(len(series) // 4, 1)] for series in zip(*pairs))
+    print(f"quickest quarter  {statistics.mean(with_tool) / statistics.mean(bare) - 1:.2%}")
     print(f"its own estimate  {median_and_interval(estimates, '.2%')}")
 
 
