@@ -62,6 +62,7 @@ def test_reports_of_otf_cpt(scale):
     assert "'Total runtime (in s)'" in run(WATTPATH, "compare", "notes.txt", status=1).stderr
 
 
+@pytest.mark.timed
 def test_a_report_of_ee_cpt_gives_its_factors_of_time():
     env = {"OTFCPT_OPTIONS": "data_path=ee", "WATTPATH_SYSFS": "/nowhere"}
     OPENMPI.run(2, "env", f"LD_PRELOAD={LIBRARY}", OPENMPI.compile("sleeper.c"), 400, 0, env=env)

@@ -98,6 +98,7 @@ def test_gccs_runtime_gives_no_openmp_factors():
         assert math.isnan(value) == name.startswith("openmp.")
 
 
+@pytest.mark.timed
 def test_main_result_is_the_estimated_energy():
     """Rank 0 sleeps for one half of the run and polls for the other, so its waiting is dear."""
     text = launch(mpi_program(), "uneven meet", env={"WATTPATH_BUSY_WATTS": 1000}).stdout
@@ -134,6 +135,7 @@ def test_without_energy_the_time_factors_are_the_main_result():
     check_against_paper(process.stdout, MAIN_HEADING, scale=100)
 
 
+@pytest.mark.timed
 def test_five_nodes_give_one_report():
     Path("node").write_text(f'WATTPATH_NODE_NAME=node$PMI_RANK exec {mpi_program()} "$@"')
     text = launch("sh", "node uneven meet", "verbose=1", ranks=5).stdout
@@ -143,6 +145,7 @@ def test_five_nodes_give_one_report():
     assert factors(text, TIME_HEADING)["load_balance"] == pytest.approx(balance, abs=TOLERANCE)
 
 
+@pytest.mark.timed
 def test_verbose_adds_times_counts_and_logs():
     Path("out-2x1.txt").write_text("an earlier run\n" * 1000)
     options = "verbose=1 data_path=out log_path=log print_max_rss=1"

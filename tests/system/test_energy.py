@@ -72,6 +72,7 @@ def test_changing_power_with_wraps_and_overlapping_zones(mpi):
     assert "estimated" not in process.stderr
 
 
+@pytest.mark.timed
 def test_a_frozen_counter_is_a_gap():
     program = OPENMPI.compile("heated_phases.c")
     with FakeSysfs("sys") as sysfs:
@@ -94,6 +95,7 @@ def test_a_program_without_mpi_is_metered_from_outside():
     assert result["energy"]["joules"] == pytest.approx(100 * result["run"]["seconds"], rel=0.1)
 
 
+@pytest.mark.timed
 def test_without_a_sensor_energy_is_estimated_from_the_given_watts():
     Path("sys").mkdir()
     options = ["--sysfs", "sys", "--idle-watts", "10", "--busy-watts", "10"]

@@ -121,6 +121,8 @@ def joules(samples):
     return sum(float(row["value"]) * (row["end"] - row["begin"]) for row in samples)
 
 
+# The last sample ends when the sampler wakes, a little after the run that the report covers.
+@pytest.mark.timed
 def test_power_samples_add_up_to_the_energy_of_the_report():
     with FakeSysfs("sys") as sysfs:
         sysfs.zone("intel-rapl:0", "package-0", watts=100, range_joules=20)
@@ -130,16 +132,17 @@ def test_power_samples_add_up_to_the_energy_of_the_report():
     rows = export()[0]
     counted, beside = select(rows, basis="counted"), select(rows, basis="beside")
     assert len(counted) > 5
-    assert joules(counted) == pytest.approx(report("out")["energy"]["joules"], rel=0.001)
+    assert joules(counted) == pytest.approx(report("out")["energy"]["joules"], rel=0.005)
     assert joules(beside) == pytest.approx(3 * joules(counted), rel=0.2)
     assert not [row for row in rows if "dram" in row["name"]], "a frozen counter is not 0 W"
 
 
+@pytest.mark.timed
 def test_power_without_a_sensor_is_marked_as_estimated():
     MPICH.run(1, *traced("sleeps"), env={"WATTPATH_SYSFS": Path.cwd()})
     samples = select(export()[0], kind="sample")
     assert set(columns(samples, "basis")) == {"estimated"}
-    assert joules(samples) == pytest.approx(report("out")["energy"]["joules"], rel=0.001)
+    assert joules(samples) == pytest.approx(report("out")["energy"]["joules"], rel=0.005)
 
 
 def test_an_abort_saves_what_there_is():
