@@ -1,0 +1,58 @@
+#!/bin/bash
+# Usage: bench/applications.sh empty|lammps|gromacs STEPS [SLOWDOWN_OPTION...]
+# Makes the input of a real application and hands the job to slowdown.py.
+set -euo pipefail
+bench=$(dirname "$(readlink -f "$0")")
+
+usage() {
+    sed -n '2s/^# //p' "$0" >&2
+    exit 2
+}
+
+# Each of these writes its input here, and sets `job`.
+empty() {
+    mpicc -O2 "$bench/exchanges.c" -o exchanges
+    job=(./exchanges "$steps")
+}
+
+lammps() {
+    cat >melt <<END
+units lj
+lattice fcc 0.8442
+region cube block 0 10 0 10 0 10
+create_box 1 cube
+create_atoms 1 box
+mass 1 1
+velocity all create 2 4711 loop geom
+pair_style lj/cut 2.5
+pair_coeff 1 1 1 1
+neigh_modify every 20 delay 0 check no
+fix move all nve
+run $steps
+END
+    job=(lmp -in melt -log none)
+}
+
+gromacs() {
+    printf '#include "oplsaa.ff/%s.itp"\n' forcefield spce >topol.top
+    printf '%s\n' '[ system ]' water '[ molecules ]' >>topol.top
+    printf '%s\n' "nsteps = $steps" 'dt = 0.002' 'coulombtype = PME' 'gen-vel = yes' 'gen-seed = 1' \
+        >grompp.mdp
+    gmx solvate -cs spc216 -box 3.5 -p topol.top -o conf.gro &>log || { cat log >&2; exit 1; }
+    gmx grompp &>log || { cat log >&2; exit 1; }
+    # Its tuning follows the clock, and would give each run different work.
+    job=(gmx_mpi mdrun -ntomp 1 -dlb no -notunepme -nobackup -noconfout)
+}
+
+(($# >= 2)) || usage
+steps=$2
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+case $1 in
+empty) empty ;;
+lammps) lammps ;;
+gromacs) gromacs ;;
+*) usage ;;
+esac
+"$bench/slowdown.py" "${@:3}" -- "${job[@]}"
