@@ -40,8 +40,8 @@ gromacs() {
         >grompp.mdp
     gmx solvate -cs spc216 -box 3.5 -p topol.top -o conf.gro &>log || { cat log >&2; exit 1; }
     gmx grompp &>log || { cat log >&2; exit 1; }
-    # Its tuning follows the clock, and would give each run different work.
-    job=(gmx_mpi mdrun -ntomp 1 -dlb no -notunepme -nobackup -noconfout)
+    # Without -reprod, it and FFTW tune themselves by the clock, and each run does different work.
+    job=(gmx_mpi mdrun -ntomp 1 -reprod -nobackup -noconfout)
 }
 
 (($# >= 2)) || usage
