@@ -12,7 +12,7 @@ usage() {
 # Each of these writes its input here, and sets `job`.
 empty() {
     mpicc -O2 "$bench/exchanges.c" -o exchanges
-    job=(./exchanges "$steps")
+    job=("$PWD/exchanges" "$steps")
 }
 
 lammps() {
@@ -30,7 +30,7 @@ neigh_modify every 20 delay 0 check no
 fix move all nve
 run $steps
 END
-    job=(lmp -in melt -log none)
+    job=(lmp -in "$PWD/melt" -log none)
 }
 
 gromacs() {
@@ -41,7 +41,7 @@ gromacs() {
     gmx solvate -cs spc216 -box 3.5 -p topol.top -o conf.gro &>log || { cat log >&2; exit 1; }
     gmx grompp &>log || { cat log >&2; exit 1; }
     # Without -reprod, it and FFTW tune themselves by the clock, and each run does different work.
-    job=(gmx_mpi mdrun -ntomp 1 -reprod -nobackup -noconfout)
+    job=(gmx_mpi mdrun -s "$PWD/topol.tpr" -ntomp 1 -reprod -noconfout)
 }
 
 (($# >= 2)) || usage
