@@ -21,14 +21,6 @@ BUILD = Path(__file__).resolve().parents[1] / "build"
 AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 
 
-def signal_descendants(pid: int, number: int) -> None:
-    for children in Path(f"/proc/{pid}/task").glob("*/children"):
-        with contextlib.suppress(ProcessLookupError, FileNotFoundError):
-            for child in map(int, children.read_text().split()):
-                signal_descendants(child, number)
-                os.kill(child, number)
-
-
 class Job:
     """Runs in turns, and adds up their time."""
 
@@ -38,8 +30,12 @@ class Job:
         self.seconds = 0.0
 
     def signal_ranks(self, number: int) -> None:
+        """Open MPI gives each rank a process group, which also holds wattpath's processes."""
         if self.launcher and self.launcher.returncode is None:
-            signal_descendants(self.launcher.pid, number)
+            pid = self.launcher.pid
+            for rank in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(int(rank), number)
 
     def goes_on_after(self, seconds: float | None) -> bool:
         begin = time.monotonic()
