@@ -49,6 +49,13 @@ def test_workers_keep_their_large_stacks():
     assert profile(*command)[1]["run"]["threads"] == 2
 
 
+def test_each_thread_keeps_its_floating_point_state():
+    program = build("gcc", "openmp_rounding.c", "-Wl,--no-as-needed", "-lm")
+    process, measured = profile(program)
+    assert measured["run"]["threads"] == 3
+    assert process.stdout == run(program).stdout == "raised\nup up\ndown down\nup down up\n"
+
+
 def test_a_program_may_end_with_pthread_exit():
     measured = profile(build("gcc", "openmp_places.c", "-DLEAVES"), timeout=20)[1]["run"]
     assert measured["complete"] and "openmp_places" in measured["command"]

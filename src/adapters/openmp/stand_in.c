@@ -81,6 +81,8 @@ static char **add_gcc_defaults(char **entry)
 {
     entry = add_stack_size(entry);
     *entry++ = "KMP_WARNINGS=false";
+    /* LLVM's would reset rounding, denormals and exception flags around each region. */
+    *entry++ = "KMP_INHERIT_FP_CONTROL=false";
     if (!getenv("OMP_SCHEDULE"))
         *entry++ = "OMP_SCHEDULE=dynamic,1";
     /* An idle thread of GCC's spins for a few milliseconds, and one of LLVM's for 200. */
