@@ -75,7 +75,7 @@ void wp_clock_end_calibration(wp_clock *clock)
     uint64_t ticks;
     int64_t now_ns;
     read_both_clocks(&ticks, &now_ns);
-    if (ticks > clock->origin_ticks)
+    if ((int64_t)(ticks - clock->origin_ticks) > (now_ns - clock->origin_ns) / 8)
         clock->ns_per_tick_q32 = (int64_t)(((__int128)(now_ns - clock->origin_ns) << 32) /
                                            (ticks - clock->origin_ticks));
 }

@@ -13,7 +13,7 @@
 typedef struct {
     uint64_t origin_ticks;
     int64_t origin_ns;       /* CLOCK_MONOTONIC at origin_ticks */
-    int64_t ns_per_tick_q32; /* 32.32 fixed point; 0 selects clock_gettime */
+    int64_t ns_per_tick_q32; /* 32.32 fixed point, below 8; 0 selects clock_gettime */
 } wp_clock;
 
 int64_t wp_monotonic_ns(void);
@@ -43,8 +43,9 @@ WP_INLINE uint64_t wp_clock_ticks(void)
 
 WP_INLINE int64_t wp_clock_span_ns(const wp_clock *clock, uint64_t since_ticks)
 {
-    int64_t ticks = (int64_t)(wp_clock_ticks() - since_ticks);
-    return (int64_t)(((__int128)ticks * clock->ns_per_tick_q32) >> 32);
+    /* Scaled so that the answer is the product's upper half: a shift across halves is slow. */
+    int64_t ticks_q4 = (int64_t)((wp_clock_ticks() - since_ticks) << 4);
+    return (int64_t)(((__int128)ticks_q4 * (clock->ns_per_tick_q32 << 28)) >> 64);
 }
 
 WP_INLINE int64_t wp_clock_now_ns(const wp_clock *clock)
