@@ -9,7 +9,10 @@ static void print_modes(int threads)
 #pragma omp parallel num_threads(threads)
     modes[omp_get_thread_num()] = fegetround();
     for (int i = 0; i < threads; i++)
-        printf("%s%c", modes[i] == FE_UPWARD ? "up" : modes[i] == FE_DOWNWARD ? "down" : "near",
+        printf("%s%c",
+               modes[i] == FE_UPWARD     ? "up"
+               : modes[i] == FE_DOWNWARD ? "down"
+                                         : "near",
                i + 1 < threads ? ' ' : '\n');
 }
 
