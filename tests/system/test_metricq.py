@@ -98,7 +98,9 @@ def publishing(server, *messages):
 
 
 def offset_in(message):
-    return float(re.search(r"is synchronised: offset (\S+) s, drift \S+ ppm; confid", message)[1])
+    found = re.search(r"is synchronised: offset (\S+) s, drift \S+ ppm; confid", message)
+    assert found, message
+    return float(found[1])
 
 
 def rise_in_trace(rows, near_s):
