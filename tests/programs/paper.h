@@ -48,6 +48,13 @@ static inline void paper_sleep(double milliseconds)
     }
 }
 
+/* A test that a stalling machine has spoilt plays its program again, this many times slower. */
+static inline double paper_stretch(void)
+{
+    const char *factor = getenv("PAPER_STRETCH");
+    return factor ? strtod(factor, NULL) : 1;
+}
+
 static inline paper_step *paper_add(const char *kind, double start_s)
 {
     static __thread int thread;
@@ -112,7 +119,7 @@ static inline void paper_work(double milliseconds)
 {
     double start_s = paper_now_s();
     if (milliseconds > 0)
-        paper_sleep(milliseconds);
+        paper_sleep(milliseconds * paper_stretch());
     paper_add("work", start_s);
 }
 

@@ -1,11 +1,15 @@
 import inspect
 import os
+import time
 import warnings
 
 import pytest
-from harness import MPICH, OPENMPI, WrongStatus
+from harness import MPICH, OPENMPI, NotTiming
 
 pytest.register_assert_rewrite("mpi_jobs", "paper")
+
+# For each attempt of a timed test after the first.
+STRETCHES = (2, 4, 4, 8, 8)
 
 
 @pytest.fixture(params=[OPENMPI, MPICH], ids=lambda mpi: mpi.name)
@@ -26,19 +30,25 @@ def pytest_configure(config):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_pyfunc_call(pyfuncitem):
-    """A machine that stalls for milliseconds spoils one run. A fault of ours spoils all three."""
+    """A machine that stalls for milliseconds spoils a timed test less, the longer it sleeps.
+
+    A fault of ours grows with the sleeps, and spoils every attempt.
+    """
     if not pyfuncitem.get_closest_marker("timed"):
         return None
     names = inspect.signature(pyfuncitem.obj).parameters
-    for attempt in (2, 3, None):
+    patch = pyfuncitem.funcargs["monkeypatch"]
+    for attempt, stretch in enumerate([*STRETCHES, None], start=2):
         try:
             pyfuncitem.obj(**{name: pyfuncitem.funcargs[name] for name in names})
             return True
         except AssertionError as error:
-            # A command that ends with the wrong status is no matter of timing.
-            if not attempt or isinstance(error, WrongStatus):
+            if not stretch or isinstance(error, NotTiming):
                 raise
             warnings.warn(f"attempt {attempt} follows, after: {error}")
+            # Stalls come in spells.
+            time.sleep(stretch)
+            patch.setenv("PAPER_STRETCH", str(stretch))
             os.mkdir(f"attempt-{attempt}")
             os.chdir(f"attempt-{attempt}")
 

@@ -27,8 +27,8 @@ BASE_ENVIRONMENT = {
 }
 
 
-class WrongStatus(AssertionError):
-    pass
+class NotTiming(AssertionError):
+    """A failure that no busy machine explains. A timed test gets no further attempt after it."""
 
 
 def need(program):
@@ -66,7 +66,7 @@ def run(*command, env=None, cwd=None, status=0, timeout=90, stdin=None):
                 os.killpg(process.pid, signal.SIGKILL)
             pytest.fail(f"{command} still ran after {timeout} s")
     if status not in (None, process.returncode):
-        raise WrongStatus(f"{command}: {process.returncode}\n{out}\n{err}")
+        raise NotTiming(f"{command}: {process.returncode}\n{out}\n{err}")
     return subprocess.CompletedProcess(command, process.returncode, out, err)
 
 

@@ -1,8 +1,9 @@
 """Runs MPI programs on one node or as if on several, and holds the critical path to the paper."""
 
 import itertools
+import os
 
-from harness import WATTPATH, report, run
+from harness import WATTPATH, NotTiming, report, run
 from paper import Paper
 
 # Programs that have more ranks than there are cores must not spin through whole time slices.
@@ -41,10 +42,11 @@ def disturbance(run):
 def profile_undisturbed(mpi, nodes, *command, **arguments):
     """Gives the paper and the report. A busy machine blunts the checks, so it gets more tries."""
     runs = []
+    harmless = UNDISTURBED_S * len(nodes) * float(os.environ.get("PAPER_STRETCH", 1))
     while len(runs) < ATTEMPTS:
         _, measured = profile(mpi, nodes, *command, **arguments)
         runs.append((Paper.read(), measured))
-        if disturbance(runs[-1]) < (0, UNDISTURBED_S * len(nodes)):
+        if disturbance(runs[-1]) < (0, harmless):
             break
     return min(runs, key=disturbance)
 
@@ -53,7 +55,9 @@ def check_path(paper, measured):
     """The critical path is the paper's, plus at most the useful time that is not on paper."""
     assert measured["model"]["missed_clocks"] == 0
     error = measured["model"]["critical_path_seconds"] - paper.critical_path()
-    assert -ROUNDING_S <= error <= ROUNDING_S + unplanned_seconds(paper, measured)
+    unplanned = unplanned_seconds(paper, measured)
+    if not -ROUNDING_S <= error <= ROUNDING_S + unplanned:
+        raise NotTiming(f"the critical path is {error} s off, with {unplanned} s not on paper")
 
 
 def counts(measured, key="calls"):

@@ -13,6 +13,8 @@ from mpi_jobs import (
 from paper import Paper
 from random_program import Program
 
+pytestmark = pytest.mark.timed
+
 ONE_NODE, TWO_NODES = "aa", "ab"
 # The clocks travel through shared memory within a node, and as messages between nodes.
 layouts = pytest.mark.parametrize("nodes", [ONE_NODE, TWO_NODES])

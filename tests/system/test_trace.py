@@ -121,7 +121,15 @@ def joules(samples):
     return sum(float(row["value"]) * (row["end"] - row["begin"]) for row in samples)
 
 
-# The last sample ends when the sampler wakes, a little after the run that the report covers.
+def check_sum(samples, measured):
+    """The first and the last sample reach a little beyond the run, which the report covers."""
+    beyond = max(samples[-1]["end"] - samples[0]["begin"] - measured["run"]["seconds"], 0)
+    assert beyond < 0.03
+    outside = beyond * max(float(samples[edge]["value"]) for edge in (0, -1))
+    total = joules(samples)
+    assert 0.995 * (total - outside) <= measured["energy"]["joules"] <= 1.005 * total
+
+
 @pytest.mark.timed
 def test_power_samples_add_up_to_the_energy_of_the_report():
     with FakeSysfs("sys") as sysfs:
@@ -132,7 +140,7 @@ def test_power_samples_add_up_to_the_energy_of_the_report():
     rows = export()[0]
     counted, beside = select(rows, basis="counted"), select(rows, basis="beside")
     assert len(counted) > 5
-    assert joules(counted) == pytest.approx(report("out")["energy"]["joules"], rel=0.005)
+    check_sum(counted, report("out"))
     assert joules(beside) == pytest.approx(3 * joules(counted), rel=0.2)
     assert not [row for row in rows if "dram" in row["name"]], "a frozen counter is not 0 W"
 
@@ -142,7 +150,7 @@ def test_power_without_a_sensor_is_marked_as_estimated():
     MPICH.run(1, *traced("sleeps"), env={"WATTPATH_SYSFS": Path.cwd()})
     samples = select(export()[0], kind="sample")
     assert set(columns(samples, "basis")) == {"estimated"}
-    assert joules(samples) == pytest.approx(report("out")["energy"]["joules"], rel=0.005)
+    check_sum(samples, report("out"))
 
 
 def test_an_abort_saves_what_there_is():

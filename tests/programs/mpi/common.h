@@ -53,7 +53,7 @@ static inline MPI_Comm evens_and_odds(void)
 
 static inline int sleep_in_query(void *milliseconds, MPI_Status *status)
 {
-    paper_sleep(*(double *)milliseconds);
+    paper_sleep(*(double *)milliseconds * paper_stretch());
     *(double *)milliseconds = 0;
     MPI_Status_set_cancelled(status, 0);
     return MPI_Status_set_elements(status, MPI_BYTE, 0);
