@@ -20,7 +20,7 @@ const wp_setting wp_setting_table[] = {
     {"keep-libgomp", .type = WP_SETTING_FLAG, FIELD(keep_libgomp),
      .help = "leave GCC's OpenMP runtime in place, and OpenMP unobserved"},
     {"force-libomp", .type = WP_SETTING_FLAG, FIELD(force_libomp),
-     .help = "replace GCC's runtime even if the program uses dlopen or pthread_exit"},
+     .help = "replace GCC's runtime even where LLVM's is a risk to the program"},
     {"libomp", .type = WP_SETTING_PATH, FIELD(libomp),
      .help = "LLVM's OpenMP runtime (default: the one that the build found)"},
     {"sysfs", .type = WP_SETTING_PATH, FIELD(sysfs), .fallback = "/sys",

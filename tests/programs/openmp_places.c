@@ -1,8 +1,6 @@
-/* Threads that wait at known lines, come and go, use much stack, or outlive the main thread. */
+/* Threads that wait at known lines, use much stack, or outlive the main thread. */
 #include "paper.h"
 
-#include <dirent.h>
-#include <malloc.h>
 #include <omp.h>
 #include <pthread.h>
 #include <string.h>
@@ -18,33 +16,6 @@ static void wait_at_known_lines(void)
     }
 }
 
-static void *lead_team(void *sum)
-{
-#pragma omp parallel num_threads(2)
-#pragma omp task
-#pragma omp atomic
-    ++*(int *)sum;
-    return NULL;
-}
-
-static void come_and_go(int count)
-{
-    int sum = 0, descriptors = 0;
-    for (int i = 0; i < count; i++) {
-        pthread_t thread;
-        pthread_create(&thread, NULL, lead_team, &sum);
-        pthread_join(thread, NULL);
-    }
-    /* Until the sampler has met them all. */
-    usleep(200000);
-    DIR *listing = opendir("/proc/self/fd");
-    while (listing && readdir(listing))
-        descriptors++;
-    if (sum != 2 * count || !listing || closedir(listing))
-        exit(1);
-    printf("%d %zu\n", descriptors, mallinfo2().uordblks);
-}
-
 static __attribute__((noinline)) void use_stack(void)
 {
     volatile char large[100 << 20];
@@ -54,10 +25,7 @@ static __attribute__((noinline)) void use_stack(void)
 
 int main(int count, char **words)
 {
-    if (count > 1 && strcmp(words[1], "threads") == 0) {
-        come_and_go(100);
-        come_and_go(1000);
-    } else if (count > 1 && strcmp(words[1], "deep") == 0) {
+    if (count > 1 && strcmp(words[1], "deep") == 0) {
 #pragma omp parallel num_threads(2)
         use_stack();
     } else {

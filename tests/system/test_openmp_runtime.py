@@ -1,5 +1,8 @@
 """LLVM's OpenMP runtime stands in for GCC's only where that is safe."""
 
+import signal
+from pathlib import Path
+
 import pytest
 from harness import run
 from openmp_builds import PASSIVE, build, needs_ompt, profile
@@ -61,6 +64,18 @@ def test_a_program_may_end_with_pthread_exit():
     assert measured["complete"] and "openmp_places" in measured["command"]
 
 
+def test_tasks_in_threads_that_end_keep_libgomp():
+    process, _ = profile(build("gcc", "openmp_threads.c"), "deferred")
+    assert "libgomp stays" in process.stderr and "may make tasks in a thread" in process.stderr
+
+
+def test_the_stand_in_leaves_no_file_when_it_is_killed():
+    command = ["sh", "-c", 'echo $$ && exec "$0"', build("gcc", "openmp_until_killed.c")]
+    process, measured = profile(*command, status=-signal.SIGTERM)
+    assert measured["run"]["threads"] == 2
+    assert not list(Path("/dev/shm").glob(f"__KMP_REGISTERED_LIB_{int(process.stdout)}_*"))
+
+
 def test_force_libomp():
     process, _ = profile(build("gcc", PROGRAM, "-DLOADS_PLUGINS"), options=["--force-libomp"])
     assert process.stdout.startswith("libomp:")
@@ -79,7 +94,7 @@ def test_short_lived_threads_leave_nothing_behind():
         before, after = (list(map(int, line.split())) for line in output.splitlines())
         return after[0] - before[0], after[1] - before[1]
 
-    program = build("clang", "openmp_places.c")
-    _, plain_bytes = growth(run(program, "threads", env=PASSIVE).stdout)
-    descriptors, heap_bytes = growth(profile(program, "threads")[0].stdout)
+    program = build("clang", "openmp_threads.c")
+    _, plain_bytes = growth(run(program, env=PASSIVE).stdout)
+    descriptors, heap_bytes = growth(profile(program)[0].stdout)
     assert descriptors == 0 and heap_bytes - plain_bytes < 16_000

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define LIBGOMP "libgomp.so.1"
@@ -112,6 +113,14 @@ void wp_notice_stand_in(void)
     wp_stands_in = find_stand_in();
 }
 
+/* The runtime keeps a file to detect a second copy of itself, and a kill would leave it behind. */
+static void remove_registration(void)
+{
+    char name[64];
+    snprintf(name, sizeof name, "/__KMP_REGISTERED_LIB_%d_%d", (int)getpid(), (int)getuid());
+    shm_unlink(name);
+}
+
 void wp_start_stand_in(void)
 {
     void *runtime = find_stand_in();
@@ -131,6 +140,7 @@ void wp_start_stand_in(void)
     start();
     environ = own;
     free(adjusted);
+    remove_registration();
 }
 
 void wp_announce_stand_in(void)

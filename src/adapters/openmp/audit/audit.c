@@ -30,6 +30,7 @@ static struct {
     char **arguments;
     enum { UNASKED, REPLACED, KEPT } libgomp;
     bool running; /* the program's code, so that it cannot start again */
+    bool has_tasks, has_own_threads;
     wp_settings settings;
     wp_elf libomp;
 } audit;
@@ -71,6 +72,38 @@ static bool imports_suit(const wp_elf *elf, const char *name, bool is_trusted, w
     return true;
 }
 
+static bool starts_thread(const char *symbol)
+{
+    static const char cxx_thread[] = "_ZNSt6thread15_M_start_thread";
+    return strcmp(symbol, "pthread_create") == 0 || strcmp(symbol, "thrd_create") == 0 ||
+           strncmp(symbol, cxx_thread, strlen(cxx_thread)) == 0;
+}
+
+/*
+ * When a thread of the program's own ends, LLVM's runtime frees the memory of the tasks that it
+ * made, though workers still hold some. A library without OpenMP, such as an MPI, is taken to keep
+ * its threads to itself.
+ */
+static bool threads_suit(const wp_elf *elf, const char *name, bool is_program, wp_error *reason)
+{
+    bool uses_openmp = false, tasks = false, threads = false;
+    wp_elf_symbol symbol;
+    for (size_t cursor = 0; wp_elf_next_import(elf, &cursor, &symbol);) {
+        uses_openmp |= is_from_libgomp(&symbol);
+        tasks |= strncmp(symbol.name, "GOMP_task", strlen("GOMP_task")) == 0;
+        threads |= starts_thread(symbol.name);
+    }
+    threads &= is_program || uses_openmp;
+    audit.has_tasks |= tasks;
+    audit.has_own_threads |= threads;
+    if ((tasks && audit.has_own_threads) || (threads && audit.has_tasks))
+        return wp_fail(reason,
+                       "%.400s may make tasks in a thread that then ends, which can crash LLVM's "
+                       "libomp (--force-libomp takes that risk)",
+                       name);
+    return true;
+}
+
 static bool suits(const struct link_map *object, wp_error *reason)
 {
     bool is_program = object == audit.program;
@@ -84,7 +117,9 @@ static bool suits(const struct link_map *object, wp_error *reason)
     /* Started as an argument of the loader, the program is not the process's executable. */
     if ((is_program && !getauxval(AT_BASE)) || !wp_elf_open(&elf, is_program ? PROGRAM : name))
         return wp_fail(reason, "the symbols of %.800s cannot be read", name);
-    bool suited = imports_suit(&elf, name, !is_program || audit.settings.force_libomp, reason);
+    bool forced = audit.settings.force_libomp;
+    bool suited = imports_suit(&elf, name, !is_program || forced, reason) &&
+                  (forced || threads_suit(&elf, name, is_program, reason));
     wp_elf_close(&elf);
     return suited;
 }
