@@ -29,22 +29,35 @@ struct wp_symbol_file {
     char *symbol, *name;
 };
 
-static bool has_build_id(Dwfl_Module *module, const char *wanted)
+typedef struct {
+    char digits[65];
+} hexadecimal;
+
+static hexadecimal build_id_of(Dwfl_Module *module)
 {
     const unsigned char *bytes;
     GElf_Addr unused;
     int length = dwfl_module_build_id(module, &bytes, &unused);
-    char id[65] = "";
-    for (size_t i = 0; (int)i < length && 2 * i + 2 < sizeof id; i++)
-        snprintf(&id[2 * i], 3, "%02x", bytes[i]);
-    return strcmp(id, wanted) == 0;
+    hexadecimal id = {""};
+    for (size_t i = 0; (int)i < length && 2 * i + 2 < sizeof id.digits; i++)
+        snprintf(&id.digits[2 * i], 3, "%02x", bytes[i]);
+    return id;
+}
+
+/* Debian's packages give the name that the search by build id has in its last part. */
+static bool names_build_id(Dwfl_Module *module, const char *link)
+{
+    hexadecimal id = build_id_of(module);
+    size_t length = strlen(id.digits);
+    return length > 2 && strncmp(link, id.digits + 2, length - 2) == 0;
 }
 
 /* The full search loads an HTTP client, which takes longer than all the rest of a report. */
 static int find_if_named(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
                          const char *path, const char *link, GElf_Word checksum, char **found)
 {
-    return (link ? dwfl_standard_find_debuginfo : dwfl_build_id_find_debuginfo)(
+    bool named = link && !names_build_id(module, link);
+    return (named ? dwfl_standard_find_debuginfo : dwfl_build_id_find_debuginfo)(
         module, data, name, base, path, link, checksum, found);
 }
 
@@ -58,7 +71,7 @@ wp_symbol_file *wp_symbol_file_open(const char *path, const char *build_id, bool
         file->module = dwfl_report_elf(file->session, path, path, -1, 0, true);
         dwfl_report_end(file->session, NULL, NULL);
     }
-    if (file && file->module && has_build_id(file->module, build_id))
+    if (file && file->module && strcmp(build_id_of(file->module).digits, build_id) == 0)
         return file;
     wp_symbol_file_close(file);
     return NULL;

@@ -97,6 +97,14 @@ def test_names_outlive_the_program():
     assert place("barrier", REGIONS) in map(where, report("out")["sites"][:3])
 
 
+def test_lines_come_from_a_separate_debug_file():
+    program = OPENMPI.compile(REGIONS)
+    run("objcopy", "--only-keep-debug", program, "copy.debug")
+    run("objcopy", "--strip-all", "--add-gnu-debuglink=copy.debug", program, "copy")
+    _, measured = OPENMPI.profile(2, "out", "./copy", "phases")
+    assert place("barrier", REGIONS) in map(where, measured["sites"][:3])
+
+
 @pytest.mark.parametrize(
     "compiler, source", [("g++", "regions.cpp"), ("gfortran", "fortran/regions.f90")]
 )
