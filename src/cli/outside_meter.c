@@ -35,6 +35,8 @@ static void sample(void *context)
         outside->next_look_ns = 2 * now_ns;
         outside->needless = wp_directory_has_own_job(outside->settings->output);
     }
+    if (outside->needless)
+        wp_sampler_retire(&outside->sampler);
 }
 
 /* A job with MPI hosts the plugins itself. Some take seconds to start, which is then spared. */

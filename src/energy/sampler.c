@@ -71,6 +71,11 @@ int64_t wp_sampler_cpu_ns(const wp_sampler *sampler)
     return atomic_load(&sampler->cpu_ns);
 }
 
+void wp_sampler_retire(wp_sampler *sampler)
+{
+    atomic_store(&sampler->stopping, true);
+}
+
 void wp_sampler_stop(wp_sampler *sampler)
 {
     if (!sampler->running)

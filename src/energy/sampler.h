@@ -34,3 +34,6 @@ int64_t wp_sampler_cpu_ns(const wp_sampler *sampler);
 
 /* Ends the thread and takes the last sample. Does nothing if the sampler is not running. */
 void wp_sampler_stop(wp_sampler *sampler);
+
+/* From within a sample: the thread takes no more, and ends. wp_sampler_stop must still follow. */
+void wp_sampler_retire(wp_sampler *sampler);

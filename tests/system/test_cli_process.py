@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import WATTPATH, environment, report, run
+from harness import OPENMPI, WATTPATH, environment, report, run
 
 # Prints its process id, then the number of each signal. SIGUSR2 ends it.
 LISTENER = """
@@ -135,3 +135,11 @@ def test_a_nested_run_only_starts_the_program():
     outer, inner = process.stdout.split()
     assert outer == inner
     assert process.stderr.count("-- wattpath") == 1 and len(os.listdir()) == 1
+
+
+def test_the_supervisor_stops_sampling_once_a_job_measures_itself():
+    script = """threads() { ls /proc/$PPID/task | wc -l; }
+        before=$(threads); "$@"; while [ $(threads) = $before ]; do sleep 0.1; done"""
+    job = [*OPENMPI.launcher(2), OPENMPI.compile("regions.c"), "phases"]
+    run(WATTPATH, "run", "-o", "out", "sh", "-c", script, "sh", *job)
+    assert report("out")["run"]["ranks"] == 2
