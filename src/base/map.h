@@ -36,6 +36,13 @@ WP_INLINE void *wp_map_get(const wp_map *map, uint64_t key)
     return map->count ? wp_map_probe(map, key)->value : NULL;
 }
 
+/* Asks the cache for what wp_map_get will read first. */
+WP_INLINE void wp_map_prefetch(const wp_map *map, uint64_t key)
+{
+    if (map->count)
+        __builtin_prefetch(&map->slots[wp_map_home(map, key)]);
+}
+
 /* Adds or replaces. `value` must not be NULL. Only adding can fail, for want of memory. */
 bool wp_map_put(wp_map *map, uint64_t key, void *value);
 

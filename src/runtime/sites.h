@@ -45,12 +45,32 @@ _Static_assert(WP_CONSTRUCT_END <= 1 << 10, "a kind must fit in a key");
 /* Never fails. Past a limit, all new places of a kind share one site. */
 WP_EXPORT wp_site *wp_site_open(wp_thread *thread, const void *address, int kind);
 
+/*
+ * Between two waits at one place, a real program pushes its site out of the cache. These two steps
+ * bring it back while other work goes on, if there is some after each.
+ */
+WP_INLINE void wp_site_expect(const wp_thread *thread, const void *address, int kind)
+{
+    wp_map_prefetch(&thread->sites, wp_site_key(address, kind));
+}
+
+/* NULL if the site is not open yet. */
+WP_INLINE wp_site *wp_site_prefetch(const wp_thread *thread, const void *address, int kind)
+{
+    wp_site *site = wp_map_get(&thread->sites, wp_site_key(address, kind));
+    __builtin_prefetch(site);
+    return site;
+}
+
+WP_INLINE void wp_site_count(wp_site *site, int64_t time_ns)
+{
+    WP_BUMP(site->waits, 1);
+    WP_BUMP(site->time_ns, time_ns);
+}
+
 /* For the calling thread. `address` is a return address or NULL; `kind` a call or a construct. */
 WP_INLINE void wp_site_add(wp_thread *thread, const void *address, int kind, int64_t time_ns)
 {
     wp_site *site = wp_map_get(&thread->sites, wp_site_key(address, kind));
-    if (WP_UNLIKELY(!site))
-        site = wp_site_open(thread, address, kind);
-    WP_BUMP(site->waits, 1);
-    WP_BUMP(site->time_ns, time_ns);
+    wp_site_count(WP_LIKELY(site) ? site : wp_site_open(thread, address, kind), time_ns);
 }

@@ -8,6 +8,7 @@
 typedef struct {
     wp_thread *thread;
     const void *caller;
+    wp_site *site; /* if wp_call_returned has found it */
     wp_call_id id;
     int error;
     int64_t begin_ns; /* as wp_now_ns */
@@ -64,9 +65,12 @@ WP_INLINE bool wp_call_enter(wp_call *call, wp_call_id id, const void *caller, c
         return false;
     call->bytes = 0;
     call->request = NULL;
+    call->site = NULL;
     call->persistent = call->waited = false;
 
     wp_thread *thread = call->thread;
+    __builtin_prefetch(&thread->tallies[id]);
+    wp_site_expect(thread, call->caller, (int)id);
     int64_t clock_ns = wp_clock_now_ns(&wp_runtime.clock);
     call->begin_ns = wp_stopwatch_read(&wp_runtime.ledger->measured, clock_ns);
     call->counts = wp_stopwatch_runs(&wp_runtime.ledger->measured);
@@ -80,6 +84,12 @@ WP_INLINE bool wp_call_enter(wp_call *call, wp_call_id id, const void *caller, c
     if (wp_mpi.events)
         wp_event_begin(&call->event, clock_ns);
     return true;
+}
+
+/* Optional, for speed: directly after the real call. */
+WP_INLINE void wp_call_returned(wp_call *call)
+{
+    call->site = wp_site_prefetch(call->thread, call->caller, (int)call->id);
 }
 
 WP_INLINE int wp_call_leave(wp_call *call)
@@ -101,7 +111,9 @@ WP_INLINE int wp_call_leave(wp_call *call)
         if (WP_UNLIKELY(!tally))
             tally = wp_runtime_add_tally(thread, call->id);
         wp_tally_add(tally, call->bytes, time_ns);
-        if (wp_mpi.chains)
+        if (call->site)
+            wp_site_count(call->site, time_ns);
+        else if (wp_mpi.chains)
             wp_site_add(thread, call->caller, (int)call->id, time_ns);
     }
     if (wp_mpi.events) {

@@ -7,9 +7,10 @@ wp_message wp_send_begin(wp_call *call, int to, int tag, MPI_Comm handle, bool s
         return sent;
     WP_LOCKED;
     wp_comm *comm = wp_comm_find(handle);
-    if (comm && comm->tracked && tag >= 0 && (sent.mailed_to = wp_comm_peer(comm, to)))
-        sent.reply_key =
-            wp_mail_message(call, sent.mailed_to, wp_message_key(comm, tag), synchronous);
+    if (!comm || !comm->tracked || tag < 0 || !(sent.mailed_to = wp_comm_peer(comm, to)))
+        return sent;
+    __builtin_prefetch(sent.mailed_to->traffic);
+    sent.reply_key = wp_mail_message(call, sent.mailed_to, wp_message_key(comm, tag), synchronous);
     return sent;
 }
 

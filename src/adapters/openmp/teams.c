@@ -59,6 +59,8 @@ static wp_team *take_team(wp_omp_thread *self, unsigned most)
 wp_team *wp_team_fork(wp_omp_thread *self, unsigned most, const void *address)
 {
     wp_thread *books = wp_omp_books(self);
+    if (books)
+        wp_site_expect(books, address, WP_CONSTRUCT_PARALLEL);
     int64_t now_ns = wp_omp_now_ns(books);
     wp_omp_enter_runtime(self, books, now_ns);
     wp_team *team = self->missing_teams ? NULL : take_team(self, most);
@@ -72,7 +74,7 @@ wp_team *wp_team_fork(wp_omp_thread *self, unsigned most, const void *address)
     /* Writing the same value would take the line from every worker's cache. */
     if (team->address != address)
         team->address = address;
-    if (wp_stands_in && most > 1)
+    if (most > 1 && wp_stands_in)
         fegetmode(&team->modes);
     team->size = 0;
     team->overhead_ns = 0;
@@ -152,6 +154,8 @@ void wp_team_enter(wp_omp_thread *self, wp_team *team, unsigned size, unsigned i
         task->barriers = 0;
     }
     if (team && index == 0) {
+        if (books)
+            wp_site_prefetch(books, team->address, WP_CONSTRUCT_PARALLEL);
         team->overhead_ns = books ? now_ns - self->stopped_ns : 0;
     } else if (team && books) {
         wp_moment_await(&team->fork, books, now_ns);
@@ -173,6 +177,8 @@ void wp_team_leave(wp_omp_thread *self)
     /* A team of one has no closing barrier. */
     if (task->team && !self->in_runtime) {
         wp_thread *books = wp_omp_books(self);
+        if (books)
+            wp_site_expect(books, task->team->address, WP_CONSTRUCT_PARALLEL);
         wp_omp_enter_runtime(self, books, wp_omp_now_ns(books));
     }
     wp_task_pop_implicit(self);
@@ -197,6 +203,7 @@ void wp_barrier_arrive(wp_omp_thread *self, wp_wait wait)
     self->task = self->implicit;
     self->task->wait = wait;
     if (books) {
+        wp_site_expect(books, wait.address, wait.construct);
         wp_moment moment = wp_moment_of(books, now_ns);
         wp_barrier_return(self, &moment);
     }

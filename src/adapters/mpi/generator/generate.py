@@ -119,6 +119,7 @@ def wrapper(call: Call) -> Iterator[str]:
         yield "    wp_replies_offer();"
     yield from (f"    {line}" for line in call.meaning.before)
     yield f"    call->error = {real};"
+    yield "    wp_call_returned(call);"
     yield from (f"    {line}" for line in call.meaning.after)
     yield "    return wp_call_leave(call);\n}"
     if has_brief:
