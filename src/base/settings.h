@@ -42,8 +42,7 @@ typedef struct {
     bool stopped;
     bool trace;
     int64_t checkpoint_ns; /* 0 is never */
-    bool keep_libgomp, force_libomp;
-    char libomp[PATH_MAX];
+    bool keep_libgomp;
     char sysfs[PATH_MAX];
     int64_t interval_ns; /* 0 lets the sampler choose */
     double idle_watts, busy_watts;

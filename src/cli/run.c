@@ -3,7 +3,6 @@
 
 #include "base/launcher.h"
 #include "cli/environment.h"
-#include "cli/openmp_runtime.h"
 #include "cli/outside_meter.h"
 #include "cli/preflight.h"
 #include "cli/tariff.h"
@@ -122,7 +121,6 @@ static int run(wp_arguments *arguments)
     if (!wp_sensors_check_choice(settings->sensors, &error) ||
         !wp_check_tune_files(command, &error) || !wp_preload_library(&error))
         wp_refuse(WP_EXIT_REFUSED, "%s", error.text);
-    wp_offer_libomp(settings);
     bool supervises = !outer && wp_launch_speaks(), unnamed = !*settings->output;
     if (supervises)
         wp_directory_begin_run();

@@ -77,8 +77,7 @@ static char **plain_environment(void)
         count++;
     char **plain = calloc(count + 1, sizeof *plain);
     for (size_t i = 0; plain && i < count; i++)
-        if (strncmp(environ[i], "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0 &&
-            strncmp(environ[i], "LD_AUDIT=", strlen("LD_AUDIT=")) != 0)
+        if (strncmp(environ[i], "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0)
             plain[kept++] = environ[i];
     return plain;
 }

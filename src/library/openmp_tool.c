@@ -1,5 +1,4 @@
 /* What the OpenMP runtime and the program look for in a preloaded library, and when it starts. */
-#include "adapters/openmp/stand_in.h"
 #include "adapters/openmp/tool.h"
 #include "base/compiler.h"
 #include "library/start.h"
@@ -90,11 +89,8 @@ static __attribute__((constructor)) void start_with_program(void)
 {
     int saved_errno = errno;
     wp_solo_has_used_mpi = has_used_mpi;
-    if (dlsym(RTLD_DEFAULT, "omp_get_num_threads") && wp_is_first_definition("wp_runtime")) {
-        if (measures())
-            wp_start_unless_mpi_will(true);
-        wp_start_stand_in();
-    }
+    if (dlsym(RTLD_DEFAULT, "omp_get_num_threads") && measures())
+        wp_start_unless_mpi_will(true);
     dlerror();
     errno = saved_errno;
 }

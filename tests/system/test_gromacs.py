@@ -75,4 +75,3 @@ def test_report_names_the_largest_loss():
     assert report["largest_loss"] == max(losses, key=lambda cause: losses[cause]["seconds"])
     named = re.search("The largest loss is ([^:]+):", process.stderr)[1]
     assert named.lower().replace(" ", "_") == report["largest_loss"]
-    assert "libomp" in process.stderr

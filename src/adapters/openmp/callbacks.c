@@ -17,7 +17,6 @@ struct ompt_start_tool_result_t *wp_openmp_tool(void)
 #else
 
 #include "adapters/openmp/mutexes.h"
-#include "adapters/openmp/stand_in.h"
 #include "adapters/openmp/tasks.h"
 #include "adapters/openmp/teams.h"
 #include "runtime/job.h"
@@ -60,7 +59,6 @@ static void on_thread_end(ompt_data_t *thread)
 
 static WP_COLD void on_first_region(void)
 {
-    wp_announce_stand_in();
     wp_solo_start(false);
     wp_solo_keep();
 }
@@ -103,8 +101,7 @@ static int construct_of_barrier(ompt_sync_region_t kind)
     case ompt_sync_region_barrier_explicit:
         return WP_CONSTRUCT_BARRIER;
     case ompt_sync_region_barrier_implementation:
-        /* Code from GCC does not say what a barrier is for, and needs none for a reduction. */
-        return wp_stands_in ? WP_CONSTRUCT_BARRIER : WP_CONSTRUCT_REDUCTION;
+        return WP_CONSTRUCT_REDUCTION;
     default:
         return WP_CONSTRUCT_WORKSHARING;
     }
@@ -318,7 +315,6 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *to
         return false;
     int saved_errno = errno;
     find_lock_tests((const void *)lookup);
-    wp_notice_stand_in();
     errno = saved_errno;
     wp_runtime.before_stop = settle_workers;
     atomic_store(&wp_runtime.openmp_observed, true);

@@ -1,9 +1,6 @@
 #include "adapters/openmp/teams.h"
 
-#include "adapters/openmp/stand_in.h"
 #include "adapters/openmp/tasks.h"
-
-#include <fenv.h>
 
 /*
  * A thread may arrive at the next barrier while another still reads the arrivals at this one, but
@@ -27,7 +24,6 @@ struct wp_team {
     _Alignas(WP_CACHE_LINE) wp_team *next;
     unsigned size, barriers;
     int64_t overhead_ns;
-    femode_t modes; /* a new worker of GCC's runtime inherits them */
 };
 
 static wp_team *make_team(unsigned most)
@@ -74,8 +70,6 @@ wp_team *wp_team_fork(wp_omp_thread *self, unsigned most, const void *address)
     /* Writing the same value would take the line from every worker's cache. */
     if (team->address != address)
         team->address = address;
-    if (most > 1 && wp_stands_in)
-        fegetmode(&team->modes);
     team->size = 0;
     team->overhead_ns = 0;
     team->next = self->led;
@@ -139,9 +133,6 @@ void wp_team_enter(wp_omp_thread *self, wp_team *team, unsigned size, unsigned i
 {
     wp_thread *books = wp_omp_books(self);
     int64_t now_ns = wp_omp_now_ns(books);
-    if (WP_UNLIKELY(self->is_new_worker) && team && wp_stands_in)
-        fesetmode(&team->modes);
-    self->is_new_worker = false;
     if (team && (index >= team->capacity || size > team->capacity)) {
         wp_omp_miss_edge();
         team = NULL;

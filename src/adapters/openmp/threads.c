@@ -45,7 +45,7 @@ wp_omp_thread *wp_omp_begin_thread(bool worker)
     wp_dependences_forget(&self->dependences, &self->outermost.variables);
     self->outermost = (wp_task){.implicit = true, .started = true, .owner = self};
     self->task = self->implicit = &self->outermost;
-    self->in_runtime = self->is_new_worker = worker;
+    self->in_runtime = worker;
     self->led = NULL;
     self->missing_implicit = self->missing_teams = 0;
     return wp_omp_this_thread = self;

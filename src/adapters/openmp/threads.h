@@ -46,7 +46,6 @@ struct wp_omp_thread {
     wp_task *implicit;         /* the innermost; never NULL */
     unsigned missing_implicit; /* those inside it that there was no memory for */
     bool in_runtime;
-    bool is_new_worker; /* it has been in no team yet */
     int64_t stopped_ns; /* when it last entered the runtime */
     wp_wait mutex_wait;
 
