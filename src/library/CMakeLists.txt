@@ -1,5 +1,5 @@
 # Everything that runs inside the measured program and needs no mpi.h.
-set(folders runtime trace adapters/openmp adapters/metric_plugins compat/*)
+set(folders runtime trace adapters/openmp adapters/openmp/gomp adapters/metric_plugins compat/*)
 wp_sources(sources ${folders})
 set_source_files_properties(${WP_GENERATED}/calls.c ${WP_GENERATED}/forwarders.c
                             PROPERTIES GENERATED ON)
@@ -11,7 +11,7 @@ wp_sources(sources library)
 add_library(wp_forward OBJECT ${sources} ${WP_GENERATED}/forwarders.c)
 add_dependencies(wp_forward wp_generated)
 # The forwarders have to be jumps in every build type.
-set_source_files_properties(${WP_GENERATED}/forwarders.c PROPERTIES COMPILE_OPTIONS
+set_source_files_properties(${WP_GENERATED}/forwarders.c gomp/exports.c PROPERTIES COMPILE_OPTIONS
                             "-O2;-g0;-foptimize-sibling-calls;-fno-sanitize=all")
 
 # One library for each file of products/.
@@ -27,5 +27,16 @@ foreach(source ${products})
 endforeach()
 
 target_sources(libwattpath PRIVATE signals/signals.c)
+
+# mpitrace knows no OpenMP, so its stand-in leaves libgomp's entry points alone.
+wp_sources(sources library/gomp)
+add_library(wp_gomp_exports OBJECT ${sources})
+add_dependencies(wp_gomp_exports wp_generated)
+set(versions ${CMAKE_CURRENT_SOURCE_DIR}/gomp/versions.map)
+foreach(library libwattpath libEECPT)
+  target_sources(${library} PRIVATE $<TARGET_OBJECTS:wp_gomp_exports>)
+  target_link_options(${library} PRIVATE -Wl,--version-script=${versions})
+  set_property(TARGET ${library} APPEND PROPERTY LINK_DEPENDS ${versions})
+endforeach()
 
 wp_include_libraries(${folders} adapters/functions)

@@ -1,8 +1,10 @@
 /* What the OpenMP runtime and the program look for in a preloaded library, and when it starts. */
+#include "adapters/openmp/coverage.h"
 #include "adapters/openmp/tool.h"
 #include "base/compiler.h"
 #include "library/start.h"
 #include "library/symbols.h"
+#include "runtime/runtime.h"
 #include "runtime/solo.h"
 
 #include <dlfcn.h>
@@ -89,7 +91,8 @@ static __attribute__((constructor)) void start_with_program(void)
 {
     int saved_errno = errno;
     wp_solo_has_used_mpi = has_used_mpi;
-    if (dlsym(RTLD_DEFAULT, "omp_get_num_threads") && measures())
+    wp_runtime.misses_openmp = wp_openmp_is_missed;
+    if ((dlsym(RTLD_DEFAULT, "omp_get_num_threads") || wp_has_static_libgomp()) && measures())
         wp_start_unless_mpi_will(true);
     dlerror();
     errno = saved_errno;

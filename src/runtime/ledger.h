@@ -48,6 +48,8 @@ typedef struct wp_thread {
     const void *open_frame; /* of the MPI call that it is in, if any */
     int open_call;
     struct wp_thread *next_ended;
+    struct wp_presence *holder; /* the thread that has this place now, if any */
+    bool is_reserved;           /* for wp_runtime_take_place, when its thread ends */
     wp_map sites;
     wp_tally *tallies[WP_CALL_COUNT];
 } wp_thread;
@@ -64,6 +66,7 @@ typedef struct {
     _Atomic bool has_functions;
     _Atomic int64_t missed_clocks;
     _Atomic bool overflowed, openmp_unobserved, regions_refused;
+    char unobserved_reason[256];            /* set before openmp_unobserved is */
     _Atomic bool unmodelled[WP_CALL_COUNT]; /* beyond those that always are */
 } wp_ledger;
 

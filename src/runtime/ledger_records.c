@@ -17,6 +17,8 @@ static void write_rank(wp_writer *writer, const wp_ledger *ledger, const wp_rank
         .openmp_unobserved = atomic_load(&ledger->openmp_unobserved),
     };
     wp_write(writer, &(wp_record){WP_RECORD_RANK, .rank = rank});
+    if (rank.openmp_unobserved && *ledger->unobserved_reason)
+        wp_write_note(writer, ledger->unobserved_reason);
 }
 
 static double waiting_watts(const wp_meter *meter, size_t thread, int64_t useful_ns)

@@ -1,13 +1,11 @@
 #include "runtime/runtime.h"
 
 #include "base/list.h"
-#include "base/openmp_names.h"
 #include "base/process.h"
+#include "base/text.h"
 #include "runtime/regions.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -24,7 +22,7 @@ wp_runtime_state wp_runtime;
 WP_THREAD_LOCAL wp_thread *wp_this_thread;
 
 /* Lets another thread reset this one's wp_this_thread. */
-typedef struct {
+typedef struct wp_presence {
     wp_link link;
     wp_thread **thread;
 } thread_presence;
@@ -70,24 +68,43 @@ static wp_thread *find_place(void)
     return thread;
 }
 
+/* These two need the lock. */
+static void occupy(wp_thread *place)
+{
+    threads.alive++;
+    presence.thread = &wp_this_thread;
+    wp_list_append(&threads.present, &presence.link);
+    place->holder = &presence;
+    wp_this_thread = place;
+}
+
+static void vacate(wp_thread *place)
+{
+    *place->holder->thread = NULL;
+    wp_list_remove(&threads.present, &place->holder->link);
+    place->holder = NULL;
+    threads.alive--;
+}
+
+static void settle_in(wp_thread *place)
+{
+    WP_POKE(place->tid, gettid());
+    pthread_setspecific(threads.exit_key, place);
+}
+
 static wp_thread *adopt_idle(void)
 {
     pthread_mutex_lock(&threads.lock);
     wp_thread *thread = find_place();
-    if (thread) {
-        threads.alive++;
-        presence.thread = &wp_this_thread;
-        wp_list_append(&threads.present, &presence.link);
-        wp_this_thread = thread;
-    }
+    if (thread)
+        occupy(thread);
     pthread_mutex_unlock(&threads.lock);
     if (!thread)
         return NULL;
     wp_thread_name_rank(thread, wp_runtime.ledger->rank);
     thread->open_frame = NULL;
     WP_POKE(thread->first_cpu, sched_getcpu());
-    WP_POKE(thread->tid, gettid());
-    pthread_setspecific(threads.exit_key, thread);
+    settle_in(thread);
     return thread;
 }
 
@@ -125,20 +142,35 @@ static void end_thread(void *unused)
     (void)unused;
     pthread_mutex_lock(&threads.lock);
     wp_thread *thread = wp_this_thread;
-    if (thread) {
-        wp_this_thread = NULL;
-        wp_list_remove(&threads.present, &presence.link);
-        threads.alive--;
-    }
+    if (thread)
+        vacate(thread);
     if (thread && atomic_load(&wp_runtime.recording)) {
         int64_t now_ns = wp_now_ns();
         wp_stopwatch_halt(&thread->useful, now_ns);
         wp_stopwatch_halt(&thread->outside_openmp, now_ns);
         WP_POKE(thread->tid, 0);
-        thread->next_ended = threads.ended;
-        threads.ended = thread;
+        if (!thread->is_reserved) {
+            thread->next_ended = threads.ended;
+            threads.ended = thread;
+        }
     }
     pthread_mutex_unlock(&threads.lock);
+}
+
+void wp_runtime_take_place(wp_thread *place)
+{
+    int saved_errno = errno;
+    if (wp_this_thread)
+        end_thread(NULL);
+    if (place) {
+        pthread_mutex_lock(&threads.lock);
+        if (place->holder)
+            vacate(place);
+        occupy(place);
+        pthread_mutex_unlock(&threads.lock);
+        settle_in(place);
+    }
+    errno = saved_errno;
 }
 
 /* An earlier job's ledger stays mapped, since another thread may be writing to it just now. */
@@ -258,32 +290,30 @@ void wp_runtime_expect_threads(int64_t count)
     pthread_mutex_unlock(&threads.lock);
 }
 
-static int count_openmp_runtime(struct dl_phdr_info *library, size_t size, void *count)
+bool wp_runtime_misses_openmp(wp_error *reason)
 {
-    (void)size;
-    *(int *)count += wp_is_openmp_runtime(library->dlpi_name);
-    return 0;
+    pthread_mutex_lock(&threads.lock);
+    int64_t expected = threads.expected, alive = threads.alive;
+    pthread_mutex_unlock(&threads.lock);
+    int64_t own = wp_process_thread_count() - expected - wp_runtime.helper_threads;
+    return wp_runtime.misses_openmp &&
+           wp_runtime.misses_openmp(own - WP_MIN(alive, 1), own - alive, reason);
 }
 
-/* An OpenMP runtime keeps its threads, so they are still there to be noticed at the end. */
-bool wp_runtime_misses_openmp(void)
+static void record_coverage(void)
 {
-    bool observed = atomic_load(&wp_runtime.openmp_observed);
-    pthread_mutex_lock(&threads.lock);
-    int64_t explained = threads.expected + (observed ? threads.alive : WP_MIN(threads.alive, 1));
-    pthread_mutex_unlock(&threads.lock);
-    if (wp_process_thread_count() <= explained + wp_runtime.helper_threads)
-        return false;
-    int runtimes = 0;
-    dl_iterate_phdr(count_openmp_runtime, &runtimes);
-    return observed ? runtimes > 1 : runtimes > 0 || dlsym(RTLD_DEFAULT, "omp_get_num_threads");
+    wp_ledger *ledger = wp_runtime.ledger;
+    wp_error reason = {""};
+    bool is_missed = wp_runtime_misses_openmp(&reason);
+    wp_copy_text(ledger->unobserved_reason, sizeof ledger->unobserved_reason, reason.text);
+    atomic_store(&ledger->openmp_unobserved, is_missed);
 }
 
 static bool stop_recording(void)
 {
     if (!atomic_exchange(&wp_runtime.recording, false))
         return false;
-    atomic_store(&wp_runtime.ledger->openmp_unobserved, wp_runtime_misses_openmp());
+    record_coverage();
     return true;
 }
 
@@ -306,7 +336,7 @@ void wp_runtime_stop(void)
 void wp_runtime_freeze(void)
 {
     run_measured_watch(false);
-    atomic_store(&wp_runtime.ledger->openmp_unobserved, wp_runtime_misses_openmp());
+    record_coverage();
     finish_ledger();
 }
 

@@ -12,7 +12,7 @@ typedef struct {
     wp_offset first_module;
     uint32_t generation; /* counts the ledgers: a job without MPI gives way to one with it */
     /* The OpenMP adapter sets these. */
-    _Atomic bool openmp_observed;
+    bool (*misses_openmp)(int64_t threads_beyond_main, int64_t threads_unknown, wp_error *reason);
     void (*before_stop)(int64_t now_ns);
     _Atomic int helper_threads; /* of ours, that belong to the process and not to a job */
 } wp_runtime_state;
@@ -40,11 +40,17 @@ WP_EXPORT wp_thread *wp_runtime_adopt_thread(void);
 /* The same for one that has been waiting in the OpenMP runtime, and still is. */
 wp_thread *wp_runtime_adopt_idle_thread(void);
 
+/*
+ * The calling thread goes on in a reserved place, and whichever had it must be idle. It gives up
+ * its own, which is all that it does for NULL.
+ */
+void wp_runtime_take_place(wp_thread *place);
+
 /* Threads of wattpath's own have started since wp_runtime_start. */
 void wp_runtime_expect_threads(int64_t count);
 
-/* Whether an OpenMP runtime that reports nothing seems to have started threads. */
-bool wp_runtime_misses_openmp(void);
+/* Whether some of the process's OpenMP seems to have run unobserved. The reason may stay empty. */
+bool wp_runtime_misses_openmp(wp_error *reason);
 
 /* These never fail. When the ledger is full it is marked so, and they return a scratch entry. */
 WP_EXPORT wp_tally *wp_runtime_add_tally(wp_thread *thread, wp_call_id call);

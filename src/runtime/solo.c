@@ -81,7 +81,7 @@ static void end(bool may_save)
     solo.stage = OVER;
     if (!running && !kept)
         return;
-    if (!may_save || !(kept || wp_runtime_misses_openmp())) {
+    if (!may_save || !(kept || wp_runtime_misses_openmp(&(wp_error){""}))) {
         wp_job_discard();
         return;
     }

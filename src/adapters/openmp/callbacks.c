@@ -16,11 +16,10 @@ struct ompt_start_tool_result_t *wp_openmp_tool(void)
 
 #else
 
+#include "adapters/openmp/coverage.h"
 #include "adapters/openmp/mutexes.h"
 #include "adapters/openmp/tasks.h"
 #include "adapters/openmp/teams.h"
-#include "runtime/job.h"
-#include "runtime/solo.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -50,26 +49,18 @@ static void on_thread_end(ompt_data_t *thread)
 {
     (void)thread;
     wp_omp_thread *self = wp_omp_this_thread;
-    if (!self)
+    if (!self || self->is_of_crew)
         return;
     if (atomic_load(&wp_runtime.recording))
         wp_team_settle(self, wp_now_ns());
     wp_omp_end_thread();
 }
 
-static WP_COLD void on_first_region(void)
-{
-    wp_solo_start(false);
-    wp_solo_keep();
-}
-
 static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t *region,
                               unsigned requested, int flags, const void *address)
 {
     (void)task, (void)frame, (void)flags;
-    static atomic_bool seen;
-    if (WP_UNLIKELY(!WP_PEEK(seen)) && !atomic_exchange(&seen, true))
-        on_first_region();
+    wp_team_ensure_job();
     THIS_THREAD(self);
     region->ptr = wp_team_fork(self, requested, address);
 }
@@ -138,6 +129,13 @@ static void on_sync_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint
     wp_task_begin_wait(self, (wp_wait){address, WP_CONSTRUCT_TASKGROUP});
 }
 
+static wp_task *create_task(wp_omp_thread *self, bool untied)
+{
+    wp_task_origin origin;
+    wp_task_spawn(self, &origin, true);
+    return wp_task_open(self, &origin, untied);
+}
+
 static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_data_t *task,
                            int flags, int has_dependences, const void *address)
 {
@@ -146,17 +144,7 @@ static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_
     if (flags & ompt_task_taskwait)
         wp_task_begin_wait(self, (wp_wait){address, WP_CONSTRUCT_TASKWAIT});
     else if (!(flags & ompt_task_initial))
-        task->ptr = wp_task_create(self, flags & ompt_task_untied);
-}
-
-/* The runtime reports such a wait only when it is over, so its length cannot be known. */
-static WP_COLD void on_doacross(void)
-{
-    static atomic_bool seen;
-    if (WP_PEEK(seen) || !atomic_load(&wp_runtime.recording) || atomic_exchange(&seen, true))
-        return;
-    wp_runtime_miss_clock();
-    wp_job_note("Waits at `ordered depend(sink)` cannot be observed, and count as useful time.");
+        task->ptr = create_task(self, flags & ompt_task_untied);
 }
 
 static void on_dependences(ompt_data_t *task, const ompt_dependence_t *list, int count)
@@ -167,12 +155,14 @@ static void on_dependences(ompt_data_t *task, const ompt_dependence_t *list, int
         wp_access access = type == ompt_dependence_type_in         ? WP_ACCESS_READ
                            : type == ompt_dependence_type_inoutset ? WP_ACCESS_SET
                                                                    : WP_ACCESS_WRITE;
+        wp_task *child = task->ptr;
+        /* The runtime reports such a wait only when it is over, so its length cannot be known. */
         if (type == ompt_dependence_type_source || type == ompt_dependence_type_sink)
-            on_doacross();
-        else if (task->ptr)
-            wp_task_depend(self, task->ptr, item->variable.ptr, access);
+            wp_omp_miss_doacross();
+        else if (child)
+            wp_task_depend(self, &child->origin.clauses, item->variable.ptr, access);
         else if (self->task->wait.construct)
-            wp_task_add_awaited(self, item->variable.ptr, access);
+            wp_task_depend(self, &self->task->awaited, item->variable.ptr, access);
     }
 }
 
@@ -243,8 +233,7 @@ static void on_nest_lock(ompt_scope_endpoint_t endpoint, ompt_wait_id_t mutex, c
 static void on_lock_destroy(ompt_mutex_t kind, ompt_wait_id_t mutex, const void *address)
 {
     (void)kind, (void)address;
-    THIS_THREAD(self);
-    wp_mutex_destroyed(self, mutex);
+    wp_mutex_destroyed(mutex);
 }
 
 /* 0 is omp_control_tool_success, and 1 omp_control_tool_ignored. */
@@ -252,12 +241,6 @@ static int on_control(uint64_t command, uint64_t modifier, void *argument, const
 {
     (void)modifier, (void)argument, (void)address;
     return !wp_openmp_control(command);
-}
-
-static void settle_workers(int64_t now_ns)
-{
-    for (wp_omp_thread *thread = wp_omp_first_thread(); thread; thread = thread->next)
-        wp_team_settle(thread, now_ns);
 }
 
 /* `inside` is any address in the runtime. */
@@ -316,8 +299,7 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *to
     int saved_errno = errno;
     find_lock_tests((const void *)lookup);
     errno = saved_errno;
-    wp_runtime.before_stop = settle_workers;
-    atomic_store(&wp_runtime.openmp_observed, true);
+    atomic_store(&wp_openmp_coverage.has_ompt, true);
     return true;
 }
 
@@ -325,7 +307,7 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *to
 static void finalize(ompt_data_t *tool)
 {
     (void)tool;
-    atomic_store(&wp_runtime.openmp_observed, false);
+    atomic_store(&wp_openmp_coverage.has_ompt, false);
 }
 
 ompt_start_tool_result_t *wp_openmp_tool(void)

@@ -4,6 +4,8 @@
 
 typedef struct {
     wp_block block;
+    const void *address;
+    _Atomic size_t references; /* from clauses, and one from the parent's map */
     wp_meeting finished[WP_ACCESS_KINDS];
 } variable;
 
@@ -14,28 +16,43 @@ struct wp_clause {
     wp_access access;
 };
 
-static variable *find_variable(wp_dependence_pools *pools, wp_map *variables, const void *address)
+static bool list_variable(wp_map *map, variable *named)
 {
-    variable *found = wp_map_get(variables, (uintptr_t)address);
-    if (found || !(found = wp_pool_take(&pools->variables, sizeof *found)))
-        return found;
-    for (int access = 0; access < WP_ACCESS_KINDS; access++)
-        wp_meeting_reset(&found->finished[access]);
     int saved_errno = errno;
-    bool listed = wp_map_put(variables, (uintptr_t)address, found);
+    bool listed = wp_map_put(map, (uintptr_t)named->address, named);
     errno = saved_errno;
-    if (!listed)
-        wp_pool_give(&pools->variables, &found->block);
-    return listed ? found : NULL;
+    return listed;
 }
 
-bool wp_dependences_add(wp_dependence_pools *pools, wp_map *variables, wp_clause **clauses,
+static void drop_reference(wp_dependence_pools *pools, variable *named)
+{
+    if (atomic_fetch_sub(&named->references, 1) == 1)
+        wp_pool_give(&pools->variables, &named->block);
+}
+
+static variable *find_variable(wp_dependence_pools *pools, wp_map *map, const void *address)
+{
+    variable *found = wp_map_get(map, (uintptr_t)address);
+    if (found || !(found = wp_pool_take(&pools->variables, sizeof *found)))
+        return found;
+    found->address = address;
+    WP_POKE(found->references, 1);
+    for (int access = 0; access < WP_ACCESS_KINDS; access++)
+        wp_meeting_reset(&found->finished[access]);
+    if (list_variable(map, found))
+        return found;
+    drop_reference(pools, found);
+    return NULL;
+}
+
+bool wp_dependences_add(wp_dependence_pools *pools, wp_variables *variables, wp_clause **clauses,
                         const void *address, wp_access access)
 {
-    variable *named = find_variable(pools, variables, address);
+    variable *named = find_variable(pools, &variables->by_address, address);
     wp_clause *clause = named ? wp_pool_take(&pools->clauses, sizeof *clause) : NULL;
     if (!clause)
         return false;
+    atomic_fetch_add_explicit(&named->references, 1, memory_order_relaxed);
     clause->next = *clauses;
     clause->variable = named;
     clause->access = access;
@@ -62,14 +79,43 @@ void wp_dependences_release(wp_dependence_pools *pools, wp_clause *clauses)
 {
     for (wp_clause *next; clauses; clauses = next) {
         next = clauses->next;
+        drop_reference(pools, clauses->variable);
         wp_pool_give(&pools->clauses, &clauses->block);
     }
 }
 
-void wp_dependences_forget(wp_dependence_pools *pools, wp_map *variables)
+static bool is_covered(const variable *idle, const wp_moment *now)
+{
+    for (int access = 0; access < WP_ACCESS_KINDS; access++)
+        if (!wp_moment_covers(now, &idle->finished[access].latest))
+            return false;
+    return true;
+}
+
+bool wp_dependences_sweep(wp_dependence_pools *pools, wp_variables *variables, const wp_moment *now)
+{
+    wp_map kept = {0};
+    size_t cursor = 0, idle = 0;
+    bool exact = true;
+    for (variable *named; (named = wp_map_next(&variables->by_address, &cursor));) {
+        bool is_idle = atomic_load(&named->references) == 1;
+        if (is_idle && is_covered(named, now)) {
+            drop_reference(pools, named);
+        } else if ((is_idle && ++idle > WP_IDLE_VARIABLE_LIMIT) || !list_variable(&kept, named)) {
+            drop_reference(pools, named);
+            exact = false;
+        }
+    }
+    wp_map_clear(&variables->by_address, NULL);
+    *variables = (wp_variables){kept, kept.count};
+    return exact;
+}
+
+void wp_dependences_forget(wp_dependence_pools *pools, wp_variables *variables)
 {
     size_t cursor = 0;
-    for (variable *named; (named = wp_map_next(variables, &cursor));)
-        wp_pool_give(&pools->variables, &named->block);
-    wp_map_clear(variables, NULL);
+    for (variable *named; (named = wp_map_next(&variables->by_address, &cursor));)
+        drop_reference(pools, named);
+    wp_map_clear(&variables->by_address, NULL);
+    variables->kept = 0;
 }

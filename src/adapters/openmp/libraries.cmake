@@ -2,7 +2,7 @@ file(GLOB llvm_folders /usr/lib/llvm-*/lib/clang/*/include /usr/lib*/clang/*/inc
 list(SORT llvm_folders COMPARE NATURAL ORDER DESCENDING)
 find_file(WATTPATH_OMPT_HEADER omp-tools.h HINTS ${llvm_folders} DOC "LLVM's omp-tools.h")
 if(NOT WATTPATH_OMPT_HEADER OR NOT EXISTS ${WATTPATH_OMPT_HEADER})
-  message(STATUS "omp-tools.h (libomp-dev) is missing, so OpenMP is not observed")
+  message(STATUS "omp-tools.h (libomp-dev) is missing, so only GCC's OpenMP is observed")
   return()
 endif()
 

@@ -29,6 +29,15 @@ WP_INLINE void wp_moment_merge(wp_moment *moment, const wp_moment *other)
     }
 }
 
+/* Whether to wait for `other` would add nothing to what has come after `moment`. */
+WP_INLINE bool wp_moment_covers(const wp_moment *moment, const wp_moment *other)
+{
+    return other->generation != moment->generation ||
+           (other->chain.useful_ns <= moment->chain.useful_ns &&
+            other->chain.outside_openmp_ns <= moment->chain.outside_openmp_ns &&
+            other->rank_chain_ns <= moment->rank_chain_ns);
+}
+
 /* The thread has waited for the moment until `now_ns`. */
 WP_INLINE void wp_moment_await(const wp_moment *moment, wp_thread *thread, int64_t now_ns)
 {
@@ -39,6 +48,21 @@ WP_INLINE void wp_moment_await(const wp_moment *moment, wp_thread *thread, int64
     WP_POKE(thread->rank_lead_ns, WP_MAX(lead_ns, WP_PEEK(thread->rank_lead_ns)));
 }
 
+/* For a flag that is held for a few instructions at a time. */
+WP_INLINE void wp_spin_lock(atomic_bool *busy)
+{
+    enum { SPINS_BEFORE_YIELDING = 1000 };
+    while (WP_UNLIKELY(atomic_exchange_explicit(busy, true, memory_order_acquire)))
+        for (int spins = 0; WP_PEEK(*busy); spins++)
+            if (spins >= SPINS_BEFORE_YIELDING)
+                sched_yield();
+}
+
+WP_INLINE void wp_spin_unlock(atomic_bool *busy)
+{
+    atomic_store_explicit(busy, false, memory_order_release);
+}
+
 /* The latest of the moments that several threads add. The flag is held for one merge at a time. */
 typedef struct {
     atomic_bool busy;
@@ -47,16 +71,12 @@ typedef struct {
 
 WP_INLINE void wp_meeting_enter(wp_meeting *meeting)
 {
-    enum { SPINS_BEFORE_YIELDING = 1000 };
-    while (WP_UNLIKELY(atomic_exchange_explicit(&meeting->busy, true, memory_order_acquire)))
-        for (int spins = 0; WP_PEEK(meeting->busy); spins++)
-            if (spins >= SPINS_BEFORE_YIELDING)
-                sched_yield();
+    wp_spin_lock(&meeting->busy);
 }
 
 WP_INLINE void wp_meeting_leave(wp_meeting *meeting)
 {
-    atomic_store_explicit(&meeting->busy, false, memory_order_release);
+    wp_spin_unlock(&meeting->busy);
 }
 
 WP_INLINE void wp_meeting_add(wp_meeting *meeting, const wp_moment *moment)
@@ -69,6 +89,5 @@ WP_INLINE void wp_meeting_add(wp_meeting *meeting, const wp_moment *moment)
 /* Only while no other thread can add to it. */
 WP_INLINE void wp_meeting_reset(wp_meeting *meeting)
 {
-    WP_POKE(meeting->busy, false);
     meeting->latest.generation = 0;
 }

@@ -84,9 +84,9 @@ void wp_mutex_released(wp_omp_thread *self, uint64_t mutex)
     wp_meeting_leave(&found->released);
 }
 
-void wp_mutex_destroyed(wp_omp_thread *self, uint64_t mutex)
+void wp_mutex_destroyed(uint64_t mutex)
 {
-    if (!wp_omp_books(self))
+    if (!atomic_load(&wp_runtime.recording))
         return;
     place *found = enter_place(mutex);
     found->mutex = 0;

@@ -12,4 +12,4 @@ void wp_mutex_reenter(wp_omp_thread *self);
 void wp_mutex_acquired(wp_omp_thread *self, uint64_t mutex);
 void wp_mutex_released(wp_omp_thread *self, uint64_t mutex);
 /* The same name may now stand for another. */
-void wp_mutex_destroyed(wp_omp_thread *self, uint64_t mutex);
+void wp_mutex_destroyed(uint64_t mutex);

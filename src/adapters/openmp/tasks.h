@@ -5,14 +5,40 @@
 #pragma once
 
 #include "adapters/openmp/threads.h"
+#include "adapters/openmp/unstarted.h"
 
 /* Makes a new implicit task the thread's own, and gives it. NULL for want of memory. */
 wp_task *wp_task_push_implicit(wp_omp_thread *self);
 void wp_task_pop_implicit(wp_omp_thread *self);
 
-/* A child of the task that the thread runs. NULL for want of memory. */
-wp_task *wp_task_create(wp_omp_thread *self, bool untied);
-void wp_task_depend(wp_omp_thread *self, wp_task *task, const void *address, wp_access access);
+/* The task that the thread runs makes a child. One that `may_move` costs a reading of the clock. */
+WP_INLINE void wp_task_spawn(wp_omp_thread *self, wp_task_origin *origin, bool may_move)
+{
+    wp_task *parent = origin->parent = self->task;
+    parent->has_children = true;
+    origin->parent_serial = parent->serial;
+    origin->group = parent->origin.group;
+    origin->clauses = NULL;
+    origin->last_thread = self;
+    const wp_thread *books = may_move ? wp_omp_books(self) : NULL;
+    if (books)
+        origin->ready = wp_moment_of(books, wp_now_ns());
+    else
+        origin->ready.generation = 0;
+}
+
+/* Adds to `clauses`: those of a child of the task that the thread runs, or of its taskwait. */
+void wp_task_depend(wp_omp_thread *self, wp_clause **clauses, const void *address,
+                    wp_access access);
+
+/* The record that a task needs to run, from any thread. NULL for want of memory. */
+wp_task *wp_task_open(wp_omp_thread *self, const wp_task_origin *origin, bool untied);
+
+/* Gives up the record of a detached task, whose clauses somebody else keeps. */
+void wp_task_close(wp_omp_thread *self, wp_task *task);
+
+/* Tells whoever waits for the task that it has not ended before now. */
+void wp_task_announce(wp_omp_thread *self, const wp_task_origin *origin);
 
 typedef enum {
     WP_TASK_SUSPENDED,
@@ -30,9 +56,19 @@ void wp_task_fulfil(wp_omp_thread *self, wp_task *task, bool detached);
 void wp_task_begin_wait(wp_omp_thread *self, wp_wait wait);
 void wp_task_end_taskwait(wp_omp_thread *self);
 
-/* The same for some children only, by `depend` on a taskwait or on an undeferred task. */
-void wp_task_add_awaited(wp_omp_thread *self, const void *address, wp_access access);
+/* The same for those children only that conflict with the task's clauses `awaited`. */
 void wp_task_end_dependent_wait(wp_omp_thread *self);
+
+/* The same for one moment. */
+void wp_task_end_wait_for(wp_omp_thread *self, const wp_moment *moment);
+
+struct wp_taskgroup {
+    wp_block block;
+    wp_taskgroup *outer;
+    const wp_task *opener;
+    wp_meeting finished;
+    wp_unstarted unstarted;
+};
 
 void wp_taskgroup_begin(wp_omp_thread *self);
 void wp_taskgroup_end(wp_omp_thread *self);
@@ -42,12 +78,4 @@ WP_INLINE void wp_task_end_wait(wp_omp_thread *self, wp_thread *books, int64_t n
 {
     wp_omp_end_wait(self, books, self->task->wait, now_ns);
     self->task->wait.construct = 0;
-}
-
-/* All children of the task have finished. A small map stays, as its variables tend to recur. */
-WP_INLINE void wp_task_forget_children(wp_omp_thread *self, wp_task *task)
-{
-    enum { VARIABLES_KEPT = 4096 };
-    if (WP_UNLIKELY(task->variables.count > VARIABLES_KEPT))
-        wp_dependences_forget(&self->dependences, &task->variables);
 }

@@ -1,49 +1,43 @@
 #include "adapters/openmp/teams.h"
 
 #include "adapters/openmp/tasks.h"
+#include "runtime/solo.h"
 
-/*
- * A thread may arrive at the next barrier while another still reads the arrivals at this one, but
- * it cannot get further. So two moments for each thread take turns, and neither needs a lock.
- */
-typedef struct {
-    _Alignas(WP_CACHE_LINE) wp_moment arrival[2];
-} seat;
+atomic_bool wp_team_has_forked;
 
-/*
- * A team belongs to the thread that forks it, which uses it again for later regions. It is never
- * freed: the runtime may tell a worker that a region has ended only when the next one begins.
- */
-struct wp_team {
-    wp_moment fork;
-    _Alignas(WP_CACHE_LINE) const void *address;
-    unsigned capacity;
-    seat *seats;
-    _Atomic int64_t *joined_ns; /* for each seat: when the last region that used it ended */
-    /* Workers seldom read the rest. */
-    _Alignas(WP_CACHE_LINE) wp_team *next;
-    unsigned size, barriers;
-    int64_t overhead_ns;
-};
+static void settle_workers(int64_t now_ns)
+{
+    for (wp_omp_thread *thread = wp_omp_first_thread(); thread; thread = thread->next)
+        wp_team_settle(thread, now_ns);
+}
+
+void wp_team_start_job(void)
+{
+    if (atomic_exchange(&wp_team_has_forked, true))
+        return;
+    wp_runtime.before_stop = settle_workers;
+    wp_solo_start(false);
+    wp_solo_keep();
+}
 
 static wp_team *make_team(unsigned most)
 {
     unsigned capacity = 2;
     while (capacity < most)
         capacity *= 2;
-    wp_team *team = wp_allocate_lines(sizeof *team + capacity * (sizeof(seat) + sizeof(int64_t)));
+    wp_team *team =
+        wp_allocate_lines(sizeof *team + capacity * (sizeof(wp_seat) + sizeof(int64_t)));
     if (!team)
         return NULL;
     team->capacity = capacity;
-    team->seats = (seat *)(team + 1);
+    team->seats = (wp_seat *)(team + 1);
     team->joined_ns = (_Atomic int64_t *)(team->seats + capacity);
     return team;
 }
 
 static wp_team *take_team(wp_omp_thread *self, unsigned most)
 {
-    enum { SEAT_LIMIT = 1 << 16 };
-    most = WP_MIN(most, SEAT_LIMIT);
+    most = WP_MIN(most, WP_SEAT_LIMIT);
     for (wp_team **link = &self->spare_teams, *team; (team = *link); link = &team->next)
         if (team->capacity >= most) {
             *link = team->next;
@@ -96,6 +90,13 @@ void wp_team_join(wp_omp_thread *self)
     }
     if (books)
         await_arrivals(team, team->size, 0, team->barriers, books, now_ns);
+    if (WP_UNLIKELY(WP_PEEK(team->is_cancelled))) {
+        /* Its threads may disagree on whether the last barrier was passed. */
+        if (books)
+            await_arrivals(team, team->size, 0, team->barriers + 1, books, now_ns);
+        WP_POKE(team->is_cancelled, false);
+    }
+    wp_unstarted_release(&team->unstarted, &self->dependences);
     for (unsigned index = 1; index < team->size; index++)
         WP_POKE(team->joined_ns[index], now_ns);
     self->stopped_ns -= team->overhead_ns;
@@ -209,5 +210,21 @@ void wp_barrier_depart(wp_omp_thread *self)
         await_arrivals(task->team, task->size, task->index, task->barriers, books, now_ns);
     task->barriers++;
     wp_task_end_wait(self, books, now_ns);
-    wp_task_forget_children(self, task);
+}
+
+void wp_team_cancel(wp_omp_thread *self)
+{
+    wp_team *team = self->implicit->team;
+    WP_POKE(team->is_cancelled, true);
+    wp_moment moment = wp_omp_present_moment(self);
+    wp_meeting_add(&team->cancellation, &moment);
+}
+
+void wp_barrier_abandon(wp_omp_thread *self)
+{
+    wp_meeting *cancellation = &self->implicit->team->cancellation;
+    wp_meeting_enter(cancellation);
+    wp_moment moment = cancellation->latest;
+    wp_meeting_leave(cancellation);
+    wp_task_end_wait_for(self, &moment);
 }

@@ -1,5 +1,7 @@
 #include "adapters/openmp/threads.h"
 
+#include "runtime/job.h"
+
 #include <pthread.h>
 
 WP_THREAD_LOCAL wp_omp_thread *wp_omp_this_thread;
@@ -21,10 +23,10 @@ static __attribute__((constructor)) void watch_forks(void)
 }
 
 /* A record is never freed: other threads may still give blocks back to its pools. */
-static wp_omp_thread *find_record(void)
+static wp_omp_thread *find_record(bool may_reuse)
 {
     pthread_mutex_lock(&threads.lock);
-    wp_omp_thread *self = threads.ended;
+    wp_omp_thread *self = may_reuse ? threads.ended : NULL;
     if (self) {
         threads.ended = self->next_ended;
     } else if ((self = wp_allocate_lines(sizeof *self))) {
@@ -32,12 +34,6 @@ static wp_omp_thread *find_record(void)
         atomic_store(&threads.first, self);
     }
     pthread_mutex_unlock(&threads.lock);
-    return self;
-}
-
-wp_omp_thread *wp_omp_begin_thread(bool worker)
-{
-    wp_omp_thread *self = find_record();
     if (!self) {
         wp_omp_miss_edge();
         return NULL;
@@ -45,21 +41,45 @@ wp_omp_thread *wp_omp_begin_thread(bool worker)
     wp_dependences_forget(&self->dependences, &self->outermost.variables);
     self->outermost = (wp_task){.implicit = true, .started = true, .owner = self};
     self->task = self->implicit = &self->outermost;
-    self->in_runtime = worker;
     self->led = NULL;
-    self->missing_implicit = self->missing_teams = 0;
+    self->missing_implicit = self->missing_teams = self->crews_at_work = 0;
+    return self;
+}
+
+wp_omp_thread *wp_omp_begin_thread(bool worker)
+{
+    wp_omp_thread *self = find_record(true);
+    if (!self)
+        return NULL;
+    self->in_runtime = worker;
+    self->user = &wp_omp_this_thread;
     return wp_omp_this_thread = self;
 }
 
 void wp_omp_end_thread(void)
 {
     wp_omp_thread *self = wp_omp_this_thread;
+    if (!self || self->is_of_crew)
+        return;
     wp_omp_this_thread = NULL;
     self->books = NULL;
     pthread_mutex_lock(&threads.lock);
     self->next_ended = threads.ended;
     threads.ended = self;
     pthread_mutex_unlock(&threads.lock);
+}
+
+wp_omp_thread *wp_omp_become_worker(wp_omp_thread **record)
+{
+    if (!*record && (*record = find_record(false)))
+        (*record)->in_runtime = (*record)->is_of_crew = true;
+    wp_omp_thread *self = wp_omp_this_thread = *record;
+    if (!self)
+        return NULL;
+    self->user = &wp_omp_this_thread;
+    if (atomic_load(&wp_runtime.recording))
+        wp_runtime_take_place(self->generation == wp_runtime.generation ? self->books : NULL);
+    return self;
 }
 
 wp_omp_thread *wp_omp_first_thread(void)
@@ -72,6 +92,8 @@ wp_thread *wp_omp_open_books(wp_omp_thread *self)
     wp_thread *books = wp_this_thread;
     if (!books)
         books = self->in_runtime ? wp_runtime_adopt_idle_thread() : wp_runtime_adopt_thread();
+    if (books)
+        books->is_reserved = self->is_of_crew;
     self->generation = wp_runtime.generation;
     self->stopped_ns = 0;
     self->last_team = NULL;
@@ -82,4 +104,19 @@ void wp_omp_miss_edge(void)
 {
     if (atomic_load(&wp_runtime.recording))
         wp_runtime_miss_clock();
+}
+
+void wp_omp_miss_construct(atomic_bool *said, const char *note)
+{
+    if (WP_PEEK(*said) || !atomic_load(&wp_runtime.recording) || atomic_exchange(said, true))
+        return;
+    wp_runtime_miss_clock();
+    wp_job_note(note);
+}
+
+void wp_omp_miss_doacross(void)
+{
+    static atomic_bool said;
+    wp_omp_miss_construct(
+        &said, "Waits at `ordered depend(sink)` cannot be observed, and count as useful time.");
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "adapters/openmp/dependences.h"
+#include "adapters/openmp/gomp/member.h"
 #include "runtime/sites.h"
 
 typedef struct wp_omp_thread wp_omp_thread;
@@ -17,27 +18,42 @@ typedef struct {
     int construct; /* 0 if it does not wait */
 } wp_wait;
 
-/* An explicit or an implicit task. */
-typedef struct wp_task {
-    wp_block block;
-    struct wp_task *parent;       /* of an implicit task: the task that its thread ran before */
-    const wp_omp_thread *owner;   /* the thread that it is tied to, once it has started */
-    wp_taskgroup *group;          /* the innermost that it is in */
-    wp_clause *clauses, *awaited; /* its own, and those of the taskwait that it is in */
-    wp_wait wait;
+typedef struct wp_task wp_task;
 
-    _Atomic int references; /* itself and its unfinished children; explicit tasks only */
-    bool implicit, untied, started;
+/*
+ * What a task has from its creation. It keeps no record alive, so one that never runs leaks
+ * nothing but its clauses. The parent's record may by now be another task's.
+ */
+typedef struct {
+    wp_task *parent;        /* of an implicit task: the task that its thread ran before */
+    uint64_t parent_serial; /* tells whether it still is */
+    wp_taskgroup *group;    /* the innermost that it is in */
+    wp_clause *clauses;
     const wp_omp_thread *last_thread; /* that made or suspended it, at the moment `ready` */
     wp_moment ready;
-    wp_map variables; /* that its children name in their clauses */
+} wp_task_origin;
+
+/* An explicit or an implicit task. */
+struct wp_task {
+    wp_block block;
+    const wp_omp_thread *owner; /* the thread that it is tied to, once it has started */
+    wp_wait wait;
+    const void *code;   /* its function, if the runtime tells */
+    wp_clause *awaited; /* the clauses of the taskwait that it is in */
+    bool implicit, untied, started, has_children;
+    unsigned missing_groups; /* open ones that there was no memory for */
+    wp_task_origin origin;
+
+    wp_variables variables;
+    uint64_t serial; /* changes, within `children`, when a task that has had any ends */
     wp_meeting children;
 
     /* Implicit tasks only. */
     struct wp_task *outer; /* the implicit task that its thread was in before */
     wp_team *team;
     unsigned index, size, barriers;
-} wp_task;
+    wp_gomp_member gomp;
+};
 
 struct wp_omp_thread {
     wp_thread *books;          /* its place in the ledger, as last seen */
@@ -55,6 +71,10 @@ struct wp_omp_thread {
     unsigned last_index;
     const void *last_region;
     wp_task outermost; /* stands for the program outside any region */
+    const void *user;  /* tells which thread of the system has the record */
+    bool is_of_crew;
+    unsigned crews_at_work;
+    struct wp_crew *crews;
     wp_pool tasks, groups;
     wp_dependence_pools dependences;
     wp_omp_thread *next, *next_ended;
@@ -65,6 +85,18 @@ extern WP_THREAD_LOCAL wp_omp_thread *wp_omp_this_thread;
 /* NULL for want of memory. */
 wp_omp_thread *wp_omp_begin_thread(bool worker);
 void wp_omp_end_thread(void);
+
+/*
+ * The calling thread becomes the worker that a crew keeps in `record`, which is made if it is NULL.
+ * Whichever thread was that worker must have left its team. NULL for want of memory.
+ */
+wp_omp_thread *wp_omp_become_worker(wp_omp_thread **record);
+
+/* Whether the calling thread has this record, and no other has taken it over. */
+WP_INLINE bool wp_omp_is_own(const wp_omp_thread *self)
+{
+    return self && self->user == &wp_omp_this_thread;
+}
 
 /* All threads that there have been, through `next`. The record of one that has ended is reused. */
 wp_omp_thread *wp_omp_first_thread(void);
@@ -115,5 +147,15 @@ WP_INLINE int64_t wp_omp_now_ns(const wp_thread *books)
     return books ? wp_now_ns() : 0;
 }
 
+WP_INLINE wp_moment wp_omp_present_moment(wp_omp_thread *self)
+{
+    const wp_thread *books = wp_omp_books(self);
+    return books ? wp_moment_of(books, wp_now_ns()) : (wp_moment){0};
+}
+
 /* An edge is lost for want of memory. */
 void wp_omp_miss_edge(void);
+
+/* A construct cannot be followed. Says so once for each `said`, with a text that lasts. */
+void wp_omp_miss_construct(atomic_bool *said, const char *note);
+void wp_omp_miss_doacross(void);

@@ -10,7 +10,7 @@
 /* The values of omp_control_tool_t, which the standard fixes. */
 enum { CONTROL_START = 1, CONTROL_PAUSE = 2, CONTROL_END = 4 };
 
-static bool wanted;
+static bool wanted, keeps_libgomp;
 
 static void read_settings(void)
 {
@@ -20,6 +20,7 @@ static void read_settings(void)
     if (wp_this_product.configure)
         wp_this_product.configure(&settings);
     wanted = settings.measure & (WP_MEASURE_EFFICIENCY | WP_MEASURE_ENERGY);
+    keeps_libgomp = settings.keep_libgomp;
     errno = saved_errno;
 }
 
@@ -28,6 +29,11 @@ bool wp_openmp_is_wanted(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_settings);
     return wanted;
+}
+
+bool wp_openmp_keeps_libgomp(void)
+{
+    return wp_openmp_is_wanted() && keeps_libgomp;
 }
 
 bool wp_openmp_control(uint64_t command)

@@ -12,5 +12,8 @@ struct ompt_start_tool_result_t *wp_openmp_tool(void);
 /* Whether the settings ask for anything that needs OpenMP's events. */
 bool wp_openmp_is_wanted(void);
 
+/* Whether they do, but ask to leave libgomp unobserved. */
+bool wp_openmp_keeps_libgomp(void);
+
 /* Carries out a command of omp_control_tool. False if it means nothing here. */
 bool wp_openmp_control(uint64_t command);

@@ -1,0 +1,29 @@
+/* All loaded modules, and the order in which the loader searches them for a symbol. */
+#pragma once
+
+#include "base/module.h"
+
+/* In the order of loading. The program is the first. */
+typedef struct {
+    const wp_loaded_module *first, *end;
+    unsigned long long changes; /* counts the loads and the unloads */
+} wp_modules;
+
+/*
+ * No module comes or goes during the call, and no other thread is within one. `examine` must not
+ * call dlopen, dlsym or dladdr, nor wait for a thread that might. False for want of memory.
+ */
+bool wp_modules_examine(void (*examine)(const wp_modules *modules, void *context), void *context);
+
+/* NULL if no module holds the address. */
+const wp_loaded_module *wp_modules_at(const wp_modules *modules, const void *address);
+
+/* One past those that were loaded with the program. They begin every module's search. */
+const wp_loaded_module *wp_modules_end_of_start(const wp_modules *modules);
+
+/*
+ * Where the caller's search goes on after the global scope: to the module whose opening brought it
+ * in, and that one's dependencies, breadth first. Gives the first that defines the name, or NULL.
+ */
+const wp_loaded_module *wp_modules_local_definer(const wp_modules *modules,
+                                                 const wp_loaded_module *caller, const char *name);

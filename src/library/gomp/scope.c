@@ -1,0 +1,93 @@
+#include "library/gomp/scope.h"
+
+#include "library/gomp/exports.h"
+
+#include <string.h>
+
+void wp_gomp_scope_open(wp_gomp_scope *scope, const wp_modules *modules)
+{
+    static size_t count_at_start;
+    if (!count_at_start)
+        count_at_start = (size_t)(wp_modules_end_of_start(modules) - modules->first);
+    scope->modules = modules;
+    scope->own = wp_modules_at(modules, (const void *)wp_gomp_scope_open);
+    scope->end_of_start = modules->first + count_at_start;
+    scope->needs_global = false;
+}
+
+/* A second library of wattpath's has the entry points too, but does not measure. */
+static bool provides(const wp_loaded_module *module, wp_gomp_entry entry)
+{
+    return module && wp_gomp_definition(module, entry) && !wp_module_symbol(module, "wp_runtime");
+}
+
+static const wp_loaded_module *first_provider(const wp_loaded_module *module,
+                                              const wp_loaded_module *end, wp_gomp_entry entry)
+{
+    while (module < end && !provides(module, entry))
+        module++;
+    return module < end ? module : NULL;
+}
+
+const wp_loaded_module *wp_gomp_provider_at_start(const wp_gomp_scope *scope, wp_gomp_entry entry)
+{
+    return first_provider(scope->own + 1, scope->end_of_start, entry);
+}
+
+typedef struct {
+    const wp_gomp_scope *scope;
+    const wp_loaded_module *runtime;
+    bool is_lazy;
+} evidence;
+
+/* The runtime's function behind one of wattpath's gates, or the same address if it is none. */
+static const void *behind_gate(const void *address)
+{
+    for (size_t entry = 0; entry < WP_GOMP_ENTRY_COUNT; entry++)
+        for (size_t copy = 0; copy < WP_GOMP_COPIES; copy++)
+            if (wp_gomp_gates[entry].observed[copy] == address)
+                return wp_gomp_runtimes[copy].functions[entry];
+    return address;
+}
+
+static void weigh_import(const char *name, void **slot, void *context)
+{
+    evidence *found = context;
+    if (strncmp(name, "GOMP_", strlen("GOMP_")) != 0 && strncmp(name, "omp_", strlen("omp_")) != 0)
+        return;
+    const void *function = behind_gate(*slot);
+    const wp_loaded_module *holder = wp_modules_at(found->scope->modules, function);
+    if (!holder || holder == found->scope->own)
+        return;
+    /* A slot that is still unbound leads into its own module. */
+    if (wp_module_holds(holder, slot) && function != wp_module_symbol(holder, name))
+        found->is_lazy = true;
+    else if (provides(holder, WP_GOMP_barrier))
+        found->runtime = holder;
+}
+
+const wp_loaded_module *wp_gomp_provider(wp_gomp_scope *scope, const wp_loaded_module *caller,
+                                         wp_gomp_entry entry)
+{
+    const wp_modules *modules = scope->modules;
+    const wp_loaded_module *first = first_provider(scope->own + 1, modules->end, entry);
+    if (!first || !caller || first < scope->end_of_start ||
+        !first_provider(first + 1, modules->end, entry))
+        return first;
+
+    /* What the loader has bound already, such as omp_get_thread_num, must see the same teams. */
+    evidence found = {scope};
+    wp_module_visit_imports(caller, weigh_import, &found);
+    if (provides(found.runtime, entry))
+        return found.runtime;
+    if (!scope->knows_global) {
+        scope->needs_global = true;
+        return NULL;
+    }
+    const wp_loaded_module *global = wp_modules_at(modules, scope->global);
+    const wp_loaded_module *local = wp_modules_local_definer(modules, caller, wp_gomp_name(entry));
+    if (!provides(local, entry))
+        local = NULL;
+    bool came_too_late = !found.is_lazy && local && global > caller && global > local;
+    return provides(global, entry) && !came_too_late ? global : local ? local : first;
+}
