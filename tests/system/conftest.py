@@ -4,11 +4,12 @@ import time
 import warnings
 
 import pytest
-from harness import MPICH, OPENMPI, NotTiming
+from harness import MPICH, OPENMPI, environment
+from timing import take_failures
 
 pytest.register_assert_rewrite("mpi_jobs", "paper")
 
-# For each attempt of a timed test after the first.
+# For each attempt after the first: how many times longer the programs of paper.h sleep.
 STRETCHES = (2, 4, 4, 8, 8)
 
 
@@ -24,33 +25,37 @@ def scratch_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "timed: holds measured times to a program's sleeps")
+def pytest_configure():
+    """A process that is started without harness.run is kept from the host's sensors too."""
+    variables = environment()
+    os.environ.clear()
+    os.environ.update(variables)
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_pyfunc_call(pyfuncitem):
-    """A machine that stalls for milliseconds spoils a timed test less, the longer it sleeps.
+    """Runs a test again if nothing but a comparison of times has failed; see timing.py.
 
-    A fault of ours grows with the sleeps, and spoils every attempt.
+    A machine that stalls for milliseconds spoils a test less, the longer its program sleeps. A
+    fault of ours grows with the sleeps, and spoils every attempt.
     """
-    if not pyfuncitem.get_closest_marker("timed"):
-        return None
     names = inspect.signature(pyfuncitem.obj).parameters
     patch = pyfuncitem.funcargs["monkeypatch"]
     for attempt, stretch in enumerate([*STRETCHES, None], start=2):
         try:
             pyfuncitem.obj(**{name: pyfuncitem.funcargs[name] for name in names})
+        finally:
+            failures = take_failures()
+        if not failures:
             return True
-        except AssertionError as error:
-            if not stretch or isinstance(error, NotTiming):
-                raise
-            warnings.warn(f"attempt {attempt} follows, after: {error}")
-            # Stalls come in spells.
-            time.sleep(stretch)
-            patch.setenv("PAPER_STRETCH", str(stretch))
-            os.mkdir(f"attempt-{attempt}")
-            os.chdir(f"attempt-{attempt}")
+        if not stretch:
+            raise failures[0]
+        warnings.warn(f"attempt {attempt} follows, after: {failures[0]}")
+        # Stalls come in spells.
+        time.sleep(stretch)
+        patch.setenv("PAPER_STRETCH", str(stretch))
+        os.mkdir(f"attempt-{attempt}")
+        os.chdir(f"attempt-{attempt}")
 
 
 def pytest_addoption(parser):

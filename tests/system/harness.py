@@ -17,7 +17,22 @@ WATTPATH = BUILD / "bin" / "wattpath"
 LIBRARIES = BUILD / "lib"
 PROGRAMS = ROOT / "tests" / "programs"
 
+# The sources that find their sensors through WATTPATH_SYSFS. The others load a vendor's library.
+SYSFS_SOURCES = ["powercap", "perf_event", "msr", "a64fx", "cray", "hwmon"]
+# These would bring in the host's settings, and its metric plugins with their sensors.
+HOSTS_VARIABLES = ("WATTPATH_", "SCOREP_METRIC_")
+
+
+def only_sources(sources):
+    """The variables that keep wattpath and the MERIC plugin to these sources of energy."""
+    names = ["WATTPATH_SENSORS", "SCOREP_METRIC_MERIC_PLUGIN_DOMAINS"]
+    return dict.fromkeys(names, ",".join(sources))
+
+
 BASE_ENVIRONMENT = {
+    # No test sees a sensor of the host. FakeSysfs and stand_in each give it made-up ones.
+    "WATTPATH_SYSFS": "/nowhere/sys",
+    **only_sources(SYSFS_SOURCES),
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
@@ -27,17 +42,13 @@ BASE_ENVIRONMENT = {
 }
 
 
-class NotTiming(AssertionError):
-    """A failure that no busy machine explains. A timed test gets no further attempt after it."""
-
-
 def need(program):
     """The path of a program. Skips the test if it is not installed."""
     return shutil.which(program) or pytest.skip(f"{program} is not installed")
 
 
 def environment(**extra):
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith("WATTPATH_")}
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(HOSTS_VARIABLES)}
     return {**inherited, **BASE_ENVIRONMENT, **{k: str(v) for k, v in extra.items()}}
 
 
@@ -66,7 +77,7 @@ def run(*command, env=None, cwd=None, status=0, timeout=90, stdin=None):
                 os.killpg(process.pid, signal.SIGKILL)
             pytest.fail(f"{command} still ran after {timeout} s")
     if status not in (None, process.returncode):
-        raise NotTiming(f"{command}: {process.returncode}\n{out}\n{err}")
+        pytest.fail(f"{command}: {process.returncode}\n{out}\n{err}")
     return subprocess.CompletedProcess(command, process.returncode, out, err)
 
 

@@ -4,21 +4,36 @@ import re
 import shutil
 from pathlib import Path
 
-from harness import ROOT, WATTPATH, compile_program, run
+import pytest
+from harness import ROOT, SYSFS_SOURCES, WATTPATH, compile_program, only_sources, run
 from report_schema import checked_report
+from timing import comparing_times
 
 MERIC = "SCOREP_METRIC_MERIC_PLUGIN"
 TWO_SOCKETS = [(0, 0), (0, 0), (1, 0), (1, 0)]
 FOUR_DIES = [(0, 0), (0, 1), (1, 2), (1, 3)]
+# Each source that loads a library, by the first name that it tries: a stand-in of that name hides
+# the host's library of any name.
+VENDORS = {
+    "libnvidia-ml.so.1": "nvml",
+    "librocm_smi64.so": "rocm_smi",
+    "libamd_smi.so": "amd_smi",
+    "libhdeem.so": "hdeem",
+    "liblikwid.so": "likwid",
+}
 
 
 def stand_in(source, *files):
-    """Gives the variable that puts the library, under these names, on the search path."""
+    """Gives the variables that put the library in use under these names, or else preload it."""
     library = compile_program("gcc", f"sensors/{source}.c", "-shared", "-fPIC", f"-I{ROOT}/src")
-    Path("lib").mkdir(exist_ok=True)
+    if not files:
+        return {"LD_PRELOAD": library}
+    folder = Path("lib").resolve()
+    folder.mkdir(exist_ok=True)
     for file in files:
-        shutil.copy(library, f"lib/{file}")
-    return {"LD_LIBRARY_PATH": Path("lib").resolve()} if files else {"LD_PRELOAD": library}
+        shutil.copy(library, folder / file)
+    vendors = [vendor for file, vendor in VENDORS.items() if (folder / file).exists()]
+    return {"LD_LIBRARY_PATH": folder, **only_sources([*SYSFS_SOURCES, *vendors])}
 
 
 def intel(sysfs):
@@ -74,7 +89,7 @@ def listing(env, *options, prefix=()):
 def meric(env, metrics, seconds=1, options=(), **settings):
     """Hosts the MERIC plugin around a sleep. Gives the process and the report."""
     variables = {f"{MERIC}_{name}": value for name, value in settings.items()}
-    variables = {"SCOREP_METRIC_PLUGINS": "meric_plugin", MERIC: metrics, **variables, **env}
+    variables = {"SCOREP_METRIC_PLUGINS": "meric_plugin", MERIC: metrics, **env, **variables}
     shutil.rmtree("out", ignore_errors=True)
     process = run(WATTPATH, "run", "-o", "out", *options, "sleep", seconds, env=variables)
     return process, checked_report("out")
@@ -82,3 +97,10 @@ def meric(env, metrics, seconds=1, options=(), **settings):
 
 def mean_watts(measured):
     return {m["name"]: (m["total"] or 0) / measured["run"]["seconds"] for m in measured["metrics"]}
+
+
+def assert_watts(found, expected, rel=0.1):
+    """Which counters there are is exact. Their watts are joules over a measured time."""
+    assert found.keys() == expected.keys()
+    with comparing_times():
+        assert found == pytest.approx(expected, rel=rel)

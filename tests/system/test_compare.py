@@ -7,6 +7,7 @@ import pytest
 from eecpt_report import LIBRARY
 from harness import OPENMPI, WATTPATH, run
 from results_files import ESTIMATED, MEASURED, rank, write_run
+from timing import comparing_times
 
 OTF_CPT = """\ufeff--------CritPath Analysis Tool results:--------
 => Number of processes:          4
@@ -62,12 +63,12 @@ def test_reports_of_otf_cpt(scale):
     assert "'Total runtime (in s)'" in run(WATTPATH, "compare", "notes.txt", status=1).stderr
 
 
-@pytest.mark.timed
 def test_a_report_of_ee_cpt_gives_its_factors_of_time():
-    env = {"OTFCPT_OPTIONS": "data_path=ee", "WATTPATH_SYSFS": "/nowhere"}
+    env = {"OTFCPT_OPTIONS": "data_path=ee"}
     OPENMPI.run(2, "env", f"LD_PRELOAD={LIBRARY}", OPENMPI.compile("sleeper.c"), 400, 0, env=env)
     (read,) = runs("ee-2x1.txt")
-    assert read["load_balance"] == pytest.approx(0.5, abs=0.05)
+    with comparing_times():
+        assert read["load_balance"] == pytest.approx(0.5, abs=0.05)
     assert read["joules"] > 0 and read["measured"] is False
 
 

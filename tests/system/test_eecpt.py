@@ -10,7 +10,8 @@ from eecpt_report import LIBRARY, MAIN_HEADING, TIME_HEADING, factors, figures
 from fake_sysfs import FakeSysfs
 from harness import LIBRARIES, MPICH, OPENMPI, need, run
 from openmp_builds import PASSIVE, build, build_hybrid, needs_ompt
-from paper import TOLERANCE, Paper, flatten
+from paper import ROUNDING_S, TOLERANCE, Paper, flatten
+from timing import comparing_times
 
 SOURCE = "eecpt_steps.c"
 PRELOAD, TOOL = f"LD_PRELOAD={LIBRARY}", f"OMP_TOOL_LIBRARIES={LIBRARY}"
@@ -29,15 +30,18 @@ def hybrid_program(mpi=MPICH):
 
 
 def launch(program, steps="", options="", loading=(PRELOAD,), ranks=2, mpi=MPICH, env=(), **rest):
-    """With no ranks there is no launcher. The machine's own sensors stay out of it."""
+    """With no ranks there is no launcher."""
     command = ["env", *loading, f"OTFCPT_OPTIONS={options}", program, *steps.split()]
-    env = {**PASSIVE, "WATTPATH_SYSFS": Path.cwd(), **dict(env)}
+    env = {**PASSIVE, **dict(env)}
     return run(*(mpi.launcher(ranks) if ranks else ()), *command, env=env, **rest)
 
 
 def check_against_paper(text, heading=TIME_HEADING, scale=1):
     expected = {name: scale * value for name, value in flatten(Paper.read().factors()).items()}
-    assert factors(text, heading) == pytest.approx(expected, abs=scale * TOLERANCE)
+    found = factors(text, heading)
+    assert found.keys() == expected.keys() and not any(map(math.isnan, found.values()))
+    with comparing_times():
+        assert found == pytest.approx(expected, abs=scale * TOLERANCE)
 
 
 def files():
@@ -48,7 +52,6 @@ def files():
 @pytest.mark.parametrize(
     "mpi, loading", [(OPENMPI, [PRELOAD, TOOL]), (MPICH, [PRELOAD])], ids=["both", "preload"]
 )
-@pytest.mark.timed
 def test_hybrid_job_between_markers(mpi, loading):
     steps = "unmeasured lead meet start uneven meet stop lead"
     process = launch(hybrid_program(mpi), steps, "stopped=1 data_path=out", loading, mpi=mpi)
@@ -63,7 +66,6 @@ def test_hybrid_job_between_markers(mpi, loading):
 @pytest.mark.parametrize(
     "loading", [[PRELOAD], [TOOL], [PRELOAD, TOOL]], ids=["preload", "tool", "both"]
 )
-@pytest.mark.timed
 def test_openmp_program_between_markers(loading):
     # LLVM's runtime passes on no marker before its first use.
     steps = "unmeasured uneven start uneven lead stop lead"
@@ -72,7 +74,6 @@ def test_openmp_program_between_markers(loading):
     assert (process.stderr, files()) == ("", [])
 
 
-@pytest.mark.timed
 def test_linked_into_the_program():
     program = mpi_program(
         MPICH, f"-L{LIBRARIES}", f"-Wl,-rpath,{LIBRARIES},--no-as-needed", "-lEECPT"
@@ -98,7 +99,6 @@ def test_gccs_runtime_gives_no_openmp_factors():
         assert math.isnan(value) == name.startswith("openmp.")
 
 
-@pytest.mark.timed
 def test_main_result_is_the_estimated_energy():
     """Rank 0 sleeps for one half of the run and polls for the other, so its waiting is dear."""
     text = launch(mpi_program(), "uneven meet", env={"WATTPATH_BUSY_WATTS": 1000}).stdout
@@ -109,11 +109,11 @@ def test_main_result_is_the_estimated_energy():
     energy = factors(text, MAIN_HEADING)
     useful, total = (float(figures(text)[f"{kind} energy (in J)"]) for kind in ("Useful", "Total"))
     assert energy["parallel"] == pytest.approx(useful / total, abs=0.002)
-    assert energy["parallel"] < 0.6 < factors(text, TIME_HEADING)["parallel"]
+    with comparing_times():
+        assert energy["parallel"] < 0.6 < factors(text, TIME_HEADING)["parallel"]
     assert "The largest loss is MPI load balance" in text
 
 
-@pytest.mark.timed
 def test_measured_energy_at_constant_power():
     with FakeSysfs("sys") as sysfs:
         sysfs.zone("intel-rapl:0", "package-0", watts=100)
@@ -122,8 +122,9 @@ def test_measured_energy_at_constant_power():
     assert totals["Energy"] == "measured"
     assert "estimated" not in text
     watts = float(totals["Total energy (in J)"]) / float(totals["Total runtime (in s)"])
-    assert watts == pytest.approx(100, rel=0.1)
-    assert factors(text, MAIN_HEADING) == pytest.approx(factors(text, TIME_HEADING), abs=0.05)
+    with comparing_times():
+        assert watts == pytest.approx(100, rel=0.1)
+        assert factors(text, MAIN_HEADING) == pytest.approx(factors(text, TIME_HEADING), abs=0.05)
 
 
 def test_without_energy_the_time_factors_are_the_main_result():
@@ -135,17 +136,16 @@ def test_without_energy_the_time_factors_are_the_main_result():
     check_against_paper(process.stdout, MAIN_HEADING, scale=100)
 
 
-@pytest.mark.timed
 def test_five_nodes_give_one_report():
     Path("node").write_text(f'WATTPATH_NODE_NAME=node$PMI_RANK exec {mpi_program()} "$@"')
     text = launch("sh", "node uneven meet", "verbose=1", ranks=5).stdout
     assert figures(text)["Number of threads"] == "5"
     assert "MPI_*coll: 5\n" in text
     balance = Paper.read().factors()["load_balance"]
-    assert factors(text, TIME_HEADING)["load_balance"] == pytest.approx(balance, abs=TOLERANCE)
+    with comparing_times():
+        assert factors(text, TIME_HEADING)["load_balance"] == pytest.approx(balance, abs=TOLERANCE)
 
 
-@pytest.mark.timed
 def test_verbose_adds_times_counts_and_logs():
     Path("out-2x1.txt").write_text("an earlier run\n" * 1000)
     options = "verbose=1 data_path=out log_path=log print_max_rss=1"
@@ -164,9 +164,10 @@ def test_verbose_adds_times_counts_and_logs():
         ("maxcomputation", "Maximum Computation", 2),
         ("crittime", "Max crit. computation", 4),
     ]:
-        assert [line[key], float(totals[f"{label} (in s)"])] == pytest.approx(
-            [rungs[rung]] * 2, abs=0.01
-        )
+        printed = [line[key], float(totals[f"{label} (in s)"])]
+        assert min(printed) >= rungs[rung] - ROUNDING_S
+        with comparing_times():
+            assert printed == pytest.approx([rungs[rung]] * 2, abs=0.01)
 
     logs = {path.suffix[1:]: path.read_text() for path in Path().glob("log.*")}
     assert [f"process {pid} " in log for pid, log in logs.items()] == [True, True]
@@ -212,16 +213,15 @@ def test_stopped_without_a_marker_gives_no_factors():
 
 
 @pytest.mark.parametrize("barrier", [0, 1])
-@pytest.mark.timed
 def test_barrier_lines_the_ranks_up_at_the_start_marker(barrier):
     text = launch(mpi_program(), "lead start time", f"stopped=1 barrier={barrier}").stdout
     first, last = sorted(map(float, re.findall(r"time ([\d.]+)\n", text)))
-    assert (last - first < 0.12) == bool(barrier)
+    with comparing_times():
+        assert (last - first < 0.12) == bool(barrier)
 
 
 @needs_ompt
 @pytest.mark.parametrize("ranks", [0, 2])
-@pytest.mark.timed
 def test_dump_on_stop_reports_before_the_job_is_killed(ranks):
     program = hybrid_program() if ranks else openmp_program()
     steps = "uneven meet stop paper meet die"
@@ -230,11 +230,11 @@ def test_dump_on_stop_reports_before_the_job_is_killed(ranks):
     check_against_paper(Path(f"out-{ranks or 1}x2.txt").read_text())
 
 
-@pytest.mark.timed
 def test_dump_on_stop_reports_once_and_the_job_goes_on(mpi):
     process = launch(mpi_program(mpi), "lead stop start meet stop", "dump_on_stop=1", mpi=mpi)
     assert process.stderr == ""
-    assert factors(process.stdout, TIME_HEADING)["load_balance"] == pytest.approx(0.5, abs=0.05)
+    with comparing_times():
+        assert factors(process.stdout, TIME_HEADING)["load_balance"] == pytest.approx(0.5, abs=0.05)
 
 
 def test_job_that_ends_early_keeps_its_status():

@@ -13,6 +13,7 @@ from eecpt_report import LIBRARY, MAIN_HEADING, TIME_HEADING, factors
 from harness import OPENMPI, need, run
 from openmp_builds import PASSIVE, needs_ompt
 from paper import TOLERANCE
+from timing import comparing_times
 
 SOURCE, PEER = (os.environ.get(f"OTFCPT_{name}") for name in ("SOURCE", "LIBRARY"))
 pytestmark = [
@@ -21,8 +22,6 @@ pytestmark = [
 ]
 TESTS, PEER = Path(SOURCE or "").resolve() / "tests", Path(PEER or "").resolve()
 PROGRAMS = sorted(TESTS.glob("*/[om][mp][pi]-*.[cf]*")) if SOURCE else [Path("none")]
-# The two runs are separate, and a sleep may overshoot in either.
-ATTEMPTS = 3
 
 
 def build(source):
@@ -61,20 +60,16 @@ def expected_by_program(size):
     }
 
 
+@pytest.mark.parametrize("size", [2, 4])
 @pytest.mark.parametrize("source", PROGRAMS, ids=lambda path: path.name)
-def test_time_factors_agree(source):
+def test_time_factors_agree(source, size):
     build(source)
-    for size in (2, 4):
-        for attempt in range(1, ATTEMPTS + 1):
-            is_c = source.suffix == ".c"
-            theirs = (
-                measure(source, size, PEER, MAIN_HEADING) if is_c else expected_by_program(size)
-            )
-            ours = measure(source, size, LIBRARY, TIME_HEADING)
-            ours = {name: ours[name] for name in theirs}
-            apart = max(abs(ours[name] - theirs[name]) for name in ours)
-            row = f"| {source.name} | {size} | {leaves(theirs)} | {leaves(ours)} | {apart:.3f} |"
-            print(f"\n{row} attempt {attempt}")
-            if apart <= TOLERANCE:
-                break
+    is_c = source.suffix == ".c"
+    theirs = measure(source, size, PEER, MAIN_HEADING) if is_c else expected_by_program(size)
+    ours = measure(source, size, LIBRARY, TIME_HEADING)
+    ours = {name: ours[name] for name in theirs}
+    apart = max(abs(ours[name] - theirs[name]) for name in ours)
+    print(f"\n| {source.name} | {size} | {leaves(theirs)} | {leaves(ours)} | {apart:.3f} |")
+    # The two runs are separate, and a sleep may overshoot in either.
+    with comparing_times():
         assert ours == pytest.approx(theirs, abs=TOLERANCE)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from fake_sysfs import FakeSysfs
+from timing import comparing_times
 from harness import OPENMPI, WATTPATH, need, report, run
 
 
@@ -30,7 +31,6 @@ def ladder_on_paper(work, joules_between):
     return ladder
 
 
-@pytest.mark.timed
 def test_changing_power_with_wraps_and_overlapping_zones(mpi):
     def package_watts(_):
         return 200 if Path("hot").exists() else 20
@@ -52,8 +52,9 @@ def test_changing_power_with_wraps_and_overlapping_zones(mpi):
     )
     assert total > 2 * wraps["range_joules"]
     assert result["energy"]["measured"] and not result["energy"]["at_least"]
-    assert result["energy"]["joules"] == pytest.approx(total, rel=0.02)
-    assert result["energy"]["useful_joules"] == pytest.approx(useful, abs=0.02 * total)
+    with comparing_times():
+        assert result["energy"]["joules"] == pytest.approx(total, rel=0.02)
+        assert result["energy"]["useful_joules"] == pytest.approx(useful, abs=0.02 * total)
     expected = {
         "parallel": useful / total,
         "load_balance": useful / balanced,
@@ -62,9 +63,10 @@ def test_changing_power_with_wraps_and_overlapping_zones(mpi):
         "transfer": chained / total,
     }
     factors = result["efficiency"]["energy"]
-    assert {key: factors[key] for key in expected} == pytest.approx(expected, abs=0.02)
-    # Otherwise a copy of the time factors would pass.
-    assert max(abs(factors[key] - result["efficiency"]["time"][key]) for key in expected) > 0.04
+    with comparing_times():
+        assert {key: factors[key] for key in expected} == pytest.approx(expected, abs=0.02)
+        # Otherwise a copy of the time factors would pass.
+        assert max(abs(factors[key] - result["efficiency"]["time"][key]) for key in expected) > 0.04
 
     counted = {counter["name"] for counter in result["counters"] if counter["counted_joules"]}
     beside = {counter["name"] for counter in result["counters"] if counter["beside_joules"]}
@@ -72,7 +74,6 @@ def test_changing_power_with_wraps_and_overlapping_zones(mpi):
     assert "estimated" not in process.stderr
 
 
-@pytest.mark.timed
 def test_a_frozen_counter_is_a_gap():
     program = OPENMPI.compile("heated_phases.c")
     with FakeSysfs("sys") as sysfs:
@@ -81,27 +82,28 @@ def test_a_frozen_counter_is_a_gap():
     assert result["energy"]["measured"] and result["energy"]["at_least"]
     [gap] = result["gaps"]
     assert (gap["counter"], gap["reason"]) == ("package-0", "was frozen")
-    assert gap["seconds"] == pytest.approx(0.9, abs=0.3)
+    with comparing_times():
+        assert gap["seconds"] == pytest.approx(0.9, abs=0.3)
     assert re.search(r"Energy +at least", process.stderr)
 
 
-@pytest.mark.timed
 def test_a_program_without_mpi_is_metered_from_outside():
     with FakeSysfs("sys") as sysfs:
         sysfs.zone("intel-rapl:0", "package-0", 100)
         run(WATTPATH, "run", "-o", "out", "sleep", "1", env=sysfs.environment)
     result = report("out")
     assert result["energy"]["measured"]
-    assert result["energy"]["joules"] == pytest.approx(100 * result["run"]["seconds"], rel=0.1)
+    with comparing_times():
+        assert result["energy"]["joules"] == pytest.approx(100 * result["run"]["seconds"], rel=0.1)
 
 
-@pytest.mark.timed
 def test_without_a_sensor_energy_is_estimated_from_the_given_watts():
     Path("sys").mkdir()
     options = ["--sysfs", "sys", "--idle-watts", "10", "--busy-watts", "10"]
     process, result = OPENMPI.profile(1, "out", OPENMPI.compile("heated_phases.c"), options=options)
     assert result["energy"]["measured"] is False
-    assert result["energy"]["joules"] == pytest.approx(10 * result["run"]["seconds"], rel=0.05)
+    with comparing_times():
+        assert result["energy"]["joules"] == pytest.approx(10 * result["run"]["seconds"], rel=0.05)
     assert re.search(r"Energy +[\d.]+ J estimated", process.stderr)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from harness import OPENMPI, WATTPATH, compile_program, run
 from report_schema import checked_report
+from timing import comparing_times
 
 HOOKS = "-finstrument-functions"
 # Under load, a short call that loses its core must not pass for a long one.
@@ -79,17 +80,17 @@ def test_without_filtering_every_call_counts(compiler):
     assert found["long_phase"]["exclusive_seconds"] >= 0.03
 
 
-@pytest.mark.timed
 def test_seconds_and_joules():
-    watts = ["--sysfs", "/nowhere", "--idle-watts", 10, "--busy-watts", 10]
+    watts = ["--idle-watts", 10, "--busy-watts", 10]
     process, found, _ = profile(sleeps(), options=[*watts, *PATIENT])
     for name, calls, seconds, exclusive in [("outer", 2, 0.4, 0.2), ("inner", 4, 0.2, 0.2)]:
         function = found[name]
         assert (function["calls"], function["filtered"]) == (calls, False)
         times = (function["seconds"], function["exclusive_seconds"])
-        assert times == pytest.approx((seconds, exclusive), abs=0.02)
         joules = (function["joules"], function["exclusive_joules"])
-        assert joules == pytest.approx((10 * seconds, 10 * exclusive), rel=0.1)
+        with comparing_times():
+            assert times == pytest.approx((seconds, exclusive), abs=0.02)
+            assert joules == pytest.approx((10 * seconds, 10 * exclusive), rel=0.1)
     assert (found["tiny"]["calls"], found["tiny"]["filtered_by"]) == (1000, "duration")
     assert "filtered" in process.stderr and "outer" in process.stderr
 

@@ -4,6 +4,7 @@ import pytest
 from harness import OPENMPI, PROGRAMS, need, run
 from mpi_jobs import counts, profile, traffic
 from mpitrace_files import calls, place, preloaded, profile_text
+from timing import comparing_times
 
 RELAY = "fortran/relay.F90"
 BINDINGS = ["HEADER", "MODULE", "F08"]
@@ -36,12 +37,12 @@ def relay(mpi, binding):
 def assert_one_after_the_other(measured):
     assert measured["model"]["missed_clocks"] == 0
     assert measured["model"]["critical_path_seconds"] >= 0.399
-    assert measured["efficiency"]["time"]["serialisation"] < 0.7
+    with comparing_times():
+        assert measured["efficiency"]["time"]["serialisation"] < 0.7
 
 
 @pytest.mark.parametrize("nodes", ["aa", "ab"])
 @pytest.mark.parametrize("binding", BINDINGS)
-@pytest.mark.timed
 def test_each_fortran_call_counts_once_and_feeds_the_critical_path(mpi, binding, nodes):
     plain = mpi.run(2, relay(mpi, binding))
     process, measured = profile(mpi, nodes, relay(mpi, binding))
@@ -70,7 +71,6 @@ def python():
     return python
 
 
-@pytest.mark.timed
 def test_mpi4py(python):
     plain = OPENMPI.run(2, python, PROGRAMS / "relay.py")
     process, measured = profile(OPENMPI, "aa", python, PROGRAMS / "relay.py")

@@ -10,9 +10,8 @@ import sensor_nodes
 from fake_sysfs import FakeSysfs
 from harness import OPENMPI, WATTPATH, run
 from mpi_jobs import profile
-from sensor_nodes import MERIC, mean_watts, meric, stand_in
-
-pytestmark = pytest.mark.timed
+from timing import comparing_times
+from sensor_nodes import MERIC, assert_watts, mean_watts, meric, stand_in
 
 
 @pytest.fixture
@@ -39,8 +38,9 @@ def test_merics_spellings_and_totals(node):
         "TOTAL:TOTAL": 840,
     }
     process, measured = meric(node, " , ".join(watts) + ",", seconds=2)
-    assert mean_watts(measured) == pytest.approx(watts, rel=0.06)
-    assert mean_watts(measured)["RAPL:TOTAL"] == pytest.approx(340, rel=0.02)
+    assert_watts(mean_watts(measured), watts, rel=0.06)
+    with comparing_times():
+        assert mean_watts(measured)["RAPL:TOTAL"] == pytest.approx(340, rel=0.02)
     assert not complaints(process)
 
 
@@ -62,12 +62,13 @@ def test_the_model_only_by_name():
     sysfs.processor("Intel", 6, 0x55, sensor_nodes.TWO_SOCKETS)
     assert not meric(sysfs.environment, "TOTAL:TOTAL,*", seconds=0.1)[1]["metrics"]
     _, measured = meric({**sysfs.environment, **watts}, "MODEL:estimate")
-    assert mean_watts(measured)["MODEL:estimate"] >= 39
+    with comparing_times():
+        assert mean_watts(measured)["MODEL:estimate"] >= 39
 
 
 def test_domains(node):
     process, measured = meric(node, "TOTAL:TOTAL,NVML:0", DOMAINS="rapl, RAPI,")
-    assert mean_watts(measured) == pytest.approx({"TOTAL:TOTAL": 340}, rel=0.02)
+    assert_watts(mean_watts(measured), {"TOTAL:TOTAL": 340}, rel=0.02)
     domain, counter = complaints(process)
     assert "'RAPI'" in domain
     assert "no counter 'NVML:0'. Known are RAPL:package_0, " in counter
@@ -86,15 +87,17 @@ def test_domains(node):
 )
 def test_intervals(node, settings, samples, warning):
     process, measured = meric(node, "RAPL:package_0", seconds=1.01, **settings)
-    assert samples <= measured["metrics"][0]["samples"] <= samples + 1
-    assert mean_watts(measured)["RAPL:package_0"] == pytest.approx(100, rel=0.02)
+    # How many intervals fit into the run, and how many of them the sampler slept through.
+    with comparing_times():
+        assert samples <= measured["metrics"][0]["samples"] <= samples + 1
+    assert_watts(mean_watts(measured), {"RAPL:package_0": 100}, rel=0.02)
     assert [warning in line for line in complaints(process)] == [True] * bool(warning)
 
 
 def test_wraps_are_seen_whatever_the_interval(node):
     _, measured = meric(node, "RAPL:package_0", seconds=3.2, INTERVAL_MS=5000)
     assert measured["metrics"][0]["samples"] == 1
-    assert mean_watts(measured)["RAPL:package_0"] == pytest.approx(100, rel=0.02)
+    assert_watts(mean_watts(measured), {"RAPL:package_0": 100}, rel=0.02)
 
 
 def test_verbose(node):
@@ -107,12 +110,14 @@ def test_once_for_each_node_into_the_results_and_the_trace(node):
     program = OPENMPI.compile("sleeper.c")
     _, measured = profile(OPENMPI, "aa", program, 1000, env=env, options=["--trace"])
     (metric,) = measured["metrics"]
-    assert metric["total"] == pytest.approx(100 * measured["run"]["seconds"], rel=0.02)
+    with comparing_times():
+        assert metric["total"] == pytest.approx(100 * measured["run"]["seconds"], rel=0.02)
     (directory,) = Path().glob("results-*")
     table = csv.DictReader(io.StringIO(run(WATTPATH, "export", "--csv", "-", directory).stdout))
     traced = [row for row in table if row["name"] == "RAPL:package_0"]
     assert sum(float(row["value"]) for row in traced) == pytest.approx(metric["total"])
-    assert float(traced[-1]["end_s"]) == pytest.approx(1, abs=0.1)
+    with comparing_times():
+        assert float(traced[-1]["end_s"]) == pytest.approx(1, abs=0.1)
 
 
 def test_in_scorep_with_the_manuals_settings():
@@ -130,5 +135,6 @@ def test_in_scorep_with_the_manuals_settings():
             (values,) = scorep.samples().values()
             known = package.joules_between(*map(float, process.stdout.split()))
             print(f"{len(values)} samples, {sum(values):.1f} J of {known:.1f} J")
-            assert len(values) >= least and sum(values) == pytest.approx(known, rel=0.02)
+            with comparing_times():
+                assert len(values) >= least and sum(values) == pytest.approx(known, rel=0.02)
             assert process.stderr.count("_INTERVAL_US") == (not interval)

@@ -9,8 +9,8 @@ from fake_sysfs import FakeSysfs
 from harness import OPENMPI, WATTPATH, compile_program, report, run
 from mpi_jobs import profile
 from sensor_nodes import stand_in
+from timing import comparing_times
 
-pytestmark = pytest.mark.timed
 THREAD, PROCESS, HOST, ONCE = range(4)
 STRICTLY_SYNC, SYNC, ASYNC_EVENT, ASYNC = range(4)
 
@@ -46,10 +46,10 @@ def test_each_kind_of_plugin(scope, delivery, ranks):
     assert len(found) == len(measured["metrics"]) == 3 * len(ranks)
     for rank in ranks:
         assert found["power", rank] == (pytest.approx(80), "W")
-        assert found["energy", rank] == (
-            pytest.approx(80 * measured["run"]["seconds"], rel=0.1),
-            "J",
-        )
+        joules, unit = found["energy", rank]
+        assert unit == "J"
+        with comparing_times():
+            assert joules == pytest.approx(80 * measured["run"]["seconds"], rel=0.1)
         assert found["<cold>", rank] == (pytest.approx(-6), "#")
     assert (calls().count("initialize"), calls().count("finalize")) == (3, 3)
     assert calls().count("begin_mpp") == calls().count("end") == len(ranks)
@@ -90,9 +90,10 @@ def test_a_metric_as_the_source_of_energy(metric, delivery):
         process, measured = measure("aa", 1000, 500, env=env, options=["--energy-metric", metric])
     seconds, energy = measured["run"]["seconds"], measured["energy"]
     assert energy["measured"] and not energy["at_least"]
-    assert energy["joules"] == pytest.approx(80 * seconds, rel=0.02)
-    assert measured["efficiency"]["energy"]["load_balance"] == pytest.approx(0.75, abs=0.02)
-    assert measured["counters"][0]["beside_joules"] == pytest.approx(30 * seconds, rel=0.05)
+    with comparing_times():
+        assert energy["joules"] == pytest.approx(80 * seconds, rel=0.02)
+        assert measured["efficiency"]["energy"]["load_balance"] == pytest.approx(0.75, abs=0.02)
+        assert measured["counters"][0]["beside_joules"] == pytest.approx(30 * seconds, rel=0.05)
     assert f"Energy is that of the metric {metric.lower()}." in measured["notes"]
 
 
@@ -101,9 +102,10 @@ def test_missing_samples_of_the_source_are_a_gap():
         "aa", 1500, env=probe(STAND_IN="gap"), options=["--energy-metric", "power"]
     )
     (gap,) = measured["gaps"]
-    assert (gap["counter"], gap["seconds"]) == ("power", pytest.approx(0.5, abs=0.02))
-    assert measured["energy"]["at_least"]
-    assert measured["energy"]["joules"] == pytest.approx(80, rel=0.05)
+    assert gap["counter"] == "power" and measured["energy"]["at_least"]
+    with comparing_times():
+        assert gap["seconds"] == pytest.approx(0.5, abs=0.02)
+        assert measured["energy"]["joules"] == pytest.approx(80, rel=0.05)
 
 
 @pytest.mark.parametrize(
@@ -132,9 +134,9 @@ def test_somebody_elses_plugin():
         "SCOREP_METRIC_FILEPARSER_PLUGIN_PERIOD": 10000,
     }
     (metric,) = measure("aa", 500, env=env)[1]["metrics"]
-    assert metric["samples"] > 10 and metric["most"] - metric["least"] == pytest.approx(
-        0.5, abs=0.1
-    )
+    assert metric["samples"] > 10
+    with comparing_times():
+        assert metric["most"] - metric["least"] == pytest.approx(0.5, abs=0.1)
 
 
 @pytest.mark.parametrize("with_mpi", [False, True])
@@ -151,8 +153,10 @@ def test_a_plugin_ends_before_its_destructors(with_mpi):
 def test_a_running_total_that_is_reset_or_frozen():
     tool = [WATTPATH, "run", "--energy-metric", "energy", "-o"]
     process = run(*tool, "reset", "sleep", 1, env=probe("energy", STAND_IN="reset"))
-    assert report("reset")["metrics"][0]["total"] == pytest.approx(80, rel=0.1)
+    with comparing_times():
+        assert report("reset")["metrics"][0]["total"] == pytest.approx(80, rel=0.1)
     assert "fell at times" in process.stderr
     run(*tool, "frozen", "sleep", 1.3, env=probe("energy", STAND_IN="frozen"))
     assert report("frozen")["energy"]["at_least"]
-    assert report("frozen")["gaps"][0]["seconds"] == pytest.approx(0.7, abs=0.05)
+    with comparing_times():
+        assert report("frozen")["gaps"][0]["seconds"] == pytest.approx(0.7, abs=0.05)

@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 import scorep
 from harness import BUILD, LIBRARIES, MPICH, OPENMPI, WATTPATH, report, run
+from timing import comparing_times
 
 pika = pytest.importorskip("pika")
 import broker  # noqa: E402
@@ -111,7 +112,6 @@ def rise_in_trace(rows, near_s):
     return near_s + 0.03 - 0.06 * sum(float(row["value"]) > 125 for row in nearby) / len(nearby)
 
 
-@pytest.mark.timed
 @pytest.mark.parametrize(
     "meter, settings",
     [(Meter("burner", offset=-1.9), {}), (Meter("burner", offset=0.4, gaps=0.05), QUICK_SYNC)],
@@ -123,21 +123,23 @@ def test_the_meters_clock_is_found_within_a_quantum(server, office, meter, setti
         (message,), measured = measure(server, "power", options, **settings)
     print(message)
     begun = Path("running").stat().st_mtime
-    assert offset_in(message) == pytest.approx(meter.offset + 1e-4 * (begun - since - 2), abs=0.001)
-    assert measured["run"]["seconds"] == pytest.approx(1.2, abs=0.1)
+    offset = offset_in(message)
+    with comparing_times():
+        assert offset == pytest.approx(meter.offset + 1e-4 * (begun - since - 2), abs=0.001)
+        assert measured["run"]["seconds"] == pytest.approx(1.2, abs=0.1)
     if meter.gaps:
         return
     rows = list(csv.DictReader(io.StringIO(run(WATTPATH, "export", "--csv", "-", "out").stdout)))
     barrier_s = next(float(row["begin_s"]) for row in rows if row["name"] == "MPI_Barrier")
     print(f"the rise is {1000 * (rise_in_trace(rows, barrier_s) - barrier_s):.3f} ms late")
-    assert rise_in_trace(rows, barrier_s) == pytest.approx(barrier_s, abs=0.001)
     assert measured["energy"]["measured"] and not measured["energy"]["at_least"]
-    assert measured["energy"]["joules"] == pytest.approx(
-        100 * measured["run"]["seconds"] + 20, rel=0.02
-    )
+    with comparing_times():
+        assert rise_in_trace(rows, barrier_s) == pytest.approx(barrier_s, abs=0.001)
+        assert measured["energy"]["joules"] == pytest.approx(
+            100 * measured["run"]["seconds"] + 20, rel=0.02
+        )
 
 
-@pytest.mark.timed
 def test_each_source_has_its_own_clock_and_noise_is_not_applied(server, office):
     meters = {"a.ahead": Meter("burner", 20000, 0.3), "a.deaf": Meter("nobody", 20000, 0.3)}
     cpu = ["taskset", "-c", max(os.sched_getaffinity(0))]
@@ -146,11 +148,14 @@ def test_each_source_has_its_own_clock_and_noise_is_not_applied(server, office):
             settings = {"AVERAGE": 8, "CORRELATION_FILE": "lags-", **QUICK_SYNC}
             Path("lags-0").write_text("mine")
             (ahead, deaf), measured = measure(server, "a.*", prefix=cpu, **settings)
-    assert offset_in(ahead) == pytest.approx(0.3, abs=0.001) and "a.deaf is not synch" in deaf
-    assert samples(measured)["a.ahead"] == pytest.approx(20000 / 8 * 1.2, rel=0.05)
+    offset = offset_in(ahead)
+    assert "a.deaf is not synch" in deaf
     assert Path("lags-0").read_text() == "mine"
     values = list(map(float, Path("lags-1").read_text().split()))
-    assert 20e-6 * (len(values) - values.index(max(values))) == pytest.approx(0.3, abs=0.002)
+    with comparing_times():
+        assert offset == pytest.approx(0.3, abs=0.001)
+        assert samples(measured)["a.ahead"] == pytest.approx(20000 / 8 * 1.2, rel=0.05)
+        assert 20e-6 * (len(values) - values.index(max(values))) == pytest.approx(0.3, abs=0.002)
 
 
 def test_a_fast_metric_without_samples(server, office):
@@ -174,12 +179,12 @@ def test_names_wildcards_and_odd_metadata(server, office):
     assert unsubscribe["metrics"] == subscribe["metrics"] == list(samples(measured))
 
 
-@pytest.mark.timed
 def test_the_last_chunk_of_a_slow_source_is_awaited(server, office):
     with metering(BUILD, server.url, "power", Meter("burner", rate=900, offset=0)):
         messages, measured = measure(server, "power", AVERAGE=8)
     assert not messages
-    assert samples(measured)["power"] == pytest.approx(900 * measured["run"]["seconds"], abs=20)
+    with comparing_times():
+        assert samples(measured)["power"] == pytest.approx(900 * measured["run"]["seconds"], abs=20)
 
 
 def test_only_rank_0_asks_the_server(server, office):
@@ -317,13 +322,13 @@ def test_a_bad_setting_costs_one_warning(server, office, name, value):
     assert f"ignoring {PLUGIN}_{name[:5]}" in first and "has no sample" in second
 
 
-@pytest.mark.timed
 def test_in_scorep(server, office):
     program = scorep.build("mpicc.openmpi", "burner.c")
     env = scorep.environment(**variables(server, "power", **QUICK_SYNC), **scorep.TRACING)
     with metering(BUILD, server.url, "power", Meter("program", 10000, 0.25, noise=0)):
-        assert offset_in(OPENMPI.run(1, program, env=env).stderr) == pytest.approx(0.25, abs=0.001)
+        offset = offset_in(OPENMPI.run(1, program, env=env).stderr)
     (values,) = scorep.samples().values()
-    assert len(values) == pytest.approx(12000, rel=0.1) and values.count(150) == pytest.approx(
-        4000, rel=0.15
-    )
+    with comparing_times():
+        assert offset == pytest.approx(0.25, abs=0.001)
+        assert len(values) == pytest.approx(12000, rel=0.1)
+        assert values.count(150) == pytest.approx(4000, rel=0.15)

@@ -2,18 +2,9 @@
 
 import pytest
 from harness import MPICH, OPENMPI
-from mpi_jobs import (
-    ROUNDING_S,
-    check_path,
-    profile,
-    profile_undisturbed,
-    traffic,
-    unplanned_seconds,
-)
+from mpi_jobs import profile, traffic
 from paper import Paper
 from random_program import Program
-
-pytestmark = pytest.mark.timed
 
 ONE_NODE, TWO_NODES = "aa", "ab"
 # The clocks travel through shared memory within a node, and as messages between nodes.
@@ -22,9 +13,9 @@ layouts = pytest.mark.parametrize("nodes", [ONE_NODE, TWO_NODES])
 
 def play(mpi, nodes, program, *patterns, **arguments):
     command = [mpi.compile(f"mpi/scenes_{program}.c"), *patterns]
-    paper, measured = profile_undisturbed(mpi, nodes, *command, **arguments)
+    _, measured = profile(mpi, nodes, *command, **arguments)
+    paper = Paper.read()
     assert sum(step.kind == "work" for step in paper.steps) >= 2, "no scene was played"
-    check_path(paper, measured)
     paper.check(measured)
     assert measured["model"]["unmodelled_calls"] == []
 
@@ -110,8 +101,8 @@ def test_random_program(mpi, seed):
     nodes = LAYOUTS[seed % len(LAYOUTS)]
     program = Program(len(nodes), seed)
     program.write(steps=500)
-    paper, measured = profile_undisturbed(mpi, nodes, mpi.compile("mpi/interpreter.c"))
-    check_path(paper, measured)
+    _, measured = profile(mpi, nodes, mpi.compile("mpi/interpreter.c"))
+    Paper.read().check_path(measured)
     assert traffic(measured) == program.traffic()
 
 
@@ -122,10 +113,8 @@ def test_random_program_with_preposted_synchronous_sends(mpi, seed):
     process, measured = profile(mpi, nodes, mpi.compile("mpi/interpreter.c"))
     paper = Paper.read()
     if not measured["model"]["missed_clocks"]:
-        check_path(paper, measured)
+        paper.check_path(measured)
         return
     assert "critical path is inexact" in process.stderr
-    longest = paper.critical_path() + ROUNDING_S + unplanned_seconds(paper, measured)
-    assert (
-        max(paper.useful_times().values()) <= measured["model"]["critical_path_seconds"] <= longest
-    )
+    assert max(paper.useful_times().values()) <= measured["model"]["critical_path_seconds"]
+    paper.check_not_too_long(measured)

@@ -19,6 +19,7 @@ from mpitrace_files import (
     profile_text,
     warnings,
 )
+from timing import comparing_times
 
 RANK, SIZE, ISEND, SEND_INIT, RECV, IRECV, SENDRECV, WAIT, START = 0, 1, 6, 10, 15, 16, 17, 27, 31
 BCAST, BARRIER, REDUCE, ALLREDUCE, SEEK, WRITE_AT = 33, 35, 37, 39, 130, 138
@@ -77,11 +78,11 @@ def test_pcontrol_101_and_100_bound_the_trace_and_not_the_profile():
     assert {"MPI_Barrier", "MPI_Bcast"} < set(calls(profile_text()))
 
 
-@pytest.mark.timed
 def test_trace_window():
     play("each_second", TRACE_BEGIN_TIME=0.5, TRACE_END_TIME=1.7)
     assert ids() == [ALLREDUCE]
-    assert all(1 <= event.begin < 1.7 for event in events())
+    with comparing_times():
+        assert all(1 <= event.begin < 1.7 for event in events())
 
 
 def test_a_full_buffer_stops_and_counts_what_it_drops():

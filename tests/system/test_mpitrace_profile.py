@@ -22,6 +22,7 @@ from mpitrace_files import (
     rows,
     warnings,
 )
+from timing import comparing_times
 
 RING_PROFILE = """\
 Data for MPI rank 0 of 2:
@@ -75,17 +76,18 @@ def test_without_variables_it_leaves_only_profiles(mpi):
     assert "Summary" not in profile_text(1)
 
 
-@pytest.mark.timed
 def test_rank_0_and_the_least_median_and_most_save():
     play("staggered", ranks=5)
-    assert saved_ranks() == [0, 3, 4]
-    for rank, word in [(3, "minimum"), (4, "median"), (0, "maximum")]:
+    table = profile_text().split("switches\n")[1].splitlines()
+    seconds = [float(line.split()[3]) for line in table]
+    least, _, median, _, most = sorted(range(5), key=seconds.__getitem__)
+    assert saved_ranks() == sorted({0, least, median, most})
+    for rank, word in [(least, "minimum"), (median, "median"), (most, "maximum")]:
         assert f"MPI task {rank} of 5 had the {word} communication time." in profile_text(rank)
         assert re.search(f"{word} +communication time = .* for task {rank}", profile_text())
-    table = profile_text().split("switches\n")[1].splitlines()
-    assert [float(line.split()[3]) for line in table] == pytest.approx(
-        [0.8, 0.6, 0.2, 0, 0.4], abs=0.15
-    )
+    with comparing_times():
+        assert (least, median, most) == (3, 4, 0)
+        assert seconds == pytest.approx([0.8, 0.6, 0.2, 0, 0.4], abs=0.15)
 
 
 def test_many_ranks_get_a_histogram():
@@ -155,17 +157,18 @@ def test_a_second_step_of_one_job_keeps_the_files_of_the_first():
     "value, synchronised",
     [("yes", {"MPI_Bcast", "MPI_Allreduce"}), ("mpi_bcast, ", {"MPI_Bcast"}), ("no", set())],
 )
-@pytest.mark.timed
 def test_collective_barrier(value, synchronised):
     assert not warnings(play("late_root", COLLECTIVE_BARRIER=value))
     text = profile_text()
     waits = {name: rows(text)[name].seconds for name in ("MPI_Bcast", "MPI_Allreduce")}
-    assert {name for name, seconds in waits.items() if seconds < 0.15} == synchronised
+    with comparing_times():
+        assert {name for name, seconds in waits.items() if seconds < 0.15} == synchronised
+        assert figure(text, "total communication time") == pytest.approx(0.6, abs=0.15)
     assert "MPI_Barrier" not in text
-    assert figure(text, "total communication time") == pytest.approx(0.6, abs=0.15)
     if synchronised:
         expected = 0.3 * len(synchronised)
-        assert figure(text, "synchronization time") == pytest.approx(expected, abs=0.15)
+        with comparing_times():
+            assert figure(text, "synchronization time") == pytest.approx(expected, abs=0.15)
     else:
         assert "synchronization" not in text
 
@@ -195,7 +198,6 @@ def test_pcontrol_bounds_the_profile(mpi):
         ({"PROFILE_END_TIME": 0.7}, {"MPI_Comm_rank", "MPI_Comm_size", "MPI_Barrier"}),
     ],
 )
-@pytest.mark.timed
 def test_time_window(window, expected):
     assert not warnings(play("each_second", SAVE_LIST=1, **window))
     assert set(calls(profile_text(0))) == set(calls(profile_text(1))) == expected
@@ -203,7 +205,6 @@ def test_time_window(window, expected):
     assert names() == ["mpi_profile.42.0", "mpi_profile.42.1"]
 
 
-@pytest.mark.timed
 def test_a_window_is_saved_as_it_closes():
     window = {"PROFILE_BEGIN_TIME": 0.5, "PROFILE_END_TIME": 1.7}
     assert play("killed", ranks=3, status=None, SAVE_LIST=2, **window).returncode

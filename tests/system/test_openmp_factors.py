@@ -4,6 +4,7 @@ import pytest
 from harness import OPENMPI
 from openmp_builds import COMPILERS, PASSIVE, build, build_hybrid, needs_ompt, profile
 from paper import Paper, flatten
+from timing import comparing_times
 
 pytestmark = needs_ompt
 
@@ -20,26 +21,27 @@ def check(measured):
 
 @pytest.mark.parametrize("compiler", COMPILERS)
 @pytest.mark.parametrize("case", CASES)
-@pytest.mark.timed
 def test_synchronisation(case, compiler):
     _, measured = profile(build(compiler, "openmp_paper.c"), case)
     paper = check(measured)
     # A tool that missed the edges would be far off.
-    assert max(paper.effects("await_openmp").values()) > 0.1 * paper.elapsed
+    with comparing_times():
+        assert max(paper.effects("await_openmp").values()) > 0.1 * paper.elapsed
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)
-@pytest.mark.timed
 def test_markers(compiler):
     _, measured = profile(build(compiler, "openmp_paper.c"), "markers", options=["--stopped"])
-    assert measured["run"]["seconds"] == pytest.approx(check(measured).elapsed, abs=0.02)
+    paper = check(measured)
+    with comparing_times():
+        assert measured["run"]["seconds"] == pytest.approx(paper.elapsed, abs=0.02)
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)
 @pytest.mark.parametrize("case", ["imbalance", "serialisation", "workers", "tasks", "around"])
-@pytest.mark.timed
 def test_hybrid(case, compiler):
     program = build_hybrid(OPENMPI, compiler, "openmp_hybrid.c")
     _, measured = OPENMPI.profile(2, "out", program, case, env=PASSIVE)
     factors = flatten(check(measured).factors())
-    assert factors["mpi.parallel"] < 0.9 and factors["openmp.parallel"] < 0.9
+    with comparing_times():
+        assert factors["mpi.parallel"] < 0.9 and factors["openmp.parallel"] < 0.9

@@ -9,8 +9,9 @@ import pytest
 from harness import OPENMPI, WATTPATH, compile_program, report, run
 from mpi_jobs import profile
 from mpitrace_files import place
-from paper import TOLERANCE
+from paper import ROUNDING_S, TOLERANCE
 from report_schema import checked_report
+from timing import comparing_times
 
 REGIONS = "regions.c"
 
@@ -29,11 +30,13 @@ def phases(mpi, nodes):
     slept = Counter()
     for name, rank, seconds in re.findall(r"slept (\w+) (\d) (\S+)", process.stdout):
         slept[name, int(rank)] += float(seconds)
+    path = slept["uneven", 1] + slept["relay", 0] + slept["relay", 1]
+    assert measured["model"]["missed_clocks"] == 0
+    assert measured["model"]["critical_path_seconds"] >= path - ROUNDING_S
     return process, measured, slept
 
 
 @pytest.mark.parametrize("nodes", ["aa", "ab"])
-@pytest.mark.timed
 def test_each_region_has_its_own_time_joules_and_factors(mpi, nodes):
     process, measured, slept = phases(mpi, nodes)
     regions = by_name(measured)
@@ -46,38 +49,42 @@ def test_each_region_has_its_own_time_joules_and_factors(mpi, nodes):
     uneven, relay = (regions[name]["efficiency"]["time"] for name in ("uneven", "relay"))
     balance = (slept["uneven", 0] + slept["uneven", 1]) / (2 * slept["uneven", 1])
     turns = slept["relay", 0], slept["relay", 1]
-    assert (uneven["load_balance"], uneven["serialisation"]) == pytest.approx(
-        (balance, 1), abs=TOLERANCE
-    )
-    assert relay["serialisation"] == pytest.approx(max(turns) / sum(turns), abs=TOLERANCE)
-    assert regions["relay"]["seconds"] == pytest.approx(sum(turns), abs=0.05)
     parts = regions["uneven"]["joules"] + regions["relay"]["joules"]
-    assert parts == pytest.approx(regions["all"]["joules"], rel=0.02)
-    assert regions["all"]["joules"] == pytest.approx(measured["energy"]["joules"], rel=0.05)
+    with comparing_times():
+        assert (uneven["load_balance"], uneven["serialisation"]) == pytest.approx(
+            (balance, 1), abs=TOLERANCE
+        )
+        assert relay["serialisation"] == pytest.approx(max(turns) / sum(turns), abs=TOLERANCE)
+        assert regions["relay"]["seconds"] == pytest.approx(sum(turns), abs=0.05)
+        assert parts == pytest.approx(regions["all"]["joules"], rel=0.02)
+        assert regions["all"]["joules"] == pytest.approx(measured["energy"]["joules"], rel=0.05)
     assert re.search(r"^ +uneven ", process.stderr, re.M)
 
 
-@pytest.mark.timed
 def test_sites_and_the_ranks_of_the_critical_path(mpi):
     process, measured, slept = phases(mpi, "aa")
     sites = {where(site): site for site in measured["sites"]}
     barrier, receive = (sites[place(name, REGIONS)] for name in ("barrier", "receive"))
     assert (barrier["kind"], barrier["waits"], receive["kind"]) == ("MPI_Barrier", 4, "MPI_Recv")
-    assert barrier["seconds"] == pytest.approx(slept["uneven", 1] - slept["uneven", 0], abs=0.05)
-    assert receive["seconds"] == pytest.approx(slept["relay", 0], abs=0.05)
     waiting = measured["energy"]["joules"] - measured["energy"]["useful_joules"]
-    assert sum(site["joules"] for site in measured["sites"]) == pytest.approx(waiting, rel=0.05)
+    with comparing_times():
+        assert barrier["seconds"] == pytest.approx(
+            slept["uneven", 1] - slept["uneven", 0], abs=0.05
+        )
+        assert receive["seconds"] == pytest.approx(slept["relay", 0], abs=0.05)
+        assert sum(site["joules"] for site in measured["sites"]) == pytest.approx(waiting, rel=0.05)
     assert f"MPI_Barrier at {place('barrier', REGIONS)}" in process.stderr
 
     held = {entry["rank"]: entry["seconds"] for entry in measured["critical_path_ranks"]}
     expected = {1: slept["uneven", 1] + slept["relay", 1], 0: slept["relay", 0]}
-    assert held == pytest.approx(expected, abs=0.03)
-    assert "rank 1 holds 7" in process.stderr
+    assert held.keys() == expected.keys() and "rank 1 holds " in process.stderr
+    with comparing_times():
+        assert held == pytest.approx(expected, abs=0.03)
+        assert "rank 1 holds 7" in process.stderr
 
 
 @openmp_builds.needs_ompt
 @pytest.mark.parametrize("compiler", openmp_builds.COMPILERS)
-@pytest.mark.timed
 def test_openmp_constructs(compiler):
     source = "openmp_places.c"
     process, measured = openmp_builds.profile(openmp_builds.build(compiler, source))
@@ -85,7 +92,8 @@ def test_openmp_constructs(compiler):
     sites = {where(s): s for s in measured["sites"] if s["seconds"] > 0.1 and s["file"]}
     for name, seconds in [("barrier", 0.3), ("critical", 0.15)]:
         assert name in sites[place(name, source)]["kind"]
-        assert sites[place(name, source)]["seconds"] == pytest.approx(seconds, abs=0.1)
+        with comparing_times():
+            assert sites[place(name, source)]["seconds"] == pytest.approx(seconds, abs=0.1)
     assert place("barrier", source) in process.stderr
 
 

@@ -9,8 +9,10 @@ import pytest
 from fake_sysfs import FakeSysfs
 from harness import BASE_ENVIRONMENT, BUILD, MPICH, OPENMPI, WATTPATH, need, report, run
 from mpi_jobs import YIELDING, profile
+from sensor_nodes import assert_watts
 from test_cli_launchers import write_script
 from test_trace import export, need_namespace, select
+from timing import comparing_times
 
 WATTS = {"10.9.0.11": 50, "10.9.0.12": 100, "10.9.0.13": 200}
 
@@ -65,7 +67,6 @@ def run_on_hosts(mpi, ranks_of_each, *command):
     return run(*private, network, *launcher, *command, env=OVER_THE_BRIDGE)
 
 
-@pytest.mark.timed
 def test_hosts_with_their_own_network_sensors_and_clocks(mpi):
     with contextlib.ExitStack() as stack:
         for host, watts in WATTS.items():
@@ -81,10 +82,12 @@ def test_hosts_with_their_own_network_sensors_and_clocks(mpi):
     measured = report("out")
     seconds = measured["run"]["seconds"]
     assert measured["run"]["complete"] and measured["energy"]["measured"]
-    assert {node["name"]: node["joules"] / seconds for node in measured["nodes"]} == pytest.approx(
-        WATTS, rel=0.02
-    )
-    assert measured["energy"]["joules"] == pytest.approx(sum(WATTS.values()) * seconds, rel=0.02)
+    watts = {node["name"]: node["joules"] / seconds for node in measured["nodes"]}
+    assert_watts(watts, WATTS, rel=0.02)
+    with comparing_times():
+        assert measured["energy"]["joules"] == pytest.approx(
+            sum(WATTS.values()) * seconds, rel=0.02
+        )
 
     rows, _ = export()
     sent = {(r["rank"], r["to"], r["to_tag"]): r["begin"] for r in select(rows, name="MPI_Send")}

@@ -9,15 +9,11 @@ import pytest
 import sensor_nodes
 from fake_sysfs import FakeSysfs
 from harness import OPENMPI, WATTPATH, report, run
-from sensor_nodes import FOUR_DIES, TWO_SOCKETS, listing, mean_watts, meric, stand_in
+from sensor_nodes import FOUR_DIES, TWO_SOCKETS, assert_watts, listing, mean_watts, meric, stand_in
 from test_energy import bound_by_permissions
+from timing import comparing_times
 
-pytestmark = pytest.mark.timed
-NVML, ROCM_SMI, AMD_SMI = "libnvidia-ml.so.1", "librocm_smi64.so.1", "libamd_smi.so"
-
-
-def about(watts):
-    return pytest.approx(watts, rel=0.1)
+NVML, ROCM_SMI, AMD_SMI = "libnvidia-ml.so.1", "librocm_smi64.so", "libamd_smi.so"
 
 
 def bare(**variables):
@@ -46,15 +42,16 @@ def test_no_joule_counts_twice(node, job_watts, total_watts):
     measured = report("out")
     assert measured["energy"]["measured"] and not measured["gaps"]
     watts = measured["energy"]["joules"] / measured["run"]["seconds"]
-    assert watts == pytest.approx(job_watts, rel=0.02)
-    assert mean_watts(measured) == pytest.approx({"TOTAL:TOTAL": total_watts}, rel=0.02)
+    with comparing_times():
+        assert watts == pytest.approx(job_watts, rel=0.02)
+    assert_watts(mean_watts(measured), {"TOTAL:TOTAL": total_watts}, rel=0.02)
 
 
 def test_gpus_and_the_node_appear_in_the_report():
     with FakeSysfs("sys") as sysfs:
         sensor_nodes.cray(sysfs)
         process = run(WATTPATH, "run", "-o", "out", "sleep", 1, env=sysfs.environment)
-    assert beside(report("out")) == about({"node": 2000, "accel-0": 1000})
+    assert_watts(beside(report("out")), {"node": 2000, "accel-0": 1000})
     assert "Beside   node" in process.stderr
 
 
@@ -63,9 +60,10 @@ def test_grace_rails():
     sensor_nodes.grace(sysfs)
     watts, text = listing(sysfs.environment)
     rails = {"module-0": 350, "package-0": 120, "package-0/cpu": 90, "package-0/sysio": 10}
-    assert watts == about(rails) and "already in package-0" in text
+    assert_watts(watts, rails)
+    assert "already in package-0" in text
     gpu = "HWMON:GPU_Power_Socket_0"
-    assert mean_watts(meric(sysfs.environment, gpu)[1]) == about({gpu: 230})
+    assert_watts(mean_watts(meric(sysfs.environment, gpu)[1]), {gpu: 230})
 
 
 def perf_events(sysfs, unit, number, events):
@@ -90,15 +88,15 @@ def test_the_first_way_to_rapl_that_is_permitted():
         perf_events(sysfs, "power", 20, {"energy-pkg": 2, "energy-ram": 3, "energy-psys": 5})
         msr_devices(2)
         env, prefix = {**sysfs.environment, **stand_in("kernel")}, bound_by_permissions()
-        assert listing(env, prefix=prefix)[0] == about({"package-0": 55})
+        assert_watts(listing(env, prefix=prefix)[0], {"package-0": 55})
 
         zone.path.chmod(0)
         watts, text = listing(env, prefix=prefix)
-        assert watts == about({"package-0": 100, "package-0/dram": 20, "psys": 250})
+        assert_watts(watts, {"package-0": 100, "package-0/dram": 20, "psys": 250})
         assert text.startswith("RAPL (perf_event)")
 
         watts, text = listing({**env, "STAND_IN": "paranoid"}, prefix=prefix)
-        assert watts == about({"package-0": 100, "package-0/dram": 20, "package-0/core": 70})
+        assert_watts(watts, {"package-0": 100, "package-0/dram": 20, "package-0/core": 70})
         assert text.startswith("RAPL (MSR)") and "perf_event_paranoid" in text
 
         Path("dev/cpu/0/msr").chmod(0)
@@ -112,7 +110,7 @@ def test_amds_registers():
     msr_devices(4)
     cores = {f"package-{package}/core-{core}": 5 for package in (0, 1) for core in (0, 1)}
     watts, _ = listing({**sysfs.environment, **stand_in("kernel")})
-    assert watts == about({"package-0": 150, "package-1": 150, **cores})
+    assert_watts(watts, {"package-0": 150, "package-1": 150, **cores})
 
 
 @pytest.mark.skipif(not {0, 1} <= os.sched_getaffinity(0), reason="needs CPUs 0 and 1")
@@ -128,7 +126,8 @@ def test_a_cores_energy_belongs_to_the_thread_on_it():
     measured = report("out")
     # The cores use 40 and 10 W, and share the package's other 50.
     watts = [rank["joules"] / measured["run"]["seconds"] for rank in measured["ranks"]]
-    assert watts == pytest.approx([65, 35], rel=0.03)
+    with comparing_times():
+        assert watts == pytest.approx([65, 35], rel=0.03)
 
 
 def test_a64fx():
@@ -139,10 +138,13 @@ def test_a64fx():
     env = {**sysfs.environment, **stand_in("kernel")}
     _, measured = meric(env, "A64FX:TOTAL,A64FX:EA_CORE_7,a64fx:ea_mem_3")
     total = 48 * 2 + 4 * 4 + 4 * 8
-    assert mean_watts(measured) == about(
-        {"A64FX:TOTAL": total, "A64FX:EA_CORE_07": 2, "A64FX:EA_MEM_3": 8}
+    assert_watts(
+        mean_watts(measured), {"A64FX:TOTAL": total, "A64FX:EA_CORE_07": 2, "A64FX:EA_MEM_3": 8}
     )
-    assert measured["energy"]["joules"] == about(total * measured["run"]["seconds"])
+    with comparing_times():
+        assert measured["energy"]["joules"] == pytest.approx(
+            total * measured["run"]["seconds"], rel=0.1
+        )
     assert "perf_event_paranoid" in listing({**env, "STAND_IN": "paranoid"})[1]
 
 
@@ -184,12 +186,14 @@ def test_a64fx():
 )
 def test_vendor_libraries(source, file, case, watts, words):
     found, text = listing(bare(**stand_in(source, file), STAND_IN=case))
-    assert found == about(watts) and words in text
+    assert_watts(found, watts)
+    assert words in text
 
 
 def test_somebody_elses_hdeem_collection_is_left_alone():
     watts, text = listing(bare(**stand_in("hdeem", "libhdeem.so"), STAND_IN="in use"))
-    assert watts["node"] == about(350) and "hdeem: " not in text
+    assert_watts(watts, {"node": 350, "node/CPU0": 120, "node/DDR_1": 30})
+    assert "hdeem: " not in text
 
 
 def test_a_library_that_exits_does_not_end_the_job():
@@ -204,7 +208,7 @@ def test_a_gpu_that_is_lost_leaves_a_named_gap():
     assert [(gap["counter"], gap["reason"]) for gap in measured["gaps"]] == [
         ("gpu-0", "could not be read")
     ]
-    assert beside(measured) == about({"gpu-1": 300})
+    assert_watts(beside(measured), {"gpu-1": 300})
     assert "Gap: gpu-0" in process.stderr
 
 
@@ -219,7 +223,9 @@ def test_a_counter_that_is_reset_leaves_a_named_gap():
         process, measured = meric(sysfs.environment, "HWMON:Esocket_0", seconds=1.5)
         most = counter.joules_between(begin, time.monotonic())
     assert [gap["reason"] for gap in measured["gaps"]] == ["was reset"]
-    assert measured["energy"]["at_least"] and 130 < measured["energy"]["joules"] < most
+    assert measured["energy"]["at_least"] and measured["energy"]["joules"] < most
+    with comparing_times():
+        assert measured["energy"]["joules"] > 130
     assert "gap: package-0 was reset" in process.stderr
 
 

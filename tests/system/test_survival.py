@@ -15,6 +15,7 @@ from harness import MPICH, OPENMPI, WATTPATH, compile_program, environment, need
 from mpi_jobs import YIELDING
 from openmp_builds import needs_ompt
 from sensor_nodes import stand_in
+from timing import comparing_times
 
 ENDINGS = "mpi/endings.c"
 OFTEN = ("--checkpoint", "50ms")
@@ -100,7 +101,6 @@ def test_a_reader_never_finds_half_a_checkpoint(mpi):
     assert sorted(os.listdir("out")) == ["node-0.wattpath", "places.wattpath", "run.wattpath"]
 
 
-@pytest.mark.timed
 def test_checkpoints_hold_the_energy_so_far_and_leave_the_total_alone():
     words = command(OPENMPI, "aa", "wait", options=OFTEN)
     with FakeSysfs("sys") as sysfs:
@@ -112,7 +112,10 @@ def test_checkpoints_hold_the_energy_so_far_and_leave_the_total_alone():
             assert launcher.wait(30) == 0
     for saved in (so_far, report("out")):
         assert saved["energy"]["measured"] and not saved["gaps"]
-        assert saved["energy"]["joules"] == pytest.approx(100 * saved["run"]["seconds"], rel=0.02)
+        with comparing_times():
+            assert saved["energy"]["joules"] == pytest.approx(
+                100 * saved["run"]["seconds"], rel=0.02
+            )
 
 
 @pytest.mark.parametrize("rank", [0, 1])

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from fake_sysfs import FakeSysfs
 from harness import MPICH, ROOT, WATTPATH, need, report, run
+from timing import comparing_times
 
 FIXTURE = ROOT / "tests" / "fixtures" / "trace-1"
 
@@ -124,13 +125,13 @@ def joules(samples):
 def check_sum(samples, measured):
     """The first and the last sample reach a little beyond the run, which the report covers."""
     beyond = max(samples[-1]["end"] - samples[0]["begin"] - measured["run"]["seconds"], 0)
-    assert beyond < 0.03
     outside = beyond * max(float(samples[edge]["value"]) for edge in (0, -1))
     total = joules(samples)
-    assert 0.995 * (total - outside) <= measured["energy"]["joules"] <= 1.005 * total
+    with comparing_times():
+        assert beyond < 0.03
+        assert 0.995 * (total - outside) <= measured["energy"]["joules"] <= 1.005 * total
 
 
-@pytest.mark.timed
 def test_power_samples_add_up_to_the_energy_of_the_report():
     with FakeSysfs("sys") as sysfs:
         sysfs.zone("intel-rapl:0", "package-0", watts=100, range_joules=20)
@@ -141,13 +142,14 @@ def test_power_samples_add_up_to_the_energy_of_the_report():
     counted, beside = select(rows, basis="counted"), select(rows, basis="beside")
     assert len(counted) > 5
     check_sum(counted, report("out"))
-    assert joules(beside) == pytest.approx(3 * joules(counted), rel=0.2)
+    ratio = joules(beside) / joules(counted)
+    with comparing_times():
+        assert ratio == pytest.approx(3, rel=0.2)
     assert not [row for row in rows if "dram" in row["name"]], "a frozen counter is not 0 W"
 
 
-@pytest.mark.timed
 def test_power_without_a_sensor_is_marked_as_estimated():
-    MPICH.run(1, *traced("sleeps"), env={"WATTPATH_SYSFS": Path.cwd()})
+    MPICH.run(1, *traced("sleeps"))
     samples = select(export()[0], kind="sample")
     assert set(columns(samples, "basis")) == {"estimated"}
     check_sum(samples, report("out"))

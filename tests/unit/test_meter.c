@@ -37,7 +37,9 @@ static void open_node(void)
     put_file("package-0\n", ZONE "0/name");
     put_file("psys\n", ZONE "1/name");
     put_energy();
-    node.meter = wp_meter_open(&(wp_settings){.sysfs = "sys", .idle_watts = 2, .busy_watts = 2}, 2);
+    /* Another source would load the host's own library of a vendor. */
+    wp_settings made_up = {.sysfs = "sys", .sensors = "powercap", .idle_watts = 2, .busy_watts = 2};
+    node.meter = wp_meter_open(&made_up, 2);
     require(node.meter);
     node.meter->sensors.topology.cpu_count = RANKS;
     for (size_t rank = 0; rank < RANKS; rank++)

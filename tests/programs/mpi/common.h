@@ -53,7 +53,9 @@ static inline MPI_Comm evens_and_odds(void)
 
 static inline int sleep_in_query(void *milliseconds, MPI_Status *status)
 {
+    paper_count_unplanned();
     paper_sleep(*(double *)milliseconds * paper_stretch());
+    paper_resume_unplanned();
     *(double *)milliseconds = 0;
     MPI_Status_set_cancelled(status, 0);
     return MPI_Status_set_elements(status, MPI_BYTE, 0);

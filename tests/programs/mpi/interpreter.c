@@ -3,6 +3,7 @@
  * Fails if any message or status is not the one that the script expects.
  */
 #include "collectives.h"
+#include "waits.h"
 
 enum { MOST_LINES = 4096, MOST_WAITED = 8 };
 
@@ -223,6 +224,7 @@ int main(void)
     /* Loading takes a time that nobody knows on paper. */
     MPI_Pcontrol(0);
     paper_measure(false);
+    paper_count_unplanned();
     int length = load();
     MPI_Buffer_attach(attached, sizeof attached);
     comms[0] = WORLD;

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "common.h"
+#include "waits.h"
 
 #include <fnmatch.h>
 

@@ -1,5 +1,5 @@
 /* Never calls MPI_Init. With an argument, it also opens and closes a second session meanwhile. */
-#include "common.h"
+#include "waits.h"
 
 #if MPI_VERSION >= 4
 static MPI_Comm open_session(MPI_Session *session, const char *name)
