@@ -1,11 +1,10 @@
 /*
- * One case for each synchronisation of OpenMP, named by the first argument. In each, a thread works
- * on only after another has, so that a lost edge shortens the critical path.
+ * One case for each synchronisation of OpenMP but tasks, named by the first argument. In each, a
+ * thread works on only after another has, so that a lost edge shortens the critical path.
  */
 #include "openmp_steps.h"
 
 #include <dlfcn.h>
-#include <string.h>
 
 static void regions(void)
 {
@@ -30,15 +29,6 @@ static void nested(void)
         paper_reach("join");
     }
     work_between("join", 1, "end");
-}
-
-static void in_team(int size, void (*body)(void))
-{
-#pragma omp parallel num_threads(size)
-    {
-        work(0);
-        body();
-    }
 }
 
 static void barriers(void)
@@ -101,16 +91,19 @@ static void reduction(void)
     work_on(0, sum == size ? 2 : 0);
 }
 
+static void take_turn(const char *name, int *turns, double steps)
+{
+    if (*turns)
+        paper_await_openmp("%s%d", name, *turns);
+    work(steps);
+    paper_reach("%s%d", name, ++*turns);
+}
+
 static void critical(void)
 {
     static int turns;
 #pragma omp critical
-    {
-        if (turns)
-            paper_await_openmp("turn%d", turns);
-        work(2);
-        paper_reach("turn%d", ++turns);
-    }
+    take_turn("turn", &turns, 2);
 }
 
 static omp_lock_t plain_lock;
@@ -120,10 +113,7 @@ static void lock(void)
 {
     static int turns;
     omp_set_lock(&plain_lock);
-    if (turns)
-        paper_await_openmp("turn%d", turns);
-    work(2);
-    paper_reach("turn%d", ++turns);
+    take_turn("turn", &turns, 2);
     omp_unset_lock(&plain_lock);
 }
 
@@ -178,122 +168,168 @@ static void ordered(void)
     }
 }
 
-static int taken;
-
-static void stolen_task(void)
+/* Two threads take turns at one name, and two at another. */
+static void named_critical(void)
 {
-    raise_flag(&taken);
-    work_between("made", 2, "done");
-}
-
-static void prepare_task(void)
-{
-    work(2);
-    paper_reach("made");
-}
-
-static void taskwait(void)
-{
-#pragma omp master
-    {
-        prepare_task();
-#pragma omp task
-        stolen_task();
-        work_until(&taken);
-#pragma omp taskwait
-        work_between("done", 2, "end");
+    static int turns[2];
+    int pair = omp_get_thread_num() % 2;
+    if (pair) {
+#pragma omp critical(odd)
+        take_turn("odd", &turns[pair], 3);
+    } else {
+#pragma omp critical(even)
+        take_turn("even", &turns[pair], 1);
     }
 }
 
-static void task_at_barrier(void)
+/* An iteration without an ordered section passes the turn on, but only once it has come. */
+static void ordered_skipped(void)
 {
-#pragma omp master
-    {
-        prepare_task();
-#pragma omp task untied
-        stolen_task();
-        work_until(&taken);
+    volatile size_t count = 3;
+#pragma omp for ordered schedule(static, 1)
+    for (size_t i = 0; i < count; i++) {
+        if (i == 1)
+            continue;
+#pragma omp ordered
+        {
+            if (i)
+                paper_await_openmp("first");
+            work(3);
+            paper_reach(i ? "last" : "first");
+        }
     }
+}
+
+/* A thread that has gone on to the next loop waits for nobody in the first. */
+static void ordered_nowait(void)
+{
+    for (int loop = 0; loop < 2; loop++) {
+#pragma omp for ordered schedule(static, 1) nowait
+        for (int i = 0; i < 2; i++) {
+#pragma omp ordered
+            {
+                if (i)
+                    paper_await_openmp("loop%d", loop);
+                work(loop == 0 && i == 1 ? 3 : 1);
+                if (!i)
+                    paper_reach("loop%d", loop);
+            }
+        }
+    }
+}
+
+/* A wavefront, whose first row runs far ahead. An iteration waits for the one above, and no other.
+ */
+static void doacross(void)
+{
+#pragma omp for ordered(2) schedule(static, 1)
+    for (int row = 0; row < 2; row++)
+        for (int column = 0; column < 3; column++) {
+#pragma omp ordered depend(sink : row - 1, column)
+            if (row)
+                paper_await_openmp("column%d", column);
+            work(row ? 1 : column ? 0.1 : 2);
+            if (!row)
+                paper_reach("column%d", column);
+#pragma omp ordered depend(source)
+        }
+}
+
+/* Each of two pieces waits until both have begun, and so each thread gets one. */
+static void piece(const char *name, int begun[2], int number)
+{
+    paper_await_openmp("%s-fork", name);
+    raise_flag(&begun[number]);
+    work_until(&begun[1 - number]);
+    work_on(1, 2);
+    paper_reach("%s-join", name);
+}
+
+/* GCC has entry points of their own for these. */
+static void combined(void)
+{
+    static int begun[2][2];
+    work(1);
+    paper_reach("loop-fork");
+#pragma omp parallel for schedule(dynamic) num_threads(2)
+    for (int i = 0; i < 2; i++)
+        piece("loop", begun[0], i);
+    work_between("loop-join", 1, "sections-fork");
+#pragma omp parallel sections num_threads(2)
+    {
+#pragma omp section
+        piece("sections", begun[1], 0);
+#pragma omp section
+        piece("sections", begun[1], 1);
+    }
+    work_between("sections-join", 1, "end");
+}
+
+static void copyprivate(void)
+{
+    int chosen = -1;
+#pragma omp single copyprivate(chosen)
+    {
+        work(3);
+        chosen = omp_get_thread_num();
+        paper_reach("copied");
+    }
+    paper_await_openmp("copied");
+    work_on((chosen + 1) % 3, 3);
+}
+
+/* Thread 1 cancels the region while thread 0 is in a barrier, and thread 2 never gets there. */
+static void cancel_parallel(void)
+{
+    paper_reach("fork");
+#pragma omp parallel num_threads(3)
+    {
+        paper_await_openmp("fork");
+        work(omp_get_thread_num() * 1.5);
+        paper_reach("join");
+#pragma omp cancel parallel if (omp_get_thread_num() > 0)
 #pragma omp barrier
-    paper_await_openmp("done");
-    work_on(0, 2);
+        abort();
+    }
+    work_between("join", 2, "second");
+    region(3, 1);
 }
 
-/* Unlike a taskwait, a taskgroup also waits for a grandchild. */
-static void taskgroup(void)
+static void cancel_loop(void)
 {
-#pragma omp master
-    {
-        prepare_task();
-#pragma omp taskgroup
-        {
-#pragma omp task
-            {
-#pragma omp task
-                stolen_task();
-            }
-            work_until(&taken);
-        }
-        work_between("done", 2, "end");
+#pragma omp for schedule(static)
+    for (int i = 0; i < 2; i++) {
+        work(3 * i);
+        paper_reach("cancelled");
+#pragma omp cancel for if (i == 1)
     }
+    paper_await_openmp("cancelled");
+    work_on(0, 3);
 }
 
-static void taskloop(void)
+#ifndef __clang__
+void GOMP_parallel_start(void (*body)(void *), void *data, unsigned threads);
+void GOMP_parallel_end(void);
+
+static void split_body(void *steps)
 {
-#pragma omp master
-    {
-        prepare_task();
-#pragma omp taskloop num_tasks(2)
-        for (int i = 0; i < 2; i++) {
-            if (omp_get_thread_num() == 0)
-                work_until(&taken);
-            else
-                stolen_task();
-        }
-        work_between("done", 2, "end");
-    }
+    paper_await_openmp("fork");
+    work_on(1, *(int *)steps);
+    paper_reach("join");
 }
 
-/* Two readers follow a writer, and a writer follows them. Some thread must wait for another. */
-static void dependences(void)
+/* As GCC compiled a region before 4.9. */
+static void split_region(void)
 {
-    static int data, begun[2];
-#pragma omp master
-    {
-#pragma omp task depend(out : data)
-        {
-            work(2);
-            paper_reach("written");
-        }
-        for (int i = 0; i < 2; i++) {
-#pragma omp task depend(in : data)
-            {
-                paper_await_openmp("written");
-                raise_flag(&begun[i]);
-                work_until(&begun[1 - i]);
-                static int order;
-                work(__atomic_fetch_add(&order, 1, __ATOMIC_RELAXED) ? 1 : 2);
-                paper_reach("read");
-            }
-        }
-#pragma omp task depend(inout : data)
-        work_between("read", 1 + data, "end");
-    }
+    int steps = 3;
+    work(1);
+    paper_reach("fork");
+    GOMP_parallel_start(split_body, &steps, 2);
+    split_body(&steps);
+    GOMP_parallel_end();
+    work_between("join", 2, "end");
 }
-
-static void dependent_taskwait(void)
-{
-    static int data;
-    /* On a worker, where the runtime keeps the data of a taskwait in a place that it shares. */
-    if (omp_get_thread_num() == 1) {
-        prepare_task();
-#pragma omp task depend(out : data)
-        stolen_task();
-        work_until(&taken);
-#pragma omp taskwait depend(in : data)
-        work_between("done", 2 + data, "end");
-    }
-}
+#endif
 
 static void mark(int command)
 {
@@ -321,12 +357,7 @@ static void markers(void)
     region(2, 1);
 }
 
-/* A case with a size runs in a team of that size. */
-static const struct {
-    const char *name;
-    void (*body)(void);
-    int size;
-} cases[] = {
+static const paper_case cases[] = {
     {"regions", regions, 0},
     {"nested", nested, 0},
     {"barriers", barriers, 3},
@@ -338,31 +369,25 @@ static const struct {
     {"nest_lock", nest_lock, 3},
     {"test_lock", test_lock, 2},
     {"ordered", ordered, 2},
-    {"taskwait", taskwait, 2},
-    {"task_at_barrier", task_at_barrier, 2},
-    {"taskgroup", taskgroup, 2},
-    {"taskloop", taskloop, 2},
-    {"dependences", dependences, 3},
-    {"dependent_taskwait", dependent_taskwait, 2},
+    {"named_critical", named_critical, 4},
+    {"ordered_skipped", ordered_skipped, 3},
+    {"ordered_nowait", ordered_nowait, 2},
+    {"doacross", doacross, 2},
+    {"combined", combined, 0},
+    {"copyprivate", copyprivate, 3},
+    {"cancel_parallel", cancel_parallel, 0},
+    {"cancel_loop", cancel_loop, 2},
+#ifndef __clang__
+    {"split_region", split_region, 0},
+#endif
     {"markers", markers, 0},
 };
 
 int main(int count, char **arguments)
 {
-    for (size_t i = 0; count == 2 && i < sizeof cases / sizeof *cases; i++) {
-        if (strcmp(arguments[1], cases[i].name) != 0)
-            continue;
-        paper_begin(0);
-        if (strstr(cases[i].name, "lock")) {
-            omp_init_lock(&plain_lock);
-            omp_init_nest_lock(&nestable_lock);
-        }
-        if (cases[i].size)
-            in_team(cases[i].size, cases[i].body);
-        else
-            cases[i].body();
-        paper_end();
-        return 0;
+    if (count == 2 && strstr(arguments[1], "lock")) {
+        omp_init_lock(&plain_lock);
+        omp_init_nest_lock(&nestable_lock);
     }
-    return 2;
+    return play(cases, sizeof cases / sizeof *cases, count == 2 ? arguments[1] : "");
 }

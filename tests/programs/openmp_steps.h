@@ -4,6 +4,7 @@
 #include "paper.h"
 
 #include <omp.h>
+#include <string.h>
 
 enum { STEP_MS = 60 };
 
@@ -50,4 +51,37 @@ static inline void region(int size, double steps)
         paper_reach("join%d", number);
     }
     paper_await_openmp("join%d", number);
+}
+
+/* A case with a size runs in a team of that size. */
+typedef struct {
+    const char *name;
+    void (*body)(void);
+    int size;
+} paper_case;
+
+static inline void in_team(int size, void (*body)(void))
+{
+#pragma omp parallel num_threads(size)
+    {
+        work(0);
+        body();
+    }
+}
+
+/* Gives the program's exit status. */
+static inline int play(const paper_case *cases, size_t count, const char *name)
+{
+    for (const paper_case *chosen = cases; chosen < cases + count; chosen++) {
+        if (strcmp(name, chosen->name) != 0)
+            continue;
+        paper_begin(0);
+        if (chosen->size)
+            in_team(chosen->size, chosen->body);
+        else
+            chosen->body();
+        paper_end();
+        return 0;
+    }
+    return 2;
 }

@@ -2,15 +2,15 @@
 
 import pytest
 from harness import OPENMPI
-from openmp_builds import COMPILERS, PASSIVE, build, build_hybrid, needs_ompt, profile
+from openmp_builds import COMPILERS, GCCS, NEWER_GCC, PASSIVE, build, build_hybrid, profile, sibling
 from paper import Paper, flatten
 from timing import comparing_times
 
-pytestmark = needs_ompt
-
-CASES = """regions nested barriers worksharing reduction tree_reduction critical lock nest_lock
-    test_lock ordered taskwait task_at_barrier taskgroup taskloop dependences
-    dependent_taskwait""".split()
+CASES = """regions nested barriers worksharing reduction tree_reduction critical named_critical lock
+    nest_lock test_lock ordered ordered_nowait combined copyprivate cancel_parallel
+    cancel_loop""".split()
+TASK_CASES = """taskwait task_at_barrier taskgroup taskloop taskloop_nogroup dependences
+    dependent_taskwait undeferred depobj detach task_reduction cancel_taskgroup""".split()
 
 
 def check(measured):
@@ -19,14 +19,47 @@ def check(measured):
     return paper
 
 
-@pytest.mark.parametrize("compiler", COMPILERS)
-@pytest.mark.parametrize("case", CASES)
-def test_synchronisation(case, compiler):
-    _, measured = profile(build(compiler, "openmp_paper.c"), case)
+def check_edges(program, case):
+    _, measured = profile(program, case, env={"OMP_CANCELLATION": "cancel" in case})
     paper = check(measured)
     # A tool that missed the edges would be far off.
     with comparing_times():
         assert max(paper.effects("await_openmp").values()) > 0.1 * paper.elapsed
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("case", CASES)
+def test_synchronisation(case, compiler):
+    check_edges(build(compiler, "openmp_paper.c"), case)
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("case", TASK_CASES)
+def test_tasks(case, compiler):
+    check_edges(build(compiler, "openmp_paper_tasks.c"), case)
+
+
+@pytest.mark.parametrize("compiler", GCCS)
+@pytest.mark.parametrize("case", ["doacross", "ordered_skipped", "split_region"])
+def test_what_only_libgomp_tells(case, compiler):
+    check_edges(build(compiler, "openmp_paper.c"), case)
+
+
+@pytest.mark.parametrize("compiler", [NEWER_GCC])
+def test_dependence_on_all_memory(compiler):
+    check_edges(build(compiler, "openmp_paper_tasks.c"), "all_memory")
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_copy_constructors_are_useful(compiler):
+    check_edges(build(sibling(compiler, "g++"), "openmp_paper_copies.cpp"), "")
+
+
+@pytest.mark.parametrize("compiler", GCCS)
+def test_fortran(compiler):
+    steps = build(compiler, "fortran/paper_steps.c", "-c")
+    program = build(sibling(compiler, "gfortran"), "fortran/openmp_paper.f90", str(steps))
+    check(profile(program)[1])
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)

@@ -208,18 +208,37 @@ static void on_mutex_acquire(ompt_mutex_t kind, unsigned hint, unsigned implemen
                                                                            : WP_CONSTRUCT_LOCK});
 }
 
+static void on_work(ompt_work_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *region,
+                    ompt_data_t *task, uint64_t count, const void *address)
+{
+    (void)region, (void)task, (void)count, (void)address;
+    /* One thread alone meets a taskloop. */
+    if (endpoint != ompt_scope_begin || kind == ompt_work_taskloop)
+        return;
+    THIS_THREAD(self);
+    self->implicit->loops++;
+}
+
+/* The runtime gives all ordered loops of a team one name. */
+static uint64_t name_of(const wp_omp_thread *self, ompt_mutex_t kind, ompt_wait_id_t mutex)
+{
+    return kind == ompt_mutex_ordered && self->implicit->team
+               ? wp_mutex_of_ordered_loop(self->implicit)
+               : mutex;
+}
+
 static void on_mutex_acquired(ompt_mutex_t kind, ompt_wait_id_t mutex, const void *address)
 {
-    (void)kind, (void)address;
+    (void)address;
     THIS_THREAD(self);
-    wp_mutex_acquired(self, mutex);
+    wp_mutex_acquired(self, name_of(self, kind, mutex));
 }
 
 static void on_mutex_released(ompt_mutex_t kind, ompt_wait_id_t mutex, const void *address)
 {
-    (void)kind, (void)address;
+    (void)address;
     THIS_THREAD(self);
-    wp_mutex_released(self, mutex);
+    wp_mutex_released(self, name_of(self, kind, mutex));
 }
 
 static void on_nest_lock(ompt_scope_endpoint_t endpoint, ompt_wait_id_t mutex, const void *address)
@@ -276,6 +295,7 @@ static bool set_callbacks(ompt_set_callback_t set)
         {ompt_callback_task_create, (ompt_callback_t)on_task_create},
         {ompt_callback_task_schedule, (ompt_callback_t)on_task_schedule},
         {ompt_callback_dependences, (ompt_callback_t)on_dependences},
+        {ompt_callback_work, (ompt_callback_t)on_work},
         {ompt_callback_mutex_acquire, (ompt_callback_t)on_mutex_acquire},
         {ompt_callback_mutex_acquired, (ompt_callback_t)on_mutex_acquired},
         {ompt_callback_mutex_released, (ompt_callback_t)on_mutex_released},

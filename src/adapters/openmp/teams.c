@@ -143,7 +143,7 @@ void wp_team_enter(wp_omp_thread *self, wp_team *team, unsigned size, unsigned i
         task->team = team;
         task->size = size;
         task->index = index;
-        task->barriers = 0;
+        task->barriers = task->loops = 0;
     }
     if (team && index == 0) {
         if (books)

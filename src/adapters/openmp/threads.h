@@ -52,6 +52,7 @@ struct wp_task {
     struct wp_task *outer; /* the implicit task that its thread was in before */
     wp_team *team;
     unsigned index, size, barriers;
+    unsigned loops; /* so far, the ordered ones at least; the same on all threads */
     wp_gomp_member gomp;
 };
 

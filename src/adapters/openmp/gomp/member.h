@@ -26,9 +26,8 @@ typedef struct {
 typedef struct {
     const wp_gomp_runtime *runtime; /* NULL if the region is not libgomp's */
     int level;
-    bool has_turn;          /* it has begun an ordered section in its present chunk */
-    unsigned ordered_loops; /* so far in the region; the same on all threads */
-    unsigned depth;         /* of the present doacross loop */
+    bool has_turn;  /* it has begun an ordered section in its present chunk */
+    unsigned depth; /* of the present doacross loop */
     uint64_t first_iteration, end_iteration; /* its numbers among all of the region */
     uint64_t counts[WP_GOMP_DOACROSS_DEPTH];
 } wp_gomp_member;

@@ -4,19 +4,12 @@
  */
 #include "adapters/openmp/gomp/call.h"
 #include "adapters/openmp/mutexes.h"
-#include "base/hash.h"
-
-/* After `nowait`, the threads of a team may be in different loops. */
-static uint64_t turn_of(const wp_task *task)
-{
-    return wp_hash_word((uintptr_t)task->team << 16, task->gomp.ordered_loops);
-}
 
 static void take_turn(wp_omp_thread *self, wp_task *task, const wp_gomp_call *call)
 {
     wp_mutex_request(self, wp_gomp_wait(self, call, WP_CONSTRUCT_ORDERED));
     ((void (*)(void))call->runtime->functions[WP_GOMP_ordered_start])();
-    wp_mutex_acquired(self, turn_of(task));
+    wp_mutex_acquired(self, wp_mutex_of_ordered_loop(task));
     task->gomp.has_turn = true;
 }
 
@@ -24,7 +17,7 @@ uintptr_t wp_gomp_ordered_loop(wp_gomp_call *call)
 {
     wp_task *task = wp_gomp_membership(wp_gomp_thread(), call->runtime);
     if (task) {
-        task->gomp.ordered_loops++;
+        task->loops++;
         task->gomp.has_turn = false;
     }
     return wp_gomp_forward(call);
@@ -51,7 +44,7 @@ uintptr_t wp_gomp_ordered_next(wp_gomp_call *call)
     if (task && !task->gomp.has_turn)
         take_turn(self, task, call);
     if (task) {
-        wp_mutex_released(self, turn_of(task));
+        wp_mutex_released(self, wp_mutex_of_ordered_loop(task));
         task->gomp.has_turn = false;
     }
     return wp_gomp_forward(call);

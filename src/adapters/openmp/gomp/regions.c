@@ -25,7 +25,6 @@ static void enter_team(wp_omp_thread *self, wp_team *team, unsigned index)
     task->code = (const void *)team->gomp.body;
     task->gomp.runtime = runtime;
     task->gomp.level = level;
-    task->gomp.ordered_loops = 0;
     task->gomp.end_iteration = task->gomp.depth = 0;
     self->crews_at_work += index == 0 && size > 1;
 }

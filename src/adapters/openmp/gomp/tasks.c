@@ -78,12 +78,13 @@ static void copy_task(void *block, void *argument)
     *(header *)block = from->header;
     if (from->has_event)
         *(uintptr_t *)from->data = from->header.words[0];
-    /* Copy constructors are the program's work. */
+    /* Copy constructors are the program's work, and the task cannot start before they end. */
     wp_omp_thread *self = wp_omp_this_thread;
     wp_wait wait = self->task->wait;
     if (wait.construct)
         wp_task_end_wait_for(self, &(wp_moment){0});
     from->copy((char *)block + from->header.offset, from->data);
+    ((header *)block)->origin.ready = wp_omp_present_moment(self);
     if (wait.construct)
         wp_task_begin_wait(self, wait);
 }
