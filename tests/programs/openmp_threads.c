@@ -1,7 +1,4 @@
-/*
- * Short-lived threads each lead a team that makes tasks. With an argument, the tasks are deferred,
- * which can crash LLVM 14's runtime.
- */
+/* Short-lived threads each lead a team that makes tasks. With an argument, those are deferred. */
 #include <dirent.h>
 #include <malloc.h>
 #include <pthread.h>

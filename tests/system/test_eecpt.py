@@ -92,8 +92,15 @@ def test_as_openmp_tool_alone_it_admits_to_missing_mpi():
         assert math.isnan(value) == name.startswith("mpi.")
 
 
-def test_gccs_runtime_gives_no_openmp_factors():
-    text = launch(mpi_program(MPICH, "-fopenmp"), "uneven meet").stdout
+def test_gccs_runtime_is_observed():
+    text = launch(mpi_program(MPICH, "-fopenmp"), "uneven meet lead").stdout
+    assert "not observed" not in text
+    check_against_paper(text)
+
+
+def test_an_unobserved_runtime_gives_no_openmp_factors():
+    env = {"WATTPATH_KEEP_LIBGOMP": 1}
+    text = launch(mpi_program(MPICH, "-fopenmp"), "uneven meet", env=env).stdout
     assert figures(text)["OpenMP"] == "not observed"
     for name, value in factors(text, TIME_HEADING).items():
         assert math.isnan(value) == name.startswith("openmp.")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import OPENMPI, need
-from openmp_builds import PASSIVE, needs_ompt
+from openmp_builds import PASSIVE
 from paper import flatten
 
 STEPS = 200
@@ -52,7 +52,6 @@ def final_positions():
     return [float(line[at : at + 8]) for line in lines for at in (20, 28, 36)]
 
 
-@needs_ompt
 def test_report_names_the_largest_loss():
     gmx = need("gmx_mpi")
     make_input(gmx)

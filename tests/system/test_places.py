@@ -83,7 +83,6 @@ def test_sites_and_the_ranks_of_the_critical_path(mpi):
         assert "rank 1 holds 7" in process.stderr
 
 
-@openmp_builds.needs_ompt
 @pytest.mark.parametrize("compiler", openmp_builds.COMPILERS)
 def test_openmp_constructs(compiler):
     source = "openmp_places.c"

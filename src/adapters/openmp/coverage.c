@@ -23,7 +23,7 @@ static bool is_named_as_runtime(const wp_loaded_module *module)
 
 typedef struct {
     const wp_modules *modules;
-    const char *unknown; /* an entry point of a loaded libgomp */
+    const char *unknown; /* an entry point that is not LLVM's runtime's */
     const char *direct;  /* a known one, which the module reaches without wattpath */
 } imports;
 
@@ -35,11 +35,12 @@ static void inspect_import(const char *name, void **slot, void *context)
     for (const wp_loaded_module *runtime = found->modules->first; runtime < found->modules->end;
          runtime++) {
         const void *definition = wp_module_symbol(runtime, name);
-        if (!definition || !wp_is_libgomp(runtime))
+        if (!definition || wp_module_symbol(runtime, "__kmpc_fork_call"))
             continue;
         if (wp_gomp_is_unknown(name))
             found->unknown = name;
-        else if (*slot == definition && wp_gomp_is_entry(name))
+        else if (*slot == definition && wp_gomp_construct_named(name) != WP_GOMP_ENTRY_COUNT &&
+                 wp_is_libgomp(runtime))
             found->direct = name;
     }
 }

@@ -1,6 +1,5 @@
 #include "library/gomp/binding.h"
 
-#include "base/hash.h"
 #include "base/log.h"
 #include "library/gomp/copies.h"
 #include "library/gomp/exports.h"
@@ -11,68 +10,114 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The answer to an earlier call, for those that find no module left to bind. */
+enum { CALLERS_KEPT = 8 };
+
+/*
+ * The modules that the latest search found bound to an exported function. A call may have been on
+ * its way from one of them just then, and so arrive when none is left.
+ */
 typedef struct {
-    wp_gomp_entry entry;
-    const void *code;
-    unsigned long long changes;
-    void *target;
-    unsigned futile_searches;
-} answer;
+    unsigned long long changes; /* among the modules, by then */
+    unsigned search, futile_searches, count;
+    size_t positions[CALLERS_KEPT];
+} callers;
+
+static callers recent[WP_GOMP_ENTRY_COUNT];
+static unsigned searches;
 
 typedef struct {
     wp_gomp_entry entry;
-    const void *code; /* probably in the calling module */
+    const void *code; /* in the calling module, unless the call was a jump */
     wp_gomp_scope scope;
     const wp_loaded_module *module; /* that is being bound */
+    bool calls_wattpath;            /* that module does */
     void *target;
 } request;
 
-static void bind_slot(const char *name, void **slot, void *context)
+static void *target_of(request *call, const wp_loaded_module *module, wp_gomp_entry entry)
+{
+    const wp_loaded_module *provider = wp_gomp_provider(&call->scope, module, entry);
+    return provider ? wp_gomp_target_in(call->scope.modules, provider, entry) : NULL;
+}
+
+static void bind_slot(request *call, void **slot, wp_gomp_entry entry)
+{
+    void *target = target_of(call, call->module, entry);
+    if (target)
+        wp_module_bind(call->module, slot, target);
+}
+
+static void bind_if_exported(const char *name, void **slot, void *context)
 {
     request *call = context;
-    if (strncmp(name, "GOMP_", strlen("GOMP_")) != 0 && strncmp(name, "omp_", strlen("omp_")) != 0)
-        return;
-    wp_gomp_entry entry = 0;
+    const wp_modules *modules = call->scope.modules;
+    wp_gomp_entry entry = wp_is_openmp_symbol(name) ? 0 : WP_GOMP_ENTRY_COUNT;
     while (entry < WP_GOMP_ENTRY_COUNT && wp_gomp_gates[entry].exported != *slot)
         entry++;
-    const wp_loaded_module *provider =
-        entry < WP_GOMP_ENTRY_COUNT ? wp_gomp_provider(&call->scope, call->module, entry) : NULL;
-    if (!provider)
+    if (entry == WP_GOMP_ENTRY_COUNT)
         return;
-    void *target = wp_gomp_target_in(call->scope.modules, provider, entry);
-    wp_module_bind(call->module, slot, target);
-    /* The caller is among the modules that still came to the exported function. */
-    if (entry == call->entry && (!call->target || wp_module_holds(call->module, call->code)))
-        call->target = target;
+    callers *found = &recent[entry];
+    if (found->search != searches)
+        *found = (callers){modules->changes, searches};
+    if (found->count < CALLERS_KEPT)
+        found->positions[found->count++] = (size_t)(call->module - modules->first);
+    call->calls_wattpath = true;
+    bind_slot(call, slot, entry);
 }
 
-static void *target_of(request *call, const wp_loaded_module *module)
+/* Left to the loader, its first calls would be mistaken for those of other modules. */
+static void bind_if_lazy(const char *name, void **slot, void *context)
 {
-    const wp_loaded_module *provider = wp_gomp_provider(&call->scope, module, call->entry);
-    return provider ? wp_gomp_target_in(call->scope.modules, provider, call->entry) : NULL;
+    request *call = context;
+    wp_gomp_entry entry = wp_gomp_construct_named(name);
+    if (entry == WP_GOMP_ENTRY_COUNT || !wp_module_holds(call->module, *slot))
+        return;
+    for (const wp_loaded_module *earlier = call->scope.modules->first; earlier < call->scope.own;
+         earlier++)
+        if (wp_module_symbol(earlier, name))
+            return;
+    bind_slot(call, slot, entry);
 }
 
-/* None is left if another thread was quicker, or if the program has kept a function's address. */
 static void bind_modules(request *call)
 {
-    enum { ANSWERS = 64, SEARCHES_IN_A_ROW = 64, CALLS_FOR_A_SEARCH = 1 << 16 };
-    static answer answers[ANSWERS];
     const wp_modules *modules = call->scope.modules;
-    answer *last = &answers[wp_hash_word((uintptr_t)call->code, call->entry) % ANSWERS];
-    bool is_known =
-        last->entry == call->entry && last->code == call->code && last->changes == modules->changes;
-    if (!is_known || last->futile_searches++ % CALLS_FOR_A_SEARCH < SEARCHES_IN_A_ROW)
-        for (call->module = modules->first; call->module < modules->end; call->module++)
-            wp_module_visit_imports(call->module, bind_slot, call);
-    if (is_known && !call->target) {
-        call->target = last->target;
-        return;
+    searches++;
+    for (call->module = modules->first; call->module < modules->end; call->module++) {
+        call->calls_wattpath = false;
+        wp_module_visit_imports(call->module, bind_if_exported, call);
+        if (call->calls_wattpath)
+            wp_module_visit_imports(call->module, bind_if_lazy, call);
     }
-    if (!call->target)
-        call->target = target_of(call, wp_modules_at(modules, call->code));
-    if (call->target && !call->scope.needs_global)
-        *last = (answer){call->entry, call->code, modules->changes, call->target};
+}
+
+/* A program that has kept the address of a lock function comes here on every call. */
+static bool is_worth_a_search(wp_gomp_entry entry)
+{
+    enum { IN_A_ROW = 1024, CALLS_FOR_A_ROW = 1 << 24 };
+    return entry < WP_GOMP_FIRST_LOCK ||
+           recent[entry].futile_searches++ % CALLS_FOR_A_ROW < IN_A_ROW;
+}
+
+/* The others take a body, or are followed by more of their construct. */
+static bool may_be_a_jump(wp_gomp_entry entry)
+{
+    const char *name = wp_gomp_name(entry);
+    return entry == WP_GOMP_barrier || entry == WP_GOMP_taskwait || strstr(name, "_end") ||
+           strstr(name, "omp_");
+}
+
+static const wp_loaded_module *find_caller(const request *call)
+{
+    const wp_modules *modules = call->scope.modules;
+    const wp_loaded_module *holder = wp_modules_at(modules, call->code);
+    const callers *found = &recent[call->entry];
+    if (!may_be_a_jump(call->entry) || !found->count || found->changes != modules->changes)
+        return holder;
+    for (unsigned i = 0; i < found->count; i++)
+        if (modules->first + found->positions[i] == holder)
+            return holder;
+    return modules->first + found->positions[0];
 }
 
 static void resolve(const wp_modules *modules, void *context)
@@ -81,7 +126,9 @@ static void resolve(const wp_modules *modules, void *context)
     wp_gomp_scope_open(&call->scope, modules);
     const wp_loaded_module *provider = wp_gomp_provider_at_start(&call->scope, call->entry);
     if (!provider) {
-        bind_modules(call);
+        if (is_worth_a_search(call->entry))
+            bind_modules(call);
+        call->target = target_of(call, find_caller(call), call->entry);
         return;
     }
     call->target = wp_gomp_target_in(modules, provider, call->entry);

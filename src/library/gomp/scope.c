@@ -2,8 +2,6 @@
 
 #include "library/gomp/exports.h"
 
-#include <string.h>
-
 void wp_gomp_scope_open(wp_gomp_scope *scope, const wp_modules *modules)
 {
     static size_t count_at_start;
@@ -53,7 +51,7 @@ static const void *behind_gate(const void *address)
 static void weigh_import(const char *name, void **slot, void *context)
 {
     evidence *found = context;
-    if (strncmp(name, "GOMP_", strlen("GOMP_")) != 0 && strncmp(name, "omp_", strlen("omp_")) != 0)
+    if (!wp_is_openmp_symbol(name))
         return;
     const void *function = behind_gate(*slot);
     const wp_loaded_module *holder = wp_modules_at(found->scope->modules, function);

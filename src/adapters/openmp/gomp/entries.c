@@ -33,18 +33,25 @@ void *wp_gomp_definition(const wp_loaded_module *module, wp_gomp_entry entry)
     return wp_module_versioned_symbol(module, entries[entry].name, entries[entry].version);
 }
 
-bool wp_gomp_is_entry(const char *name)
+bool wp_is_openmp_symbol(const char *name)
 {
-    for (size_t i = 0; i < WP_GOMP_ENTRY_COUNT; i++)
-        if (strcmp(name, entries[i].name) == 0)
-            return true;
-    return false;
+    return strncmp(name, "GOMP_", strlen("GOMP_")) == 0 ||
+           strncmp(name, "omp_", strlen("omp_")) == 0;
+}
+
+wp_gomp_entry wp_gomp_construct_named(const char *name)
+{
+    for (wp_gomp_entry entry = 0; entry < WP_GOMP_FIRST_LOCK && wp_is_openmp_symbol(name); entry++)
+        if (strcmp(name, entries[entry].name) == 0)
+            return entry;
+    return WP_GOMP_ENTRY_COUNT;
 }
 
 bool wp_gomp_is_unknown(const char *name)
 {
     static const char prefix[] = "GOMP_";
-    if (strncmp(name, prefix, strlen(prefix)) != 0 || wp_gomp_is_entry(name))
+    if (strncmp(name, prefix, strlen(prefix)) != 0 ||
+        wp_gomp_construct_named(name) != WP_GOMP_ENTRY_COUNT)
         return false;
     for (size_t i = 0; i < WP_COUNT_OF(harmless); i++)
         if (fnmatch(harmless[i], name + strlen(prefix), FNM_EXTMATCH) == 0)

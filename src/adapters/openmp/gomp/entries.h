@@ -106,7 +106,8 @@
 typedef enum {
     WP_GOMP_CONSTRUCTS(WP_GOMP_NUMBER)
     WP_GOMP_LOCKS(WP_GOMP_LOCK_NUMBERS)
-    WP_GOMP_ENTRY_COUNT
+    WP_GOMP_ENTRY_COUNT,
+    WP_GOMP_FIRST_LOCK = WP_omp_set_lock
 } wp_gomp_entry;
 
 /* clang-format on */
@@ -118,8 +119,11 @@ const char *wp_gomp_name(wp_gomp_entry entry);
 /* The module's own definition of the entry, or NULL. */
 void *wp_gomp_definition(const wp_loaded_module *module, wp_gomp_entry entry);
 
-/* Whether wattpath stands before a function of this name. */
-bool wp_gomp_is_entry(const char *name);
+/* Whether the name is one for GCC's use, or of OpenMP's own functions. */
+bool wp_is_openmp_symbol(const char *name);
+
+/* The one of WP_GOMP_CONSTRUCTS, or WP_GOMP_ENTRY_COUNT. */
+wp_gomp_entry wp_gomp_construct_named(const char *name);
 
 /* Whether it is one of libgomp's names for a compiler's use, but not one that wattpath knows. */
 bool wp_gomp_is_unknown(const char *name);

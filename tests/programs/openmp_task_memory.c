@@ -1,0 +1,33 @@
+/* Makes many tasks that each name a variable of their own, and prints its peak memory in kB. */
+#include <stdio.h>
+#include <sys/resource.h>
+
+enum { BATCHES = 4000, BATCH = 50 };
+static char cells[BATCHES][BATCH];
+
+/* The group's end keeps the number of live tasks small on any runtime. */
+static void batch(char *cell)
+{
+#pragma omp taskgroup
+    {
+#pragma omp task depend(out : cell[0])
+        {
+#pragma omp cancel taskgroup
+        }
+        for (int i = 1; i < BATCH; i++) {
+#pragma omp task depend(in : cell[0]) depend(out : cell[i])
+            cell[i] = 1;
+        }
+    }
+}
+
+int main(void)
+{
+#pragma omp parallel num_threads(2)
+#pragma omp single
+    for (int i = 0; i < BATCHES; i++)
+        batch(cells[i]);
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    printf("%ld %d\n", usage.ru_maxrss, cells[BATCHES - 1][BATCH - 1]);
+}
