@@ -150,7 +150,7 @@ class Bench:
 
     def compile(self) -> None:
         if self.arguments.openmp:
-            # With clang every series runs on LLVM's runtime, the one that tools can observe.
+            # With clang every series runs on LLVM's runtime, the only one that OMPT tools see.
             compiler, flags, source = "clang", ["-fopenmp"], "openmp_constructs.c"
         else:
             compiler, flags, source = f"mpicc{self.suffix}", ["-D_GNU_SOURCE"], "mpi_operations.c"

@@ -86,6 +86,23 @@ wp_task *wp_task_open(wp_omp_thread *self, const wp_task_origin *origin, bool un
     return task;
 }
 
+void wp_task_run_included(wp_omp_thread *self, void (*body)(void *), void *data)
+{
+    wp_task *parent = self->task, *task = take_task(self, false);
+    if (WP_LIKELY(task)) {
+        task->owner = self;
+        task->started = true;
+        task->code = (const void *)body;
+        task->origin.group = parent->origin.group;
+        self->task = task;
+    }
+    wp_add_effort(wp_this_thread, WP_EFFORT_TASK);
+    body(data);
+    self->task = parent;
+    if (WP_LIKELY(task))
+        give_task(self, task);
+}
+
 WP_INLINE void release(wp_omp_thread *self, wp_task *task)
 {
     if (task->origin.clauses)

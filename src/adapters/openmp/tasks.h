@@ -34,6 +34,12 @@ void wp_task_depend(wp_omp_thread *self, wp_clause **clauses, const void *addres
 /* The record that a task needs to run, from any thread. NULL for want of memory. */
 wp_task *wp_task_open(wp_omp_thread *self, const wp_task_origin *origin, bool untied);
 
+/*
+ * Runs a child that has no clauses at once, within the call that makes it. That needs no merge:
+ * whoever waits for it also waits for its parent, which goes on in this thread.
+ */
+void wp_task_run_included(wp_omp_thread *self, void (*body)(void *), void *data);
+
 /* Gives up the record of a detached task, whose clauses somebody else keeps. */
 void wp_task_close(wp_omp_thread *self, wp_task *task);
 

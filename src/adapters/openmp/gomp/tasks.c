@@ -45,13 +45,8 @@ typedef struct {
     bool has_event;
 } source;
 
-static void run_task(void *block)
+static __attribute__((noinline)) void switch_to_task(wp_omp_thread *self, header *head, void *data)
 {
-    header *head = block;
-    uintptr_t *data = (uintptr_t *)((char *)block + head->offset);
-    for (uint32_t i = 0; i < head->written; i++)
-        data[i] = head->words[i];
-    wp_omp_thread *self = wp_gomp_any_thread();
     if (WP_UNLIKELY(head->unstarted))
         wp_unstarted_remove(head->unstarted);
     if (WP_UNLIKELY(head->event))
@@ -70,6 +65,21 @@ static void run_task(void *block)
         wp_task_close(self, task);
         wp_gomp_event_end_body(self, head->event);
     }
+}
+
+static void run_task(void *block)
+{
+    header *head = block;
+    uintptr_t *data = (uintptr_t *)((char *)block + head->offset);
+    for (uint32_t i = 0; i < head->written; i++)
+        data[i] = head->words[i];
+    wp_omp_thread *self = wp_gomp_any_thread();
+    /* A thread that does not wait runs only the task that it is making. */
+    if (WP_LIKELY(self) && !self->in_runtime && head->origin.parent == self->task &&
+        !head->origin.clauses && !head->event)
+        wp_task_run_included(self, head->body, data);
+    else
+        switch_to_task(self, head, data);
 }
 
 static void copy_task(void *block, void *argument)
