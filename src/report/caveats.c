@@ -74,6 +74,11 @@ static bool note_empty(wp_summary *summary)
 
 static bool note_openmp(wp_summary *summary)
 {
+    if (summary->openmp_unobserved && summary->threads.count > summary->ranks.count)
+        return wp_summary_note(summary,
+                               "OpenMP could not be observed in full. The figures leave out the "
+                               "threads that were never seen, and may mistake the others' work and "
+                               "waiting in the part that was missed.");
     return !summary->openmp_unobserved ||
            wp_summary_note(summary,
                            "OpenMP could not be observed. The figures cover only the threads that "

@@ -178,6 +178,7 @@ def test_a_library_that_binds_past_wattpath():
     a, b = module("a.so", "-lgomp"), module("b.so", "-lgomp")
     measured = host(f"now {a} deep {b} call 0 region call 1 region", "3 3")
     check_unobserved(measured, "b.so calls libgomp without passing wattpath")
+    assert any("could not be observed in full" in note for note in measured["notes"])
 
 
 def versioned_exports(library):
