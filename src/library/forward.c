@@ -3,8 +3,10 @@
 
 #include "base/files.h"
 #include "base/launcher.h"
+#include "base/loaded.h"
 #include "base/log.h"
 #include "generated/backends.h"
+#include "library/dummy_mpi.h"
 #include "library/symbols.h"
 
 #include <dlfcn.h>
@@ -25,7 +27,7 @@ static const struct {
 
 static const char *backend_for(const void *landmark)
 {
-    for (size_t i = 0; i < WP_COUNT_OF(backends); i++)
+    for (size_t i = 0; landmark && i < WP_COUNT_OF(backends); i++)
         if (wp_symbol_in(backends[i].soname, LANDMARK) == landmark)
             return backends[i].file;
     return NULL;
@@ -41,9 +43,10 @@ static const wp_backend *open_backend(const void *landmark, wp_error *error)
                 landmark ? wp_object_path(landmark) : "not a shared library");
         return NULL;
     }
-    char self[PATH_MAX], path[PATH_MAX];
-    if (!realpath(wp_object_path(backends), self) ||
-        !wp_path(path, "%s/wattpath/%s", dirname(self), file)) {
+    wp_loaded_file self;
+    char path[PATH_MAX];
+    if (!wp_loaded_file_at(backends, &self) ||
+        !wp_path(path, "%s/wattpath/%s", dirname(self.path), file)) {
         wp_fail(error, "cannot find %s", file);
         return NULL;
     }
@@ -66,9 +69,10 @@ static void load_backend(void)
             wp_warn("MPI is not measured: %s", error.text);
         return;
     }
-    for (int call = 0; call < WP_CALL_COUNT; call++)
-        if (backend->wrappers[call])
-            backend->next[call] = (wp_function)wp_next_symbol(wp_calls[call].name);
+    for (int call = 0; call < WP_CALL_COUNT; call++) {
+        void *next = backend->wrappers[call] ? wp_next_mpi_symbol(wp_calls[call].name) : NULL;
+        backend->next[call] = wp_is_in_dummy_mpi(next) ? NULL : (wp_function)next;
+    }
     atomic_store(&wp_loaded_backend, backend);
 }
 
@@ -92,7 +96,7 @@ static int fail_call(void)
 wp_function wp_resolve_symbol(wp_slot *slot, const char *name)
 {
     int saved_errno = errno;
-    wp_function function = (wp_function)wp_next_symbol(name);
+    wp_function function = (wp_function)wp_next_mpi_symbol(name);
     errno = saved_errno;
     if (!function) {
         wp_warn("the program has called %s, which none of its libraries defines", name);
@@ -102,8 +106,24 @@ wp_function wp_resolve_symbol(wp_slot *slot, const char *name)
     return function;
 }
 
+wp_function wp_resolve_dummy(wp_slot *slot, const char *name)
+{
+    int saved_errno = errno;
+    void *next = wp_next_mpi_symbol(name);
+    wp_function dummy = wp_is_in_dummy_mpi(next) ? (wp_function)next : NULL;
+    /* Unless the dummy is global, the next caller may be that of a real MPI. */
+    if (dummy && next == dlsym(RTLD_NEXT, name))
+        atomic_store(slot, dummy);
+    dlerror();
+    errno = saved_errno;
+    return dummy;
+}
+
 wp_function wp_resolve_call(wp_slot *slot, wp_call_id call)
 {
+    wp_function dummy = wp_resolve_dummy(slot, wp_calls[call].name);
+    if (dummy)
+        return dummy;
     const wp_backend *backend = find_backend();
     if (!backend || !backend->next[call])
         return wp_resolve_symbol(slot, wp_calls[call].name);

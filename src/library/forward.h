@@ -16,6 +16,9 @@ typedef _Atomic wp_function wp_slot;
 wp_function wp_resolve_call(wp_slot *slot, wp_call_id call);
 wp_function wp_resolve_symbol(wp_slot *slot, const char *name);
 
+/* The dummy MPI's function that a call goes to, or NULL. It fills the slot if that is for good. */
+wp_function wp_resolve_dummy(wp_slot *slot, const char *name);
+
 /* False, with nothing to close, inside the binding of the same call. */
 bool wp_binding_open(wp_binding *outer, wp_call_id call, const void *caller);
 void wp_binding_close(const wp_binding *outer);
@@ -51,10 +54,16 @@ void wp_binding_close(const wp_binding *outer);
 #define WP_FORWARD_FORTRAN(name, plain, parameters, arguments)                                     \
     WP_EXPORT void name parameters                                                                 \
     {                                                                                              \
-        static wp_slot slot;                                                                       \
+        static wp_slot slot, dummy_slot;                                                           \
         wp_function binding = WP_SLOT(slot);                                                       \
-        if (!binding)                                                                              \
+        if (WP_UNLIKELY(!binding)) {                                                               \
+            wp_function dummy = WP_SLOT(dummy_slot);                                               \
+            if (dummy || (dummy = wp_resolve_dummy(&dummy_slot, #name))) {                         \
+                ((void(*) parameters)dummy) arguments;                                             \
+                return;                                                                            \
+            }                                                                                      \
             binding = wp_resolve_symbol(&slot, #name);                                             \
+        }                                                                                          \
         wp_binding outer;                                                                          \
         bool opened = wp_binding_open(&outer, WP_##plain, __builtin_return_address(0));            \
         ((void(*) parameters)binding) arguments;                                                   \

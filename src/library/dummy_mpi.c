@@ -1,0 +1,94 @@
+#include "library/dummy_mpi.h"
+
+#include "base/compiler.h"
+#include "library/symbols.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A dummy has at least one of these. */
+static const char *const common_calls[] = {
+    "MPI_Init",         "MPI_Init_thread",  "MPI_Initialized", "MPI_Finalize",   "MPI_Comm_rank",
+    "MPI_Comm_size",    "MPI_Barrier",      "MPI_Bcast",       "MPI_Allreduce",  "mpi_init_",
+    "mpi_init_thread_", "mpi_initialized_", "mpi_finalize_",   "mpi_comm_rank_", "mpi_comm_size_",
+    "mpi_barrier_",     "mpi_bcast_",       "mpi_allreduce_"};
+
+static bool defines_mpi(const wp_loaded_module *module)
+{
+    for (size_t i = 0; i < WP_COUNT_OF(common_calls); i++)
+        if (wp_module_symbol(module, common_calls[i]))
+            return true;
+    return false;
+}
+
+/* Such a tool may go on to the MPI through dlsym, instead of the PMPI names. */
+static bool is_preloaded_tool(const wp_loaded_module *module)
+{
+    const char *preloaded = getenv("LD_PRELOAD");
+    return preloaded && strstr(preloaded, basename(module->path)) &&
+           wp_module_mentions(module, "dlsym");
+}
+
+/* Every MPI defines the PMPI names, and its bindings and its tools use them. */
+bool wp_is_dummy_mpi(const wp_loaded_module *module)
+{
+    return defines_mpi(module) && !wp_module_mentions(module, "PMPI_") &&
+           !is_preloaded_tool(module);
+}
+
+typedef struct {
+    const void *address;
+    bool is_dummy;
+} holder_search;
+
+static int judge_holder(struct dl_phdr_info *object, size_t size, void *context)
+{
+    (void)size;
+    holder_search *search = context;
+    wp_loaded_module module = wp_module_of(object);
+    if (!wp_module_holds(&module, search->address))
+        return 0;
+    search->is_dummy = wp_is_dummy_mpi(&module);
+    return 1;
+}
+
+bool wp_is_in_dummy_mpi(const void *address)
+{
+    holder_search search = {address};
+    if (address)
+        dl_iterate_phdr(judge_holder, &search);
+    return search.is_dummy;
+}
+
+typedef struct {
+    const char *name;
+    const void *global; /* the definition that every later module gets, if there is one */
+    void *found;
+    bool is_past_ours;
+} real_search;
+
+static int find_real(struct dl_phdr_info *object, size_t size, void *context)
+{
+    (void)size;
+    real_search *search = context;
+    wp_loaded_module module = wp_module_of(object);
+    if (wp_module_holds(&module, search->global))
+        return 1;
+    void *own = search->is_past_ours ? wp_module_symbol(&module, search->name) : NULL;
+    search->is_past_ours |= wp_module_holds(&module, common_calls);
+    search->found = own && !wp_is_dummy_mpi(&module) ? own : NULL;
+    return search->found != NULL;
+}
+
+void *wp_next_mpi_symbol(const char *name)
+{
+    void *next = wp_next_symbol(name);
+    if (!wp_is_in_dummy_mpi(next))
+        return next;
+    real_search search = {name, dlsym(RTLD_NEXT, name)};
+    dl_iterate_phdr(find_real, &search);
+    void *real = search.found ? wp_symbol_in(wp_object_path(search.found), name) : NULL;
+    dlerror();
+    return real ? real : next;
+}
