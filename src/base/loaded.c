@@ -2,10 +2,12 @@
 
 #include "base/text.h"
 
+#include <fcntl.h>
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef struct {
     uintptr_t address;
@@ -33,6 +35,54 @@ static void read_build_id(const ElfW(Phdr) * notes, wp_loaded_file *file)
     }
 }
 
+/* The path in a line of /proc/self/maps, if the line is about this address. */
+static bool take_path(const char *line, uintptr_t address, char path[PATH_MAX])
+{
+    static const char deleted[] = " (deleted)";
+    char *rest;
+    if (address < strtoull(line, &rest, 16) || address >= strtoull(rest + 1, &rest, 16) ||
+        !(rest = strchr(rest, '/')))
+        return false;
+    char *mark = strstr(rest, deleted);
+    if (mark && !mark[sizeof deleted - 1])
+        *mark = '\0';
+    wp_copy_text(path, PATH_MAX, rest);
+    return true;
+}
+
+/* It allocates nothing, since a function's hook may get here from within malloc. */
+static bool find_mapped_path(uintptr_t address, char path[PATH_MAX])
+{
+    int descriptor = open("/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    char text[PATH_MAX + 256];
+    size_t size = 0;
+    bool found = false;
+    for (ssize_t got; !found && (got = read(descriptor, text + size, sizeof text - size)) > 0;) {
+        char *line = text, *end = text + size + got;
+        for (char *next; !found && (next = memchr(line, '\n', (size_t)(end - line)));
+             line = next + 1) {
+            *next = '\0';
+            found = take_path(line, address, path);
+        }
+        size = (size_t)(end - line);
+        memmove(text, line, size);
+    }
+    close(descriptor);
+    return found;
+}
+
+/* A relative name is from a working directory that the program may have left since. */
+static bool find_path(const struct dl_phdr_info *object, char path[PATH_MAX])
+{
+    const char *name = object->dlpi_name;
+    for (size_t i = 0; *name && *name != '/' && i < object->dlpi_phnum; i++)
+        if (object->dlpi_phdr[i].p_type == PT_LOAD)
+            return find_mapped_path(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr, path);
+    return realpath(*name ? name : "/proc/self/exe", path);
+}
+
 static int examine(struct dl_phdr_info *object, size_t size, void *context)
 {
     (void)size;
@@ -51,7 +101,7 @@ static int examine(struct dl_phdr_info *object, size_t size, void *context)
     for (const ElfW(Phdr) *part = first; part < end; part++)
         if (part->p_type == PT_NOTE)
             read_build_id(part, file);
-    if (!realpath(*object->dlpi_name ? object->dlpi_name : "/proc/self/exe", file->path))
+    if (!find_path(object, file->path))
         wp_copy_text(file->path, sizeof file->path, object->dlpi_name);
     return 1;
 }

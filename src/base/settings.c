@@ -1,12 +1,14 @@
 #include "base/settings.h"
 
 #include "base/clock.h"
+#include "base/files.h"
 #include "base/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 void wp_setting_variable(const wp_setting *setting, char variable[WP_VARIABLE_SIZE])
 {
@@ -158,6 +160,23 @@ void wp_setting_origin(const wp_settings *settings, const void *member,
     }
 }
 
+static char anchor[PATH_MAX];
+
+void wp_settings_anchor_here(void)
+{
+    if (!getcwd(anchor, sizeof anchor))
+        *anchor = '\0';
+}
+
+/* A replaced tool's directory stays relative, as it is in that tool. */
+static void anchor_path(const wp_setting *setting, wp_settings *settings)
+{
+    char *path = (char *)settings + setting->offset, absolute[PATH_MAX];
+    if (setting->type == WP_SETTING_PATH && !setting->alias && *anchor && *path && *path != '/' &&
+        wp_path(absolute, "%s/%s", anchor, path))
+        wp_copy_text(path, setting->size, absolute);
+}
+
 static void load_setting(const wp_setting *setting, wp_settings *settings, wp_complaint *complain,
                          void *context)
 {
@@ -176,6 +195,7 @@ static void load_setting(const wp_setting *setting, wp_settings *settings, wp_co
                 (int)WP_MIN(strcspn(text, "\r\n"), 200), text, error.text);
         complain(context, found.items[i].alias, message.text);
     }
+    anchor_path(setting, settings);
 }
 
 void wp_settings_load(wp_settings *settings, wp_complaint *complain, void *context)

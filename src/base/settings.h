@@ -101,6 +101,9 @@ const char *wp_setting_placeholder(const wp_setting *setting);
 bool wp_setting_parse(const wp_setting *setting, const char *text, wp_settings *settings,
                       wp_error *error);
 
+/* From now on, wp_settings_load takes relative paths from the present working directory. */
+void wp_settings_anchor_here(void);
+
 /* Told of each value that cannot be used. `alias` marks a replaced tool's variable. */
 typedef void wp_complaint(void *context, bool alias, const char *message);
 

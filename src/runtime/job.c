@@ -244,10 +244,6 @@ bool wp_job_start_tentatively(void)
     job.tentative = true;
     if (!open_ledger())
         return false;
-    /* The program may change its working directory before the job is confirmed. */
-    char *output = wp_this_job.settings.output, absolute[PATH_MAX];
-    if (*output && wp_absolute_path(absolute, output))
-        wp_copy_text(output, PATH_MAX, absolute);
     start_clock();
     return true;
 }

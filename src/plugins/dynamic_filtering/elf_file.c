@@ -1,6 +1,7 @@
 #include "plugins/dynamic_filtering/elf_file.h"
 
 #include "base/compiler.h"
+#include "base/loaded.h"
 #include "filter/image.h"
 #include "plugins/dynamic_filtering/substrate.h"
 
@@ -20,10 +21,12 @@ typedef struct {
 static bool open_file(image_file *file, uintptr_t address)
 {
     *file = (image_file){.descriptor = -1};
-    if (!wp_image_at(address, &file->image) || elf_version(EV_CURRENT) == EV_NONE)
+    wp_loaded_file loaded;
+    if (!wp_image_at(address, &file->image) || !wp_loaded_file_at((const void *)address, &loaded) ||
+        elf_version(EV_CURRENT) == EV_NONE)
         return false;
     file->descriptor =
-        open(*file->image.name ? file->image.name : "/proc/self/exe", O_RDONLY | O_CLOEXEC);
+        open(*file->image.name ? loaded.path : "/proc/self/exe", O_RDONLY | O_CLOEXEC);
     file->elf = elf_begin(file->descriptor, ELF_C_READ_MMAP, NULL);
     const Elf64_Phdr *parts = elf64_getphdr(file->elf);
     size_t count;
