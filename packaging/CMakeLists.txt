@@ -8,7 +8,7 @@ foreach(target libwattpath libmpitrace libEECPT meric_plugin metricq_plugin
 endforeach()
 get_property(backends DIRECTORY ../src/adapters/mpi PROPERTY BUILDSYSTEM_TARGETS)
 list(FILTER backends INCLUDE REGEX "^mpi-")
-foreach(target ${backends} symbols likwid-reader)
+foreach(target ${backends} symbols sensor-reader)
   if(TARGET ${target})
     install(TARGETS ${target} DESTINATION lib/wattpath)
   endif()

@@ -53,54 +53,27 @@ int wp_counter_read(const wp_counter *counter, int64_t *reading)
 
 int64_t wp_sensors_guards_cpu_ns(const wp_sensors *sensors)
 {
-    int64_t cpu_ns = 0;
+    int64_t cpu_ns = wp_sensors_readers_cpu_ns(sensors);
     for (const struct wp_guard *guard = sensors->guards; guard; guard = guard->next)
         cpu_ns += wp_sampler_cpu_ns(&guard->deputy.thread);
     return cpu_ns;
 }
 
-/* False if a reading is still under way, and so may yet use its device. */
-static bool end_guards(wp_sensors *sensors)
+static void end_guards(wp_sensors *sensors)
 {
-    bool all_idle = true;
     for (struct wp_guard *guard; (guard = sensors->guards);) {
         sensors->guards = guard->next;
         if (wp_deputy_await(&guard->deputy, 0)) {
             wp_sampler_stop(&guard->deputy.thread);
             free(guard);
-        } else {
-            all_idle = false;
         }
     }
-    return all_idle;
-}
-
-typedef struct {
-    wp_deputy deputy;
-    wp_open_device *devices;
-    size_t count;
-} closing;
-
-static void close_all(void *context)
-{
-    closing *work = context;
-    for (size_t i = work->count; i-- > 0;)
-        work->devices[i].close(work->devices[i].device);
-    free(work->devices);
 }
 
 void wp_sensors_close_devices(wp_sensors *sensors)
 {
-    bool may_hang = sensors->guards;
-    closing *work = end_guards(sensors) ? malloc(sizeof *work) : NULL;
-    if (!work)
-        return;
-    *work = (closing){{close_all, work}, sensors->devices.items, sensors->devices.count};
-    if (may_hang && work->count)
-        wp_deputy_start(&work->deputy, close_all, work);
-    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a thread that hangs keeps it. */
-    if (!wp_deputy_ask(&work->deputy, PATIENCE_NS))
-        return;
-    wp_sampler_stop(&work->deputy.thread);
-    free(work);
+    end_guards(sensors);
+    for (size_t i = sensors->devices.count; i-- > 0;)
+        sensors->devices.items[i].close(sensors->devices.items[i].device);
+    free(sensors->devices.items);
 }

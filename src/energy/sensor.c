@@ -21,10 +21,10 @@ static const struct {
     {"msr", "rapl", "RAPL (MSR)", wp_msr_discover},
     {"likwid", "rapl", "RAPL (LIKWID)", wp_likwid_discover},
     {"a64fx", "a64fx", "A64FX", wp_a64fx_discover},
-    {"nvml", "nvml", "NVML", wp_nvml_discover, .may_hang = true},
-    {"rocm_smi", "rocm", "ROCm SMI", wp_rocm_smi_discover, .may_hang = true},
-    {"amd_smi", "rocm", "AMD SMI", wp_amd_smi_discover, .may_hang = true},
-    {"hdeem", "hdeem", "HDEEM", wp_hdeem_discover, .may_hang = true},
+    {"nvml", "nvml", "NVML", wp_nvml_discover},
+    {"rocm_smi", "rocm", "ROCm SMI", wp_rocm_smi_discover},
+    {"amd_smi", "rocm", "AMD SMI", wp_amd_smi_discover},
+    {"hdeem", "hdeem", "HDEEM", wp_hdeem_discover},
     {"cray", "cray", "Cray pm_counters", wp_cray_discover},
     {"hwmon", "hwmon", "hwmon", wp_hwmon_discover, .may_hang = true},
 };
@@ -154,6 +154,16 @@ void wp_sensors_add_obstacle(wp_sensors *sensors, bool forbidden, const char *fo
     obstacle->source = sensors->source;
     obstacle->forbidden = forbidden;
     FORMAT_INTO(obstacle->reason, format);
+}
+
+void wp_sensors_give_up(wp_sensors *sensors, const char *format, ...)
+{
+    char cause[512];
+    FORMAT_INTO(cause, format);
+    size_t count = sensors->obstacles.count;
+    wp_sensors_add_obstacle(sensors, false, "%s was not read: %s", sensors->source, cause);
+    if (sensors->obstacles.count > count)
+        sensors->obstacles.items[count].is_given_up = true;
 }
 
 bool wp_sensors_keep_open(wp_sensors *sensors, void (*close)(void *), void *device)

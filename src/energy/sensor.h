@@ -68,6 +68,7 @@ static inline bool wp_counter_is_reported(const wp_counter *counter)
 typedef struct {
     const char *source;
     bool forbidden; /* it is there, an administrator could open it, and nothing stands in for it */
+    bool is_given_up; /* it might have worked, so the results say that they lack it */
     char reason[640];
 } wp_obstacle;
 
@@ -93,6 +94,9 @@ bool wp_sensors_check_choice(const char *choice, wp_error *error);
 /* Asks the chosen sources; all, if the list is empty. `sysfs` stands for /sys. */
 void wp_sensors_discover(wp_sensors *sensors, const char *sysfs, const char *choice);
 void wp_sensors_release(wp_sensors *sensors);
+
+/* The CPU time that readings have taken in the processes of vendors' libraries. */
+int64_t wp_sensors_readers_cpu_ns(const wp_sensors *sensors);
 
 /*
  * Whether a counter is a term of the total of one family, or of the node if `family` is NULL. The

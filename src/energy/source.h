@@ -34,6 +34,9 @@ int wp_counter_read_file(const wp_counter *counter, int64_t *reading);
 void wp_sensors_add_obstacle(wp_sensors *sensors, bool forbidden, const char *format, ...)
     WP_PRINTF(3);
 
+/* An obstacle for a source that is there and might have worked. The format ends a sentence. */
+void wp_sensors_give_up(wp_sensors *sensors, const char *format, ...) WP_PRINTF(2);
+
 /* Has `close` called on release. For want of memory it is called at once, and that gives false. */
 bool wp_sensors_keep_open(wp_sensors *sensors, void (*close)(void *), void *device);
 

@@ -77,10 +77,10 @@ void wp_write_energy(wp_writer *writer, const wp_meter *meter)
                                     llround(meter->power.busy_watts * 1e3), meter->others_cpu_ns}});
     bool forbidden = false;
     for (size_t i = 0; i < meter->sensors.obstacles.count; i++) {
-        if (meter->sensors.obstacles.items[i].forbidden) {
-            wp_write_note(writer, meter->sensors.obstacles.items[i].reason);
-            forbidden = true;
-        }
+        const wp_obstacle *obstacle = &meter->sensors.obstacles.items[i];
+        if (obstacle->forbidden || obstacle->is_given_up)
+            wp_write_note(writer, obstacle->reason);
+        forbidden |= obstacle->forbidden;
     }
     for (size_t i = 0; i < meter->sensors.counters.count; i++)
         write_counter(writer, meter, i, forbidden && !meter->measured);

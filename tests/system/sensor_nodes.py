@@ -83,7 +83,8 @@ def listing(env, *options, prefix=()):
     process = run(*prefix, WATTPATH, "sensors", *options, env=env)
     found = re.findall(r"^  (\S+) +([\d.]+) (k?)W ", process.stdout, re.M)
     watts = {name: float(number) * (1000 if kilo else 1) for name, number, kilo in found}
-    return watts, " ".join((process.stdout + process.stderr).split())
+    logged = "".join(log.read_text() for log in Path().glob("stand-in.log"))
+    return watts, " ".join((process.stdout + process.stderr + logged).split())
 
 
 def meric(env, metrics, seconds=1, options=(), **settings):

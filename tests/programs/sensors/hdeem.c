@@ -1,4 +1,4 @@
-/* Stands in for libhdeem.so: a blade of 350 W. It prints each call that touches the collection. */
+/* Stands in for libhdeem.so: a blade of 350 W. It logs each call that touches the collection. */
 #include "stand_in.h"
 
 #include <stdio.h>
@@ -16,6 +16,14 @@ typedef struct {
 } statistics;
 
 static bool started;
+
+static bool log_call(const char *line)
+{
+    FILE *log = fopen("stand-in.log", "a");
+    if (log)
+        fprintf(log, "%s\n", line);
+    return log && fclose(log) == 0;
+}
 
 void __hdeem_version(char *text, int size)
 {
@@ -39,19 +47,19 @@ int hdeem_check_status(controller *bmc, uint8_t *flags)
 
 int hdeem_clear(controller *bmc)
 {
-    return fputs("hdeem: clear\n", stderr) < 0 || !bmc;
+    return !log_call("hdeem: clear") || !bmc;
 }
 
 int hdeem_start(controller *bmc)
 {
     started = true;
-    return fputs("hdeem: start\n", stderr) < 0 || !bmc;
+    return !log_call("hdeem: start") || !bmc;
 }
 
 int hdeem_stop(controller *bmc)
 {
     started = false;
-    return fputs("hdeem: stop\n", stderr) < 0 || !bmc;
+    return !log_call("hdeem: stop") || !bmc;
 }
 
 int hdeem_get_stats(controller *bmc, statistics *all)

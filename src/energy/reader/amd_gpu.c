@@ -1,10 +1,7 @@
 /* AMD's GPUs, through ROCm SMI or its successor AMD SMI. */
-#include "energy/vendor.h"
+#include "energy/reader/library.h"
 
 #include <math.h>
-#include <pthread.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 enum { SUCCESS = 0, MOST_GPUS = 64, AMD_SMI_GPUS = 2 };
 
@@ -30,18 +27,11 @@ typedef struct gpu {
     int64_t reading, read_ns;
 } gpu;
 
-/*
- * Both libraries are C++, and exit() destroys their objects while a job may still be measuring.
- * So a handler that runs before that takes a last reading, which answers from then on.
- */
 static struct {
-    pthread_mutex_t lock;
-    pid_t process;
-    bool exiting;
-    int (*stop)(void); /* of the library that has been started, if one has */
+    int (*stop)(void); /* of the library that has been started */
     gpu gpus[MOST_GPUS];
     size_t count;
-} node = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} node;
 
 static void refresh(gpu *device)
 {
@@ -54,35 +44,15 @@ static void refresh(gpu *device)
 static int read_gpu(const wp_counter *counter, int64_t *reading)
 {
     gpu *device = counter->device;
-    pthread_mutex_lock(&node.lock);
-    if (!node.exiting)
-        refresh(device);
+    refresh(device);
     *reading = device->reading;
-    int failure = device->failure;
-    pthread_mutex_unlock(&node.lock);
-    return failure;
-}
-
-static void take_last_readings(void)
-{
-    if (node.process != getpid())
-        return;
-    pthread_mutex_lock(&node.lock);
-    for (size_t i = 0; !node.exiting && i < node.count; i++)
-        refresh(&node.gpus[i]);
-    node.exiting = true;
-    pthread_mutex_unlock(&node.lock);
+    return device->failure;
 }
 
 static void stop(void *unused)
 {
     (void)unused;
-    pthread_mutex_lock(&node.lock);
-    if (!node.exiting)
-        node.stop();
-    node.stop = NULL;
-    node.count = 0;
-    pthread_mutex_unlock(&node.lock);
+    node.stop();
 }
 
 static int to_microjoules(int status, uint64_t count, float microjoules_per_count, int64_t *uj)
@@ -198,25 +168,15 @@ static void use_library(wp_sensors *sensors, int status, int (*stop_library)(voi
             status);
         return;
     }
-    size_t first = sensors->counters.count;
     node.stop = stop_library;
-    node.process = getpid();
-    add_gpus(sensors);
+    if (wp_sensors_keep_open(sensors, stop, NULL))
+        add_gpus(sensors);
     if (!node.count)
         wp_sensors_add_obstacle(sensors, false, "The driver shows no GPU.");
-    if (sensors->counters.count == first)
-        stop(NULL);
-    else if (wp_sensors_keep_open(sensors, stop, NULL))
-        atexit(take_last_readings);
-    else
-        sensors->counters.count = first;
 }
 
-void wp_rocm_smi_discover(wp_sensors *sensors)
+void wp_rocm_smi_open(wp_sensors *sensors, void *library)
 {
-    static const char *const files[] = {"librocm_smi64.so",   "librocm_smi64.so.1",
-                                        "librocm_smi64.so.7", "librocm_smi64.so.6",
-                                        "librocm_smi64.so.5", "/opt/rocm/lib/librocm_smi64.so"};
     const wp_vendor_symbol symbols[] = {
         {"rsmi_init", &rocm_smi.start},
         {"rsmi_shut_down", &rocm_smi.stop},
@@ -224,15 +184,12 @@ void wp_rocm_smi_discover(wp_sensors *sensors)
         {"rsmi_dev_energy_count_get", &rocm_smi.energy, .optional = true},
         {"rsmi_dev_power_ave_get", &rocm_smi.power, .optional = true},
     };
-    void *library = wp_vendor_load(sensors, files, WP_COUNT_OF(files));
-    if (library && wp_vendor_bind(sensors, library, symbols, WP_COUNT_OF(symbols)))
+    if (wp_vendor_bind(sensors, library, symbols, WP_COUNT_OF(symbols)))
         use_library(sensors, rocm_smi.start(0), rocm_smi.stop, add_rocm_gpus);
 }
 
-void wp_amd_smi_discover(wp_sensors *sensors)
+void wp_amd_smi_open(wp_sensors *sensors, void *library)
 {
-    static const char *const files[] = {"libamd_smi.so", "libamd_smi.so.26", "libamd_smi.so.25",
-                                        "libamd_smi.so.24", "/opt/rocm/lib/libamd_smi.so"};
     const wp_vendor_symbol symbols[] = {
         {"amdsmi_init", &amd_smi.start},
         {"amdsmi_shut_down", &amd_smi.stop},
@@ -240,9 +197,6 @@ void wp_amd_smi_discover(wp_sensors *sensors)
         {"amdsmi_get_processor_handles", &amd_smi.processors},
         {"amdsmi_get_energy_count", &amd_smi.energy},
     };
-    if (wp_sensors_give_way(sensors, WP_PART_GPU))
-        return;
-    void *library = wp_vendor_load(sensors, files, WP_COUNT_OF(files));
-    if (library && wp_vendor_bind(sensors, library, symbols, WP_COUNT_OF(symbols)))
+    if (wp_vendor_bind(sensors, library, symbols, WP_COUNT_OF(symbols)))
         use_library(sensors, amd_smi.start(AMD_SMI_GPUS), amd_smi.stop, add_amd_gpus);
 }

@@ -1,6 +1,6 @@
 /* HDEEM, the power meter of Bull and Atos blades, through the library that asks their controller.
  */
-#include "energy/vendor.h"
+#include "energy/reader/library.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -70,7 +70,7 @@ static void discard_latest(blade *node)
 /* One question to the controller serves all the counters of one sample. */
 static bool fetch(blade *node)
 {
-    if (node->fetched_ns && wp_monotonic_ns() - node->fetched_ns < WP_NS_PER_MS)
+    if (node->fetched_ns && wp_monotonic_ns() - node->fetched_ns < 10 * WP_NS_PER_MS)
         return true;
     discard_latest(node);
     if (!node->collecting)
@@ -145,9 +145,8 @@ static blade *connect_locally(wp_sensors *sensors)
     return NULL;
 }
 
-void wp_hdeem_discover(wp_sensors *sensors)
+void wp_hdeem_open(wp_sensors *sensors, void *library)
 {
-    static const char *const files[] = {"libhdeem.so", "libhdeem.so.2", "libhdeem.so.1"};
     const wp_vendor_symbol symbols[] = {
         {"__hdeem_version", &hdeem.version},   {"__hdeem_init", &hdeem.connect},
         {"hdeem_check_status", &hdeem.status}, {"hdeem_clear", &hdeem.clear},
@@ -155,8 +154,7 @@ void wp_hdeem_discover(wp_sensors *sensors)
         {"hdeem_get_stats", &hdeem.fetch},     {"hdeem_stats_free", &hdeem.discard},
         {"hdeem_close", &hdeem.disconnect},
     };
-    void *library = wp_vendor_load(sensors, files, WP_COUNT_OF(files));
-    if (!library || !wp_vendor_bind(sensors, library, symbols, WP_COUNT_OF(symbols)))
+    if (!wp_vendor_bind(sensors, library, symbols, WP_COUNT_OF(symbols)))
         return;
     blade *node = connect_locally(sensors);
     if (node && node->bmc.blade_count < 1)

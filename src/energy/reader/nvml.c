@@ -1,5 +1,5 @@
 /* NVIDIA's GPUs, through the management library that comes with the driver. */
-#include "energy/vendor.h"
+#include "energy/reader/library.h"
 
 #include <stdlib.h>
 
@@ -139,9 +139,8 @@ static void stop(void *unused)
     nvml.stop();
 }
 
-void wp_nvml_discover(wp_sensors *sensors)
+void wp_nvml_open(wp_sensors *sensors, void *library)
 {
-    static const char *const files[] = {"libnvidia-ml.so.1"};
     const wp_vendor_symbol symbols[] = {
         {"nvmlInit_v2", &nvml.start},
         {"nvmlShutdown", &nvml.stop},
@@ -151,8 +150,7 @@ void wp_nvml_discover(wp_sensors *sensors)
         {"nvmlDeviceGetTotalEnergyConsumption", &nvml.energy, .optional = true},
         {"nvmlDeviceGetFieldValues", &nvml.fields, .optional = true},
     };
-    void *library = wp_vendor_load(sensors, files, WP_COUNT_OF(files));
-    if (!library || !wp_vendor_bind(sensors, library, symbols, WP_COUNT_OF(symbols)))
+    if (!wp_vendor_bind(sensors, library, symbols, WP_COUNT_OF(symbols)))
         return;
     int status = nvml.start();
     if (status != SUCCESS) {

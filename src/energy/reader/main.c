@@ -1,0 +1,112 @@
+/*
+ * Usage: sensor-reader SOURCE SYSFS LIBRARY...
+ *
+ * Reads the sensors of one vendor's library for another process. Such a library may hang with the
+ * loader's lock held, crash, fork, take signals or call exit, and a measured program must not.
+ */
+#include "base/process.h"
+#include "energy/reader/library.h"
+#include "energy/reader/protocol.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static const struct {
+    const char *name;
+    void (*open)(wp_sensors *, void *library);
+} sources[] = {{"likwid", wp_likwid_open},
+               {"nvml", wp_nvml_open},
+               {"rocm_smi", wp_rocm_smi_open},
+               {"amd_smi", wp_amd_smi_open},
+               {"hdeem", wp_hdeem_open}};
+
+static int channel;
+
+static void leave_the_job(void)
+{
+#ifdef SYS_close_range
+    if (syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0) != 0)
+#endif
+        for (int descriptor = STDERR_FILENO + 1; descriptor < 65536; descriptor++)
+            close(descriptor);
+    /* A daemon of the library's must not keep the socket open, or no end could be seen. */
+    channel = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    dup2(STDOUT_FILENO, STDIN_FILENO);
+
+    /* A batch system sends these to every process of a job, which then wants a last reading. */
+    static const int warnings[] = {SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2, SIGXCPU};
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    for (size_t i = 0; i < WP_COUNT_OF(warnings); i++)
+        sigaddset(&blocked, warnings[i]);
+    sigprocmask(SIG_SETMASK, &blocked, NULL);
+}
+
+/* However the library hangs, this process does not outlast its use. */
+static void *end_after_hang_up(void *unused)
+{
+    (void)unused;
+    TEMP_FAILURE_RETRY(poll(&(struct pollfd){channel, POLLRDHUP}, 1, -1));
+    wp_sleep_ns(WP_READER_PATIENCE_S * WP_NS_PER_S);
+    _exit(1);
+}
+
+static void tell(const wp_finding *finding)
+{
+    send(channel, finding, sizeof *finding, MSG_NOSIGNAL);
+}
+
+static void tell_findings(const wp_sensors *sensors)
+{
+    for (size_t i = 0; i < sensors->counters.count; i++) {
+        wp_finding finding = {WP_FOUND_COUNTER, .counter = sensors->counters.items[i]};
+        finding.counter.address = i;
+        tell(&finding);
+    }
+    for (size_t i = 0; i < sensors->obstacles.count; i++)
+        tell(&(wp_finding){WP_FOUND_OBSTACLE, .obstacle = sensors->obstacles.items[i]});
+    tell(&(wp_finding){WP_FOUND_ALL});
+}
+
+static void answer_questions(const wp_sensors *sensors)
+{
+    int64_t cpu_before_ns = wp_process_cpu_ns(getpid());
+    for (uint64_t number;
+         TEMP_FAILURE_RETRY(recv(channel, &number, sizeof number, 0)) == sizeof number &&
+         number < sensors->counters.count;) {
+        const wp_counter *counter = &sensors->counters.items[number];
+        wp_reader_answer answer = {0};
+        answer.failure = counter->read(counter, &answer.reading);
+        answer.cpu_ns = wp_process_cpu_ns(getpid()) - cpu_before_ns;
+        send(channel, &answer, sizeof answer, MSG_NOSIGNAL);
+    }
+}
+
+int main(int count, char **words)
+{
+    size_t chosen = 0;
+    while (count > 3 && chosen < WP_COUNT_OF(sources) &&
+           strcmp(sources[chosen].name, words[1]) != 0)
+        chosen++;
+    if (count <= 3 || chosen == WP_COUNT_OF(sources))
+        return 2;
+    leave_the_job();
+    pthread_t watchdog;
+    if (pthread_create(&watchdog, NULL, end_after_hang_up, NULL) != 0)
+        return 1;
+    wp_sensors sensors = {.sysfs = words[2], .source = words[1], .family = words[1]};
+    wp_topology_load(&sensors.topology, sensors.sysfs);
+    void *library = wp_vendor_load(&sensors, &words[3]);
+    if (library)
+        sources[chosen].open(&sensors, library);
+    tell_findings(&sensors);
+    answer_questions(&sensors);
+    wp_sensors_release(&sensors);
+    /* The library's exit handlers could only keep the other side waiting. */
+    _exit(0);
+}
