@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     int socket;
     ino_t inode;
+    pid_t owner;     /* a forked child shares the socket, and must leave the reader running */
     bool is_overdue; /* it has yet to answer a question that was given up */
     int64_t cpu_ns;
 } reader;
@@ -32,8 +33,8 @@ typedef struct {
 static bool is_still_ours(const reader *helper)
 {
     struct stat status;
-    return fstat(helper->socket, &status) == 0 && S_ISSOCK(status.st_mode) &&
-           status.st_ino == helper->inode;
+    return helper->owner == getpid() && fstat(helper->socket, &status) == 0 &&
+           S_ISSOCK(status.st_mode) && status.st_ino == helper->inode;
 }
 
 /* Gives 0, ETIMEDOUT, or EPIPE once the reader has ended. */
@@ -127,7 +128,7 @@ static void use_reader(wp_sensors *sensors, const vendor *source, int socket)
         close(socket);
         return;
     }
-    *helper = (reader){socket, status.st_ino};
+    *helper = (reader){socket, status.st_ino, getpid()};
     size_t first = sensors->counters.count;
     int failure = take_findings(sensors, source, helper);
     helper->is_overdue = failure;

@@ -85,7 +85,8 @@ static const wp_loaded_module *local_definer(rebinding *work, const char *name)
 static void rebind_import(const char *name, void **slot, void *context)
 {
     rebinding *work = context;
-    if (strncmp(name, "MPI", 3) != 0 && strncmp(name, "mpi_", 4) != 0)
+    if ((strncmp(name, "MPI", 3) != 0 && strncmp(name, "mpi_", 4) != 0) ||
+        !wp_module_symbol(module_at(&work->modules, &seen), name))
         return;
     const void *forwarder = dlsym(RTLD_DEFAULT, name);
     const wp_loaded_module *first = module_at(&work->modules, forwarder);
