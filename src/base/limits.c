@@ -84,23 +84,27 @@ bool wp_processes_are_scarce(void)
     return verdict == SCARCE;
 }
 
-static size_t room_under(int resource, const char *label)
+/* The columns of /proc/PID/statm. */
+enum { COLUMN_SIZE = 0, COLUMN_DATA = 5 };
+
+static size_t room_under(int resource, int column)
 {
     rlim_t limit = owns_address_space ? RLIM_INFINITY : limit_of(resource);
     if (limit == RLIM_INFINITY)
         return SIZE_MAX;
     int saved_errno = errno;
-    char status[4096];
-    int64_t used_kib = wp_read_text(status, sizeof status, "/proc/thread-self/status")
-                           ? number_after(status, label)
-                           : 0;
+    char text[256], *rest = text;
+    rlim_t pages = 0;
+    if (wp_read_text(text, sizeof text, "/proc/thread-self/statm"))
+        for (int i = 0; i <= column; i++)
+            pages = strtoull(rest, &rest, 10);
     errno = saved_errno;
-    return limit - WP_MIN((rlim_t)WP_MAX(used_kib, 0) << 10, limit);
+    return limit - WP_MIN(pages * (rlim_t)getpagesize(), limit);
 }
 
 size_t wp_address_room(void)
 {
-    return room_under(RLIMIT_AS, "\nVmSize:");
+    return room_under(RLIMIT_AS, COLUMN_SIZE);
 }
 
 static size_t stack_bytes(void)
@@ -121,7 +125,7 @@ static const char *judge_threads(void)
     if (wp_address_room() / THREADS_SHARE < OWN_THREADS * (stack_bytes() + ARENA_BYTES))
         return "ulimit -v";
     /* Neither shared memory nor the unused part of an arena counts against this one. */
-    if (room_under(RLIMIT_DATA, "\nVmData:") / THREADS_SHARE < OWN_THREADS * stack_bytes())
+    if (room_under(RLIMIT_DATA, COLUMN_DATA) / THREADS_SHARE < OWN_THREADS * stack_bytes())
         return "ulimit -d";
     return "";
 }

@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/limits.h"
 
 #include <errno.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/shm.h>
 #include <unistd.h>
 
@@ -15,8 +15,19 @@ static wp_segment *map_shared(int id)
     return memory == MAP_FAILED ? NULL : memory;
 }
 
+bool wp_segments_fit(size_t size)
+{
+    enum { LARGEST_SHARE = 32 };
+    bool fit = size <= wp_address_room() / LARGEST_SHARE;
+    if (!fit)
+        errno = ENOMEM;
+    return fit;
+}
+
 wp_segment *wp_segment_create(size_t size, bool shared)
 {
+    if (!wp_segments_fit(size))
+        return NULL;
     wp_segment *segment;
     int id = -1;
     if (shared) {
@@ -45,10 +56,8 @@ wp_segment *wp_segment_create(size_t size, bool shared)
 
 size_t wp_segment_fair_size(size_t size, int ranks)
 {
-    enum { SHARE = 32, LEAST_BYTES = 1 << 20 };
-    struct rlimit space = {RLIM_INFINITY};
-    getrlimit(RLIMIT_AS, &space);
-    return WP_MIN(size, WP_MAX(space.rlim_cur / SHARE / (size_t)WP_MAX(ranks, 1), LEAST_BYTES));
+    enum { SHARE = 512, LEAST_BYTES = 1 << 20 };
+    return WP_MIN(size, WP_MAX(wp_address_room() / SHARE / (size_t)WP_MAX(ranks, 1), LEAST_BYTES));
 }
 
 wp_segment *wp_segment_attach(wp_segment_name name)

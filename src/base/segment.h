@@ -25,7 +25,11 @@ typedef struct {
 /* A place in a segment, which means the same in every process. 0 is nowhere. */
 typedef uint32_t wp_offset;
 
-/* Zeroed memory of less than 4 GiB, or NULL with errno set. */
+/* Whether mapping so many bytes leaves the program its room under `ulimit -v`. Sets errno if not.
+ */
+bool wp_segments_fit(size_t size);
+
+/* Zeroed memory of less than 4 GiB that fits, or NULL with errno set. */
 wp_segment *wp_segment_create(size_t size, bool shared);
 
 /*

@@ -1,5 +1,7 @@
 #include "cli/command.h"
 
+#include "base/limits.h"
+
 #include <string.h>
 
 static const wp_command *const commands[] = {&wp_run_command, &wp_report_command,
@@ -31,6 +33,7 @@ static const wp_command *find_command(const char *name)
 
 int main(int argc, char **argv)
 {
+    wp_own_address_space();
     if (argc < 2) {
         print_overview(stderr);
         return WP_EXIT_REFUSED;

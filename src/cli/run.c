@@ -2,6 +2,7 @@
 #include "cli/command.h"
 
 #include "base/launcher.h"
+#include "base/limits.h"
 #include "cli/environment.h"
 #include "cli/outside_meter.h"
 #include "cli/preflight.h"
@@ -101,6 +102,16 @@ static _Noreturn void supervise(char *const *command, const wp_settings *setting
     wp_supervisor_exit(&supervisor);
 }
 
+static bool may_supervise(const wp_settings *settings)
+{
+    if (!wp_processes_are_scarce())
+        return true;
+    wp_complain("ulimit -u leaves no process to spare, so only MPI, OpenMP and instrumented "
+                "functions are measured, and the summary is left to 'wattpath report%s%.900s'",
+                *settings->output ? " " : "", settings->output);
+    return false;
+}
+
 static int run(wp_arguments *arguments)
 {
     char **command = arguments->operands;
@@ -121,7 +132,8 @@ static int run(wp_arguments *arguments)
     if (!wp_sensors_check_choice(settings->sensors, &error) ||
         !wp_check_tune_files(command, &error) || !wp_preload_library(&error))
         wp_refuse(WP_EXIT_REFUSED, "%s", error.text);
-    bool supervises = !outer && wp_launch_speaks(), unnamed = !*settings->output;
+    bool supervises = !outer && wp_launch_speaks() && may_supervise(settings),
+         unnamed = !*settings->output;
     if (supervises)
         wp_directory_begin_run();
     if (supervises && unnamed) {

@@ -1,6 +1,7 @@
 #include "energy/guard.h"
 
 #include "base/clock.h"
+#include "base/limits.h"
 #include "energy/deputy.h"
 
 #include <errno.h>
@@ -28,7 +29,8 @@ void wp_sensors_guard(wp_sensors *sensors, size_t first)
     for (size_t i = first; i < sensors->counters.count; i++) {
         wp_counter *counter = &sensors->counters.items[i];
         if (counter->period_ns && !guard && (guard = calloc(1, sizeof *guard))) {
-            wp_deputy_start(&guard->deputy, take_reading, guard);
+            if (!wp_limit_on_threads())
+                wp_deputy_start(&guard->deputy, take_reading, guard);
             guard->next = sensors->guards;
             sensors->guards = guard;
         }
@@ -42,6 +44,8 @@ int wp_counter_read(const wp_counter *counter, int64_t *reading)
     struct wp_guard *guard = counter->guard;
     if (!guard)
         return counter->read(counter, reading);
+    if (!guard->deputy.thread.running)
+        return EAGAIN;
     if (!wp_deputy_await(&guard->deputy, 0))
         return ETIMEDOUT;
     guard->counter = *counter;

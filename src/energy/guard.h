@@ -6,7 +6,10 @@
 /* From now on, another thread reads the slow counters among those from number `first` on. */
 void wp_sensors_guard(wp_sensors *sensors, size_t first);
 
-/* Returns 0, or an errno value: ETIMEDOUT for as long as the counter's source does not answer. */
+/*
+ * Returns 0, or an errno value: ETIMEDOUT for as long as the counter's source does not answer, and
+ * EAGAIN if there is no thread to read it.
+ */
 int wp_counter_read(const wp_counter *counter, int64_t *reading);
 
 /* The CPU time of those threads, and of the readers of vendors' libraries. */

@@ -61,6 +61,7 @@ typedef struct {
     wp_progress progress; /* of the node: it is stopped for as long as its least stopped rank */
     wp_packages occupied;
     bool sampled;
+    bool reads_only_ends; /* there is no thread to sample in between; the caller sets it */
     int64_t now_ns;
     int64_t core_period_ns, cores_read_ns; /* the first is 0 without counters for single cores */
     int64_t busy_before_ns[WP_MAX_PACKAGES];

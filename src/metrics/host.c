@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/limits.h"
 #include "base/loaded.h"
 #include "base/text.h"
 
@@ -164,6 +165,11 @@ static void load_plugins(wp_metric_host *host)
     wp_copy_text(list, sizeof list, host->settings->metric_plugins);
     for (size_t i = 0; i < WP_PLUGIN_LIMIT; i++)
         names[i] = "";
+    if (*list && wp_limit_on_threads()) {
+        complain(host, "the metric plugins are not used: %s leaves no thread to spare",
+                 wp_limit_on_threads());
+        return;
+    }
     for (char *name; (name = next_token(&rest));) {
         size_t known = 0;
         while (known < host->plugin_count && strcmp(names[known], name) != 0)

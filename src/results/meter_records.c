@@ -15,6 +15,13 @@ void wp_write_thread(wp_writer *writer, int64_t useful_ns, const wp_meter *meter
                                                        microjoules(energy.waiting_j)}});
 }
 
+static const char *gap_reason(const wp_meter *meter, const wp_gauge *gauge)
+{
+    bool is_too_long = gauge->gap_kind == WP_GAP_UNWATCHED || gauge->gap_kind == WP_GAP_UNSAMPLED;
+    return meter->reads_only_ends && is_too_long ? "was read only at the start and the end"
+                                                 : wp_gauge_gap_reason(gauge);
+}
+
 static void write_counter(wp_writer *writer, const wp_meter *meter, size_t index, bool explained)
 {
     const wp_counter *counter = &meter->sensors.counters.items[index];
@@ -31,7 +38,7 @@ static void write_counter(wp_writer *writer, const wp_meter *meter, size_t index
     if (gauge->gap_count && (gauge->started || !explained))
         wp_write(writer,
                  &(wp_record){WP_RECORD_GAP,
-                              .gap = {counter->name, wp_gauge_gap_reason(gauge),
+                              .gap = {counter->name, gap_reason(meter, gauge),
                                       meter->measured && wp_meter_counts(meter, counter),
                                       gauge->gap_begin_ns, gauge->gap_ns, gauge->gap_count}});
 }

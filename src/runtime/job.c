@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/limits.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "runtime/checkpoint.h"
@@ -202,7 +203,7 @@ static void start_checkpoints(void)
     if (!wp_this_product.keeps_results || job.tentative)
         return;
     wp_checkpoints_start(&wp_this_job.node, wp_this_job.settings.checkpoint_ns,
-                         job.shares_directory ? save_checkpoint : NULL);
+                         job.shares_directory && !wp_limit_on_threads() ? save_checkpoint : NULL);
     wp_termination_watch(true);
 }
 

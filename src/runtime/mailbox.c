@@ -9,7 +9,7 @@ wp_segment *wp_mailboxes_create(size_t ranks)
 {
     size_t doors = sizeof(lobby) + ranks * ranks * sizeof(wp_offset);
     size_t chunks = WP_MIN(((size_t)64 << 20) + ranks * ((size_t)2 << 20), (size_t)2 << 30);
-    wp_segment *segment = wp_segment_create(doors + chunks, true);
+    wp_segment *segment = wp_segment_create(doors + wp_segment_fair_size(chunks, 1), true);
     if (segment)
         wp_segment_allocate(segment, doors);
     return segment;

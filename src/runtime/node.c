@@ -1,5 +1,6 @@
 #include "runtime/node.h"
 
+#include "base/limits.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "energy/guard.h"
@@ -11,6 +12,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,6 +34,8 @@ struct wp_node {
     member *members;
     size_t member_count;
     bool wants_energy;
+    const char *limit; /* that forbids threads of wattpath's own, if one does */
+    bool owes_last_sample;
     pthread_mutex_t lock; /* between the sampler and a checkpoint */
     wp_meter *meter;
     wp_sampler sampler;
@@ -55,7 +59,8 @@ wp_node *wp_node_open(const wp_settings *settings, int64_t index, const char *na
                       const wp_segment_name *ledgers, size_t rank_count, wp_error *error)
 {
     wp_node *node = calloc(1, sizeof *node);
-    bool ready = node && (node->members = calloc(rank_count, sizeof *node->members)) &&
+    bool ready = node && wp_segments_fit(rank_count * wp_runtime.segment->size) &&
+                 (node->members = calloc(rank_count, sizeof *node->members)) &&
                  (node->cpu_ns = calloc(rank_count, sizeof *node->cpu_ns));
     while (ready && node->member_count < rank_count) {
         ready = attach(&node->members[node->member_count], ledgers[node->member_count]);
@@ -68,6 +73,7 @@ wp_node *wp_node_open(const wp_settings *settings, int64_t index, const char *na
     }
     pthread_mutex_init(&node->lock, NULL);
     node->index = index;
+    node->limit = wp_limit_on_threads();
     node->interval_ns = settings->interval_ns;
     wp_copy_text(node->name, sizeof node->name, name);
     node->wants_energy = settings->measure & WP_MEASURE_ENERGY;
@@ -192,15 +198,28 @@ static void sample(void *context)
 
 void wp_node_start(wp_node *node)
 {
-    if (node->meter && !wp_sampler_start(&node->sampler, node->interval_ns, sample, node)) {
-        wp_meter_close(node->meter);
-        node->meter = NULL;
-    }
+    if (!node->meter)
+        return;
+    if (node->limit)
+        sample(node);
+    else if (wp_sampler_start(&node->sampler, node->interval_ns, sample, node))
+        return;
+    node->owes_last_sample = node->meter->reads_only_ends = true;
+}
+
+static void stop_sampling(wp_node *node)
+{
+    wp_sampler_stop(&node->sampler);
+    if (!node->owes_last_sample)
+        return;
+    node->owes_last_sample = false;
+    node->sampler.last = true;
+    sample(node);
 }
 
 void wp_node_stop(wp_node *node, int64_t elapsed_ns)
 {
-    wp_sampler_stop(&node->sampler);
+    stop_sampling(node);
     if (node->meter)
         node->meter->elapsed_ns = elapsed_ns;
 }
@@ -210,13 +229,30 @@ wp_meter *wp_node_meter(const wp_node *node)
     return node ? node->meter : NULL;
 }
 
+static void note_missing_threads(const wp_node *node, const wp_meter *meter, wp_writer *writer)
+{
+    bool reads_only_ends = meter && meter->reads_only_ends;
+    if (!node->limit && !reads_only_ends)
+        return;
+    char note[400];
+    snprintf(note, sizeof note, "%s left no thread to spare%s.%s",
+             node->limit ? node->limit : "The system",
+             node->limit ? ", so there were no checkpoints" : "",
+             reads_only_ends
+                 ? " Energy was read only at the start and the end, and is divided as if "
+                   "the power had been constant."
+                 : "");
+    wp_write_note(writer, note);
+}
+
 static void write_records(wp_node *node, const wp_meter *meter, wp_writer *writer)
 {
     wp_write(writer, &(wp_record){WP_RECORD_NODE, .node = {node->index, node->name}});
     wp_write_energy(writer, meter);
     wp_write_power(writer, meter);
     if (node->wants_energy && (!meter || meter->exhausted))
-        wp_write_note(writer, "The energy sampler had no thread or no memory to run with.");
+        wp_write_note(writer, "The energy sampler had no memory to run with.");
+    note_missing_threads(node, meter, writer);
 
     wp_node_totals *totals = calloc(1, sizeof *totals);
     if (!totals)
@@ -247,7 +283,7 @@ void wp_node_write_so_far(wp_node *node, wp_writer *writer)
 
 void wp_node_finish(wp_node *node, wp_writer *writer)
 {
-    wp_sampler_stop(&node->sampler);
+    stop_sampling(node);
     if (node->meter)
         wp_meter_finish(node->meter);
     write_records(node, node->meter, writer);

@@ -1,6 +1,7 @@
 #include "runtime/sites.h"
 
 #include "base/loaded.h"
+#include "base/pages.h"
 #include "runtime/runtime.h"
 
 #include <errno.h>
@@ -62,7 +63,7 @@ wp_site *wp_site_open(wp_thread *thread, const void *address, int kind)
     int saved_errno = errno;
     wp_offset offset = wp_segment_allocate(wp_runtime.segment, sizeof *site);
     site = wp_segment_at(wp_runtime.segment, offset);
-    if (site && wp_map_put(&thread->sites, wp_site_key(address, kind), site)) {
+    if (site && wp_paged_map_put(&thread->sites, wp_site_key(address, kind), site)) {
         site->kind = kind;
         locate(site, address);
         site->next = WP_PEEK(thread->first_site);

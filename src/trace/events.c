@@ -1,5 +1,6 @@
 #include "trace/events.h"
 
+#include "base/pages.h"
 #include "trace/metric.h"
 #include "trace/scope.h"
 #include "trace/stream.h"
@@ -7,7 +8,6 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 typedef struct {
     wp_trace_kind kind;
@@ -72,8 +72,8 @@ static void end_thread(void *argument)
     tracer *self = argument;
     put_mark(self, WP_TRACE_THREAD_END);
     wp_trace_stream_close(self->stream);
-    free(self->parts.items);
-    munmap(self, sizeof *self);
+    WP_PAGED_RELEASE(self->parts);
+    wp_pages_give_back(self, sizeof *self);
     this_tracer = NULL;
 }
 
@@ -83,15 +83,13 @@ static WP_COLD tracer *begin_thread(void)
         return NULL;
     int saved_errno = errno;
     /* A function's hook may get here from within malloc. */
-    tracer *self =
-        mmap(NULL, sizeof *self, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (self != MAP_FAILED && has_exit_key &&
+    tracer *self = wp_trace_streams_have_room() ? wp_pages_take(sizeof *self) : NULL;
+    if (self && has_exit_key &&
         (self->stream = wp_trace_stream_open((int32_t)(thread_count++ & INT32_MAX)))) {
         pthread_setspecific(exit_key, self);
         this_tracer = self;
     } else {
-        if (self != MAP_FAILED)
-            munmap(self, sizeof *self);
+        wp_pages_give_back(self, sizeof *self);
         wp_trace_streams_miss();
     }
     errno = saved_errno;
@@ -245,7 +243,7 @@ static void add_part(part message)
     if (!self)
         return;
     int saved_errno = errno;
-    part *place = WP_ARRAY_ADD(self->parts);
+    part *place = WP_PAGED_ADD(self->parts);
     errno = saved_errno;
     if (place)
         *place = message;

@@ -1,5 +1,7 @@
 #include "trace/stream.h"
 
+#include "base/limits.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
@@ -19,6 +21,7 @@ static struct {
     wp_list open;
     wp_trace_loss loss;
     _Atomic int64_t missed;
+    _Atomic int64_t spare; /* how many more may open under `ulimit -v` */
 } streams = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 typedef struct {
@@ -47,6 +50,9 @@ static void unlock(const interruptions *before)
 
 void wp_trace_streams_start(wp_trace_file *file, int failure, int rank, wp_clock_map map)
 {
+    enum { SHARE = 128, LEAST_STREAMS = 4 };
+    size_t affordable = wp_address_room() / SHARE / sizeof(wp_trace_stream);
+    atomic_store(&streams.spare, (int64_t)WP_MAX(affordable, LEAST_STREAMS));
     streams.file = file;
     streams.rank = rank;
     streams.map = map;
@@ -98,14 +104,22 @@ void wp_trace_streams_miss(void)
     atomic_fetch_add(&streams.missed, 1);
 }
 
+bool wp_trace_streams_have_room(void)
+{
+    return atomic_load(&streams.spare) > 0;
+}
+
 wp_trace_stream *wp_trace_stream_open(int32_t thread)
 {
+    if (!wp_trace_streams_have_room())
+        return NULL;
     interruptions before;
     lock(&before);
     /* Freeing so large a block would change when the program's own malloc maps memory. */
     wp_trace_stream *stream =
         mmap(NULL, sizeof *stream, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (stream != MAP_FAILED) {
+        atomic_fetch_sub(&streams.spare, 1);
         stream->map = streams.map;
         stream->chunk_number = 1;
         stream->chunk = (wp_trace_chunk){WP_TRACE_CHUNK_MARK, .rank = streams.rank, thread};
@@ -149,4 +163,5 @@ void wp_trace_stream_close(wp_trace_stream *stream)
         unlock(&before);
     }
     munmap(stream, sizeof *stream);
+    atomic_fetch_add(&streams.spare, 1);
 }

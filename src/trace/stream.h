@@ -45,6 +45,9 @@ wp_trace_loss wp_trace_streams_stop(void);
 /* Counts a record that there was no memory for. */
 void wp_trace_streams_miss(void);
 
+/* Whether `ulimit -v` allows one more stream. */
+bool wp_trace_streams_have_room(void);
+
 /* These three preserve errno. Opening gives NULL for want of memory. */
 wp_trace_stream *wp_trace_stream_open(int32_t thread);
 WP_COLD void wp_trace_stream_spill(wp_trace_stream *stream);

@@ -4,8 +4,8 @@
 #include "adapters/functions/names.h"
 #include "base/hash.h"
 #include "base/loaded.h"
+#include "base/pages.h"
 #include "filter/image.h"
-#include "filter/pages.h"
 #include "filter/patcher.h"
 
 #include <dlfcn.h>

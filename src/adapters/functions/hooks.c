@@ -3,7 +3,7 @@
 
 #include "adapters/functions/unwinding.h"
 #include "base/hash.h"
-#include "filter/pages.h"
+#include "base/pages.h"
 #include "filter/patcher.h"
 
 /* A hook on a path that is seldom taken, such as that of an exception, is not worth a remark. */

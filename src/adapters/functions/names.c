@@ -2,6 +2,7 @@
 
 #include "adapters/functions/threads.h"
 #include "base/files.h"
+#include "base/limits.h"
 #include "energy/deputy.h"
 #include "filter/filter_file.h"
 #include "runtime/backtrace.h"
@@ -74,6 +75,11 @@ bool wp_names_open(const wp_settings *settings, wp_error *error)
     names.traces = settings->trace;
     if (!names.traces && !*settings->filter_file)
         return true;
+    if (wp_limit_on_threads())
+        return wp_fail(error,
+                       "functions have no names for the trace and the filter file: %s leaves no "
+                       "thread to spare",
+                       wp_limit_on_threads());
     wp_error cause;
     if (!(names.needs_names = wp_naming_open(&cause)))
         return wp_fail(error, "functions have no names for the trace and the filter file: %.900s",

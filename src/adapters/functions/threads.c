@@ -1,6 +1,6 @@
 #include "adapters/functions/threads.h"
 
-#include "filter/pages.h"
+#include "base/pages.h"
 
 #include <pthread.h>
 #include <unistd.h>

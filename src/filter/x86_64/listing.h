@@ -1,8 +1,8 @@
 /* One machine function, decoded, and reduced to what decides the first argument of its hooks. */
 #pragma once
 
+#include "base/pages.h"
 #include "filter/image.h"
-#include "filter/pages.h"
 #include "filter/patcher.h"
 
 /* A cell is a general register, by its number in the encoding, or a slot in the stack frame. */

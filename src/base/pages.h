@@ -1,6 +1,7 @@
 /*
  * Arrays and maps in memory straight from the kernel. A hook cannot use malloc: it may run in a
- * signal handler, or inside the program's own allocator.
+ * signal handler, or inside the program's own allocator. And a thread's first call of malloc or
+ * free reserves 64 MiB of address space, which the program may need under `ulimit -v`.
  */
 #pragma once
 

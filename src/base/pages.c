@@ -1,4 +1,4 @@
-#include "filter/pages.h"
+#include "base/pages.h"
 
 #include <string.h>
 #include <sys/mman.h>
