@@ -7,7 +7,7 @@ build_packages=(gcc libc6-dev make cmake pkgconf python3 libjansson-dev libdw-de
 openmpi_packages=(libopenmpi-dev openmpi-bin)
 lint_packages=(clang-format clang-tidy black flake8 mypy shellcheck)
 test_packages=(
-    libmpich-dev mpich gfortran g++ clang libomp-dev
+    libmpich-dev mpich gfortran g++ clang libomp-dev libjemalloc2
     libcmocka-dev python3-pytest python3-jsonschema
     rabbitmq-server python3-pika openssl iproute2
     otf2-tools python3-otf2 chromium chromium-driver python3-selenium fonts-dejavu-core dpkg-dev file
