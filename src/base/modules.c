@@ -1,11 +1,39 @@
 #include "base/modules.h"
 
-#include "base/array.h"
 #include "base/compiler.h"
+#include "base/pages.h"
 
-#include <stdlib.h>
+typedef struct {
+    WP_ARRAY(wp_loaded_module) modules;
+    unsigned long long changes;
+} listing;
 
-typedef WP_ARRAY(wp_loaded_module) module_array;
+static int list_module(struct dl_phdr_info *object, size_t size, void *context)
+{
+    (void)size;
+    listing *list = context;
+    list->changes = object->dlpi_adds + object->dlpi_subs;
+    wp_loaded_module *module = WP_PAGED_ADD(list->modules);
+    if (module)
+        *module = wp_module_of(object);
+    return !module;
+}
+
+bool wp_modules_list(wp_modules *modules)
+{
+    listing list = {0};
+    bool is_whole = dl_iterate_phdr(list_module, &list) == 0;
+    *modules = (wp_modules){list.modules.items, list.modules.items + list.modules.count,
+                            list.changes, list.modules.capacity * sizeof(wp_loaded_module)};
+    if (!is_whole)
+        wp_modules_release(modules);
+    return is_whole;
+}
+
+void wp_modules_release(const wp_modules *modules)
+{
+    wp_pages_give_back((void *)modules->first, modules->bytes);
+}
 
 typedef struct {
     void (*examine)(const wp_modules *modules, void *context);
@@ -13,27 +41,17 @@ typedef struct {
     bool is_done;
 } examination;
 
-static int list_module(struct dl_phdr_info *object, size_t size, void *array)
-{
-    (void)size;
-    wp_loaded_module *module = WP_ARRAY_ADD(*(module_array *)array);
-    if (module)
-        *module = wp_module_of(object);
-    return !module;
-}
-
 /* The loader holds a recursive lock on its list during this. */
 static int examine_all(struct dl_phdr_info *program, size_t size, void *context)
 {
-    (void)size;
+    (void)program, (void)size;
     examination *work = context;
-    module_array array = {0};
-    work->is_done = dl_iterate_phdr(list_module, &array) == 0;
-    if (work->is_done)
-        work->examine(&(wp_modules){array.items, array.items + array.count,
-                                    program->dlpi_adds + program->dlpi_subs},
-                      work->context);
-    free(array.items);
+    wp_modules modules;
+    work->is_done = wp_modules_list(&modules);
+    if (work->is_done) {
+        work->examine(&modules, work->context);
+        wp_modules_release(&modules);
+    }
     return 1;
 }
 
@@ -46,7 +64,8 @@ bool wp_modules_examine(void (*examine)(const wp_modules *modules, void *context
 
 const wp_loaded_module *wp_modules_at(const wp_modules *modules, const void *address)
 {
-    for (const wp_loaded_module *module = modules->first; module < modules->end; module++)
+    for (const wp_loaded_module *module = modules->first; address && module < modules->end;
+         module++)
         if (wp_module_holds(module, address))
             return module;
     return NULL;
@@ -60,12 +79,12 @@ static const wp_loaded_module *find_named(const wp_modules *modules, const char 
     return NULL;
 }
 
-/* Those that were loaded together follow each other, up to the last that any of them needs. */
-static const wp_loaded_module *end_of_load(const wp_modules *modules, const wp_loaded_module *root)
+/* They follow each other, up to the last that any of them needs. */
+const wp_loaded_module *wp_modules_end_of_start(const wp_modules *modules)
 {
-    const wp_loaded_module *last = root;
+    const wp_loaded_module *last = modules->first;
     const char *name;
-    for (const wp_loaded_module *module = root; module <= last; module++)
+    for (const wp_loaded_module *module = modules->first; module <= last; module++)
         for (size_t i = 0; (name = wp_module_dependency(module, i)); i++) {
             const wp_loaded_module *needed = find_named(modules, name);
             last = needed && needed > last ? needed : last;
@@ -73,44 +92,49 @@ static const wp_loaded_module *end_of_load(const wp_modules *modules, const wp_l
     return last + 1;
 }
 
-const wp_loaded_module *wp_modules_end_of_start(const wp_modules *modules)
+static bool depends_on(const wp_loaded_module *module, const wp_loaded_module *library)
 {
-    return end_of_load(modules, modules->first);
+    const char *name;
+    for (size_t i = 0; (name = wp_module_dependency(module, i)); i++)
+        if (wp_module_is_named(library, name))
+            return true;
+    return false;
 }
 
-static const wp_loaded_module *root_of(const wp_modules *modules, const wp_loaded_module *module)
+static void add_to_scope(wp_local_scope *scope, const wp_loaded_module *module)
 {
-    const wp_loaded_module *root = modules->first;
-    for (const wp_loaded_module *end; (end = end_of_load(modules, root)) <= module;)
-        root = end;
-    return root;
-}
-
-static void enqueue(const wp_loaded_module **queue, size_t *count, const wp_loaded_module *module)
-{
-    for (size_t i = 0; i < *count; i++)
-        if (queue[i] == module)
+    for (size_t i = 0; i < scope->order.count; i++)
+        if (scope->order.items[i] == module)
             return;
-    if (module)
-        queue[(*count)++] = module;
+    const wp_loaded_module **item = module ? WP_PAGED_ADD(scope->order) : NULL;
+    if (item)
+        *item = module;
 }
 
-const wp_loaded_module *wp_modules_local_definer(const wp_modules *modules,
-                                                 const wp_loaded_module *caller, const char *name)
+static void fill_scope(wp_local_scope *scope)
 {
-    const wp_loaded_module **queue =
-        calloc((size_t)(modules->end - modules->first), sizeof(void *));
-    const wp_loaded_module *found = NULL;
-    size_t count = 0;
-    if (queue)
-        enqueue(queue, &count, root_of(modules, caller));
-    for (size_t next = 0; !found && next < count; next++) {
-        if (wp_module_symbol(queue[next], name))
-            found = queue[next];
-        const char *needed;
-        for (size_t i = 0; (needed = wp_module_dependency(queue[next], i)); i++)
-            enqueue(queue, &count, find_named(modules, needed));
-    }
-    free(queue);
-    return found;
+    const wp_loaded_module *root = scope->caller;
+    for (const wp_loaded_module *earlier = root; earlier > scope->modules->first;)
+        if (depends_on(--earlier, root))
+            root = earlier;
+    add_to_scope(scope, root);
+    const char *name;
+    for (size_t k = 0; k < scope->order.count; k++)
+        for (size_t i = 0; (name = wp_module_dependency(scope->order.items[k], i)); i++)
+            add_to_scope(scope, find_named(scope->modules, name));
+}
+
+const wp_loaded_module *wp_local_scope_find(wp_local_scope *scope, const char *name)
+{
+    if (!scope->order.count)
+        fill_scope(scope);
+    for (size_t i = 0; i < scope->order.count; i++)
+        if (wp_module_symbol(scope->order.items[i], name))
+            return scope->order.items[i];
+    return NULL;
+}
+
+void wp_local_scope_release(wp_local_scope *scope)
+{
+    WP_PAGED_RELEASE(scope->order);
 }

@@ -1,13 +1,19 @@
 /* All loaded modules, and the order in which the loader searches them for a symbol. */
 #pragma once
 
+#include "base/array.h"
 #include "base/module.h"
 
 /* In the order of loading. The program is the first. */
 typedef struct {
     const wp_loaded_module *first, *end;
     unsigned long long changes; /* counts the loads and the unloads */
+    size_t bytes;
 } wp_modules;
+
+/* For a constructor, during which the loader changes nothing. False for want of memory. */
+bool wp_modules_list(wp_modules *modules);
+void wp_modules_release(const wp_modules *modules);
 
 /*
  * No module comes or goes during the call, and no other thread is within one. `examine` must not
@@ -22,8 +28,16 @@ const wp_loaded_module *wp_modules_at(const wp_modules *modules, const void *add
 const wp_loaded_module *wp_modules_end_of_start(const wp_modules *modules);
 
 /*
- * Where the caller's search goes on after the global scope: to the module whose opening brought it
- * in, and that one's dependencies, breadth first. Gives the first that defines the name, or NULL.
+ * Where a module's search goes on after the global scope: to the module whose opening brought it
+ * in, and that one's dependencies, breadth first. Set the first two members, and release it
+ * afterwards.
  */
-const wp_loaded_module *wp_modules_local_definer(const wp_modules *modules,
-                                                 const wp_loaded_module *caller, const char *name);
+typedef struct {
+    const wp_modules *modules;
+    const wp_loaded_module *caller;
+    WP_ARRAY(const wp_loaded_module *) order; /* filled when it is first needed */
+} wp_local_scope;
+
+/* The first module that defines the name, or NULL. */
+const wp_loaded_module *wp_local_scope_find(wp_local_scope *scope, const char *name);
+void wp_local_scope_release(wp_local_scope *scope);

@@ -3,17 +3,14 @@
  * A forwarder cannot tell its callers apart: that would cost every call, and a tail call leaves no
  * return address to go by.
  */
-#include "base/array.h"
 #include "base/compiler.h"
+#include "base/modules.h"
 #include "library/dummy_mpi.h"
 #include "library/symbols.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
-
-typedef WP_ARRAY(wp_loaded_module) module_list; /* in the order of loading */
 
 /* The loader runs one constructor at a time, and only constructors get here. */
 static struct {
@@ -22,78 +19,18 @@ static struct {
     void (*next_hook)(void);
 } seen;
 
-typedef struct {
-    module_list modules;
-    const wp_loaded_module *caller;
-    const wp_loaded_module **scope; /* where the caller looks after the global scope, in order */
-    size_t scope_count;
-} rebinding;
-
-static const wp_loaded_module *module_at(const module_list *modules, const void *address)
-{
-    for (size_t i = 0; address && i < modules->count; i++)
-        if (wp_module_holds(&modules->items[i], address))
-            return &modules->items[i];
-    return NULL;
-}
-
-static bool depends_on(const wp_loaded_module *module, const wp_loaded_module *library)
-{
-    const char *name;
-    for (size_t i = 0; (name = wp_module_dependency(module, i)); i++)
-        if (wp_module_is_named(library, name))
-            return true;
-    return false;
-}
-
-static void add_to_scope(rebinding *work, const char *name)
-{
-    for (size_t i = 0; i < work->scope_count; i++)
-        if (wp_module_is_named(work->scope[i], name))
-            return;
-    for (size_t i = 0; i < work->modules.count; i++)
-        if (wp_module_is_named(&work->modules.items[i], name)) {
-            work->scope[work->scope_count++] = &work->modules.items[i];
-            return;
-        }
-}
-
-/* That is the module whose opening brought the caller in, and its dependencies, breadth first. */
-static void list_scope(rebinding *work)
-{
-    const wp_loaded_module *root = work->caller;
-    for (const wp_loaded_module *earlier = root; earlier > work->modules.items;)
-        if (depends_on(--earlier, root))
-            root = earlier;
-    work->scope[work->scope_count++] = root;
-    const char *name;
-    for (size_t k = 0; k < work->scope_count; k++)
-        for (size_t i = 0; (name = wp_module_dependency(work->scope[k], i)); i++)
-            add_to_scope(work, name);
-}
-
-static const wp_loaded_module *local_definer(rebinding *work, const char *name)
-{
-    if (!work->scope_count)
-        list_scope(work);
-    for (size_t i = 0; i < work->scope_count; i++)
-        if (wp_module_symbol(work->scope[i], name))
-            return work->scope[i];
-    return NULL;
-}
-
 static void rebind_import(const char *name, void **slot, void *context)
 {
-    rebinding *work = context;
+    wp_local_scope *work = context;
     if ((strncmp(name, "MPI", 3) != 0 && strncmp(name, "mpi_", 4) != 0) ||
-        !wp_module_symbol(module_at(&work->modules, &seen), name))
+        !wp_module_symbol(wp_modules_at(work->modules, &seen), name))
         return;
     const void *forwarder = dlsym(RTLD_DEFAULT, name);
-    const wp_loaded_module *first = module_at(&work->modules, forwarder);
+    const wp_loaded_module *first = wp_modules_at(work->modules, forwarder);
     if (!first || !wp_module_symbol(first, "wp_runtime"))
         return;
-    const wp_loaded_module *local = local_definer(work, name);
-    const wp_loaded_module *global = module_at(&work->modules, dlsym(RTLD_NEXT, name));
+    const wp_loaded_module *local = wp_local_scope_find(work, name);
+    const wp_loaded_module *global = wp_modules_at(work->modules, dlsym(RTLD_NEXT, name));
     bool came_later = local && global > work->caller && global > local;
     const wp_loaded_module *meant = global && !came_later ? global : local;
     if (!meant || !wp_is_dummy_mpi(meant))
@@ -108,28 +45,18 @@ static void rebind_import(const char *name, void **slot, void *context)
     wp_module_bind(work->caller, slot, wp_module_symbol(meant, name));
 }
 
-static int list_module(struct dl_phdr_info *object, size_t size, void *context)
-{
-    (void)size;
-    wp_loaded_module *module = WP_ARRAY_ADD(*(module_list *)context);
-    if (module)
-        *module = wp_module_of(object);
-    return !module;
-}
-
 static void rebind_from(size_t first)
 {
-    rebinding work = {0};
-    if (dl_iterate_phdr(list_module, &work.modules) == 0)
-        work.scope = calloc(work.modules.count, sizeof(void *));
-    for (size_t i = first; work.scope && i < work.modules.count; i++) {
-        work.caller = &work.modules.items[i];
-        work.scope_count = 0;
-        if (!wp_module_symbol(work.caller, "wp_runtime"))
-            wp_module_visit_imports(work.caller, rebind_import, &work);
+    wp_modules modules;
+    if (!wp_modules_list(&modules))
+        return;
+    for (const wp_loaded_module *caller = modules.first + first; caller < modules.end; caller++) {
+        wp_local_scope scope = {&modules, caller};
+        if (!wp_module_symbol(caller, "wp_runtime"))
+            wp_module_visit_imports(caller, rebind_import, &scope);
+        wp_local_scope_release(&scope);
     }
-    free(work.scope);
-    free(work.modules.items);
+    wp_modules_release(&modules);
     dlerror();
 }
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "library/module.h"
+#include "base/module.h"
 
 bool wp_is_dummy_mpi(const wp_loaded_module *module);
 

@@ -1,19 +1,15 @@
 """What the tests of the libraries' harmlessness share."""
 
-import harness
 import pytest
-from fake_sysfs import FakeSysfs
 from harness import PROGRAMS, WATTPATH, compile_program, need, run
 
 TOOL = [WATTPATH, "run", "-o", "out"]
 
 
 @pytest.fixture(autouse=True)
-def no_sensors(scratch_directory, monkeypatch):
-    """Hides the host's sensors. The harness drops WATTPATH_ variables that it inherits."""
-    hidden = {**FakeSysfs("sys").environment, "WATTPATH_SENSORS": "powercap"}
-    for name, value in {**hidden, "OMPI_MCA_mpi_yield_when_idle": 1}.items():
-        monkeypatch.setitem(harness.BASE_ENVIRONMENT, name, str(value))
+def yielding(monkeypatch):
+    """These jobs may have more ranks than there are cores."""
+    monkeypatch.setenv("OMPI_MCA_mpi_yield_when_idle", "1")
 
 
 def build(output, source, *flags, compiler="gcc"):

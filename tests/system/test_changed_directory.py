@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 import sensor_nodes
-from harmless import build, module_host, no_sensors  # noqa: F401
+from harmless import build, module_host, yielding  # noqa: F401
 from harness import BUILD, MPICH, report, run
 
 MODULE = "./parallel.so"
@@ -45,7 +45,7 @@ def test_a_filter_file_and_the_names_of_functions():
 def test_the_sensor_reader_and_a_plugin():
     env = sensor_nodes.stand_in("nvml", "libnvidia-ml.so.1")
     plugin = {"SCOREP_METRIC_PLUGINS": "meric_plugin", sensor_nodes.MERIC: "NVML:GPU_0"}
-    preloaded("wattpath", WATTPATH_OUTPUT="out", WATTPATH_SENSORS="nvml", **env, **plugin)
+    preloaded("wattpath", WATTPATH_OUTPUT="out", **env, **plugin)
     assert [metric["name"] for metric in report("out")["metrics"]] == ["NVML:GPU_0"]
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from harmless import TOOL, build, module_host, no_sensors  # noqa: F401
+from harmless import TOOL, build, module_host, yielding  # noqa: F401
 from harness import LIBRARIES, MPICH, PROGRAMS, report, run
 
 SERIAL, PARALLEL = "./serial.so", "./parallel.so"

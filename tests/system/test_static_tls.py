@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from harmless import TOOL, build, module_host, no_sensors  # noqa: F401
+from harmless import TOOL, build, module_host, yielding  # noqa: F401
 from harness import MPICH, report, run
 
 JEMALLOC = "libjemalloc.so.2"

@@ -7,16 +7,18 @@ from pathlib import Path
 
 import pytest
 from fake_sysfs import FakeSysfs
-from harmless import TOOL, build, no_sensors, notes_with  # noqa: F401
+from harmless import TOOL, build, notes_with, yielding  # noqa: F401
 from harness import BUILD, MPICH, need, report, run
 from sensor_nodes import MERIC, stand_in
+from timing import comparing_times
 
 # The libraries themselves, and the least of each table.
 FOOTPRINT_MIB = 20
 KINDS = {
     "serial": ("gcc", [], []),
     "functions": ("gcc", ["-finstrument-functions"], []),
-    "openmp": ("clang", ["-fopenmp"], []),
+    "libomp": ("clang", ["-fopenmp"], []),
+    "libgomp": ("gcc", ["-fopenmp"], []),
     "mpi": ("mpicc.mpich", ["-DWITH_MPI"], ["mpirun.mpich", "-n", 2]),
 }
 
@@ -118,17 +120,18 @@ def test_a_job_without_room_for_a_ledger_runs_unmeasured():
     assert process.stderr.count("wattpath:") == 1 and "not measured" in process.stderr
 
 
-@pytest.mark.timed
 def test_energy_from_two_readings_is_right_and_labelled():
     with FakeSysfs("sys") as sysfs:
         sysfs.zone("intel-rapl:0", "package-0", watts=100)
         job = [*MPICH.launcher(2), *TOOL, MPICH.compile("sleeper.c"), 1500, 500]
-        limited("-v", 1 << 20, *job)
+        limited("-v", 1 << 20, *job, **sysfs.environment)
     measured = report("out")
     energy, seconds = measured["energy"], measured["run"]["seconds"]
-    assert energy["measured"] and energy["joules"] == pytest.approx(100 * seconds, rel=0.1)
+    assert energy["measured"]
     useful = [rank["useful_joules"] for rank in measured["ranks"]]
-    assert useful == pytest.approx(
-        [50 * rank["useful_seconds"] for rank in measured["ranks"]], rel=0.1
-    )
+    with comparing_times():
+        assert energy["joules"] == pytest.approx(100 * seconds, rel=0.1)
+        assert useful == pytest.approx(
+            [50 * rank["useful_seconds"] for rank in measured["ranks"]], rel=0.1
+        )
     assert len(notes_with(measured, "only at the start and the end")) == 1

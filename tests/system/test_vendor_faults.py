@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harmless import TOOL, build, no_sensors, notes_with  # noqa: F401
+from harmless import TOOL, build, notes_with, yielding  # noqa: F401
 from harness import MPICH, WATTPATH, compile_program, report, run
 from sensor_nodes import stand_in
 

@@ -13,10 +13,15 @@ typedef struct {
     wp_meeting released;
 } place;
 
-static place places[PLACES];
-
+/* NULL for want of memory. */
 static place *enter_place(uint64_t mutex)
 {
+    static wp_table table;
+    place *places = wp_table_memory(&table, PLACES * sizeof *places);
+    if (WP_UNLIKELY(!places)) {
+        wp_omp_miss_edge();
+        return NULL;
+    }
     place *found = &places[(wp_hash_word(WP_HASH_SEED, mutex) >> 32) % PLACES];
     wp_meeting_enter(&found->released);
     if (found->mutex != mutex || found->generation != wp_runtime.generation) {
@@ -55,8 +60,8 @@ void wp_mutex_acquired(wp_omp_thread *self, uint64_t mutex)
 {
     wp_thread *books = wp_omp_books(self);
     int64_t now_ns = wp_omp_now_ns(books);
-    if (books) {
-        place *found = enter_place(mutex);
+    place *found = books ? enter_place(mutex) : NULL;
+    if (found) {
         /* The runtime reports a release after it has happened, so the holder may not be here yet.
          * It cannot pass while this thread is, and so its ledger still shows that moment. */
         if (found->holder && found->holder != books) {
@@ -77,6 +82,8 @@ void wp_mutex_released(wp_omp_thread *self, uint64_t mutex)
         return;
     wp_moment release = wp_moment_of(books, wp_now_ns());
     place *found = enter_place(mutex);
+    if (!found)
+        return;
     if (!found->holder || found->holder == books) {
         wp_moment_merge(&found->released.latest, &release);
         found->holder = NULL;
@@ -86,9 +93,9 @@ void wp_mutex_released(wp_omp_thread *self, uint64_t mutex)
 
 void wp_mutex_destroyed(uint64_t mutex)
 {
-    if (!atomic_load(&wp_runtime.recording))
+    place *found = atomic_load(&wp_runtime.recording) ? enter_place(mutex) : NULL;
+    if (!found)
         return;
-    place *found = enter_place(mutex);
     found->mutex = 0;
     wp_meeting_leave(&found->released);
 }

@@ -1,16 +1,54 @@
 #include "adapters/openmp/pool.h"
 
+#include "base/pages.h"
+#include "base/segment.h"
+
 #include <errno.h>
-#include <stdlib.h>
-#include <string.h>
+
+enum { CHUNK_BYTES = 64 << 10 };
+
+typedef struct {
+    _Alignas(WP_CACHE_LINE) _Atomic size_t used;
+} chunk;
+
+static void *take_pages(size_t size)
+{
+    int saved_errno = errno;
+    void *pages = wp_segments_fit(size) ? wp_pages_take(size) : NULL;
+    errno = saved_errno;
+    return pages;
+}
 
 void *wp_allocate_lines(size_t size)
 {
+    static _Atomic(chunk *) present;
     size = (size + WP_CACHE_LINE - 1) / WP_CACHE_LINE * WP_CACHE_LINE;
-    int saved_errno = errno;
-    void *memory = aligned_alloc(WP_CACHE_LINE, size);
-    errno = saved_errno;
-    return memory ? memset(memory, 0, size) : NULL;
+    if (size > CHUNK_BYTES / 4)
+        return take_pages(size);
+    for (chunk *source = atomic_load(&present);;) {
+        size_t offset = source ? atomic_fetch_add(&source->used, size) : CHUNK_BYTES;
+        if (offset + size <= CHUNK_BYTES)
+            return (char *)source + offset;
+        chunk *fresh = take_pages(CHUNK_BYTES);
+        if (!fresh)
+            return NULL;
+        WP_POKE(fresh->used, sizeof *fresh);
+        if (atomic_compare_exchange_strong(&present, &source, fresh))
+            source = fresh;
+        else
+            wp_pages_give_back(fresh, CHUNK_BYTES);
+    }
+}
+
+void *wp_table_make(wp_table *table, size_t size)
+{
+    void *present = NULL, *made = WP_PEEK(table->is_refused) ? NULL : take_pages(size);
+    if (!made)
+        WP_POKE(table->is_refused, true);
+    if (atomic_compare_exchange_strong(&table->memory, &present, made))
+        return made;
+    wp_pages_give_back(made, size);
+    return present;
 }
 
 wp_block *wp_pool_refill(wp_pool *pool, size_t size)

@@ -6,6 +6,8 @@
 
 #include "base/compiler.h"
 
+#include <stdbool.h>
+
 /* Begins every block. */
 typedef struct wp_block {
     struct wp_block *next;
@@ -17,8 +19,23 @@ typedef struct wp_pool {
     _Alignas(WP_CACHE_LINE) _Atomic(wp_block *) returned; /* by other threads */
 } wp_pool;
 
-/* Zeroed whole cache lines, or NULL. Leaves errno alone. */
+/* Zeroed whole cache lines for good, or NULL. Leaves errno and malloc alone. */
 void *wp_allocate_lines(size_t size);
+
+/* A large table that is mapped when it is first needed. All zeros is one that has not been. */
+typedef struct {
+    _Atomic(void *) memory;
+    atomic_bool is_refused;
+} wp_table;
+
+WP_COLD void *wp_table_make(wp_table *table, size_t size);
+
+/* Zeroed at first. NULL if the program may need the room. */
+WP_INLINE void *wp_table_memory(wp_table *table, size_t size)
+{
+    void *memory = atomic_load_explicit(&table->memory, memory_order_acquire);
+    return WP_LIKELY(memory) ? memory : wp_table_make(table, size);
+}
 
 wp_block *wp_pool_refill(wp_pool *pool, size_t size);
 

@@ -1,5 +1,6 @@
 #include "adapters/openmp/unstarted.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 struct wp_unstarted_entry {
@@ -10,7 +11,9 @@ struct wp_unstarted_entry {
 
 wp_unstarted_entry *wp_unstarted_add(wp_unstarted *tasks, wp_clause *clauses)
 {
-    wp_unstarted_entry *entry = wp_allocate_lines(sizeof *entry);
+    int saved_errno = errno;
+    wp_unstarted_entry *entry = malloc(sizeof *entry);
+    errno = saved_errno;
     if (!entry)
         return NULL;
     entry->holder = tasks;

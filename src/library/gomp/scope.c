@@ -83,7 +83,9 @@ const wp_loaded_module *wp_gomp_provider(wp_gomp_scope *scope, const wp_loaded_m
         return NULL;
     }
     const wp_loaded_module *global = wp_modules_at(modules, scope->global);
-    const wp_loaded_module *local = wp_modules_local_definer(modules, caller, wp_gomp_name(entry));
+    wp_local_scope search = {modules, caller};
+    const wp_loaded_module *local = wp_local_scope_find(&search, wp_gomp_name(entry));
+    wp_local_scope_release(&search);
     if (!provides(local, entry))
         local = NULL;
     bool came_too_late = !found.is_lazy && local && global > caller && global > local;

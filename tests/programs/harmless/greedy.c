@@ -75,7 +75,12 @@ int main(int count, char **words)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 #endif
 #pragma omp parallel
-    work();
+    {
+        work();
+#pragma omp barrier
+#pragma omp critical
+        usleep(1);
+    }
     if (count != 2 || pipe(gate) != 0)
         return 2;
     if (rank == 0) {

@@ -3,8 +3,6 @@
 #include "adapters/openmp/tasks.h"
 #include "base/hash.h"
 
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Consecutive iterations have consecutive places, so a post lasts for this many more. */
@@ -15,21 +13,12 @@ typedef struct {
     wp_meeting posted;
 } place;
 
-/* Few programs need the table, and a page of it costs memory only once it is touched. */
+/* NULL for want of memory. */
 static place *place_of(uint64_t iteration)
 {
-    static _Atomic(place *) places;
-    place *table = atomic_load(&places);
-    if (WP_UNLIKELY(!table)) {
-        int saved_errno = errno;
-        place *made = calloc(PLACES, sizeof *made);
-        if (atomic_compare_exchange_strong(&places, &table, made))
-            table = made;
-        else
-            free(made);
-        errno = saved_errno;
-    }
-    return table ? &table[iteration % PLACES] : NULL;
+    static wp_table table;
+    place *places = wp_table_memory(&table, PLACES * sizeof *places);
+    return places ? &places[iteration % PLACES] : NULL;
 }
 
 static uint64_t number_of(const wp_task *task, const uintptr_t *indices)

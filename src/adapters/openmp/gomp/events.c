@@ -22,7 +22,9 @@ static struct {
 wp_gomp_event *wp_gomp_event_open(const wp_task_origin *origin)
 {
     enum { CREATION_BODY_AND_FULFILMENT = 3 };
-    wp_gomp_event *event = wp_allocate_lines(sizeof *event);
+    int saved_errno = errno;
+    wp_gomp_event *event = calloc(1, sizeof *event);
+    errno = saved_errno;
     if (!event) {
         wp_omp_miss_edge();
         return NULL;

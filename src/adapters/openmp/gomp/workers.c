@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct wp_crew {
@@ -22,7 +21,6 @@ static WP_COLD crew *enlarge(crew **link, unsigned most)
     if (old)
         memcpy(larger, old, sizeof *old + old->capacity * sizeof(void *));
     larger->capacity = 2 * most;
-    free(old);
     return *link = larger;
 }
 
