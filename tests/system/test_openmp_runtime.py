@@ -9,13 +9,18 @@ SUMS = {
     "taskloops": 5050 + 1683 + 10,
     "blocks": 4 * (1100 + 36),
     "long_taskloop": 25000,
+    "recursion": 12000,
     "events": 4 * 11,
     "deep_doacross": 45,
     "scan": 55 + 4950,
     "loop_of_tasks": 4950,
     "target": 4950,
 }
-UNFOLLOWED = {"deep_doacross": "depend(sink)", "target": "Target constructs"}
+UNFOLLOWED = {
+    "recursion": "nested tasks",
+    "deep_doacross": "depend(sink)",
+    "target": "Target constructs",
+}
 
 
 @pytest.mark.parametrize("compiler", GCCS)

@@ -14,6 +14,7 @@ WP_INLINE wp_task *take_task(wp_omp_thread *self, bool implicit)
     task->wait.construct = 0;
     task->code = NULL;
     task->missing_groups = 0;
+    task->depth = self->task->depth + !implicit;
     task->implicit = task->started = implicit;
     return task;
 }

@@ -41,6 +41,7 @@ struct wp_task {
     const void *code;   /* its function, if the runtime tells */
     wp_clause *awaited; /* the clauses of the taskwait that it is in */
     bool implicit, untied, started, has_children;
+    unsigned depth;          /* of explicit tasks on its thread's stack, on libgomp */
     unsigned missing_groups; /* open ones that there was no memory for */
     wp_task_origin origin;
 

@@ -46,8 +46,7 @@ wp_gomp_runtime wp_gomp_runtimes[WP_GOMP_COPIES];
     static uintptr_t observed_##copy##_##id(WORDS_##count(uintptr_t))                              \
     {                                                                                              \
         const wp_gomp_runtime *runtime = &wp_gomp_runtimes[copy];                                  \
-        if ((WP_##id == WP_GOMP_doacross_wait || WP_##id == WP_GOMP_doacross_ull_wait) &&          \
-            !wp_gomp_follows_doacross(runtime))                                                    \
+        if (wp_gomp_steps_aside(WP_##id, runtime))                                                 \
             return JUMP(runtime->functions[WP_##id], count);                                       \
         return observe_##id(WORDS_##count(), runtime, __builtin_return_address(0));                \
     }

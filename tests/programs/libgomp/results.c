@@ -69,11 +69,28 @@ static void long_taskloop(void)
         add(array[3]);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): the stack is what this is about. */
+static void descend(int levels)
+{
+    add(1);
+#pragma omp task if (0)
+    if (levels > 1)
+        descend(levels - 1);
+#pragma omp taskwait
+}
+
+/* Alone, it takes about three quarters of the stack. */
+static void recursion(void)
+{
+#pragma omp master
+    descend(12000);
+}
+
 static void events(void)
 {
     int array[100] = {[99] = 10};
     for (int deferred = 0; deferred < 2; deferred++) {
-        omp_event_handle_t plain, copied;
+        omp_event_handle_t plain = 0, copied = 0;
 #pragma omp task detach(plain) if (deferred)
         {
             add(1);
@@ -152,10 +169,15 @@ int main(int count, char **words)
     static const struct {
         const char *name;
         void (*body)(void);
-    } cases[] = {{"downwards", downwards}, {"taskloops", taskloops},
-                 {"blocks", blocks},       {"long_taskloop", long_taskloop},
-                 {"events", events},       {"deep_doacross", deep_doacross},
-                 {"scan", scan},           {"loop_of_tasks", loop_of_tasks},
+    } cases[] = {{"downwards", downwards},
+                 {"taskloops", taskloops},
+                 {"blocks", blocks},
+                 {"long_taskloop", long_taskloop},
+                 {"recursion", recursion},
+                 {"events", events},
+                 {"deep_doacross", deep_doacross},
+                 {"scan", scan},
+                 {"loop_of_tasks", loop_of_tasks},
                  {"target", target}};
     for (size_t i = 0; count == 2 && i < sizeof cases / sizeof *cases; i++)
         if (strcmp(words[1], cases[i].name) == 0) {

@@ -3,9 +3,11 @@
 #include <string.h>
 #include <unistd.h>
 
+static int nests;
+
 int main(int count, char **words)
 {
-    int nests = count > 1 && strcmp(words[1], "nested") == 0;
+    nests = count > 1 && strcmp(words[1], "nested") == 0;
     omp_set_max_active_levels(2);
     for (int step = 0; step < 100; step++) {
 #pragma omp parallel num_threads(nests || step % 2 ? 2 : 4)

@@ -35,6 +35,22 @@ WP_GOMP_LOCKS(WP_GOMP_DECLARE_LOCK)
 /* Whether wp_gomp_doacross_wait knows how many arguments to forward. */
 bool wp_gomp_follows_doacross(const wp_gomp_runtime *runtime);
 
+/* Whether tasks nested so deeply leave too little of this thread's stack for their observers. */
+bool wp_gomp_lacks_stack(unsigned depth);
+
+/* Whether the call has to jump straight to the runtime, with no frame of wattpath's left behind. */
+WP_INLINE bool wp_gomp_steps_aside(wp_gomp_entry entry, const wp_gomp_runtime *runtime)
+{
+    enum { HARMLESS_DEPTH = 16 };
+    if (entry == WP_GOMP_doacross_wait || entry == WP_GOMP_doacross_ull_wait)
+        return !wp_gomp_follows_doacross(runtime);
+    if (entry < WP_GOMP_task || entry > WP_GOMP_taskgroup_end)
+        return false;
+    const wp_omp_thread *self = wp_omp_this_thread;
+    return self && WP_UNLIKELY(self->task->depth > HARMLESS_DEPTH) &&
+           wp_gomp_lacks_stack(self->task->depth);
+}
+
 /* The runtime ignores words that its function does not take. */
 WP_INLINE uintptr_t wp_gomp_forward(const wp_gomp_call *call)
 {
