@@ -59,17 +59,22 @@ static inline double paper_now_s(void)
     return paper_read_s(CLOCK_MONOTONIC);
 }
 
+/* How long this thread has queued for a core, or 0 if the kernel does not say. */
+static inline double paper_queued_s(void)
+{
+    char text[96] = "", *second;
+    int file = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
+    if (file >= 0 && (read(file, text, sizeof text - 1) < 0 || close(file) != 0))
+        abort();
+    (void)strtod(text, &second);
+    return 1e-9 * strtod(second, NULL);
+}
+
 /* A thread sleeps through most waits for OpenMP, so there only its time awake counts. */
 static inline double paper_own_clock_s(void)
 {
 #ifdef _OPENMP
-    /* The second figure is how long the thread has queued for a core. */
-    char text[96] = "", *queued_ns;
-    int file = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
-    if (file >= 0 && (read(file, text, sizeof text - 1) < 0 || close(file) != 0))
-        abort();
-    (void)strtod(text, &queued_ns);
-    return paper_read_s(CLOCK_THREAD_CPUTIME_ID) + 1e-9 * strtod(queued_ns, NULL);
+    return paper_read_s(CLOCK_THREAD_CPUTIME_ID) + paper_queued_s();
 #else
     return paper_now_s();
 #endif
@@ -161,9 +166,15 @@ static inline void paper_measure(bool on)
 /* A program without MPI is rank 0. */
 static inline void paper_begin(int rank)
 {
-    /* The tool has been measuring since some time after the last wait that mpi/waits.h saw. */
-    if (paper_thread.since_s == 0)
+    /*
+     * The tool is measuring already: since after the last wait that mpi/waits.h saw. Without that
+     * header the last stall may have been measured, which is at most a few time slices.
+     */
+    if (paper_thread.since_s == 0) {
+        const double queued_s = paper_queued_s(), stall_s = 0.01;
+        paper_thread.unplanned_s = queued_s < stall_s ? queued_s : stall_s;
         paper_resume_unplanned();
+    }
     paper.rank = rank;
     atexit(paper_save);
     paper_measure(true);
