@@ -64,7 +64,10 @@ def run_on_hosts(mpi, ranks_of_each, *command):
     hosts = ",".join(f"{host}:{count}" for host, count in zip(WATTS, ranks_of_each))
     network = write_script("network", NETWORK.format(hosts=" ".join(WATTS)))
     launcher = [*mpi.launcher(sum(ranks_of_each)), *options, hosts]
-    return run(*private, network, *launcher, *command, env=OVER_THE_BRIDGE)
+    # MPICH's launcher would put the harness's value in place of each host's own.
+    return run(
+        *private, network, "env", "-uWATTPATH_SYSFS", *launcher, *command, env=OVER_THE_BRIDGE
+    )
 
 
 def test_hosts_with_their_own_network_sensors_and_clocks(mpi):
