@@ -1,6 +1,7 @@
 #include "runtime/solo.h"
 
 #include "base/process.h"
+#include "base/stack.h"
 #include "runtime/exiting.h"
 #include "runtime/job.h"
 #include "runtime/runtime.h"
@@ -31,6 +32,17 @@ static __attribute__((constructor(101))) void remember_process(void)
     solo.loaded_ns = wp_monotonic_ns();
 }
 
+typedef struct {
+    void (*step)(bool);
+    bool argument;
+} turn;
+
+static void take_turn(void *context)
+{
+    const turn *next = context;
+    next->step(next->argument);
+}
+
 static void in_turn(void (*step)(bool), bool argument)
 {
     /* Another library's constructor may get here before ours has run. */
@@ -39,7 +51,8 @@ static void in_turn(void (*step)(bool), bool argument)
         return;
     int saved_errno = errno;
     pthread_mutex_lock(&solo.lock);
-    step(argument);
+    if (solo.stage != OVER)
+        wp_run_with_stack(take_turn, &(turn){step, argument});
     pthread_mutex_unlock(&solo.lock);
     errno = saved_errno;
 }
