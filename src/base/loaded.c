@@ -1,13 +1,14 @@
 #include "base/loaded.h"
 
+#include "base/mappings.h"
 #include "base/text.h"
 
-#include <fcntl.h>
+#include <dlfcn.h>
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/auxv.h>
 
 typedef struct {
     uintptr_t address;
@@ -35,52 +36,24 @@ static void read_build_id(const ElfW(Phdr) * notes, wp_loaded_file *file)
     }
 }
 
-/* The path in a line of /proc/self/maps, if the line is about this address. */
-static bool take_path(const char *line, uintptr_t address, char path[PATH_MAX])
+static bool take_path(const wp_mapping *mapping, void *context)
 {
-    static const char deleted[] = " (deleted)";
-    char *rest;
-    if (address < strtoull(line, &rest, 16) || address >= strtoull(rest + 1, &rest, 16) ||
-        !(rest = strchr(rest, '/')))
+    const search *wanted = context;
+    if (wanted->address < mapping->start || wanted->address >= mapping->end)
         return false;
-    char *mark = strstr(rest, deleted);
-    if (mark && !mark[sizeof deleted - 1])
-        *mark = '\0';
-    wp_copy_text(path, PATH_MAX, rest);
+    wp_copy_text(wanted->file->path, PATH_MAX, mapping->path);
     return true;
 }
 
-/* It allocates nothing, since a function's hook may get here from within malloc. */
-static bool find_mapped_path(uintptr_t address, char path[PATH_MAX])
-{
-    int descriptor = open("/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return false;
-    char text[PATH_MAX + 256];
-    size_t size = 0;
-    bool found = false;
-    for (ssize_t got; !found && (got = read(descriptor, text + size, sizeof text - size)) > 0;) {
-        char *line = text, *end = text + size + got;
-        for (char *next; !found && (next = memchr(line, '\n', (size_t)(end - line)));
-             line = next + 1) {
-            *next = '\0';
-            found = take_path(line, address, path);
-        }
-        size = (size_t)(end - line);
-        memmove(text, line, size);
-    }
-    close(descriptor);
-    return found;
-}
-
 /* A relative name is from a working directory that the program may have left since. */
-static bool find_path(const struct dl_phdr_info *object, char path[PATH_MAX])
+static bool find_path(const struct dl_phdr_info *object, wp_loaded_file *file)
 {
     const char *name = object->dlpi_name;
     for (size_t i = 0; *name && *name != '/' && i < object->dlpi_phnum; i++)
         if (object->dlpi_phdr[i].p_type == PT_LOAD)
-            return find_mapped_path(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr, path);
-    return realpath(*name ? name : "/proc/self/exe", path);
+            return wp_find_mapping(
+                take_path, &(search){object->dlpi_addr + object->dlpi_phdr[i].p_vaddr, file});
+    return realpath(*name ? name : "/proc/self/exe", file->path);
 }
 
 static int examine(struct dl_phdr_info *object, size_t size, void *context)
@@ -101,12 +74,37 @@ static int examine(struct dl_phdr_info *object, size_t size, void *context)
     for (const ElfW(Phdr) *part = first; part < end; part++)
         if (part->p_type == PT_NOTE)
             read_build_id(part, file);
-    if (!find_path(object, file->path))
+    if (!find_path(object, file))
         wp_copy_text(file->path, sizeof file->path, object->dlpi_name);
     return 1;
 }
 
+#ifdef DLFO_STRUCT_HAS_EH_DBASE
+/* This needs no lock, where dl_iterate_phdr may wait for a thread that waits for the caller. */
+static bool describe_holder(const void *address, struct dl_phdr_info *object)
+{
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0)
+        return false;
+    const struct link_map *map = found.dlfo_link_map;
+    const ElfW(Ehdr) *header = found.dlfo_map_start;
+    if (!*map->l_name)
+        *object = (struct dl_phdr_info){map->l_addr, "", (const void *)getauxval(AT_PHDR),
+                                        (ElfW(Half))getauxval(AT_PHNUM)};
+    else if (memcmp(header->e_ident, ELFMAG, SELFMAG) == 0)
+        *object = (struct dl_phdr_info){map->l_addr, map->l_name,
+                                        (const void *)((const char *)header + header->e_phoff),
+                                        header->e_phnum};
+    return object->dlpi_phdr;
+}
+#else
+#define describe_holder(address, object) false
+#endif
+
 bool wp_loaded_file_at(const void *address, wp_loaded_file *file)
 {
-    return dl_iterate_phdr(examine, &(search){(uintptr_t)address, file});
+    search wanted = {(uintptr_t)address, file};
+    struct dl_phdr_info object = {0};
+    return (describe_holder(address, &object) && examine(&object, sizeof object, &wanted)) ||
+           dl_iterate_phdr(examine, &wanted);
 }
