@@ -178,8 +178,8 @@ bool wp_module_is_named(const wp_loaded_module *module, const char *name)
            strcmp(basename(module->path), basename(name)) == 0;
 }
 
-void wp_module_visit_imports(const wp_loaded_module *module, wp_import_visitor *visit,
-                             void *context)
+static void visit_imports(const wp_loaded_module *module, bool only_weak, wp_import_visitor *visit,
+                          void *context)
 {
     static const struct {
         int table, size;
@@ -189,11 +189,27 @@ void wp_module_visit_imports(const wp_loaded_module *module, wp_import_visitor *
         size_t count = entries ? value_of(module, tags[k].size) / sizeof *entries : 0;
         /* The relative ones come first, and have no symbol. */
         size_t first = tags[k].table == DT_RELA ? value_of(module, DT_RELACOUNT) : 0;
-        for (size_t i = first; i < count; i++)
-            if (ELF64_R_SYM(entries[i].r_info) && !entries[i].r_addend)
-                visit(module->names + module->symbols[ELF64_R_SYM(entries[i].r_info)].st_name,
+        for (size_t i = first; i < count; i++) {
+            const ElfW(Sym) *symbol = &module->symbols[ELF64_R_SYM(entries[i].r_info)];
+            if (symbol != module->symbols && !entries[i].r_addend &&
+                (!only_weak ||
+                 (ELF64_ST_BIND(symbol->st_info) == STB_WEAK && symbol->st_shndx == SHN_UNDEF)))
+                visit(module->names + symbol->st_name,
                       (void **)(module->base + entries[i].r_offset), context);
+        }
     }
+}
+
+void wp_module_visit_imports(const wp_loaded_module *module, wp_import_visitor *visit,
+                             void *context)
+{
+    visit_imports(module, false, visit, context);
+}
+
+void wp_module_visit_weak_imports(const wp_loaded_module *module, wp_import_visitor *visit,
+                                  void *context)
+{
+    visit_imports(module, true, visit, context);
 }
 
 /* Adds 0 to the word, in the kernel, where a read-only page is an error and not a signal. */
@@ -226,12 +242,27 @@ bool wp_module_bind(const wp_loaded_module *module, void **slot, void *address)
     return true;
 }
 
+static bool has_string(const char *start, const char *end, const char *text)
+{
+    return start < end && memmem(start, (size_t)(end - start), text, strlen(text) + 1);
+}
+
 bool wp_module_has_text(const wp_loaded_module *module, const char *text)
 {
-    for (const ElfW(Phdr) *part = module->parts; part < module->parts + module->part_count; part++)
-        if (part->p_type == PT_LOAD && (part->p_flags & (PF_R | PF_W)) == PF_R &&
-            memmem((const void *)(module->base + part->p_vaddr), part->p_filesz, text,
-                   strlen(text)))
+    const char *names = module->names, *end_of_names = names + value_of(module, DT_STRSZ);
+    /* A linker that keeps the headers apart from the code does so with the constants too. */
+    ElfW(Word) skipped = PF_W;
+    for (const ElfW(Phdr) *part = module->parts; part < module->parts + module->part_count;
+         part++) {
+        if (part->p_type != PT_LOAD || !(part->p_flags & PF_R) || (part->p_flags & skipped))
+            continue;
+        skipped |= part->p_offset == 0 && !(part->p_flags & PF_X) ? PF_X : 0;
+        const char *start = (const char *)(module->base + part->p_vaddr);
+        const char *end = start + part->p_filesz;
+        if (names >= start && names < end
+                ? has_string(start, names, text) || has_string(end_of_names, end, text)
+                : has_string(start, end, text))
             return true;
+    }
     return false;
 }

@@ -33,7 +33,7 @@ void *wp_module_versioned_symbol(const wp_loaded_module *module, const char *nam
 /* Whether it has the loader look a symbol up, even one that it defines. */
 bool wp_module_imports(const wp_loaded_module *module, const char *name);
 
-/* Whether its code or constants contain the text. It may read them all. */
+/* Whether a string among its constants ends with the text. It may read them all. */
 bool wp_module_has_text(const wp_loaded_module *module, const char *text);
 
 /* Whether it defines or imports a symbol that begins so, in either letter case. */
@@ -49,6 +49,10 @@ bool wp_module_is_named(const wp_loaded_module *module, const char *name);
 typedef void wp_import_visitor(const char *name, void **slot, void *context);
 void wp_module_visit_imports(const wp_loaded_module *module, wp_import_visitor *visit,
                              void *context);
+
+/* Only those that it leaves null if no module defines the symbol. */
+void wp_module_visit_weak_imports(const wp_loaded_module *module, wp_import_visitor *visit,
+                                  void *context);
 
 /*
  * Fills such a word, even if the loader has made it read-only. A word in code is left alone. One

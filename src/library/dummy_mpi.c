@@ -4,7 +4,6 @@
 #include "library/symbols.h"
 
 #include <dlfcn.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* A dummy has at least one of these. */
@@ -14,27 +13,31 @@ static const char *const common_calls[] = {
     "mpi_init_thread_", "mpi_initialized_", "mpi_finalize_",   "mpi_comm_rank_", "mpi_comm_size_",
     "mpi_barrier_",     "mpi_bcast_",       "mpi_allreduce_"};
 
-static bool defines_mpi(const wp_loaded_module *module)
+bool wp_is_mpi_symbol(const char *name)
+{
+    return strncmp(name, "MPI", strlen("MPI")) == 0 || strncmp(name, "mpi_", strlen("mpi_")) == 0;
+}
+
+static const char *first_defined_call(const wp_loaded_module *module)
 {
     for (size_t i = 0; i < WP_COUNT_OF(common_calls); i++)
         if (wp_module_symbol(module, common_calls[i]))
-            return true;
-    return false;
+            return common_calls[i];
+    return NULL;
 }
 
-/* Such a tool may go on to the MPI through dlsym, instead of the PMPI names. */
-static bool is_preloaded_tool(const wp_loaded_module *module)
+/* A tool may go on to the MPI through dlsym, instead of the PMPI names. */
+static bool looks_up(const wp_loaded_module *module, const char *call)
 {
-    const char *preloaded = getenv("LD_PRELOAD");
-    return preloaded && strstr(preloaded, basename(module->path)) &&
-           wp_module_mentions(module, "dlsym");
+    return (wp_module_imports(module, "dlsym") || wp_module_imports(module, "dlvsym")) &&
+           wp_module_has_text(module, call);
 }
 
 /* Every MPI defines the PMPI names, and its bindings and its tools use them. */
 bool wp_is_dummy_mpi(const wp_loaded_module *module)
 {
-    return defines_mpi(module) && !wp_module_mentions(module, "PMPI_") &&
-           !is_preloaded_tool(module);
+    const char *call = first_defined_call(module);
+    return call && !wp_module_mentions(module, "PMPI_") && !looks_up(module, call);
 }
 
 typedef struct {

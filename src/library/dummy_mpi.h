@@ -6,6 +6,9 @@
 
 #include "base/module.h"
 
+/* Whether the name is that of a function of MPI's, in C or in Fortran. */
+bool wp_is_mpi_symbol(const char *name);
+
 bool wp_is_dummy_mpi(const wp_loaded_module *module);
 
 /* Whether the address lies in one. */

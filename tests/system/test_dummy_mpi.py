@@ -110,3 +110,21 @@ def test_a_tool_is_not_taken_for_a_dummy():
     process, measured = MPICH.profile(2, "out", module_host(), *steps, env=env)
     assert process.stderr.count("the tool has started") == 2
     assert calls(measured) == {"MPI_Allreduce": 2}
+
+
+def test_nor_is_a_tool_that_the_program_links():
+    parallel_module(MPICH)
+    flags = ["-Wl,--no-as-needed", build("tool.so", "dlsym_tool.c"), "-lmpich"]
+    host = build("host", "module_host.c", *flags)
+    process, measured = MPICH.profile(2, "out", host, f"local={PARALLEL}", BEGIN, REDUCE, END)
+    assert process.stderr.count("the tool has started") == 2
+    assert calls(measured) == {"MPI_Allreduce": 2}
+
+
+def test_a_dummy_may_use_dlsym_for_other_things():
+    build("serial.so", "serial_module.c", *dummy(PROGRAMS / "harmless/module_host.c"))
+    parallel_module(MPICH)
+    steps = [f"local={PARALLEL}", BEGIN, REDUCE, f"local={SERIAL}", SOLVE, END]
+    process, measured = MPICH.profile(2, "out", module_host(), *steps)
+    assert process.stdout.split() == ["2", MARKS] * 2
+    assert calls(measured) == {"MPI_Allreduce": 2}

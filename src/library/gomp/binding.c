@@ -4,6 +4,7 @@
 #include "library/gomp/copies.h"
 #include "library/gomp/exports.h"
 #include "library/gomp/scope.h"
+#include "library/loading.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -31,13 +32,21 @@ typedef struct {
     wp_gomp_scope scope;
     const wp_loaded_module *module; /* that is being bound */
     bool calls_wattpath;            /* that module does */
+    size_t first;                   /* the position of the first new module, or 0 in a call */
+    wp_gomp_route route;            /* the latest that was needed */
     void *target;
 } request;
 
+static void *target_in(request *call, const wp_loaded_module *provider, wp_gomp_entry entry)
+{
+    if (provider && provider != call->route.provider)
+        call->route = wp_gomp_route_to(call->scope.modules, provider);
+    return provider ? wp_gomp_destination(&call->route, entry) : NULL;
+}
+
 static void *target_of(request *call, const wp_loaded_module *module, wp_gomp_entry entry)
 {
-    const wp_loaded_module *provider = wp_gomp_provider(&call->scope, module, entry);
-    return provider ? wp_gomp_target_in(call->scope.modules, provider, entry) : NULL;
+    return target_in(call, wp_gomp_provider(&call->scope, module, entry), entry);
 }
 
 static void bind_slot(request *call, void **slot, wp_gomp_entry entry)
@@ -83,15 +92,15 @@ static void bind_modules(request *call)
 {
     const wp_modules *modules = call->scope.modules;
     searches++;
-    for (call->module = modules->first; call->module < modules->end; call->module++) {
+    for (call->module = modules->first + call->first; call->module < modules->end; call->module++) {
         call->calls_wattpath = false;
         wp_module_visit_imports(call->module, bind_if_exported, call);
-        if (call->calls_wattpath)
+        if (call->calls_wattpath && !call->first)
             wp_module_visit_imports(call->module, bind_if_lazy, call);
     }
 }
 
-/* A program that has kept the address of a lock function comes here on every call. */
+/* A module that took the address of a lock function before it was bound comes here every time. */
 static bool is_worth_a_search(wp_gomp_entry entry)
 {
     enum { IN_A_ROW = 1024, CALLS_FOR_A_ROW = 1 << 24 };
@@ -120,19 +129,64 @@ static const wp_loaded_module *find_caller(const request *call)
     return modules->first + found->positions[0];
 }
 
+static void open_scope(request *call, const wp_modules *modules)
+{
+    wp_gomp_scope_open(&call->scope, modules);
+    call->route.provider = NULL;
+}
+
+/* All at once, so that no worker needs the loader's lock, which its leader may hold. */
+static void fill_slots(request *call)
+{
+    for (wp_gomp_entry entry = 0; entry < WP_GOMP_ENTRY_COUNT; entry++) {
+        void *target = target_in(call, wp_gomp_provider_at_start(&call->scope, entry), entry);
+        if (target)
+            atomic_store(wp_gomp_gates[entry].slot, target);
+    }
+}
+
 static void resolve(const wp_modules *modules, void *context)
 {
     request *call = context;
-    wp_gomp_scope_open(&call->scope, modules);
-    const wp_loaded_module *provider = wp_gomp_provider_at_start(&call->scope, call->entry);
-    if (!provider) {
-        if (is_worth_a_search(call->entry))
-            bind_modules(call);
-        call->target = target_of(call, find_caller(call), call->entry);
+    open_scope(call, modules);
+    if (wp_gomp_provider_at_start(&call->scope, call->entry)) {
+        fill_slots(call);
+        call->target = atomic_load(wp_gomp_gates[call->entry].slot);
         return;
     }
-    call->target = wp_gomp_target_in(modules, provider, call->entry);
-    atomic_store(wp_gomp_gates[call->entry].slot, call->target);
+    if (is_worth_a_search(call->entry))
+        bind_modules(call);
+    call->target = target_of(call, find_caller(call), call->entry);
+}
+
+static bool examine(void (*step)(const wp_modules *modules, void *context), request *call)
+{
+    bool is_examined = wp_modules_examine(step, call);
+    /* dlsym would wait for a constructor that may be waiting for this thread, so it comes last. */
+    if (call->scope.needs_global) {
+        call->scope.global = dlsym(RTLD_NEXT, WP_GOMP_LANDMARK);
+        call->scope.knows_global = true;
+        dlerror();
+        wp_modules_examine(step, call);
+    }
+    return is_examined;
+}
+
+static void bind_new(const wp_modules *modules, void *context)
+{
+    request *call = context;
+    open_scope(call, modules);
+    if (!wp_gomp_provider_at_start(&call->scope, WP_GOMP_barrier))
+        bind_modules(call);
+}
+
+void wp_gomp_bind_new_modules(const wp_modules *modules, size_t first)
+{
+    bool has_runtime = false;
+    for (const wp_loaded_module *module = modules->first; module < modules->end; module++)
+        has_runtime = has_runtime || wp_module_symbol(module, WP_GOMP_LANDMARK);
+    if (has_runtime)
+        examine(bind_new, &(request){.first = first});
 }
 
 /* The function of a region or a task is in the module that calls, even after a tail call. */
@@ -151,17 +205,10 @@ void *wp_gomp_resolve(wp_gomp_entry entry, const void *caller, uintptr_t first_w
     request call = {entry, has_body(name) ? (const void *)first_word
                            : self         ? wp_gomp_site(self, caller)
                                           : caller};
-    bool is_examined = wp_modules_examine(resolve, &call);
-    /* dlsym would wait for a constructor that may be waiting for this thread, so it comes last. */
-    if (call.scope.needs_global) {
-        call.scope.global = dlsym(RTLD_NEXT, WP_GOMP_LANDMARK);
-        call.scope.knows_global = true;
-        wp_modules_examine(resolve, &call);
-    }
-    if (!is_examined)
+    if (!examine(resolve, &call)) {
         call.target = dlsym(RTLD_NEXT, name);
-    if (call.scope.knows_global || !is_examined)
         dlerror();
+    }
     if (!call.target) {
         /* As the loader would have. */
         wp_warn("the program has called %s, which none of its libraries defines", name);

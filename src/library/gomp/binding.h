@@ -3,7 +3,8 @@
  *
  * A runtime that was loaded with the program serves every module, so the exported function jumps to
  * it from then on. Libraries that are opened later may each bring their own, and a tail call leaves
- * no return address to tell them apart. So each of those is bound anew, to the gates of its copy.
+ * no return address to tell them apart. So each of those is bound anew, to the gates of its copy:
+ * as it is loaded, or with lazy binding at its first call.
  */
 #pragma once
 

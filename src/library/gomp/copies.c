@@ -24,6 +24,7 @@ static wp_gomp_runtime describe(const wp_loaded_module *provider, const wp_loade
         .default_size = wp_module_symbol(libgomp, "omp_get_max_threads"),
         .thread_limit = wp_module_symbol(libgomp, "omp_get_thread_limit"),
         .may_cancel = wp_module_symbol(libgomp, "omp_get_cancellation"),
+        .is_cancelled = wp_module_symbol(libgomp, "GOMP_cancellation_point"),
     };
     for (wp_gomp_entry entry = 0; entry < WP_GOMP_ENTRY_COUNT; entry++) {
         void *function = wp_gomp_definition(provider, entry);
@@ -67,14 +68,17 @@ static int find_copy(const wp_modules *modules, const wp_gomp_runtime *runtime)
     return -1;
 }
 
-void *wp_gomp_target_in(const wp_modules *modules, const wp_loaded_module *provider,
-                        wp_gomp_entry entry)
+wp_gomp_route wp_gomp_route_to(const wp_modules *modules, const wp_loaded_module *provider)
 {
     const wp_loaded_module *libgomp = runtime_behind(modules, provider);
-    int copy = -1;
-    if (libgomp && observes(modules)) {
-        wp_gomp_runtime runtime = describe(provider, libgomp);
-        copy = find_copy(modules, &runtime);
-    }
-    return copy < 0 ? wp_gomp_definition(provider, entry) : wp_gomp_gates[entry].observed[copy];
+    if (!libgomp || !observes(modules))
+        return (wp_gomp_route){provider, -1};
+    wp_gomp_runtime runtime = describe(provider, libgomp);
+    return (wp_gomp_route){provider, find_copy(modules, &runtime)};
+}
+
+void *wp_gomp_destination(const wp_gomp_route *route, wp_gomp_entry entry)
+{
+    return route->copy < 0 ? wp_gomp_definition(route->provider, entry)
+                           : wp_gomp_gates[entry].observed[route->copy];
 }

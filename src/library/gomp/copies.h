@@ -4,9 +4,14 @@
 #include "adapters/openmp/gomp/entries.h"
 #include "base/modules.h"
 
-/*
- * Where to send calls of an entry that `provider` defines: to a gate that observes them, or
- * straight to its function. Only within wp_modules_examine.
- */
-void *wp_gomp_target_in(const wp_modules *modules, const wp_loaded_module *provider,
-                        wp_gomp_entry entry);
+/* How calls reach the module that defines their entry point. */
+typedef struct {
+    const wp_loaded_module *provider;
+    int copy; /* its number among those that are observed, or -1 */
+} wp_gomp_route;
+
+/* Only within wp_modules_examine. */
+wp_gomp_route wp_gomp_route_to(const wp_modules *modules, const wp_loaded_module *provider);
+
+/* A gate that observes the entry's calls, or else the provider's own function. */
+void *wp_gomp_destination(const wp_gomp_route *route, wp_gomp_entry entry);

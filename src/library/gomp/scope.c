@@ -76,7 +76,9 @@ const wp_loaded_module *wp_gomp_provider(wp_gomp_scope *scope, const wp_loaded_m
     /* What the loader has bound already, such as omp_get_thread_num, must see the same teams. */
     evidence found = {scope};
     wp_module_visit_imports(caller, weigh_import, &found);
-    if (provides(found.runtime, entry))
+    /* But a runtime that came later may be global, and then gets whatever is still to be bound. */
+    if (provides(found.runtime, entry) &&
+        !(found.is_lazy && first_provider(WP_MAX(found.runtime, caller) + 1, modules->end, entry)))
         return found.runtime;
     if (!scope->knows_global) {
         scope->needs_global = true;

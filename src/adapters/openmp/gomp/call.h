@@ -11,7 +11,8 @@
 struct wp_gomp_runtime {
     int (*thread_number)(void), (*team_size)(void), (*level)(void), (*default_size)(void);
     int (*thread_limit)(void);
-    int (*may_cancel)(void); /* NULL before GCC 4.9 */
+    int (*may_cancel)(void); /* NULL before GCC 4.9, as is the next */
+    bool (*is_cancelled)(int construct);
     void *functions[WP_GOMP_ENTRY_COUNT];
 };
 
@@ -34,6 +35,10 @@ WP_GOMP_LOCKS(WP_GOMP_DECLARE_LOCK)
 
 /* Whether wp_gomp_doacross_wait knows how many arguments to forward. */
 bool wp_gomp_follows_doacross(const wp_gomp_runtime *runtime);
+
+/* The bytes of this thread's stack that observing tasks may take, and the note for passing that. */
+size_t wp_gomp_spare_stack(void);
+void wp_gomp_miss_for_stack(void);
 
 /* Whether tasks nested so deeply leave too little of this thread's stack for their observers. */
 bool wp_gomp_lacks_stack(unsigned depth);
