@@ -1,4 +1,4 @@
-// A task whose firstprivate object takes time to copy, with factors known on paper.
+// Tasks whose firstprivate objects have copy constructors, with factors known on paper.
 #include "openmp_steps.h"
 
 struct alignas(128) costly {
@@ -31,8 +31,39 @@ static void copies()
     }
 }
 
-int main()
+struct cheap {
+    int steps = 3;
+    cheap() = default;
+    cheap(const cheap &other) : steps(other.steps)
+    {
+    }
+};
+
+// libgomp runs a loop of so many tasks at once, and then waits for the task within it.
+static void long_loop()
 {
-    const paper_case only = {"copies", copies, 2};
-    return play(&only, 1, only.name);
+    static int taken;
+#pragma omp master
+    {
+        cheap object;
+#pragma omp taskloop firstprivate(object) grainsize(1)
+        for (int i = 0; i < 200; i++) {
+            if (i > 0)
+                continue;
+            paper_reach("made");
+#pragma omp task
+            {
+                raise_flag(&taken);
+                work_between("made", object.steps, "task");
+            }
+            work_until(&taken);
+        }
+        work_between("task", 2, "end");
+    }
+}
+
+int main(int count, char **words)
+{
+    const paper_case cases[] = {{"copies", copies, 2}, {"long_loop", long_loop, 2}};
+    return count == 2 ? play(cases, 2, words[1]) : 2;
 }

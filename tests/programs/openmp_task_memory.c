@@ -21,12 +21,32 @@ static void batch(char *cell)
     }
 }
 
-int main(void)
+/* The first task cancels all the others before they are made. */
+static void one_group(void)
 {
+#pragma omp taskgroup
+    {
+#pragma omp task if (0)
+        {
+#pragma omp cancel taskgroup
+        }
+        for (int i = 0; i < BATCHES * BATCH; i++) {
+#pragma omp task depend(out : cells[i / BATCH][i % BATCH])
+            cells[i / BATCH][i % BATCH] = 1;
+        }
+    }
+}
+
+int main(int count, char **words)
+{
+    (void)words;
 #pragma omp parallel num_threads(2)
 #pragma omp single
-    for (int i = 0; i < BATCHES; i++)
-        batch(cells[i]);
+    if (count > 1)
+        one_group();
+    else
+        for (int i = 0; i < BATCHES; i++)
+            batch(cells[i]);
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     printf("%ld %d\n", usage.ru_maxrss, cells[BATCHES - 1][BATCH - 1]);

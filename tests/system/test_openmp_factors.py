@@ -52,7 +52,12 @@ def test_dependence_on_all_memory(compiler):
 
 @pytest.mark.parametrize("compiler", COMPILERS)
 def test_copy_constructors_are_useful(compiler):
-    check_edges(build(sibling(compiler, "g++"), "openmp_paper_copies.cpp"), "")
+    check_edges(build(sibling(compiler, "g++"), "openmp_paper_copies.cpp"), "copies")
+
+
+@pytest.mark.parametrize("compiler", GCCS)
+def test_a_taskloop_that_libgomp_runs_at_once(compiler):
+    check_edges(build(sibling(compiler, "g++"), "openmp_paper_copies.cpp"), "long_loop")
 
 
 @pytest.mark.parametrize("compiler", GCCS)

@@ -9,6 +9,7 @@ SUMS = {
     "taskloops": 5050 + 1683 + 10,
     "blocks": 4 * (1100 + 36),
     "long_taskloop": 25000,
+    "long_taskloop_of_tasks": 25000,
     "recursion": 12000,
     "events": 4 * 11,
     "deep_doacross": 45,
@@ -17,6 +18,7 @@ SUMS = {
     "target": 4950,
 }
 UNFOLLOWED = {
+    "long_taskloop_of_tasks": "nested tasks",
     "recursion": "nested tasks",
     "deep_doacross": "depend(sink)",
     "target": "Target constructs",
@@ -44,15 +46,23 @@ def test_threads_that_libgomp_replaces_count_once(case, sleeps):
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)
-@pytest.mark.parametrize("cancels", [False, True], ids=["run", "cancelled"])
-def test_memory_follows_the_live_tasks(compiler, cancels):
+@pytest.mark.parametrize("case", ["run", "cancelled", "never made"])
+def test_memory_follows_the_live_tasks(compiler, case):
     """Keeping a record for each of the 200,000 tasks, or for its clauses, takes 25 MB or more."""
-    program, env = build(compiler, "openmp_task_memory.c"), {"OMP_CANCELLATION": cancels}
-    plain_kb, _ = map(int, run(program, env={**PASSIVE, **env}).stdout.split())
-    process, measured = profile(program, env=env)
+    cancels = case != "run"
+    command = [build(compiler, "openmp_task_memory.c"), *["one group"] * (case == "never made")]
+    env = {"OMP_CANCELLATION": cancels}
+    plain_kb, _ = map(int, run(*command, env={**PASSIVE, **env}).stdout.split())
+    process, measured = profile(*command, env=env)
     peak_kb, ran = map(int, process.stdout.split())
     assert peak_kb - plain_kb < 12_000 and ran != cancels
     assert measured["run"]["threads"] == 2 and measured["model"]["missed_clocks"] == 0
+
+
+def test_a_leak_checker_finds_nothing_of_wattpaths():
+    program = build("gcc", "libgomp/results.c", "-fsanitize=leak")
+    process, measured = profile(program, "last_dependences")
+    assert (process.stdout, measured["run"]["threads"]) == ("2\n", 2)
 
 
 def test_workers_keep_their_large_stacks():

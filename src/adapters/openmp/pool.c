@@ -19,12 +19,23 @@ static void *take_pages(size_t size)
     return pages;
 }
 
+/* Records point into the heap, and a program's LeakSanitizer searches no mapping unasked. */
+extern void register_roots(const void *start, size_t size) __asm__("__lsan_register_root_region")
+    __attribute__((weak, visibility("default")));
+
+static void *keep(void *pages, size_t size)
+{
+    if (pages && register_roots)
+        register_roots(pages, size);
+    return pages;
+}
+
 void *wp_allocate_lines(size_t size)
 {
     static _Atomic(chunk *) present;
     size = (size + WP_CACHE_LINE - 1) / WP_CACHE_LINE * WP_CACHE_LINE;
     if (size > CHUNK_BYTES / 4)
-        return take_pages(size);
+        return keep(take_pages(size), size);
     for (chunk *source = atomic_load(&present);;) {
         size_t offset = source ? atomic_fetch_add(&source->used, size) : CHUNK_BYTES;
         if (offset + size <= CHUNK_BYTES)
@@ -34,7 +45,7 @@ void *wp_allocate_lines(size_t size)
             return NULL;
         WP_POKE(fresh->used, sizeof *fresh);
         if (atomic_compare_exchange_strong(&present, &source, fresh))
-            source = fresh;
+            source = keep(fresh, CHUNK_BYTES);
         else
             wp_pages_give_back(fresh, CHUNK_BYTES);
     }

@@ -69,6 +69,24 @@ static void long_taskloop(void)
         add(array[3]);
 }
 
+static void long_taskloop_of_tasks(void)
+{
+    int array[4] = {[3] = 1};
+#pragma omp master
+#pragma omp taskloop firstprivate(array) grainsize(1)
+    for (int i = 0; i < 25000; i++) {
+#pragma omp task
+        add(array[3]);
+    }
+}
+
+/* A worker's record of these is still there when the program ends. */
+static void last_dependences(void)
+{
+#pragma omp task depend(inout : sum)
+    add(1);
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): the stack is what this is about. */
 static void descend(int levels)
 {
@@ -173,6 +191,8 @@ int main(int count, char **words)
                  {"taskloops", taskloops},
                  {"blocks", blocks},
                  {"long_taskloop", long_taskloop},
+                 {"long_taskloop_of_tasks", long_taskloop_of_tasks},
+                 {"last_dependences", last_dependences},
                  {"recursion", recursion},
                  {"events", events},
                  {"deep_doacross", deep_doacross},

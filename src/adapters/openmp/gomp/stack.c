@@ -1,5 +1,4 @@
-/* libgomp runs nested tasks by recursion, and each level also has wattpath's frames on the stack.
- */
+/* libgomp keeps nested tasks and large taskloops on the stack, and wattpath adds to each task. */
 #include "adapters/openmp/gomp/call.h"
 
 #include <errno.h>
@@ -18,18 +17,28 @@ static size_t stack_bytes(void)
     return bytes;
 }
 
+size_t wp_gomp_spare_stack(void)
+{
+    enum { SHARE = 8 };
+    static WP_THREAD_LOCAL size_t spare;
+    if (!spare)
+        spare = 1 + stack_bytes() / SHARE;
+    return spare;
+}
+
+void wp_gomp_miss_for_stack(void)
+{
+    static atomic_bool said;
+    wp_omp_miss_construct(&said, "Some nested tasks were not followed, to leave the program its "
+                                 "stack. Their work and waiting may be mistaken for each other. "
+                                 "Larger stacks (ulimit -s, OMP_STACKSIZE) help.");
+}
+
 bool wp_gomp_lacks_stack(unsigned depth)
 {
-    enum { BYTES_FOR_A_LEVEL = 1024, SHARE = 8 };
-    static WP_THREAD_LOCAL size_t most;
-    static atomic_bool said;
-    if (!most)
-        most = 1 + stack_bytes() / SHARE / BYTES_FOR_A_LEVEL;
-    if (depth < most)
+    enum { BYTES_FOR_A_LEVEL = 1024 };
+    if (depth <= wp_gomp_spare_stack() / BYTES_FOR_A_LEVEL)
         return false;
-    wp_omp_miss_construct(&said,
-                          "The most deeply nested tasks were not followed, to leave the "
-                          "program its stack. Their work and waiting may be mistaken for each "
-                          "other. Larger stacks (ulimit -s, OMP_STACKSIZE) help.");
+    wp_gomp_miss_for_stack();
     return true;
 }

@@ -181,13 +181,24 @@ static void create_waiting_task(wp_omp_thread *self, const wp_gomp_call *call, h
     wp_task_end_wait_for(self, &awaited);
 }
 
+/* The runtime makes no task in a group or a team that has been cancelled. */
+static bool is_discarded(const wp_omp_thread *self, const wp_gomp_runtime *runtime)
+{
+    enum { TASKGROUP = 8 };
+    return runtime->may_cancel() && wp_gomp_membership(self, runtime) &&
+           runtime->is_cancelled(TASKGROUP);
+}
+
 uintptr_t wp_gomp_task(wp_gomp_call *call)
 {
     wp_omp_thread *self = wp_gomp_thread();
     unsigned flags = (unsigned)call->words[TASK_FLAGS];
     bool has_event = (flags & FLAG_DETACH) && call->words[DATA];
+    bool may_wait = flags & (FLAG_DEPEND | FLAG_DETACH);
+    if (WP_UNLIKELY(!self || (may_wait && is_discarded(self, call->runtime))))
+        return wp_gomp_forward(call);
     room near;
-    header *head = WP_LIKELY(self) ? wrap(call, &near) : NULL;
+    header *head = wrap(call, &near);
     if (WP_UNLIKELY(!head))
         return wp_gomp_forward(call);
     if (WP_UNLIKELY(has_event) && call->words[COPY])
@@ -195,7 +206,7 @@ uintptr_t wp_gomp_task(wp_gomp_call *call)
     else
         head->written = has_event;
     wp_task_spawn(self, &head->origin, wp_gomp_is_true(call->words[IF]));
-    if (WP_UNLIKELY(flags & (FLAG_DEPEND | FLAG_DETACH)))
+    if (WP_UNLIKELY(may_wait))
         create_waiting_task(self, call, head, flags);
     else
         wp_gomp_forward(call);
@@ -217,7 +228,20 @@ static bool fills_stack(const wp_gomp_call *call, unsigned flags)
                           (uint64_t)llabs((long long)word[STEP]);
     uint64_t tasks = flags & FLAG_GRAINSIZE ? iterations / word[TASK_COUNT]
                                             : WP_MIN(iterations, word[TASK_COUNT]);
-    return tasks > DEFERRED_PER_THREAD * (uint64_t)call->runtime->team_size();
+    return tasks > DEFERRED_PER_THREAD * (uint64_t)call->runtime->team_size() &&
+           tasks > wp_gomp_spare_stack() / (sizeof(header) + word[ALIGNMENT]);
+}
+
+/* Such a loop is part of the task that makes it, which is exact unless it has tasks within it. */
+static uintptr_t forward_large_loop(wp_task *task, const wp_gomp_call *call)
+{
+    bool had_children = task->has_children;
+    task->has_children = false;
+    wp_gomp_forward(call);
+    if (task->has_children)
+        wp_gomp_miss_for_stack();
+    task->has_children |= had_children;
+    return 0;
 }
 
 uintptr_t wp_gomp_taskloop(wp_gomp_call *call)
@@ -227,23 +251,24 @@ uintptr_t wp_gomp_taskloop(wp_gomp_call *call)
     if (!self)
         return wp_gomp_forward(call);
     unsigned flags = (unsigned)call->words[LOOP_FLAGS];
+    if (fills_stack(call, flags))
+        return forward_large_loop(self->task, call);
     bool waits = !(flags & FLAG_NOGROUP);
     const uintptr_t *data = (const uintptr_t *)call->words[DATA];
     room near;
-    header *head = fills_stack(call, flags) ? NULL : wrap(call, &near);
+    header *head = wrap(call, &near);
+    if (!head)
+        return wp_gomp_forward(call);
     if (waits)
         wp_taskgroup_begin(self);
-    if (head) {
-        head->written = BOUNDS;
-        head->words[BOUNDS] = flags & FLAG_REDUCTION ? data[BOUNDS] : 0;
-        wp_task_spawn(self, &head->origin, true);
-    }
-    if (head && waits)
+    head->written = BOUNDS;
+    head->words[BOUNDS] = flags & FLAG_REDUCTION ? data[BOUNDS] : 0;
+    wp_task_spawn(self, &head->origin, true);
+    if (waits)
         wp_task_begin_wait(self, wp_gomp_wait(self, call, WP_CONSTRUCT_TASKGROUP));
     wp_gomp_forward(call);
     if (waits)
         wp_taskgroup_end(self);
-    if (head)
-        unwrap(head, &near);
+    unwrap(head, &near);
     return 0;
 }
