@@ -38,6 +38,28 @@ int64_t wp_process_cpu_ns(pid_t pid)
     return clock_getcpuclockid(pid, &clock) == 0 ? read_clock_ns(clock) : -1;
 }
 
+/* The kernel's number for the clock that pthread_getcpuclockid would give. */
+static clockid_t clock_of_thread(long tid)
+{
+    enum { THREAD_CPU_TIME = 6 };
+    return (clockid_t)(~(unsigned)tid << 3 | THREAD_CPU_TIME);
+}
+
+int64_t wp_ended_threads_cpu_ns(void)
+{
+    int64_t ended_ns = read_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    DIR *tasks = opendir("/proc/self/task");
+    if (!tasks)
+        return -1;
+    for (const struct dirent *task; (task = readdir(tasks));) {
+        long tid = strtol(task->d_name, NULL, 10);
+        int64_t own_ns = tid > 0 ? read_clock_ns(clock_of_thread(tid)) : 0;
+        ended_ns -= WP_MAX(own_ns, 0);
+    }
+    closedir(tasks);
+    return WP_MAX(ended_ns, 0);
+}
+
 int64_t wp_process_thread_count(void)
 {
     return stat_column(getpid(), getpid(), COLUMN_THREADS);

@@ -9,6 +9,9 @@
 /* The CPU time of all its threads. */
 int64_t wp_process_cpu_ns(pid_t pid);
 
+/* That of the calling process's threads that have ended. */
+int64_t wp_ended_threads_cpu_ns(void);
+
 /* How many threads the calling process has now. */
 int64_t wp_process_thread_count(void);
 

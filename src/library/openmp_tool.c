@@ -65,6 +65,7 @@ static struct ompt_start_tool_result_t *choose_tool(unsigned version, const char
 WP_EXPORT struct ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime)
 {
     int saved_errno = errno;
+    atomic_fetch_add(&wp_openmp_coverage.tool_requests, 1);
     struct ompt_start_tool_result_t *tool = choose_tool(version, runtime);
     dlerror();
     errno = saved_errno;

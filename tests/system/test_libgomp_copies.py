@@ -31,6 +31,11 @@ def module(name, *libraries):
     return f"./{name}"
 
 
+def libomp():
+    listing = run("ldd", build("clang", "libgomp/teams.c")).stdout
+    return re.search(r"libomp\.so\S* => (\S+)", listing)[1]
+
+
 def program(*arguments):
     run(need("gcc"), SOURCES / "caller.c", "-o", "program", HERE, *arguments)
     return "./program"
@@ -89,6 +94,28 @@ def test_a_tail_call_goes_to_its_own_copy_within_anothers_team(how, function):
 
 
 @pytest.mark.parametrize("how", ["now", "lazy"])
+def test_a_tail_call_goes_to_its_own_copy_as_the_first_call_of_all(how):
+    a, b = module("a.so", wheels_copy("a")), module("b.so", wheels_copy("b"))
+    steps = f"{how} {a} {how} {b} call 1 make_lock call 1 take_lock call 1 take_lock_again"
+    host(steps, "2")
+
+
+def test_a_library_is_bound_before_it_can_take_an_address():
+    host(f"now {module('a.so', '-lgomp')} call 0 make_lock call 0 lock_through_pointer", "1")
+
+
+@pytest.mark.parametrize("how", ["now", "lazy", "linked"])
+@pytest.mark.parametrize("function", ["region_in_callback", "region_on_small_stack"])
+def test_a_first_region_in_a_tight_spot(how, function):
+    library = module("a.so", "-lgomp")
+    if how == "linked":
+        measured = same(program(f"-Dregion={function}", library), expected="3")
+    else:
+        measured = host(f"{how} {library} call 0 {function}", "3")
+    check_observed(measured, 1, threads=2 + ("stack" in function and how == "linked"))
+
+
+@pytest.mark.parametrize("how", ["now", "lazy"])
 def test_a_dependency_gets_the_copy_of_the_library_that_was_opened(how):
     inner = module("inner.so", wheels_copy("b"))
     flags = ["-shared", "-o", "outer.so", HERE, "-Wl,--no-as-needed", wheels_copy("a"), inner]
@@ -142,11 +169,9 @@ def test_linking_with_wattpath_keeps_libgomp():
 @needs_ompt
 @pytest.mark.parametrize("how", ["linked", "renamed"])
 def test_gccs_code_on_libomp_is_counted_once(how):
-    listing = run("ldd", build("clang", "libgomp/teams.c")).stdout
-    libomp = re.search(r"libomp\.so\S* => (\S+)", listing)[1]
-    command = program(module("a.so", libomp if how == "linked" else "-lgomp"))
+    command = program(module("a.so", libomp() if how == "linked" else "-lgomp"))
     if how == "renamed":
-        shutil.copy(libomp, "libgomp.so.1")
+        shutil.copy(libomp(), "libgomp.so.1")
     measured = same(command, expected="3")
     check_observed(measured, 1)
     critical = [site for site in measured["sites"] if site["kind"] == "omp critical"]
@@ -165,6 +190,34 @@ def test_a_static_libgomp(flags):
     code = build("gcc", "libgomp/module.c", "-O2", "-fPIC", "-c")
     measured = same(program(code, "-l:libgomp.a", *flags), expected="3")
     check_unobserved(measured, "linked statically into program")
+
+
+@pytest.mark.parametrize(
+    "runtime, options, reason",
+    [("-l:libgomp.a", [], "statically"), ("-lgomp", ["--keep-libgomp"], "--keep-libgomp")],
+)
+def test_unobserved_workers_that_have_ended(runtime, options, reason):
+    code = build("gcc", "libgomp/module.c", "-O2", "-fPIC", "-c")
+    command = program("-Dregion=region_then_pause", code, runtime)
+    check_unobserved(same(command, expected="0", options=options), reason)
+
+
+def test_a_library_in_another_namespace():
+    a = module("a.so", "-lgomp")
+    check_unobserved(host(f"now {a} apart {a} call 0 region call 1 region", "3 3"), "dlmopen")
+
+
+@needs_ompt
+def test_a_runtime_that_never_starts_is_not_missed():
+    steps = f"now {module('a.so', '-lgomp')} now {libomp()} call 0 region call 0 start_idle_thread"
+    check_observed(host(steps, "3"), 1)
+
+
+@needs_ompt
+def test_a_runtime_that_takes_no_tool_is_missed():
+    steps = f"now {module('a.so', '-lgomp')} now {module('b.so', libomp())}"
+    measured = host(f"{steps} call 0 region call 1 region", "3 3", env={"OMP_TOOL": "disabled"})
+    check_unobserved(measured, "has no OMPT")
 
 
 def test_an_unknown_entry_point():

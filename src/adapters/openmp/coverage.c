@@ -2,9 +2,13 @@
 
 #include "adapters/openmp/gomp/entries.h"
 #include "adapters/openmp/tool.h"
+#include "base/clock.h"
+#include "base/mappings.h"
+#include "base/process.h"
 
 #include <errno.h>
 #include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 
 wp_coverage wp_openmp_coverage;
@@ -15,10 +19,10 @@ static const char *name_of(const wp_loaded_module *module)
 }
 
 /* Python's wheels put a hash into the names of the copies that they bring. */
-static bool is_named_as_runtime(const wp_loaded_module *module)
+static bool is_named_as_runtime(const char *path)
 {
-    return fnmatch("lib@(gomp|omp|iomp5|nvomp|craymp)@(.so*|-*)", basename(module->path),
-                   FNM_EXTMATCH) == 0;
+    return fnmatch("lib@(gomp|omp|iomp5|nvomp|craymp)@(.so*|-*)", basename(path), FNM_EXTMATCH) ==
+           0;
 }
 
 typedef struct {
@@ -48,7 +52,7 @@ static void inspect_import(const char *name, void **slot, void *context)
 static imports inspect(const wp_modules *modules, const wp_loaded_module *module)
 {
     imports found = {modules};
-    if (!is_named_as_runtime(module))
+    if (!is_named_as_runtime(module->path))
         wp_module_visit_imports(module, inspect_import, &found);
     return found;
 }
@@ -80,7 +84,7 @@ static bool find_direct_call(const wp_modules *modules, wp_error *reason)
 /* Stripped of its symbols, it still has the names of its variables. Few others bind new threads. */
 static bool holds_static_libgomp(const wp_loaded_module *module)
 {
-    return !is_named_as_runtime(module) &&
+    return !is_named_as_runtime(module->path) &&
            wp_module_imports(module, "pthread_attr_setaffinity_np") &&
            wp_module_has_text(module, "GOMP_SPINCOUNT") &&
            !wp_module_symbol(module, "wp_runtime") && !(wp_is_libgomp(module) && *module->path);
@@ -127,15 +131,40 @@ static bool misses_libgomp(const wp_modules *modules, const verdict *result)
     return find_direct_call(modules, result->reason);
 }
 
+typedef struct {
+    const wp_loaded_module *runtime, *own;
+    bool asks_wattpath;
+} start_hook;
+
+static void inspect_start_hook(const char *name, void **slot, void *context)
+{
+    start_hook *hook = context;
+    if (strcmp(name, "ompt_start_tool") == 0)
+        hook->asks_wattpath =
+            wp_module_holds(hook->own, *slot) || (wp_module_holds(hook->runtime, *slot) &&
+                                                  *slot != wp_module_symbol(hook->runtime, name));
+}
+
+/* A runtime with OMPT asks for a tool as it starts, so one that has not asked has no threads. */
+static bool is_unstarted(const wp_modules *modules, const wp_loaded_module *runtime)
+{
+    const char *tools = getenv("OMP_TOOL");
+    start_hook hook = {runtime, wp_modules_at(modules, &wp_openmp_coverage)};
+    wp_module_visit_imports(runtime, inspect_start_hook, &hook);
+    return hook.asks_wattpath && (!tools || !*tools || strcasecmp(tools, "enabled") == 0) &&
+           atomic_load(&wp_openmp_coverage.tool_requests) == 0;
+}
+
 static bool misses_other_runtime(const wp_modules *modules, wp_error *reason)
 {
     bool has_ompt = atomic_load(&wp_openmp_coverage.has_ompt);
     bool is_any_observed = has_ompt || atomic_load(&wp_openmp_coverage.has_gomp_team);
     int count = 0;
     for (const wp_loaded_module *module = modules->first; module < modules->end; module++) {
-        bool is_runtime = is_named_as_runtime(module) ||
+        bool is_runtime = is_named_as_runtime(module->path) ||
                           (!is_any_observed && wp_module_symbol(module, "omp_get_num_threads"));
-        if (!is_runtime || wp_is_libgomp(module) || ++count <= has_ompt)
+        if (!is_runtime || wp_is_libgomp(module) || is_unstarted(modules, module) ||
+            ++count <= has_ompt)
             continue;
         if (wp_openmp_is_wanted())
             wp_fail(reason, "The OpenMP runtime in %.100s %s.", name_of(module),
@@ -145,21 +174,45 @@ static bool misses_other_runtime(const wp_modules *modules, wp_error *reason)
     return false;
 }
 
+typedef struct {
+    const wp_modules *modules;
+    wp_error *reason;
+} namespace_search;
+
+static bool is_in_other_namespace(const wp_mapping *mapping, void *context)
+{
+    const namespace_search *search = context;
+    return mapping->is_code && is_named_as_runtime(mapping->path) &&
+           !wp_modules_at(search->modules, (const void *)mapping->start) &&
+           !wp_fail(search->reason, "%.100s was opened with dlmopen, out of wattpath's reach.",
+                    basename(mapping->path));
+}
+
 static void judge(const wp_modules *modules, void *context)
 {
     verdict *result = context;
     result->is_missed =
         misses_libgomp(modules, result) ||
-        (result->has_other_threads && (dl_iterate_phdr(look_for_static, result->reason) ||
-                                       misses_other_runtime(modules, result->reason)));
+        (result->has_other_threads &&
+         (dl_iterate_phdr(look_for_static, result->reason) ||
+          misses_other_runtime(modules, result->reason) ||
+          wp_find_mapping(is_in_other_namespace, &(namespace_search){modules, result->reason})));
 }
 
-/* An OpenMP runtime keeps its threads, so they are still there to be noticed at the end. */
+/* wattpath's own short-lived threads take less. */
+static bool has_ended_threads(void)
+{
+    enum { FEW_MS = 20, SHARE = 100 };
+    return wp_ended_threads_cpu_ns() > WP_MAX(FEW_MS * WP_NS_PER_MS, wp_process_cpu_ns(0) / SHARE);
+}
+
+/* A runtime keeps its threads, unless it is paused or the thread that led them ends. */
 bool wp_openmp_is_missed(int64_t threads_beyond_main, int64_t threads_unknown, wp_error *reason)
 {
     bool is_any_observed =
         atomic_load(&wp_openmp_coverage.has_ompt) || atomic_load(&wp_openmp_coverage.has_gomp_team);
-    verdict result = {(is_any_observed ? threads_unknown : threads_beyond_main) > 0, false, reason};
+    bool has_live_threads = (is_any_observed ? threads_unknown : threads_beyond_main) > 0;
+    verdict result = {has_live_threads || has_ended_threads(), false, reason};
     wp_modules_examine(judge, &result);
     return result.is_missed;
 }

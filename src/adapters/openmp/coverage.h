@@ -8,6 +8,7 @@ typedef struct {
     atomic_bool has_ompt;        /* a runtime reports through OMPT */
     atomic_bool has_gomp_team;   /* a region of libgomp's has been observed */
     atomic_bool has_missed_team; /* one has not, for want of memory or of room for its runtime */
+    atomic_int tool_requests;    /* calls of ompt_start_tool */
 } wp_coverage;
 
 extern wp_coverage wp_openmp_coverage;

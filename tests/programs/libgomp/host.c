@@ -2,10 +2,14 @@
  * A program without OpenMP that opens libraries, as Python does. Its arguments are steps:
  *
  *     now|lazy|global|deep FILE     opens a library, and numbers it from 0
+ *     apart FILE                    the same, in a namespace of its own
  *     call NUMBER FUNCTION
  *     pass NUMBER FUNCTION          gives that function to `around` in library 0
  *     close NUMBER
  */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,6 +45,8 @@ int main(int count, char **words)
                 found(dlsym(library, (++step)[1])));
         else if (strcmp(*step, "close") == 0)
             dlclose(found(library));
+        else if (strcmp(*step, "apart") == 0)
+            libraries[opened++] = found(dlmopen(LM_ID_NEWLM, step[1], RTLD_NOW));
         else
             libraries[opened++] = found(dlopen(step[1], flags_of(*step)));
     }
