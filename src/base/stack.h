@@ -1,5 +1,14 @@
-/* Starting and ending a job take more stack than some of a program's threads have. */
+/* The calling thread's stack. */
 #pragma once
 
-/* Runs the function on the calling thread, but on another stack if little is left of its own. */
+#include <stddef.h>
+
+/* In bytes, or 0 if that is not known. Nothing is known to be left on a coroutine's stack. */
+size_t wp_stack_size(void);
+size_t wp_stack_left(void);
+
+/*
+ * Runs the function on the calling thread, but on another stack if little is left of its own.
+ * Starting and ending a job take more than some of a program's threads have.
+ */
 void wp_run_with_stack(void (*function)(void *), void *argument);

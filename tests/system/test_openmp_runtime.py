@@ -9,6 +9,7 @@ SUMS = {
     "taskloops": 5050 + 1683 + 10,
     "blocks": 4 * (1100 + 36),
     "long_taskloop": 25000,
+    "wide_taskloop": 5000,
     "long_taskloop_of_tasks": 25000,
     "recursion": 12000,
     "events": 4 * 11,

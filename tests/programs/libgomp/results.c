@@ -69,6 +69,16 @@ static void long_taskloop(void)
         add(array[3]);
 }
 
+/* The same with few blocks, so that only the program's own make the stack tight. */
+static void wide_taskloop(void)
+{
+    int array[340] = {[339] = 1};
+#pragma omp master
+#pragma omp taskloop firstprivate(array) grainsize(1)
+    for (int i = 0; i < 5000; i++)
+        add(array[339]);
+}
+
 static void long_taskloop_of_tasks(void)
 {
     int array[4] = {[3] = 1};
@@ -193,6 +203,7 @@ int main(int count, char **words)
                  {"long_taskloop", long_taskloop},
                  {"long_taskloop_of_tasks", long_taskloop_of_tasks},
                  {"last_dependences", last_dependences},
+                 {"wide_taskloop", wide_taskloop},
                  {"recursion", recursion},
                  {"events", events},
                  {"deep_doacross", deep_doacross},

@@ -36,8 +36,7 @@ WP_GOMP_LOCKS(WP_GOMP_DECLARE_LOCK)
 /* Whether wp_gomp_doacross_wait knows how many arguments to forward. */
 bool wp_gomp_follows_doacross(const wp_gomp_runtime *runtime);
 
-/* The bytes of this thread's stack that observing tasks may take, and the note for passing that. */
-size_t wp_gomp_spare_stack(void);
+/* Says that tasks were left unobserved, since observing them takes stack. */
 void wp_gomp_miss_for_stack(void);
 
 /* Whether tasks nested so deeply leave too little of this thread's stack for their observers. */

@@ -8,6 +8,7 @@
 #include "adapters/openmp/gomp/clauses.h"
 #include "adapters/openmp/gomp/events.h"
 #include "adapters/openmp/teams.h"
+#include "base/stack.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -214,29 +215,37 @@ uintptr_t wp_gomp_task(wp_gomp_call *call)
     return 0;
 }
 
-/*
- * libgomp defers no more than 64 tasks for each thread. It runs a larger taskloop at once, and with
- * a copy function it first puts all blocks on the stack, where headers might not fit.
- */
-static bool fills_stack(const wp_gomp_call *call, unsigned flags)
+static uint64_t count_tasks(const wp_gomp_call *call, unsigned flags)
 {
-    enum { DEFERRED_PER_THREAD = 64 };
     const uintptr_t *word = call->words;
-    if (!word[COPY] || !word[TASK_COUNT] || !word[STEP])
-        return false;
+    if (!word[TASK_COUNT] || !word[STEP])
+        return (uint64_t)call->runtime->team_size();
     uint64_t iterations = (uint64_t)llabs((long long)(word[END] - word[FIRST])) /
                           (uint64_t)llabs((long long)word[STEP]);
-    uint64_t tasks = flags & FLAG_GRAINSIZE ? iterations / word[TASK_COUNT]
-                                            : WP_MIN(iterations, word[TASK_COUNT]);
-    return tasks > DEFERRED_PER_THREAD * (uint64_t)call->runtime->team_size() &&
-           tasks > wp_gomp_spare_stack() / (sizeof(header) + word[ALIGNMENT]);
+    return flags & FLAG_GRAINSIZE ? iterations / word[TASK_COUNT]
+                                  : WP_MIN(iterations, word[TASK_COUNT]);
 }
 
-/* Such a loop is part of the task that makes it, which is exact unless it has tasks within it. */
-static uintptr_t forward_large_loop(wp_task *task, const wp_gomp_call *call)
+/*
+ * Where libgomp runs a taskloop with a copy function at once, it first puts all blocks on the
+ * stack. If they would not fit there even without headers, the program counts on their deferral.
+ */
+static bool fills_stack(const wp_gomp_call *call, uint64_t tasks)
 {
+    enum { FEW_TASKS = 32, RUNTIMES_RECORD_BYTES = 256 };
+    if (tasks <= FEW_TASKS)
+        return false;
+    size_t share = wp_stack_left() / tasks, size = call->words[SIZE];
+    return size <= share &&
+           size + RUNTIMES_RECORD_BYTES + sizeof(header) + call->words[ALIGNMENT] > share / 2;
+}
+
+/* It stays part of the task that makes it, which is exact if it defers no task, even within it. */
+static uintptr_t forward_large_loop(wp_task *task, const wp_gomp_call *call, uint64_t tasks)
+{
+    enum { DEFERRED_PER_THREAD = 64 };
     bool had_children = task->has_children;
-    task->has_children = false;
+    task->has_children = tasks <= DEFERRED_PER_THREAD * (uint64_t)call->runtime->team_size();
     wp_gomp_forward(call);
     if (task->has_children)
         wp_gomp_miss_for_stack();
@@ -251,8 +260,9 @@ uintptr_t wp_gomp_taskloop(wp_gomp_call *call)
     if (!self)
         return wp_gomp_forward(call);
     unsigned flags = (unsigned)call->words[LOOP_FLAGS];
-    if (fills_stack(call, flags))
-        return forward_large_loop(self->task, call);
+    uint64_t copies = call->words[COPY] ? count_tasks(call, flags) : 0;
+    if (fills_stack(call, copies))
+        return forward_large_loop(self->task, call, copies);
     bool waits = !(flags & FLAG_NOGROUP);
     const uintptr_t *data = (const uintptr_t *)call->words[DATA];
     room near;
