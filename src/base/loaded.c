@@ -91,7 +91,8 @@ static bool describe_holder(const void *address, struct dl_phdr_info *object)
     if (!*map->l_name)
         *object = (struct dl_phdr_info){map->l_addr, "", (const void *)getauxval(AT_PHDR),
                                         (ElfW(Half))getauxval(AT_PHNUM)};
-    else if (memcmp(header->e_ident, ELFMAG, SELFMAG) == 0)
+    /* patchelf may have moved the program headers to where no offset in the file leads. */
+    else if (memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 && header->e_phoff == sizeof *header)
         *object = (struct dl_phdr_info){map->l_addr, map->l_name,
                                         (const void *)((const char *)header + header->e_phoff),
                                         header->e_phnum};

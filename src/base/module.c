@@ -178,6 +178,15 @@ bool wp_module_is_named(const wp_loaded_module *module, const char *name)
            strcmp(basename(module->path), basename(name)) == 0;
 }
 
+bool wp_module_depends_on(const wp_loaded_module *module, const wp_loaded_module *library)
+{
+    const char *name;
+    for (size_t i = 0; (name = wp_module_dependency(module, i)); i++)
+        if (wp_module_is_named(library, name))
+            return true;
+    return false;
+}
+
 static void visit_imports(const wp_loaded_module *module, bool only_weak, wp_import_visitor *visit,
                           void *context)
 {

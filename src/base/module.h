@@ -45,6 +45,9 @@ const char *wp_module_dependency(const wp_loaded_module *module, size_t position
 /* Whether the loader would take this module for a dependency of that name. */
 bool wp_module_is_named(const wp_loaded_module *module, const char *name);
 
+/* Whether it names the library as one of its own dependencies. */
+bool wp_module_depends_on(const wp_loaded_module *module, const wp_loaded_module *library);
+
 /* Visits each word that the loader fills with the address of a symbol. */
 typedef void wp_import_visitor(const char *name, void **slot, void *context);
 void wp_module_visit_imports(const wp_loaded_module *module, wp_import_visitor *visit,

@@ -71,6 +71,15 @@ const wp_loaded_module *wp_modules_at(const wp_modules *modules, const void *add
     return NULL;
 }
 
+void *wp_modules_symbol_after(const wp_modules *modules, const wp_loaded_module *module,
+                              const char *name)
+{
+    void *symbol = NULL;
+    while (!symbol && ++module < modules->end)
+        symbol = wp_module_symbol(module, name);
+    return symbol;
+}
+
 static const wp_loaded_module *find_named(const wp_modules *modules, const char *name)
 {
     for (const wp_loaded_module *module = modules->first; module < modules->end; module++)
@@ -92,15 +101,6 @@ const wp_loaded_module *wp_modules_end_of_start(const wp_modules *modules)
     return last + 1;
 }
 
-static bool depends_on(const wp_loaded_module *module, const wp_loaded_module *library)
-{
-    const char *name;
-    for (size_t i = 0; (name = wp_module_dependency(module, i)); i++)
-        if (wp_module_is_named(library, name))
-            return true;
-    return false;
-}
-
 static void add_to_scope(wp_local_scope *scope, const wp_loaded_module *module)
 {
     for (size_t i = 0; i < scope->order.count; i++)
@@ -115,7 +115,7 @@ static void fill_scope(wp_local_scope *scope)
 {
     const wp_loaded_module *root = scope->caller;
     for (const wp_loaded_module *earlier = root; earlier > scope->modules->first;)
-        if (depends_on(--earlier, root))
+        if (wp_module_depends_on(--earlier, root))
             root = earlier;
     add_to_scope(scope, root);
     const char *name;

@@ -11,7 +11,7 @@ typedef struct {
     size_t bytes;
 } wp_modules;
 
-/* For a constructor, during which the loader changes nothing. False for want of memory. */
+/* Only while the loader changes nothing, as within dlopen. False for want of memory. */
 bool wp_modules_list(wp_modules *modules);
 void wp_modules_release(const wp_modules *modules);
 
@@ -23,6 +23,10 @@ bool wp_modules_examine(void (*examine)(const wp_modules *modules, void *context
 
 /* NULL if no module holds the address. */
 const wp_loaded_module *wp_modules_at(const wp_modules *modules, const void *address);
+
+/* The first definition in the modules that follow one, or NULL. */
+void *wp_modules_symbol_after(const wp_modules *modules, const wp_loaded_module *module,
+                              const char *name);
 
 /* One past those that were loaded with the program. They begin every module's search. */
 const wp_loaded_module *wp_modules_end_of_start(const wp_modules *modules);

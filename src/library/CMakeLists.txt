@@ -11,8 +11,8 @@ wp_sources(sources library)
 add_library(wp_forward OBJECT ${sources} ${WP_GENERATED}/forwarders.c)
 add_dependencies(wp_forward wp_generated)
 # The forwarders have to be jumps in every build type.
-set_source_files_properties(${WP_GENERATED}/forwarders.c gomp/exports.c PROPERTIES COMPILE_OPTIONS
-                            "-O2;-g0;-foptimize-sibling-calls;-fno-sanitize=all")
+set_source_files_properties(${WP_GENERATED}/forwarders.c gomp/exports.c loading.c PROPERTIES
+                            COMPILE_OPTIONS "-O2;-g0;-foptimize-sibling-calls;-fno-sanitize=all")
 
 # One library for each file of products/.
 wp_sources(products library/products)

@@ -37,6 +37,21 @@ static void rebind_import(const char *name, void **slot, void *context)
     wp_module_bind(work->caller, slot, wp_module_symbol(meant, name));
 }
 
+/* The modules that are loaded with the program all have the same scope. */
+static void rebind_import_at_start(const char *name, void **slot, void *context)
+{
+    const wp_local_scope *work = context;
+    const wp_loaded_module *own = wp_modules_at(work->modules, &has_dummy);
+    if (!own || !wp_is_mpi_symbol(name) || !wp_module_symbol(own, name))
+        return;
+    const wp_loaded_module *meant = work->modules->first;
+    while (meant < work->modules->end &&
+           (!wp_module_symbol(meant, name) || wp_module_symbol(meant, "wp_runtime")))
+        meant++;
+    if (meant < work->modules->end && meant > own && wp_is_dummy_mpi(meant))
+        wp_module_bind(work->caller, slot, wp_module_symbol(meant, name));
+}
+
 /* Without a dummy, this only reads a few words of each new module. */
 void wp_bind_dummy_callers(const wp_modules *modules, size_t first)
 {
@@ -47,8 +62,9 @@ void wp_bind_dummy_callers(const wp_modules *modules, size_t first)
     for (const wp_loaded_module *caller = modules->first + first; caller < modules->end; caller++) {
         wp_local_scope scope = {modules, caller};
         if (!wp_module_symbol(caller, "wp_runtime"))
-            wp_module_visit_imports(caller, rebind_import, &scope);
+            wp_module_visit_imports(caller, first ? rebind_import : rebind_import_at_start, &scope);
         wp_local_scope_release(&scope);
     }
-    dlerror();
+    if (first)
+        dlerror();
 }

@@ -1,9 +1,11 @@
 #include "library/dummy_mpi.h"
 
 #include "base/compiler.h"
+#include "base/modules.h"
 #include "library/symbols.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* A dummy has at least one of these. */
@@ -26,18 +28,38 @@ static const char *first_defined_call(const wp_loaded_module *module)
     return NULL;
 }
 
-/* A tool may go on to the MPI through dlsym, instead of the PMPI names. */
-static bool looks_up(const wp_loaded_module *module, const char *call)
+typedef struct {
+    const wp_loaded_module *module;
+    bool has_mpi;
+} scope_search;
+
+static void look_in_scope(const wp_modules *modules, void *context)
 {
-    return (wp_module_imports(module, "dlsym") || wp_module_imports(module, "dlvsym")) &&
-           wp_module_has_text(module, call);
+    scope_search *search = context;
+    wp_local_scope scope = {modules, wp_modules_at(modules, search->module->dynamic)};
+    search->has_mpi = scope.caller && wp_local_scope_find(&scope, "PMPI_Init");
+    wp_local_scope_release(&scope);
+}
+
+/* A tool may go on to the MPI through dlsym, instead of the PMPI names. */
+static bool is_tool(const wp_loaded_module *module, const char *call)
+{
+    if (!wp_module_imports(module, "dlsym") && !wp_module_imports(module, "dlvsym"))
+        return false;
+    const char *preloaded = getenv("LD_PRELOAD");
+    if (*module->path && preloaded && strstr(preloaded, basename(module->path)))
+        return true;
+    scope_search search = {module};
+    wp_modules_examine(look_in_scope, &search);
+    return search.has_mpi &&
+           (wp_module_has_text(module, call) || wp_module_has_text(module, "MPI_%s"));
 }
 
 /* Every MPI defines the PMPI names, and its bindings and its tools use them. */
 bool wp_is_dummy_mpi(const wp_loaded_module *module)
 {
     const char *call = first_defined_call(module);
-    return call && !wp_module_mentions(module, "PMPI_") && !looks_up(module, call);
+    return call && !wp_module_mentions(module, "PMPI_") && !is_tool(module, call);
 }
 
 typedef struct {

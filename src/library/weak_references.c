@@ -16,24 +16,42 @@ static bool is_passed_on(const char *name)
            (wp_is_openmp_symbol(name) && strcmp(name, "omp_control_tool") != 0);
 }
 
+typedef struct {
+    wp_local_scope scope;
+    bool is_at_start;
+} search;
+
+static bool is_wattpath(const wp_loaded_module *module)
+{
+    return module && wp_module_symbol(module, "wp_runtime");
+}
+
+/* Of two wattpath libraries, the first finds the second, and the second finds out. */
+static bool is_defined(search *work, const char *name)
+{
+    const wp_modules *modules = work->scope.modules;
+    if (work->is_at_start) {
+        const wp_loaded_module *own = wp_modules_at(modules, (const void *)is_defined);
+        return !own || wp_modules_symbol_after(modules, own, name);
+    }
+    bool is_found = wp_local_scope_find(&work->scope, name) || dlsym(RTLD_NEXT, name);
+    dlerror();
+    return is_found;
+}
+
 static void clear_if_undefined(const char *name, void **slot, void *context)
 {
-    wp_local_scope *scope = context;
-    const wp_loaded_module *holder =
-        is_passed_on(name) ? wp_modules_at(scope->modules, *slot) : NULL;
-    if (!holder || !wp_module_symbol(holder, "wp_runtime") || wp_local_scope_find(scope, name))
-        return;
-    /* Of two wattpath libraries, the second finds out. */
-    if (!dlsym(RTLD_NEXT, name))
-        wp_module_bind(scope->caller, slot, NULL);
-    dlerror();
+    search *work = context;
+    if (is_passed_on(name) && is_wattpath(wp_modules_at(work->scope.modules, *slot)) &&
+        !is_defined(work, name))
+        wp_module_bind(work->scope.caller, slot, NULL);
 }
 
 void wp_clear_weak_references(const wp_modules *modules, size_t first)
 {
     for (const wp_loaded_module *module = modules->first + first; module < modules->end; module++) {
-        wp_local_scope scope = {modules, module};
-        wp_module_visit_weak_imports(module, clear_if_undefined, &scope);
-        wp_local_scope_release(&scope);
+        search work = {{modules, module}, first == 0};
+        wp_module_visit_weak_imports(module, clear_if_undefined, &work);
+        wp_local_scope_release(&work.scope);
     }
 }

@@ -103,18 +103,23 @@ def test_an_openmp_program_with_a_dummy_is_a_job_without_mpi(behind):
     assert not measured["mpi"] and measured["run"]["threads"] == 2
 
 
-def test_a_tool_is_not_taken_for_a_dummy():
+TOOL_KINDS = pytest.mark.parametrize("kind", ["-DHAS_NAME", "-DBUILDS_NAME"])
+
+
+@TOOL_KINDS
+def test_a_tool_is_not_taken_for_a_dummy(kind):
     parallel_module(MPICH)
-    env = {"LD_PRELOAD": Path(build("tool.so", "dlsym_tool.c")).resolve()}
+    env = {"LD_PRELOAD": Path(build("tool.so", "dlsym_tool.c", kind)).resolve()}
     steps = [f"global={PARALLEL}", BEGIN, REDUCE, END]
     process, measured = MPICH.profile(2, "out", module_host(), *steps, env=env)
     assert process.stderr.count("the tool has started") == 2
     assert calls(measured) == {"MPI_Allreduce": 2}
 
 
-def test_nor_is_a_tool_that_the_program_links():
+@TOOL_KINDS
+def test_nor_is_a_tool_that_the_program_links(kind):
     parallel_module(MPICH)
-    flags = ["-Wl,--no-as-needed", build("tool.so", "dlsym_tool.c"), "-lmpich"]
+    flags = ["-Wl,--no-as-needed", build("tool.so", "dlsym_tool.c", kind), "-lmpich"]
     host = build("host", "module_host.c", *flags)
     process, measured = MPICH.profile(2, "out", host, f"local={PARALLEL}", BEGIN, REDUCE, END)
     assert process.stderr.count("the tool has started") == 2
@@ -122,7 +127,8 @@ def test_nor_is_a_tool_that_the_program_links():
 
 
 def test_a_dummy_may_use_dlsym_for_other_things():
-    build("serial.so", "serial_module.c", *dummy(PROGRAMS / "harmless/module_host.c"))
+    Path("names.c").write_text('const char *failed = "MPI_Init";\n')
+    build("serial.so", "serial_module.c", *dummy(PROGRAMS / "harmless/module_host.c", "names.c"))
     parallel_module(MPICH)
     steps = [f"local={PARALLEL}", BEGIN, REDUCE, f"local={SERIAL}", SOLVE, END]
     process, measured = MPICH.profile(2, "out", module_host(), *steps)

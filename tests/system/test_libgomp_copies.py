@@ -130,6 +130,22 @@ def test_a_global_copy_beside_a_local_one(how, order):
     check_observed(host(order.format(a=a, b=b, how=how) + " region", "3"), 1)
 
 
+@pytest.mark.parametrize("how", ["now", "lazy"])
+def test_a_borrowed_copy_stays_loaded(how):
+    """The library imports nothing of libgomp's but through wattpath."""
+    Path("b.c").write_text('void region(void) {\n#pragma omp parallel\n__builtin_puts("1");\n}\n')
+    run(need("gcc"), "-fopenmp", "-fPIC", "-c", "b.c")
+    run(need("gcc"), "-shared", "b.o", "-o", "b.so")
+    steps = f"global {wheels_copy('a')} {how} ./b.so call 1 region close 0 call 1 region"
+    host(steps, "1 1", env={"OMP_NUM_THREADS": 1})
+
+
+def test_a_sanitizer_stays_silent_on_a_small_stack():
+    flags = ["-Dregion=region_on_small_stack", "-fsanitize=address", module("a.so", "-lgomp")]
+    process, measured = profile(program(*flags), options=["-q"])
+    assert (process.stdout, process.stderr, measured["run"]["threads"]) == ("3 ", "", 3)
+
+
 def test_a_library_in_the_place_of_a_closed_one():
     copies = wheels_copy("a"), wheels_copy("b")
     a, b = module("a.so", copies[0]), module("b.so", copies[1])
@@ -208,8 +224,11 @@ def test_a_library_in_another_namespace():
 
 
 @needs_ompt
-def test_a_runtime_that_never_starts_is_not_missed():
-    steps = f"now {module('a.so', '-lgomp')} now {libomp()} call 0 region call 0 start_idle_thread"
+@pytest.mark.parametrize("used", ["libgomp", "libomp"])
+def test_a_runtime_that_never_starts_is_not_missed(used):
+    library = module("a.so", "-lgomp" if used == "libgomp" else libomp())
+    unused = shutil.copy(libomp(), "./libiomp5.so")
+    steps = f"now {library} now {unused} call 0 region call 0 start_idle_thread"
     check_observed(host(steps, "3"), 1)
 
 

@@ -107,7 +107,7 @@ bool wp_has_static_libgomp(void)
 }
 
 typedef struct {
-    bool has_other_threads, is_missed;
+    bool has_live_threads, has_other_threads, is_missed; /* the others may have ended */
     wp_error *reason;
 } verdict;
 
@@ -145,26 +145,27 @@ static void inspect_start_hook(const char *name, void **slot, void *context)
                                                   *slot != wp_module_symbol(hook->runtime, name));
 }
 
-/* A runtime with OMPT asks for a tool as it starts, so one that has not asked has no threads. */
-static bool is_unstarted(const wp_modules *modules, const wp_loaded_module *runtime)
+/* Whether wattpath hears of the runtime's start, when it asks for a tool. */
+static bool asks_for_tool(const wp_modules *modules, const wp_loaded_module *runtime)
 {
     const char *tools = getenv("OMP_TOOL");
     start_hook hook = {runtime, wp_modules_at(modules, &wp_openmp_coverage)};
     wp_module_visit_imports(runtime, inspect_start_hook, &hook);
-    return hook.asks_wattpath && (!tools || !*tools || strcasecmp(tools, "enabled") == 0) &&
-           atomic_load(&wp_openmp_coverage.tool_requests) == 0;
+    return hook.asks_wattpath && (!tools || !*tools || strcasecmp(tools, "enabled") == 0);
 }
 
 static bool misses_other_runtime(const wp_modules *modules, wp_error *reason)
 {
     bool has_ompt = atomic_load(&wp_openmp_coverage.has_ompt);
     bool is_any_observed = has_ompt || atomic_load(&wp_openmp_coverage.has_gomp_team);
-    int count = 0;
+    int count = 0, requests = atomic_load(&wp_openmp_coverage.tool_requests);
     for (const wp_loaded_module *module = modules->first; module < modules->end; module++) {
         bool is_runtime = is_named_as_runtime(module->path) ||
                           (!is_any_observed && wp_module_symbol(module, "omp_get_num_threads"));
-        if (!is_runtime || wp_is_libgomp(module) || is_unstarted(modules, module) ||
-            ++count <= has_ompt)
+        if (!is_runtime || wp_is_libgomp(module))
+            continue;
+        bool may_have_started = !asks_for_tool(modules, module) || requests-- > 0;
+        if (!may_have_started || ++count <= has_ompt)
             continue;
         if (wp_openmp_is_wanted())
             wp_fail(reason, "The OpenMP runtime in %.100s %s.", name_of(module),
@@ -195,7 +196,7 @@ static void judge(const wp_modules *modules, void *context)
         misses_libgomp(modules, result) ||
         (result->has_other_threads &&
          (dl_iterate_phdr(look_for_static, result->reason) ||
-          misses_other_runtime(modules, result->reason) ||
+          (result->has_live_threads && misses_other_runtime(modules, result->reason)) ||
           wp_find_mapping(is_in_other_namespace, &(namespace_search){modules, result->reason})));
 }
 
@@ -212,7 +213,7 @@ bool wp_openmp_is_missed(int64_t threads_beyond_main, int64_t threads_unknown, w
     bool is_any_observed =
         atomic_load(&wp_openmp_coverage.has_ompt) || atomic_load(&wp_openmp_coverage.has_gomp_team);
     bool has_live_threads = (is_any_observed ? threads_unknown : threads_beyond_main) > 0;
-    verdict result = {has_live_threads || has_ended_threads(), false, reason};
+    verdict result = {has_live_threads, has_live_threads || has_ended_threads(), false, reason};
     wp_modules_examine(judge, &result);
     return result.is_missed;
 }

@@ -176,17 +176,22 @@ static void bind_new(const wp_modules *modules, void *context)
 {
     request *call = context;
     open_scope(call, modules);
-    if (!wp_gomp_provider_at_start(&call->scope, WP_GOMP_barrier))
-        bind_modules(call);
+    bind_modules(call);
 }
 
 void wp_gomp_bind_new_modules(const wp_modules *modules, size_t first)
 {
-    bool has_runtime = false;
-    for (const wp_loaded_module *module = modules->first; module < modules->end; module++)
+    static bool has_runtime;
+    for (const wp_loaded_module *module = modules->first + first; module < modules->end; module++)
         has_runtime = has_runtime || wp_module_symbol(module, WP_GOMP_LANDMARK);
-    if (has_runtime)
-        examine(bind_new, &(request){.first = first});
+    if (!has_runtime)
+        return;
+    request call = {.first = first};
+    open_scope(&call, modules);
+    if (wp_gomp_provider_at_start(&call.scope, WP_GOMP_barrier))
+        return;
+    examine(bind_new, &call);
+    wp_gomp_hold_runtimes(modules, first);
 }
 
 /* The function of a region or a task is in the module that calls, even after a tail call. */

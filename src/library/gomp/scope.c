@@ -1,6 +1,7 @@
 #include "library/gomp/scope.h"
 
 #include "library/gomp/exports.h"
+#include "library/symbols.h"
 
 void wp_gomp_scope_open(wp_gomp_scope *scope, const wp_modules *modules)
 {
@@ -92,4 +93,34 @@ const wp_loaded_module *wp_gomp_provider(wp_gomp_scope *scope, const wp_loaded_m
         local = NULL;
     bool came_too_late = !found.is_lazy && local && global > caller && global > local;
     return provides(global, entry) && !came_too_late ? global : local ? local : first;
+}
+
+static void note_openmp(const char *name, void **slot, void *uses_openmp)
+{
+    (void)slot;
+    *(bool *)uses_openmp |= wp_is_openmp_symbol(name);
+}
+
+static bool borrows(const wp_loaded_module *module, const wp_loaded_module *runtime)
+{
+    bool uses_openmp = false;
+    if (module != runtime && !wp_module_depends_on(module, runtime))
+        wp_module_visit_imports(module, note_openmp, &uses_openmp);
+    return uses_openmp;
+}
+
+void wp_gomp_hold_runtimes(const wp_modules *modules, size_t first_new)
+{
+    const wp_loaded_module *runtime = first_provider(modules->first, modules->end, WP_GOMP_barrier);
+    if (!runtime)
+        return;
+    bool is_shared = first_provider(runtime + 1, modules->end, WP_GOMP_barrier);
+    /* A module that is bound lazily may get a runtime that comes after it. */
+    const wp_loaded_module *module = modules->first + first_new;
+    for (module = runtime < module ? module : modules->first; module < modules->end; module++)
+        is_shared =
+            is_shared || (!wp_module_symbol(module, "wp_runtime") && borrows(module, runtime));
+    for (; is_shared && runtime;
+         runtime = first_provider(runtime + 1, modules->end, WP_GOMP_barrier))
+        wp_symbol_in(runtime->path, WP_GOMP_LANDMARK);
 }

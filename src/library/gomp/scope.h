@@ -24,3 +24,9 @@ const wp_loaded_module *wp_gomp_provider_at_start(const wp_gomp_scope *scope, wp
 /* The one for a caller, which may be NULL. NULL if there is none, or it sets `needs_global`. */
 const wp_loaded_module *wp_gomp_provider(wp_gomp_scope *scope, const wp_loaded_module *caller,
                                          wp_gomp_entry entry);
+
+/*
+ * The loader keeps a runtime loaded for a module that it has bound to it, even one that does not
+ * depend on it. It knows nothing of wattpath's bindings, so this does that. Only within dlopen.
+ */
+void wp_gomp_hold_runtimes(const wp_modules *modules, size_t first_new);

@@ -5,5 +5,12 @@
 int MPI_Init(int *count, char ***words)
 {
     fputs("the tool has started\n", stderr);
-    return ((int (*)(int *, char ***))dlsym(RTLD_NEXT, "MPI_Init"))(count, words);
+#ifdef BUILDS_NAME
+    const char *volatile call = "Init";
+    char name[32];
+    snprintf(name, sizeof name, "MPI_%s", call);
+#else
+    const char *name = "MPI_Init";
+#endif
+    return ((int (*)(int *, char ***))dlsym(RTLD_NEXT, name))(count, words);
 }
