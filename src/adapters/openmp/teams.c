@@ -80,9 +80,14 @@ static void await_arrivals(const wp_team *team, unsigned size, unsigned index, u
 
 void wp_team_join(wp_omp_thread *self)
 {
+    wp_team *team = self->led;
+    /* The workers have read these, and the leader is about to write them again. */
+    if (team) {
+        wp_prefetch_to_write(team->joined_ns);
+        wp_prefetch_to_write(&team->fork);
+    }
     wp_thread *books = wp_omp_books(self);
     int64_t now_ns = wp_omp_now_ns(books);
-    wp_team *team = self->led;
     if (!team || self->missing_teams) {
         self->missing_teams -= self->missing_teams > 0;
         wp_omp_leave_runtime(self, books, now_ns);

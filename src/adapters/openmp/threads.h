@@ -52,7 +52,8 @@ struct wp_task {
     /* Implicit tasks only. */
     struct wp_task *outer; /* the implicit task that its thread was in before */
     wp_team *team;
-    unsigned index, size, barriers;
+    unsigned index, barriers;
+    unsigned size;  /* of the team; 0 for a worker of libgomp until its first barrier */
     unsigned loops; /* so far, the ordered ones at least; the same on all threads */
     wp_gomp_member gomp;
 };

@@ -17,7 +17,8 @@ static void enter_team(wp_omp_thread *self, wp_team *team, unsigned index)
 {
     const wp_gomp_runtime *runtime = team->gomp.runtime;
     int level = runtime->level();
-    unsigned size = (unsigned)runtime->team_size();
+    /* A worker asks at its first barrier: the answer is in a line that the leader has written. */
+    unsigned size = index == 0 ? (unsigned)runtime->team_size() : 0;
     wp_team_enter(self, team, size, index);
     wp_task *task = self->implicit;
     if (WP_UNLIKELY(task->team != team))
@@ -53,6 +54,12 @@ static void run_member(void *argument)
     wp_team *team = WP_CONTAINER_OF(argument, wp_team, gomp);
     __builtin_prefetch(&team->fork);
     unsigned index = (unsigned)team->gomp.runtime->thread_number();
+    /* The leader has had these lines since the last region. Their misses overlap that of the fork.
+     */
+    if (index) {
+        __builtin_prefetch(&team->joined_ns[index]);
+        wp_prefetch_to_write(&team->seats[index]);
+    }
     wp_omp_thread *self = index == 0 ? wp_omp_this_thread : take_seat(team, index);
     if (WP_LIKELY(self))
         enter_team(self, team, index);
@@ -162,8 +169,11 @@ typedef enum {
 WP_INLINE uintptr_t meet(wp_gomp_call *call, int construct, barrier_result meaning)
 {
     wp_omp_thread *self = wp_gomp_thread();
-    if (WP_UNLIKELY(!wp_gomp_membership(self, call->runtime)))
+    wp_task *member = wp_gomp_membership(self, call->runtime);
+    if (WP_UNLIKELY(!member))
         return wp_gomp_forward_word(call);
+    if (!member->size)
+        member->size = (unsigned)call->runtime->team_size();
     wp_barrier_arrive(self, wp_gomp_wait(self, call, construct));
     uintptr_t result = wp_gomp_forward_word(call);
     if (meaning == CANCELLED_IF_TRUE && wp_gomp_is_true(result))
