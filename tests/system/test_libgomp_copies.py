@@ -232,6 +232,13 @@ def test_a_runtime_that_never_starts_is_not_missed(used):
     check_observed(host(steps, "3"), 1)
 
 
+def test_an_offloading_plugin_is_no_runtime():
+    empty = compile_program("gcc", "libgomp/new_entry.c", "-shared", "-fPIC")
+    plugin = shutil.copy(empty, "./libgomp-plugin-nvptx.so.1")
+    steps = f"now {module('a.so', '-lgomp')} now {plugin} call 0 region call 0 start_idle_thread"
+    check_observed(host(steps, "3"), 1)
+
+
 @needs_ompt
 def test_a_runtime_that_takes_no_tool_is_missed():
     steps = f"now {module('a.so', '-lgomp')} now {module('b.so', libomp())}"

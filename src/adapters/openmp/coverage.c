@@ -18,11 +18,11 @@ static const char *name_of(const wp_loaded_module *module)
     return *module->path ? basename(module->path) : program_invocation_short_name;
 }
 
-/* Python's wheels put a hash into the names of the copies that they bring. */
+/* Python's wheels put a hash into the names of their copies. GCC's plugins are for offloading. */
 static bool is_named_as_runtime(const char *path)
 {
-    return fnmatch("lib@(gomp|omp|iomp5|nvomp|craymp)@(.so*|-*)", basename(path), FNM_EXTMATCH) ==
-           0;
+    static const char pattern[] = "lib@(@(gomp|omp|nvomp|craymp)@(.so*|-!(plugin-*))|iomp5*)";
+    return fnmatch(pattern, basename(path), FNM_EXTMATCH) == 0;
 }
 
 typedef struct {
