@@ -36,13 +36,3 @@ WP_INLINE void wp_prefetch_for_writing(const void *address)
     __builtin_prefetch(address, 1);
 #endif
 }
-
-/* Takes a line from other cores' caches ahead of a write. On x86 the builtin only asks to read. */
-WP_INLINE void wp_prefetch_to_write(const void *address)
-{
-#if defined(__x86_64__)
-    __asm__("prefetchw %a0" : : "p"(address));
-#else
-    __builtin_prefetch(address, 1);
-#endif
-}

@@ -126,6 +126,11 @@ void *wp_module_versioned_symbol(const wp_loaded_module *module, const char *nam
     return NULL;
 }
 
+bool wp_module_is_wattpath(const wp_loaded_module *module)
+{
+    return module && wp_module_symbol(module, "wp_runtime");
+}
+
 /* strncasecmp would follow the program's locale. */
 static bool begins_with(const char *name, const char *prefix)
 {

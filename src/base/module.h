@@ -30,6 +30,9 @@ void *wp_module_symbol(const wp_loaded_module *module, const char *name);
 void *wp_module_versioned_symbol(const wp_loaded_module *module, const char *name,
                                  const char *version);
 
+/* Whether it is one of wattpath's preloaded libraries. False for NULL. */
+bool wp_module_is_wattpath(const wp_loaded_module *module);
+
 /* Whether it has the loader look a symbol up, even one that it defines. */
 bool wp_module_imports(const wp_loaded_module *module, const char *name);
 

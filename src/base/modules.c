@@ -89,7 +89,7 @@ static const wp_loaded_module *find_named(const wp_modules *modules, const char 
 }
 
 /* They follow each other, up to the last that any of them needs. */
-const wp_loaded_module *wp_modules_end_of_start(const wp_modules *modules)
+static size_t count_at_start(const wp_modules *modules)
 {
     const wp_loaded_module *last = modules->first;
     const char *name;
@@ -98,7 +98,15 @@ const wp_loaded_module *wp_modules_end_of_start(const wp_modules *modules)
             const wp_loaded_module *needed = find_named(modules, name);
             last = needed && needed > last ? needed : last;
         }
-    return last + 1;
+    return (size_t)(last + 1 - modules->first);
+}
+
+const wp_loaded_module *wp_modules_end_of_start(const wp_modules *modules)
+{
+    static _Atomic size_t count;
+    if (!count)
+        count = count_at_start(modules);
+    return modules->first + count;
 }
 
 static void add_to_scope(wp_local_scope *scope, const wp_loaded_module *module)

@@ -19,7 +19,7 @@ static void rebind_import(const char *name, void **slot, void *context)
         return;
     const void *forwarder = dlsym(RTLD_DEFAULT, name);
     const wp_loaded_module *first = wp_modules_at(work->modules, forwarder);
-    if (!first || !wp_module_symbol(first, "wp_runtime"))
+    if (!wp_module_is_wattpath(first))
         return;
     const wp_loaded_module *local = wp_local_scope_find(work, name);
     const wp_loaded_module *global = wp_modules_at(work->modules, dlsym(RTLD_NEXT, name));
@@ -46,7 +46,7 @@ static void rebind_import_at_start(const char *name, void **slot, void *context)
         return;
     const wp_loaded_module *meant = work->modules->first;
     while (meant < work->modules->end &&
-           (!wp_module_symbol(meant, name) || wp_module_symbol(meant, "wp_runtime")))
+           (!wp_module_symbol(meant, name) || wp_module_is_wattpath(meant)))
         meant++;
     if (meant < work->modules->end && meant > own && wp_is_dummy_mpi(meant))
         wp_module_bind(work->caller, slot, wp_module_symbol(meant, name));
@@ -61,7 +61,7 @@ void wp_bind_dummy_callers(const wp_modules *modules, size_t first)
         return;
     for (const wp_loaded_module *caller = modules->first + first; caller < modules->end; caller++) {
         wp_local_scope scope = {modules, caller};
-        if (!wp_module_symbol(caller, "wp_runtime"))
+        if (!wp_module_is_wattpath(caller))
             wp_module_visit_imports(caller, first ? rebind_import : rebind_import_at_start, &scope);
         wp_local_scope_release(&scope);
     }

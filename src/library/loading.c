@@ -13,12 +13,14 @@ static struct {
     unsigned long long loads; /* as the loader counts them, by the latest dlopen */
 } seen;
 
+/* Within wp_modules_examine, for its lock. That list is released afterwards, so this has its own.
+ */
 static void prepare_start(const wp_modules *modules, void *unused)
 {
-    (void)unused;
+    (void)modules, (void)unused;
     if (!wp_modules_list(&seen.start))
         return;
-    seen.start.end = seen.start.first + (wp_modules_end_of_start(modules) - modules->first);
+    seen.start.end = wp_modules_end_of_start(&seen.start);
     const wp_loaded_module *own = wp_modules_at(&seen.start, &seen);
     seen.next_hook = own ? wp_modules_symbol_after(&seen.start, own, "__gmon_start__") : NULL;
     wp_clear_weak_references(&seen.start, 0);

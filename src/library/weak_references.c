@@ -21,11 +21,6 @@ typedef struct {
     bool is_at_start;
 } search;
 
-static bool is_wattpath(const wp_loaded_module *module)
-{
-    return module && wp_module_symbol(module, "wp_runtime");
-}
-
 /* Of two wattpath libraries, the first finds the second, and the second finds out. */
 static bool is_defined(search *work, const char *name)
 {
@@ -42,7 +37,7 @@ static bool is_defined(search *work, const char *name)
 static void clear_if_undefined(const char *name, void **slot, void *context)
 {
     search *work = context;
-    if (is_passed_on(name) && is_wattpath(wp_modules_at(work->scope.modules, *slot)) &&
+    if (is_passed_on(name) && wp_module_is_wattpath(wp_modules_at(work->scope.modules, *slot)) &&
         !is_defined(work, name))
         wp_module_bind(work->scope.caller, slot, NULL);
 }

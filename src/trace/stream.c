@@ -1,11 +1,11 @@
 #include "trace/stream.h"
 
 #include "base/limits.h"
+#include "base/pages.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 _Static_assert(offsetof(wp_trace_stream, records) ==
@@ -116,9 +116,8 @@ wp_trace_stream *wp_trace_stream_open(int32_t thread)
     interruptions before;
     lock(&before);
     /* Freeing so large a block would change when the program's own malloc maps memory. */
-    wp_trace_stream *stream =
-        mmap(NULL, sizeof *stream, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (stream != MAP_FAILED) {
+    wp_trace_stream *stream = wp_pages_take(sizeof *stream);
+    if (stream) {
         atomic_fetch_sub(&streams.spare, 1);
         stream->map = streams.map;
         stream->chunk_number = 1;
@@ -126,7 +125,7 @@ wp_trace_stream *wp_trace_stream_open(int32_t thread)
         wp_list_append(&streams.open, &stream->link);
     }
     unlock(&before);
-    return stream == MAP_FAILED ? NULL : stream;
+    return stream;
 }
 
 static void empty(wp_trace_stream *stream)
@@ -162,6 +161,6 @@ void wp_trace_stream_close(wp_trace_stream *stream)
             wp_list_remove(&streams.open, &stream->link);
         unlock(&before);
     }
-    munmap(stream, sizeof *stream);
+    wp_pages_give_back(stream, sizeof *stream);
     atomic_fetch_add(&streams.spare, 1);
 }

@@ -86,8 +86,8 @@ static bool holds_static_libgomp(const wp_loaded_module *module)
 {
     return !is_named_as_runtime(module->path) &&
            wp_module_imports(module, "pthread_attr_setaffinity_np") &&
-           wp_module_has_text(module, "GOMP_SPINCOUNT") &&
-           !wp_module_symbol(module, "wp_runtime") && !(wp_is_libgomp(module) && *module->path);
+           wp_module_has_text(module, "GOMP_SPINCOUNT") && !wp_module_is_wattpath(module) &&
+           !(wp_is_libgomp(module) && *module->path);
 }
 
 static int look_for_static(struct dl_phdr_info *object, size_t size, void *reason)

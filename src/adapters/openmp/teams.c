@@ -83,8 +83,8 @@ void wp_team_join(wp_omp_thread *self)
     wp_team *team = self->led;
     /* The workers have read these, and the leader is about to write them again. */
     if (team) {
-        wp_prefetch_to_write(team->joined_ns);
-        wp_prefetch_to_write(&team->fork);
+        wp_prefetch_for_writing(team->joined_ns);
+        wp_prefetch_for_writing(&team->fork);
     }
     wp_thread *books = wp_omp_books(self);
     int64_t now_ns = wp_omp_now_ns(books);

@@ -37,7 +37,7 @@ static wp_gomp_runtime describe(const wp_loaded_module *provider, const wp_loade
 static bool observes(const wp_modules *modules)
 {
     const wp_loaded_module *first = modules->first;
-    while (first < modules->end && !wp_module_symbol(first, "wp_runtime"))
+    while (first < modules->end && !wp_module_is_wattpath(first))
         first++;
     return first < modules->end && wp_module_holds(first, (const void *)observes) &&
            wp_openmp_is_wanted() && !wp_openmp_keeps_libgomp();

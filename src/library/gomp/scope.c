@@ -5,19 +5,16 @@
 
 void wp_gomp_scope_open(wp_gomp_scope *scope, const wp_modules *modules)
 {
-    static size_t count_at_start;
-    if (!count_at_start)
-        count_at_start = (size_t)(wp_modules_end_of_start(modules) - modules->first);
     scope->modules = modules;
     scope->own = wp_modules_at(modules, (const void *)wp_gomp_scope_open);
-    scope->end_of_start = modules->first + count_at_start;
+    scope->end_of_start = wp_modules_end_of_start(modules);
     scope->needs_global = false;
 }
 
 /* A second library of wattpath's has the entry points too, but does not measure. */
 static bool provides(const wp_loaded_module *module, wp_gomp_entry entry)
 {
-    return module && wp_gomp_definition(module, entry) && !wp_module_symbol(module, "wp_runtime");
+    return module && wp_gomp_definition(module, entry) && !wp_module_is_wattpath(module);
 }
 
 static const wp_loaded_module *first_provider(const wp_loaded_module *module,
@@ -118,8 +115,7 @@ void wp_gomp_hold_runtimes(const wp_modules *modules, size_t first_new)
     /* A module that is bound lazily may get a runtime that comes after it. */
     const wp_loaded_module *module = modules->first + first_new;
     for (module = runtime < module ? module : modules->first; module < modules->end; module++)
-        is_shared =
-            is_shared || (!wp_module_symbol(module, "wp_runtime") && borrows(module, runtime));
+        is_shared = is_shared || (!wp_module_is_wattpath(module) && borrows(module, runtime));
     for (; is_shared && runtime;
          runtime = first_provider(runtime + 1, modules->end, WP_GOMP_barrier))
         wp_symbol_in(runtime->path, WP_GOMP_LANDMARK);

@@ -33,11 +33,12 @@ uintptr_t wp_gomp_doacross_loop(wp_gomp_call *call)
 {
     wp_task *task = wp_gomp_membership(wp_gomp_thread(), call->runtime);
     unsigned depth = (unsigned)call->words[0];
-    if (task && call->runtime->team_size() > 1 && depth > WP_GOMP_DOACROSS_DEPTH)
-        wp_omp_miss_doacross();
     if (task) {
+        bool may_wait = call->runtime->team_size() > 1;
+        if (may_wait && depth > WP_GOMP_DOACROSS_DEPTH)
+            wp_omp_miss_doacross();
         wp_gomp_member *loop = &task->gomp;
-        loop->depth = call->runtime->team_size() > 1 && depth <= WP_GOMP_DOACROSS_DEPTH ? depth : 0;
+        loop->depth = may_wait && depth <= WP_GOMP_DOACROSS_DEPTH ? depth : 0;
         memcpy(loop->counts, (const void *)call->words[1], loop->depth * sizeof *loop->counts);
         uint64_t iterations = 1;
         for (unsigned level = 0; level < loop->depth; level++)

@@ -58,7 +58,7 @@ static void run_member(void *argument)
      */
     if (index) {
         __builtin_prefetch(&team->joined_ns[index]);
-        wp_prefetch_to_write(&team->seats[index]);
+        wp_prefetch_for_writing(&team->seats[index]);
     }
     wp_omp_thread *self = index == 0 ? wp_omp_this_thread : take_seat(team, index);
     if (WP_LIKELY(self))
