@@ -41,6 +41,7 @@ typedef struct {
     bool quiet;
     bool stopped;
     bool trace;
+    bool exact_path;
     int64_t checkpoint_ns; /* 0 is never */
     bool keep_libgomp;
     char sysfs[PATH_MAX];

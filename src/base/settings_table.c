@@ -15,6 +15,8 @@ const wp_setting wp_setting_table[] = {
      .help = "measure nothing until the first start marker"},
     {"trace", .type = WP_SETTING_FLAG, FIELD(trace),
      .help = "record every MPI call and power sample"},
+    {"exact-path", .type = WP_SETTING_FLAG, FIELD(exact_path),
+     .help = "follow the critical path throughout, whatever that costs"},
     {"checkpoint", .type = WP_SETTING_DURATION, FIELD(checkpoint_ns), .most = 1e6,
      .fallback = "30s", .help = "time between saves while the job runs; 0 for none"},
     {"keep-libgomp", .type = WP_SETTING_FLAG, FIELD(keep_libgomp),

@@ -7,20 +7,20 @@
 typedef struct {
     int64_t useful_ns;
     int64_t outside_openmp_ns;
-    wp_holders holders; /* of useful_ns */
+    /* These two go with useful_ns. The first may name a point that its path went through. */
+    uint64_t reference;
+    wp_holders holders;
 } wp_chain;
 
 WP_INLINE void wp_chain_merge(wp_chain *chain, const wp_chain *other)
 {
     if (other->useful_ns > chain->useful_ns) {
         chain->useful_ns = other->useful_ns;
+        chain->reference = other->reference;
         chain->holders = other->holders;
     }
     chain->outside_openmp_ns = WP_MAX(chain->outside_openmp_ns, other->outside_openmp_ns);
 }
 
-/* A chain on its way to a thread that waits for a message or a collective. */
-typedef struct {
-    uint64_t key; /* says for which */
-    wp_chain chain;
-} wp_mail;
+/* Names a chain that is still on its way: see deferred.h. 0 is none. */
+typedef uint32_t wp_step_id;

@@ -308,6 +308,8 @@ static void write_node(wp_writer *writer)
 
 static void deliver_results(void)
 {
+    if (wp_this_job.settle_chains)
+        wp_this_job.settle_chains();
     wp_this_job.world.ops->barrier(&wp_this_job.world);
     int64_t elapsed_ns = wp_ledger_latest_ns(wp_runtime.ledger);
     wp_this_job.world.ops->maximum(&wp_this_job.world, &elapsed_ns, 1);

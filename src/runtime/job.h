@@ -12,7 +12,10 @@ typedef struct {
     wp_group leaders;      /* the first rank of each node; valid only on those */
     char mpi_library[128]; /* empty in a job without MPI */
     bool threaded;         /* several threads may call MPI */
-    bool mpi_unobserved;   /* set at the end of such a job, if the process did use MPI */
+    /* Collective, before the ledgers are read. Brings in the chains that run behind. May be NULL.
+     */
+    void (*settle_chains)(void);
+    bool mpi_unobserved; /* set at the end of such a job, if the process did use MPI */
 
     /* wp_job_open fills in the rest. */
     bool keeps_results;

@@ -38,7 +38,11 @@ typedef struct wp_thread {
     /* How far each chain is ahead of the thread's own stopwatch. Only a merge changes these. */
     _Atomic int64_t useful_lead_ns, outside_openmp_lead_ns;
     _Atomic int64_t rank_lead_ns; /* of the chain that only OpenMP merges, over `useful` */
-    wp_holders holders;           /* the first lacks the credit for the chain's present length */
+    uint64_t reference;
+    wp_holders holders; /* the first lacks the credit for the chain's present length */
+    wp_step_id step;    /* what its chain has yet to learn from other ranks */
+    /* What its waits would have added to the two leads while the path was not followed. */
+    _Atomic int64_t estimated_useful_ns, estimated_outside_openmp_ns;
     _Atomic wp_offset next, first_tally, first_site;
     _Atomic int32_t tid; /* 0 once it has ended */
     _Atomic int32_t first_cpu;
@@ -51,6 +55,7 @@ typedef struct wp_thread {
     struct wp_presence *holder; /* the thread that has this place now, if any */
     bool is_reserved;           /* for wp_runtime_take_place, when its thread ends */
     wp_map sites;
+    struct wp_thread_waits *waits; /* in MPI */
     wp_tally *tallies[WP_CALL_COUNT];
 } wp_thread;
 
@@ -65,6 +70,9 @@ typedef struct {
     wp_segment_name functions; /* of the function profile */
     _Atomic bool has_functions;
     _Atomic int64_t missed_clocks;
+    /* The job has followed the critical path only in windows. The next two hold once it ends. */
+    _Atomic bool estimates;
+    _Atomic int64_t followed_ns, uncertainty_ns;
     _Atomic bool overflowed, openmp_unobserved, regions_refused;
     char unobserved_reason[256];            /* set before openmp_unobserved is */
     _Atomic bool unmodelled[WP_CALL_COUNT]; /* beyond those that always are */
@@ -91,6 +99,8 @@ typedef struct {
 } wp_rank_chains;
 
 wp_rank_chains wp_ledger_chains(wp_segment *segment, int64_t now_ns);
+/* The same without what is estimated of them. */
+WP_EXPORT wp_rank_chains wp_ledger_known_chains(wp_segment *segment, int64_t now_ns);
 
 WP_INLINE void wp_tally_add(wp_tally *tally, uint64_t bytes, int64_t time_ns)
 {
@@ -113,6 +123,7 @@ WP_INLINE wp_chain wp_thread_chain(const wp_thread *thread, int64_t now_ns)
         wp_stopwatch_read(&thread->useful, now_ns) + WP_PEEK(thread->useful_lead_ns),
         wp_stopwatch_read(&thread->outside_openmp, now_ns) +
             WP_PEEK(thread->outside_openmp_lead_ns),
+        thread->reference,
         thread->holders,
     };
     chain.holders.words[0] += wp_holder_credit(chain.useful_ns);
@@ -132,6 +143,7 @@ WP_INLINE void wp_thread_merge(wp_thread *thread, const wp_chain *awaited, int64
         return;
     WP_POKE(thread->useful_lead_ns, lead_ns);
     uint64_t tag = wp_holder_tag(thread->holders.words[0]);
+    thread->reference = awaited->reference;
     thread->holders = awaited->holders;
     wp_holders_pass(&thread->holders, tag, (uint64_t)awaited->useful_ns);
     thread->holders.words[0] -= wp_holder_credit(awaited->useful_ns);

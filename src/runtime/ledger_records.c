@@ -17,6 +17,10 @@ static void write_rank(wp_writer *writer, const wp_ledger *ledger, const wp_rank
         .openmp_unobserved = atomic_load(&ledger->openmp_unobserved),
     };
     wp_write(writer, &(wp_record){WP_RECORD_RANK, .rank = rank});
+    if (atomic_load(&ledger->estimates))
+        wp_write(writer, &(wp_record){WP_RECORD_ESTIMATE,
+                                      .estimate = {WP_MIN(WP_PEEK(ledger->followed_ns), latest_ns),
+                                                   WP_PEEK(ledger->uncertainty_ns)}});
     if (rank.openmp_unobserved && *ledger->unobserved_reason)
         wp_write_note(writer, ledger->unobserved_reason);
 }

@@ -1,7 +1,7 @@
 #include "runtime/mailbox.h"
 
 typedef struct {
-    wp_bell bell;
+    wp_node_times times;
     _Alignas(WP_CACHE_LINE) _Atomic wp_offset doors[];
 } lobby;
 
@@ -21,9 +21,9 @@ wp_mailbox wp_mailbox_open(wp_segment *segment, size_t ranks, size_t from, size_
     return (wp_mailbox){.segment = segment, .door = &root->doors[to * ranks + from]};
 }
 
-wp_bell *wp_mailboxes_bell(wp_segment *segment)
+wp_node_times *wp_mailboxes_times(wp_segment *segment)
 {
-    return &((lobby *)wp_segment_at(segment, WP_SEGMENT_ROOT))->bell;
+    return &((lobby *)wp_segment_at(segment, WP_SEGMENT_ROOT))->times;
 }
 
 /* Puts a new chunk behind `link`. The first of a ring leads back to itself. */
@@ -65,8 +65,9 @@ bool wp_mailbox_put(wp_mailbox *box, const wp_mail *mail)
     }
     slot->mail = *mail;
     atomic_store_explicit(&slot->number, ++box->count, memory_order_release);
-    /* The reader has had this line, and a store that waits for it would hold up the message. */
-    wp_prefetch_for_writing(&box->chunk->slots[box->index]);
+    /* The reader has had these lines, and a store that waits for them would hold up the message. */
+    for (size_t at = 0; at < sizeof *slot; at += WP_CACHE_LINE)
+        wp_prefetch_for_writing((char *)&box->chunk->slots[box->index] + at);
     return true;
 }
 

@@ -8,12 +8,22 @@
 #include "base/segment.h"
 #include "runtime/chain.h"
 
+/* A chain on its way to a rank that waits for a message or a collective. */
+typedef struct {
+    uint64_t key; /* says for which */
+    int64_t window_ns, entered_ns;
+    uint32_t number, reply;
+    uint8_t counter, marks;
+    bool is_announcement;
+    wp_chain chain;
+} wp_mail;
+
 typedef struct {
     _Alignas(WP_CACHE_LINE) _Atomic uint32_t number; /* of the mail in it, counting from 1 */
     wp_mail mail;
 } wp_mail_slot;
 
-enum { WP_CHUNK_SLOTS = 31 };
+enum { WP_CHUNK_SLOTS = 15 };
 
 typedef struct {
     _Atomic wp_offset next;
@@ -35,9 +45,13 @@ wp_segment *wp_mailboxes_create(size_t ranks);
 /* `from` and `to` number the processes of the node. */
 wp_mailbox wp_mailbox_open(wp_segment *segment, size_t ranks, size_t from, size_t to);
 
-/* A count that any process of the node may raise, to get the attention of all. */
-typedef _Atomic uint32_t wp_bell;
-wp_bell *wp_mailboxes_bell(wp_segment *segment);
+/* What the processes of a node have in common. Any of them may raise either figure. */
+typedef struct {
+    _Atomic int64_t clock_offset_ns; /* of the job's clock from the monotonic one */
+    _Atomic int64_t window_ns;       /* when the latest window of following begins */
+} wp_node_times;
+
+wp_node_times *wp_mailboxes_times(wp_segment *segment);
 
 /* False, and the mail is lost, if the segment is full. */
 bool wp_mailbox_put(wp_mailbox *box, const wp_mail *mail);

@@ -3,32 +3,20 @@
 #include <stdlib.h>
 
 enum {
-    /* Only mail that nobody claims gets near these; past them it costs accuracy, not memory. */
-    STASH_LIMIT = 1 << 20,
+    /* Past this many freed receives, they cost accuracy and not memory. */
     ABANDON_LIMIT = 1 << 16,
     /* The uncertain receives that one completion looks at in vain. */
     INQUIRY_LIMIT = 64
 };
-
-/* What is out of step under one envelope. It exists only while it holds something. */
-typedef struct {
-    wp_list receives; /* by order of posting */
-    wp_list chains;   /* by order of sending */
-} channel;
-
-typedef struct {
-    wp_link link;
-    wp_chain chain;
-} stashed_chain;
 
 static wp_receive *receive_at(wp_link *link)
 {
     return link ? WP_CONTAINER_OF(link, wp_receive, link) : NULL;
 }
 
-static channel *open_channel(wp_matcher *matcher, uint64_t key)
+static wp_list *open_channel(wp_matcher *matcher, uint64_t key)
 {
-    channel *found = wp_map_get(&matcher->channels, key);
+    wp_list *found = wp_map_get(&matcher->channels, key);
     if (found)
         return found;
     found = calloc(1, sizeof *found);
@@ -36,57 +24,6 @@ static channel *open_channel(wp_matcher *matcher, uint64_t key)
         return found;
     free(found);
     return NULL;
-}
-
-static void close_if_empty(wp_matcher *matcher, uint64_t key, const channel *open)
-{
-    if (!open->receives.first && !open->chains.first)
-        free(wp_map_remove(&matcher->channels, key));
-}
-
-static void stash(wp_matcher *matcher, const wp_mail *mail, bool in_front)
-{
-    stashed_chain *entry = matcher->stashed < STASH_LIMIT ? malloc(sizeof *entry) : NULL;
-    channel *target = entry ? open_channel(matcher, mail->key) : NULL;
-    if (!target) {
-        free(entry);
-        matcher->miss();
-        return;
-    }
-    entry->chain = mail->chain;
-    wp_list_insert(&target->chains, in_front ? NULL : target->chains.last, &entry->link);
-    matcher->stashed++;
-}
-
-bool wp_matcher_find(wp_matcher *matcher, uint64_t key, void *sender, wp_chain *chain)
-{
-    channel *source = wp_map_get(&matcher->channels, key);
-    if (source && source->chains.first) {
-        stashed_chain *entry = WP_CONTAINER_OF(source->chains.first, stashed_chain, link);
-        *chain = entry->chain;
-        wp_list_remove(&source->chains, &entry->link);
-        free(entry);
-        matcher->stashed--;
-        close_if_empty(matcher, key, source);
-        return true;
-    }
-    for (wp_mail mail; matcher->fetch(sender, &mail);) {
-        if (WP_LIKELY(mail.key == key)) {
-            *chain = mail.chain;
-            return true;
-        }
-        stash(matcher, &mail, false);
-    }
-    return false;
-}
-
-wp_chain wp_matcher_collect(wp_matcher *matcher, uint64_t key, void *sender)
-{
-    wp_chain chain;
-    if (WP_LIKELY(wp_matcher_find(matcher, key, sender, &chain)))
-        return chain;
-    matcher->miss();
-    return (wp_chain){0};
 }
 
 void wp_matcher_post(wp_matcher *matcher, wp_receive *receive)
@@ -105,16 +42,16 @@ void wp_matcher_withdraw(wp_matcher *matcher, wp_receive *receive)
         wp_list_remove(&matcher->uncertain, &receive->link);
     } else if (receive->state == WP_RECEIVE_QUEUED) {
         uint64_t key = wp_envelope_key(receive->envelope);
-        channel *queue = wp_map_get(&matcher->channels, key);
-        wp_list_remove(&queue->receives, &receive->link);
-        close_if_empty(matcher, key, queue);
+        wp_list *queue = wp_map_get(&matcher->channels, key);
+        wp_list_remove(queue, &receive->link);
+        if (!queue->first)
+            free(wp_map_remove(&matcher->channels, key));
     }
     receive->state = WP_RECEIVE_IDLE;
 }
 
-static void settle(wp_matcher *matcher, wp_receive *receive, wp_chain chain)
+static void settle(wp_matcher *matcher, wp_receive *receive)
 {
-    receive->chain = chain;
     receive->state = WP_RECEIVE_SETTLED;
     if (receive->abandoned) {
         matcher->abandoned--;
@@ -128,13 +65,12 @@ static void file(wp_matcher *matcher, wp_receive *receive)
     wp_list *list = &matcher->uncertain;
     receive->state = WP_RECEIVE_UNCERTAIN;
     if (!receive->uncertain) {
-        channel *queue = open_channel(matcher, wp_envelope_key(receive->envelope));
-        if (!queue) {
+        list = open_channel(matcher, wp_envelope_key(receive->envelope));
+        if (!list) {
             matcher->miss();
-            settle(matcher, receive, (wp_chain){0});
+            settle(matcher, receive);
             return;
         }
-        list = &queue->receives;
         receive->state = WP_RECEIVE_QUEUED;
     }
     wp_link *position = list->last;
@@ -249,10 +185,11 @@ static WP_COLD void serve_earlier(wp_matcher *matcher, wp_envelope envelope, uin
     }
     wp_receive *early;
     uint64_t key = wp_envelope_key(envelope);
-    for (channel *queue; (queue = wp_map_get(&matcher->channels, key)) &&
-                         (early = receive_at(queue->receives.first)) && early->order < order;) {
+    for (wp_list *queue; (queue = wp_map_get(&matcher->channels, key)) &&
+                         (early = receive_at(queue->first)) && early->order < order;) {
         wp_matcher_withdraw(matcher, early);
-        settle(matcher, early, wp_matcher_collect(matcher, key, sender));
+        matcher->serve(early, sender);
+        settle(matcher, early);
     }
 }
 
@@ -264,42 +201,24 @@ WP_INLINE void catch_up(wp_matcher *matcher, wp_envelope envelope, uint64_t orde
         serve_earlier(matcher, envelope, order, sender);
 }
 
-wp_chain wp_matcher_complete(wp_matcher *matcher, wp_receive *receive, void *sender)
+void wp_matcher_complete(wp_matcher *matcher, wp_receive *receive, void *sender)
 {
-    if (receive->state != WP_RECEIVE_SETTLED) {
-        wp_matcher_withdraw(matcher, receive);
-        catch_up(matcher, receive->envelope, receive->order, sender);
-        settle(matcher, receive,
-               wp_matcher_collect(matcher, wp_envelope_key(receive->envelope), sender));
-    }
-    return receive->chain;
+    if (receive->state == WP_RECEIVE_SETTLED)
+        return;
+    wp_matcher_withdraw(matcher, receive);
+    catch_up(matcher, receive->envelope, receive->order, sender);
+    matcher->serve(receive, sender);
+    settle(matcher, receive);
 }
 
-wp_chain wp_matcher_receive(wp_matcher *matcher, wp_envelope envelope, void *sender, bool consume)
+void wp_matcher_make_way(wp_matcher *matcher, wp_envelope envelope, void *sender)
 {
     catch_up(matcher, envelope, matcher->next_order, sender);
-    if (consume)
-        return wp_matcher_collect(matcher, wp_envelope_key(envelope), sender);
-    /* Another thread may have received the probed message by now. */
-    wp_mail mail = {.key = wp_envelope_key(envelope)};
-    if (wp_matcher_find(matcher, mail.key, sender, &mail.chain))
-        stash(matcher, &mail, true);
-    return mail.chain;
-}
-
-static void free_channel(void *value)
-{
-    channel *closed = value;
-    for (wp_link *link = closed->chains.first, *next; link; link = next) {
-        next = link->next;
-        free(WP_CONTAINER_OF(link, stashed_chain, link));
-    }
-    free(closed);
 }
 
 void wp_matcher_clear(wp_matcher *matcher)
 {
-    wp_map_clear(&matcher->channels, free_channel);
+    wp_map_clear(&matcher->channels, free);
     matcher->posted = matcher->uncertain = (wp_list){0};
-    matcher->stashed = matcher->abandoned = 0;
+    matcher->abandoned = 0;
 }

@@ -1,15 +1,14 @@
 /*
- * Pairs each received message with the chain that its sender mailed. MPI gives the nth message of
- * an envelope to the nth receive that was posted and ended up with that envelope, whichever
- * completes first; so does this. Receives that complete in order touch no table. One thread at a
- * time may use a matcher.
+ * Puts receives into the order of their messages. MPI gives the nth message of an envelope to the
+ * nth receive that was posted and ended up with that envelope, whichever completes first; so they
+ * are served with their chains in that order. Receives that complete in order touch no table. One
+ * thread at a time may use a matcher.
  */
 #pragma once
 
 #include "base/hash.h"
 #include "base/list.h"
 #include "base/map.h"
-#include "runtime/chain.h"
 
 enum { WP_ANY = -1 };
 
@@ -37,7 +36,6 @@ typedef struct {
     } state;
     bool abandoned;
     uint64_t order;
-    wp_chain chain; /* once settled */
     wp_link link;
 } wp_receive;
 
@@ -45,8 +43,8 @@ typedef enum { WP_FATE_UNKNOWN, WP_FATE_MATCHED, WP_FATE_CANCELLED } wp_fate;
 
 /* Set the hooks and zero the rest. */
 typedef struct {
-    /* The next mail on the way from `sender`; false if there is none. It may be from another. */
-    bool (*fetch)(void *sender, wp_mail *mail);
+    /* The receive has the next message of its envelope, which is from `sender`. */
+    void (*serve)(wp_receive *receive, void *sender);
     /* What has become of an uncertain receive. If it has matched, fills in `envelope`. */
     wp_fate (*inquire)(wp_receive *receive, wp_envelope *envelope);
     /* An abandoned receive is no longer needed. */
@@ -55,9 +53,9 @@ typedef struct {
     void (*miss)(void);
 
     wp_list posted, uncertain;
-    wp_map channels;
+    wp_map channels; /* for each envelope with receives out of step: their list */
     uint64_t next_order;
-    size_t stashed, abandoned;
+    size_t abandoned;
     /* Receives up to this order have overtaken uncertain ones; one bit for each's envelope. */
     uint64_t unproven_order, unproven_envelopes;
 } wp_matcher;
@@ -76,16 +74,10 @@ void wp_matcher_withdraw(wp_matcher *matcher, wp_receive *receive);
 /* Nobody will see it complete, yet it takes a message. `release` follows, maybe at once. */
 void wp_matcher_abandon(wp_matcher *matcher, wp_receive *receive);
 
-/* The chain for a receive that is complete and not uncertain. May be asked more than once. */
-wp_chain wp_matcher_complete(wp_matcher *matcher, wp_receive *receive, void *sender);
+/* Serves a receive that is complete and not uncertain, unless it has been served. */
+void wp_matcher_complete(wp_matcher *matcher, wp_receive *receive, void *sender);
 
-/* The chain for a blocking receive or, if `consume` is false, for a probe. */
-wp_chain wp_matcher_receive(wp_matcher *matcher, wp_envelope envelope, void *sender, bool consume);
-
-/* The next chain under a key that no posted receive can have, such as a collective's. */
-wp_chain wp_matcher_collect(wp_matcher *matcher, uint64_t key, void *sender);
-
-/* The same for a chain that need not be there. */
-bool wp_matcher_find(wp_matcher *matcher, uint64_t key, void *sender, wp_chain *chain);
+/* Serves all that come before a blocking receive or a probe, whose message is then the next. */
+void wp_matcher_make_way(wp_matcher *matcher, wp_envelope envelope, void *sender);
 
 void wp_matcher_clear(wp_matcher *matcher);

@@ -5,8 +5,13 @@
 enum { ROW_COUNT = 2048, ROW_LENGTH = 9 };
 
 typedef struct {
+    uint64_t key; /* 0 in a free one */
+    wp_chain chain;
+} keyed_chain;
+
+typedef struct {
     _Alignas(WP_CACHE_LINE) _Atomic bool busy;
-    wp_mail notices[ROW_LENGTH]; /* a free one has the key 0 */
+    keyed_chain notices[ROW_LENGTH];
 } row;
 
 wp_segment *wp_noticeboard_create(void)
@@ -31,7 +36,7 @@ static void release_row(row *taken)
     atomic_store_explicit(&taken->busy, false, memory_order_release);
 }
 
-static wp_mail *find(row *taken, uint64_t key)
+static keyed_chain *find(row *taken, uint64_t key)
 {
     for (int i = 0; i < ROW_LENGTH; i++)
         if (taken->notices[i].key == key)
@@ -42,11 +47,11 @@ static wp_mail *find(row *taken, uint64_t key)
 bool wp_notice_merge(wp_segment *board, uint64_t key, const wp_chain *chain)
 {
     row *taken = take_row(board, key);
-    wp_mail *notice = find(taken, key);
+    keyed_chain *notice = find(taken, key);
     if (notice)
         wp_chain_merge(&notice->chain, chain);
     else if ((notice = find(taken, 0)))
-        *notice = (wp_mail){key, *chain};
+        *notice = (keyed_chain){key, *chain};
     release_row(taken);
     return notice != NULL;
 }
@@ -54,7 +59,7 @@ bool wp_notice_merge(wp_segment *board, uint64_t key, const wp_chain *chain)
 bool wp_notice_read(wp_segment *board, uint64_t key, wp_chain *chain)
 {
     row *taken = take_row(board, key);
-    const wp_mail *notice = find(taken, key);
+    const keyed_chain *notice = find(taken, key);
     if (notice)
         *chain = notice->chain;
     release_row(taken);
@@ -64,8 +69,8 @@ bool wp_notice_read(wp_segment *board, uint64_t key, wp_chain *chain)
 void wp_notice_remove(wp_segment *board, uint64_t key)
 {
     row *taken = take_row(board, key);
-    wp_mail *notice = find(taken, key);
+    keyed_chain *notice = find(taken, key);
     if (notice)
-        *notice = (wp_mail){0};
+        *notice = (keyed_chain){0};
     release_row(taken);
 }

@@ -28,17 +28,57 @@ static void read_spans(wp_segment *segment, int64_t now_ns, int64_t spans_ns[WP_
     spans_ns[WP_SPAN_OUTSIDE_OPENMP] = chains.longest.outside_openmp_ns;
 }
 
-/* Adds the open visit. A chain can jump by time from before it, which is not the region's. */
-static void add_visit(wp_segment *segment, const wp_region *region, int64_t now_ns,
-                      int64_t totals_ns[WP_SPAN_COUNT])
+/* The begin or the end of a visit, as far as it was known at the time. */
+typedef struct {
+    wp_region *region;
+    int64_t useful_ns, outside_openmp_ns; /* of the marking thread's chain */
+    int64_t grown_ns[WP_SPAN_COUNT];      /* at the end, since the begin */
+} visit_mark;
+
+static void read_growth(wp_segment *segment, const wp_region *region, int64_t now_ns,
+                        int64_t grown_ns[WP_SPAN_COUNT])
 {
-    int64_t end_ns[WP_SPAN_COUNT];
-    read_spans(segment, now_ns, end_ns);
-    int64_t elapsed_ns = now_ns - WP_PEEK(region->begin_ns[WP_SPAN_ELAPSED]);
-    for (int span = 0; span < WP_SPAN_COUNT; span++) {
-        int64_t grown_ns = WP_MIN(end_ns[span] - WP_PEEK(region->begin_ns[span]), elapsed_ns);
-        totals_ns[span] += WP_MAX(grown_ns, 0);
-    }
+    read_spans(segment, now_ns, grown_ns);
+    for (int span = 0; span < WP_SPAN_COUNT; span++)
+        grown_ns[span] -= WP_PEEK(region->begin_ns[span]);
+}
+
+/* A chain can jump by time from before the visit, which is not the region's. */
+static int64_t part_of_visit(const wp_region *region, const int64_t grown_ns[WP_SPAN_COUNT],
+                             int span)
+{
+    int64_t own_ns = grown_ns[span] - WP_PEEK(region->late_ns[span]);
+    return WP_MAX(WP_MIN(own_ns, grown_ns[WP_SPAN_ELAPSED]), 0);
+}
+
+static void settle_begin(const wp_deferred *known, const void *data)
+{
+    const visit_mark *mark = data;
+    _Atomic int64_t *late_ns = mark->region->late_ns;
+    WP_POKE(late_ns[WP_SPAN_CRITICAL_PATH], known->chain.useful_ns - mark->useful_ns);
+    WP_POKE(late_ns[WP_SPAN_OUTSIDE_OPENMP],
+            known->chain.outside_openmp_ns - mark->outside_openmp_ns);
+}
+
+static void settle_end(const wp_deferred *known, const void *data)
+{
+    visit_mark mark = *(const visit_mark *)data;
+    mark.grown_ns[WP_SPAN_CRITICAL_PATH] += known->chain.useful_ns - mark.useful_ns;
+    mark.grown_ns[WP_SPAN_OUTSIDE_OPENMP] +=
+        known->chain.outside_openmp_ns - mark.outside_openmp_ns;
+    for (int span = WP_SPAN_CRITICAL_PATH; span < WP_SPAN_COUNT; span++)
+        atomic_fetch_add_explicit(&mark.region->total_ns[span],
+                                  part_of_visit(mark.region, mark.grown_ns, span),
+                                  memory_order_relaxed);
+}
+
+static void settle_mark(visit_mark *mark, wp_sequel *settle, const wp_thread *thread,
+                        int64_t now_ns)
+{
+    wp_deferred own = thread ? wp_thread_deferred(thread, now_ns) : (wp_deferred){0};
+    mark->useful_ns = own.chain.useful_ns;
+    mark->outside_openmp_ns = own.chain.outside_openmp_ns;
+    WP_WHEN_KNOWN(&own, settle, mark);
 }
 
 static void shift_shares(wp_segment *segment, wp_region *region, int64_t now_ns, int sign)
@@ -59,26 +99,29 @@ static void shift_shares(wp_segment *segment, wp_region *region, int64_t now_ns,
     }
 }
 
-void wp_region_open(wp_segment *segment, wp_region *region, int64_t now_ns)
+void wp_region_open(wp_segment *segment, wp_region *region, const wp_thread *thread, int64_t now_ns)
 {
     atomic_fetch_add(&region->version, 1);
     int64_t spans_ns[WP_SPAN_COUNT];
     read_spans(segment, now_ns, spans_ns);
     for (int span = 0; span < WP_SPAN_COUNT; span++)
         WP_POKE(region->begin_ns[span], spans_ns[span]);
+    settle_mark(&(visit_mark){region}, settle_begin, thread, now_ns);
     shift_shares(segment, region, now_ns, -1);
     WP_BUMP(region->visits, wp_stopwatch_runs(&wp_ledger_in(segment)->measured));
     WP_POKE(region->open, true);
     atomic_fetch_add(&region->version, 1);
 }
 
-void wp_region_close(wp_segment *segment, wp_region *region, int64_t now_ns)
+void wp_region_close(wp_segment *segment, wp_region *region, const wp_thread *thread,
+                     int64_t now_ns)
 {
     atomic_fetch_add(&region->version, 1);
-    int64_t visit_ns[WP_SPAN_COUNT] = {0};
-    add_visit(segment, region, now_ns, visit_ns);
-    for (int span = 0; span < WP_SPAN_COUNT; span++)
-        WP_BUMP(region->total_ns[span], visit_ns[span]);
+    visit_mark mark = {region};
+    read_growth(segment, region, now_ns, mark.grown_ns);
+    for (int span = 0; span < WP_SPAN_CRITICAL_PATH; span++)
+        WP_BUMP(region->total_ns[span], part_of_visit(region, mark.grown_ns, span));
+    settle_mark(&mark, settle_end, thread, now_ns);
     shift_shares(segment, region, now_ns, 1);
     WP_POKE(region->open, false);
     atomic_fetch_add(&region->version, 1);
@@ -90,10 +133,12 @@ static void read_once(wp_segment *segment, const wp_region *region, int64_t span
     const wp_ledger *ledger = wp_ledger_in(segment);
     int64_t now_ns = wp_ledger_latest_ns(ledger);
     bool open = WP_PEEK(region->open);
-    for (int span = 0; span < WP_SPAN_COUNT; span++)
-        spans_ns[span] = WP_PEEK(region->total_ns[span]);
+    int64_t grown_ns[WP_SPAN_COUNT];
     if (open)
-        add_visit(segment, region, now_ns, spans_ns);
+        read_growth(segment, region, now_ns, grown_ns);
+    for (int span = 0; span < WP_SPAN_COUNT; span++)
+        spans_ns[span] =
+            WP_PEEK(region->total_ns[span]) + (open ? part_of_visit(region, grown_ns, span) : 0);
 
     const wp_thread *thread = wp_follow(segment, &ledger->first_thread);
     const wp_region_share *share = wp_follow(segment, &region->first_share);

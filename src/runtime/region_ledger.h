@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "runtime/ledger.h"
+#include "runtime/deferred.h"
 
 enum { WP_REGION_NAME_LIMIT = 200, WP_REGION_LIMIT = 1024 };
 
@@ -28,13 +28,19 @@ typedef struct {
     _Atomic int64_t visits, unmatched_ends;
     _Atomic int64_t total_ns[WP_SPAN_COUNT]; /* of the visits that are over */
     _Atomic int64_t begin_ns[WP_SPAN_COUNT]; /* of the one that is not */
+    _Atomic int64_t late_ns[WP_SPAN_COUNT];  /* what a visit's begin has learnt afterwards */
     char name[];
 } wp_region;
 
-/* One thread at a time may change a ledger's regions. `now_ns` is the ledger's time. */
+/*
+ * One thread at a time may change a ledger's regions. `now_ns` is the ledger's time. If that thread
+ * has a place in the ledger, its chains count when they are known, which may be later.
+ */
 wp_region *wp_region_add(wp_segment *segment, const char *name);
-void wp_region_open(wp_segment *segment, wp_region *region, int64_t now_ns);
-void wp_region_close(wp_segment *segment, wp_region *region, int64_t now_ns);
+void wp_region_open(wp_segment *segment, wp_region *region, const wp_thread *thread,
+                    int64_t now_ns);
+void wp_region_close(wp_segment *segment, wp_region *region, const wp_thread *thread,
+                     int64_t now_ns);
 
 /*
  * Its figures so far, with the useful time of each of the first `count` threads. False if it kept

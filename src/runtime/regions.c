@@ -60,9 +60,9 @@ static void record(named_region *named, bool begins, bool is_matched)
     if (!is_matched)
         WP_BUMP(region->unmatched_ends, 1);
     else if (begins && !WP_PEEK(region->open))
-        wp_region_open(wp_runtime.segment, region, wp_now_ns());
+        wp_region_open(wp_runtime.segment, region, wp_this_thread, wp_now_ns());
     else if (!named->depth && WP_PEEK(region->open))
-        wp_region_close(wp_runtime.segment, region, wp_now_ns());
+        wp_region_close(wp_runtime.segment, region, wp_this_thread, wp_now_ns());
 }
 
 /* NULL if it is too long. Fortran pads a name with blanks. */

@@ -1,6 +1,6 @@
 /*
- * Plays random programs against a plain model of MPI's matching rules. Each message's chain is its
- * number, so a receive must get the number of the message that the model gave it.
+ * Plays random programs against a plain model of MPI's matching rules. Each receive is served with
+ * the next message of its envelope, which must be the one that the model gave it.
  */
 #include "unit.h"
 
@@ -10,49 +10,45 @@ enum { SENDERS = 3, TAGS = 2, CONTEXTS = 2, STEPS = 400, MOST = 2048 };
 
 typedef struct {
     wp_envelope envelope;
-    bool arrived, taken;
+    bool arrived, taken, served;
 } message;
 
 typedef struct {
     wp_receive receive;
     wp_envelope pattern;
-    message *match;
+    message *match, *served;
     bool cancelled; /* successfully */
     bool slow;      /* it has matched, but its data is still on the way */
     bool finished;  /* the program no longer holds it */
     int releases;
 } request;
 
-typedef struct {
-    int source;
-    size_t next; /* the first message that fetch has not looked at */
-} mail_queue;
-
 static struct {
     message messages[MOST]; /* by order of sending */
     request requests[MOST]; /* by order of posting */
     size_t sent, posted;
-    mail_queue queues[SENDERS];
+    int senders[SENDERS];
     wp_matcher matcher;
     int misses, checks, wrong;
 } world;
 
-static int64_t number_of(const message *sent)
+static message *next_of(wp_envelope envelope, const int *sender, bool consume)
 {
-    return sent - world.messages + 1;
+    assert_int_equal(sender - world.senders, envelope.source);
+    message *sent = world.messages;
+    while (sent < world.messages + world.sent &&
+           (sent->served || wp_envelope_key(sent->envelope) != wp_envelope_key(envelope)))
+        sent++;
+    require(sent < world.messages + world.sent);
+    sent->served = consume;
+    return sent;
 }
 
-static bool fetch(void *sender, wp_mail *mail)
+static void serve(wp_receive *receive, void *sender)
 {
-    for (mail_queue *queue = sender; queue->next < world.sent;) {
-        const message *sent = &world.messages[queue->next++];
-        if (sent->envelope.source != queue->source)
-            continue;
-        *mail = (wp_mail){.key = wp_envelope_key(sent->envelope),
-                          .chain = {.useful_ns = number_of(sent)}};
-        return true;
-    }
-    return false;
+    request *served = WP_CONTAINER_OF(receive, request, receive);
+    assert_null(served->served);
+    served->served = next_of(receive->envelope, sender, true);
 }
 
 static wp_fate inquire(wp_receive *receive, wp_envelope *envelope)
@@ -81,9 +77,7 @@ static void start_world(void)
     wp_matcher_clear(&world.matcher);
     memset(&world, 0, sizeof world);
     world.matcher =
-        (wp_matcher){.fetch = fetch, .inquire = inquire, .release = release, .miss = miss};
-    for (int source = 0; source < SENDERS; source++)
-        world.queues[source].source = source;
+        (wp_matcher){.serve = serve, .inquire = inquire, .release = release, .miss = miss};
 }
 
 static bool fits(wp_envelope pattern, const message *sent)
@@ -137,9 +131,9 @@ static request *post(wp_envelope pattern)
     return added;
 }
 
-static void check_chain(wp_chain chain, const message *sent)
+static void check(const message *served, const message *sent)
 {
-    world.wrong += chain.useful_ns != number_of(sent);
+    world.wrong += served != sent;
     world.checks++;
 }
 
@@ -149,8 +143,9 @@ static void receive_or_probe(wp_envelope pattern, bool consume)
     if (!sent)
         return;
     sent->taken = consume;
-    mail_queue *sender = &world.queues[sent->envelope.source];
-    check_chain(wp_matcher_receive(&world.matcher, sent->envelope, sender, consume), sent);
+    int *sender = &world.senders[sent->envelope.source];
+    wp_matcher_make_way(&world.matcher, sent->envelope, sender);
+    check(next_of(sent->envelope, sender, consume), sent);
 }
 
 /* MPI_Test, or MPI_Request_get_status if the request is kept. */
@@ -163,8 +158,8 @@ static void test_request(request *tested, bool keep)
         wp_envelope envelope = tested->match->envelope;
         if (tested->receive.uncertain)
             wp_matcher_resolve(&world.matcher, &tested->receive, envelope);
-        mail_queue *sender = &world.queues[envelope.source];
-        check_chain(wp_matcher_complete(&world.matcher, &tested->receive, sender), tested->match);
+        wp_matcher_complete(&world.matcher, &tested->receive, &world.senders[envelope.source]);
+        check(tested->served, tested->match);
     }
     if (!keep) {
         wp_matcher_withdraw(&world.matcher, &tested->receive);
@@ -263,7 +258,7 @@ TEST(every_receive_gets_the_chain_of_its_message)
         drain();
         assert_int_equal(world.misses + world.wrong, 0);
         assert_int_equal(world.matcher.channels.count, 0);
-        assert_int_equal(world.matcher.stashed + world.matcher.abandoned, 0);
+        assert_int_equal(world.matcher.abandoned, 0);
         checks += world.checks;
     }
     assert_true(checks > 100000);
@@ -336,13 +331,6 @@ TEST(a_freed_wildcard_counts_as_a_miss)
     assert_true(world.misses == 1 && freed->releases == 1);
 }
 
-TEST(a_message_without_mail_counts_as_a_miss)
-{
-    start_world();
-    assert_int_equal(wp_matcher_receive(&world.matcher, plain, world.queues, true).useful_ns, 0);
-    assert_int_equal(world.misses, 1);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -352,7 +340,6 @@ int main(void)
         cmocka_unit_test(many_wildcards_may_complete_backwards),
         cmocka_unit_test(overtaking_a_slow_wildcard_gives_no_wrong_chain_in_silence),
         cmocka_unit_test(a_freed_wildcard_counts_as_a_miss),
-        cmocka_unit_test(a_message_without_mail_counts_as_a_miss),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     wp_matcher_clear(&world.matcher);

@@ -31,7 +31,7 @@ foreach(mpi ${mpis})
   # The containers on the path of every message are compiled in, so that they can be inlined.
   add_library(mpi-${mpi} MODULE ${sources} ${WP_GENERATED}/wrappers_${mpi}.c ${WP_GENERATED}/calls.c
               ../../runtime/mailbox.c ../../runtime/matcher.c ../../runtime/noticeboard.c
-              ../../base/map.c)
+              ../../runtime/budget.c ../../runtime/rank_tree.c ../../base/map.c)
   set_target_properties(mpi-${mpi} PROPERTIES PREFIX "" INTERPROCEDURAL_OPTIMIZATION ${has_ipo}
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/wattpath)
   target_include_directories(mpi-${mpi} SYSTEM PRIVATE ${${mpi}_includes})

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "adapters/mpi/backend.h"
+#include "adapters/mpi/path.h"
 #include "adapters/mpi/sizes.h"
 #include "runtime/sites.h"
 
@@ -11,16 +12,18 @@ typedef struct {
     wp_site *site; /* if wp_call_returned has found it */
     wp_call_id id;
     int error;
-    int64_t begin_ns; /* as wp_now_ns */
+    int64_t begin_ns;       /* as wp_now_ns */
+    int64_t begin_clock_ns; /* as wp_clock_now_ns */
     uint64_t bytes;
     MPI_Request *request; /* where a non-blocking call puts its handle; otherwise NULL */
     bool persistent;
-    bool counts;     /* no stop marker was in force at its entry */
-    bool was_useful; /* as its thread is, unless it calls from inside the OpenMP runtime */
-    bool nested;     /* in a callback from another call, which has the time */
-    bool waited;
-    wp_chain awaited; /* if it has waited */
-    wp_event event;   /* if wp_mpi.events */
+    bool counts;         /* no stop marker was in force at its entry */
+    bool was_useful;     /* as its thread is, unless it calls from inside the OpenMP runtime */
+    bool nested;         /* in a callback from another call, which has the time */
+    bool waited;         /* it depends on other ranks */
+    bool follows;        /* and the path was followed as it returned */
+    wp_deferred awaited; /* if it follows */
+    wp_event event;      /* if wp_mpi.events */
 } wp_call;
 
 extern wp_function wp_next[WP_CALL_COUNT];
@@ -66,12 +69,12 @@ WP_INLINE bool wp_call_enter(wp_call *call, wp_call_id id, const void *caller, c
     call->bytes = 0;
     call->request = NULL;
     call->site = NULL;
-    call->persistent = call->waited = false;
+    call->persistent = call->waited = call->follows = false;
 
     wp_thread *thread = call->thread;
     __builtin_prefetch(&thread->tallies[id]);
     wp_site_expect(thread, call->caller, (int)id);
-    int64_t clock_ns = wp_clock_now_ns(&wp_runtime.clock);
+    int64_t clock_ns = call->begin_clock_ns = wp_clock_now_ns(&wp_runtime.clock);
     call->begin_ns = wp_stopwatch_read(&wp_runtime.ledger->measured, clock_ns);
     call->counts = wp_stopwatch_runs(&wp_runtime.ledger->measured);
     call->was_useful = wp_stopwatch_runs(&thread->useful);
@@ -92,13 +95,19 @@ WP_INLINE void wp_call_returned(wp_call *call)
     call->site = wp_site_prefetch(call->thread, call->caller, (int)call->id);
 }
 
+/* The end of a call that has waited, while the path is followed and while it is not. */
+void wp_follow_wait(wp_call *call);
+void wp_skip_wait(const wp_call *call, int64_t end_ns);
+
 WP_INLINE int wp_call_leave(wp_call *call)
 {
     wp_thread *thread = call->thread;
+    if (call->follows)
+        wp_follow_wait(call);
     int64_t clock_ns = wp_clock_now_ns(&wp_runtime.clock);
     int64_t end_ns = wp_stopwatch_read(&wp_runtime.ledger->measured, clock_ns);
-    if (call->waited)
-        wp_thread_merge(thread, &call->awaited, end_ns);
+    if (call->waited && !call->follows)
+        wp_skip_wait(call, end_ns);
     if (WP_LIKELY(call->was_useful))
         wp_stopwatch_start(&thread->useful, end_ns);
     int64_t time_ns = 0;
@@ -125,22 +134,6 @@ WP_INLINE int wp_call_leave(wp_call *call)
         wp_observers_event(&call->event);
     }
     return call->error;
-}
-
-/* The chain of the call's thread as it entered. */
-WP_INLINE wp_chain wp_call_chain(const wp_call *call)
-{
-    return wp_thread_chain(call->thread, call->begin_ns);
-}
-
-/* The call could not have returned before the end of this chain. */
-WP_INLINE void wp_call_await(wp_call *call, const wp_chain *chain)
-{
-    if (call->waited)
-        wp_chain_merge(&call->awaited, chain);
-    else
-        call->awaited = *chain;
-    call->waited = true;
 }
 
 WP_INLINE void wp_call_add_bytes(wp_call *call, uint64_t bytes)

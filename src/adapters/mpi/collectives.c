@@ -1,23 +1,28 @@
 #include "adapters/mpi/collectives.h"
 
-#include "adapters/mpi/replies.h"
+#include "adapters/mpi/relays.h"
 
 #include <stdlib.h>
 
-/* Up to this many ranks on different nodes mail each other. */
-enum { FAR_COMM_LIMIT = 4 };
+/* Up to this many ranks send their chains each to each. */
+enum { FEW_RANKS = 4 };
 
-bool wp_needs_twins(const wp_comm *comm)
-{
-    return !comm->is_local && WP_MAX(comm->size, comm->peer_count) > FAR_COMM_LIMIT;
-}
+/* How the chains of a persistent collective go at each start. */
+typedef struct wp_route {
+    wp_channel channel;
+    bool is_relayed, gives;
+    wp_relay_shape shape;
+    int root;
+    int source_count, target_count;
+    wp_peer *peers[]; /* in that order */
+} wp_route;
 
 static bool varies(const wp_arguments *arguments)
 {
     return wp_blocks_vary(&arguments->out) || wp_blocks_vary(&arguments->in);
 }
 
-/* Whether only mail can follow its edges. It is then no dearer than the call itself. */
+/* Whether no tree can follow its edges. To go along each is then no dearer than the call itself. */
 static bool is_sparse(const wp_arguments *arguments)
 {
     wp_pattern pattern = arguments->pattern;
@@ -25,15 +30,29 @@ static bool is_sparse(const wp_arguments *arguments)
            (varies(arguments) && pattern != WP_ALLGATHER && pattern != WP_REDUCE_SCATTER);
 }
 
-static bool has_count(const wp_edges *edges)
+/* By its bytes: one end may describe nothing by a count of 0, and the other by an empty type. */
+WP_INLINE bool carries(const wp_edges *edges, int edge)
+{
+    return !edges->blocks->form || wp_block_bytes(edges->blocks, wp_edge_block(edges, edge));
+}
+
+static bool carries_any(const wp_edges *edges)
 {
     for (int edge = edges->first; edge < edges->end; edge++) {
-        if (wp_edge_count(edges, edge) > 0)
+        if (carries(edges, edge))
             return true;
         if (!wp_blocks_vary(edges->blocks))
             break;
     }
     return false;
+}
+
+/* Whether its bytes can be told without asking MPI about a type that it has yet to accept. */
+static bool has_known_sizes(const wp_edges *edges)
+{
+    const wp_blocks *blocks = edges->blocks;
+    return edges->first >= edges->end || !blocks->form ||
+           (!blocks->types && wp_type_is_known(blocks->type));
 }
 
 static int choose_method(const wp_collective *collective)
@@ -44,55 +63,79 @@ static int choose_method(const wp_collective *collective)
     if (is_sparse(collective->arguments))
         return WP_BY_MAIL;
     /* Without data nobody waits, and so programs get away with leaving such a call out. */
-    if (!comm->is_inter && !has_count(&collective->to) && !has_count(&collective->from))
+    if (!comm->is_inter && !carries_any(&collective->to) && !carries_any(&collective->from))
         return WP_BY_NOTHING;
-    return wp_needs_twins(comm) ? WP_BY_TWIN : WP_BY_MAIL;
+    return WP_MAX(comm->size, comm->peer_count) > FEW_RANKS ? WP_BY_TREE : WP_BY_MAIL;
 }
 
 WP_INLINE wp_peer *peer_at(const wp_collective *collective, const wp_edges *edges, int edge)
 {
     wp_comm *comm = collective->comm;
     int rank = wp_edge_rank(edges, edge);
-    if ((rank == comm->rank && !comm->is_inter) || wp_edge_count(edges, edge) <= 0)
+    if ((rank == comm->rank && !comm->is_inter) || rank < 0 || !carries(edges, edge))
         return NULL;
     return wp_comm_peer(comm, rank);
 }
 
-/* A datatype can be empty, and then nothing comes though the count says otherwise. */
-WP_INLINE wp_peer *source_at(const wp_collective *collective, int edge)
+static wp_relay_shape shape_of(const wp_collective *collective)
 {
-    const wp_edges *from = &collective->from;
-    wp_peer *peer = peer_at(collective, from, edge);
-    return peer && (!from->blocks->form || wp_block_bytes(from->blocks, wp_edge_block(from, edge)))
-               ? peer
-               : NULL;
+    static const wp_relay_shape shapes[WP_NEIGHBOUR_ALLTOALL + 1] = {
+        [WP_BROADCAST] = WP_FROM_ROOT, [WP_SCATTER] = WP_FROM_ROOT,   [WP_REDUCE] = WP_TO_ROOT,
+        [WP_GATHER] = WP_TO_ROOT,      [WP_SCAN] = WP_TO_LATER_RANKS,
+    };
+    /* In the root's group, only the root itself knows that it is. */
+    return collective->comm->is_inter ? WP_ALL_TO_ALL : shapes[collective->arguments->pattern];
 }
 
-WP_INLINE uint64_t key_from(uint64_t key, int world_rank)
+static wp_channel next_channel(wp_comm *comm)
 {
-    return wp_hash_word(key, (uint64_t)world_rank);
+    return wp_channel_in(comm->id,
+                         wp_hash_word(wp_hash_word(comm->id, UINT64_MAX), ++comm->collectives));
 }
 
-/* Needs the lock. */
-WP_INLINE void plan(wp_call *call, wp_collective *collective)
+/* A rank that gives no data keeps nobody waiting. */
+WP_INLINE wp_deferred contribution(const wp_call *call, bool gives)
+{
+    return gives && wp_path_is_followed() ? wp_call_chain(call) : (wp_deferred){0};
+}
+
+/* Chooses the method, and hands out this rank's chain. Needs the lock. */
+WP_INLINE void begin_chains(wp_call *call, wp_collective *collective)
 {
     wp_comm *comm = collective->comm;
-    wp_edges_of(collective->arguments, comm, &collective->to, &collective->from);
     collective->method = choose_method(collective);
     if (collective->method == WP_BY_NOTHING)
         return;
-    collective->key = wp_hash_word(wp_hash_word(comm->id, UINT64_MAX), ++comm->collectives);
+    collective->channel = next_channel(comm);
     if (call->persistent)
         return;
-    collective->chain = wp_outgoing_chain(call);
-    if (collective->method != WP_BY_MAIL)
+    if (collective->method == WP_BY_TREE) {
+        wp_deferred own = contribution(call, carries_any(&collective->to));
+        collective->relayed = wp_relay(comm, shape_of(collective), collective->arguments->root,
+                                       !comm->is_inter, collective->channel, &own);
+        if (!wp_path_is_followed())
+            collective->relayed.marks = WP_CHAIN_PARTIAL;
+        if (collective->relayed.step)
+            wp_step_hold(collective->relayed.step, 0);
         return;
-    uint64_t key = key_from(collective->key, wp_mpi.rank);
+    }
     for (int edge = collective->to.first; edge < collective->to.end; edge++) {
         wp_peer *peer = peer_at(collective, &collective->to, edge);
         if (peer)
-            wp_courier_send(peer, key, &collective->chain);
+            wp_call_send_chain(call, peer, collective->channel, 0);
     }
+}
+
+/*
+ * A chain that leaves before the call is there when the others return. One that is not followed yet
+ * waits until after the call, since a window may begin meanwhile. Needs the lock.
+ */
+WP_INLINE void plan(wp_call *call, wp_collective *collective)
+{
+    wp_edges_of(collective->arguments, collective->comm, &collective->to, &collective->from);
+    if (wp_path_is_followed() && has_known_sizes(&collective->to) &&
+        has_known_sizes(&collective->from))
+        begin_chains(call, collective);
 }
 
 static WP_COLD void add_barrier(wp_call *call, MPI_Comm handle)
@@ -110,44 +153,11 @@ void wp_collective_begin(wp_call *call, wp_collective *collective, const wp_argu
     if (wp_mpi.events && WP_UNLIKELY(wp_observer_wishes.barrier_before[call->id]))
         add_barrier(call, arguments->handle);
     collective->arguments = arguments;
-    collective->method = WP_BY_NOTHING;
+    collective->method = WP_NOT_BEGUN;
     WP_LOCKED;
     collective->comm = wp_comm_find(arguments->handle);
     if (collective->comm)
         plan(call, collective);
-}
-
-static wp_twin_plan twin_plan(const wp_collective *collective)
-{
-    static const wp_twin_shape shapes[WP_NEIGHBOUR_ALLTOALL + 1] = {
-        [WP_BROADCAST] = WP_TWIN_FROM_ROOT, [WP_SCATTER] = WP_TWIN_FROM_ROOT,
-        [WP_REDUCE] = WP_TWIN_TO_ROOT,      [WP_GATHER] = WP_TWIN_TO_ROOT,
-        [WP_SCAN] = WP_TWIN_PREFIX,
-    };
-    return (wp_twin_plan){shapes[collective->arguments->pattern], collective->arguments->root,
-                          collective->comm->handle};
-}
-
-/* A rank that gives no data keeps nobody waiting. */
-static wp_chain twin_contribution(const wp_collective *collective)
-{
-    return has_count(&collective->to) ? collective->chain : (wp_chain){0};
-}
-
-static void run_twin(wp_call *call, const wp_collective *collective)
-{
-    wp_twin_plan shape = twin_plan(collective);
-    wp_chain own = twin_contribution(collective), result = wp_twin_run(&shape, &own);
-    if (has_count(&collective->from))
-        wp_call_await(call, &result);
-}
-
-/* The program's call has done the waiting, so this one's time is all overhead. */
-static void follow_with_twin(wp_call *call, const wp_collective *collective)
-{
-    int64_t begin_ns = wp_clock_now_ns(&wp_runtime.clock);
-    run_twin(call, collective);
-    wp_add_timed_effort(begin_ns);
 }
 
 void wp_meeting_skip(wp_collective *collective, wp_comm *members)
@@ -161,70 +171,73 @@ void wp_meeting_begin(wp_call *call, wp_collective *collective, wp_comm *members
     wp_meeting_skip(collective, members);
     if (!members)
         return;
-    {
-        WP_LOCKED;
-        plan(call, collective);
-    }
-    if (collective->method != WP_BY_TWIN)
-        return;
-    if (call->request || members->handle == MPI_COMM_NULL)
-        wp_call_unmodelled(call);
-    else
-        run_twin(call, collective);
-    collective->method = WP_BY_NOTHING;
+    collective->method = WP_NOT_BEGUN;
+    WP_LOCKED;
+    plan(call, collective);
 }
 
-/* In a meeting, a rank that has not mailed yet was evidently not waited for. */
-static void hear(wp_peer *source, uint64_t key, bool is_lenient, wp_chain *chain)
+void wp_founders_meet(wp_call *call, MPI_Comm made)
 {
-    static wp_patience patience = {WP_NS_PER_MS, 0};
-    key = key_from(key, source->world_rank);
-    wp_chain heard;
-    if (WP_LIKELY(!is_lenient)) {
-        heard = wp_courier_collect(source, key);
-    } else {
-        for (int64_t deadline_ns = 0; !wp_courier_find(source, key, &heard);)
-            if (source->is_local || !wp_patience_lasts(&patience, &deadline_ns)) {
-                wp_courier_forsake(key);
-                return;
-            }
-    }
-    wp_chain_merge(chain, &heard);
+    WP_LOCKED;
+    wp_comm *comm = wp_mpi.chains ? wp_comm_find(made) : NULL;
+    if (!comm || !comm->tracked)
+        return;
+    wp_call_has_waited(call);
+    wp_deferred own = contribution(call, true);
+    wp_deferred all = wp_relay(comm, WP_ALL_TO_ALL, WP_NONE, true, next_channel(comm), &own);
+    wp_call_await(call, &all);
 }
 
+/* Whether MPI may let a rank go before the others have come. */
 static bool is_lenient(const wp_collective *collective)
 {
-    /* Open MPI's non-blocking barrier of two groups lets some ranks go before all have come. */
+    /* Open MPI's non-blocking barrier of two groups does. */
     if (collective->arguments->pattern == WP_BARRIER)
-        return collective->comm->is_inter && wp_peers_are_all_local();
+        return collective->comm->is_inter;
     return !collective->from.blocks->form;
+}
+
+WP_INLINE void await(wp_call *call, const wp_collective *collective, const wp_deferred *chain)
+{
+    if (is_lenient(collective))
+        wp_call_await_if_earlier(call, *chain);
+    else
+        wp_call_await(call, chain);
 }
 
 static void hear_all(wp_call *call, const wp_collective *collective)
 {
-    WP_LOCKED;
-    wp_chain chain = {0};
-    for (int edge = collective->from.first; edge < collective->from.end; edge++) {
-        wp_peer *source = source_at(collective, edge);
-        if (source)
-            hear(source, collective->key, is_lenient(collective), &chain);
+    if (collective->method == WP_BY_TREE) {
+        await(call, collective, &collective->relayed);
+        return;
     }
-    wp_call_await(call, &chain);
+    for (int edge = collective->from.first; edge < collective->from.end; edge++) {
+        wp_peer *source = peer_at(collective, &collective->from, edge);
+        wp_deferred chain;
+        if (source && wp_chain_expect(source, collective->channel, NULL, &chain))
+            await(call, collective, &chain);
+    }
 }
 
 static wp_route *make_route(const wp_call *call, const wp_collective *collective)
 {
     const wp_edges *from = &collective->from, *to = &collective->to;
-    int most = from->end - from->first + (call->persistent ? to->end - to->first : 0);
+    bool is_relayed = collective->method == WP_BY_TREE;
+    int most =
+        is_relayed ? 0 : from->end - from->first + (call->persistent ? to->end - to->first : 0);
     wp_route *route = calloc(1, sizeof *route + (size_t)WP_MAX(most, 0) * sizeof(wp_peer *));
-    if (!route)
+    if (!route) {
+        wp_runtime_miss_clock();
         return NULL;
-    for (int edge = from->first; edge < from->end; edge++) {
-        wp_peer *source = source_at(collective, edge);
+    }
+    *route = (wp_route){collective->channel, is_relayed, carries_any(to), shape_of(collective),
+                        collective->arguments->root};
+    for (int edge = from->first; !is_relayed && edge < from->end; edge++) {
+        wp_peer *source = peer_at(collective, from, edge);
         if (source)
             route->peers[route->source_count++] = source;
     }
-    for (int edge = to->first; call->persistent && edge < to->end; edge++) {
+    for (int edge = to->first; !is_relayed && call->persistent && edge < to->end; edge++) {
         wp_peer *target = peer_at(collective, to, edge);
         if (target)
             route->peers[route->source_count + route->target_count++] = target;
@@ -232,37 +245,52 @@ static wp_route *make_route(const wp_call *call, const wp_collective *collective
     return route;
 }
 
-static void remember(wp_call *call, const wp_collective *collective, uint64_t bytes)
+/* Chains are counted as a collective starts, since it may complete in any order. */
+static void expect_sources(wp_request *request)
 {
-    wp_twin *twin = NULL;
-    if (collective->method == WP_BY_TWIN) {
-        wp_twin_plan shape = twin_plan(collective);
-        if (call->persistent) {
-            twin = wp_twin_make_persistent(&shape);
-        } else {
-            wp_chain own = twin_contribution(collective);
-            twin = wp_twin_begin(&shape, &own);
-        }
-    }
-    WP_LOCKED;
-    wp_route *route = collective->method == WP_BY_MAIL ? make_route(call, collective) : NULL;
-    if (collective->method != WP_BY_NOTHING && !route && !twin)
-        wp_runtime_miss_clock();
-    bool needed = call->persistent || twin || (route && route->source_count);
-    wp_request *request =
-        needed ? wp_request_add(call, WP_REQUEST_COLLECTIVE, collective->comm) : NULL;
-    if (!request) {
-        free(route);
-        wp_twin_release(twin);
+    const wp_route *route = request->route;
+    wp_deferred all = {0}, chain;
+    for (int i = 0; i < route->source_count; i++)
+        if (wp_chain_expect(route->peers[i], route->channel, NULL, &chain))
+            wp_deferred_merge(&all, &chain);
+    if (wp_path_is_followed())
+        wp_request_keep_chain(request, &all);
+}
+
+static void remember(wp_call *call, const wp_collective *collective, bool hears, uint64_t bytes)
+{
+    wp_request *request = wp_request_add(call, WP_REQUEST_COLLECTIVE, collective->comm);
+    if (!request)
         return;
-    }
     request->active = !call->persistent;
     request->bytes = bytes;
-    request->key = collective->key;
-    request->route = route;
-    request->twin = twin;
-    request->is_lenient = is_lenient(collective);
-    request->hears = has_count(&collective->from);
+    request->route = collective->method == WP_BY_NOTHING ? NULL : make_route(call, collective);
+    request->is_lenient = hears && is_lenient(collective);
+    request->hears = hears;
+    if (call->persistent || !request->route)
+        return;
+    if (collective->method == WP_BY_TREE)
+        wp_request_keep_chain(request, &collective->relayed);
+    else
+        expect_sources(request);
+}
+
+void wp_collective_restart(wp_call *call, wp_request *request)
+{
+    const wp_route *route = request->route;
+    if (!route)
+        return;
+    if (route->is_relayed) {
+        wp_deferred own = contribution(call, route->gives);
+        wp_deferred relayed = wp_relay(request->comm, route->shape, route->root,
+                                       !request->comm->is_inter, route->channel, &own);
+        if (wp_path_is_followed())
+            wp_request_keep_chain(request, &relayed);
+        return;
+    }
+    for (int i = 0; i < route->target_count; i++)
+        wp_call_send_chain(call, route->peers[route->source_count + i], route->channel, 0);
+    expect_sources(request);
 }
 
 static WP_COLD void name_world_root(wp_event *event, wp_comm *comm)
@@ -303,49 +331,34 @@ static WP_COLD bool adopt(wp_call *call, wp_collective *collective)
     return collective->comm != NULL;
 }
 
+WP_INLINE void end_chains(wp_call *call, wp_collective *collective, uint64_t bytes)
+{
+    WP_LOCKED;
+    int method =
+        collective->method == WP_NOT_BEGUN ? choose_method(collective) : (int)collective->method;
+    bool hears = method != WP_BY_NOTHING && carries_any(&collective->from);
+    if (hears && !call->request)
+        wp_call_has_waited(call);
+    if (collective->method == WP_NOT_BEGUN)
+        begin_chains(call, collective);
+    if (call->request && call->error == MPI_SUCCESS && (call->persistent || hears))
+        remember(call, collective, hears, bytes);
+    else if (hears && !call->request)
+        hear_all(call, collective);
+}
+
 void wp_collective_end(wp_call *call, wp_collective *collective)
 {
-    bool is_meeting = collective->arguments->pattern == WP_MEETING;
-    if (WP_UNLIKELY(!wp_took_place(call->error))) {
+    if (WP_LIKELY(wp_took_place(call->error)) &&
+        (WP_LIKELY(collective->comm) || adopt(call, collective))) {
+        if (WP_UNLIKELY(!collective->comm->tracked))
+            wp_call_unmodelled(call);
+        end_chains(call, collective, account(call, collective));
+    } else if (collective->comm && collective->arguments->pattern == WP_MEETING) {
         /* A file that is missing is no fault of the program's, and may be so a million times. */
-        if (is_meeting && collective->method == WP_BY_MAIL)
-            hear_all(call, collective);
-        return;
+        end_chains(call, collective, 0);
     }
-    if (WP_UNLIKELY(!collective->comm) && !adopt(call, collective))
-        return;
-    if (WP_UNLIKELY(!collective->comm->tracked))
-        wp_call_unmodelled(call);
-    uint64_t bytes = account(call, collective);
-
-    /* Open MPI runs collectives of its own for MPI_Comm_idup, and a twin could overtake them. */
-    if (WP_UNLIKELY(is_meeting && call->request && collective->method == WP_BY_TWIN))
-        wp_call_unmodelled(call);
-    else if (call->request && (call->persistent || collective->method != WP_BY_NOTHING))
-        remember(call, collective, bytes);
-    else if (collective->method == WP_BY_MAIL)
-        hear_all(call, collective);
-    else if (collective->method == WP_BY_TWIN)
-        follow_with_twin(call, collective);
-}
-
-wp_chain wp_collective_await(wp_request *request)
-{
-    wp_chain chain = {0};
-    const wp_route *route = request->route;
-    for (int i = 0; route && i < route->source_count; i++)
-        hear(route->peers[i], request->key, request->is_lenient, &chain);
-    if (request->twin && !wp_twin_end(request->twin, &chain) && request->hears)
-        wp_runtime_miss_clock();
-    return request->hears ? chain : (wp_chain){0};
-}
-
-wp_chain wp_collective_restart(wp_call *call, wp_request *request)
-{
-    wp_chain chain = wp_outgoing_chain(call);
-    const wp_route *route = request->route;
-    for (int i = 0; route && i < route->target_count; i++)
-        wp_courier_send(route->peers[route->source_count + i], key_from(request->key, wp_mpi.rank),
-                        &chain);
-    return chain;
+    if (collective->method == WP_BY_TREE && !call->persistent && collective->relayed.step)
+        wp_step_hold(0, collective->relayed.step);
+    wp_call_dispatch(call);
 }

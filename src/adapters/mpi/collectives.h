@@ -1,6 +1,8 @@
 /*
- * Chains through collectives. Where that is cheap, each rank mails its chain to those that it gives
- * data to. Otherwise a twin carries them. All members choose alike.
+ * Chains through collectives. On a few ranks, and where the blocks differ, each rank sends its
+ * chain to those that it gives data to. Otherwise they go along a tree (relays.h). All members
+ * choose alike, by what the standard makes the same on all: the communicator, the call and its
+ * bytes.
  */
 #pragma once
 
@@ -10,10 +12,10 @@
 typedef struct {
     const wp_arguments *arguments;
     wp_comm *comm;
-    enum { WP_BY_NOTHING, WP_BY_MAIL, WP_BY_TWIN } method;
-    uint64_t key;
+    enum { WP_NOT_BEGUN, WP_BY_NOTHING, WP_BY_MAIL, WP_BY_TREE } method;
+    wp_channel channel;
     wp_edges to, from;
-    wp_chain chain; /* as it entered */
+    wp_deferred relayed; /* by the tree */
 } wp_collective;
 
 /* Takes the members of wp_arguments, as far as the call has them. */
@@ -25,17 +27,21 @@ typedef struct {
 void wp_collective_begin(wp_call *call, wp_collective *collective, const wp_arguments *arguments);
 void wp_collective_end(wp_call *call, wp_collective *collective);
 
-/*
- * Begins a WP_MEETING among the members of a window or a file, which may be NULL. A twin runs
- * before the call, which can fail on some ranks alone. wp_collective_end follows.
- */
+/* Begins a WP_MEETING among the members of a window or a file, which may be NULL. */
 void wp_meeting_begin(wp_call *call, wp_collective *collective, wp_comm *members);
-/* The same for a call at which nobody waits. */
+/* The same for a call at which nobody waits. wp_collective_end follows either. */
 void wp_meeting_skip(wp_collective *collective, wp_comm *members);
 
-/* Whether the communicator is too large for each rank to mail each other. */
-bool wp_needs_twins(const wp_comm *comm);
+/*
+ * Begins the meeting of a call that makes a window or a file. Its `comm` is a copy of the members,
+ * which may outlive the communicator.
+ */
+#define WP_MEMBERS_MEETING(handle)                                                                 \
+    wp_collective collective;                                                                      \
+    wp_meeting_begin(call, &collective, wp_comm_copy(handle))
 
-/* These need the lock. The second returns the chain for the request's twin. */
-wp_chain wp_collective_await(wp_request *request);
-wp_chain wp_collective_restart(wp_call *call, wp_request *request);
+/* After a call at which the members of a new communicator have all waited for each other. */
+void wp_founders_meet(wp_call *call, MPI_Comm made);
+
+/* Needs the lock. */
+void wp_collective_restart(wp_call *call, wp_request *request);

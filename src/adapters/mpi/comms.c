@@ -1,7 +1,5 @@
 #include "adapters/mpi/comms.h"
 
-#include "adapters/mpi/twins.h"
-
 #include <stdlib.h>
 
 enum { WORLD_ID = 1, SELF_ID = 2 };
@@ -11,7 +9,7 @@ wp_comm *wp_world_comm;
 static struct {
     wp_map by_handle;
     MPI_Group world_group;
-    uint64_t founded;
+    wp_map foundings; /* for the members and the tag: a count in place of the pointer */
 } comms;
 
 int wp_world_rank_in(MPI_Group group, int rank)
@@ -32,14 +30,14 @@ wp_peer *wp_comm_meet(wp_comm *comm, int rank)
     return peer;
 }
 
-static void announce(const wp_comm *comm, MPI_Group own_group)
+static void announce(const wp_comm *comm)
 {
     int remote_size = comm->is_inter ? comm->peer_count : 0;
     int32_t *members = calloc((size_t)comm->size + (size_t)remote_size, sizeof *members);
     if (!members)
         return;
     for (int i = 0; i < comm->size; i++)
-        members[i] = wp_world_rank_in(own_group, i);
+        members[i] = wp_world_rank_in(comm->own_group, i);
     for (int i = 0; i < remote_size; i++)
         members[comm->size + i] = wp_world_rank_in(comm->group, i);
     wp_observers_communicator(
@@ -50,35 +48,33 @@ static void announce(const wp_comm *comm, MPI_Group own_group)
 static void describe(wp_comm *comm)
 {
     int is_inter = 0;
-    MPI_Group own_group;
     PMPI_Comm_test_inter(comm->handle, &is_inter);
     PMPI_Comm_rank(comm->handle, &comm->rank);
     PMPI_Comm_size(comm->handle, &comm->size);
-    PMPI_Comm_group(comm->handle, &own_group);
+    PMPI_Comm_group(comm->handle, &comm->own_group);
     (is_inter ? PMPI_Comm_remote_group : PMPI_Comm_group)(comm->handle, &comm->group);
     PMPI_Group_size(comm->group, &comm->peer_count);
     comm->is_inter = is_inter;
     comm->described = true;
 
-    comm->is_local = !is_inter && comm->size <= WP_LOCAL_COMM_LIMIT;
-    for (int rank = 0; comm->is_local && rank < comm->size; rank++)
-        comm->is_local = wp_rank_is_local(wp_world_rank_in(own_group, rank));
     if (comm->id != WORLD_ID) {
         /* This tells apart the communicators that one call has split off. */
-        int own = wp_world_rank_in(own_group, 0), other = wp_world_rank_in(comm->group, 0);
+        int own = wp_world_rank_in(comm->own_group, 0), other = wp_world_rank_in(comm->group, 0);
         comm->id = wp_hash_word(comm->id, (uint64_t)WP_MIN(own, other));
         if (wp_mpi.arrivals && comm->tracked)
-            announce(comm, own_group);
+            announce(comm);
     }
-    PMPI_Group_free(&own_group);
 }
 
 void wp_comm_destroy(wp_comm *comm)
 {
-    if (comm->described)
+    if (comm->described) {
         PMPI_Group_free(&comm->group);
+        PMPI_Group_free(&comm->own_group);
+    }
     wp_map_clear(&comm->peers, NULL);
     free(comm->neighbours);
+    free(comm->tree);
     free(comm);
 }
 
@@ -119,14 +115,24 @@ static uint64_t next_child_id(wp_comm *parent)
     return wp_hash_word(wp_hash_word(WP_HASH_SEED, parent->id), ++parent->children);
 }
 
-wp_comm *wp_comm_copy(wp_comm *parent)
+wp_comm *wp_comm_copy(MPI_Comm handle)
 {
+    WP_LOCKED;
+    wp_comm *parent = wp_comm_find(handle);
+    if (!parent || parent->is_inter)
+        return NULL;
     wp_comm *copy = create(parent->handle, next_child_id(parent), parent->tracked);
     if (copy) {
         describe(copy);
         copy->handle = MPI_COMM_NULL;
     }
     return copy;
+}
+
+void wp_comm_release_copy(wp_comm *copy)
+{
+    WP_LOCKED;
+    wp_comm_release(copy);
 }
 
 void wp_comms_start(void)
@@ -151,6 +157,7 @@ void wp_comms_finish(void)
 {
     wp_world_comm = NULL;
     wp_map_clear(&comms.by_handle, release_value);
+    wp_map_clear(&comms.foundings, NULL);
     PMPI_Group_free(&comms.world_group);
 }
 
@@ -178,43 +185,39 @@ void wp_comm_derived(wp_call *call, MPI_Comm parent, const MPI_Comm *made)
         add(*made, id, origin && origin->tracked);
 }
 
-static bool lies_in_world(int (*get_group)(MPI_Comm, MPI_Group *), MPI_Comm handle)
+/* Adds a hash of the group's members. False if one is outside the job. */
+static bool hash_members(int (*get_group)(MPI_Comm, MPI_Group *), MPI_Comm handle, uint64_t *sum)
 {
-    MPI_Group group, outside;
-    int outside_count = 1;
+    MPI_Group group;
+    int size = 0, world_rank = 0;
     get_group(handle, &group);
-    PMPI_Group_difference(group, comms.world_group, &outside);
-    PMPI_Group_size(outside, &outside_count);
-    if (outside != MPI_GROUP_EMPTY)
-        PMPI_Group_free(&outside);
+    PMPI_Group_size(group, &size);
+    uint64_t hash = WP_HASH_SEED;
+    for (int rank = 0; rank < size && world_rank != WP_NONE; rank++)
+        hash = wp_hash_word(hash, (uint64_t)(world_rank = wp_world_rank_in(group, rank)));
     PMPI_Group_free(&group);
-    return outside_count == 0;
+    *sum += hash;
+    return world_rank != WP_NONE;
 }
 
-static uint64_t propose_id(void)
+bool wp_comm_founded(wp_call *call, uint64_t tag, const MPI_Comm *made)
 {
-    WP_LOCKED;
-    return wp_hash_word(wp_hash_word(WP_HASH_SEED, ~(uint64_t)wp_mpi.rank), ++comms.founded);
-}
-
-void wp_comm_founded(wp_call *call, const MPI_Comm *made)
-{
+    /* A program may use a new tag each time, and each would cost a count. */
+    enum { DISTINCT_TAGS = 251 };
     if (call->error != MPI_SUCCESS || *made == MPI_COMM_NULL)
-        return;
+        return false;
     int is_inter = 0;
     PMPI_Comm_test_inter(*made, &is_inter);
-    /* A process outside the job may have no wattpath to answer with. */
-    bool tracked = lies_in_world(PMPI_Comm_group, *made) &&
-                   (!is_inter || lies_in_world(PMPI_Comm_remote_group, *made));
-    wp_mail mail = {propose_id(), wp_call_chain(call)};
+    uint64_t key = tag % DISTINCT_TAGS;
+    bool tracked = hash_members(PMPI_Comm_group, *made, &key) &&
+                   (!is_inter || hash_members(PMPI_Comm_remote_group, *made, &key));
     if (!tracked)
         wp_call_unmodelled(call);
-    else
-        wp_twin_agree(*made, is_inter, &mail);
-    if (wp_mpi.chains)
-        wp_call_await(call, &mail.chain);
     WP_LOCKED;
-    add(*made, mail.key, tracked);
+    uintptr_t count = (uintptr_t)wp_map_get(&comms.foundings, key) + 1;
+    if (tracked && !wp_map_put(&comms.foundings, key, (void *)count))
+        wp_runtime_miss_clock();
+    return add(*made, wp_hash_word(key, count), tracked) != NULL;
 }
 
 void wp_comm_joined(wp_call *call, const MPI_Comm *made)

@@ -1,6 +1,6 @@
 /*
  * What wattpath knows of the program's communicators. Each has a number that all its members work
- * out alike, mostly without talking. Functions that take no call need the lock.
+ * out alike, without talking. Functions that take no call need the lock.
  */
 #pragma once
 
@@ -8,7 +8,7 @@
 #include "adapters/mpi/peers.h"
 
 typedef struct {
-    MPI_Comm handle; /* for collectives of wattpath's own; not valid once the program frees it */
+    MPI_Comm handle; /* not valid once the program frees it */
     uint64_t id;
     /* All members have seen it made, and are ranks of this job. Only then do chains cross it. */
     bool tracked;
@@ -17,17 +17,15 @@ typedef struct {
 
     /* The rest is filled in at its first use, because MPI_Comm_idup gives its handle early. */
     bool is_inter;
-    bool is_local; /* small, and all its members share memory */
     int rank, size;
     int peer_count;  /* the size of the group that its ranks name: the remote one, if any */
     MPI_Group group; /* that group */
-    wp_map peers;    /* by rank */
+    MPI_Group own_group;
+    wp_map peers;                   /* by rank */
     uint64_t children, collectives; /* so far */
     struct wp_neighbours *neighbours;
+    struct wp_tree *tree;
 } wp_comm;
-
-/* Up to this many ranks of one node exchange chains each with each. */
-enum { WP_LOCAL_COMM_LIMIT = 16 };
 
 extern wp_comm *wp_world_comm;
 
@@ -53,8 +51,13 @@ WP_INLINE wp_comm *wp_comm_get(MPI_Comm handle)
     return WP_LIKELY(comm) ? comm : wp_comm_adopt(handle);
 }
 
-/* Collective. A copy in no table, for a window or a file. Its handle is MPI_COMM_NULL. */
-wp_comm *wp_comm_copy(wp_comm *parent);
+/*
+ * In a call that all members make. A copy in no table, for a window or a file; NULL if the
+ * communicator is unknown or has two groups. This and the next take the lock themselves.
+ */
+wp_comm *wp_comm_copy(MPI_Comm handle);
+/* It may be NULL. */
+void wp_comm_release_copy(wp_comm *copy);
 
 void wp_comm_destroy(wp_comm *comm);
 
@@ -98,8 +101,11 @@ void wp_call_names_comm(wp_call *call, MPI_Comm handle);
 
 /* After a call that all members of `parent` have made. */
 void wp_comm_derived(wp_call *call, MPI_Comm parent, const MPI_Comm *made);
-/* After a call that only the members of the new communicator have made. */
-void wp_comm_founded(wp_call *call, const MPI_Comm *made);
+/*
+ * After a call that only the members of the new communicator have made. Calls with the same members
+ * may overlap only if their tags differ. Returns whether there is one.
+ */
+bool wp_comm_founded(wp_call *call, uint64_t tag, const MPI_Comm *made);
 /* After a call that has connected to processes outside the job. */
 void wp_comm_joined(wp_call *call, const MPI_Comm *made);
 

@@ -1,8 +1,5 @@
 #include "adapters/mpi/completion.h"
 
-#include "adapters/mpi/collectives.h"
-#include "adapters/mpi/replies.h"
-
 #include <stdlib.h>
 
 static bool needs_status(const wp_request *request)
@@ -59,13 +56,13 @@ static void identify(wp_call *call, wp_request *request, const MPI_Status *statu
     bool is_known = !cancelled && (status || !receive->uncertain);
     if (is_known && receive->uncertain) {
         wp_envelope envelope = {request->comm->id, status->MPI_SOURCE, status->MPI_TAG};
-        wp_matcher_resolve(&wp_mail_matcher, receive, envelope);
+        wp_matcher_resolve(&wp_receive_matcher, receive, envelope);
     }
     request->peer = is_known ? wp_comm_peer(request->comm, receive->envelope.source) : NULL;
     if (WP_UNLIKELY(!request->peer)) {
         if (!cancelled && receive->state != WP_RECEIVE_IDLE)
             wp_runtime_miss_clock();
-        wp_matcher_withdraw(&wp_mail_matcher, receive);
+        wp_matcher_withdraw(&wp_receive_matcher, receive);
     } else if (wp_mpi.arrivals && status) {
         call->event.from = wp_event_peer_of(request->peer, receive->envelope.source,
                                             receive->envelope.tag, wp_status_bytes(status));
@@ -74,41 +71,51 @@ static void identify(wp_call *call, wp_request *request, const MPI_Status *statu
     }
 }
 
-static wp_chain await_first_time(wp_call *call, wp_request *request)
+static bool depends_on_others(const wp_request *request)
 {
     switch (request->kind) {
     case WP_REQUEST_RECEIVE:
-        if (request->receive.state != WP_RECEIVE_IDLE)
-            return wp_reply_to_posted(request->peer, request);
-        break;
+        return request->receive.state != WP_RECEIVE_IDLE;
     case WP_REQUEST_COLLECTIVE:
-        return wp_collective_await(request);
+        return request->hears;
     case WP_REQUEST_PARTITIONED_RECEIVE:
-        if (request->peer)
-            return wp_courier_collect(request->peer, request->key);
-        break;
+        return request->peer;
     case WP_REQUEST_SEND:
-        if (request->reply_key && request->cancelling)
-            wp_courier_forsake(request->reply_key);
-        else if (request->reply_key)
-            wp_reply_await(call, request->peer, request->reply_key);
-        break;
-    case WP_REQUEST_PARTITIONED_SEND:
-        break;
+        return request->synchronous && request->peer && request->comm->tracked &&
+               !request->cancelling;
+    default:
+        return false;
     }
-    return (wp_chain){0};
+}
+
+static void expect(const wp_call *call, wp_request *request)
+{
+    if (request->kind == WP_REQUEST_RECEIVE) {
+        wp_matcher_complete(&wp_receive_matcher, &request->receive, request->peer);
+    } else if (request->kind == WP_REQUEST_PARTITIONED_RECEIVE) {
+        wp_request_expect(request, request->peer, request->channel);
+    } else if (request->kind == WP_REQUEST_SEND && call->follows) {
+        wp_deferred posted = wp_reply_expect(request->peer, request->reply);
+        wp_request_keep_chain(request, &posted);
+    }
 }
 
 static void await(wp_call *call, wp_request *request)
 {
-    if (!wp_mpi.chains) {
-        request->awaited = true;
-        return;
-    }
-    if (WP_LIKELY(!request->awaited))
-        request->chain = await_first_time(call, request);
+    bool is_first_time = !request->awaited;
     request->awaited = true;
-    wp_call_await(call, &request->chain);
+    if (!wp_mpi.chains || !depends_on_others(request))
+        return;
+    wp_call_has_waited(call);
+    if (WP_LIKELY(is_first_time))
+        expect(call, request);
+    bool is_collective = request->kind == WP_REQUEST_COLLECTIVE;
+    if (request->has_chain && is_collective && request->is_lenient)
+        wp_call_await_if_earlier(call, request->chain);
+    else if (request->has_chain)
+        wp_call_await(call, &request->chain);
+    else if (is_collective)
+        wp_call_await(call, &(wp_deferred){.marks = WP_CHAIN_PARTIAL});
 }
 
 /*
@@ -122,6 +129,7 @@ static void finish(wp_call *call, wp_claims *claims)
         if (!request || !request->claimed)
             continue;
         await(call, request);
+        wp_request_drop_chain(request);
         request->active = request->claimed = request->cancelling = request->awaited = false;
         if (!request->persistent)
             wp_request_remove(request);

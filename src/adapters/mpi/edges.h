@@ -82,11 +82,6 @@ WP_INLINE int wp_edge_block(const wp_edges *edges, int edge)
     return edges->only_block == WP_NONE ? edge : edges->only_block;
 }
 
-WP_INLINE int64_t wp_edge_count(const wp_edges *edges, int edge)
-{
-    return wp_block_count(edges->blocks, wp_edge_block(edges, edge));
-}
-
 /* The rest is only for a call that has succeeded. */
 WP_INLINE uint64_t wp_block_bytes(const wp_blocks *blocks, int index)
 {

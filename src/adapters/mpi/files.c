@@ -12,7 +12,7 @@ void wp_file_opened(wp_call *call, wp_collective *meeting, const MPI_File *file)
 {
     wp_collective_end(call, meeting);
     if (call->error != MPI_SUCCESS || !remember(*file, meeting->comm))
-        wp_shadow_free(meeting->comm);
+        wp_comm_release_copy(meeting->comm);
 }
 
 wp_comm *wp_file_members(MPI_File file)
@@ -30,5 +30,5 @@ wp_comm *wp_file_closing(const MPI_File *file)
 void wp_file_closed(wp_call *call, wp_collective *meeting)
 {
     wp_collective_end(call, meeting);
-    wp_shadow_free(meeting->comm);
+    wp_comm_release_copy(meeting->comm);
 }

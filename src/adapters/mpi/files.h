@@ -1,7 +1,7 @@
 /* Collective I/O. Its calls are meetings: whether they hold ranks back is up to the MPI. */
 #pragma once
 
-#include "adapters/mpi/shadows.h"
+#include "adapters/mpi/collectives.h"
 
 #define WP_FILE_MEETING(members)                                                                   \
     wp_collective collective;                                                                      \

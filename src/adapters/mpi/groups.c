@@ -1,6 +1,7 @@
 #include "adapters/mpi/groups.h"
 
 #include <limits.h>
+#include <sched.h>
 
 /* Tag 0 on the world is for chains. */
 enum { GROUP_TAG = 1, PIECE_BYTES = 1 << 30 };
@@ -12,16 +13,25 @@ static MPI_Comm comm_of(const wp_group *group)
     return *(const MPI_Comm *)group->handle;
 }
 
+void wp_wait_sleeping(MPI_Request *request, bool (*work)(void))
+{
+    int64_t begin_ns = wp_monotonic_ns();
+    for (int done = 0; PMPI_Test(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done;) {
+        if (work && work())
+            begin_ns = wp_monotonic_ns();
+        int64_t waited_ns = wp_monotonic_ns() - begin_ns;
+        if (waited_ns > 200 * WP_NS_PER_US)
+            wp_sleep_ns(WP_MIN(waited_ns / 16, 500 * WP_NS_PER_US));
+        else if (work)
+            sched_yield();
+    }
+}
+
 static void barrier(const wp_group *group)
 {
     MPI_Request request;
     PMPI_Ibarrier(comm_of(group), &request);
-    int64_t begin_ns = wp_monotonic_ns();
-    for (int done = 0; PMPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done;) {
-        int64_t waited_ns = wp_monotonic_ns() - begin_ns;
-        if (waited_ns > 200 * WP_NS_PER_US)
-            wp_sleep_ns(WP_MIN(waited_ns / 16, 500 * WP_NS_PER_US));
-    }
+    wp_wait_sleeping(&request, NULL);
 }
 
 static void broadcast(const wp_group *group, void *data, size_t size)

@@ -1,10 +1,12 @@
 #include "adapters/mpi/lifecycle.h"
 
-#include "adapters/mpi/comms.h"
+#include "adapters/mpi/collectives.h"
 #include "adapters/mpi/fatal_errors.h"
 #include "adapters/mpi/measurement.h"
 #include "adapters/mpi/roll_call.h"
 #include "base/launcher.h"
+
+#include <string.h>
 
 static struct {
     atomic_flag tried; /* to start measuring; a process does so once */
@@ -176,7 +178,8 @@ int wp_wrap_MPI_Comm_create_from_group(MPI_Group group, const char *tag, MPI_Inf
     if (!entered)
         return error;
     call->error = error;
-    wp_comm_founded(call, made);
+    if (error == MPI_SUCCESS && wp_comm_founded(call, wp_hash_bytes(0, tag, strlen(tag)), made))
+        wp_founders_meet(call, *made);
     return wp_call_leave(call);
 }
 

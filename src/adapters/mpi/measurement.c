@@ -1,8 +1,8 @@
 #include "adapters/mpi/measurement.h"
 
 #include "adapters/mpi/groups.h"
-#include "adapters/mpi/replies.h"
 #include "adapters/mpi/roll_call.h"
+#include "adapters/mpi/settling.h"
 #include "adapters/mpi/windows.h"
 #include "base/text.h"
 #include "runtime/solo.h"
@@ -44,13 +44,12 @@ void wp_measurement_start(MPI_Comm world, bool threaded)
     wp_mpi.main_thread = pthread_self();
     wp_mpi.chains = wp_this_job.settings.measure & WP_MEASURE_EFFICIENCY;
     wp_sizes_start();
-    wp_twins_start();
-    wp_courier_start();
     wp_requests_start_table();
     wp_comms_start();
     if (wp_mpi.chains) {
-        wp_peers_start();
         wp_windows_start();
+        wp_following_start();
+        wp_this_job.settle_chains = wp_settle_chains;
     }
     wp_job_start();
     wp_mpi.count = wp_observer_wishes.count;
@@ -85,15 +84,8 @@ void wp_measurement_finish(void)
     atomic_store(&wp_mpi.started, false);
     wp_runtime_stop();
     wp_observers_stop();
-    if (wp_mpi.chains) {
-        wp_this_job.world.ops->barrier(&wp_this_job.world);
-        wp_courier_drain();
-        wp_replies_finish();
-    }
     wp_job_finish();
-    wp_courier_finish();
     wp_requests_finish();
-    wp_twins_finish();
     wp_comms_finish();
     leave_together();
     wp_groups_close();

@@ -10,7 +10,7 @@ wp_message wp_send_begin(wp_call *call, int to, int tag, MPI_Comm handle, bool s
     if (!comm || !comm->tracked || tag < 0 || !(sent.mailed_to = wp_comm_peer(comm, to)))
         return sent;
     __builtin_prefetch(sent.mailed_to->traffic);
-    sent.reply_key = wp_mail_message(call, sent.mailed_to, wp_message_key(comm, tag), synchronous);
+    sent.reply = wp_mail_message(call, comm, sent.mailed_to, tag, synchronous);
     return sent;
 }
 
@@ -24,9 +24,17 @@ static void remember_send(wp_call *call, const wp_message *sent, wp_comm *comm, 
     request->rank = sent->to;
     request->tag = sent->tag;
     request->bytes = bytes;
-    request->key = wp_message_key(comm, sent->tag);
     request->synchronous = sent->synchronous;
-    request->reply_key = sent->reply_key;
+    request->reply = sent->reply;
+}
+
+static void await_reply(wp_call *call, wp_peer *receiver, wp_reply reply)
+{
+    wp_call_has_waited(call);
+    if (!call->follows)
+        return;
+    wp_deferred posted = wp_reply_expect(receiver, reply);
+    wp_call_await(call, &posted);
 }
 
 void wp_send_end(wp_call *call, const wp_message *sent, int64_t count, MPI_Datatype type)
@@ -43,19 +51,20 @@ void wp_send_end(wp_call *call, const wp_message *sent, int64_t count, MPI_Datat
     wp_comm *comm = wp_comm_get(sent->handle);
     if (!comm)
         return;
-    wp_peer *peer = wp_comm_peer(comm, sent->to);
+    wp_peer *peer = sent->mailed_to ? sent->mailed_to : wp_comm_peer(comm, sent->to);
     if (peer && call->counts && !call->persistent)
         wp_peer_count_message(peer, bytes);
     if (wp_mpi.events) {
         wp_event_name_comm(&call->event, comm);
         call->event.to = wp_event_peer_of(peer, sent->to, sent->tag, bytes);
     }
-    if (WP_LIKELY(!call->persistent && !sent->reply_key) || sent->to == MPI_PROC_NULL)
+    if (WP_LIKELY(!call->persistent && !(sent->synchronous && sent->mailed_to)) ||
+        sent->to == MPI_PROC_NULL)
         return;
     if (call->request)
         remember_send(call, sent, comm, bytes);
     else
-        wp_reply_await(call, sent->mailed_to, sent->reply_key);
+        await_reply(call, sent->mailed_to, sent->reply);
 }
 
 static void await_message(wp_call *call, const wp_comm *comm, wp_peer *peer,
@@ -67,10 +76,15 @@ static void await_message(wp_call *call, const wp_comm *comm, wp_peer *peer,
         return;
     }
     wp_envelope envelope = {comm->id, status->MPI_SOURCE, status->MPI_TAG};
-    wp_chain sent = wp_courier_receive(peer, envelope, takes);
-    wp_call_await(call, &sent);
-    if (WP_UNLIKELY(takes && wp_asks_for_reply(&sent)))
-        wp_reply(peer, envelope, &sent, wp_outgoing_chain(call));
+    wp_call_has_waited(call);
+    wp_matcher_make_way(&wp_receive_matcher, envelope, peer);
+    wp_channel channel = wp_message_channel(envelope);
+    wp_deferred posted, sent;
+    if (wp_path_is_followed())
+        posted = wp_call_chain(call);
+    if (takes ? wp_chain_expect(peer, channel, &posted, &sent)
+              : wp_chain_peek(peer, channel, &sent))
+        wp_call_await(call, &sent);
 }
 
 static void meet_message(wp_call *call, const MPI_Status *status, MPI_Comm handle, bool takes)
@@ -124,8 +138,11 @@ void wp_receive_activate(wp_call *call, wp_request *request)
         wp_call_unmodelled(call);
         return;
     }
-    request->chain = wp_call_chain(call);
-    wp_matcher_post(&wp_mail_matcher, receive);
+    if (wp_path_is_followed()) {
+        wp_deferred posted = wp_call_chain(call);
+        wp_request_keep_chain(request, &posted);
+    }
+    wp_matcher_post(&wp_receive_matcher, receive);
 }
 
 void wp_receive_posted(wp_call *call, int64_t count, MPI_Datatype type, int from, int tag,

@@ -1,7 +1,6 @@
 /* Sends, receives and probes. */
 #pragma once
 
-#include "adapters/mpi/replies.h"
 #include "adapters/mpi/requests.h"
 
 /* A send, between its two halves. */
@@ -10,12 +9,17 @@ typedef struct {
     int to, tag;
     bool synchronous;
     wp_peer *mailed_to;
-    uint64_t reply_key;
+    wp_reply reply;
 } wp_message;
 
-WP_INLINE uint64_t wp_message_key(const wp_comm *comm, int tag)
+/* Needs the lock. */
+WP_INLINE wp_reply wp_mail_message(const wp_call *call, const wp_comm *comm, wp_peer *peer, int tag,
+                                   bool synchronous)
 {
-    return wp_envelope_key((wp_envelope){comm->id, comm->rank, tag});
+    wp_reply reply = synchronous ? wp_reply_ask() : (wp_reply){0};
+    wp_call_send_chain(call, peer, wp_message_channel((wp_envelope){comm->id, comm->rank, tag}),
+                       reply.number);
+    return reply;
 }
 
 wp_message wp_send_begin(wp_call *call, int to, int tag, MPI_Comm handle, bool synchronous);

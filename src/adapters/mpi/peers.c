@@ -11,11 +11,26 @@ static struct {
     size_t local_count;
 } peers;
 
-static wp_bell own_bell;
-wp_bell *wp_node_bell = &own_bell;
+static wp_node_times own_times;
+wp_node_times *wp_this_node_times = &own_times;
+wp_peer *wp_first_peer;
+int wp_ranks_per_node = 1;
+
+static void find_ranks_per_node(void)
+{
+    const wp_group *world = &wp_this_job.world;
+    int64_t most = wp_this_job.node.size;
+    world->ops->maximum(world, &most, 1);
+    int64_t is_uneven = world->rank / most != wp_this_job.node_index;
+    world->ops->maximum(world, &is_uneven, 1);
+    wp_ranks_per_node = is_uneven ? 1 : (int)most;
+}
 
 void wp_peers_start(void)
 {
+    find_ranks_per_node();
+    wp_mpi.has_remote_peers = true;
+    own_times.clock_offset_ns = -wp_monotonic_ns();
     const wp_group *node = &wp_this_job.node;
     size_t count = (size_t)node->size;
     int *ranks = calloc(count, sizeof *ranks);
@@ -25,12 +40,15 @@ void wp_peers_start(void)
         free(ranks);
         return;
     }
+    wp_this_node_times = wp_mailboxes_times(segment);
+    if (node->rank == 0)
+        atomic_store(&wp_this_node_times->clock_offset_ns, own_times.clock_offset_ns);
     node->ops->gather(node, &wp_mpi.rank, ranks, sizeof *ranks);
     node->ops->broadcast(node, ranks, count * sizeof *ranks);
     peers.mailboxes = segment;
-    wp_node_bell = wp_mailboxes_bell(segment);
     peers.local_ranks = ranks;
     peers.local_count = count;
+    wp_mpi.has_remote_peers = node->size < wp_this_job.world.size;
 }
 
 static int compare_ranks(const void *left, const void *right)
@@ -50,11 +68,6 @@ bool wp_rank_is_local(int world_rank)
     return find_local(world_rank) != NULL;
 }
 
-bool wp_peers_are_all_local(void)
-{
-    return peers.local_count == (size_t)wp_this_job.world.size;
-}
-
 wp_peer *wp_peer_of(int world_rank)
 {
     wp_peer *peer = wp_map_get(&peers.by_rank, (uint64_t)world_rank);
@@ -66,6 +79,8 @@ wp_peer *wp_peer_of(int world_rank)
         return NULL;
     }
     peer->world_rank = world_rank;
+    peer->next = wp_first_peer;
+    wp_first_peer = peer;
     const int *local = find_local(world_rank);
     if (local) {
         size_t own = (size_t)wp_this_job.node.rank, other = (size_t)(local - peers.local_ranks);

@@ -2,28 +2,48 @@
 #pragma once
 
 #include "adapters/mpi/state.h"
+#include "base/array.h"
+#include "base/list.h"
 #include "runtime/mailbox.h"
 
-typedef struct {
+/* Tags share the first counters, and all else the rest. A prime spreads tags of any stride. */
+enum { WP_TAG_COUNTERS = 61, WP_COUNTERS = 64 };
+
+typedef struct wp_peer {
     int world_rank;
     bool is_local; /* it shares memory with this process, and the mailboxes are open */
     wp_traffic *traffic;
+
+    /* These count the chains that are due, followed or not: see exchange.h. */
+    uint64_t unannounced, announced; /* a bit for each counter */
+    uint32_t sent[WP_COUNTERS], received[WP_COUNTERS];
+    uint32_t last_unfollowed[WP_COUNTERS]; /* as the peer has announced */
+
+    int64_t window_ns; /* the last in which a chain went either way */
+    int awaited;       /* chains from it that steps are waiting for */
+    wp_link awaited_link;
     wp_mailbox outbox, inbox;
+    WP_ARRAY(wp_mail) unsent; /* for one that is not local */
+    int64_t told_window_ns;
+    bool is_queued;
+    struct wp_peer *next, *next_queued;
 } wp_peer;
 
-/* It rings for each synchronous send that a rank of this node makes or learns of. */
-extern wp_bell *wp_node_bell;
+extern wp_peer *wp_first_peer;
+
+/* Those of this process alone, if it shares no memory. */
+extern wp_node_times *wp_this_node_times;
 
 /* Collective. Finds the ranks that share memory with this one; there are none if that fails. */
 void wp_peers_start(void);
+
+/* If each node has a run of this many ranks, the last maybe fewer; otherwise 1. Alike on all. */
+extern int wp_ranks_per_node;
 
 /* NULL for want of memory. */
 wp_peer *wp_peer_of(int world_rank);
 
 bool wp_rank_is_local(int world_rank);
-
-/* Whether every rank of the job is. */
-bool wp_peers_are_all_local(void);
 
 WP_INLINE void wp_peer_count_message(wp_peer *peer, uint64_t bytes)
 {

@@ -22,20 +22,28 @@ static bool mails(const wp_request *request)
     return wp_mpi.chains && request->comm->tracked && request->peer;
 }
 
-/* Returns a collective's twin, if it has one: starting that may wait, and so needs no lock held. */
-static wp_twin *start(wp_call *call, MPI_Request handle, wp_chain *chain)
+static void add_own_chain(const wp_call *call, wp_request *request)
+{
+    wp_deferred chain = wp_call_chain(call);
+    if (request->has_chain)
+        wp_deferred_merge(&chain, &request->chain);
+    wp_request_keep_chain(request, &chain);
+}
+
+static void start(wp_call *call, MPI_Request handle)
 {
     WP_LOCKED;
     wp_request *request = wp_request_find(handle);
     if (!request || !request->persistent)
-        return NULL;
+        return;
     /* It may have ended in an error, which leaves no sign on the handle. */
     if (request->kind == WP_REQUEST_RECEIVE && request->active) {
-        wp_matcher_withdraw(&wp_mail_matcher, &request->receive);
+        wp_matcher_withdraw(&wp_receive_matcher, &request->receive);
         wp_runtime_miss_clock();
     }
     request->active = true;
     request->awaited = false;
+    wp_request_drop_chain(request);
     call->bytes += request->bytes;
     switch (request->kind) {
     case WP_REQUEST_RECEIVE:
@@ -44,33 +52,29 @@ static wp_twin *start(wp_call *call, MPI_Request handle, wp_chain *chain)
     case WP_REQUEST_SEND:
         count_send(call, request);
         if (mails(request))
-            request->reply_key =
-                wp_mail_message(call, request->peer, request->key, request->synchronous);
+            request->reply = wp_mail_message(call, request->comm, request->peer, request->tag,
+                                             request->synchronous);
         break;
     case WP_REQUEST_COLLECTIVE:
-        *chain = wp_collective_restart(call, request);
-        return request->twin;
+        wp_collective_restart(call, request);
+        break;
     case WP_REQUEST_PARTITIONED_SEND:
         count_send(call, request);
         request->ready = 0;
-        request->chain = wp_call_chain(call);
         if (mails(request) && request->partitions == 0)
-            wp_courier_send(request->peer, request->key, &request->chain);
+            wp_call_send_chain(call, request->peer, request->channel, 0);
+        else
+            add_own_chain(call, request);
         break;
     case WP_REQUEST_PARTITIONED_RECEIVE:
         break;
     }
-    return NULL;
 }
 
 void wp_requests_start(wp_call *call, int count, const MPI_Request *handles)
 {
-    for (int i = 0; handles && i < count; i++) {
-        wp_chain chain;
-        wp_twin *twin = start(call, handles[i], &chain);
-        if (twin)
-            wp_twin_restart(twin, &chain);
-    }
+    for (int i = 0; handles && i < count; i++)
+        start(call, handles[i]);
 }
 
 void wp_partitions_made(wp_call *call, bool sends, int partitions, int64_t count, MPI_Datatype type,
@@ -94,7 +98,8 @@ void wp_partitions_made(wp_call *call, bool sends, int partitions, int64_t count
     request->bytes = bytes;
     request->partitions = partitions;
     wp_envelope envelope = {comm->id, sends ? comm->rank : rank, tag};
-    request->key = wp_hash_word(wp_envelope_key(envelope), PARTITIONED);
+    request->channel = wp_message_channel(envelope);
+    request->channel.key = wp_hash_word(request->channel.key, PARTITIONED);
     if (wp_mpi.events)
         wp_event_name_comm(&call->event, comm);
 }
@@ -112,11 +117,10 @@ void wp_partitions_ready(wp_call *call, MPI_Request handle, int64_t count)
     wp_request *request = find_active(handle, WP_REQUEST_PARTITIONED_SEND);
     if (!request || count <= 0)
         return;
-    wp_chain chain = wp_outgoing_chain(call);
-    wp_chain_merge(&request->chain, &chain);
+    add_own_chain(call, request);
     request->ready += count;
     if (request->ready == request->partitions)
-        wp_courier_send(request->peer, request->key, &request->chain);
+        wp_chain_send(request->peer, request->channel, 0, &request->chain);
 }
 
 void wp_partition_tested(wp_call *call, MPI_Request handle, const int *arrived)
@@ -127,10 +131,13 @@ void wp_partition_tested(wp_call *call, MPI_Request handle, const int *arrived)
     wp_request *request = find_active(handle, WP_REQUEST_PARTITIONED_RECEIVE);
     if (!request)
         return;
+    wp_call_has_waited(call);
     if (!request->awaited)
-        request->awaited = wp_courier_find(request->peer, request->key, &request->chain);
-    if (request->awaited)
-        wp_call_await(call, &request->chain);
-    else
+        wp_request_expect(request, request->peer, request->channel);
+    request->awaited = true;
+    /* Its chain is that of the last partition, which need not be ready yet. */
+    if (request->has_chain && !wp_deferred_settle(&(wp_deferred){.step = request->chain.step}))
         wp_call_unmodelled(call);
+    else if (request->has_chain)
+        wp_call_await(call, &request->chain);
 }

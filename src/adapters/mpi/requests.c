@@ -1,18 +1,16 @@
 #include "adapters/mpi/requests.h"
 
-#include "adapters/mpi/courier.h"
-
 #include <stdlib.h>
 
 wp_map wp_requests;
+wp_matcher wp_receive_matcher;
 static wp_request *free_requests;
 
 static void recycle(wp_request *request)
 {
-    if (request->kind == WP_REQUEST_COLLECTIVE) {
+    if (request->kind == WP_REQUEST_COLLECTIVE)
         free(request->route);
-        wp_twin_release(request->twin);
-    }
+    wp_request_drop_chain(request);
     wp_comm_release(request->comm);
     request->next_free = free_requests;
     free_requests = request;
@@ -23,15 +21,10 @@ void wp_request_remove(wp_request *request)
     uint64_t key = WP_HANDLE_KEY(request->handle);
     if (wp_map_get(&wp_requests, key) == request)
         wp_map_remove(&wp_requests, key);
-    if (WP_UNLIKELY(request->active && !request->awaited)) {
-        if (request->kind == WP_REQUEST_RECEIVE) {
-            wp_matcher_abandon(&wp_mail_matcher, &request->receive);
-            return;
-        }
-        if (request->kind == WP_REQUEST_SEND && request->reply_key)
-            wp_courier_forsake(request->reply_key);
-    }
-    recycle(request);
+    if (WP_UNLIKELY(request->active && !request->awaited) && request->kind == WP_REQUEST_RECEIVE)
+        wp_matcher_abandon(&wp_receive_matcher, &request->receive);
+    else
+        recycle(request);
 }
 
 wp_request *wp_request_add(const wp_call *call, wp_request_kind kind, wp_comm *comm)
@@ -72,7 +65,7 @@ void wp_request_cancel(wp_call *call, const MPI_Request *handle)
     if (request)
         request->cancelling = true;
     if (request && request->kind == WP_REQUEST_RECEIVE)
-        wp_matcher_doubt(&wp_mail_matcher, &request->receive);
+        wp_matcher_doubt(&wp_receive_matcher, &request->receive);
     else
         wp_call_unmodelled(call);
 }
@@ -100,18 +93,10 @@ static wp_fate inquire(wp_receive *receive, wp_envelope *envelope)
     return WP_FATE_MATCHED;
 }
 
-wp_peer *wp_request_sender(wp_request *request)
+static void serve(wp_receive *receive, void *sender)
 {
-    wp_receive *receive = &request->receive;
-    if (request->kind != WP_REQUEST_RECEIVE || !request->active || request->awaited ||
-        receive->state == WP_RECEIVE_IDLE)
-        return NULL;
-    wp_envelope envelope = receive->envelope;
-    if (receive->state != WP_RECEIVE_SETTLED && inquire(receive, &envelope) != WP_FATE_MATCHED)
-        return NULL;
-    if (receive->uncertain)
-        wp_matcher_resolve(&wp_mail_matcher, receive, envelope);
-    return wp_comm_peer(request->comm, receive->envelope.source);
+    wp_request_expect(WP_CONTAINER_OF(receive, wp_request, receive), sender,
+                      wp_message_channel(receive->envelope));
 }
 
 static void release(wp_receive *receive)
@@ -121,8 +106,10 @@ static void release(wp_receive *receive)
 
 void wp_requests_start_table(void)
 {
-    wp_mail_matcher.inquire = inquire;
-    wp_mail_matcher.release = release;
+    wp_receive_matcher.inquire = inquire;
+    wp_receive_matcher.serve = serve;
+    wp_receive_matcher.release = release;
+    wp_receive_matcher.miss = wp_runtime_miss_clock;
 }
 
 static void recycle_value(void *request)
@@ -132,6 +119,7 @@ static void recycle_value(void *request)
 
 void wp_requests_finish(void)
 {
+    wp_matcher_clear(&wp_receive_matcher);
     wp_map_clear(&wp_requests, recycle_value);
     for (wp_request *next; free_requests; free_requests = next) {
         next = free_requests->next_free;

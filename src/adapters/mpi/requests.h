@@ -6,8 +6,7 @@
 #pragma once
 
 #include "adapters/mpi/comms.h"
-#include "adapters/mpi/twins.h"
-#include "runtime/matcher.h"
+#include "adapters/mpi/following.h"
 
 typedef enum {
     WP_REQUEST_RECEIVE,
@@ -17,12 +16,6 @@ typedef enum {
     WP_REQUEST_PARTITIONED_RECEIVE
 } wp_request_kind;
 
-/* The ranks whose chains a collective needs, and those that need this rank's. */
-typedef struct {
-    int source_count, target_count;
-    wp_peer *peers[]; /* in that order */
-} wp_route;
-
 typedef struct wp_request {
     MPI_Request handle;
     wp_request_kind kind;
@@ -31,13 +24,12 @@ typedef struct wp_request {
     /* A thread has passed it to a wait or a test, so MPI may reuse its handle at any time. */
     bool claimed;
     bool cancelling;
-    bool awaited; /* the chain for its present operation is in `chain` */
+    bool awaited; /* `chain` is no longer to be expected for its present operation */
+    bool has_chain;
     wp_comm *comm;
     wp_peer *peer;
     int rank, tag;  /* as the program gave them */
     uint64_t bytes; /* of each start */
-    uint64_t key;   /* of the mail that it sends or needs */
-    wp_chain chain; /* while it is not awaited: of its posting, or of the ready partitions */
     union {
         struct {
             wp_receive receive;
@@ -45,21 +37,23 @@ typedef struct wp_request {
         };
         struct {
             bool synchronous;
-            uint64_t reply_key;
+            wp_reply reply;
         };
         struct {
-            wp_route *route;
-            wp_twin *twin;
+            struct wp_route *route; /* of a persistent one */
             bool is_lenient, hears;
         };
         struct {
             int64_t partitions, ready;
+            wp_channel channel;
         };
         struct wp_request *next_free;
     };
+    wp_deferred chain; /* what it waits for; before that, its posting or its ready partitions */
 } wp_request;
 
 extern wp_map wp_requests;
+extern wp_matcher wp_receive_matcher;
 
 void wp_requests_start_table(void);
 void wp_requests_finish(void);
@@ -77,8 +71,31 @@ WP_INLINE wp_request *wp_request_find(MPI_Request handle)
 /* The handle is no longer its. If it is active, nobody will see it complete. */
 void wp_request_remove(wp_request *request);
 
-/* Of a receive that has taken a message unknown to the program; NULL for any other request. */
-wp_peer *wp_request_sender(wp_request *request);
+WP_INLINE void wp_request_drop_chain(wp_request *request)
+{
+    if (request->has_chain && request->chain.step)
+        wp_step_hold(0, request->chain.step);
+    request->has_chain = false;
+}
+
+WP_INLINE void wp_request_keep_chain(wp_request *request, const wp_deferred *chain)
+{
+    if (chain->step)
+        wp_step_hold(chain->step, 0);
+    wp_request_drop_chain(request);
+    request->chain = *chain;
+    request->has_chain = true;
+}
+
+/* As wp_chain_expect. The request's chain is taken for its posting, and replaced. */
+WP_INLINE void wp_request_expect(wp_request *request, wp_peer *sender, wp_channel channel)
+{
+    wp_deferred sent;
+    if (wp_chain_expect(sender, channel, request->has_chain ? &request->chain : NULL, &sent))
+        wp_request_keep_chain(request, &sent);
+    else
+        wp_request_drop_chain(request);
+}
 
 void wp_request_cancel(wp_call *call, const MPI_Request *handle);
 void wp_request_free(const MPI_Request *handle);

@@ -19,14 +19,19 @@ WP_INLINE wp_known_type *wp_known_type_slot(MPI_Datatype type)
     return &wp_known_types[WP_HANDLE_KEY(type) * UINT64_C(0x9e3779b97f4a7c15) >> 56];
 }
 
+WP_INLINE bool wp_type_is_known(MPI_Datatype type)
+{
+    const wp_known_type *known = wp_known_type_slot(type);
+    return known->type == type && known->size;
+}
+
 /* Only for arguments that a successful call has used: MPI may end the job over any others. */
 WP_INLINE uint64_t wp_bytes(int64_t count, MPI_Datatype type)
 {
     if (count <= 0)
         return 0;
-    const wp_known_type *known = wp_known_type_slot(type);
-    bool found = known->type == type && known->size;
-    return (uint64_t)count * (WP_LIKELY(found) ? known->size : wp_ask_type_size(type));
+    return (uint64_t)count * (WP_LIKELY(wp_type_is_known(type)) ? wp_known_type_slot(type)->size
+                                                                : wp_ask_type_size(type));
 }
 
 /* The first two forms are part of those MPIs' binary interfaces, and save a call. */

@@ -11,13 +11,14 @@
 #endif
 
 typedef struct {
-    _Atomic bool started; /* the job is an MPI job, and is measured */
-    bool chains;          /* the critical path is followed */
-    bool events;          /* observers want to see each call */
-    bool arrivals;        /* and each message that a request has taken */
-    bool threaded;        /* any thread may call MPI */
-    bool brief;           /* calls may take the way of brief.h */
-    bool keeps_ledger;    /* somebody will read it */
+    _Atomic bool started;  /* the job is an MPI job, and is measured */
+    bool chains;           /* the critical path is followed */
+    bool has_remote_peers; /* some rank shares no memory with this one */
+    bool events;           /* observers want to see each call */
+    bool arrivals;         /* and each message that a request has taken */
+    bool threaded;         /* any thread may call MPI */
+    bool brief;            /* calls may take the way of brief.h */
+    bool keeps_ledger;     /* somebody will read it */
     wp_counter_of_calls *count;
     pthread_t main_thread;
     MPI_Comm world; /* wattpath's own copy of MPI_COMM_WORLD */

@@ -2,7 +2,6 @@
 
 #include "adapters/mpi/fatal_errors.h"
 #include "adapters/mpi/groups.h"
-#include "adapters/mpi/replies.h"
 #include "base/array.h"
 #include "runtime/noticeboard.h"
 
@@ -10,16 +9,12 @@
 
 typedef enum { POSTED = 1, COMPLETED, EXCLUSIVE_LOCK, SHARED_LOCK } signal_kind;
 
-typedef struct {
-    wp_peer *peer;
-    bool heard;
-} partner;
-
-typedef WP_ARRAY(partner) partner_list;
+typedef WP_ARRAY(wp_peer *) partner_list;
 
 typedef struct {
     wp_comm *members;
     partner_list origins, targets; /* of the open epochs */
+    WP_ARRAY(wp_deferred) posts;   /* of the targets, as far as they are followed */
     wp_map exclusive_locks;        /* the targets that this rank holds so */
     int locality;                  /* 1 if all members share memory, -1 if not, 0 until asked */
 } window;
@@ -69,7 +64,7 @@ void wp_window_made(wp_call *call, wp_collective *meeting, const MPI_Win *handle
 {
     wp_collective_end(call, meeting);
     if (call->error != MPI_SUCCESS || !remember(*handle, meeting->comm))
-        wp_shadow_free(meeting->comm);
+        wp_comm_release_copy(meeting->comm);
     if (call->error == MPI_SUCCESS)
         wp_watch_window_errors(*handle);
     wp_call_names_memory(call, bytes);
@@ -92,6 +87,13 @@ void wp_window_fence(wp_call *call, wp_collective *meeting, MPI_Win handle, int 
         wp_meeting_begin(call, meeting, members);
 }
 
+static void forget_posts(window *open)
+{
+    for (size_t i = 0; i < open->posts.count; i++)
+        wp_step_hold(0, open->posts.items[i].step);
+    open->posts.count = 0;
+}
+
 static wp_comm *forget(MPI_Win handle)
 {
     WP_LOCKED;
@@ -99,6 +101,8 @@ static wp_comm *forget(MPI_Win handle)
     if (!gone)
         return NULL;
     wp_comm *members = gone->members;
+    forget_posts(gone);
+    free(gone->posts.items);
     free(gone->origins.items);
     free(gone->targets.items);
     wp_map_clear(&gone->exclusive_locks, NULL);
@@ -122,7 +126,7 @@ void wp_window_free_end(wp_call *call, wp_collective *meeting)
             wp_notice_remove(noticeboard, key_of(&gone, SHARED_LOCK, targets[i]));
         }
     }
-    wp_shadow_free(meeting->comm);
+    wp_comm_release_copy(meeting->comm);
 }
 
 static void list_partners(partner_list *list, MPI_Group group)
@@ -134,32 +138,43 @@ static void list_partners(partner_list *list, MPI_Group group)
     for (int rank = 0; rank < size; rank++) {
         int world_rank = wp_world_rank_in(group, rank);
         wp_peer *peer = world_rank == WP_NONE ? NULL : wp_peer_of(world_rank);
-        partner *added = peer ? WP_ARRAY_ADD(*list) : NULL;
+        wp_peer **added = peer ? WP_ARRAY_ADD(*list) : NULL;
         if (added)
-            *added = (partner){peer, false};
+            *added = peer;
     }
+}
+
+static wp_channel channel_of(const window *open, signal_kind kind)
+{
+    /* A rank's posts and completions may cross those of its partner, so they are counted apart. */
+    return wp_channel_in(open->members->id + ((uint64_t)kind << 40), key_of(open, kind, 0));
 }
 
 static void tell(const wp_call *call, const window *open, const partner_list *list,
                  signal_kind kind)
 {
-    wp_chain chain = wp_outgoing_chain(call);
     for (size_t i = 0; i < list->count; i++)
-        wp_courier_send(list->items[i].peer, key_of(open, kind, wp_mpi.rank), &chain);
+        wp_call_send_chain(call, list->items[i], channel_of(open, kind), 0);
+}
+
+static void expect_posts(window *open)
+{
+    forget_posts(open);
+    for (size_t i = 0; i < open->targets.count; i++) {
+        wp_deferred chain, *kept;
+        if (!wp_chain_expect(open->targets.items[i], channel_of(open, POSTED), NULL, &chain) ||
+            !(kept = WP_ARRAY_ADD(open->posts)))
+            continue;
+        *kept = chain;
+        wp_step_hold(chain.step, 0);
+    }
 }
 
 /* An origin waits for its targets' posts in MPI_Win_start, in MPI_Win_complete, or never. */
-static void hear_posts(wp_call *call, window *open, bool is_last_chance)
+static void hear_posts(wp_call *call, const window *open)
 {
-    for (size_t i = 0; i < open->targets.count; i++) {
-        partner *target = &open->targets.items[i];
-        uint64_t key = key_of(open, POSTED, target->peer->world_rank);
-        wp_chain chain;
-        if (!target->heard && (target->heard = wp_courier_find(target->peer, key, &chain)))
-            wp_call_await(call, &chain);
-        if (!target->heard && is_last_chance)
-            wp_courier_forsake(key);
-    }
+    for (size_t i = 0; i < open->posts.count; i++)
+        wp_call_await_if_earlier(call, open->posts.items[i]);
 }
 
 void wp_window_post(wp_call *call, MPI_Win handle, MPI_Group origins)
@@ -179,7 +194,9 @@ void wp_window_started(wp_call *call, MPI_Win handle, MPI_Group targets)
     if (!open)
         return;
     list_partners(&open->targets, targets);
-    hear_posts(call, open, false);
+    wp_call_has_waited(call);
+    expect_posts(open);
+    hear_posts(call, open);
 }
 
 void wp_window_complete_begin(wp_call *call, MPI_Win handle)
@@ -196,7 +213,9 @@ void wp_window_complete_end(wp_call *call, MPI_Win handle)
     window *open = find_tracked(call, handle);
     if (!open)
         return;
-    hear_posts(call, open, true);
+    wp_call_has_waited(call);
+    hear_posts(call, open);
+    forget_posts(open);
     open->targets.count = 0;
 }
 
@@ -208,10 +227,11 @@ void wp_window_waited(wp_call *call, MPI_Win handle, const int *done)
     window *open = find_tracked(call, handle);
     if (!open)
         return;
+    wp_call_has_waited(call);
     for (size_t i = 0; i < open->origins.count; i++) {
-        wp_peer *origin = open->origins.items[i].peer;
-        wp_chain chain = wp_courier_collect(origin, key_of(open, COMPLETED, origin->world_rank));
-        wp_call_await(call, &chain);
+        wp_deferred chain;
+        if (wp_chain_expect(open->origins.items[i], channel_of(open, COMPLETED), NULL, &chain))
+            wp_call_await(call, &chain);
     }
     open->origins.count = 0;
 }
@@ -230,9 +250,12 @@ static bool is_local(window *open)
 
 static void await_release(wp_call *call, const window *open, signal_kind kind, int target)
 {
-    wp_chain chain;
-    if (wp_notice_read(noticeboard, key_of(open, kind, target), &chain))
-        wp_call_await(call, &chain);
+    wp_deferred released = {0};
+    if (!call->follows || !wp_notice_read(noticeboard, key_of(open, kind, target), &released.chain))
+        return;
+    released.chain = wp_chain_from_job(released.chain);
+    wp_path_spend(WP_LOCAL_CHAIN_COST_NS);
+    wp_call_await(call, &released);
 }
 
 /*
@@ -252,6 +275,7 @@ void wp_window_locked(wp_call *call, MPI_Win handle, int target, bool exclusive)
             wp_call_unmodelled(call);
         return;
     }
+    wp_call_has_waited(call);
     await_release(call, open, EXCLUSIVE_LOCK, target);
     if (exclusive) {
         await_release(call, open, SHARED_LOCK, target);
@@ -260,18 +284,51 @@ void wp_window_locked(wp_call *call, MPI_Win handle, int target, bool exclusive)
     }
 }
 
+typedef struct {
+    uint64_t keys[2]; /* the second may be 0 */
+    int64_t known_ns; /* of the chain, at the release */
+} release;
+
+static void leave_notice(const wp_deferred *known, const void *data)
+{
+    const release *left = data;
+    wp_chain chain = wp_chain_to_job(known->chain);
+    for (size_t i = 0; i < WP_COUNT_OF(left->keys) && left->keys[i]; i++)
+        if (!wp_notice_merge(noticeboard, left->keys[i], &chain))
+            wp_runtime_miss_clock();
+}
+
+/* The next holder may have come and gone. That matters once it could show in a factor. */
+static void leave_late_notice(const wp_deferred *known, const void *data)
+{
+    static int64_t shortfall_ns;
+    const release *left = data;
+    if (known->marks & WP_CHAIN_DROPPED)
+        return;
+    leave_notice(known, data);
+    int64_t late_ns = known->chain.useful_ns - left->known_ns;
+    if (late_ns > 0 && (shortfall_ns += late_ns) > left->known_ns / 1000)
+        wp_runtime_miss_clock();
+}
+
 void wp_window_unlock(wp_call *call, MPI_Win handle, int target)
 {
     WP_LOCKED;
     window *open = target != MPI_PROC_NULL ? find_tracked(call, handle) : NULL;
     if (!open || !is_local(open))
         return;
-    wp_chain chain = wp_outgoing_chain(call);
     bool exclusive = wp_map_remove(&open->exclusive_locks, (uint64_t)target);
+    if (!wp_path_is_followed())
+        return;
     signal_kind kind = exclusive ? EXCLUSIVE_LOCK : SHARED_LOCK;
-    if (!wp_notice_merge(noticeboard, key_of(open, kind, target), &chain) ||
-        (exclusive && !wp_notice_merge(noticeboard, key_of(open, kind, WP_EVERY_TARGET), &chain)))
-        wp_runtime_miss_clock();
+    wp_deferred chain = wp_call_chain(call);
+    release left = {
+        {key_of(open, kind, target), exclusive ? key_of(open, kind, WP_EVERY_TARGET) : 0},
+        chain.chain.useful_ns};
+    wp_path_spend(WP_LOCAL_CHAIN_COST_NS);
+    leave_notice(&chain, &left);
+    if (chain.step)
+        WP_WHEN_KNOWN(&chain, leave_late_notice, &left);
 }
 
 void wp_window_accessed(wp_call *call, MPI_Win handle, int target, int64_t count, MPI_Datatype type,

@@ -1,7 +1,7 @@
 /* One-sided communication. Only its synchronisation makes ranks wait. */
 #pragma once
 
-#include "adapters/mpi/shadows.h"
+#include "adapters/mpi/collectives.h"
 
 enum { WP_EVERY_TARGET = -9 };
 

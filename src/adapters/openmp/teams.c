@@ -59,8 +59,10 @@ wp_team *wp_team_fork(wp_omp_thread *self, unsigned most, const void *address)
         wp_omp_miss_edge();
         return NULL;
     }
-    if (books)
-        team->fork = wp_moment_of(books, now_ns);
+    if (books) {
+        wp_moment fork = wp_moment_of(books, now_ns);
+        wp_moment_publish(&team->fork, &fork);
+    }
     /* Writing the same value would take the line from every worker's cache. */
     if (team->address != address)
         team->address = address;
@@ -70,12 +72,39 @@ wp_team *wp_team_fork(wp_omp_thread *self, unsigned most, const void *address)
     return self->led = team;
 }
 
+/*
+ * Where the threads wait for different steps. Each merges the same moments in the same order, the
+ * commonest step first, so that the team makes few new steps and all leave with the same one.
+ */
+static WP_COLD void await_unlike_arrivals(const wp_team *team, unsigned size, unsigned index,
+                                          unsigned turn, wp_thread *books, int64_t now_ns)
+{
+    wp_moment own = wp_moment_of(books, now_ns), all = {0};
+    wp_step_id common =
+        index == size - 1 ? own.step : team->seats[size - 1].arrival[turn].moment.step;
+    for (int pass = 0; pass < 2; pass++) {
+        for (unsigned seat = 0; seat < size; seat++) {
+            const wp_moment *moment =
+                seat == index ? &own : &team->seats[seat].arrival[turn].moment;
+            if ((moment->step != common) == pass)
+                wp_moment_merge(&all, moment);
+        }
+    }
+    wp_moment_succeed(&all, books, now_ns);
+}
+
 static void await_arrivals(const wp_team *team, unsigned size, unsigned index, unsigned barriers,
                            wp_thread *books, int64_t now_ns)
 {
     for (unsigned other = 0; other < size; other++)
+        if (other != index &&
+            WP_UNLIKELY(team->seats[other].arrival[barriers % 2].moment.step != books->step)) {
+            await_unlike_arrivals(team, size, index, barriers % 2, books, now_ns);
+            return;
+        }
+    for (unsigned other = 0; other < size; other++)
         if (other != index)
-            wp_moment_await(&team->seats[other].arrival[barriers % 2], books, now_ns);
+            wp_moment_await(&team->seats[other].arrival[barriers % 2].moment, books, now_ns);
 }
 
 void wp_team_join(wp_omp_thread *self)
@@ -155,7 +184,7 @@ void wp_team_enter(wp_omp_thread *self, wp_team *team, unsigned size, unsigned i
             wp_site_prefetch(books, team->address, WP_CONSTRUCT_PARALLEL);
         team->overhead_ns = books ? now_ns - self->stopped_ns : 0;
     } else if (team && books) {
-        wp_moment_await(&team->fork, books, now_ns);
+        wp_moment_succeed(&team->fork, books, now_ns);
         book_idle_time(self, team->address, now_ns);
         self->last_team = team;
         self->last_index = index;
@@ -185,7 +214,8 @@ void wp_barrier_return(const wp_omp_thread *self, const wp_moment *moment)
 {
     const wp_task *task = self->implicit;
     if (task->team)
-        task->team->seats[task->index].arrival[task->barriers % 2] = *moment;
+        wp_moment_publish(&task->team->seats[task->index].arrival[task->barriers % 2].moment,
+                          moment);
 }
 
 void wp_barrier_arrive(wp_omp_thread *self, wp_wait wait)

@@ -9,7 +9,9 @@
  * it cannot get further. So two moments for each thread take turns, and neither needs a lock.
  */
 typedef struct {
-    _Alignas(WP_CACHE_LINE) wp_moment arrival[2];
+    struct {
+        _Alignas(WP_CACHE_LINE) wp_moment moment;
+    } arrival[2];
 } wp_seat;
 
 /*

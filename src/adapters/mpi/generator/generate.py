@@ -116,8 +116,8 @@ def wrapper(call: Call) -> Iterator[str]:
         yield "    call->request = request;"
         yield f"    call->persistent = {str(persistent).lower()};"
     if call.meaning.before:
-        yield "    wp_replies_offer();"
-    yield from (f"    {line}" for line in call.meaning.before)
+        lines = ["wp_call_prepare(call);", *call.meaning.before, "wp_call_dispatch(call);"]
+        yield from (f"    {line}" for line in lines)
     yield f"    call->error = {real};"
     yield "    wp_call_returned(call);"
     yield from (f"    {line}" for line in call.meaning.after)

@@ -1,0 +1,235 @@
+#include "adapters/mpi/waits.h"
+
+#include "model/wait_sample.h"
+
+#include <stdlib.h>
+
+/* The first waits of a window show how it was begun, unless they are long. */
+enum { WARM_UP_WAITS = 4 };
+#define LONG_WAIT_NS (200 * WP_NS_PER_US)
+/* A window that followed no pause still says something about strata that have no other. */
+#define LEAST_WEIGHT 0.01
+
+typedef struct wp_thread_waits {
+    int64_t in_mpi_ns, useful_ns; /* the thread's, at the end of its last wait */
+
+    int64_t window_ns;        /* the last that it has joined */
+    int64_t joined_in_mpi_ns; /* its time in MPI when that began */
+    int waits_in_window;
+    wp_step_id held;
+    int64_t outside_openmp_gain_ns; /* from other ranks, as far as the thread has taken it */
+
+    /* These run behind with the chains, and may be changed by any thread. */
+    wp_chain_gain lead;     /* over the rank's own chains, after the last wait that is known */
+    wp_chain_gain unusable; /* what waits have gained that are estimated all the same */
+    wp_wait_sample sample;
+    int64_t pause_ns, begin_ns, end_ns; /* of the window that the sample has open */
+} thread_waits;
+
+/* Times are measured ones. */
+static struct {
+    int64_t begin_ns, end_ns, pause_ns; /* of the last window */
+    int64_t followed_ns;                /* in those before */
+    int64_t behind;
+} windows;
+
+static WP_COLD thread_waits *open_waits(wp_thread *thread)
+{
+    if (!(thread->waits = calloc(1, sizeof *thread->waits)))
+        wp_runtime_miss_clock();
+    return thread->waits;
+}
+
+WP_INLINE thread_waits *waits_of(wp_thread *thread)
+{
+    return WP_LIKELY(thread->waits) ? thread->waits : open_waits(thread);
+}
+
+WP_INLINE int64_t time_in_mpi_ns(const wp_thread *thread, int64_t now_ns)
+{
+    return wp_stopwatch_read(&thread->outside_openmp, now_ns) -
+           wp_stopwatch_read(&thread->useful, now_ns);
+}
+
+/* Returns its stratum. */
+WP_INLINE int end_wait(thread_waits *waits, const wp_call *call, int64_t end_ns, int64_t *time_ns)
+{
+    int64_t in_mpi_ns = time_in_mpi_ns(call->thread, end_ns);
+    int64_t useful_ns = wp_stopwatch_read(&call->thread->useful, end_ns);
+    *time_ns = WP_MAX(in_mpi_ns - waits->in_mpi_ns, 0);
+    int stratum = wp_wait_stratum(*time_ns, useful_ns - waits->useful_ns, (uintptr_t)call->caller);
+    waits->in_mpi_ns = in_mpi_ns;
+    waits->useful_ns = useful_ns;
+    return stratum;
+}
+
+void wp_skip_wait(const wp_call *call, int64_t end_ns)
+{
+    WP_LOCKED;
+    thread_waits *waits = waits_of(call->thread);
+    if (!waits || !call->counts)
+        return;
+    int64_t time_ns;
+    int stratum = end_wait(waits, call, end_ns, &time_ns);
+    wp_chain_gain guess = wp_wait_sample_skip(&waits->sample, stratum, time_ns);
+    WP_BUMP(call->thread->estimated_useful_ns, (int64_t)guess.useful_ns);
+    WP_BUMP(call->thread->estimated_outside_openmp_ns, (int64_t)guess.outside_openmp_ns);
+}
+
+static void weigh_window(thread_waits *waits)
+{
+    double span_ns = (double)WP_MAX(waits->end_ns - waits->begin_ns, WP_NS_PER_US);
+    wp_wait_sample_end_window(&waits->sample,
+                              WP_MAX((double)waits->pause_ns / span_ns, LEAST_WEIGHT));
+}
+
+void wp_waits_begin_window(int64_t window_ns)
+{
+    int64_t now_ns = wp_now_ns();
+    windows.followed_ns += WP_MAX(windows.end_ns - windows.begin_ns, 0);
+    int64_t begin_ns = WP_MAX(now_ns - (wp_job_now_ns() - window_ns), windows.end_ns);
+    windows.pause_ns = begin_ns - windows.end_ns;
+    windows.begin_ns = WP_MIN(begin_ns, now_ns);
+}
+
+void wp_waits_end_window(void)
+{
+    windows.end_ns = wp_now_ns();
+}
+
+void wp_waits_join_window(const wp_call *call)
+{
+    thread_waits *waits = waits_of(call->thread);
+    if (WP_LIKELY(!waits || waits->window_ns == wp_following.window_ns))
+        return;
+    weigh_window(waits);
+    waits->pause_ns = windows.pause_ns;
+    waits->begin_ns = waits->end_ns = windows.begin_ns;
+    waits->window_ns = wp_following.window_ns;
+    waits->waits_in_window = 0;
+    waits->joined_in_mpi_ns =
+        time_in_mpi_ns(call->thread, WP_MAX(call->begin_ns, windows.begin_ns));
+}
+
+static void take(wp_thread *thread, const wp_deferred *merged, int64_t now_ns)
+{
+    int64_t lead_ns = WP_PEEK(thread->outside_openmp_lead_ns);
+    wp_thread_take(thread, merged, now_ns);
+    thread_waits *waits = thread->waits;
+    if (!waits)
+        return;
+    waits->outside_openmp_gain_ns += WP_PEEK(thread->outside_openmp_lead_ns) - lead_ns;
+    if (waits->held != merged->step)
+        wp_step_hold(merged->step, waits->held);
+    waits->held = merged->step;
+}
+
+void wp_waits_take_step(wp_thread *thread, int64_t now_ns)
+{
+    wp_deferred own = wp_thread_deferred(thread, now_ns);
+    if (wp_deferred_settle(&own))
+        take(thread, &own, now_ns);
+}
+
+typedef struct {
+    wp_thread *thread;
+    int64_t useful_ns, outside_openmp_ns; /* its chains, had it never waited for another rank */
+    int64_t time_ns, followed_ns, end_ns;
+    int stratum;
+    bool counts, is_sample;
+} followed_wait;
+
+static void skip_after_all(const followed_wait *wait, int64_t time_ns, wp_chain_gain gained)
+{
+    thread_waits *waits = wait->thread->waits;
+    wp_chain_gain guess = wp_wait_sample_skip(&waits->sample, wait->stratum, time_ns);
+    waits->unusable.useful_ns += gained.useful_ns;
+    waits->unusable.outside_openmp_ns += gained.outside_openmp_ns;
+    WP_BUMP(wait->thread->estimated_useful_ns, (int64_t)(guess.useful_ns - gained.useful_ns));
+    WP_BUMP(wait->thread->estimated_outside_openmp_ns,
+            (int64_t)(guess.outside_openmp_ns - gained.outside_openmp_ns));
+}
+
+static void count_wait(const wp_deferred *known, const void *data)
+{
+    const followed_wait *wait = data;
+    thread_waits *waits = wait->thread->waits;
+    windows.behind--;
+    wp_chain_gain lead = {(double)(known->chain.useful_ns - wait->useful_ns),
+                          (double)(known->chain.outside_openmp_ns - wait->outside_openmp_ns)};
+    wp_chain_gain gain = {lead.useful_ns - waits->lead.useful_ns,
+                          lead.outside_openmp_ns - waits->lead.outside_openmp_ns};
+    waits->lead = lead;
+    if (known->marks & WP_CHAIN_DROPPED)
+        windows.end_ns = WP_MIN(windows.end_ns, wait->end_ns - wait->followed_ns);
+    if (!wait->counts)
+        return;
+    if (!wait->is_sample || (known->marks & (WP_CHAIN_PARTIAL | WP_CHAIN_DROPPED))) {
+        skip_after_all(wait, wait->time_ns, gain);
+        return;
+    }
+    waits->end_ns = wait->end_ns;
+    wp_wait_sample_add(&waits->sample, wait->stratum, wait->followed_ns, gain);
+    if (wait->followed_ns < wait->time_ns)
+        skip_after_all(wait, wait->time_ns - wait->followed_ns, (wp_chain_gain){0});
+}
+
+void wp_waits_add(wp_call *call, int64_t end_ns)
+{
+    wp_thread *thread = call->thread;
+    wp_deferred merged = wp_thread_deferred(thread, end_ns);
+    wp_deferred_merge(&merged, &call->awaited);
+    thread_waits *waits = waits_of(thread);
+    take(thread, &merged, end_ns);
+    if (!waits)
+        return;
+    followed_wait wait = {
+        .thread = thread,
+        .useful_ns = wp_stopwatch_read(&thread->useful, end_ns) + WP_PEEK(thread->rank_lead_ns),
+        .outside_openmp_ns = merged.chain.outside_openmp_ns - waits->outside_openmp_gain_ns,
+        .end_ns = end_ns,
+        .counts = call->counts,
+    };
+    wait.stratum = end_wait(waits, call, end_ns, &wait.time_ns);
+    wait.followed_ns = WP_MIN(wait.time_ns, WP_MAX(waits->in_mpi_ns - waits->joined_in_mpi_ns, 0));
+    waits->waits_in_window += waits->waits_in_window <= WARM_UP_WAITS;
+    wait.is_sample = !wp_following.window_ns || waits->waits_in_window > WARM_UP_WAITS ||
+                     wait.followed_ns >= LONG_WAIT_NS;
+    windows.behind++;
+    WP_WHEN_KNOWN(&merged, count_wait, &wait);
+}
+
+int64_t wp_waits_behind(void)
+{
+    return windows.behind;
+}
+
+/* Returns the uncertainty. */
+static double estimate(wp_thread *thread)
+{
+    thread_waits *waits = thread->waits;
+    weigh_window(waits);
+    wp_gain_estimate skipped = wp_wait_sample_estimate(&waits->sample);
+    WP_POKE(thread->estimated_useful_ns,
+            (int64_t)(skipped.gain.useful_ns - waits->unusable.useful_ns));
+    WP_POKE(thread->estimated_outside_openmp_ns,
+            (int64_t)(skipped.gain.outside_openmp_ns - waits->unusable.outside_openmp_ns));
+    return skipped.uncertainty_ns;
+}
+
+void wp_waits_conclude(bool estimates)
+{
+    wp_ledger *ledger = wp_runtime.ledger;
+    int64_t now_ns = wp_now_ns();
+    double uncertainty_ns = 0;
+    for (wp_thread *thread = wp_follow(wp_runtime.segment, &ledger->first_thread); thread;
+         thread = wp_follow(wp_runtime.segment, &thread->next)) {
+        wp_waits_take_known(thread, now_ns);
+        double own_ns = estimates && thread->waits ? estimate(thread) : 0;
+        uncertainty_ns = WP_MAX(uncertainty_ns, own_ns);
+    }
+    WP_POKE(ledger->followed_ns,
+            windows.followed_ns + WP_MAX(windows.end_ns - windows.begin_ns, 0));
+    WP_POKE(ledger->uncertainty_ns, (int64_t)uncertainty_ns);
+    atomic_store(&ledger->estimates, estimates);
+}
