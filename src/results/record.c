@@ -13,6 +13,8 @@ const wp_record_layout wp_record_layouts[WP_RECORD_KINDS] = {
         {NUMBER(rank.rank), NUMBER(rank.finished), NUMBER(rank.elapsed_ns),
          NUMBER(rank.rank_chain_ns), NUMBER(rank.critical_path_ns), NUMBER(rank.outside_openmp_ns),
          NUMBER(rank.missed_clocks), NUMBER(rank.openmp_unobserved)}},
+    [WP_RECORD_ESTIMATE] = {"estimate",
+        {NUMBER(estimate.followed_ns), NUMBER(estimate.uncertainty_ns)}},
     [WP_RECORD_THREAD] = {"thread",
         {NUMBER(thread.useful_ns), NUMBER(thread.useful_uj), NUMBER(thread.waiting_uj)}},
     [WP_RECORD_CALL] = {"call",

@@ -33,6 +33,15 @@ typedef struct {
     int64_t openmp_unobserved;
 } wp_rank_record;
 
+/*
+ * Follows the record of a rank that followed the critical path only in windows, before its threads.
+ * That rank's critical_path_ns and outside_openmp_ns are then estimates.
+ */
+typedef struct {
+    int64_t followed_ns;    /* of its elapsed time */
+    int64_t uncertainty_ns; /* half the width of a 95% interval of its critical_path_ns */
+} wp_estimate_record;
+
 typedef struct {
     int64_t useful_ns, useful_uj, waiting_uj;
 } wp_thread_record;
@@ -169,6 +178,7 @@ typedef enum {
     WP_RECORD_POWER,
     WP_RECORD_OVERHEAD,
     WP_RECORD_EXIT,
+    WP_RECORD_ESTIMATE,
     WP_RECORD_KINDS
 } wp_record_kind;
 
@@ -178,6 +188,7 @@ typedef struct {
         wp_run_record run;
         wp_node_record node;
         wp_rank_record rank;
+        wp_estimate_record estimate;
         wp_thread_record thread;
         wp_call_record call;
         wp_traffic_record traffic;
