@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "report/summary.h"
+#include "report/path_estimate.h"
 
 #include <errno.h>
 #include <math.h>
@@ -15,9 +15,15 @@ enum { TEXT_LIMIT = 256 << 20 };
 
 static wp_point unknown_point(const char *name)
 {
-    return (wp_point){
-        name, NAN, NAN,  NAN,
-        NAN,  NAN, true, .factors = {UNKNOWN_FACTORS, UNKNOWN_FACTORS, UNKNOWN_FACTORS}};
+    return (wp_point){name,
+                      NAN,
+                      NAN,
+                      NAN,
+                      NAN,
+                      NAN,
+                      true,
+                      .factors = {UNKNOWN_FACTORS, UNKNOWN_FACTORS, UNKNOWN_FACTORS},
+                      .followed_percent = 100};
 }
 
 static bool load_results(wp_point *point, wp_error *error)
@@ -36,6 +42,8 @@ static bool load_results(wp_point *point, wp_error *error)
     }
     if (loaded && summary.has_factors) {
         point->factors = wp_ladder_factors(&summary.thread_seconds);
+        point->followed_percent = 100 * summary.path.followed_share;
+        point->uncertainty = wp_uncertainties_in_time(&summary);
         if (summary.openmp_unobserved)
             point->factors.all = point->factors.openmp = UNKNOWN_FACTORS;
         else
@@ -50,10 +58,12 @@ typedef struct {
     bool in_factors, misses_openmp;
 } text_state;
 
+#define UNCERTAINTY_OF(factor) "Uncertainty of estimated " factor " (time)"
+
 /* A later line wins: EE-CPT's factors of time follow those of energy. */
 static void parse_line(wp_point *point, text_state *state, char *line)
 {
-    enum { TOTAL_COUNT = 5 };
+    enum { TOTAL_COUNT = 10 };
     const struct {
         const char *label;
         double *figure;
@@ -62,6 +72,11 @@ static void parse_line(wp_point *point, text_state *state, char *line)
                   {"Average Computation (in s)", &point->useful_seconds},
                   {"Total runtime (in s)", &point->seconds},
                   {"Total energy (in J)", &point->joules},
+                  {"Path followed (in %)", &point->followed_percent},
+                  {UNCERTAINTY_OF("serialisation"), &point->uncertainty.all.serialisation},
+                  {UNCERTAINTY_OF("transfer"), &point->uncertainty.all.transfer},
+                  {UNCERTAINTY_OF("MPI alone"), &point->uncertainty.mpi.parallel},
+                  {UNCERTAINTY_OF("OpenMP alone"), &point->uncertainty.openmp.parallel},
                   {"Parallel Efficiency", &point->factors.all.parallel},
                   {"Load Balance", &point->factors.all.load_balance},
                   {"Communication Efficiency", &point->factors.all.communication},
@@ -91,10 +106,14 @@ static void parse_line(wp_point *point, text_state *state, char *line)
 }
 
 /* Under metric_factor they are all multiples, which the product of two gives away. */
-static void remove_scale(wp_factor_tree *tree)
+static double scale_of(const wp_factors *all)
 {
-    double scale = tree->all.load_balance * tree->all.communication / tree->all.parallel;
-    scale = scale >= 1.5 && isfinite(scale) ? pow(10, round(log10(scale))) : 1;
+    double scale = all->load_balance * all->communication / all->parallel;
+    return scale >= 1.5 && isfinite(scale) ? pow(10, round(log10(scale))) : 1;
+}
+
+static void remove_scale(wp_factor_tree *tree, double scale)
+{
     double *factors[] = {&tree->all.parallel,      &tree->all.load_balance,
                          &tree->all.communication, &tree->all.serialisation,
                          &tree->all.transfer,      &tree->mpi.parallel,
@@ -119,7 +138,9 @@ bool wp_point_parse(wp_point *point, FILE *stream, wp_error *error)
         return wp_fail(error, "%.800s is no report of OTF-CPT or EE-CPT: it has no number for '%s'",
                        point->name, missing);
     point->useful_seconds *= point->threads;
-    remove_scale(&point->factors);
+    double scale = scale_of(&point->factors.all);
+    remove_scale(&point->factors, scale);
+    remove_scale(&point->uncertainty, scale);
     if (state.misses_openmp) {
         point->threads = point->useful_seconds = NAN;
         point->factors.all = point->factors.openmp = UNKNOWN_FACTORS;

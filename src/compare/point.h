@@ -14,6 +14,8 @@ typedef struct {
     double joules;
     bool is_complete, is_estimated, is_at_least;
     wp_factor_tree factors;
+    double followed_percent;    /* of the run; below 100, its critical path is estimated */
+    wp_factor_tree uncertainty; /* of the factors that are known */
 } wp_point;
 
 bool wp_point_load(wp_point *point, const char *path, wp_error *error);

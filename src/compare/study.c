@@ -1,13 +1,14 @@
 #include "compare/study.h"
 
 #include "report/json_values.h"
+#include "report/path_estimate.h"
 #include "report/safe_text.h"
 #include "report/words.h"
 
 #include <limits.h>
 #include <math.h>
 
-typedef enum { COUNT, FACTOR, RATIO, SECONDS, JOULES, JOULE_SECONDS } unit;
+typedef enum { COUNT, FACTOR, UNCERTAINTY, RATIO, SECONDS, JOULES, JOULE_SECONDS } unit;
 
 static const struct {
     const char *key, *label;
@@ -22,9 +23,13 @@ static const struct {
     {"load_balance", "    Load balance", FACTOR},
     {"communication", "    Communication", FACTOR},
     {"serialisation", "      Serialisation", FACTOR},
+    {"serialisation_uncertainty", "        estimated, +-", UNCERTAINTY},
     {"transfer", "      Transfer", FACTOR},
+    {"transfer_uncertainty", "        estimated, +-", UNCERTAINTY},
     {"mpi_parallel", "    MPI alone", FACTOR},
+    {"mpi_parallel_uncertainty", "      estimated, +-", UNCERTAINTY},
     {"openmp_parallel", "    OpenMP alone", FACTOR},
+    {"openmp_parallel_uncertainty", "      estimated, +-", UNCERTAINTY},
     {"computation_scalability", "  Computation scalability", FACTOR},
     {"joules", "Energy to solution", JOULES},
     {"energy_delay", "Energy-delay product", JOULE_SECONDS},
@@ -36,23 +41,33 @@ typedef struct {
     double of_row[ROW_COUNT];
 } column;
 
+static double if_known(double factor, double figure)
+{
+    return isfinite(factor) ? figure : NAN;
+}
+
 static column column_of(const wp_study *study, size_t index)
 {
     const wp_point *base = study->points, *run = &study->points[index];
     const wp_factors *all = &run->factors.all;
     double work = study->is_weak ? run->threads / base->threads : 1;
     double scalability = work * base->useful_seconds / run->useful_seconds;
+    const wp_factor_tree *uncertainty = &run->uncertainty;
+    double mpi = run->factors.mpi.parallel, openmp = run->factors.openmp.parallel;
     return (column){{run->ranks, run->threads, run->seconds, work * base->seconds / run->seconds,
                      all->parallel * scalability, all->parallel, all->load_balance,
-                     all->communication, all->serialisation, all->transfer,
-                     run->factors.mpi.parallel, run->factors.openmp.parallel, scalability,
-                     run->joules, run->joules * run->seconds}};
+                     all->communication, all->serialisation,
+                     if_known(all->serialisation, uncertainty->all.serialisation), all->transfer,
+                     if_known(all->transfer, uncertainty->all.transfer), mpi,
+                     if_known(mpi, uncertainty->mpi.parallel), openmp,
+                     if_known(openmp, uncertainty->openmp.parallel), scalability, run->joules,
+                     run->joules * run->seconds}};
 }
 
 static wp_figure say(double value, unit kind)
 {
     wp_figure figure = {"-"};
-    if (!isfinite(value))
+    if (!isfinite(value) || (kind == UNCERTAINTY && value == 0))
         return figure;
     if (kind >= SECONDS)
         return kind == SECONDS ? wp_say_seconds(value)
@@ -76,16 +91,57 @@ static const char *basis_of(const wp_point *run)
     return run->is_estimated ? "estimated" : "measured";
 }
 
+/* NAN for a run without factors. */
+static double followed_share(const wp_point *run)
+{
+    double share = run->followed_percent <= 100 ? run->followed_percent / 100 : NAN;
+    return if_known(fmax(run->factors.all.parallel, run->factors.mpi.parallel), share);
+}
+
+static wp_sentence say_path(const wp_point *run)
+{
+    double share = followed_share(run);
+    wp_sentence words = {0};
+    if (share < 1)
+        wp_say(&words, "est., %s%%", wp_say_followed(share).text);
+    else
+        wp_say(&words, "%s", isnan(share) ? "-" : "all");
+    return words;
+}
+
+static bool has_estimated_path(const wp_study *study)
+{
+    for (size_t i = 0; i < study->count; i++)
+        if (followed_share(&study->points[i]) < 1)
+            return true;
+    return false;
+}
+
+static bool is_shown(const wp_study *study, size_t row)
+{
+    bool shown = rows[row].unit != UNCERTAINTY;
+    for (size_t i = 0; !shown && i < study->count; i++)
+        shown = column_of(study, i).of_row[row] > 0;
+    return shown;
+}
+
 static void print_block(FILE *stream, const wp_study *study, size_t first, size_t end)
 {
     fprintf(stream, "\n%-*s", LABEL_COLUMNS, "Run");
     for (size_t i = first; i < end; i++)
         fprintf(stream, "%*zu", RUN_COLUMNS, i + 1);
     for (size_t row = 0; row < ROW_COUNT; row++) {
+        if (!is_shown(study, row))
+            continue;
         fprintf(stream, "\n%-*s", LABEL_COLUMNS, rows[row].label);
         for (size_t i = first; i < end; i++)
             fprintf(stream, "%*s", RUN_COLUMNS,
                     say(column_of(study, i).of_row[row], rows[row].unit).text);
+    }
+    if (has_estimated_path(study)) {
+        fprintf(stream, "\n%-*s", LABEL_COLUMNS, "Critical path followed");
+        for (size_t i = first; i < end; i++)
+            fprintf(stream, " %*s", RUN_COLUMNS - 1, say_path(&study->points[i]).text);
     }
     fprintf(stream, "\n%-*s", LABEL_COLUMNS, "Energy is");
     for (size_t i = first; i < end; i++)
@@ -125,6 +181,8 @@ json_t *wp_study_json(const wp_study *study)
         for (size_t row = 0; row < ROW_COUNT; row++)
             run = put(run, rows[row].key,
                       real_if(isfinite(figures.of_row[row]), figures.of_row[row]));
+        run = put(run, "followed_share",
+                  real_if(isfinite(followed_share(point)), followed_share(point)));
         run = put(run, "measured", flag_if(isfinite(point->joules), !point->is_estimated));
         runs = append(runs,
                       put(run, "at_least", flag_if(isfinite(point->joules), point->is_at_least)));

@@ -21,6 +21,15 @@ void wp_ladder_add_thread(wp_ladder *seconds, wp_ladder *joules, const wp_run_ru
     }
 }
 
+double wp_ladder_losses(const wp_ladder *ladder, wp_cause_set causes)
+{
+    double loss = 0;
+    for (wp_cause cause = 0; cause < WP_CAUSE_COUNT; cause++)
+        if (causes & wp_cause_bit(cause))
+            loss += wp_ladder_loss(ladder, cause);
+    return loss;
+}
+
 static double leaf(const wp_ladder *ladder, wp_cause cause)
 {
     double above = ladder->rung[cause + 1];

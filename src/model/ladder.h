@@ -17,6 +17,16 @@ typedef enum {
     WP_CAUSE_COUNT
 } wp_cause;
 
+typedef unsigned wp_cause_set;
+
+static inline wp_cause_set wp_cause_bit(wp_cause cause)
+{
+    return 1U << cause;
+}
+
+/* That of MPI and that of OpenMP. */
+#define WP_BOTH_CAUSES(name) (1U << WP_CAUSE_MPI_##name | 1U << WP_CAUSE_OPENMP_##name)
+
 enum { WP_RUNG_COUNT = WP_CAUSE_COUNT + 1 };
 
 /* The rungs that all threads of a run have in common. */
@@ -52,6 +62,8 @@ void wp_ladder_add_thread(wp_ladder *seconds, wp_ladder *joules, const wp_run_ru
                           const wp_thread_rungs *thread);
 
 wp_factor_tree wp_ladder_factors(const wp_ladder *ladder);
+
+double wp_ladder_losses(const wp_ladder *ladder, wp_cause_set causes);
 
 static inline double wp_ladder_useful(const wp_ladder *ladder)
 {

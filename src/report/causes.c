@@ -34,3 +34,11 @@ wp_cause wp_largest_loss(const wp_summary *summary)
     }
     return largest;
 }
+
+bool wp_could_be_larger(const wp_summary *summary, wp_cause cause)
+{
+    wp_cause largest = wp_largest_loss(summary);
+    return summary->path.is_estimated && largest != WP_CAUSE_COUNT &&
+           wp_cause_is_known(summary, cause) &&
+           wp_loss_can_exceed(&summary->path.bounds.seconds, cause, largest);
+}

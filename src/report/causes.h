@@ -17,3 +17,6 @@ bool wp_cause_is_known(const wp_summary *summary, wp_cause cause);
 
 /* The known cause that cost the most time; WP_CAUSE_COUNT if none cost any. */
 wp_cause wp_largest_loss(const wp_summary *summary);
+
+/* Whether the cause could have cost more than that one, where the critical path is estimated. */
+bool wp_could_be_larger(const wp_summary *summary, wp_cause cause);

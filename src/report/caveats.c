@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/settings.h"
+#include "report/path_estimate.h"
 #include "report/words.h"
 
 #include <inttypes.h>
@@ -194,6 +195,12 @@ static bool note_other_jobs(wp_summary *summary)
                            wp_say_seconds(seconds).text, name_nodes(&nodes).text);
 }
 
+static bool note_estimated_path(wp_summary *summary)
+{
+    return !summary->has_factors || !summary->path.is_estimated ||
+           wp_summary_note(summary, "%s", wp_say_path_estimate(summary).text);
+}
+
 #define PATH_IS_SHORT "so some serialisation may show as transfer."
 
 static bool note_missed_clocks(wp_summary *summary)
@@ -252,6 +259,7 @@ static bool (*const caveats[])(wp_summary *) = {
     note_incomplete,
     note_empty,
     note_openmp,
+    note_estimated_path,
     note_unmetered_nodes,
     note_gaps,
     note_partial_energy_factors,

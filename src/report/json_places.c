@@ -1,6 +1,7 @@
 #include "report/json_places.h"
 
 #include "base/settings.h"
+#include "report/json_efficiency.h"
 #include "report/json_values.h"
 
 ptrdiff_t wp_json_count_regions(const wp_summary *summary)
@@ -11,14 +12,7 @@ ptrdiff_t wp_json_count_regions(const wp_summary *summary)
 json_t *wp_json_region(const wp_summary *summary, size_t index)
 {
     const wp_region_summary *region = summary->regions.list.items[index];
-    bool has_factors = wp_region_has_factors(summary, region);
     bool has_energy = wp_region_has_energy(summary, region);
-    json_t *efficiency = json_object();
-    efficiency =
-        put(efficiency, "time", factor_tree(summary, has_factors, &region->thread_seconds));
-    efficiency = put(efficiency, "energy",
-                     factor_tree(summary, has_factors && has_energy && region->joules > 0,
-                                 &region->ladder_joules));
     json_t *object =
         json_pack("{ss sI}", "name", region->name, "ranks", (json_int_t)region->parts.count);
     object = put(object, "visits", total_if(true, region->visits));
@@ -27,7 +21,8 @@ json_t *wp_json_region(const wp_summary *summary, size_t index)
     object =
         put(object, "useful_joules",
             real_if(has_energy && summary->has_useful, wp_ladder_useful(&region->ladder_joules)));
-    return put(object, "efficiency", efficiency);
+    object = put(object, "efficiency", wp_json_region_efficiency(summary, region));
+    return put(object, "bounds", wp_json_region_bounds(summary, region));
 }
 
 static json_t *text_or_null(const char *text)
@@ -57,9 +52,11 @@ json_t *wp_json_site(const wp_summary *summary, size_t index)
 
 json_t *wp_json_holders(const wp_summary *summary)
 {
-    json_t *list = summary->has_factors ? json_array() : json_null();
+    if (!summary->has_factors || summary->path.is_estimated)
+        return json_null();
+    json_t *list = json_array();
     bool partial = wp_holders_are_partial(&summary->code);
-    for (size_t i = 0; summary->has_factors && i < summary->code.holders.count; i++) {
+    for (size_t i = 0; i < summary->code.holders.count; i++) {
         const wp_holder_record *holder = &summary->code.holders.items[i];
         list = append(list, json_pack("{sI sf sb}", "rank", (json_int_t)holder->rank, "seconds",
                                       wp_seconds((double)holder->time_ns), "at_least", partial));

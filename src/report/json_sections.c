@@ -1,7 +1,7 @@
 #include "report/json_sections.h"
 
 #include "base/settings.h"
-#include "report/causes.h"
+#include "report/json_efficiency.h"
 #include "report/json_places.h"
 #include "report/json_values.h"
 
@@ -55,37 +55,6 @@ static json_t *energy(const wp_summary *summary)
     return put(object, "at_least", flag_if(known, summary->energy_at_least));
 }
 
-static json_t *efficiency(const wp_summary *summary)
-{
-    json_t *object = json_object();
-    object =
-        put(object, "time", factor_tree(summary, summary->has_factors, &summary->thread_seconds));
-    return put(object, "energy",
-               factor_tree(summary, summary->has_energy_factors, &summary->joules));
-}
-
-static json_t *losses(const wp_summary *summary)
-{
-    json_t *object = json_object();
-    for (wp_cause cause = 0; cause < WP_CAUSE_COUNT; cause++) {
-        bool known = wp_cause_is_known(summary, cause);
-        json_t *loss = json_object();
-        loss =
-            put(loss, "seconds", real_if(known, wp_ladder_loss(&summary->thread_seconds, cause)));
-        loss = put(
-            loss, "joules",
-            real_if(known && summary->has_energy_factors, wp_ladder_loss(&summary->joules, cause)));
-        object = put(object, wp_causes[cause].key, loss);
-    }
-    return object;
-}
-
-static json_t *largest_loss(const wp_summary *summary)
-{
-    wp_cause cause = wp_largest_loss(summary);
-    return cause == WP_CAUSE_COUNT ? json_null() : json_string(wp_causes[cause].key);
-}
-
 static json_t *rungs(bool known, const wp_ladder *ladder)
 {
     json_t *list = known ? json_array() : json_null();
@@ -105,6 +74,11 @@ static json_t *model(const wp_summary *summary)
     object = put(object, "ladder_joules", rungs(summary->has_energy_factors, &summary->joules));
     object = put(object, "critical_path_seconds",
                  seconds_if(summary->has_factors, summary->rungs.critical_path_ns));
+    object =
+        put(object, "followed_share", real_if(summary->has_factors, summary->path.followed_share));
+    object = put(object, "critical_path_uncertainty_seconds",
+                 seconds_if(summary->has_factors, summary->path.uncertainty_ns));
+    object = put(object, "factor_uncertainty", wp_json_factor_uncertainty(summary));
     object = put(object, "missed_clocks", total_if(summary->has_useful, summary->missed_clocks));
     object = put(object, "unmodelled_calls", unmodelled);
     return put(object, "openmp_unobserved", json_boolean(summary->openmp_unobserved));
@@ -303,9 +277,10 @@ const wp_json_section wp_json_sections[] = {
     {"energy", .value = energy},
     {"cost", .value = cost},
     {"overhead", .value = overhead},
-    {"efficiency", .value = efficiency},
-    {"losses", .value = losses},
-    {"largest_loss", .value = largest_loss},
+    {"efficiency", .value = wp_json_efficiency},
+    {"losses", .value = wp_json_losses},
+    {"largest_loss", .value = wp_json_largest_loss},
+    {"bounds", .value = wp_json_bounds},
     {"model", .value = model},
     {"mpi", .value = mpi},
     {"functions", .count = wp_json_count_functions, .item = wp_json_function},

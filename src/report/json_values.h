@@ -44,21 +44,3 @@ static inline json_t *put(json_t *object, const char *key, json_t *value)
     json_decref(object);
     return NULL;
 }
-
-static inline json_t *factors(bool known, const wp_factors *five)
-{
-    json_t *object = json_object();
-    object = put(object, "parallel", real_if(known, five->parallel));
-    object = put(object, "load_balance", real_if(known, five->load_balance));
-    object = put(object, "communication", real_if(known, five->communication));
-    object = put(object, "serialisation", real_if(known, five->serialisation));
-    return put(object, "transfer", real_if(known, five->transfer));
-}
-
-static inline json_t *factor_tree(const wp_summary *summary, bool known, const wp_ladder *ladder)
-{
-    wp_factor_tree tree = wp_ladder_factors(ladder);
-    bool has_openmp = known && !summary->openmp_unobserved;
-    json_t *object = put(factors(has_openmp, &tree.all), "mpi", factors(known, &tree.mpi));
-    return put(object, "openmp", factors(has_openmp, &tree.openmp));
-}

@@ -69,23 +69,35 @@ static double waiting_j(const wp_thread_record *whole, int64_t run_elapsed_ns, i
     return waited_ns > 0 ? energy_uj / 1e6 * (double)time_ns / (double)waited_ns : 0;
 }
 
-static void build_ladders(wp_region_summary *region, const wp_thread_record *run_threads,
-                          int64_t run_elapsed_ns)
+/* No interval is stored for a region. The ladder lifts a bound of 0 to the rung below. */
+static wp_rung_bounds certain_bounds(const wp_run_rungs *rungs, const wp_whole_run *run)
+{
+    wp_rung_bounds bounds = {{0, rungs->elapsed_ns}, {0, rungs->elapsed_ns}};
+    if (!run->is_openmp_estimated)
+        bounds.outside_openmp_ns[WP_LEAST] = rungs->outside_openmp_ns;
+    return bounds;
+}
+
+static void build_ladders(wp_region_summary *region, const wp_whole_run *run)
 {
     const wp_thread_record *thread = region->threads.items;
+    region->bounds.rungs = certain_bounds(&region->rungs, run);
     for (size_t i = 0; i < region->parts.count; i++) {
         const wp_region_part *part = &region->parts.items[i];
         int64_t absent_ns = region->rungs.elapsed_ns - part->elapsed_ns;
         for (size_t k = 0; k < part->listed; k++, thread++) {
-            double absent_j =
-                waiting_j(&run_threads[part->first_thread + k], run_elapsed_ns, absent_ns);
             /* A rank that only ended the region, or met it while stopped, never was in it. */
-            if (part->elapsed_ns)
-                wp_ladder_add_thread(
-                    &region->thread_seconds, &region->ladder_joules, &region->rungs,
-                    &(wp_thread_rungs){thread->useful_ns, part->most_useful_ns,
-                                       (double)thread->useful_uj / 1e6,
-                                       (double)thread->waiting_uj / 1e6 + absent_j});
+            if (!part->elapsed_ns)
+                continue;
+            double absent_j =
+                waiting_j(&run->threads[part->first_thread + k], run->elapsed_ns, absent_ns);
+            wp_thread_rungs own = {thread->useful_ns, part->most_useful_ns,
+                                   (double)thread->useful_uj / 1e6,
+                                   (double)thread->waiting_uj / 1e6 + absent_j};
+            wp_ladder_add_thread(&region->thread_seconds, &region->ladder_joules, &region->rungs,
+                                 &own);
+            if (run->is_path_estimated)
+                wp_bounds_add_thread(&region->bounds, &region->rungs, &own);
         }
     }
 }
@@ -98,11 +110,10 @@ static int longest_first(const void *a, const void *b)
     return order ? order : strcmp(left->name, right->name);
 }
 
-void wp_regions_finish(wp_regions *regions, const wp_thread_record *run_threads,
-                       int64_t run_elapsed_ns)
+void wp_regions_finish(wp_regions *regions, const wp_whole_run *run)
 {
     for (size_t i = 0; i < regions->list.count; i++)
-        build_ladders(regions->list.items[i], run_threads, run_elapsed_ns);
+        build_ladders(regions->list.items[i], run);
     WP_SORT(regions->list, longest_first);
 }
 

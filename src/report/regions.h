@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "base/log.h"
-#include "model/ladder.h"
+#include "model/bounds.h"
 #include "report/names.h"
 #include "results/record.h"
 
@@ -26,6 +26,7 @@ typedef struct {
 
     /* Set by wp_regions_finish. A rank that was in it for less than the longest waits the rest. */
     wp_ladder thread_seconds, ladder_joules;
+    wp_bounds bounds; /* the certain ones, and only if the critical path is estimated */
 } wp_region_summary;
 
 /* All zeros is empty. */
@@ -42,6 +43,12 @@ bool wp_regions_add(wp_regions *regions, wp_names *names, const wp_region_record
                     size_t first_thread, size_t thread_count, wp_error *error);
 bool wp_regions_add_thread(wp_regions *regions, const wp_thread_record *record, wp_error *error);
 
-void wp_regions_finish(wp_regions *regions, const wp_thread_record *run_threads,
-                       int64_t run_elapsed_ns);
+/* What the regions need to know of the run that they are part of. */
+typedef struct {
+    const wp_thread_record *threads;
+    int64_t elapsed_ns;
+    bool is_path_estimated, is_openmp_estimated;
+} wp_whole_run;
+
+void wp_regions_finish(wp_regions *regions, const wp_whole_run *run);
 void wp_regions_release(wp_regions *regions);

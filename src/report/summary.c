@@ -86,6 +86,16 @@ static bool add_rank(wp_summary *summary, const wp_record *record, wp_error *err
     return true;
 }
 
+static bool add_estimate(wp_summary *summary, const wp_record *record, wp_error *error)
+{
+    wp_rank_summary *rank = current_rank(summary);
+    if (rank->has_estimate)
+        return wp_fail(error, "there is a second 'estimate' record");
+    summary->path.is_estimated = rank->has_estimate = true;
+    rank->estimate = record->estimate;
+    return true;
+}
+
 static bool add_thread(wp_summary *summary, const wp_record *record, wp_error *error)
 {
     wp_thread_record *thread = WP_ARRAY_ADD(summary->threads);
@@ -309,6 +319,7 @@ static const struct {
     [WP_RECORD_RUN] = {add_run, OF_NOTHING},
     [WP_RECORD_NODE] = {add_node, OF_RUN},
     [WP_RECORD_RANK] = {add_rank, OF_NODE},
+    [WP_RECORD_ESTIMATE] = {add_estimate, OF_RANK},
     [WP_RECORD_THREAD] = {add_thread, OF_RANK},
     [WP_RECORD_CALL] = {add_call, OF_RANK},
     [WP_RECORD_TRAFFIC] = {add_traffic, OF_RANK},

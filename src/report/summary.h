@@ -7,7 +7,7 @@
 
 #include "base/array.h"
 #include "base/log.h"
-#include "model/ladder.h"
+#include "model/bounds.h"
 #include "report/functions.h"
 #include "report/places.h"
 #include "report/power.h"
@@ -33,6 +33,8 @@ typedef struct {
 
 typedef struct {
     wp_rank_record record;
+    bool has_estimate;
+    wp_estimate_record estimate;
     size_t node;                       /* an index into wp_summary.nodes */
     size_t first_thread, thread_count; /* in wp_summary.threads */
     int64_t most_useful_ns;
@@ -85,6 +87,15 @@ typedef struct {
     bool at_least;
 } wp_beside_summary;
 
+/* How well the critical path is known. */
+typedef struct {
+    bool is_estimated;        /* by any rank */
+    bool is_openmp_estimated; /* and so is the longest chain outside OpenMP */
+    double followed_share;
+    int64_t uncertainty_ns;
+    wp_bounds bounds; /* only of an estimate */
+} wp_path_summary;
+
 typedef struct {
     wp_run_record run;
     uint64_t run_id; /* set by wp_summary_load */
@@ -116,6 +127,7 @@ typedef struct {
     wp_total missed_clocks;
     wp_call_figures mpi;
     wp_run_rungs rungs;
+    wp_path_summary path;
     wp_ladder thread_seconds, joules;
     size_t power_bins;
 

@@ -1,10 +1,11 @@
 #include "report/text_efficiency.h"
 
 #include "report/causes.h"
+#include "report/path_estimate.h"
 #include "report/words.h"
 
 #define CAUSE(name) (1U << WP_CAUSE_##name)
-#define BOTH(name) (CAUSE(MPI_##name) | CAUSE(OPENMP_##name))
+#define BOTH(name) WP_BOTH_CAUSES(name)
 #define ALL(prefix)                                                                                \
     (CAUSE(prefix##_LOAD_BALANCE) | CAUSE(prefix##_SERIALISATION) | CAUSE(prefix##_TRANSFER))
 #define FACTOR(member) offsetof(wp_factor_tree, member)
@@ -12,7 +13,7 @@
 typedef struct {
     const char *label;
     size_t factor;
-    unsigned causes; /* whose losses it sums */
+    wp_cause_set causes; /* whose losses it sums */
 } tree_row;
 
 static const tree_row tree[] = {
@@ -33,32 +34,62 @@ static const tree_row tree[] = {
 
 #define ROW_FORMAT "%-22s%10s%12s%20s%16s\n"
 
-static double loss_in(const wp_ladder *ladder, unsigned causes)
+static double factor_in(wp_factor_tree factors, const tree_row *row)
 {
-    double loss = 0;
-    for (wp_cause cause = 0; cause < WP_CAUSE_COUNT; cause++)
-        if (causes & (1U << cause))
-            loss += wp_ladder_loss(ladder, cause);
-    return loss;
+    return *(const double *)((const char *)&factors + row->factor);
 }
 
 static wp_figure say_factor(const wp_ladder *ladder, const tree_row *row)
 {
-    wp_factor_tree factors = wp_ladder_factors(ladder);
     wp_figure figure;
-    snprintf(figure.text, sizeof figure.text, "%.3f",
-             *(const double *)((const char *)&factors + row->factor));
+    snprintf(figure.text, sizeof figure.text, "%.3f", factor_in(wp_ladder_factors(ladder), row));
     return figure;
+}
+
+static wp_figure say_joules(double joules)
+{
+    return wp_say_amount(joules, "J");
 }
 
 static void print_row(FILE *stream, const wp_summary *summary, const tree_row *row)
 {
     const wp_ladder *seconds = &summary->thread_seconds, *joules = &summary->joules;
     bool energy = summary->has_energy_factors;
-    fprintf(stream, ROW_FORMAT, row->label, say_factor(seconds, row).text,
+    wp_sentence label = {0};
+    wp_say(&label, "%s%s", row->label, wp_loss_is_estimated(summary, row->causes) ? " est." : "");
+    fprintf(stream, ROW_FORMAT, label.text, say_factor(seconds, row).text,
             energy ? say_factor(joules, row).text : "-",
-            wp_say_seconds(loss_in(seconds, row->causes)).text,
-            energy ? wp_say_amount(loss_in(joules, row->causes), "J").text : "-");
+            wp_say_seconds(wp_ladder_losses(seconds, row->causes)).text,
+            energy ? say_joules(wp_ladder_losses(joules, row->causes)).text : "-");
+}
+
+static wp_sentence say_factor_range(const wp_corners *corners, const tree_row *row)
+{
+    wp_sentence range = {0};
+    wp_say(&range, "%.3f-%.3f", factor_in(wp_factors_at(corners, WP_LEAST), row),
+           factor_in(wp_factors_at(corners, WP_MOST), row));
+    return range;
+}
+
+static wp_sentence say_loss_range(const wp_corners *corners, wp_cause_set causes,
+                                  wp_figure say(double), const char *between)
+{
+    wp_sentence range = {0};
+    wp_say(&range, "%s%s%s", say(wp_loss_at(corners, causes, WP_LEAST)).text, between,
+           say(wp_loss_at(corners, causes, WP_MOST)).text);
+    return range;
+}
+
+/* The columns end where those of ROW_FORMAT do. */
+static void print_interval(FILE *stream, const wp_summary *summary, const tree_row *row)
+{
+    const wp_corners *seconds = &summary->path.bounds.seconds;
+    const wp_corners *joules = &summary->path.bounds.joules;
+    bool energy = summary->has_energy_factors;
+    fprintf(stream, "%-20s%12s%12s%20s%16s\n", "      95% interval",
+            say_factor_range(seconds, row).text, energy ? say_factor_range(joules, row).text : "-",
+            say_loss_range(seconds, row->causes, wp_say_seconds, "-").text,
+            energy ? say_loss_range(joules, row->causes, say_joules, "-").text : "-");
 }
 
 /* In a program that uses one of the two, each of its rows would only repeat the row above. */
@@ -81,9 +112,51 @@ void wp_print_efficiency(FILE *stream, const wp_summary *summary)
             summary->openmp_unobserved ? "Efficiency (MPI alone)" : "Efficiency", "time", "energy",
             "thread-seconds", estimated ? "est. joules" : "joules");
     bool hybrid = is_hybrid(summary);
-    for (size_t i = 0; i < WP_COUNT_OF(tree); i++)
-        if (hybrid || ((tree[i].causes & ALL(MPI)) && (tree[i].causes & ALL(OPENMP))))
-            print_row(stream, summary, &tree[i]);
+    for (const tree_row *row = tree; row < tree + WP_COUNT_OF(tree); row++) {
+        bool covers_both = (row->causes & ALL(MPI)) && (row->causes & ALL(OPENMP));
+        if (hybrid || covers_both)
+            print_row(stream, summary, row);
+        if (covers_both && wp_loss_is_estimated(summary, row->causes))
+            print_interval(stream, summary, row);
+    }
+}
+
+static void say_lost_time(wp_sentence *sentence, const wp_summary *summary, wp_cause cause)
+{
+    bool estimated = wp_loss_is_estimated(summary, wp_cause_bit(cause));
+    double lost = wp_ladder_loss(&summary->thread_seconds, cause);
+    wp_say(sentence, "%s%.1f%% of the threads' time (%s", estimated ? "an estimated " : "",
+           100 * lost / wp_ladder_total(&summary->thread_seconds), wp_say_seconds(lost).text);
+    if (estimated)
+        wp_say(sentence, "; between %s",
+               say_loss_range(&summary->path.bounds.seconds, wp_cause_bit(cause), wp_say_seconds,
+                              " and ")
+                   .text);
+    wp_say(sentence, ")");
+}
+
+static void say_lost_energy(wp_sentence *sentence, const wp_summary *summary, wp_cause cause)
+{
+    bool estimated = wp_loss_is_estimated(summary, wp_cause_bit(cause));
+    wp_say(sentence, " and %s%s%s", summary->energy_at_least ? "at least " : "",
+           estimated || summary->estimated_nodes ? "an estimated " : "",
+           say_joules(wp_ladder_loss(&summary->joules, cause)).text);
+    if (estimated)
+        wp_say(
+            sentence, " (between %s)",
+            say_loss_range(&summary->path.bounds.joules, wp_cause_bit(cause), say_joules, " and ")
+                .text);
+}
+
+static void say_rivals(wp_sentence *sentence, const wp_summary *summary)
+{
+    size_t count = 0;
+    for (wp_cause cause = 0; cause < WP_CAUSE_COUNT; cause++)
+        if (wp_could_be_larger(summary, cause))
+            wp_say(sentence, "%s%s", count++ ? " or " : " Within the estimate's uncertainty, ",
+                   wp_causes[cause].name);
+    if (count)
+        wp_say(sentence, " could be larger.");
 }
 
 void wp_print_largest_loss(FILE *stream, const wp_summary *summary)
@@ -100,12 +173,12 @@ void wp_print_largest_loss(FILE *stream, const wp_summary *summary)
         return;
     }
     wp_sentence sentence = {0};
-    wp_say(&sentence, "The largest loss is %s: %s. It took %.1f%% of the threads' time (%s)",
-           wp_causes[cause].name, wp_causes[cause].meaning, percent, wp_say_seconds(lost).text);
+    wp_say(&sentence, "The largest loss is %s: %s. It took ", wp_causes[cause].name,
+           wp_causes[cause].meaning);
+    say_lost_time(&sentence, summary, cause);
     if (summary->has_energy_factors)
-        wp_say(&sentence, " and %s%s%s", summary->energy_at_least ? "at least " : "",
-               summary->estimated_nodes ? "an estimated " : "",
-               wp_say_amount(wp_ladder_loss(&summary->joules, cause), "J").text);
+        say_lost_energy(&sentence, summary, cause);
     wp_say(&sentence, ".");
+    say_rivals(&sentence, summary);
     wp_print_paragraph(stream, "", sentence.text);
 }

@@ -27,17 +27,27 @@ static wp_figure say_parallel(bool known, const wp_ladder *ladder)
     return figure;
 }
 
+#define NO_LOSS 0.995
+
 static const char *lowest_factor(const wp_ladder *seconds)
 {
     wp_factors all = wp_ladder_factors(seconds).all;
-    if (all.parallel > 0.995)
+    if (all.parallel > NO_LOSS)
         return "-";
     if (all.load_balance <= WP_MIN(all.serialisation, all.transfer))
         return "load balance";
     return all.serialisation <= all.transfer ? "serialisation" : "transfer";
 }
 
-#define REGION_FORMAT "%9s%10s%12s%7s%7s  %s\n"
+/* Neither serialisation nor transfer can be below their product, however that is divided. */
+static bool is_lowest_estimated(const wp_summary *summary, const wp_region_summary *region)
+{
+    wp_factors all = wp_ladder_factors(&region->thread_seconds).all;
+    return summary->path.is_estimated && wp_region_has_factors(summary, region) &&
+           all.parallel <= NO_LOSS && all.load_balance > all.communication;
+}
+
+#define REGION_FORMAT "%9s%10s%12s%7s%7s %c%s\n"
 enum { REGION_COLUMNS = 20 };
 
 static void print_region(FILE *stream, const wp_summary *summary, const wp_region_summary *region)
@@ -53,6 +63,7 @@ static void print_region(FILE *stream, const wp_summary *summary, const wp_regio
             energy ? wp_say_amount(region->joules, "J").text : "-",
             say_parallel(factors, &region->thread_seconds).text,
             say_parallel(factors && energy && region->joules > 0, &region->ladder_joules).text,
+            is_lowest_estimated(summary, region) ? '~' : ' ',
             factors ? lowest_factor(&region->thread_seconds) : "-");
 }
 
@@ -63,9 +74,15 @@ void wp_print_regions(FILE *stream, const wp_summary *summary)
         return;
     fprintf(stream, "\n%*s\n%-*s" REGION_FORMAT, REGION_COLUMNS + 45, "efficiency in",
             REGION_COLUMNS, "Regions", "visits", "time", joules_heading(summary), "time", "energy",
-            "lowest factor");
-    for (size_t i = 0; i < WP_MIN(count, REGIONS_SHOWN); i++)
+            ' ', "lowest factor");
+    bool estimated = false;
+    for (size_t i = 0; i < WP_MIN(count, REGIONS_SHOWN); i++) {
         print_region(stream, summary, summary->regions.list.items[i]);
+        estimated |= is_lowest_estimated(summary, summary->regions.list.items[i]);
+    }
+    if (estimated)
+        fputs("  ~ Estimated from the whole run; 'wattpath report --json' has the bounds.\n",
+              stream);
     if (count > REGIONS_SHOWN)
         fprintf(stream, "  'wattpath report --json' has %zu more.\n", count - REGIONS_SHOWN);
 }

@@ -2,6 +2,7 @@
 #include "base/settings.h"
 #include "report/caveats.h"
 #include "report/order.h"
+#include "report/path_estimate.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -77,10 +78,12 @@ static void build_ladders(wp_summary *summary)
         const wp_rank_summary *rank = &summary->ranks.items[i];
         for (size_t k = 0; k < rank->thread_count; k++) {
             const wp_thread_record *thread = &summary->threads.items[rank->first_thread + k];
-            wp_ladder_add_thread(&summary->thread_seconds, &summary->joules, &summary->rungs,
-                                 &(wp_thread_rungs){thread->useful_ns, rank->most_useful_ns,
-                                                    wp_joules((double)thread->useful_uj),
-                                                    wp_joules((double)thread->waiting_uj)});
+            wp_thread_rungs own = {thread->useful_ns, rank->most_useful_ns,
+                                   wp_joules((double)thread->useful_uj),
+                                   wp_joules((double)thread->waiting_uj)};
+            wp_ladder_add_thread(&summary->thread_seconds, &summary->joules, &summary->rungs, &own);
+            if (summary->path.is_estimated)
+                wp_bounds_add_thread(&summary->path.bounds, &summary->rungs, &own);
         }
     }
 }
@@ -154,12 +157,17 @@ bool wp_summary_finish(wp_summary *summary, wp_error *error)
         return wp_fail(error, "the run finished, yet no node's file holds rank %" PRId64,
                        summary->missing.items[0].first);
     find_run_rungs(summary);
+    if (!wp_estimate_path(summary))
+        return wp_fail(error, "out of memory");
     build_ladders(summary);
     judge_figures(summary);
     summary->power_bins = wp_power_narrow(&summary->power, 128);
     wp_places_group_sites(&summary->code);
     wp_functions_finish(&summary->functions);
-    wp_regions_finish(&summary->regions, summary->threads.items, summary->rungs.elapsed_ns);
+    wp_regions_finish(&summary->regions,
+                      &(wp_whole_run){summary->threads.items, summary->rungs.elapsed_ns,
+                                      summary->path.is_estimated,
+                                      summary->path.is_openmp_estimated});
     return (sum_counters_beside(summary) && wp_add_caveats(summary)) ||
            wp_fail(error, "out of memory");
 }

@@ -63,3 +63,9 @@ def hybrid_nodes(first=MEASURED, second=MEASURED):
             ("sizes", "MPI_Send", 0, 5, 0, 1 * SECOND),
         ],
     ]
+
+
+def estimating(records, followed=1, uncertainty=0.5):
+    """The same records, with each rank's critical path an estimate. The figures are seconds."""
+    estimate = ("estimate", int(followed * SECOND), int(uncertainty * SECOND))
+    return [each for one in records for each in ([one, estimate] if one[0] == "rank" else [one])]

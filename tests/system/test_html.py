@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from harness import MPICH, OPENMPI, WATTPATH, need, run
-from results_files import ESTIMATED, MEASURED, hybrid_nodes, rank, write_run
+from results_files import ESTIMATED, MEASURED, estimating, hybrid_nodes, rank, write_run
 from test_compare import make
 
 webdriver = pytest.importorskip("selenium.webdriver")
@@ -70,6 +70,20 @@ def test_the_verdict_and_the_tree(browser, page):
         "Cost     2.25e-05 EUR and 30.0 mg of CO2"
         in run(WATTPATH, "report", "--price=0.3", "--currency=EUR", "--carbon=400", "out").stdout
     )
+
+
+def test_an_estimated_critical_path(page):
+    write_run([estimating(node) for node in hybrid_nodes()])
+    text = " ".join(page().split())
+    assert "the critical path was followed for 10% of the run" in text and "holds" not in text
+    assert "Serialisation (estimated) 0.750 (0.706 to 0.800) 8.00 s (6.00 s to 10.0 s)" in text
+    assert "Transfer (estimated) 0.800 (0.750 to 0.850) 8.00 s (6.00 s to 10.0 s) 0.852 (" in text
+    assert "Communication 0.600 16.0 s 0.704 80.0 J" in text
+    assert "MPI transfer or OpenMP transfer could be larger" in text
+    write_run([estimating([MEASURED, *rank(0, [6], (6, 9, 10))])])
+    assert "MPI serialisation (estimated)\n30% (25% to 35%) of the time" in page()
+    text = page(Path("out").rename("windows"), make("exact", 6), command="compare")
+    assert "are estimated in windows." in text and "0.900 ± 0.050 (estimated) 0.600\n" in text
 
 
 def test_tables_sort_by_number_and_by_name(browser, page):

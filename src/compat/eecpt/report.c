@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "compat/eecpt/call_counts.h"
 #include "compat/eecpt/output.h"
+#include "report/path_estimate.h"
 #include "report/text_efficiency.h"
 #include "report/words.h"
 
@@ -93,6 +94,15 @@ static void print_energy(FILE *stream, const wp_summary *summary)
     print_figure(stream, "Total energy (in J):", wp_ladder_total(&summary->joules));
 }
 
+static void print_path_estimate(FILE *stream, const wp_summary *summary)
+{
+    fprintf(stream, "=> %-29s estimated\n", "Critical path:");
+    fprintf(stream, "=> %-29s %s\n",
+            "Path followed (in %):", wp_say_followed(summary->path.followed_share).text);
+    print_figure(stream,
+                 "Path uncertainty (in s):", wp_seconds((double)summary->path.uncertainty_ns));
+}
+
 static void print_totals(FILE *stream, const wp_eecpt_report *report)
 {
     const wp_summary *summary = report->summary;
@@ -111,6 +121,8 @@ static void print_totals(FILE *stream, const wp_eecpt_report *report)
         print_rungs(stream, summary);
     print_figure(stream, "Total runtime (in s):", total_seconds(summary));
     print_energy(stream, summary);
+    if (summary->has_factors && summary->path.is_estimated)
+        print_path_estimate(stream, summary);
 }
 
 /* What is not known shows as nan, which a script can still read as a number. */
@@ -149,16 +161,39 @@ static void print_factors(FILE *stream, const wp_eecpt_report *report, const cha
     fputs(CLOSING_RULE, stream);
 }
 
+/* After the block, and in words that no script which looks for a factor's label will match. */
+static void print_uncertainties(FILE *stream, const wp_eecpt_report *report, const char *unit,
+                                wp_factor_tree tree)
+{
+    const wp_path_summary *path = &report->summary->path;
+    const struct {
+        bool is_estimated;
+        const char *name;
+        double uncertainty;
+    } rows[] = {
+        {path->is_estimated, "serialisation", tree.all.serialisation},
+        {path->is_estimated, "transfer", tree.all.transfer},
+        {path->is_openmp_estimated, "MPI alone", tree.mpi.parallel},
+        {path->is_openmp_estimated, "OpenMP alone", tree.openmp.parallel},
+    };
+    for (size_t i = 0; i < WP_COUNT_OF(rows); i++)
+        if (rows[i].is_estimated)
+            fprintf(stream, "=> Uncertainty of estimated %s (%s): %6.3f\n", rows[i].name, unit,
+                    rows[i].uncertainty * (double)report->options->metric_factor);
+}
+
 static void print_blocks(FILE *stream, const wp_eecpt_report *report)
 {
     const wp_summary *summary = report->summary;
     if (summary->has_energy_factors) {
         fprintf(stream, "\nFactors by energy (%s)\n", energy_source(summary));
         print_factors(stream, report, MAIN_HEADING, &summary->joules);
+        print_uncertainties(stream, report, "energy", wp_uncertainties_in_energy(summary));
     }
     fputs("\nFactors by time\n", stream);
     print_factors(stream, report, summary->has_energy_factors ? TIME_HEADING : MAIN_HEADING,
                   &summary->thread_seconds);
+    print_uncertainties(stream, report, "time", wp_uncertainties_in_time(summary));
     if (!summary->openmp_unobserved || wp_summary_saw_mpi(summary))
         wp_print_largest_loss(stream, summary);
 }

@@ -1,5 +1,5 @@
 // The report of one run.
-const {run, energy, efficiency, losses} = data;
+const {run, energy, efficiency, losses, bounds} = data;
 const ADVICE = {
   openmp_load_balance: 'Look for code outside parallel regions, try schedule(dynamic) or tasks, or run more ranks with fewer threads.',
   mpi_load_balance: 'Divide the work by its cost instead of its size, and spread what one rank does alone.',
@@ -12,6 +12,11 @@ const basis = [energy.measured ? 'measured' : 'estimated', energy.at_least && 'a
 const marked = text => energy.measured && !energy.at_least ? text : `${text} (${basis})`;
 const isOpenmp = cause => cause.startsWith('openmp');
 const alone = data.model.openmp_unobserved;
+
+// `bounds` has a loss only if it is an estimate. `of` takes a figure from one of its two ends.
+const isEstimated = key => Boolean(bounds?.least.losses[key]);
+const range = (of, say) => `${say(of(bounds.least))} to ${say(of(bounds.most))}`;
+const lostRange = (key, unit, say) => isEstimated(key) ? ` (${range(end => end.losses[key][unit], say)})` : '';
 
 // A C++ signature can fill a screen.
 function briefly(name) {
@@ -37,6 +42,7 @@ function addHeading() {
   if (!run.complete) main.append(warning('This run is incomplete. Its figures are those that were saved, and it has no efficiency factors.'));
   if (energy.measured === false) main.append(warning('Energy is estimated from CPU time, where no sensor was readable.'));
   if (alone) main.append(warning('OpenMP could not be observed, so any efficiency here is that of MPI alone.'));
+  if (bounds) main.append(warning(`Serialisation and transfer are estimated: the critical path was followed for ${sayFollowed(data.model.followed_share)} of the run.`));
 }
 
 function headline(share, word, total, paint, ...more) {
@@ -48,10 +54,13 @@ function headline(share, word, total, paint, ...more) {
 function loss(cause, place) {
   const lost = losses[cause], threadSeconds = data.model.ladder_seconds.at(-1);
   const sites = data.sites.items.filter(site => site.kind.startsWith('MPI_') !== isOpenmp(cause));
-  const holder = !isOpenmp(cause) && cause !== 'mpi_transfer' && data.critical_path_ranks[0];
+  const holder = !isOpenmp(cause) && cause !== 'mpi_transfer' && data.critical_path_ranks?.[0];
   const share = holder && percent(holder.seconds / data.model.critical_path_seconds);
-  return make('div', {class: 'loss'}, make('h3', {}, `${place + 1}. ${data.causes[cause].name}`),
-    make('p', {}, `${percent(lost.seconds / threadSeconds)} of the time`, lost.joules !== null && ` and ${marked(joules(lost.joules))}`, `: ${data.causes[cause].meaning}.`),
+  const ofTime = value => percent(value / threadSeconds), rivals = place ? [] : bounds?.could_be_larger ?? [];
+  return make('div', {class: 'loss'}, make('h3', {}, `${place + 1}. ${data.causes[cause].name}`, isEstimated(cause) && ' (estimated)'),
+    make('p', {}, `${ofTime(lost.seconds)}${lostRange(cause, 'seconds', ofTime)} of the time`,
+      lost.joules !== null && ` and ${marked(joules(lost.joules) + lostRange(cause, 'joules', joules))}`, `: ${data.causes[cause].meaning}.`),
+    rivals.length > 0 && faint(`Within the estimate’s uncertainty, ${rivals.map(rival => data.causes[rival].name).join(' or ')} could be larger.`),
     sites[0] && faint(`Most waiting in ${isOpenmp(cause) ? 'OpenMP' : 'MPI'}: ${sites[0].kind} at ${placeOf(sites[0])}.`,
       holder && ` Rank ${holder.rank} holds ${holder.at_least ? 'at least ' : ''}${share} of the critical path.`),
     make('p', {}, make('b', {}, 'Try: '), ADVICE[cause]));
@@ -74,9 +83,9 @@ function addEfficiency() {
   const hybrid = !alone && run.mpi_library && run.threads > run.ranks, rows = [];
   function add(depth, label, key, kinds, isLeaf) {
     const parts = alone ? ['mpi'] : ['mpi', 'openmp'];
-    rows.push({label: '    '.repeat(depth) + label, of: tree => (alone ? tree.mpi : tree)[key], causes: parts.flatMap(part => kinds.map(kind => `${part}_${kind}`))});
+    rows.push({label: '    '.repeat(depth) + label, key: alone ? `mpi_${key}` : key, of: tree => (alone ? tree.mpi : tree)[key], causes: parts.flatMap(part => kinds.map(kind => `${part}_${kind}`))});
     for (const [part, name] of hybrid && isLeaf ? [['mpi', 'MPI'], ['openmp', 'OpenMP']] : [])
-      rows.push({label: '    '.repeat(depth + 1) + name, of: tree => tree[part][key], causes: [`${part}_${key}`]});
+      rows.push({label: '    '.repeat(depth + 1) + name, key: `${part}_${key}`, of: tree => tree[part][key], causes: [`${part}_${key}`]});
   }
   add(0, 'Parallel efficiency', 'parallel', ['load_balance', 'serialisation', 'transfer']);
   add(1, 'Load balance', 'load_balance', ['load_balance'], true);
@@ -85,10 +94,16 @@ function addEfficiency() {
   add(2, 'Transfer', 'transfer', ['transfer'], true);
   const lost = unit => row => losses[row.causes[0]][unit] === null ? null : sum(row.causes.map(cause => losses[cause][unit]));
   const time = row => row.of(efficiency.time), spent = row => row.of(efficiency.energy);
-  section('efficiency', alone ? 'Efficiency of MPI alone' : 'Efficiency', table([['', row => row.label],
-    ['time', time, factor], ['', time, value => bar(value, 'var(--useful)')], ['lost thread-seconds', lost('seconds'), seconds],
-    [marked('energy'), spent, factor], ['', spent, value => bar(value, 'var(--energy)')], [marked('lost joules'), lost('joules'), joules]], rows),
-    faint('A factor of 1 means that nothing was lost. Each is the product of those below it.'));
+  const sayFactor = kind => (value, row) =>
+    factor(value) + (value !== null && isEstimated(row.key) ? ` (${range(end => row.of(end.efficiency[kind]), factor)})` : '');
+  const sayLost = (unit, say) => (value, row) => say(value) + (value === null ? '' : lostRange(row.key, unit, say));
+  section('efficiency', alone ? 'Efficiency of MPI alone' : 'Efficiency', table([['', row => row.label + (isEstimated(row.key) ? ' (estimated)' : '')],
+    ['time', time, sayFactor('time')], ['', time, value => bar(value, 'var(--useful)')], ['lost thread-seconds', lost('seconds'), sayLost('seconds', seconds)],
+    [marked('energy'), spent, sayFactor('energy')], ['', spent, value => bar(value, 'var(--energy)')],
+    [marked('lost joules'), lost('joules'), sayLost('joules', joules)]], rows),
+    faint('A factor of 1 means that nothing was lost. Each is the product of those below it.',
+      bounds && ' The ranges follow from the 95% interval of the critical path.',
+      isEstimated('openmp_transfer') && ' Those of MPI’s and OpenMP’s transfer allow for any division between the two.'));
 }
 
 function addPower() {
