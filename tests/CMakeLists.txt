@@ -49,3 +49,10 @@ foreach(source ${sources})
     set_tests_properties(${name} PROPERTIES LABELS concurrent)
   endif()
 endforeach()
+
+# test_node_size counts the steps that the meters take, in copies of its own.
+set(sources energy/meter.c model/attribution.c results/meter_records.c runtime/region_meter.c)
+list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
+set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -fsanitize-coverage=trace-pc)
+target_sources(test_node_size PRIVATE ${sources})
+target_link_options(test_node_size PRIVATE -Wl,--wrap=wp_sensors_discover)

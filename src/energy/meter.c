@@ -8,6 +8,23 @@
 
 enum { COURSE_POINTS = 128 };
 
+static bool add_counter(wp_meter *meter, size_t index)
+{
+    const wp_counter *counter = &meter->sensors.counters.items[index];
+    meter->counters[index].gauge = wp_gauge_of(counter);
+    if (counter->role == WP_ROLE_PACKAGE) {
+        if (!WP_ARRAY_ADD(meter->shared))
+            return false;
+        meter->shared.items[meter->shared.count - 1] = index;
+    } else if (counter->role == WP_ROLE_CORE) {
+        meter->core_period_ns = counter->period_ns;
+        while ((size_t)counter->cpu < WP_MAX_CPUS && meter->cores.count <= (size_t)counter->cpu)
+            if (!WP_ARRAY_ADD(meter->cores))
+                return false;
+    }
+    return true;
+}
+
 wp_meter *wp_meter_open(const wp_settings *settings, size_t process_count)
 {
     wp_meter *meter = calloc(1, sizeof *meter);
@@ -20,15 +37,12 @@ wp_meter *wp_meter_open(const wp_settings *settings, size_t process_count)
     meter->process_count = process_count;
     meter->processes = calloc(process_count, sizeof *meter->processes);
     meter->counters = calloc(meter->sensors.counters.count + 1, sizeof *meter->counters);
-    if (!meter->processes || !meter->counters) {
+    bool whole = meter->processes && meter->counters;
+    for (size_t i = 0; whole && i < meter->sensors.counters.count; i++)
+        whole = add_counter(meter, i);
+    if (!whole) {
         wp_meter_close(meter);
         return NULL;
-    }
-    for (size_t i = 0; i < meter->sensors.counters.count; i++) {
-        const wp_counter *counter = &meter->sensors.counters.items[i];
-        meter->counters[i].gauge = wp_gauge_of(counter);
-        if (counter->role == WP_ROLE_CORE)
-            meter->core_period_ns = counter->period_ns;
     }
     wp_topology_busy_ns(&meter->sensors.topology, meter->busy_before_ns);
     return meter;
@@ -54,6 +68,8 @@ void wp_meter_close(wp_meter *meter)
     wp_history_release(&meter->history);
     free(meter->adopted.account.shares.items);
     free(meter->threads.items);
+    free(meter->shared.items);
+    free(meter->cores.items);
     wp_sensors_release(&meter->sensors);
     free(meter);
 }
@@ -79,11 +95,11 @@ static bool add_thread(wp_meter *meter, const wp_activity_thread *activity, int6
     size_t index = meter->threads.count;
     wp_account *process = &meter->processes[activity->process].account;
     wp_metered_thread thread = {*activity, .process_share = process->shares.count};
-    for (size_t i = 0; i < meter->sensors.counters.count; i++) {
-        const wp_counter *counter = &meter->sensors.counters.items[i];
-        if (counter->role == WP_ROLE_PACKAGE &&
-            !wp_account_join(&meter->counters[i].account, index,
-                             covers(counter, activity->packages), progress_of(&thread), now_ns))
+    for (size_t k = 0; k < meter->shared.count; k++) {
+        size_t i = meter->shared.items[k];
+        bool present = covers(&meter->sensors.counters.items[i], activity->packages);
+        if (!wp_account_join(&meter->counters[i].account, index, present, progress_of(&thread),
+                             now_ns))
             return false;
     }
     if (!wp_account_join(process, index, true, progress_of(&thread), now_ns) ||
@@ -91,6 +107,17 @@ static bool add_thread(wp_meter *meter, const wp_activity_thread *activity, int6
         return false;
     meter->threads.items[index] = thread;
     return true;
+}
+
+static void add_threads(wp_meter *meter, const wp_activity *activity)
+{
+    while (!meter->exhausted && meter->threads.count < activity->thread_count)
+        meter->exhausted =
+            !add_thread(meter, &activity->threads[meter->threads.count], activity->now_ns);
+    for (size_t k = 0; k < meter->shared.count; k++)
+        wp_account_admit(&meter->counters[meter->shared.items[k]].account);
+    for (size_t i = 0; i < meter->process_count; i++)
+        wp_account_admit(&meter->processes[i].account);
 }
 
 /* A stopped thread stands by while another of the node is measured, and once its rank has ended. */
@@ -143,30 +170,54 @@ static void sample_counter(wp_meter *meter, size_t index)
     wp_account_settle(&metered->account, meter->now_ns, joules);
 }
 
-static bool is_on(const wp_metered_thread *thread, const wp_counter *core)
+static wp_metered_core *core_at(const wp_meter *meter, int cpu)
 {
-    return thread->activity.is_bound && thread->activity.core == core->cpu;
+    return (size_t)cpu < meter->cores.count ? &meter->cores.items[cpu] : NULL;
+}
+
+/* NULL unless the thread is bound to a core that may have a counter. */
+static wp_metered_core *core_of(const wp_meter *meter, size_t thread)
+{
+    const wp_activity_thread *activity = &meter->threads.items[thread].activity;
+    return activity->is_bound ? core_at(meter, activity->core) : NULL;
+}
+
+static void read_cores(wp_meter *meter)
+{
+    for (size_t i = 0; i < meter->cores.count; i++)
+        meter->cores.items[i] = (wp_metered_core){0};
+    for (size_t i = 0; i < meter->sensors.counters.count; i++) {
+        const wp_counter *counter = &meter->sensors.counters.items[i];
+        wp_metered_core *core = counter->role == WP_ROLE_CORE ? core_at(meter, counter->cpu) : NULL;
+        double joules;
+        if (core && wp_gauge_read(&meter->counters[i].gauge, counter, meter->now_ns, &joules))
+            *core = (wp_metered_core){core->joules + joules, counter->packages};
+    }
+    meter->cores_read_ns = meter->now_ns;
+}
+
+static void credit_cores(wp_meter *meter, size_t index)
+{
+    const wp_counter *package = &meter->sensors.counters.items[index];
+    wp_account *account = &meter->counters[index].account;
+    for (size_t i = 0; package->part == WP_PART_PACKAGE && i < account->shares.count; i++) {
+        const wp_metered_core *core = core_of(meter, i);
+        if (core && covers(package, core->packages))
+            account->shares.items[i].own_j += core->joules / (double)core->owners;
+    }
 }
 
 /* A core's energy goes to the threads that are bound to it, as part of their package's. */
-static void sample_core(wp_meter *meter, size_t index)
+static void sample_cores(wp_meter *meter)
 {
-    const wp_counter *core = &meter->sensors.counters.items[index];
-    double joules;
-    if (!wp_gauge_read(&meter->counters[index].gauge, core, meter->now_ns, &joules))
-        return;
-    size_t owners = 0;
-    for (size_t i = 0; i < meter->threads.count; i++)
-        owners += is_on(&meter->threads.items[i], core);
-    for (size_t k = 0; owners && k < meter->sensors.counters.count; k++) {
-        const wp_counter *package = &meter->sensors.counters.items[k];
-        wp_account *account = &meter->counters[k].account;
-        if (package->part != WP_PART_PACKAGE || !covers(package, core->packages))
-            continue;
-        for (size_t i = 0; i < account->shares.count; i++)
-            if (is_on(&meter->threads.items[i], core))
-                account->shares.items[i].own_j += joules / (double)owners;
+    read_cores(meter);
+    for (size_t i = 0; i < meter->threads.count; i++) {
+        wp_metered_core *core = core_of(meter, i);
+        if (core)
+            core->owners++;
     }
+    for (size_t k = 0; k < meter->shared.count; k++)
+        credit_cores(meter, meter->shared.items[k]);
 }
 
 static bool is_due(const wp_meter *meter, int64_t read_ns, int64_t period_ns, bool is_edge)
@@ -182,11 +233,8 @@ static void sample_counters(wp_meter *meter, bool is_edge)
         by_core |= meter->threads.items[i].activity.is_bound;
     bool cores_due = by_core && is_due(meter, meter->cores_read_ns, meter->core_period_ns, is_edge);
     const wp_counter *counters = meter->sensors.counters.items;
-    for (size_t i = 0; cores_due && i < meter->sensors.counters.count; i++)
-        if (counters[i].role == WP_ROLE_CORE)
-            sample_core(meter, i);
     if (cores_due)
-        meter->cores_read_ns = meter->now_ns;
+        sample_cores(meter);
     for (size_t i = 0; i < meter->sensors.counters.count; i++) {
         bool due = by_core && counters[i].part == WP_PART_PACKAGE
                        ? cores_due
@@ -238,21 +286,19 @@ static void extend_course(wp_curve *course, int64_t now_ns, double joules)
 
 static void extend_courses(wp_meter *meter)
 {
-    double sensed_j = 0, estimated_j = 0;
-    for (size_t i = 0; i < meter->sensors.counters.count; i++)
-        sensed_j += wp_account_shared_j(&meter->counters[i].account);
+    meter->sensed_j = meter->estimated_j = 0;
+    for (size_t k = 0; k < meter->shared.count; k++)
+        meter->sensed_j += wp_account_shared_j(&meter->counters[meter->shared.items[k]].account);
     for (size_t i = 0; i < meter->process_count; i++)
-        estimated_j += wp_account_shared_j(&meter->processes[i].account);
-    extend_course(&meter->sensed_course, meter->now_ns, sensed_j);
-    extend_course(&meter->estimated_course, meter->now_ns, estimated_j);
+        meter->estimated_j += wp_account_shared_j(&meter->processes[i].account);
+    extend_course(&meter->sensed_course, meter->now_ns, meter->sensed_j);
+    extend_course(&meter->estimated_course, meter->now_ns, meter->estimated_j);
 }
 
 void wp_meter_sample(wp_meter *meter, const wp_activity *activity)
 {
     follow_threads(meter, activity);
-    while (!meter->exhausted && meter->threads.count < activity->thread_count)
-        meter->exhausted =
-            !add_thread(meter, &activity->threads[meter->threads.count], activity->now_ns);
+    add_threads(meter, activity);
     if (meter->exhausted)
         return;
     meter->now_ns = activity->now_ns;
@@ -278,8 +324,8 @@ static void add_share(wp_thread_energy *energy, const wp_account *account, size_
 wp_thread_energy wp_meter_sensed(const wp_meter *meter, size_t thread)
 {
     wp_thread_energy energy = {0};
-    for (size_t i = 0; i < meter->sensors.counters.count; i++)
-        add_share(&energy, &meter->counters[i].account, thread);
+    for (size_t k = 0; k < meter->shared.count; k++)
+        add_share(&energy, &meter->counters[meter->shared.items[k]].account, thread);
     return energy;
 }
 

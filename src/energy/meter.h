@@ -36,6 +36,13 @@ typedef struct {
     int64_t read_ns;
 } wp_metered_counter;
 
+/* One core's latest interval, while it is being shared out. */
+typedef struct {
+    double joules;
+    wp_packages packages;
+    size_t owners; /* the threads that are bound to it */
+} wp_metered_core;
+
 typedef struct {
     int64_t cpu_ns;
     wp_account account;
@@ -54,7 +61,9 @@ typedef struct {
 typedef struct {
     wp_sensors sensors;
     wp_cpu_power power;
-    wp_metered_counter *counters; /* in the order of sensors.counters */
+    wp_metered_counter *counters;    /* in the order of sensors.counters */
+    WP_ARRAY(size_t) shared;         /* which of them threads have shares in; never a core's */
+    WP_ARRAY(wp_metered_core) cores; /* by first CPU, up to the last that has a counter */
     wp_metered_process *processes;
     size_t process_count;
     WP_ARRAY(wp_metered_thread) threads;
@@ -67,7 +76,8 @@ typedef struct {
     int64_t busy_before_ns[WP_MAX_PACKAGES];
     bool exhausted; /* memory ran out, and the figures are void */
 
-    /* The counted energy over time, by the sensors and by the estimate. */
+    /* The counted energy, by the sensors and by the estimate: at the last sample, and over time. */
+    double sensed_j, estimated_j;
     wp_curve sensed_course, estimated_course;
 
     /* For a source that tells its energy only afterwards. */

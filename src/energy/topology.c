@@ -81,15 +81,32 @@ wp_packages wp_topology_socket(const wp_topology *topology, int socket)
     return unused & -unused;
 }
 
+enum { WORD_BITS = 8 * sizeof(unsigned long) };
+
+/* The CPUs that a thread may run on, as the kernel lays them out. */
+typedef union {
+    cpu_set_t sets[WP_MAX_CPUS / CPU_SETSIZE];
+    unsigned long words[WP_MAX_CPUS / WORD_BITS];
+} affinity;
+
+/* It skips whole words, as each sample asks this of every thread. WP_MAX_CPUS if there is none. */
+static size_t next_cpu(const wp_topology *topology, const affinity *cpus, size_t from)
+{
+    for (; from < topology->cpu_count; from += WORD_BITS - from % WORD_BITS) {
+        unsigned long rest = cpus->words[from / WORD_BITS] >> from % WORD_BITS;
+        if (rest)
+            return from + (size_t)__builtin_ctzl(rest);
+    }
+    return WP_MAX_CPUS;
+}
+
 int wp_topology_bound_core(const wp_topology *topology, pid_t tid)
 {
-    cpu_set_t cpus[WP_MAX_CPUS / CPU_SETSIZE];
-    if (sched_getaffinity(tid, sizeof cpus, cpus) != 0)
+    affinity cpus;
+    if (sched_getaffinity(tid, sizeof cpus, cpus.sets) != 0)
         return -1;
     int core = -1;
-    for (size_t cpu = 0; cpu < topology->cpu_count; cpu++) {
-        if (!CPU_ISSET_S(cpu, sizeof cpus, cpus))
-            continue;
+    for (size_t cpu = 0; (cpu = next_cpu(topology, &cpus, cpu)) < topology->cpu_count; cpu++) {
         if (core >= 0 && core != topology->core_of[cpu])
             return -1;
         core = topology->core_of[cpu];
@@ -105,13 +122,12 @@ wp_packages wp_topology_of_cpu(const wp_topology *topology, long cpu)
 
 wp_packages wp_topology_allowed(const wp_topology *topology, pid_t tid)
 {
-    cpu_set_t cpus[WP_MAX_CPUS / CPU_SETSIZE];
-    if (sched_getaffinity(tid, sizeof cpus, cpus) != 0)
+    affinity cpus;
+    if (sched_getaffinity(tid, sizeof cpus, cpus.sets) != 0)
         return 0;
     wp_packages packages = 0;
-    for (size_t cpu = 0; cpu < topology->cpu_count; cpu++)
-        if (CPU_ISSET_S(cpu, sizeof cpus, cpus))
-            packages |= wp_package_bit(topology->package_of[cpu]);
+    for (size_t cpu = 0; (cpu = next_cpu(topology, &cpus, cpu)) < topology->cpu_count; cpu++)
+        packages |= wp_package_bit(topology->package_of[cpu]);
     return packages;
 }
 

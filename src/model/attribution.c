@@ -2,10 +2,10 @@
 
 #include "base/compiler.h"
 
-static size_t count_present(const wp_account *account)
+static size_t count_present(const wp_account *account, size_t first)
 {
     size_t present = 0;
-    for (size_t i = 0; i < account->shares.count; i++)
+    for (size_t i = first; i < account->shares.count; i++)
         present += account->shares.items[i].present;
     return present;
 }
@@ -24,7 +24,6 @@ static void credit(wp_share *share, double joules, double useful)
 bool wp_account_join(wp_account *account, size_t thread, bool present, wp_progress progress,
                      int64_t now_ns)
 {
-    double part = 1 / (double)(count_present(account) + 1);
     wp_share *newcomer = WP_ARRAY_ADD(account->shares);
     if (!newcomer)
         return false;
@@ -34,12 +33,16 @@ bool wp_account_join(wp_account *account, size_t thread, bool present, wp_progre
         .stopped_ns = WP_MIN(progress.stopped_ns, account->nobody.settled.stopped_ns),
     };
     *newcomer = (wp_share){thread, present, progress, .settled = earlier};
-    if (!present)
-        return true;
+    return true;
+}
 
+/* Takes a part of the past from those who were there. Returns its joules. */
+static double take_from_admitted(wp_account *account, double part)
+{
     double taken_j = account->nobody.waiting_j * part;
     account->nobody.waiting_j -= taken_j;
-    for (wp_share *other = account->shares.items; other != newcomer; other++) {
+    for (size_t i = 0; i < account->admitted; i++) {
+        wp_share *other = &account->shares.items[i];
         if (!other->present)
             continue;
         taken_j += part * (other->useful_j + other->waiting_j);
@@ -47,9 +50,28 @@ bool wp_account_join(wp_account *account, size_t thread, bool present, wp_progre
         other->waiting_j *= 1 - part;
         other->standby_j *= 1 - part;
     }
-    credit(newcomer, taken_j,
-           fraction(earlier.useful_ns, account->settled_ns - earlier.stopped_ns));
-    return true;
+    return taken_j;
+}
+
+static void give_to_newcomers(wp_account *account, double each_j)
+{
+    for (size_t i = account->admitted; i < account->shares.count; i++) {
+        wp_share *newcomer = &account->shares.items[i];
+        const wp_progress *earlier = &newcomer->settled;
+        if (newcomer->present)
+            credit(newcomer, each_j,
+                   fraction(earlier->useful_ns, account->settled_ns - earlier->stopped_ns));
+    }
+}
+
+void wp_account_admit(wp_account *account)
+{
+    double newcomers = (double)count_present(account, account->admitted);
+    if (newcomers > 0) {
+        double part = newcomers / (double)count_present(account, 0);
+        give_to_newcomers(account, take_from_admitted(account, part) / newcomers);
+    }
+    account->admitted = account->shares.count;
 }
 
 static void settle_share(wp_share *share, int64_t interval_ns, double joules)
@@ -70,7 +92,7 @@ void wp_account_settle(wp_account *account, int64_t now_ns, double joules)
         own_j += account->shares.items[i].present ? account->shares.items[i].own_j : 0;
     /* The parts are read a moment apart from the whole, so they can come to more than it. */
     double own_scale = own_j > joules ? joules / own_j : 1;
-    size_t present = count_present(account);
+    size_t present = count_present(account, 0);
     double equal_j = present ? WP_MAX(joules - own_j, 0) / (double)present : 0;
     int64_t interval_ns = now_ns - account->settled_ns;
     for (size_t i = 0; i < account->shares.count; i++) {

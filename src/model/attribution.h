@@ -31,18 +31,21 @@ typedef struct {
 /* All zeros is a source at time 0 with no threads; free(account.shares.items) releases it. */
 typedef struct {
     WP_ARRAY(wp_share) shares;
+    size_t admitted; /* how many of them wp_account_admit has seen */
     /* Takes, as waiting, what is used while no thread is present. Its progress is the node's. */
     wp_share nobody;
     int64_t settled_ns; /* when the last interval ended */
 } wp_account;
 
-/*
- * Adds a thread that has made `progress` by `now_ns`. One that starts late counts as waiting until
- * then, so if it is present it takes its equal part of what was shared before. False for want of
- * memory.
- */
+/* Adds a thread that has made `progress` by `now_ns`. False for want of memory. */
 bool wp_account_join(wp_account *account, size_t thread, bool present, wp_progress progress,
                      int64_t now_ns);
+
+/*
+ * Call after any number of threads have joined. One that starts late counts as waiting until then,
+ * so if it is present it takes its equal part of what was shared before.
+ */
+void wp_account_admit(wp_account *account);
 
 /* Ends an interval at `now_ns`, in which the source used `joules`. */
 void wp_account_settle(wp_account *account, int64_t now_ns, double joules);

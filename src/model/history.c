@@ -46,6 +46,7 @@ bool wp_history_replay(const wp_history *history, const wp_curve *curve, int64_t
                 return false;
             account->shares.items[k].progress = moment->threads[k];
         }
+        wp_account_admit(account);
         double until_j = wp_curve_joules(curve, origin_ns + moment->time_ns);
         wp_account_settle(account, moment->time_ns, until_j - before_j);
         before_j = until_j;

@@ -77,13 +77,10 @@ static bool settle_regions(wp_source_account *account, const interval *latest)
     return true;
 }
 
-static bool settle_source(wp_source_account *account, energy_source *source,
+static bool settle_source(wp_source_account *account, energy_source *source, double node_j,
                           const wp_ledger_energy *energy, const interval *latest)
 {
     const wp_meter *meter = energy->meter;
-    double node_j = 0;
-    for (size_t i = 0; i < meter->threads.count; i++)
-        node_j += total_j(source(meter, i));
     int64_t elapsed_ns =
         wp_ledger_latest_ns(wp_ledger_in(latest->segment)) - account->run.elapsed_ns;
     if (node_j <= account->node_j || elapsed_ns <= 0)
@@ -115,8 +112,10 @@ void wp_region_meter_sample(wp_segment *segment, const wp_ledger_energy *energy)
     interval latest = {segment, energy->count, calloc(energy->count, sizeof(double)),
                        calloc(energy->count, sizeof(int64_t))};
     regions->exhausted = !latest.joules_per_ns || !latest.useful_ns ||
-                         !settle_source(&regions->sensed, wp_meter_sensed, energy, &latest) ||
-                         !settle_source(&regions->estimated, wp_meter_estimated, energy, &latest);
+                         !settle_source(&regions->sensed, wp_meter_sensed, energy->meter->sensed_j,
+                                        energy, &latest) ||
+                         !settle_source(&regions->estimated, wp_meter_estimated,
+                                        energy->meter->estimated_j, energy, &latest);
     free(latest.joules_per_ns);
     free(latest.useful_ns);
 }

@@ -10,6 +10,7 @@ static wp_account account_of(size_t threads)
     wp_account account = {0};
     for (size_t i = 0; i < threads; i++)
         require(wp_account_join(&account, i, true, (wp_progress){0}, 0));
+    wp_account_admit(&account);
     return account;
 }
 
@@ -60,6 +61,7 @@ TEST(a_late_thread_has_waited_until_it_starts)
     account.shares.items[0].progress.useful_ns = 100;
     wp_account_settle(&account, 100, 60);
     require(wp_account_join(&account, 1, true, (wp_progress){0}, 100));
+    wp_account_admit(&account);
     assert_share(&account, 0, 30, 0);
     assert_share(&account, 1, 0, 30);
     free(account.shares.items);
@@ -85,6 +87,7 @@ TEST(energy_is_conserved_whatever_the_threads_do)
                 bool present = random_below(&seed, 4) > 0;
                 require(wp_account_join(&account, account.shares.count, present,
                                         (wp_progress){random_below(&seed, now_ns + 1)}, now_ns));
+                wp_account_admit(&account);
             } else {
                 double joules = (double)random_below(&seed, 1000) / 7;
                 wp_account_settle(&account, now_ns, joules);
