@@ -1,0 +1,103 @@
+"""Where following the critical path costs too much, its estimate is close to the one on paper."""
+
+import os
+import re
+from collections import namedtuple
+from pathlib import Path
+
+import pytest
+from harness import MPICH, OPENMPI
+from mpi_jobs import profile
+from paper import TOLERANCE
+from timing import comparing_times
+
+LABEL = r"(?i)serialisation\s+and\s+transfer\s+are\s+estimate"
+EXACT_TOLERANCE = 0.01
+# So many calls of a rank are too many to follow. A machine that does not stall makes more.
+DENSE_CALLS = {"aa": 200_000, "ab": 10_000}
+
+A_CORE_EACH = {
+    "OMPI_MCA_mpi_yield_when_idle": 0,
+    "OMPI_MCA_hwloc_base_binding_policy": "core:overload-allowed",
+    "HYDRA_BINDING": "core",
+}
+OVER_TCP = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,tcp"}
+layouts = pytest.mark.parametrize("nodes", ["aa", "ab"], ids=["one node", "two nodes"])
+
+Rank = namedtuple("Rank", "elapsed_s useful_s stretches chain_s chain_stretches")
+
+
+def read_ranks():
+    return [Rank(*map(float, Path(f"dense.{rank}").read_text().split())) for rank in (0, 1)]
+
+
+def factors_on_paper(ranks, useful_s):
+    """wattpath reads its clock some tens of nanoseconds further into each call than the program.
+
+    That adds up where a stretch lasts a microsecond. The reported useful times, which are never
+    estimated, tell by how much each stretch is longer.
+    """
+    margin_s = (sum(useful_s) - sum(r.useful_s for r in ranks)) / sum(r.stretches for r in ranks)
+    with comparing_times():
+        assert 0 < margin_s < 300e-9
+    most_useful_s = max(rank.useful_s + margin_s * rank.stretches for rank in ranks)
+    path_s = max(rank.chain_s + margin_s * rank.chain_stretches for rank in ranks)
+    elapsed_s = max(rank.elapsed_s for rank in ranks)
+    return {"serialisation": most_useful_s / path_s, "transfer": path_s / elapsed_s}
+
+
+def play(mpi, nodes, pattern, seconds, options=()):
+    """Gives the summary and the JSON report. A further attempt runs twice as long."""
+    name, *phase_ms = pattern.split()
+    seconds *= 2 if "PAPER_STRETCH" in os.environ else 1
+    command = [mpi.compile("mpi/dense.c"), name, seconds, *phase_ms]
+    env = A_CORE_EACH | (OVER_TCP if nodes == "ab" else {})
+    process, measured = profile(mpi, nodes, *command, options=options, env=env)
+    assert measured["model"]["missed_clocks"] == 0
+    return process.stderr, measured
+
+
+def check_factors(measured, tolerance):
+    expected = factors_on_paper(read_ranks(), [r["useful_seconds"] for r in measured["ranks"]])
+    factors = {name: measured["efficiency"]["time"][name] for name in expected}
+    with comparing_times():
+        assert factors == pytest.approx(expected, abs=tolerance)
+
+
+def check_estimate(mpi, nodes, pattern):
+    summary, measured = play(mpi, nodes, pattern, seconds=2)
+    is_dense = read_ranks()[0].stretches > DENSE_CALLS[nodes]
+    with comparing_times():
+        assert is_dense, "the machine has stalled for most of the run"
+    if is_dense:
+        assert 0 < measured["model"]["followed_share"] < 1
+        assert measured["model"]["critical_path_uncertainty_seconds"] > 0
+        assert re.search(LABEL, summary)
+    check_factors(measured, TOLERANCE)
+
+
+@layouts
+@pytest.mark.parametrize(
+    "pattern", ["pingpong", "reductions", "halo", "synchronous", "dense_then_sparse"]
+)
+def test_estimates(nodes, pattern):
+    check_estimate(OPENMPI, nodes, pattern)
+
+
+@layouts
+@pytest.mark.parametrize("pattern", ["phases 1", "phases 4", "phases 16", "phases 64", "sweep"])
+def test_serial_and_parallel_phases_at_any_rhythm(nodes, pattern):
+    check_estimate(OPENMPI, nodes, pattern)
+
+
+def test_estimates_under_mpich():
+    check_estimate(MPICH, "aa", "halo")
+
+
+@layouts
+@pytest.mark.parametrize("pattern", ["pingpong", "halo", "synchronous", "phases 4"])
+def test_the_exact_path_on_request(nodes, pattern):
+    summary, measured = play(OPENMPI, nodes, pattern, seconds=0.4, options=["--exact-path"])
+    assert measured["model"]["followed_share"] == 1
+    assert not re.search(LABEL, summary)
+    check_factors(measured, EXACT_TOLERANCE)
