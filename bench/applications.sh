@@ -1,6 +1,7 @@
 #!/bin/bash
-# Usage: bench/applications.sh empty|lammps|gromacs STEPS [SLOWDOWN_OPTION...]
-# Makes the input of a real application and hands the job to slowdown.py.
+# Usage: bench/applications.sh [--estimates] empty|lammps|gromacs STEPS [OPTION...]
+# Makes the input of a real application and hands the job and the options to slowdown.py, or to
+# estimates.py.
 set -euo pipefail
 bench=$(dirname "$(readlink -f "$0")")
 
@@ -44,6 +45,11 @@ gromacs() {
     job=(gmx_mpi mdrun -s "$PWD/topol.tpr" -ntomp 1 -reprod -noconfout)
 }
 
+driver=slowdown.py
+if [[ ${1-} == --estimates ]]; then
+    driver=estimates.py
+    shift
+fi
 (($# >= 2)) || usage
 steps=$2
 scratch=$(mktemp -d)
@@ -55,4 +61,4 @@ lammps) lammps ;;
 gromacs) gromacs ;;
 *) usage ;;
 esac
-"$bench/slowdown.py" "${@:3}" -- "${job[@]}"
+"$bench/$driver" "${@:3}" -- "${job[@]}"

@@ -114,7 +114,7 @@ static double paired_difference_ns(timed_batch *batch)
 
 static void report(const char *operation, timed_batch *batch)
 {
-    double cost_ns = getenv("BENCH_PAIRED") ? paired_difference_ns(batch) : quickest_ns(batch);
+    double cost_ns = getenv("BENCH_PAIRED") ? paired_difference_ns(batch) : mean_ns(batch);
     if (rank == 0)
         print_cost(operation, cost_ns);
 }

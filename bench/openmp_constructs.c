@@ -41,7 +41,7 @@ static double spawn(long count)
 int main(void)
 {
     omp_set_num_threads(2);
-    print_cost("region", quickest_ns(fork_and_join));
-    print_cost("barrier", quickest_ns(meet));
-    print_cost("task", quickest_ns(spawn));
+    print_cost("region", mean_ns(fork_and_join));
+    print_cost("barrier", mean_ns(meet));
+    print_cost("task", mean_ns(spawn));
 }

@@ -11,11 +11,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from overhead import BASELINE, Bench, Failure, Series, parse_arguments, table
+from overhead import BASELINE, Bench, Failure, Tool, parse_arguments, table
 
 COMPILERS = {"libgomp": "gcc", "libomp": "clang"}
 
-Pair = tuple[Series, Series]  # without and with wattpath
+Pair = tuple[Tool, Tool]  # without and with wattpath
 
 
 def measure(arguments: argparse.Namespace, scratch: Path) -> dict[str, Pair]:
@@ -26,12 +26,12 @@ def measure(arguments: argparse.Namespace, scratch: Path) -> dict[str, Pair]:
         own = argparse.Namespace(**{**vars(arguments), "openmp": True, "compiler": compiler})
         bench = Bench(own, scratch / runtime)
         bench.compile()
-        pairs[runtime] = Series(BASELINE), Series(f"wattpath on {runtime}", options=[])
-        runs += [(bench, series) for series in pairs[runtime]]
+        pairs[runtime] = Tool(BASELINE), Tool(f"wattpath on {runtime}", options=[])
+        runs += [(bench, tool) for tool in pairs[runtime]]
     shuffler = random.Random(0)
     for _ in range(arguments.rounds):
-        for bench, series in shuffler.sample(runs, len(runs)):
-            bench.run(series)
+        for bench, tool in shuffler.sample(runs, len(runs)):
+            bench.run(tool)
     return pairs
 
 
@@ -54,6 +54,8 @@ def main() -> None:
     arguments = parse_arguments()
     if arguments.rounds < 2:
         sys.exit("quartiles need two rounds or more")
+    if arguments.series > 1:
+        sys.exit("--series is only for overhead.py")
     try:
         with tempfile.TemporaryDirectory(prefix="wattpath-bench-") as scratch:
             print(summarise(measure(arguments, Path(scratch))))

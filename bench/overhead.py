@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Measures what wattpath and its peers add to small MPI or OpenMP operations.
 
-The series run in turn, round after round, so that a machine's moods touch them all alike.
-docs/performance.md describes the method.
+The tools run in turn, round after round, so that a machine's moods touch them all alike. A series
+is one such set of rounds. docs/performance.md describes the method.
 """
 
 import argparse
@@ -47,7 +47,7 @@ class Failure(Exception):
 
 
 @dataclass
-class Series:
+class Tool:
     name: str
     options: Optional[list[str]] = None  # of `wattpath run`
     library: Optional[Path] = None  # of a peer
@@ -78,8 +78,9 @@ def parse_arguments() -> argparse.Namespace:
     add("--paired", action="store_true", help="time each MPI call with and past the tool in turn")
     add("--workload", metavar="SOURCE", type=Path, help="prints lines 'ns OPERATION NUMBER'")
     add("--compiler", metavar="COMMAND", help="default: mpicc, or clang for OpenMP")
-    add("--rounds", type=positive, default=11, help="runs of each series (default: 11)")
-    add("--statistic", choices=STATISTICS, default="best", help="over the rounds (default: best)")
+    add("--rounds", type=positive, default=11, help="runs of each tool (default: 11)")
+    add("--series", type=positive, default=1, help="how often to repeat it all (default: 1)")
+    add("--statistic", choices=STATISTICS, default="median", help="of the rounds (default: median)")
     add("--timeout", metavar="SECONDS", type=positive, default=120, help="for one run")
     add("--build", metavar="DIR", type=Path, default=BENCH.parent / "build")
     add("--json", metavar="FILE", type=Path, help="also save every round's figures")
@@ -93,23 +94,29 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def choose_series(arguments: argparse.Namespace) -> list[Series]:
-    chosen = [Series(BASELINE)]
+def choose_tools(arguments: argparse.Namespace) -> list[Tool]:
+    chosen = [Tool(BASELINE)]
     if not arguments.openmp:
-        chosen.append(Series("wattpath mpi", options=["--measure", "mpi"]))
-    chosen.append(Series("wattpath full", options=["--measure", "all"]))
+        chosen.append(Tool("wattpath mpi", options=["--measure", "mpi"]))
+    chosen.append(Tool("wattpath full", options=["--measure", "all"]))
     for name, options in arguments.also or []:
-        chosen.append(Series(f"wattpath {name}", options=shlex.split(options)))
+        chosen.append(Tool(f"wattpath {name}", options=shlex.split(options)))
     for name, path in arguments.peer or []:
-        chosen.append(Series(name, library=Path(path).expanduser().resolve(strict=True)))
-    if len({series.name for series in chosen}) < len(chosen):
-        raise Failure("two series have the same name")
+        chosen.append(Tool(name, library=Path(path).expanduser().resolve(strict=True)))
+    if len({tool.name for tool in chosen}) < len(chosen):
+        raise Failure("two tools have the same name")
     return chosen
 
 
 def parse_costs(output: str) -> dict[str, float]:
     lines = re.findall(r"^ns +(\S+) +(-?\d+\.?\d*)\s*$", output, re.MULTILINE)
     return {operation: float(cost_ns) for operation, cost_ns in lines}
+
+
+def on_two_nodes(command: list[str]) -> list[str]:
+    """For mpirun. Ranks of one node would let wattpath use shared memory, which two nodes lack."""
+    first, second = (["-n", "1", "env", f"WATTPATH_NODE_NAME={n}", *command] for n in "ab")
+    return [*first, ":", *second]
 
 
 class Bench:
@@ -150,7 +157,7 @@ class Bench:
 
     def compile(self) -> None:
         if self.arguments.openmp:
-            # With clang every series runs on LLVM's runtime, the only one that OMPT tools see.
+            # With clang every tool runs on LLVM's runtime, the only one that OMPT tools see.
             compiler, flags, source = "clang", ["-fopenmp"], "openmp_constructs.c"
         else:
             compiler, flags, source = f"mpicc{self.suffix}", ["-D_GNU_SOURCE"], "mpi_operations.c"
@@ -163,50 +170,48 @@ class Bench:
             return command
         if not self.arguments.tcp:
             return [f"mpirun{self.suffix}", "-n", "2", *command]
-        # Ranks of one node would let wattpath use shared memory, which two nodes do not have.
-        first, second = (["-n", "1", "env", f"WATTPATH_NODE_NAME={n}", *command] for n in "ab")
-        return [f"mpirun{self.suffix}", *first, ":", *second]
+        return [f"mpirun{self.suffix}", *on_two_nodes(command)]
 
-    def check_results(self, series: Series, directory: str) -> None:
+    def check_results(self, tool: Tool, directory: str) -> None:
         """A tool that measured nothing would look cheap."""
         report = json.loads(self.execute([self.wattpath, "report", "--json", directory]))
         run = report["run"]
         observed = run["threads"] >= 2 if self.arguments.openmp else run["ranks"] == 2
         if not (run["complete"] and observed and run["nodes"] == 1 + self.arguments.tcp):
-            raise Failure(f"{series.name} did not measure the whole workload: {run}")
+            raise Failure(f"{tool.name} did not measure the whole workload: {run}")
 
-    def run(self, series: Series) -> None:
+    def run(self, tool: Tool) -> None:
         with tempfile.TemporaryDirectory(dir=self.scratch) as results:
-            tool = []
-            if series.options is not None:
-                tool = [self.wattpath, "run", "--quiet", "-o", results, *series.options, "--"]
-            elif series.library:
+            prefix = []
+            if tool.options is not None:
+                prefix = [self.wattpath, "run", "--quiet", "-o", results, *tool.options, "--"]
+            elif tool.library:
                 variables = ("LD_PRELOAD", "OMP_TOOL_LIBRARIES")
-                tool = ["env", *(f"{variable}={series.library}" for variable in variables)]
-            costs_ns = parse_costs(self.execute(self.launch([*tool, self.program])))
-            if not costs_ns:
-                raise Failure(f"{series.name}: the workload printed no 'ns OPERATION NUMBER'")
-            if series.options is not None:
-                self.check_results(series, results)
-        for operation, cost_ns in costs_ns.items():
-            series.samples_ns.setdefault(operation, []).append(cost_ns)
+                prefix = ["env", *(f"{variable}={tool.library}" for variable in variables)]
+            printed_ns = parse_costs(self.execute(self.launch([*prefix, self.program])))
+            if not printed_ns:
+                raise Failure(f"{tool.name}: the workload printed no 'ns OPERATION NUMBER'")
+            if tool.options is not None:
+                self.check_results(tool, results)
+        for operation, cost_ns in printed_ns.items():
+            tool.samples_ns.setdefault(operation, []).append(cost_ns)
 
 
-def measure(arguments: argparse.Namespace, all_series: list[Series]) -> None:
+def measure(arguments: argparse.Namespace, tools: list[Tool], seed: int) -> None:
     with tempfile.TemporaryDirectory(prefix="wattpath-bench-") as scratch:
         bench = Bench(arguments, Path(scratch))
         bench.compile()
-        # In a new order each round, so that no series always follows the same other one.
-        shuffler = random.Random(0)
+        # In a new order each round, so that no tool always follows the same other one.
+        shuffler = random.Random(seed)
         for finished in range(arguments.rounds):
             if sys.stderr.isatty():
                 print(f"round {finished + 1} of {arguments.rounds}", end="\r", file=sys.stderr)
-            for series in shuffler.sample(all_series, len(all_series)):
-                bench.run(series)
-    expected = dict.fromkeys(all_series[0].samples_ns, arguments.rounds)
-    for series in all_series:
-        if {name: len(samples) for name, samples in series.samples_ns.items()} != expected:
-            raise Failure(f"{series.name}: the workload did not time the same operations each run")
+            for tool in shuffler.sample(tools, len(tools)):
+                bench.run(tool)
+    expected = dict.fromkeys(tools[0].samples_ns, arguments.rounds)
+    for tool in tools:
+        if {name: len(samples) for name, samples in tool.samples_ns.items()} != expected:
+            raise Failure(f"{tool.name}: the workload did not time the same operations each run")
 
 
 def table(rows: list[list[str]]) -> str:
@@ -216,39 +221,80 @@ def table(rows: list[list[str]]) -> str:
     )
 
 
-def summarise(all_series: list[Series], statistic: str, rounds: int) -> str:
-    """The first series is the baseline."""
-    operations = list(all_series[0].samples_ns)
-    costs_ns = {
-        series.name: [STATISTICS[statistic](series.samples_ns[name]) for name in operations]
-        for series in all_series
+def costs_ns(tools: list[Tool], statistic: str) -> dict[str, list[float]]:
+    """For each tool, the cost of each operation in the baseline's order."""
+    return {
+        tool.name: [STATISTICS[statistic](tool.samples_ns[name]) for name in tools[0].samples_ns]
+        for tool in tools
     }
-    added_ns = {name: sum(costs) - sum(costs_ns[BASELINE]) for name, costs in costs_ns.items()}
-    rows = [["", *operations, "added"]]
-    for name, costs in costs_ns.items():
-        rows.append([name, *(f"{cost_ns:.0f}" for cost_ns in [*costs, added_ns[name]])])
-    parts = [f"Nanoseconds per operation, {statistic} of {rounds} interleaved runs", table(rows)]
 
-    def ratio(ours: str, peer: str) -> str:
-        return f"{added_ns[ours] / added_ns[peer]:.2f}" if added_ns[peer] > 0 else "n/a"
 
-    peers = [series.name for series in all_series if series.library]
+def cost_table(tools: list[Tool], statistic: str) -> str:
+    costs = costs_ns(tools, statistic)
+    rows = [["", *tools[0].samples_ns, "added"]]
+    for name, own in costs.items():
+        added_ns = sum(own) - sum(costs[BASELINE])
+        rows.append([name, *(f"{cost_ns:.0f}" for cost_ns in [*own, added_ns])])
+    return table(rows)
+
+
+def ratio_over_series(parts_and_wholes: list[tuple[float, float]]) -> str:
+    """The median, and the range if there are several series."""
+    if any(whole <= 0 for _, whole in parts_and_wholes):
+        return "n/a"
+    ratios = [part / whole for part, whole in parts_and_wholes]
+    spread = f" ({min(ratios):.2f} to {max(ratios):.2f})" if len(ratios) > 1 else ""
+    return f"{statistics.median(ratios):.2f}{spread}"
+
+
+def summarise(all_series: list[list[Tool]], arguments: argparse.Namespace) -> str:
+    """A ratio is taken within each series, since the machine's speed moves between them."""
+    statistic, parts, totals_ns = arguments.statistic, [], []
+    for number, tools in enumerate(all_series, start=1):
+        title = f"Nanoseconds per operation, {statistic} of {arguments.rounds} interleaved runs"
+        parts += [title + (f", series {number}" if len(all_series) > 1 else "")]
+        parts += [cost_table(tools, statistic)]
+        totals_ns.append({name: sum(own) for name, own in costs_ns(tools, statistic).items()})
+
+    def slowdown(name: str) -> str:
+        return ratio_over_series([(ns[name], ns[BASELINE]) for ns in totals_ns])
+
+    def share(name: str, peer: str) -> str:
+        added = [(ns[name] - ns[BASELINE], ns[peer] - ns[BASELINE]) for ns in totals_ns]
+        return ratio_over_series(added)
+
+    over = f": median (range) of {len(all_series)} series" if len(all_series) > 1 else ""
+    ours = [tool.name for tool in all_series[0] if tool.options is not None]
+    peers = [tool.name for tool in all_series[0] if tool.library]
+    # Paired figures are differences already, so they hold no total.
+    if not arguments.paired:
+        rows = [[name, slowdown(name)] for name in [*ours, *peers]]
+        parts += [f"The total time, as a multiple of no tool's{over}", table(rows)]
     if peers:
-        ours = [series.name for series in all_series if series.options is not None]
-        rows = [["", *peers], *([name, *(ratio(name, peer) for peer in peers)] for name in ours)]
-        parts += ["What wattpath adds, as a multiple of what each peer adds", table(rows)]
+        rows = [["", *peers], *([name, *(share(name, peer) for peer in peers)] for name in ours)]
+        parts += [f"What wattpath adds, as a multiple of what each peer adds{over}", table(rows)]
     return "\n\n".join(parts)
+
+
+def save_samples(all_series: list[list[Tool]], path: Path) -> None:
+    """The rounds of one series follow those of the one before."""
+    samples: dict[str, dict[str, list[float]]] = {}
+    for tools in all_series:
+        for tool in tools:
+            for operation, own in tool.samples_ns.items():
+                samples.setdefault(tool.name, {}).setdefault(operation, []).extend(own)
+    path.write_text(json.dumps(samples, indent=1) + "\n")
 
 
 def main() -> None:
     arguments = parse_arguments()
     try:
-        all_series = choose_series(arguments)
-        measure(arguments, all_series)
-        print(summarise(all_series, arguments.statistic, arguments.rounds))
+        all_series = [choose_tools(arguments) for _ in range(arguments.series)]
+        for number, tools in enumerate(all_series):
+            measure(arguments, tools, seed=number)
+        print(summarise(all_series, arguments))
         if arguments.json:
-            samples = {series.name: series.samples_ns for series in all_series}
-            arguments.json.write_text(json.dumps(samples, indent=1) + "\n")
+            save_samples(all_series, arguments.json)
     except (Failure, OSError) as failure:
         sys.exit(f"{Path(sys.argv[0]).name}: {failure}")
 

@@ -7,28 +7,25 @@
 typedef double timed_batch(long count);
 
 /*
- * The cost of one operation in the quickest of several batches. A batch is sized by time, so that
- * a slow transport takes no longer to measure, and so that it spans a tool's periodic work.
+ * The mean cost of one operation. Every batch counts, because a tool may do its work in only some
+ * of them. The length is a time, so that a slow transport takes no longer to measure.
  */
-static inline double quickest_ns(timed_batch *batch)
+static inline double mean_ns(timed_batch *batch)
 {
-    enum { BATCHES = 5 };
-    const double batch_seconds = 0.02;
+    const double batch_seconds = 0.02, least_seconds = 0.2;
 
     /* The first use may set up a connection or a team. */
-    long count = 100;
+    long count = 100, total_count = 0;
     batch(count);
-    double quickest = 0;
-    for (int kept = 0; kept < BATCHES;) {
+    double total_seconds = 0;
+    while (total_seconds < least_seconds) {
         double seconds = batch(count);
-        if (seconds < batch_seconds) {
-            count = seconds < batch_seconds / 8 ? count * 4 : count * 3 / 2;
-            kept = 0;
-        } else if (kept++ == 0 || seconds < quickest) {
-            quickest = seconds;
-        }
+        total_seconds += seconds;
+        total_count += count;
+        if (seconds < batch_seconds)
+            count *= 2;
     }
-    return quickest * 1e9 / (double)count;
+    return total_seconds * 1e9 / (double)total_count;
 }
 
 static inline void print_cost(const char *operation, double cost_ns)

@@ -1,4 +1,4 @@
-"""The benchmark's driver, on workloads that print known figures. Nothing here times anything."""
+"""The benchmarks' drivers, mostly on a workload of known figures. Nothing here times anything."""
 
 import json
 import sys
@@ -6,7 +6,7 @@ import sys
 import pytest
 from harness import BUILD, ROOT, need, run
 
-# Its "costs" tell which library is preloaded.
+# Its "costs" tell which library is preloaded. The peer's grow with each run that it has had.
 WORKLOAD = r"""
 #include <mpi.h>
 #include <stdio.h>
@@ -19,7 +19,13 @@ int main(void)
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     const char *preloaded = getenv("LD_PRELOAD");
-    int extra = !preloaded ? 0 : strstr(preloaded, "libpeer.so") ? 40 : 10;
+    int extra = preloaded ? 10 : 0;
+    if (rank == 0 && preloaded && strstr(preloaded, "libpeer.so")) {
+        FILE *runs = fopen(getenv("PEERS_RUNS"), "a");
+        fputc('.', runs);
+        extra = 40 * ftell(runs) * ftell(runs);
+        fclose(runs);
+    }
     if (rank == 0)
         printf("noise\nns first %d\nns second %d.0\n", 100 + extra, 200 + 2 * extra);
     return MPI_Finalize();
@@ -31,24 +37,45 @@ int main(void)
 def bench(tmp_path):
     (tmp_path / "known.c").write_text(WORKLOAD)
     need("mpicc")
+    run(need("cc"), "-shared", "-x", "c", "/dev/null", "-o", tmp_path / "libpeer.so")
+    env = {"PEERS_RUNS": tmp_path / "runs"}
 
     def start(*options, status=0):
         driver = [sys.executable, ROOT / "bench" / "overhead.py", "--build", BUILD]
         options = ["--rounds", 1, "--workload", "known.c", *options]
-        return run(*driver, *options, cwd=tmp_path, status=status)
+        return run(*driver, *options, cwd=tmp_path, env=env, status=status)
 
     return start
 
 
+def lines_of(process):
+    return [" ".join(line.split()) for line in process.stdout.splitlines()]
+
+
 def test_added_costs_and_ratios(bench, tmp_path):
-    run(need("cc"), "-shared", "-x", "c", "/dev/null", "-o", tmp_path / "libpeer.so")
-    output = bench("--peer", "peer=libpeer.so", "--json", "all.json").stdout
-    lines = [" ".join(line.split()) for line in output.splitlines()]
+    lines = lines_of(bench("--peer", "peer=libpeer.so", "--json", "all.json"))
     for line in "no tool 100 200 0", "wattpath full 110 220 30", "peer 140 280 120":
         assert line in lines
+    assert "wattpath full 1.10" in lines and "peer 1.40" in lines
+    assert "median of 1 interleaved runs" in lines[0]
     assert lines[-2:] == ["wattpath mpi 0.25", "wattpath full 0.25"]
     samples = json.loads((tmp_path / "all.json").read_text())
     assert samples["peer"] == {"first": [140], "second": [280]}
+
+
+def test_median_and_range_over_series(bench, tmp_path):
+    lines = lines_of(bench("--peer", "peer=libpeer.so", "--series", 3, "--json", "all.json"))
+    assert "peer 2.60 (1.40 to 4.60)" in lines
+    assert lines[-1] == "wattpath full 0.06 (0.03 to 0.25)"
+    assert json.loads((tmp_path / "all.json").read_text())["peer"]["first"] == [140, 260, 460]
+
+
+def test_estimates_beside_the_exact_path():
+    need("mpicc")
+    options = ["--estimates", "empty", 20_000, "--rounds", 1, "--build", BUILD]
+    lines = lines_of(run(ROOT / "bench" / "applications.sh", *options))
+    (followed,) = (line.split() for line in lines if line.startswith("followed share"))
+    assert float(followed[2]) < float(followed[3]) == 1
 
 
 def test_a_peer_that_does_not_load_gets_no_figure(bench):
