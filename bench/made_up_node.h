@@ -87,7 +87,7 @@ static inline void open_rank(size_t index)
 {
     wp_segment *segment = must_have(wp_segment_create(SEGMENT_BYTES, false));
     wp_segment_allocate(segment, sizeof(wp_ledger));
-    wp_region_open(segment, must_have(wp_region_add(segment, "all")), 0);
+    wp_region_open(segment, must_have(wp_region_add(segment, "all")), NULL, 0);
     node.ranks[index] = (made_up_rank){segment, index};
     node.threads[index] = (wp_activity_thread){
         .process = index, .packages = package_of(index), .is_bound = true, .core = (int)index};

@@ -13,7 +13,9 @@ static wp_rank_chains longest_chains(wp_segment *segment, int64_t now_ns, bool e
         wp_chain chain = wp_thread_chain(thread, now_ns);
         if (estimates) {
             chain.useful_ns += WP_PEEK(thread->estimated_useful_ns);
-            chain.outside_openmp_ns += WP_PEEK(thread->estimated_outside_openmp_ns);
+            chain.outside_openmp_ns =
+                WP_MAX(chain.outside_openmp_ns + WP_PEEK(thread->estimated_outside_openmp_ns),
+                       wp_stopwatch_read(&thread->outside_openmp, now_ns));
         }
         wp_chain_merge(&chains.longest, &chain);
         int64_t within_rank_ns =

@@ -8,7 +8,7 @@ static wp_dependence_pools pools, other_pools;
 
 static wp_moment at(int64_t time_ns)
 {
-    return (wp_moment){{time_ns, time_ns}, time_ns, 1};
+    return (wp_moment){time_ns, 1, 0, {time_ns, time_ns}};
 }
 
 static wp_clause *name(wp_variables *variables, uintptr_t address, wp_access access)
