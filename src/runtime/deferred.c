@@ -1,7 +1,6 @@
 #include "runtime/deferred.h"
 
 #include "base/list.h"
-#include "runtime/runtime.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -26,7 +25,7 @@ typedef struct {
     wp_list waiters;
 } step;
 
-_Atomic size_t wp_steps_waiting;
+_Atomic size_t wp_steps_waiting, wp_steps_lost;
 
 static struct {
     pthread_mutex_t lock;
@@ -61,7 +60,7 @@ static step *add_step(int missing, const wp_chain *known)
     step *added = malloc(sizeof *added);
     if (!added || !wp_map_put(&steps.by_id, steps.last_id, added)) {
         free(added);
-        wp_runtime_miss_clock();
+        WP_BUMP(wp_steps_lost, 1);
         return NULL;
     }
     *added = (step){.id = steps.last_id,
@@ -117,7 +116,7 @@ static void when_known(wp_deferred deferred, wp_sequel *sequel, const void *data
     waiter *added = awaited ? malloc(sizeof *added) : NULL;
     if (!added) {
         if (awaited)
-            wp_runtime_miss_clock();
+            WP_BUMP(wp_steps_lost, 1);
         deferred.step = 0;
         sequel(&deferred, data);
         return;

@@ -39,6 +39,8 @@ WP_EXPORT void wp_step_hold(wp_step_id id, wp_step_id released);
 
 /* How many steps and sequels are waiting. Each takes about 200 bytes. */
 WP_EXPORT extern _Atomic size_t wp_steps_waiting;
+/* How many there was no memory for. Each has left a chain too short. */
+WP_EXPORT extern _Atomic size_t wp_steps_lost;
 
 /* Takes in what its step has brought. False if that is still waiting. */
 WP_EXPORT bool wp_deferred_settle(wp_deferred *deferred);

@@ -248,12 +248,16 @@ void wp_follow_wait(wp_call *call)
     plan_idle_time();
 }
 
+int64_t wp_latest_entry_ns(void)
+{
+    return wp_job_now_ns() + (wp_mpi.has_remote_peers ? CLOCK_TOLERANCE_NS : 0);
+}
+
 void wp_call_await_if_earlier(wp_call *call, wp_deferred chain)
 {
     if (!call->follows)
         return;
-    wp_deferred_ignore_after(&chain,
-                             wp_job_now_ns() + (wp_mpi.has_remote_peers ? CLOCK_TOLERANCE_NS : 0));
+    wp_deferred_ignore_after(&chain, wp_latest_entry_ns());
     wp_call_await(call, &chain);
 }
 

@@ -75,3 +75,6 @@ WP_INLINE void wp_call_await(wp_call *call, const wp_deferred *chain)
 
 /* The same, unless those who gave it made their calls only after this one had returned. */
 void wp_call_await_if_earlier(wp_call *call, wp_deferred chain);
+
+/* A call that returns now has not waited for one that was made after this time of the job. */
+int64_t wp_latest_entry_ns(void);

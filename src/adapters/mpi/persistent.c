@@ -123,6 +123,19 @@ void wp_partitions_ready(wp_call *call, MPI_Request handle, int64_t count)
         wp_chain_send(request->peer, request->channel, 0, &request->chain);
 }
 
+typedef struct {
+    wp_call_id call;
+    int64_t latest_ns;
+} arrival;
+
+/* The chain is that of the last partition. One that came before that was ready has none. */
+static void note_early_arrival(const wp_deferred *known, const void *data)
+{
+    const arrival *tested = data;
+    if (known->entered_ns > tested->latest_ns)
+        atomic_store(&wp_runtime.ledger->unmodelled[tested->call], true);
+}
+
 void wp_partition_tested(wp_call *call, MPI_Request handle, const int *arrived)
 {
     if (call->error != MPI_SUCCESS || !*arrived)
@@ -135,9 +148,9 @@ void wp_partition_tested(wp_call *call, MPI_Request handle, const int *arrived)
     if (!request->awaited)
         wp_request_expect(request, request->peer, request->channel);
     request->awaited = true;
-    /* Its chain is that of the last partition, which need not be ready yet. */
-    if (request->has_chain && !wp_deferred_settle(&(wp_deferred){.step = request->chain.step}))
-        wp_call_unmodelled(call);
-    else if (request->has_chain)
-        wp_call_await(call, &request->chain);
+    if (!request->has_chain)
+        return;
+    wp_call_await_if_earlier(call, request->chain);
+    arrival tested = {call->id, wp_latest_entry_ns()};
+    WP_WHEN_KNOWN(&request->chain, note_early_arrival, &tested);
 }

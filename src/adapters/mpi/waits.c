@@ -231,5 +231,6 @@ void wp_waits_conclude(bool estimates)
     WP_POKE(ledger->followed_ns,
             windows.followed_ns + WP_MAX(windows.end_ns - windows.begin_ns, 0));
     WP_POKE(ledger->uncertainty_ns, (int64_t)uncertainty_ns);
+    atomic_fetch_add(&ledger->missed_clocks, (int64_t)WP_PEEK(wp_steps_lost));
     atomic_store(&ledger->estimates, estimates);
 }
