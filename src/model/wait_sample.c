@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { PLACES = 1 << WP_WAIT_PLACE_BITS, NO_GROUP = -1 };
+enum { PLACES = 1 << WP_WAIT_PLACE_BITS, WINDOWS_IN_A_ROW = 4, NO_GROUP = -1 };
 
 /* A window's edges, and the cost of following it, bias the share of waiting that is gained. */
 #define SYSTEMATIC_SHARE 0.02
@@ -44,7 +44,10 @@ void wp_wait_sample_end_window(wp_wait_sample *sample, double weight)
 {
     if (!sample->touched_count)
         return;
-    int64_t group = sample->window_count++ % WP_WINDOW_GROUPS;
+    /* Windows that follow each other may be alike, which shows only if they share a group. */
+    int64_t number = sample->window_count++;
+    int64_t group =
+        number < WP_WINDOW_GROUPS ? number : number / WINDOWS_IN_A_ROW % WP_WINDOW_GROUPS;
     while (sample->touched_count) {
         int stratum = sample->touched[--sample->touched_count];
         add_sums(&sample->groups[stratum][group], &sample->window[stratum], weight);

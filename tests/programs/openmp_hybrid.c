@@ -1,4 +1,5 @@
 /* Cases for two ranks of two threads, named by the first argument, with factors known on paper. */
+#include "mpi/late_chains.h"
 #include "openmp_steps.h"
 
 #include <mpi.h>
@@ -59,6 +60,28 @@ static void workers(void)
     }
 }
 
+/*
+ * In one region, rank 1's main thread waits for a message while its worker computes. The message is
+ * on the path only when it comes after the worker has finished.
+ */
+static void overlap(void)
+{
+    static const double sender_steps[] = {1, 5, 0.5}, worker_steps[] = {2, 1, 2};
+    paper_reach("fork");
+#pragma omp parallel num_threads(2)
+    {
+        paper_await_openmp("fork");
+        for (int turn = 0; turn < 3; turn++) {
+            work_on(rank, rank == 0 ? sender_steps[turn] : worker_steps[turn]);
+            if (omp_get_thread_num() == 0)
+                pass(0, turn);
+            paper_reach("turn%d", turn);
+#pragma omp barrier
+            paper_await_openmp("turn%d", turn);
+        }
+    }
+}
+
 static void tasks(void)
 {
     static int taken;
@@ -97,22 +120,22 @@ int main(int count, char **arguments)
     static const struct {
         const char *name;
         void (*body)(void);
-    } cases[] = {{"imbalance", imbalance},
-                 {"serialisation", serialisation},
-                 {"workers", workers},
-                 {"tasks", tasks},
-                 {"around", serialisation}};
+    } cases[] = {{"imbalance", imbalance}, {"serialisation", serialisation},
+                 {"workers", workers},     {"overlap", overlap},
+                 {"tasks", tasks},         {"around", serialisation}};
     bool around = count == 2 && strcmp(arguments[1], "around") == 0;
     if (around)
         outside_the_job();
     int provided;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    hold_chains_back();
     paper_begin(rank);
     for (size_t i = 0; count == 2 && i < sizeof cases / sizeof *cases; i++)
         if (strcmp(arguments[1], cases[i].name) == 0)
             cases[i].body();
     paper_end();
+    let_chains_go();
     MPI_Finalize();
     if (around)
         outside_the_job();

@@ -1,5 +1,6 @@
 /* Named regions on two ranks. The first argument names a scene. */
 #include "mpi/common.h"
+#include "mpi/late_chains.h"
 
 #include <wattpath.h>
 
@@ -14,6 +15,7 @@ static void work(const char *name, double milliseconds)
 static void phases(void)
 {
     int baton = 0;
+    hold_chains_back();
     wattpath_region_begin("all");
     for (int i = 0; i < 2; i++) {
         wattpath_region_begin("uneven");
@@ -30,6 +32,7 @@ static void phases(void)
     MPI_Allreduce(MPI_IN_PLACE, &baton, 1, MPI_INT, MPI_SUM, WORLD);
     wattpath_region_end("relay");
     wattpath_region_end("all");
+    let_chains_go();
 }
 
 static void misuse(void)

@@ -193,7 +193,7 @@ class Paper:
 
     def check_path(self, report):
         """Holds the critical path and the useful times to the paper. No stall shortens them."""
-        assert report["model"]["missed_clocks"] == 0
+        assert (report["model"]["missed_clocks"], report["model"]["followed_share"]) == (0, 1)
         assert report["run"]["threads"] == len(self.useful_times())
         useful = {rank["rank"]: rank["useful_seconds"] for rank in report["ranks"]}
         for rank, work in self.work_of_ranks().items():

@@ -7,7 +7,7 @@ from paper import Paper
 from random_program import Program
 
 ONE_NODE, TWO_NODES = "aa", "ab"
-# The clocks travel through shared memory within a node, and as messages between nodes.
+# The chains travel through shared memory within a node, and as messages between nodes.
 layouts = pytest.mark.parametrize("nodes", [ONE_NODE, TWO_NODES])
 
 
@@ -68,6 +68,8 @@ def test_a_run_that_starts_stopped(mpi):
         ("abab", "inter/blocking/*/0>1 inter/immediate/[BR]*/3>1"),
         ("aaaa", "inter/immediate/*/1>0 inter/persistent/[BR]*/3>0"),
         ("aaabbb", "*/Bcast/1>5 */Reduce/5>[01] */Scan/5>0 */Allreduce/1>5 */Gatherv/5>1"),
+        ("abcdefghij", "b*/Bcast/9>1 b*/Reduce/1>9 b*/Scan/1>9 b*/Scan/9>1 p*/Allreduce/9>0"),
+        ("a" * 5 + "b" * 5, "inter/blocking/[BR]*/9>0 inter/immediate/Allreduce/9>[01]"),
         ("a" * 18, "b*/Bcast/1>17 b*/Reduce/17>[01] b*/Scan/17>0 i*/Allreduce/1>17"),
     ],
 )
@@ -89,7 +91,7 @@ def test_a_spawned_process_runs_and_is_named():
     assert "MPI_Comm_spawn" in process.stderr
 
 
-LAYOUTS = ["aa", "ab", "aaa", "abb", "aabb", "aaaaa"]
+LAYOUTS = ["aa", "ab", "aaa", "abb", "aabbcc", "aaaaa"]
 
 
 def pytest_generate_tests(metafunc):
@@ -106,15 +108,10 @@ def test_random_program(mpi, seed):
     assert traffic(measured) == program.traffic()
 
 
-def test_random_program_with_preposted_synchronous_sends(mpi, seed):
-    """A receiver that is blocked elsewhere replies late. The path is then right or called short."""
+@pytest.mark.parametrize("env", [None, {"LATE_CHAINS": 1}], ids=["prompt", "late"])
+def test_random_program_with_preposted_synchronous_sends(mpi, seed, env):
+    """A receiver that is blocked elsewhere replies late, and all later chains wait for that."""
     nodes = LAYOUTS[seed % len(LAYOUTS)]
     Program(len(nodes), seed, preposts=True).write(steps=300)
-    process, measured = profile(mpi, nodes, mpi.compile("mpi/interpreter.c"))
-    paper = Paper.read()
-    if not measured["model"]["missed_clocks"]:
-        paper.check_path(measured)
-        return
-    assert "critical path is inexact" in process.stderr
-    assert max(paper.useful_times().values()) <= measured["model"]["critical_path_seconds"]
-    paper.check_not_too_long(measured)
+    _, measured = profile(mpi, nodes, mpi.compile("mpi/interpreter.c"), env=env)
+    Paper.read().check_path(measured)

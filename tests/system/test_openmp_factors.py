@@ -76,10 +76,17 @@ def test_markers(compiler):
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)
-@pytest.mark.parametrize("case", ["imbalance", "serialisation", "workers", "tasks", "around"])
+@pytest.mark.parametrize("case", ["imbalance", "serialisation", "workers", "overlap", "tasks", "around"])
 def test_hybrid(case, compiler):
     program = build_hybrid(OPENMPI, compiler, "openmp_hybrid.c")
     _, measured = OPENMPI.profile(2, "out", program, case, env=PASSIVE)
     factors = flatten(check(measured).factors())
     with comparing_times():
         assert factors["mpi.parallel"] < 0.9 and factors["openmp.parallel"] < 0.9
+
+
+@pytest.mark.parametrize("case", ["serialisation", "workers", "overlap", "tasks"])
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_chains_that_come_late_reach_every_thread(case, compiler):
+    program = build_hybrid(OPENMPI, compiler, "openmp_hybrid.c")
+    check(OPENMPI.profile(2, "out", program, case, env={**PASSIVE, "LATE_CHAINS": 1})[1])

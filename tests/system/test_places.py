@@ -24,9 +24,9 @@ def where(site):
     return f"{Path(site['file']).name}:{site['line']}"
 
 
-def phases(mpi, nodes):
+def phases(mpi, nodes, env=None):
     """Gives the process, the report, and the seconds of each phase on each rank."""
-    process, measured = profile(mpi, nodes, mpi.compile(REGIONS), "phases")
+    process, measured = profile(mpi, nodes, mpi.compile(REGIONS), "phases", env=env)
     slept = Counter()
     for name, rank, seconds in re.findall(r"slept (\w+) (\d) (\S+)", process.stdout):
         slept[name, int(rank)] += float(seconds)
@@ -36,9 +36,9 @@ def phases(mpi, nodes):
     return process, measured, slept
 
 
-@pytest.mark.parametrize("nodes", ["aa", "ab"])
-def test_each_region_has_its_own_time_joules_and_factors(mpi, nodes):
-    process, measured, slept = phases(mpi, nodes)
+@pytest.mark.parametrize("nodes, env", [("aa", None), ("ab", None), ("ab", {"LATE_CHAINS": 1})], ids=str)
+def test_each_region_has_its_own_time_joules_and_factors(mpi, nodes, env):
+    process, measured, slept = phases(mpi, nodes, env)
     regions = by_name(measured)
     assert {name: region["visits"] for name, region in regions.items()} == {
         "around MPI": 2,

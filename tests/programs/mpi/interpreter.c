@@ -3,6 +3,7 @@
  * Fails if any message or status is not the one that the script expects.
  */
 #include "collectives.h"
+#include "late_chains.h"
 #include "waits.h"
 
 enum { MOST_LINES = 4096, MOST_WAITED = 8 };
@@ -232,6 +233,7 @@ int main(void)
     comms[2] = reversed_world();
     MPI_Comm_split(WORLD, rank % 2, rank, &comms[3]);
     MPI_Comm_dup(WORLD, &comms[4]);
+    hold_chains_back();
     MPI_Pcontrol(1);
     paper_measure(true);
     for (operation *op = script; op < script + length; op++) {
@@ -248,5 +250,6 @@ int main(void)
             complete_requests(op);
     }
     paper_end();
+    let_chains_go();
     return MPI_Finalize();
 }
