@@ -12,6 +12,9 @@ typedef struct {
     wp_holders holders;
 } wp_chain;
 
+/* In `reference`: the path was useful at the very start of the last window of following. */
+#define WP_BEGAN_USEFUL (UINT64_C(1) << 63)
+
 WP_INLINE void wp_chain_merge(wp_chain *chain, const wp_chain *other)
 {
     if (other->useful_ns > chain->useful_ns) {

@@ -20,6 +20,7 @@ typedef struct {
     bool counts;         /* no stop marker was in force at its entry */
     bool was_useful;     /* as its thread is, unless it calls from inside the OpenMP runtime */
     bool nested;         /* in a callback from another call, which has the time */
+    bool may_block;      /* it has been through wp_call_prepare */
     bool waited;         /* it depends on other ranks */
     bool follows;        /* and the path was followed as it returned */
     wp_deferred awaited; /* if it follows */
@@ -69,7 +70,7 @@ WP_INLINE bool wp_call_enter(wp_call *call, wp_call_id id, const void *caller, c
     call->bytes = 0;
     call->request = NULL;
     call->site = NULL;
-    call->persistent = call->waited = call->follows = false;
+    call->persistent = call->may_block = call->waited = call->follows = false;
 
     wp_thread *thread = call->thread;
     __builtin_prefetch(&thread->tallies[id]);
@@ -95,6 +96,9 @@ WP_INLINE void wp_call_returned(wp_call *call)
     call->site = wp_site_prefetch(call->thread, call->caller, (int)call->id);
 }
 
+/* Takes in chains, and begins or ends a window (following.h). It takes the lock. */
+void wp_path_attend(wp_call *call, int64_t clock_ns, bool has_returned);
+
 /* The end of a call that has waited, while the path is followed and while it is not. */
 void wp_follow_wait(wp_call *call);
 void wp_skip_wait(const wp_call *call, int64_t end_ns);
@@ -105,6 +109,12 @@ WP_INLINE int wp_call_leave(wp_call *call)
     if (call->follows)
         wp_follow_wait(call);
     int64_t clock_ns = wp_clock_now_ns(&wp_runtime.clock);
+    /* A window that begins during a send must know that the thread was not useful. */
+    if (call->may_block && !call->waited && !wp_path_is_followed() &&
+        WP_UNLIKELY(clock_ns >= WP_PEEK(wp_following.idle_until_ns))) {
+        wp_path_attend(call, clock_ns, true);
+        clock_ns = wp_clock_now_ns(&wp_runtime.clock);
+    }
     int64_t end_ns = wp_stopwatch_read(&wp_runtime.ledger->measured, clock_ns);
     if (call->waited && !call->follows)
         wp_skip_wait(call, end_ns);

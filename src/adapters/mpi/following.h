@@ -16,13 +16,13 @@ void wp_following_start(void);
 /* Ends the last window for good. Needs the lock. */
 void wp_following_stop(void);
 
-/* Takes in chains, and begins or ends a window. These two take the lock. */
-void wp_path_attend(wp_call *call, int64_t clock_ns, bool has_returned);
+/* It takes the lock. */
 void wp_path_flush(const wp_call *call);
 
 /* Before a call hands out chains. */
 WP_INLINE void wp_call_prepare(wp_call *call)
 {
+    call->may_block = true;
     if (call->begin_clock_ns >= WP_PEEK(wp_following.idle_until_ns))
         wp_path_attend(call, call->begin_clock_ns, false);
 }

@@ -107,6 +107,9 @@ void wp_waits_join_window(const wp_call *call)
     waits->begin_ns = waits->end_ns = windows.begin_ns;
     waits->window_ns = wp_following.window_ns;
     waits->waits_in_window = 0;
+    call->thread->reference &= ~WP_BEGAN_USEFUL;
+    if (wp_job_time_ns(call->begin_clock_ns) >= wp_following.window_ns)
+        call->thread->reference |= WP_BEGAN_USEFUL;
     waits->joined_in_mpi_ns =
         time_in_mpi_ns(call->thread, WP_MAX(call->begin_ns, windows.begin_ns));
 }
@@ -169,9 +172,15 @@ static void count_wait(const wp_deferred *known, const void *data)
         return;
     }
     waits->end_ns = wait->end_ns;
+    if (wait->followed_ns == wait->time_ns) {
+        wp_wait_sample_add(&waits->sample, wait->stratum, wait->time_ns, gain);
+        return;
+    }
+    /* The end of a wait is not like the rest of it. But the window's start fell at random. */
+    bool was_gaining = gain.useful_ns > 0 && (known->chain.reference & WP_BEGAN_USEFUL);
+    gain.useful_ns = was_gaining ? (double)wait->followed_ns : 0;
     wp_wait_sample_add(&waits->sample, wait->stratum, wait->followed_ns, gain);
-    if (wait->followed_ns < wait->time_ns)
-        skip_after_all(wait, wait->time_ns - wait->followed_ns, (wp_chain_gain){0});
+    skip_after_all(wait, wait->time_ns - wait->followed_ns, (wp_chain_gain){0});
 }
 
 void wp_waits_add(wp_call *call, int64_t end_ns)
@@ -193,7 +202,8 @@ void wp_waits_add(wp_call *call, int64_t end_ns)
     wait.stratum = end_wait(waits, call, end_ns, &wait.time_ns);
     wait.followed_ns = WP_MIN(wait.time_ns, WP_MAX(waits->in_mpi_ns - waits->joined_in_mpi_ns, 0));
     waits->waits_in_window += waits->waits_in_window <= WARM_UP_WAITS;
-    wait.is_sample = !wp_following.window_ns || waits->waits_in_window > WARM_UP_WAITS ||
+    wait.is_sample = !wp_following.window_ns ||
+                     (waits->waits_in_window > WARM_UP_WAITS && wait.followed_ns == wait.time_ns) ||
                      wait.followed_ns >= LONG_WAIT_NS;
     windows.behind++;
     WP_WHEN_KNOWN(&merged, count_wait, &wait);
