@@ -6,6 +6,8 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#define AROUND_VARIABLE "WATTPATH_AROUND_LAUNCHER"
+
 /*
  * Slurm comes last, because the daemons of other launchers run as Slurm steps and pass its
  * variables on. Its step size is absent from a batch script, which is not a rank.
@@ -45,4 +47,25 @@ wp_launch wp_launch_from_environment(void)
 bool wp_launch_speaks(void)
 {
     return wp_launch_from_environment().rank <= 0;
+}
+
+static bool is_rank(void)
+{
+    const size_t slurm = WP_COUNT_OF(launchers) - 1;
+    for (size_t i = 0; i < slurm; i++)
+        if (number_in(launchers[i].rank) >= 0)
+            return true;
+    return number_in(launchers[slurm].rank) >= 0 && number_in(launchers[slurm].size) > 0;
+}
+
+void wp_launch_mark_run(void)
+{
+    if (!is_rank())
+        setenv(AROUND_VARIABLE, "yes", true);
+}
+
+/* Inside an unknown launcher the mark is set too, but there no process counts as a rank. */
+bool wp_launch_is_inside_run(void)
+{
+    return getenv(AROUND_VARIABLE) && is_rank();
 }

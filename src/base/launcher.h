@@ -13,3 +13,9 @@ wp_launch wp_launch_from_environment(void);
 
 /* Whether this is the process that speaks for the job: rank 0, or one with no launcher. */
 bool wp_launch_speaks(void);
+
+/* For `wattpath run`: tells the command's processes if their launcher is yet to be called. */
+void wp_launch_mark_run(void);
+
+/* Whether this is a rank whose launcher runs under `wattpath run`. */
+bool wp_launch_is_inside_run(void);

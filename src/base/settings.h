@@ -43,6 +43,7 @@ typedef struct {
     bool trace;
     int64_t checkpoint_ns; /* 0 is never */
     bool keep_libgomp;
+    bool all_ranks;
     char sysfs[PATH_MAX];
     int64_t interval_ns; /* 0 lets the sampler choose */
     double idle_watts, busy_watts;

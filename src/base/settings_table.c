@@ -19,6 +19,8 @@ const wp_setting wp_setting_table[] = {
      .fallback = "30s", .help = "time between saves while the job runs; 0 for none"},
     {"keep-libgomp", .type = WP_SETTING_FLAG, FIELD(keep_libgomp),
      .help = "do not observe GCC's OpenMP runtime"},
+    {"all-ranks", .type = WP_SETTING_FLAG, FIELD(all_ranks),
+     .help = "every rank has wattpath; for launchers that do not show it"},
     {"sysfs", .type = WP_SETTING_PATH, FIELD(sysfs), .fallback = "/sys",
      .help = "where the sensors' /sys is mounted"},
     {"interval", .type = WP_SETTING_DURATION, FIELD(interval_ns), .least = 0.001, .most = 1,

@@ -2,7 +2,6 @@
 
 #include "adapters/mpi/groups.h"
 #include "adapters/mpi/replies.h"
-#include "adapters/mpi/roll_call.h"
 #include "adapters/mpi/windows.h"
 #include "base/text.h"
 #include "runtime/solo.h"
@@ -17,7 +16,6 @@ void wp_measurement_prepare(void)
     prepared = true;
     wp_solo_give_way();
     wp_runtime_prepare();
-    wp_roll_call_begin();
 }
 
 static void name_library(void)
@@ -34,7 +32,6 @@ static void name_library(void)
 void wp_measurement_start(MPI_Comm world, bool threaded)
 {
     wp_groups_open(world);
-    wp_roll_call_end();
     name_library();
     if (!wp_job_open()) {
         wp_groups_close();

@@ -1,125 +1,133 @@
 #include "adapters/mpi/roll_call.h"
 
 #include "base/launcher.h"
-#include "base/text.h"
+#include "base/settings.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/socket.h>
-#include <sys/un.h>
-#include <unistd.h>
+#include <mpi.h>
 
-#define LOCAL_PATIENCE_NS (2 * WP_NS_PER_S)
-#define FAR_PATIENCE_NS (30 * WP_NS_PER_S)
+#define UNMEASURED "so this job runs without being measured. "
 
-#define ADVICE "so this job runs without being measured. Start every rank with `wattpath run`"
+enum {
+    /* Up to this size, each rank looks up every other, and no message is needed. */
+    SMALL_JOB = 32,
+    /* The same for sessions, which have no MPI_COMM_WORLD, and for the store of one node. */
+    LARGEST_JOB_WITHOUT_TREE = 1024,
+    CHILDREN = 4,
+    TAG = 0
+};
 
-/*
- * In a job on one node, each rank shows its presence by holding the name of an abstract socket.
- * That needs no message, and leaves nothing behind.
- */
-static struct {
-    bool by_name;
-    uint64_t job;
-    wp_launch launch;
-    int socket;
-} roll = {.socket = -1};
+typedef struct {
+    wp_presence meeting;
+    int rank, size;
+} roll;
 
-static bool identify_job(uint64_t *job)
+static bool takes_part(const roll *call, int rank)
 {
-    const char *name = getenv("PMIX_NAMESPACE"), *channel = getenv("PMI_FD");
-    if (name) {
-        *job = wp_hash_bytes(WP_HASH_SEED, name, strlen(name));
-        return true;
-    }
-    /* Hydra names no job, but one process of its own has made all the ranks' channels. */
-    int64_t descriptor;
-    struct ucred maker;
-    socklen_t size = sizeof maker;
-    if (!channel || !wp_parse_integer(channel, &descriptor) ||
-        getsockopt((int)descriptor, SOL_SOCKET, SO_PEERCRED, &maker, &size) != 0 || maker.pid <= 0)
-        return false;
-    *job = (uint64_t)maker.pid;
-    return true;
+    wp_presence presence = wp_presence_of(rank);
+    return presence == call->meeting || presence == WP_MEETS_UNKNOWN;
 }
 
-static socklen_t name_of(int rank, struct sockaddr_un *address)
+/* This and the next give a rank that takes no part, or the job's size if there is none. */
+static int look_up_all(const roll *call)
 {
-    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
-    int length = snprintf(address->sun_path + 1, sizeof address->sun_path - 1,
-                          "wattpath/%" PRIx64 "/%d", roll.job, rank);
-    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
-}
-
-void wp_roll_call_begin(void)
-{
-    roll.launch = wp_launch_from_environment();
-    roll.by_name = roll.launch.size > 1 && roll.launch.local_size == roll.launch.size &&
-                   identify_job(&roll.job);
-    if (!roll.by_name)
-        return;
-    struct sockaddr_un address;
-    socklen_t size = name_of(roll.launch.rank, &address);
-    roll.socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    if (roll.socket >= 0 && bind(roll.socket, (struct sockaddr *)&address, size) != 0)
-        wp_roll_call_end();
-}
-
-void wp_roll_call_end(void)
-{
-    if (roll.socket >= 0)
-        close(roll.socket);
-    roll.socket = -1;
-}
-
-/* The lowest rank that is present, or that is absent; the job's size if there is none. */
-static int first_rank(bool present)
-{
-    /* A socket that is connected accepts no others, so this is not the one with the name. */
-    int probe = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0), rank = 0;
-    for (; rank < roll.launch.size; rank++) {
-        struct sockaddr_un address;
-        socklen_t size = name_of(rank, &address);
-        if ((connect(probe, (struct sockaddr *)&address, size) == 0) == present)
-            break;
-    }
-    if (probe >= 0)
-        close(probe);
+    int rank = 0;
+    while (rank < call->size && takes_part(call, rank))
+        rank++;
     return rank;
 }
 
-static bool call_by_name(void)
+static void send_to(int rank, int missing)
 {
-    int64_t deadline_ns = wp_monotonic_ns() + LOCAL_PATIENCE_NS;
-    bool speaks = first_rank(true) == roll.launch.rank;
-    int absent;
-    while ((absent = first_rank(false)) < roll.launch.size && wp_monotonic_ns() < deadline_ns)
-        wp_sleep_ns(10 * WP_NS_PER_MS);
-    if (absent < roll.launch.size && speaks)
-        wp_warn("rank %d has no wattpath, " ADVICE, absent);
-    return absent == roll.launch.size;
+    PMPI_Send(&missing, 1, MPI_INT, rank, TAG, MPI_COMM_WORLD);
 }
 
-/* A non-blocking barrier matches no blocking collective of the program, and can be left behind. */
-static bool call_by_message(MPI_Comm world)
+static int receive_from(int rank)
 {
-    MPI_Request request;
-    int done = 0, rank = 0;
-    int64_t begin_ns = wp_monotonic_ns(), waited_ns = 0;
-    PMPI_Ibarrier(world, &request);
-    while (PMPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done &&
-           (waited_ns = wp_monotonic_ns() - begin_ns) < FAR_PATIENCE_NS)
-        if (waited_ns > WP_NS_PER_MS)
-            wp_sleep_ns(100 * WP_NS_PER_US);
-    PMPI_Comm_rank(world, &rank);
-    if (!done && (rank == 0 || roll.launch.local_rank == 0))
-        wp_warn("some ranks have no wattpath, " ADVICE);
-    return done;
+    int missing = rank;
+    PMPI_Recv(&missing, 1, MPI_INT, rank, TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    return missing;
 }
 
-bool wp_roll_call(MPI_Comm world)
+/*
+ * Each rank looks up its neighbours in a tree, and the findings go up and down it. A missing rank
+ * cuts the tree, and every piece borders on one. The program cannot meet these messages: they pass
+ * only between ranks that are still in MPI_Init, and each is received there.
+ */
+static int look_up_neighbours(const roll *call)
 {
-    return roll.by_name ? call_by_name() : call_by_message(world);
+    int missing = call->size, children[CHILDREN], count = 0;
+    int64_t first = (int64_t)call->rank * CHILDREN + 1;
+    for (int64_t child = first; child < first + CHILDREN && child < call->size; child++) {
+        int found = (int)child;
+        if (takes_part(call, found)) {
+            children[count++] = found;
+            found = receive_from(found);
+        }
+        missing = WP_MIN(missing, found);
+    }
+    int parent = (call->rank - 1) / CHILDREN;
+    if (call->rank > 0 && takes_part(call, parent)) {
+        send_to(parent, missing);
+        missing = receive_from(parent);
+    } else if (call->rank > 0) {
+        missing = parent;
+    }
+    for (int i = 0; i < count; i++)
+        send_to(children[i], missing);
+    return missing;
+}
+
+/* Each rank stops at the next one below it, so all together make one look-up for each rank. */
+static bool is_first_with_wattpath(int rank)
+{
+    while (--rank >= 0)
+        if (wp_presence_of(rank) != WP_ABSENT)
+            return false;
+    return true;
+}
+
+static void name_missing(int rank)
+{
+    if (wp_presence_of(rank) == WP_ABSENT)
+        wp_warn("rank %d has no wattpath, " UNMEASURED "Start every rank with `wattpath run`",
+                rank);
+    else
+        wp_warn("some ranks first meet the others in MPI_Init, and some in "
+                "MPI_Comm_create_from_group, " UNMEASURED "Make those calls in the same order");
+}
+
+static bool conclude(const roll *call, int missing)
+{
+    if (missing < call->size && is_first_with_wattpath(call->rank))
+        name_missing(missing);
+    return missing == call->size;
+}
+
+static bool take_users_word(const roll *call)
+{
+    static wp_settings settings;
+    wp_settings_load(&settings, NULL, NULL);
+    if (settings.all_ranks || wp_launch_is_inside_run())
+        return true;
+    if (call->rank == 0)
+        wp_warn("this launcher does not show whether every rank has wattpath, " UNMEASURED
+                "If all have it, use `wattpath run --all-ranks` or set WATTPATH_ALL_RANKS=yes");
+    return false;
+}
+
+bool wp_roll_call(wp_presence meeting, int rank, int size)
+{
+    if (size == 1)
+        return true;
+    const roll call = {meeting, rank, size};
+    wp_sight sight = wp_presence_sight(rank);
+    if (sight == WP_SEES_JOB && size > SMALL_JOB && meeting == WP_MEETS_IN_INIT)
+        return conclude(&call, look_up_neighbours(&call));
+    if (sight == WP_SEES_NOBODY || size > LARGEST_JOB_WITHOUT_TREE)
+        return take_users_word(&call);
+    int missing = look_up_all(&call);
+    /* A rank that is not seen may be on another node. */
+    if (missing < size && sight == WP_SEES_NODE && wp_launch_from_environment().local_size != size)
+        return take_users_word(&call);
+    return conclude(&call, missing);
 }

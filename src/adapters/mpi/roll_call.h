@@ -4,13 +4,10 @@
  */
 #pragma once
 
-#include "adapters/mpi/state.h"
+#include "adapters/mpi/presence.h"
 
-/* Before MPI starts. */
-void wp_roll_call_begin(void);
-
-/* Once MPI has started. If it is false, one rank has said so. `world` holds all ranks. */
-bool wp_roll_call(MPI_Comm world);
-
-/* Once all ranks are known to have taken it. */
-void wp_roll_call_end(void);
+/*
+ * At the end of the call in which the ranks have met. All ranks that have wattpath get the same
+ * answer, and if it is false, one of them has said why. `rank` and `size` are those in the job.
+ */
+bool wp_roll_call(wp_presence meeting, int rank, int size);

@@ -1,0 +1,34 @@
+/*
+ * Each rank with wattpath announces itself in a store before MPI connects the ranks. So afterwards
+ * a missing announcement is a fact, which every rank sees alike. The caller serialises these calls.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+/* The first call in which a rank meets all others. Measuring starts at its end. */
+typedef enum {
+    WP_MEETS_UNKNOWN, /* the rank has begun with a session */
+    WP_MEETS_IN_INIT,
+    WP_MEETS_IN_CREATION, /* of a communicator of the whole job */
+    WP_ABSENT
+} wp_presence;
+
+typedef enum { WP_SEES_NOBODY, WP_SEES_NODE, WP_SEES_JOB } wp_sight;
+
+/*
+ * Before the process's first MPI_Init or MPI_Session_init. One that began as WP_MEETS_UNKNOWN may
+ * announce itself once more, while none of its threads is talking to the launcher.
+ */
+void wp_presence_announce(wp_presence presence);
+
+/* After that first call. */
+void wp_presence_mpi_started(void);
+
+/* The rest is for after the meeting. This tells whose announcements the calling rank can see. */
+wp_sight wp_presence_sight(int own_rank);
+
+wp_presence wp_presence_of(int rank);
+
+/* Once no rank will look any more. */
+void wp_presence_withdraw(void);
