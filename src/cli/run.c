@@ -141,6 +141,7 @@ static int run(wp_arguments *arguments)
         setenv("WATTPATH_OUTPUT", settings->output, true);
     }
     setenv(OUTER_RUN_VARIABLE, settings->output, true);
+    wp_launch_mark_run();
     /* A batch script has a rank but no size, and has yet to call the launcher. */
     if (wp_launch_from_environment().size > 0)
         free(before);
