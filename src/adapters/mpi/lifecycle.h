@@ -9,7 +9,7 @@ int wp_wrap_MPI_Finalize(void);
 int wp_wrap_MPI_Abort(MPI_Comm comm, int code);
 int wp_wrap_MPI_Pcontrol(int level);
 
-#if MPI_VERSION >= 4
+#ifdef MPI_SESSION_NULL
 int wp_wrap_MPI_Session_init(MPI_Info info, MPI_Errhandler handler, MPI_Session *session);
 int wp_wrap_MPI_Session_finalize(MPI_Session *session);
 int wp_wrap_MPI_Comm_create_from_group(MPI_Group group, const char *tag, MPI_Info info,
