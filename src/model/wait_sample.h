@@ -13,10 +13,9 @@
 #include <stdint.h>
 
 enum {
-    /* Following a wait this short changes its length, so these are counted and not timed. */
-    WP_SHORT_WAIT_BITS = 13,
-    WP_SHORT_WAIT_CLASSES = 4,
-    WP_WAIT_CLASSES = 14,
+    /* Following a short wait changes its length, so these are counted and not timed. */
+    WP_SHORT_WAIT_CLASSES = 8,
+    WP_WAIT_CLASSES = WP_SHORT_WAIT_CLASSES + 10,
     WP_WAIT_PLACE_BITS = 3,
     WP_STRATA = WP_WAIT_CLASSES << WP_WAIT_PLACE_BITS,
     /* The windows are dealt out to this many groups, whose spread gives the uncertainty. */
@@ -44,13 +43,18 @@ typedef struct {
     int64_t window_count;
 } wp_wait_sample;
 
-/* Short waits are told apart by the useful time before them. */
-WP_INLINE int wp_wait_stratum(int64_t time_ns, int64_t useful_ns, uint64_t place)
+WP_INLINE int wp_log2(int64_t number)
 {
-    int bits = 63 - __builtin_clzll((uint64_t)WP_MAX(time_ns, 1)) - WP_SHORT_WAIT_BITS;
+    return 63 - __builtin_clzll((uint64_t)WP_MAX(number, 1));
+}
+
+/* Waits below 2^short_bits ns are short, and are told apart by the useful time before them. */
+WP_INLINE int wp_wait_stratum(int64_t time_ns, int short_bits, int64_t useful_ns, uint64_t place)
+{
+    int bits = wp_log2(time_ns) - short_bits;
     int class = WP_SHORT_WAIT_CLASSES + (bits < 4 ? bits : WP_MIN(2 + bits / 2, 9));
     if (bits < 0)
-        class = (useful_ns >= 512) + (useful_ns >= 2048) + (useful_ns >= 8192);
+        class = WP_MIN(wp_log2(useful_ns >> 8), WP_SHORT_WAIT_CLASSES - 1);
     return class << WP_WAIT_PLACE_BITS |
            (int)(place * UINT64_C(0x9e3779b97f4a7c15) >> (64 - WP_WAIT_PLACE_BITS));
 }

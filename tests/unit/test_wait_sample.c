@@ -11,6 +11,11 @@ typedef struct {
 
 typedef wait program(int64_t now_ns, uint64_t *seed);
 
+static int stratum_of(int64_t time_ns)
+{
+    return wp_wait_stratum(time_ns, 13, 0, 0);
+}
+
 /* Follows 30 waits about every 20 ms, for 2 s. Returns the gain of those that it has skipped. */
 static double play(program *next, uint64_t seed)
 {
@@ -20,12 +25,12 @@ static double play(program *next, uint64_t seed)
         int64_t pause_ns = 10000000 + random_below(&seed, 20000000), begin_ns = now_ns + pause_ns;
         for (wait one; now_ns < begin_ns; now_ns += one.time_ns) {
             one = next(now_ns, &seed);
-            wp_wait_sample_skip(&sample, wp_wait_stratum(one.time_ns, 0, 0), one.time_ns);
+            wp_wait_sample_skip(&sample, stratum_of(one.time_ns), one.time_ns);
             skipped_ns += (double)one.gain_ns;
         }
         for (int i = 0; i < 30; i++) {
             wait one = next(now_ns, &seed);
-            wp_wait_sample_add(&sample, wp_wait_stratum(one.time_ns, 0, 0), one.time_ns,
+            wp_wait_sample_add(&sample, stratum_of(one.time_ns), one.time_ns,
                                (wp_chain_gain){(double)one.gain_ns, 0});
             now_ns += one.time_ns;
         }
@@ -87,7 +92,7 @@ TEST(a_long_wait_that_no_window_saw_is_all_uncertain)
 {
     play(unlike_phases, 1);
     wp_gain_estimate before = wp_wait_sample_estimate(&sample);
-    wp_wait_sample_skip(&sample, wp_wait_stratum(5000000000, 0, 0), 5000000000);
+    wp_wait_sample_skip(&sample, stratum_of(5000000000), 5000000000);
     wp_gain_estimate after = wp_wait_sample_estimate(&sample);
     double gain_ns = after.gain.useful_ns - before.gain.useful_ns;
     assert_true(gain_ns - after.uncertainty_ns <= 0 && gain_ns + after.uncertainty_ns >= 5e9);
@@ -96,10 +101,10 @@ TEST(a_long_wait_that_no_window_saw_is_all_uncertain)
 TEST(short_waits_are_counted_since_following_lengthens_them)
 {
     memset(&sample, 0, sizeof sample);
-    wp_wait_sample_add(&sample, wp_wait_stratum(900, 0, 0), 900, (wp_chain_gain){100, 10});
+    wp_wait_sample_add(&sample, stratum_of(900), 900, (wp_chain_gain){100, 10});
     wp_wait_sample_end_window(&sample, 1);
     for (int i = 0; i < 1000; i++)
-        wp_wait_sample_skip(&sample, wp_wait_stratum(300, 0, 0), 300);
+        wp_wait_sample_skip(&sample, stratum_of(300), 300);
     wp_gain_estimate estimate = wp_wait_sample_estimate(&sample);
     assert_near(estimate.gain.useful_ns, 100000, 1e-6);
     assert_near(estimate.gain.outside_openmp_ns, 10000, 1e-6);
@@ -109,8 +114,9 @@ TEST(every_wait_has_a_stratum)
 {
     for (int bits = 0; bits < 63; bits++)
         for (uint64_t place = 0; place < 100; place++)
-            assert_in_range(wp_wait_stratum(INT64_C(1) << bits, INT64_C(1) << (62 - bits), place),
-                            0, WP_STRATA - 1);
+            assert_in_range(
+                wp_wait_stratum(INT64_C(1) << bits, 13, INT64_C(1) << (62 - bits), place), 0,
+                WP_STRATA - 1);
 }
 
 int main(void)

@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+/* Well above the latency of a message, so that few waits lie near the limit: 8 and 33 us. */
+enum { SHORT_LOCAL_BITS = 13, SHORT_REMOTE_BITS = 15 };
 /* The first waits of a window show how it was begun, unless they are long. */
 enum { WARM_UP_WAITS = 4 };
 #define LONG_WAIT_NS (200 * WP_NS_PER_US)
@@ -57,7 +59,9 @@ WP_INLINE int end_wait(thread_waits *waits, const wp_call *call, int64_t end_ns,
     int64_t in_mpi_ns = time_in_mpi_ns(call->thread, end_ns);
     int64_t useful_ns = wp_stopwatch_read(&call->thread->useful, end_ns);
     *time_ns = WP_MAX(in_mpi_ns - waits->in_mpi_ns, 0);
-    int stratum = wp_wait_stratum(*time_ns, useful_ns - waits->useful_ns, (uintptr_t)call->caller);
+    int stratum =
+        wp_wait_stratum(*time_ns, wp_mpi.has_remote_peers ? SHORT_REMOTE_BITS : SHORT_LOCAL_BITS,
+                        useful_ns - waits->useful_ns, (uintptr_t)call->caller);
     waits->in_mpi_ns = in_mpi_ns;
     waits->useful_ns = useful_ns;
     return stratum;
