@@ -14,6 +14,7 @@ typedef struct {
     int error;
     int64_t begin_ns;       /* as wp_now_ns */
     int64_t begin_clock_ns; /* as wp_clock_now_ns */
+    int64_t end_clock_ns;   /* 0 unless that has been read, and little is left to do */
     uint64_t bytes;
     MPI_Request *request; /* where a non-blocking call puts its handle; otherwise NULL */
     bool persistent;
@@ -68,6 +69,7 @@ WP_INLINE bool wp_call_enter(wp_call *call, wp_call_id id, const void *caller, c
         !wp_call_admit(call, frame))
         return false;
     call->bytes = 0;
+    call->end_clock_ns = 0;
     call->request = NULL;
     call->site = NULL;
     call->persistent = call->may_block = call->waited = call->follows = false;
@@ -103,18 +105,26 @@ void wp_path_attend(wp_call *call, int64_t clock_ns, bool has_returned);
 void wp_follow_wait(wp_call *call);
 void wp_skip_wait(const wp_call *call, int64_t end_ns);
 
-WP_INLINE int wp_call_leave(wp_call *call)
+/* Does what is left to do for the path, and gives the call's end as wp_clock_now_ns. */
+WP_INLINE int64_t wp_call_end_clock_ns(wp_call *call)
 {
-    wp_thread *thread = call->thread;
+    if (call->end_clock_ns)
+        return call->end_clock_ns;
     if (call->follows)
         wp_follow_wait(call);
     int64_t clock_ns = wp_clock_now_ns(&wp_runtime.clock);
     /* A window that begins during a send must know that the thread was not useful. */
-    if (call->may_block && !call->waited && !wp_path_is_followed() &&
-        WP_UNLIKELY(clock_ns >= WP_PEEK(wp_following.idle_until_ns))) {
-        wp_path_attend(call, clock_ns, true);
-        clock_ns = wp_clock_now_ns(&wp_runtime.clock);
-    }
+    if (!call->may_block || call->waited || wp_path_is_followed() ||
+        WP_LIKELY(clock_ns < WP_PEEK(wp_following.idle_until_ns)))
+        return clock_ns;
+    wp_path_attend(call, clock_ns, true);
+    return wp_clock_now_ns(&wp_runtime.clock);
+}
+
+WP_INLINE int wp_call_leave(wp_call *call)
+{
+    wp_thread *thread = call->thread;
+    int64_t clock_ns = wp_call_end_clock_ns(call);
     int64_t end_ns = wp_stopwatch_read(&wp_runtime.ledger->measured, clock_ns);
     if (call->waited && !call->follows)
         wp_skip_wait(call, end_ns);

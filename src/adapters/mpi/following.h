@@ -59,8 +59,10 @@ WP_INLINE void wp_call_has_waited(wp_call *call)
         return;
     call->waited = true;
     int64_t clock_ns = wp_clock_now_ns(&wp_runtime.clock);
-    if (clock_ns < WP_PEEK(wp_following.idle_until_ns))
+    if (clock_ns < WP_PEEK(wp_following.idle_until_ns)) {
+        call->end_clock_ns = clock_ns;
         return;
+    }
     wp_path_attend(call, clock_ns, true);
     call->follows = wp_path_is_followed();
     call->awaited = (wp_deferred){0};

@@ -6,7 +6,7 @@
 #include "runtime/deferred.h"
 
 /* What sending or taking one chain within a node is charged, by bench/overhead.py --exact-path. */
-enum { WP_LOCAL_CHAIN_COST_NS = 100 };
+enum { WP_LOCAL_CHAIN_COST_NS = 150 };
 
 typedef struct {
     _Atomic bool is_followed;
