@@ -95,26 +95,49 @@ static int in_order(const void *left, const void *right)
            (*(const double *)left < *(const double *)right);
 }
 
-/* Batches this short take turns faster than a shared machine changes its speed. */
-static double paired_difference_ns(timed_batch *batch)
+static double median(double *values, size_t count)
 {
-    enum { PAIRS = 101, COUNT = 500 };
+    qsort(values, count, sizeof *values, in_order);
+    return values[count / 2];
+}
+
+/*
+ * Batches this short take turns faster than a shared machine changes its speed. A group is long
+ * enough to hold what a tool does only now and then.
+ */
+static void report_paired(const char *operation, timed_batch *batch)
+{
+    enum { GROUPS = 5, COUNT = 500 };
+    const double group_seconds = 0.1;
     static entries direct;
     direct = find_direct_entries();
-    double differences[PAIRS];
-    for (int i = 0; i < PAIRS; i++) {
-        mpi = &direct;
-        double direct_seconds = batch(COUNT);
-        mpi = &usual;
-        differences[i] = batch(COUNT) - direct_seconds;
+    double direct_ns[GROUPS], added_ns[GROUPS];
+    batch(COUNT);
+    for (int group = 0; group < GROUPS; group++) {
+        double direct_seconds = 0, usual_seconds = 0, count = 0;
+        while (direct_seconds + usual_seconds < group_seconds) {
+            mpi = &direct;
+            direct_seconds += batch(COUNT);
+            mpi = &usual;
+            usual_seconds += batch(COUNT);
+            count += COUNT;
+        }
+        direct_ns[group] = direct_seconds * 1e9 / count;
+        added_ns[group] = (usual_seconds - direct_seconds) * 1e9 / count;
     }
-    qsort(differences, PAIRS, sizeof *differences, in_order);
-    return differences[PAIRS / 2] * 1e9 / COUNT;
+    if (rank == 0) {
+        print_cost(operation, median(added_ns, GROUPS));
+        printf("direct %s %.1f\n", operation, median(direct_ns, GROUPS));
+    }
 }
 
 static void report(const char *operation, timed_batch *batch)
 {
-    double cost_ns = getenv("BENCH_PAIRED") ? paired_difference_ns(batch) : mean_ns(batch);
+    if (getenv("BENCH_PAIRED")) {
+        report_paired(operation, batch);
+        return;
+    }
+    double cost_ns = mean_ns(batch);
     if (rank == 0)
         print_cost(operation, cost_ns);
 }

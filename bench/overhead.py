@@ -52,6 +52,7 @@ class Tool:
     options: Optional[list[str]] = None  # of `wattpath run`
     library: Optional[Path] = None  # of a peer
     samples_ns: dict[str, list[float]] = field(default_factory=dict)
+    slowdowns: list[float] = field(default_factory=list)  # of each paired run
 
 
 def named(text: str) -> tuple[str, str]:
@@ -108,8 +109,8 @@ def choose_tools(arguments: argparse.Namespace) -> list[Tool]:
     return chosen
 
 
-def parse_costs(output: str) -> dict[str, float]:
-    lines = re.findall(r"^ns +(\S+) +(-?\d+\.?\d*)\s*$", output, re.MULTILINE)
+def parse_costs(output: str, word: str = "ns") -> dict[str, float]:
+    lines = re.findall(rf"^{word} +(\S+) +(-?\d+\.?\d*)\s*$", output, re.MULTILINE)
     return {operation: float(cost_ns) for operation, cost_ns in lines}
 
 
@@ -188,13 +189,17 @@ class Bench:
             elif tool.library:
                 variables = ("LD_PRELOAD", "OMP_TOOL_LIBRARIES")
                 prefix = ["env", *(f"{variable}={tool.library}" for variable in variables)]
-            printed_ns = parse_costs(self.execute(self.launch([*prefix, self.program])))
+            output = self.execute(self.launch([*prefix, self.program]))
+            printed_ns = parse_costs(output)
             if not printed_ns:
                 raise Failure(f"{tool.name}: the workload printed no 'ns OPERATION NUMBER'")
             if tool.options is not None:
                 self.check_results(tool, results)
         for operation, cost_ns in printed_ns.items():
             tool.samples_ns.setdefault(operation, []).append(cost_ns)
+        if self.arguments.paired:
+            direct_ns = sum(parse_costs(output, "direct").values())
+            tool.slowdowns.append(1 + sum(printed_ns.values()) / direct_ns)
 
 
 def measure(arguments: argparse.Namespace, tools: list[Tool], seed: int) -> None:
@@ -257,6 +262,9 @@ def summarise(all_series: list[list[Tool]], arguments: argparse.Namespace) -> st
         totals_ns.append({name: sum(own) for name, own in costs_ns(tools, statistic).items()})
 
     def slowdown(name: str) -> str:
+        if arguments.paired:
+            runs = [tool.slowdowns for tools in all_series for tool in tools if tool.name == name]
+            return ratio_over_series([(statistics.median(own), 1) for own in runs])
         return ratio_over_series([(ns[name], ns[BASELINE]) for ns in totals_ns])
 
     def share(name: str, peer: str) -> str:
@@ -266,10 +274,8 @@ def summarise(all_series: list[list[Tool]], arguments: argparse.Namespace) -> st
     over = f": median (range) of {len(all_series)} series" if len(all_series) > 1 else ""
     ours = [tool.name for tool in all_series[0] if tool.options is not None]
     peers = [tool.name for tool in all_series[0] if tool.library]
-    # Paired figures are differences already, so they hold no total.
-    if not arguments.paired:
-        rows = [[name, slowdown(name)] for name in [*ours, *peers]]
-        parts += [f"The total time, as a multiple of no tool's{over}", table(rows)]
+    rows = [[name, slowdown(name)] for name in [*ours, *peers]]
+    parts += [f"The total time, as a multiple of no tool's{over}", table(rows)]
     if peers:
         rows = [["", *peers], *([name, *(share(name, peer) for peer in peers)] for name in ours)]
         parts += [f"What wattpath adds, as a multiple of what each peer adds{over}", table(rows)]
