@@ -36,7 +36,7 @@ WP_INLINE bool carries(const wp_edges *edges, int edge)
     return !edges->blocks->form || wp_block_bytes(edges->blocks, wp_edge_block(edges, edge));
 }
 
-static bool carries_any(const wp_edges *edges)
+WP_INLINE bool carries_any(const wp_edges *edges)
 {
     for (int edge = edges->first; edge < edges->end; edge++) {
         if (carries(edges, edge))
@@ -55,7 +55,7 @@ static bool has_known_sizes(const wp_edges *edges)
            (!blocks->types && wp_type_is_known(blocks->type));
 }
 
-static int choose_method(const wp_collective *collective)
+WP_INLINE int choose_method(const wp_collective *collective)
 {
     const wp_comm *comm = collective->comm;
     if (!wp_mpi.chains || !comm->tracked || (!comm->is_inter && comm->size == 1))
@@ -99,11 +99,10 @@ WP_INLINE wp_deferred contribution(const wp_call *call, bool gives)
     return gives && wp_path_is_followed() ? wp_call_chain(call) : (wp_deferred){0};
 }
 
-/* Chooses the method, and hands out this rank's chain. Needs the lock. */
+/* Hands out this rank's chain, once the method is chosen. Needs the lock. */
 WP_INLINE void begin_chains(wp_call *call, wp_collective *collective)
 {
     wp_comm *comm = collective->comm;
-    collective->method = choose_method(collective);
     if (collective->method == WP_BY_NOTHING)
         return;
     collective->channel = next_channel(comm);
@@ -133,9 +132,11 @@ WP_INLINE void begin_chains(wp_call *call, wp_collective *collective)
 WP_INLINE void plan(wp_call *call, wp_collective *collective)
 {
     wp_edges_of(collective->arguments, collective->comm, &collective->to, &collective->from);
-    if (wp_path_is_followed() && has_known_sizes(&collective->to) &&
-        has_known_sizes(&collective->from))
-        begin_chains(call, collective);
+    if (!wp_path_is_followed() || !has_known_sizes(&collective->to) ||
+        !has_known_sizes(&collective->from))
+        return;
+    collective->method = choose_method(collective);
+    begin_chains(call, collective);
 }
 
 static WP_COLD void add_barrier(wp_call *call, MPI_Comm handle)
@@ -334,12 +335,13 @@ static WP_COLD bool adopt(wp_call *call, wp_collective *collective)
 WP_INLINE void end_chains(wp_call *call, wp_collective *collective, uint64_t bytes)
 {
     WP_LOCKED;
-    int method =
-        collective->method == WP_NOT_BEGUN ? choose_method(collective) : (int)collective->method;
-    bool hears = method != WP_BY_NOTHING && carries_any(&collective->from);
+    bool has_begun = collective->method != WP_NOT_BEGUN;
+    if (!has_begun)
+        collective->method = choose_method(collective);
+    bool hears = collective->method != WP_BY_NOTHING && carries_any(&collective->from);
     if (hears && !call->request)
         wp_call_has_waited(call);
-    if (collective->method == WP_NOT_BEGUN)
+    if (!has_begun)
         begin_chains(call, collective);
     if (call->request && call->error == MPI_SUCCESS && (call->persistent || hears))
         remember(call, collective, hears, bytes);

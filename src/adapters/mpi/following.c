@@ -170,11 +170,14 @@ static void check_budget(int64_t now_ns)
 
 static void plan_idle_time(void)
 {
-    int64_t until_ns = WP_MIN(timetable.next_round_ns, timetable.next_window_ns);
+    int64_t until_ns = timetable.next_round_ns;
+    if (!wp_path_is_followed())
+        until_ns = WP_MIN(until_ns, timetable.next_window_ns);
     if (WP_PEEK(wp_steps_waiting))
         until_ns = WP_MIN(until_ns, timetable.next_poll_ns);
-    WP_POKE(wp_following.idle_until_ns,
-            wp_path_is_followed() ? 0 : until_ns - wp_job_clock_offset_ns);
+    if (wp_first_queued_peer)
+        until_ns = WP_MIN(until_ns, timetable.next_flush_ns);
+    WP_POKE(wp_following.idle_until_ns, until_ns - wp_job_clock_offset_ns);
 }
 
 void wp_path_attend(wp_call *call, int64_t clock_ns, bool has_returned)

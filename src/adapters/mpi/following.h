@@ -59,7 +59,7 @@ WP_INLINE void wp_call_has_waited(wp_call *call)
         return;
     call->waited = true;
     int64_t clock_ns = wp_clock_now_ns(&wp_runtime.clock);
-    if (clock_ns < WP_PEEK(wp_following.idle_until_ns)) {
+    if (!wp_path_is_followed() && clock_ns < WP_PEEK(wp_following.idle_until_ns)) {
         call->end_clock_ns = clock_ns;
         return;
     }

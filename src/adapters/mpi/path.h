@@ -10,7 +10,7 @@ enum { WP_LOCAL_CHAIN_COST_NS = 150 };
 
 typedef struct {
     _Atomic bool is_followed;
-    /* By wp_clock_now_ns. Before then, a call has nothing to do for the path but to count. */
+    /* By wp_clock_now_ns. Before then, a call need not attend to the path as it begins. */
     _Atomic int64_t idle_until_ns;
     /* When the rank's last window began, which also names it. The first begins at 0. */
     int64_t window_ns;
@@ -32,6 +32,7 @@ WP_INLINE bool wp_path_is_followed(void)
 WP_INLINE void wp_path_spend(int64_t cost_ns)
 {
     wp_following.budget.spent_ns += cost_ns;
+    WP_POKE(wp_following.idle_until_ns, 0);
 }
 
 /* Nothing stays nothing. */
