@@ -1,6 +1,5 @@
 #include "adapters/mpi/following.h"
 
-#include "adapters/mpi/exchange.h"
 #include "adapters/mpi/waits.h"
 
 #include <sched.h>

@@ -7,8 +7,8 @@
 #pragma once
 
 #include "adapters/mpi/call.h"
-#include "adapters/mpi/exchange.h"
-#include "adapters/mpi/remote_queue.h"
+#include "adapters/mpi/chain_receiver.h"
+#include "adapters/mpi/chain_sender.h"
 
 /* Collective, before the clock starts. */
 void wp_following_start(void);

@@ -4,8 +4,9 @@
  */
 #pragma once
 
+#include "adapters/mpi/chain_receiver.h"
+#include "adapters/mpi/chain_sender.h"
 #include "adapters/mpi/comms.h"
-#include "adapters/mpi/exchange.h"
 
 typedef enum { WP_ALL_TO_ALL, WP_FROM_ROOT, WP_TO_ROOT, WP_TO_LATER_RANKS } wp_relay_shape;
 

@@ -1,6 +1,5 @@
 #include "adapters/mpi/settling.h"
 
-#include "adapters/mpi/exchange.h"
 #include "adapters/mpi/following.h"
 #include "adapters/mpi/groups.h"
 #include "adapters/mpi/waits.h"

@@ -1,12 +1,9 @@
-#include "adapters/mpi/exchange.h"
+#include "adapters/mpi/chain_receiver.h"
 
+#include "adapters/mpi/chain_sender.h"
 #include "adapters/mpi/remote_queue.h"
-#include "runtime/overhead.h"
 
 #include <stdlib.h>
-
-/* Replies have numbers of their own. */
-enum { NO_COUNTER = WP_COUNTERS };
 
 /* A chain that nobody has claimed yet, or a claim whose chain has not come. */
 typedef struct {
@@ -20,86 +17,11 @@ typedef struct {
     wp_deferred posted;
 } pairing;
 
-wp_exchange_figures wp_exchange;
-
 static struct {
     wp_map by_key; /* a list for each, the oldest first */
     wp_list waiting, unclaimed;
     wp_list awaited_peers; /* local ones */
-    bool is_dropping;
 } pairings;
-
-int64_t wp_chain_cost_ns(const wp_peer *peer)
-{
-    return peer->is_local ? WP_LOCAL_CHAIN_COST_NS : wp_remote_cost_ns;
-}
-
-static void charge(wp_peer *peer)
-{
-    peer->window_ns = wp_following.window_ns;
-    wp_path_spend(wp_chain_cost_ns(peer));
-}
-
-static void lose_mail(void)
-{
-    wp_runtime_miss_clock();
-    wp_exchange.has_failed = true;
-}
-
-static void put(wp_peer *peer, const wp_mail *mail)
-{
-    wp_exchange.moved++;
-    if (!(peer->is_local ? wp_mailbox_put(&peer->outbox, mail) : wp_remote_put(peer, mail)))
-        lose_mail();
-    else if (peer->is_local)
-        wp_add_effort(wp_this_thread, WP_EFFORT_MAIL);
-}
-
-static uint64_t key_in_window(wp_channel channel, uint32_t number)
-{
-    if (!wp_following.window_ns)
-        return channel.key;
-    return wp_hash_word(wp_hash_word(channel.key, (uint64_t)wp_following.window_ns), number);
-}
-
-typedef struct {
-    wp_peer *peer;
-    uint64_t key;
-    uint32_t number, reply;
-    uint8_t counter;
-} address;
-
-static void send_known(const wp_deferred *known, const void *data)
-{
-    const address *to = data;
-    if (pairings.is_dropping)
-        return;
-    uint8_t marks = known->marks & (WP_CHAIN_PARTIAL | WP_CHAIN_DROPPED) ? WP_CHAIN_PARTIAL : 0;
-    put(to->peer, &(wp_mail){to->key, wp_following.window_ns, known->entered_ns, to->number,
-                             to->reply, to->counter, marks, false, wp_chain_to_job(known->chain)});
-}
-
-void wp_chain_mail(wp_peer *peer, wp_channel channel, uint32_t reply, const wp_deferred *chain)
-{
-    uint32_t number = peer->sent[channel.counter];
-    address to = {peer, key_in_window(channel, number), number, reply, channel.counter};
-    charge(peer);
-    WP_WHEN_KNOWN(chain, send_known, &to);
-}
-
-static uint64_t reply_key(uint32_t number)
-{
-    return wp_hash_word(~WP_HASH_SEED, number);
-}
-
-static void answer(wp_peer *peer, const wp_mail *mail, const wp_deferred *posted)
-{
-    if (WP_LIKELY(!mail->reply))
-        return;
-    address to = {peer, reply_key(mail->reply), 0, 0, NO_COUNTER};
-    charge(peer);
-    WP_WHEN_KNOWN(posted, send_known, &to);
-}
 
 static wp_deferred chain_in(const wp_mail *mail)
 {
@@ -138,7 +60,7 @@ static pairing *add_pairing(wp_peer *peer, uint64_t key, const wp_mail *mail, bo
     }
     if (!same) {
         free(added);
-        lose_mail();
+        wp_lose_mail();
         return NULL;
     }
     *added = (pairing){.key = key, .peer = peer, .has_come = has_come, .mail = *mail};
@@ -176,7 +98,7 @@ static void fulfil(pairing *waiting, const wp_mail *mail)
     wp_step_fill(waiting->step, &chain);
     if (!waiting->is_claimed)
         return;
-    answer(waiting->peer, mail, &waiting->posted);
+    wp_reply_send(waiting->peer, mail, &waiting->posted);
     wp_step_hold(0, waiting->posted.step);
     remove_pairing(waiting);
 }
@@ -193,7 +115,7 @@ static bool is_at_most(uint32_t number, uint32_t limit)
 
 static bool is_unfollowed(const wp_peer *peer, uint8_t counter, uint32_t number)
 {
-    return counter != NO_COUNTER && (peer->announced >> counter & 1) &&
+    return counter != WP_NO_COUNTER && (peer->announced >> counter & 1) &&
            is_at_most(number, peer->last_unfollowed[counter]);
 }
 
@@ -215,7 +137,7 @@ static void take_announcement(wp_peer *peer, const wp_mail *mail)
 /* Its message was received before this rank joined the window. */
 static bool is_too_late(const wp_peer *peer, const wp_mail *mail)
 {
-    return mail->window_ns && mail->counter != NO_COUNTER &&
+    return mail->window_ns && mail->counter != WP_NO_COUNTER &&
            is_at_most(mail->number, peer->received[mail->counter]);
 }
 
@@ -234,7 +156,7 @@ static void take_mail(wp_peer *peer, const wp_mail *mail)
     if (oldest && !oldest->has_come)
         fulfil(oldest, mail);
     else if (mail->window_ns == wp_following.window_ns && is_too_late(peer, mail))
-        answer(peer, mail, &(wp_deferred){.marks = WP_CHAIN_PARTIAL});
+        wp_reply_send(peer, mail, &(wp_deferred){.marks = WP_CHAIN_PARTIAL});
     else
         add_pairing(peer, key, mail, true);
 }
@@ -269,7 +191,7 @@ static wp_deferred claim(wp_peer *peer, const wp_mail *due, const wp_deferred *p
     wp_mail mail;
     if (!found && find_in_inbox(peer, key, &mail)) {
         if (posted)
-            answer(peer, &mail, posted);
+            wp_reply_send(peer, &mail, posted);
         else
             add_pairing(peer, key, &mail, true);
         return chain_in(&mail);
@@ -283,7 +205,7 @@ static wp_deferred claim(wp_peer *peer, const wp_mail *due, const wp_deferred *p
     wp_deferred chain =
         found->has_come ? chain_in(&found->mail) : (wp_deferred){.step = found->step};
     if (posted && found->has_come) {
-        answer(peer, &found->mail, posted);
+        wp_reply_send(peer, &found->mail, posted);
         remove_pairing(found);
     } else if (posted) {
         found->is_claimed = true;
@@ -295,7 +217,7 @@ static wp_deferred claim(wp_peer *peer, const wp_mail *due, const wp_deferred *p
 
 static wp_mail mail_due(wp_channel channel, uint32_t number)
 {
-    return (wp_mail){.key = key_in_window(channel, number),
+    return (wp_mail){.key = wp_key_in_window(channel, number),
                      .window_ns = wp_following.window_ns,
                      .number = number,
                      .counter = channel.counter,
@@ -310,7 +232,7 @@ void wp_chain_claim(wp_peer *peer, wp_channel channel, const wp_deferred *posted
     /* Otherwise the announcement would seem to apply again when the numbers wrap. */
     if (!is_unfollowed(peer, channel.counter, number))
         peer->announced &= ~(UINT64_C(1) << channel.counter);
-    charge(peer);
+    wp_chain_charge(peer);
     wp_mail due = mail_due(channel, number);
     *chain = claim(peer, &due, posted ? posted : &nothing);
 }
@@ -325,22 +247,13 @@ bool wp_chain_peek(wp_peer *peer, wp_channel channel, wp_deferred *chain)
     return true;
 }
 
-wp_reply wp_reply_ask(void)
-{
-    static uint32_t last_number;
-    if (!wp_path_is_followed())
-        return (wp_reply){0};
-    last_number += last_number == UINT32_MAX ? 2 : 1;
-    return (wp_reply){last_number, wp_following.window_ns};
-}
-
 wp_deferred wp_reply_expect(wp_peer *peer, wp_reply reply)
 {
     if (!reply.number || reply.window_ns != wp_following.window_ns)
         return (wp_deferred){.marks = WP_CHAIN_PARTIAL};
-    charge(peer);
+    wp_chain_charge(peer);
     wp_mail due = {
-        .key = reply_key(reply.number), .window_ns = reply.window_ns, .counter = NO_COUNTER};
+        .key = wp_reply_key(reply.number), .window_ns = reply.window_ns, .counter = WP_NO_COUNTER};
     return claim(peer, &due, &(wp_deferred){0});
 }
 
@@ -366,29 +279,16 @@ bool wp_exchange_poll_remote(bool is_thorough)
 
 void wp_exchange_drop(int64_t window_ns)
 {
-    pairings.is_dropping = true;
+    wp_exchange.is_dropping = true;
     while (pairings.waiting.first)
         fulfil_with_nothing(WP_CONTAINER_OF(pairings.waiting.first, pairing, in_order),
                             WP_CHAIN_DROPPED);
-    pairings.is_dropping = wp_exchange.has_failed = false;
+    wp_exchange.is_dropping = wp_exchange.has_failed = false;
     for (wp_link *link = pairings.unclaimed.first, *next; link; link = next) {
         next = link->next;
         pairing *unclaimed = WP_CONTAINER_OF(link, pairing, in_order);
         if (unclaimed->mail.window_ns < window_ns)
             remove_pairing(unclaimed);
-    }
-}
-
-static void announce_to(wp_peer *peer)
-{
-    wp_mail mail = {.window_ns = wp_following.window_ns, .is_announcement = true};
-    if (peer->unannounced)
-        charge(peer);
-    for (; peer->unannounced; peer->unannounced &= peer->unannounced - 1) {
-        mail.counter = (uint8_t)__builtin_ctzll(peer->unannounced);
-        mail.number = peer->sent[mail.counter];
-        wp_path_spend(WP_LOCAL_CHAIN_COST_NS / 2);
-        put(peer, &mail);
     }
 }
 
@@ -401,7 +301,7 @@ static void answer_early_mail(void)
         if (early->mail.window_ns != wp_following.window_ns ||
             !is_too_late(early->peer, &early->mail))
             continue;
-        answer(early->peer, &early->mail, &(wp_deferred){.marks = WP_CHAIN_PARTIAL});
+        wp_reply_send(early->peer, &early->mail, &(wp_deferred){.marks = WP_CHAIN_PARTIAL});
         remove_pairing(early);
     }
 }
@@ -410,7 +310,7 @@ void wp_exchange_announce(void)
 {
     answer_early_mail();
     for (wp_peer *peer = wp_first_peer; peer; peer = peer->next) {
-        announce_to(peer);
+        wp_announce_counts(peer);
         /* Nothing else would read what is left from a peer that no later window awaits. */
         for (wp_mail mail; peer->is_local && wp_mailbox_get(&peer->inbox, &mail);)
             take_mail(peer, &mail);

@@ -1,0 +1,70 @@
+#include "adapters/mpi/chain_sender.h"
+
+#include "runtime/overhead.h"
+
+wp_exchange_state wp_exchange;
+
+static void put(wp_peer *peer, const wp_mail *mail)
+{
+    wp_exchange.moved++;
+    if (!(peer->is_local ? wp_mailbox_put(&peer->outbox, mail) : wp_remote_put(peer, mail)))
+        wp_lose_mail();
+    else if (peer->is_local)
+        wp_add_effort(wp_this_thread, WP_EFFORT_MAIL);
+}
+
+typedef struct {
+    wp_peer *peer;
+    uint64_t key;
+    uint32_t number, reply;
+    uint8_t counter;
+} address;
+
+static void send_known(const wp_deferred *known, const void *data)
+{
+    const address *to = data;
+    if (wp_exchange.is_dropping)
+        return;
+    uint8_t marks = known->marks & (WP_CHAIN_PARTIAL | WP_CHAIN_DROPPED) ? WP_CHAIN_PARTIAL : 0;
+    put(to->peer, &(wp_mail){to->key, wp_following.window_ns, known->entered_ns, to->number,
+                             to->reply, to->counter, marks, false, wp_chain_to_job(known->chain)});
+}
+
+void wp_chain_mail(wp_peer *peer, wp_channel channel, uint32_t reply, const wp_deferred *chain)
+{
+    uint32_t number = peer->sent[channel.counter];
+    address to = {peer, wp_key_in_window(channel, number), number, reply, channel.counter};
+    wp_chain_charge(peer);
+    WP_WHEN_KNOWN(chain, send_known, &to);
+}
+
+wp_reply wp_reply_ask(void)
+{
+    static uint32_t last_number;
+    if (!wp_path_is_followed())
+        return (wp_reply){0};
+    last_number += last_number == UINT32_MAX ? 2 : 1;
+    return (wp_reply){last_number, wp_following.window_ns};
+}
+
+void wp_reply_send(wp_peer *peer, const wp_mail *mail, const wp_deferred *posted)
+{
+    if (WP_LIKELY(!mail->reply))
+        return;
+    address to = {peer, wp_reply_key(mail->reply), 0, 0, WP_NO_COUNTER};
+    wp_chain_charge(peer);
+    WP_WHEN_KNOWN(posted, send_known, &to);
+}
+
+void wp_announce_counts(wp_peer *peer)
+{
+    wp_mail mail = {.window_ns = wp_following.window_ns, .is_announcement = true};
+    if (peer->unannounced)
+        wp_chain_charge(peer);
+    for (; peer->unannounced; peer->unannounced &= peer->unannounced - 1) {
+        mail.counter = (uint8_t)__builtin_ctzll(peer->unannounced);
+        mail.number = peer->sent[mail.counter];
+        wp_path_spend(WP_LOCAL_CHAIN_COST_NS / 2);
+        put(peer, &mail);
+    }
+}

@@ -1,0 +1,24 @@
+/* The sending end of exchange.h. All of this needs the lock. */
+#pragma once
+
+#include "adapters/mpi/exchange.h"
+
+void wp_chain_mail(wp_peer *peer, wp_channel channel, uint32_t reply, const wp_deferred *chain);
+
+/* `chain` is read only while the path is followed. `reply` is 0 or from wp_reply_ask. */
+WP_INLINE void wp_chain_send(wp_peer *peer, wp_channel channel, uint32_t reply,
+                             const wp_deferred *chain)
+{
+    peer->sent[channel.counter]++;
+    peer->unannounced |= UINT64_C(1) << channel.counter;
+    if (wp_path_is_followed())
+        wp_chain_mail(peer, channel, reply, chain);
+}
+
+wp_reply wp_reply_ask(void);
+
+/* Replies to the mail of a synchronous send, and does nothing for any other. */
+void wp_reply_send(wp_peer *peer, const wp_mail *mail, const wp_deferred *posted);
+
+/* As a window begins: tells the peer those counts that have moved. */
+void wp_announce_counts(wp_peer *peer);
