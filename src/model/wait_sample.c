@@ -6,11 +6,14 @@ enum { PLACES = 1 << WP_WAIT_PLACE_BITS, WINDOWS_IN_A_ROW = 4, NO_GROUP = -1 };
 
 /* A window's edges, and the cost of following it, bias the share of waiting that is gained. */
 #define SYSTEMATIC_SHARE 0.02
+/* Most programs keep their ranks in step, and then none of an early gain is false. */
+#define EARLY_SHARE 0.5
 
 static void add_sums(wp_wait_sums *sums, const wp_wait_sums *more, double weight)
 {
     sums->count += weight * more->count;
     sums->time_ns += weight * more->time_ns;
+    sums->early_gain_ns += weight * more->early_gain_ns;
     sums->gain.useful_ns += weight * more->gain.useful_ns;
     sums->gain.outside_openmp_ns += weight * more->gain.outside_openmp_ns;
 }
@@ -30,9 +33,11 @@ static wp_chain_gain rate_of(int stratum, const wp_wait_sums *sums)
     return scaled(sums->gain, 1 / amount_of(stratum, sums->count, sums->time_ns));
 }
 
-void wp_wait_sample_add(wp_wait_sample *sample, int stratum, int64_t time_ns, wp_chain_gain gain)
+void wp_wait_sample_add(wp_wait_sample *sample, int stratum, int64_t time_ns, wp_chain_gain gain,
+                        bool is_early)
 {
-    const wp_wait_sums one = {1, (double)WP_MAX(time_ns, 1), gain};
+    const wp_wait_sums one = {1, (double)WP_MAX(time_ns, 1), gain,
+                              is_early ? fmax(gain.useful_ns, 0) : 0};
     if (sample->window[stratum].count == 0)
         sample->touched[sample->touched_count++] = (uint8_t)stratum;
     add_sums(&sample->window[stratum], &one, 1);
@@ -137,19 +142,22 @@ wp_gain_estimate wp_wait_sample_estimate(const wp_wait_sample *sample)
     pool(&sums, sample, NO_GROUP);
     wp_chain_gain gain = predict(sample, &sums);
     double squares = pow(sampling_error_ns(sample, gain.useful_ns), 2);
-    double skipped_ns = 0, unknown_ns = 0;
+    double skipped_ns = 0, early_ns = 0, unknown_ns = 0;
     for (int stratum = 0; stratum < WP_STRATA; stratum++) {
         double time_ns = (double)sample->unsampled[stratum].time_ns;
         double gain_ns = predict_stratum(sample, &sums, stratum).useful_ns;
         double worst_ns = fmax(gain_ns, time_ns - gain_ns);
         int groups = groups_with_samples(sample, stratum);
         skipped_ns += time_ns;
+        if (groups && !wp_stratum_is_short(stratum))
+            early_ns += time_ns * sums.strata[stratum].early_gain_ns / sums.strata[stratum].time_ns;
         /* A few windows may agree by chance, and then show no spread. */
         if (groups == 0 || sample->window_count < 3)
             unknown_ns += worst_ns;
         else if (groups < 4)
             squares += pow(worst_ns / (2 * groups), 2);
     }
-    squares += pow(SYSTEMATIC_SHARE * skipped_ns, 2) + pow(unknown_ns, 2);
+    squares +=
+        pow(SYSTEMATIC_SHARE * skipped_ns, 2) + pow(unknown_ns, 2) + pow(EARLY_SHARE * early_ns, 2);
     return (wp_gain_estimate){gain, sqrt(squares)};
 }

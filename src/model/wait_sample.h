@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
     double count, time_ns;
     wp_chain_gain gain;
+    double early_gain_ns;
 } wp_wait_sums;
 
 typedef struct {
@@ -74,7 +75,12 @@ WP_INLINE wp_chain_gain wp_wait_sample_skip(wp_wait_sample *sample, int stratum,
     return (wp_chain_gain){waits->rate.useful_ns * amount, waits->rate.outside_openmp_ns * amount};
 }
 
-void wp_wait_sample_add(wp_wait_sample *sample, int stratum, int64_t time_ns, wp_chain_gain gain);
+/*
+ * A window starts all chains level, though a rank that only sends may have fallen far behind. So
+ * the gain of a wait that `is_early` in its window may be false, and adds to the uncertainty.
+ */
+void wp_wait_sample_add(wp_wait_sample *sample, int stratum, int64_t time_ns, wp_chain_gain gain,
+                        bool is_early);
 
 /* Each wait of the window stands for `weight` that were skipped. */
 void wp_wait_sample_end_window(wp_wait_sample *sample, double weight);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { STEPS_REMEMBERED = 512, JOINS_REMEMBERED = 16 };
+enum { STEPS_REMEMBERED = 512, SHARED_STEPS_REMEMBERED = 4096, JOINS_REMEMBERED = 16 };
 
 typedef struct {
     wp_link link;
@@ -19,6 +19,7 @@ typedef struct {
     wp_link link; /* among the finished steps, unless it is held */
     wp_step_id id, finished_at;
     int missing, holds;
+    bool is_shared;
     /* What was known as it was made. Those who name it have grown from there. */
     int64_t useful_ns, outside_openmp_ns;
     wp_deferred result;
@@ -26,13 +27,17 @@ typedef struct {
 } step;
 
 _Atomic size_t wp_steps_waiting, wp_steps_lost;
+_Atomic wp_step_id wp_last_shared_step;
 
 static struct {
     pthread_mutex_t lock;
     wp_map by_id;
     wp_step_id last_id;
     wp_list finished; /* the oldest first */
-    wp_list ready;    /* waiters whose steps have finished */
+    wp_list shared;   /* the same, for those that are */
+    size_t shared_count;
+    int64_t most_forgotten_ns; /* that any of those had brought */
+    wp_list ready;             /* waiters whose steps have finished */
     /* All threads of a barrier join the same chains, and so can share one step. */
     struct {
         uint64_t key;
@@ -42,6 +47,13 @@ static struct {
 
 static void forget_old_steps(void)
 {
+    for (; steps.shared_count > SHARED_STEPS_REMEMBERED; steps.shared_count--) {
+        step *oldest = WP_CONTAINER_OF(steps.shared.first, step, link);
+        steps.most_forgotten_ns =
+            WP_MAX(steps.most_forgotten_ns, oldest->result.chain.useful_ns - oldest->useful_ns);
+        wp_list_remove(&steps.shared, &oldest->link);
+        free(wp_map_remove(&steps.by_id, oldest->id));
+    }
     while (steps.finished.first) {
         step *oldest = WP_CONTAINER_OF(steps.finished.first, step, link);
         if (steps.last_id - oldest->finished_at < STEPS_REMEMBERED)
@@ -74,7 +86,14 @@ static step *add_step(int missing, const wp_chain *known)
 static void retire(step *finished)
 {
     finished->finished_at = steps.last_id;
-    wp_list_append(&steps.finished, &finished->link);
+    wp_list_append(finished->is_shared ? &steps.shared : &steps.finished, &finished->link);
+    steps.shared_count += finished->is_shared;
+}
+
+static void revive(step *retired)
+{
+    wp_list_remove(retired->is_shared ? &steps.shared : &steps.finished, &retired->link);
+    steps.shared_count -= retired->is_shared;
 }
 
 /* The chain has grown by the same since the step, whatever the step has brought. */
@@ -190,10 +209,25 @@ void wp_step_hold(wp_step_id id, wp_step_id released)
     pthread_mutex_lock(&steps.lock);
     step *named = wp_map_get(&steps.by_id, id);
     if (named && named->holds++ == 0 && !named->missing)
-        wp_list_remove(&steps.finished, &named->link);
+        revive(named);
     named = wp_map_get(&steps.by_id, released);
     if (named && --named->holds == 0 && !named->missing)
         retire(named);
+    pthread_mutex_unlock(&steps.lock);
+}
+
+void wp_step_share(wp_step_id id)
+{
+    pthread_mutex_lock(&steps.lock);
+    step *named = wp_map_get(&steps.by_id, id);
+    bool is_retired = named && !named->missing && !named->holds;
+    if (is_retired)
+        revive(named);
+    if (named)
+        named->is_shared = true;
+    if (is_retired)
+        retire(named);
+    WP_POKE(wp_last_shared_step, id);
     pthread_mutex_unlock(&steps.lock);
 }
 
@@ -235,10 +269,18 @@ static wp_step_id step_of_both(const wp_deferred *one, const wp_deferred *other,
     return last->id = both->id;
 }
 
+/* Whether its step is gone, and may have made it the longer chain. */
+static bool is_missed(const wp_deferred *deferred, const wp_deferred *other)
+{
+    return steps.most_forgotten_ns && deferred->step && !wp_map_get(&steps.by_id, deferred->step) &&
+           deferred->chain.useful_ns + steps.most_forgotten_ns > other->chain.useful_ns;
+}
+
 void wp_deferred_join(wp_deferred *deferred, const wp_deferred *other)
 {
     pthread_mutex_lock(&steps.lock);
     wp_deferred one = *deferred, two = *other;
+    WP_BUMP(wp_steps_lost, is_missed(&one, &two) || is_missed(&two, &one));
     settle(&one);
     settle(&two);
     *deferred = is_nothing(&one) ? two : one;

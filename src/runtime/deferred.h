@@ -37,9 +37,16 @@ WP_EXPORT void wp_step_fill(wp_step_id id, const wp_deferred *known);
  */
 WP_EXPORT void wp_step_hold(wp_step_id id, wp_step_id released);
 
+/*
+ * For a step that other threads may come to name, and cannot hold. Some thousands of these are
+ * remembered. If one is missed after all, that counts in wp_steps_lost.
+ */
+void wp_step_share(wp_step_id id);
+extern _Atomic wp_step_id wp_last_shared_step;
+
 /* How many steps and sequels are waiting. Each takes about 200 bytes. */
 WP_EXPORT extern _Atomic size_t wp_steps_waiting;
-/* How many there was no memory for. Each has left a chain too short. */
+/* How many there was no room for. Each may have left a chain too short. */
 WP_EXPORT extern _Atomic size_t wp_steps_lost;
 
 /* Takes in what its step has brought. False if that is still waiting. */

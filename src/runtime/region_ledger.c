@@ -44,11 +44,16 @@ static void read_growth(wp_segment *segment, const wp_region *region, int64_t no
 }
 
 /* A chain can jump by time from before the visit, which is not the region's. */
-static int64_t part_of_visit(const wp_region *region, const int64_t grown_ns[WP_SPAN_COUNT],
-                             int span)
+static int64_t part_of_visit(const int64_t grown_ns[WP_SPAN_COUNT], int span, int64_t late_ns)
 {
-    int64_t own_ns = grown_ns[span] - WP_PEEK(region->late_ns[span]);
-    return WP_MAX(WP_MIN(own_ns, grown_ns[WP_SPAN_ELAPSED]), 0);
+    return WP_MAX(WP_MIN(grown_ns[span] - late_ns, grown_ns[WP_SPAN_ELAPSED]), 0);
+}
+
+static void add_part(wp_region *region, const int64_t grown_ns[WP_SPAN_COUNT], int span,
+                     int64_t late_ns)
+{
+    atomic_fetch_add_explicit(&region->total_ns[span], part_of_visit(grown_ns, span, late_ns),
+                              memory_order_relaxed);
 }
 
 static void settle_begin(const wp_deferred *known, const void *data)
@@ -67,18 +72,39 @@ static void settle_end(const wp_deferred *known, const void *data)
     mark.grown_ns[WP_SPAN_OUTSIDE_OPENMP] +=
         known->chain.outside_openmp_ns - mark.outside_openmp_ns;
     for (int span = WP_SPAN_CRITICAL_PATH; span < WP_SPAN_COUNT; span++)
-        atomic_fetch_add_explicit(&mark.region->total_ns[span],
-                                  part_of_visit(mark.region, mark.grown_ns, span),
-                                  memory_order_relaxed);
+        add_part(mark.region, mark.grown_ns, span, WP_PEEK(mark.region->late_ns[span]));
 }
 
-static void settle_mark(visit_mark *mark, wp_sequel *settle, const wp_thread *thread,
-                        int64_t now_ns)
+static wp_deferred chain_of(const wp_thread *thread, int64_t now_ns)
 {
-    wp_deferred own = thread ? wp_thread_deferred(thread, now_ns) : (wp_deferred){0};
-    mark->useful_ns = own.chain.useful_ns;
-    mark->outside_openmp_ns = own.chain.outside_openmp_ns;
-    WP_WHEN_KNOWN(&own, settle, mark);
+    return thread ? wp_thread_deferred(thread, now_ns) : (wp_deferred){0};
+}
+
+static void settle_mark(visit_mark *mark, wp_sequel *settle, const wp_deferred *chain)
+{
+    mark->useful_ns = chain->chain.useful_ns;
+    mark->outside_openmp_ns = chain->chain.outside_openmp_ns;
+    WP_WHEN_KNOWN(chain, settle, mark);
+}
+
+void wp_region_settle(wp_region *region)
+{
+    settle_mark(&(visit_mark){region}, settle_begin, &region->begin);
+}
+
+static void add_visit(visit_mark *mark, const wp_deferred *end)
+{
+    wp_region *region = mark->region;
+    /* What one step brings moves both ends alike. So only a visit with a wait in it costs memory.
+     */
+    bool is_known = end->step == region->begin.step;
+    for (int span = 0; span < (is_known ? WP_SPAN_COUNT : WP_SPAN_CRITICAL_PATH); span++)
+        add_part(region, mark->grown_ns, span, 0);
+    if (!is_known) {
+        wp_region_settle(region);
+        settle_mark(mark, settle_end, end);
+    }
+    wp_step_hold(0, region->begin.step);
 }
 
 static void shift_shares(wp_segment *segment, wp_region *region, int64_t now_ns, int sign)
@@ -106,7 +132,8 @@ void wp_region_open(wp_segment *segment, wp_region *region, const wp_thread *thr
     read_spans(segment, now_ns, spans_ns);
     for (int span = 0; span < WP_SPAN_COUNT; span++)
         WP_POKE(region->begin_ns[span], spans_ns[span]);
-    settle_mark(&(visit_mark){region}, settle_begin, thread, now_ns);
+    region->begin = chain_of(thread, now_ns);
+    wp_step_hold(region->begin.step, 0);
     shift_shares(segment, region, now_ns, -1);
     WP_BUMP(region->visits, wp_stopwatch_runs(&wp_ledger_in(segment)->measured));
     WP_POKE(region->open, true);
@@ -119,9 +146,8 @@ void wp_region_close(wp_segment *segment, wp_region *region, const wp_thread *th
     atomic_fetch_add(&region->version, 1);
     visit_mark mark = {region};
     read_growth(segment, region, now_ns, mark.grown_ns);
-    for (int span = 0; span < WP_SPAN_CRITICAL_PATH; span++)
-        WP_BUMP(region->total_ns[span], part_of_visit(region, mark.grown_ns, span));
-    settle_mark(&mark, settle_end, thread, now_ns);
+    wp_deferred end = chain_of(thread, now_ns);
+    add_visit(&mark, &end);
     shift_shares(segment, region, now_ns, 1);
     WP_POKE(region->open, false);
     atomic_fetch_add(&region->version, 1);
@@ -137,8 +163,8 @@ static void read_once(wp_segment *segment, const wp_region *region, int64_t span
     if (open)
         read_growth(segment, region, now_ns, grown_ns);
     for (int span = 0; span < WP_SPAN_COUNT; span++)
-        spans_ns[span] =
-            WP_PEEK(region->total_ns[span]) + (open ? part_of_visit(region, grown_ns, span) : 0);
+        spans_ns[span] = WP_PEEK(region->total_ns[span]) +
+                         (open ? part_of_visit(grown_ns, span, WP_PEEK(region->late_ns[span])) : 0);
 
     const wp_thread *thread = wp_follow(segment, &ledger->first_thread);
     const wp_region_share *share = wp_follow(segment, &region->first_share);

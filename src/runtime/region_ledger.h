@@ -29,6 +29,8 @@ typedef struct {
     _Atomic int64_t total_ns[WP_SPAN_COUNT]; /* of the visits that are over */
     _Atomic int64_t begin_ns[WP_SPAN_COUNT]; /* of the one that is not */
     _Atomic int64_t late_ns[WP_SPAN_COUNT];  /* what a visit's begin has learnt afterwards */
+    /* Of the thread that began it. This means something only in the region's own process. */
+    wp_deferred begin;
     char name[];
 } wp_region;
 
@@ -41,6 +43,9 @@ void wp_region_open(wp_segment *segment, wp_region *region, const wp_thread *thr
                     int64_t now_ns);
 void wp_region_close(wp_segment *segment, wp_region *region, const wp_thread *thread,
                      int64_t now_ns);
+
+/* For one that stays open to the end, once all chains are known. */
+void wp_region_settle(wp_region *region);
 
 /*
  * Its figures so far, with the useful time of each of the first `count` threads. False if it kept

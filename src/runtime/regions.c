@@ -128,3 +128,13 @@ void wp_regions_resume(void)
             record(named, true, true);
     pthread_mutex_unlock(&regions.lock);
 }
+
+void wp_regions_settle(void)
+{
+    pthread_mutex_lock(&regions.lock);
+    size_t cursor = 0;
+    for (named_region *named; (named = wp_map_next(&regions.by_name, &cursor));)
+        if (named->segment == wp_runtime.segment && named->region && WP_PEEK(named->region->open))
+            wp_region_settle(named->region);
+    pthread_mutex_unlock(&regions.lock);
+}

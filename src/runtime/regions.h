@@ -8,3 +8,6 @@ WP_EXPORT void wattpath_region_mark(const char *name, size_t length, int begins)
 
 /* A ledger has started to record. Opens in it the regions that have begun already. */
 void wp_regions_resume(void);
+
+/* Once all chains are known, for the regions that are still open. */
+WP_EXPORT void wp_regions_settle(void);

@@ -197,6 +197,26 @@ TEST(only_a_step_that_is_held_is_kept_for_long)
     wp_step_hold(0, id);
 }
 
+TEST(a_shared_step_outlasts_others_and_is_missed_when_it_is_gone)
+{
+    wp_deferred sent = long_chain(9, 0, 0), shared = {.step = wp_step_open()};
+    wp_step_share(shared.step);
+    wp_step_fill(shared.step, &sent);
+    for (int shares = 0; shares < 2; shares++) {
+        for (int i = 0; i < 10000; i++) {
+            wp_step_id id = wp_step_open();
+            wp_step_fill(id, &sent);
+            if (shares)
+                wp_step_share(id);
+        }
+        wp_deferred shorter = long_chain(5, 0, 0), longer = long_chain(50, 0, 0);
+        wp_deferred_merge(&shorter, &shared);
+        wp_deferred_merge(&longer, &shared);
+        assert_int_equal(shorter.chain.useful_ns, shares ? 5 : 9);
+        assert_int_equal(wp_steps_lost, shares);
+    }
+}
+
 static wp_deferred arrivals[2];
 
 static void *meet(void *met)
@@ -232,6 +252,7 @@ int main(void)
         cmocka_unit_test(a_chain_that_was_entered_too_late_is_ignored),
         cmocka_unit_test(a_threads_later_chains_are_dropped_with_its_wait_but_not_partial),
         cmocka_unit_test(only_a_step_that_is_held_is_kept_for_long),
+        cmocka_unit_test(a_shared_step_outlasts_others_and_is_missed_when_it_is_gone),
         cmocka_unit_test(threads_that_join_the_same_chains_share_one_step),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

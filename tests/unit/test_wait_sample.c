@@ -31,7 +31,7 @@ static double play(program *next, uint64_t seed)
         for (int i = 0; i < 30; i++) {
             wait one = next(now_ns, &seed);
             wp_wait_sample_add(&sample, stratum_of(one.time_ns), one.time_ns,
-                               (wp_chain_gain){(double)one.gain_ns, 0});
+                               (wp_chain_gain){(double)one.gain_ns, 0}, false);
             now_ns += one.time_ns;
         }
         wp_wait_sample_end_window(&sample, (double)pause_ns / (double)(now_ns - begin_ns));
@@ -101,13 +101,29 @@ TEST(a_long_wait_that_no_window_saw_is_all_uncertain)
 TEST(short_waits_are_counted_since_following_lengthens_them)
 {
     memset(&sample, 0, sizeof sample);
-    wp_wait_sample_add(&sample, stratum_of(900), 900, (wp_chain_gain){100, 10});
+    wp_wait_sample_add(&sample, stratum_of(900), 900, (wp_chain_gain){100, 10}, false);
     wp_wait_sample_end_window(&sample, 1);
     for (int i = 0; i < 1000; i++)
         wp_wait_sample_skip(&sample, stratum_of(300), 300);
     wp_gain_estimate estimate = wp_wait_sample_estimate(&sample);
     assert_near(estimate.gain.useful_ns, 100000, 1e-6);
     assert_near(estimate.gain.outside_openmp_ns, 10000, 1e-6);
+}
+
+TEST(gains_at_the_start_of_windows_are_in_doubt)
+{
+    double uncertainty_ns[2];
+    for (int is_early = 0; is_early < 2; is_early++) {
+        memset(&sample, 0, sizeof sample);
+        for (int window = 0; window < 50; window++) {
+            wp_wait_sample_add(&sample, stratum_of(1000000), 1000000, (wp_chain_gain){800000},
+                               is_early);
+            wp_wait_sample_end_window(&sample, 1);
+            wp_wait_sample_skip(&sample, stratum_of(1000000), 1000000);
+        }
+        uncertainty_ns[is_early] = wp_wait_sample_estimate(&sample).uncertainty_ns;
+    }
+    assert_true(uncertainty_ns[0] < 2e6 && uncertainty_ns[1] >= 20e6);
 }
 
 TEST(every_wait_has_a_stratum)
@@ -127,6 +143,7 @@ int main(void)
         cmocka_unit_test(phases_that_only_following_tells_apart_widen_the_interval),
         cmocka_unit_test(a_long_wait_that_no_window_saw_is_all_uncertain),
         cmocka_unit_test(short_waits_are_counted_since_following_lengthens_them),
+        cmocka_unit_test(gains_at_the_start_of_windows_are_in_doubt),
         cmocka_unit_test(every_wait_has_a_stratum),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -134,11 +134,11 @@ static void take_announcement(wp_peer *peer, const wp_mail *mail)
     }
 }
 
-/* Its message was received before this rank joined the window. */
+/* Of a synchronous send that was received before this rank joined the window. */
 static bool is_too_late(const wp_peer *peer, const wp_mail *mail)
 {
-    return mail->window_ns && mail->counter != WP_NO_COUNTER &&
-           is_at_most(mail->number, peer->received[mail->counter]);
+    return mail->window_ns && mail->reply &&
+           is_at_most(mail->number, (uint32_t)peer->received[mail->counter]);
 }
 
 static void take_mail(wp_peer *peer, const wp_mail *mail)
@@ -215,11 +215,11 @@ static wp_deferred claim(wp_peer *peer, const wp_mail *due, const wp_deferred *p
     return chain;
 }
 
-static wp_mail mail_due(wp_channel channel, uint32_t number)
+static wp_mail mail_due(wp_channel channel, uint64_t count)
 {
-    return (wp_mail){.key = wp_key_in_window(channel, number),
+    return (wp_mail){.key = wp_key_in_window(channel, count),
                      .window_ns = wp_following.window_ns,
-                     .number = number,
+                     .number = (uint32_t)count,
                      .counter = channel.counter,
                      .marks = channel.marks};
 }
@@ -228,12 +228,12 @@ void wp_chain_claim(wp_peer *peer, wp_channel channel, const wp_deferred *posted
                     wp_deferred *chain)
 {
     static const wp_deferred nothing;
-    uint32_t number = peer->received[channel.counter];
+    wp_mail due = mail_due(channel, peer->received[channel.counter]);
     /* Otherwise the announcement would seem to apply again when the numbers wrap. */
-    if (!is_unfollowed(peer, channel.counter, number))
+    if (!is_unfollowed(peer, channel.counter, due.number))
         peer->announced &= ~(UINT64_C(1) << channel.counter);
     wp_chain_charge(peer);
-    wp_mail due = mail_due(channel, number);
+
     *chain = claim(peer, &due, posted ? posted : &nothing);
 }
 
@@ -242,7 +242,7 @@ bool wp_chain_peek(wp_peer *peer, wp_channel channel, wp_deferred *chain)
     if (!wp_path_is_followed())
         return false;
     wp_path_spend(WP_LOCAL_CHAIN_COST_NS);
-    wp_mail due = mail_due(channel, peer->received[channel.counter] + 1);
+    wp_mail due = mail_due(channel, peer->received[channel.counter] + wp_count_of(channel));
     *chain = claim(peer, &due, NULL);
     return true;
 }

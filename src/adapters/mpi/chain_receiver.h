@@ -12,7 +12,7 @@ void wp_chain_claim(wp_peer *peer, wp_channel channel, const wp_deferred *posted
 WP_INLINE bool wp_chain_expect(wp_peer *peer, wp_channel channel, const wp_deferred *posted,
                                wp_deferred *chain)
 {
-    peer->received[channel.counter]++;
+    peer->received[channel.counter] += wp_count_of(channel);
     if (!wp_path_is_followed())
         return false;
     wp_chain_claim(peer, channel, posted, chain);

@@ -32,8 +32,8 @@ static void send_known(const wp_deferred *known, const void *data)
 
 void wp_chain_mail(wp_peer *peer, wp_channel channel, uint32_t reply, const wp_deferred *chain)
 {
-    uint32_t number = peer->sent[channel.counter];
-    address to = {peer, wp_key_in_window(channel, number), number, reply, channel.counter};
+    uint64_t count = peer->sent[channel.counter];
+    address to = {peer, wp_key_in_window(channel, count), (uint32_t)count, reply, channel.counter};
     wp_chain_charge(peer);
     WP_WHEN_KNOWN(chain, send_known, &to);
 }
@@ -63,7 +63,7 @@ void wp_announce_counts(wp_peer *peer)
         wp_chain_charge(peer);
     for (; peer->unannounced; peer->unannounced &= peer->unannounced - 1) {
         mail.counter = (uint8_t)__builtin_ctzll(peer->unannounced);
-        mail.number = peer->sent[mail.counter];
+        mail.number = (uint32_t)peer->sent[mail.counter];
         wp_path_spend(WP_LOCAL_CHAIN_COST_NS / 2);
         put(peer, &mail);
     }

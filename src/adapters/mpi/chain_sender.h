@@ -9,7 +9,7 @@ void wp_chain_mail(wp_peer *peer, wp_channel channel, uint32_t reply, const wp_d
 WP_INLINE void wp_chain_send(wp_peer *peer, wp_channel channel, uint32_t reply,
                              const wp_deferred *chain)
 {
-    peer->sent[channel.counter]++;
+    peer->sent[channel.counter] += wp_count_of(channel);
     peer->unannounced |= UINT64_C(1) << channel.counter;
     if (wp_path_is_followed())
         wp_chain_mail(peer, channel, reply, chain);

@@ -89,8 +89,8 @@ static wp_relay_shape shape_of(const wp_collective *collective)
 
 static wp_channel next_channel(wp_comm *comm)
 {
-    return wp_channel_in(comm->id,
-                         wp_hash_word(wp_hash_word(comm->id, UINT64_MAX), ++comm->collectives));
+    uint64_t key = wp_hash_word(wp_hash_word(comm->id, UINT64_MAX), ++comm->collectives);
+    return (wp_channel){key, WP_COLLECTIVE_COUNTER};
 }
 
 /* A rank that gives no data keeps nobody waiting. */
@@ -258,6 +258,13 @@ static void expect_sources(wp_request *request)
         wp_request_keep_chain(request, &all);
 }
 
+/* For a call with a request. The other such meetings are those of files. */
+static bool is_idup(const wp_collective *collective)
+{
+    return collective->arguments->pattern == WP_MEETING &&
+           collective->arguments->handle != MPI_COMM_NULL;
+}
+
 static void remember(wp_call *call, const wp_collective *collective, bool hears, uint64_t bytes)
 {
     wp_request *request = wp_request_add(call, WP_REQUEST_COLLECTIVE, collective->comm);
@@ -268,6 +275,8 @@ static void remember(wp_call *call, const wp_collective *collective, bool hears,
     request->route = collective->method == WP_BY_NOTHING ? NULL : make_route(call, collective);
     request->is_lenient = hears && is_lenient(collective);
     request->hears = hears;
+    request->is_idup = is_idup(collective);
+    wp_mpi.open_idups += request->is_idup;
     if (call->persistent || !request->route)
         return;
     if (collective->method == WP_BY_TREE)
@@ -278,9 +287,10 @@ static void remember(wp_call *call, const wp_collective *collective, bool hears,
 
 void wp_collective_restart(wp_call *call, wp_request *request)
 {
-    const wp_route *route = request->route;
+    wp_route *route = request->route;
     if (!route)
         return;
+    route->channel.key = wp_hash_word(route->channel.key, 1);
     if (route->is_relayed) {
         wp_deferred own = contribution(call, route->gives);
         wp_deferred relayed = wp_relay(request->comm, route->shape, route->root,
@@ -343,7 +353,8 @@ WP_INLINE void end_chains(wp_call *call, wp_collective *collective, uint64_t byt
         wp_call_has_waited(call);
     if (!has_begun)
         begin_chains(call, collective);
-    if (call->request && call->error == MPI_SUCCESS && (call->persistent || hears))
+    if (call->request && call->error == MPI_SUCCESS &&
+        (call->persistent || hears || (wp_mpi.chains && is_idup(collective))))
         remember(call, collective, hears, bytes);
     else if (hears && !call->request)
         hear_all(call, collective);

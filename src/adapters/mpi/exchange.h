@@ -15,8 +15,8 @@
 /* What a chain is for, among those from one rank to another. */
 typedef struct {
     uint64_t key;
-    uint8_t counter; /* both ends must use the chains of one counter in the same order */
-    uint8_t marks;   /* for a chain that proves not to be followed */
+    uint8_t counter;
+    uint8_t marks; /* for a chain that proves not to be followed */
 } wp_channel;
 
 WP_INLINE wp_channel wp_message_channel(wp_envelope envelope)
@@ -25,10 +25,13 @@ WP_INLINE wp_channel wp_message_channel(wp_envelope envelope)
     return (wp_channel){wp_envelope_key(envelope), place % WP_TAG_COUNTERS};
 }
 
-/* For anything but a message. Uses of one `stream` must be in the same order at both ends. */
-WP_INLINE wp_channel wp_channel_in(uint64_t stream, uint64_t key)
+/*
+ * What a chain adds to its counter. The low half counts it. The high half sums the keys, so the two
+ * ends agree only if they have counted the same chains.
+ */
+WP_INLINE uint64_t wp_count_of(wp_channel channel)
 {
-    return (wp_channel){key, WP_TAG_COUNTERS + (stream >> 40) % (WP_COUNTERS - WP_TAG_COUNTERS)};
+    return (channel.key & ~(uint64_t)UINT32_MAX) | 1;
 }
 
 /* A synchronous send waits until its receive is posted, so there a chain travels backwards too. */
@@ -68,11 +71,13 @@ WP_INLINE void wp_lose_mail(void)
     wp_exchange.has_failed = true;
 }
 
-WP_INLINE uint64_t wp_key_in_window(wp_channel channel, uint32_t number)
+WP_INLINE uint64_t wp_key_in_window(wp_channel channel, uint64_t count)
 {
     if (!wp_following.window_ns)
         return channel.key;
-    return wp_hash_word(wp_hash_word(channel.key, (uint64_t)wp_following.window_ns), number);
+    /* A collective's key is its own already, so collectives may overtake each other. */
+    uint64_t key = wp_hash_word(channel.key, (uint64_t)wp_following.window_ns);
+    return channel.counter == WP_COLLECTIVE_COUNTER ? key : wp_hash_word(key, count);
 }
 
 WP_INLINE uint64_t wp_reply_key(uint32_t number)

@@ -31,6 +31,8 @@ wp_following_state wp_following = {.idle_until_ns = INT64_MAX};
 static struct {
     bool is_stopped;
     int64_t next_window_ns; /* as this rank has last heard */
+    int64_t stopped_ns;     /* for how long markers had stopped the rank when it last attended */
+    int64_t known_waits;    /* at its last try to catch up, plus one */
     int64_t next_poll_ns, poll_gap_ns, next_round_ns, next_flush_ns;
 } timetable;
 
@@ -107,14 +109,22 @@ static void tell_peers(void)
     }
 }
 
-/* The rank's chain stands for the last time at which the thread was useful, or the window's start.
- */
-static void anchor_chains(const wp_call *call, int64_t now_ns, int64_t since_ns)
+static int64_t stopped_ns(int64_t clock_ns)
 {
-    int64_t measured_ns = wp_now_ns();
+    return clock_ns - wp_stopwatch_read(&wp_runtime.ledger->measured, clock_ns);
+}
+
+/* At the window's start each chain is the job's time. It has grown since by what was useful. */
+static void anchor_chains(const wp_call *call, int64_t now_ns)
+{
+    int64_t unmeasured_ns = stopped_ns(wp_clock_now_ns(&wp_runtime.clock)) - timetable.stopped_ns,
+            measured_ns = wp_now_ns();
+    int64_t entered_ns =
+        WP_MAX(wp_job_time_ns(call->begin_clock_ns) - unmeasured_ns, wp_following.window_ns);
+    now_ns = WP_MAX(now_ns - unmeasured_ns, wp_following.window_ns);
     wp_chain longest = wp_ledger_known_chains(wp_runtime.segment, measured_ns).longest;
     wp_chain own = wp_thread_chain(call->thread, measured_ns);
-    wp_following.useful_offset_ns = WP_MIN(since_ns - own.useful_ns, now_ns - longest.useful_ns);
+    wp_following.useful_offset_ns = WP_MIN(entered_ns - own.useful_ns, now_ns - longest.useful_ns);
     wp_following.outside_openmp_offset_ns = now_ns - longest.outside_openmp_ns;
 }
 
@@ -124,8 +134,7 @@ static void begin_window(const wp_call *call, int64_t now_ns)
     wp_waits_take_known(call->thread, call->begin_ns);
     wp_waits_begin_window(timetable.next_window_ns);
     wp_following.window_ns = timetable.next_window_ns;
-    anchor_chains(call, now_ns,
-                  WP_MAX(wp_job_time_ns(call->begin_clock_ns), wp_following.window_ns));
+    anchor_chains(call, now_ns);
     wp_path_spend(WINDOW_COST_NS);
     WP_POKE(wp_following.is_followed, true);
     wp_exchange_announce();
@@ -167,8 +176,9 @@ static void check_budget(int64_t now_ns)
         wp_budget_next_window_ns(&wp_following.budget, now_ns, next_window_cost_ns()));
 }
 
-static void plan_idle_time(void)
+static void plan_idle_time(int64_t clock_ns)
 {
+    timetable.stopped_ns = stopped_ns(clock_ns);
     int64_t until_ns = timetable.next_round_ns;
     if (!wp_path_is_followed())
         until_ns = WP_MIN(until_ns, timetable.next_window_ns);
@@ -196,7 +206,7 @@ void wp_path_attend(wp_call *call, int64_t clock_ns, bool has_returned)
     if (wp_path_is_followed())
         wp_waits_join_window(call);
     flush(now_ns);
-    plan_idle_time();
+    plan_idle_time(clock_ns);
 }
 
 /*
@@ -210,6 +220,10 @@ static void catch_up(int64_t begin_ns)
     if (wp_waits_behind() < (is_exact ? EXACT_LAG_LIMIT : LAG_LIMIT) ||
         spare_ns < CATCH_UP_PATIENCE_NS)
         return;
+    /* Nothing has moved since the last try, so the oldest waits for more than a few hops. */
+    if (timetable.known_waits == wp_waits_known() + 1)
+        return;
+    timetable.known_waits = wp_waits_known() + 1;
     int64_t now_ns = begin_ns;
     for (int64_t heard_ns = begin_ns; wp_waits_behind() && now_ns - begin_ns < spare_ns &&
                                       now_ns - heard_ns < CATCH_UP_PATIENCE_NS;) {
@@ -247,7 +261,7 @@ void wp_follow_wait(wp_call *call)
         check_budget(now_ns);
     hear_of_window(now_ns);
     flush(now_ns);
-    plan_idle_time();
+    plan_idle_time(clock_ns);
 }
 
 int64_t wp_latest_entry_ns(void)

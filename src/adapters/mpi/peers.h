@@ -6,8 +6,13 @@
 #include "base/list.h"
 #include "runtime/mailbox.h"
 
-/* Tags share the first counters, and all else the rest. A prime spreads tags of any stride. */
-enum { WP_TAG_COUNTERS = 61, WP_COUNTERS = 64 };
+enum {
+    WP_TAG_COUNTERS = 61, /* a prime spreads tags of any stride */
+    WP_COLLECTIVE_COUNTER = WP_TAG_COUNTERS,
+    WP_POST_COUNTER,
+    WP_COMPLETE_COUNTER,
+    WP_COUNTERS
+};
 
 typedef struct wp_peer {
     int world_rank;
@@ -16,7 +21,7 @@ typedef struct wp_peer {
 
     /* These count the chains that are due, followed or not: see exchange.h. */
     uint64_t unannounced, announced; /* a bit for each counter */
-    uint32_t sent[WP_COUNTERS], received[WP_COUNTERS];
+    uint64_t sent[WP_COUNTERS], received[WP_COUNTERS];
     uint32_t last_unfollowed[WP_COUNTERS]; /* as the peer has announced */
 
     int64_t window_ns; /* the last in which a chain went either way */

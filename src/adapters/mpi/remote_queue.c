@@ -131,6 +131,8 @@ static void flush_peer(wp_peer *peer)
 
 void wp_remote_flush(void)
 {
+    if (!wp_may_drive_mpi())
+        return;
     int64_t begin_ns = wp_clock_now_ns(&wp_runtime.clock);
     for (wp_peer *peer; (peer = wp_first_queued_peer);) {
         wp_first_queued_peer = peer->next_queued;
@@ -155,7 +157,7 @@ static bool test_incoming(MPI_Status *status)
 bool wp_remote_receive(void (*take)(wp_peer *sender, const wp_mail *mail))
 {
     MPI_Status status;
-    if (!test_incoming(&status))
+    if (!wp_may_drive_mpi() || !test_incoming(&status))
         return false;
     wp_remote_balance--;
     const heading *heard = &remote.incoming.heading;

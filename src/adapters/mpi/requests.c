@@ -8,8 +8,10 @@ static wp_request *free_requests;
 
 static void recycle(wp_request *request)
 {
-    if (request->kind == WP_REQUEST_COLLECTIVE)
+    if (request->kind == WP_REQUEST_COLLECTIVE) {
         free(request->route);
+        wp_mpi.open_idups -= request->is_idup;
+    }
     wp_request_drop_chain(request);
     wp_comm_release(request->comm);
     request->next_free = free_requests;
@@ -83,7 +85,7 @@ static wp_fate inquire(wp_receive *receive, wp_envelope *envelope)
     const wp_request *request = WP_CONTAINER_OF(receive, wp_request, receive);
     MPI_Status status;
     int done = 0, cancelled = 0;
-    if (request->claimed ||
+    if (request->claimed || !wp_may_drive_mpi() ||
         PMPI_Request_get_status(request->handle, &done, &status) != MPI_SUCCESS || !done)
         return WP_FATE_UNKNOWN;
     if (request->cancelling && PMPI_Test_cancelled(&status, &cancelled) == MPI_SUCCESS && cancelled)

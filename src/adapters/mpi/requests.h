@@ -41,7 +41,7 @@ typedef struct wp_request {
         };
         struct {
             struct wp_route *route; /* of a persistent one */
-            bool is_lenient, hears;
+            bool is_lenient, hears, is_idup;
         };
         struct {
             int64_t partitions, ready;

@@ -3,6 +3,7 @@
 #include "adapters/mpi/following.h"
 #include "adapters/mpi/groups.h"
 #include "adapters/mpi/waits.h"
+#include "runtime/regions.h"
 
 /* One chain that never comes holds up many others, which are not to be given up with it. */
 enum { CAREFUL_ROUNDS = 8 };
@@ -58,10 +59,13 @@ void wp_settle_chains(void)
     {
         WP_LOCKED;
         wp_following_stop();
+        /* The ranks must hear each other now, whatever the program has left open. */
+        wp_mpi.open_idups = 0;
     }
     bool estimates = give_up_missing_chains();
     WP_LOCKED;
     wp_exchange_drop(INT64_MAX);
     wp_waits_conclude(estimates);
+    wp_regions_settle();
     wp_remote_finish();
 }

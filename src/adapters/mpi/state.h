@@ -14,6 +14,7 @@ typedef struct {
     _Atomic bool started;  /* the job is an MPI job, and is measured */
     bool chains;           /* the critical path is followed */
     bool has_remote_peers; /* some rank shares no memory with this one */
+    int open_idups;        /* see wp_may_drive_mpi */
     bool events;           /* observers want to see each call */
     bool arrivals;         /* and each message that a request has taken */
     bool threaded;         /* any thread may call MPI */
@@ -46,6 +47,15 @@ WP_INLINE void wp_unlock(const bool *locked)
 
 /* Holds the lock to the end of the block. */
 #define WP_LOCKED __attribute__((cleanup(wp_unlock), unused)) const bool locked = wp_lock()
+
+/*
+ * Whether wattpath may make calls in which MPI makes progress. Open MPI numbers the steps of
+ * MPI_Comm_idup as it comes to them, and hangs if that is earlier on some ranks. Needs the lock.
+ */
+WP_INLINE bool wp_may_drive_mpi(void)
+{
+    return wp_mpi.open_idups <= 0;
+}
 
 /* A handle is a pointer in one MPI and an integer in another. */
 #define WP_HANDLE_KEY(handle) ((uint64_t)(uintptr_t)(handle))

@@ -32,7 +32,9 @@ typedef struct wp_thread_waits {
 static struct {
     int64_t begin_ns, end_ns, pause_ns; /* of the last window */
     int64_t followed_ns;                /* in those before */
-    int64_t behind;
+    int64_t behind, known;
+    /* Of all threads' waits: their sum, and what is left of it without their overlaps. */
+    int64_t waited_ns, covered_ns, last_wait_ns;
 } windows;
 
 static WP_COLD thread_waits *open_waits(wp_thread *thread)
@@ -67,6 +69,13 @@ WP_INLINE int end_wait(thread_waits *waits, const wp_call *call, int64_t end_ns,
     return stratum;
 }
 
+WP_INLINE void skip(wp_thread *thread, int stratum, int64_t time_ns)
+{
+    wp_chain_gain guess = wp_wait_sample_skip(&thread->waits->sample, stratum, time_ns);
+    WP_BUMP(thread->estimated_useful_ns, (int64_t)guess.useful_ns);
+    WP_BUMP(thread->estimated_outside_openmp_ns, (int64_t)guess.outside_openmp_ns);
+}
+
 void wp_skip_wait(const wp_call *call, int64_t end_ns)
 {
     WP_LOCKED;
@@ -75,9 +84,12 @@ void wp_skip_wait(const wp_call *call, int64_t end_ns)
         return;
     int64_t time_ns;
     int stratum = end_wait(waits, call, end_ns, &time_ns);
-    wp_chain_gain guess = wp_wait_sample_skip(&waits->sample, stratum, time_ns);
-    WP_BUMP(call->thread->estimated_useful_ns, (int64_t)guess.useful_ns);
-    WP_BUMP(call->thread->estimated_outside_openmp_ns, (int64_t)guess.outside_openmp_ns);
+    skip(call->thread, stratum, time_ns);
+    if (wp_mpi.threaded) {
+        windows.waited_ns += time_ns;
+        windows.covered_ns += WP_MIN(time_ns, WP_MAX(end_ns - windows.last_wait_ns, 0));
+        windows.last_wait_ns = WP_MAX(windows.last_wait_ns, end_ns);
+    }
 }
 
 static void weigh_window(thread_waits *waits)
@@ -143,18 +155,15 @@ typedef struct {
     int64_t useful_ns, outside_openmp_ns; /* its chains, had it never waited for another rank */
     int64_t time_ns, followed_ns, end_ns;
     int stratum;
-    bool counts, is_sample;
+    bool counts, is_early, is_sample;
 } followed_wait;
 
-static void skip_after_all(const followed_wait *wait, int64_t time_ns, wp_chain_gain gained)
+static void disown(wp_thread *thread, wp_chain_gain gained)
 {
-    thread_waits *waits = wait->thread->waits;
-    wp_chain_gain guess = wp_wait_sample_skip(&waits->sample, wait->stratum, time_ns);
-    waits->unusable.useful_ns += gained.useful_ns;
-    waits->unusable.outside_openmp_ns += gained.outside_openmp_ns;
-    WP_BUMP(wait->thread->estimated_useful_ns, (int64_t)(guess.useful_ns - gained.useful_ns));
-    WP_BUMP(wait->thread->estimated_outside_openmp_ns,
-            (int64_t)(guess.outside_openmp_ns - gained.outside_openmp_ns));
+    thread->waits->unusable.useful_ns += gained.useful_ns;
+    thread->waits->unusable.outside_openmp_ns += gained.outside_openmp_ns;
+    WP_BUMP(thread->estimated_useful_ns, -(int64_t)gained.useful_ns);
+    WP_BUMP(thread->estimated_outside_openmp_ns, -(int64_t)gained.outside_openmp_ns);
 }
 
 static void count_wait(const wp_deferred *known, const void *data)
@@ -162,6 +171,7 @@ static void count_wait(const wp_deferred *known, const void *data)
     const followed_wait *wait = data;
     thread_waits *waits = wait->thread->waits;
     windows.behind--;
+    windows.known++;
     wp_chain_gain lead = {(double)(known->chain.useful_ns - wait->useful_ns),
                           (double)(known->chain.outside_openmp_ns - wait->outside_openmp_ns)};
     wp_chain_gain gain = {lead.useful_ns - waits->lead.useful_ns,
@@ -169,22 +179,27 @@ static void count_wait(const wp_deferred *known, const void *data)
     waits->lead = lead;
     if (known->marks & WP_CHAIN_DROPPED)
         windows.end_ns = WP_MIN(windows.end_ns, wait->end_ns - wait->followed_ns);
-    if (!wait->counts)
+    if (!wait->counts) {
+        /* In a later window, this comes from how the window began and not from any work. */
+        if (wp_following.window_ns)
+            disown(wait->thread, gain);
         return;
+    }
     if (!wait->is_sample || (known->marks & (WP_CHAIN_PARTIAL | WP_CHAIN_DROPPED))) {
-        skip_after_all(wait, wait->time_ns, gain);
+        disown(wait->thread, gain);
+        skip(wait->thread, wait->stratum, wait->time_ns);
         return;
     }
     waits->end_ns = wait->end_ns;
-    if (wait->followed_ns == wait->time_ns) {
-        wp_wait_sample_add(&waits->sample, wait->stratum, wait->time_ns, gain);
-        return;
+    bool is_whole = wait->followed_ns == wait->time_ns;
+    if (!is_whole) {
+        /* The end of a wait is not like the rest of it. But the window's start fell at random. */
+        bool was_gaining = gain.useful_ns > 0 && (known->chain.reference & WP_BEGAN_USEFUL);
+        gain.useful_ns = was_gaining ? (double)wait->followed_ns : 0;
     }
-    /* The end of a wait is not like the rest of it. But the window's start fell at random. */
-    bool was_gaining = gain.useful_ns > 0 && (known->chain.reference & WP_BEGAN_USEFUL);
-    gain.useful_ns = was_gaining ? (double)wait->followed_ns : 0;
-    wp_wait_sample_add(&waits->sample, wait->stratum, wait->followed_ns, gain);
-    skip_after_all(wait, wait->time_ns - wait->followed_ns, (wp_chain_gain){0});
+    wp_wait_sample_add(&waits->sample, wait->stratum, wait->followed_ns, gain, wait->is_early);
+    if (!is_whole)
+        skip(wait->thread, wait->stratum, wait->time_ns - wait->followed_ns);
 }
 
 void wp_waits_add(wp_call *call, int64_t end_ns)
@@ -206,9 +221,9 @@ void wp_waits_add(wp_call *call, int64_t end_ns)
     wait.stratum = end_wait(waits, call, end_ns, &wait.time_ns);
     wait.followed_ns = WP_MIN(wait.time_ns, WP_MAX(waits->in_mpi_ns - waits->joined_in_mpi_ns, 0));
     waits->waits_in_window += waits->waits_in_window <= WARM_UP_WAITS;
-    wait.is_sample = !wp_following.window_ns ||
-                     (waits->waits_in_window > WARM_UP_WAITS && wait.followed_ns == wait.time_ns) ||
-                     wait.followed_ns >= LONG_WAIT_NS;
+    wait.is_early = wp_following.window_ns &&
+                    (waits->waits_in_window <= WARM_UP_WAITS || wait.followed_ns < wait.time_ns);
+    wait.is_sample = !wait.is_early || wait.followed_ns >= LONG_WAIT_NS;
     windows.behind++;
     WP_WHEN_KNOWN(&merged, count_wait, &wait);
 }
@@ -216,6 +231,11 @@ void wp_waits_add(wp_call *call, int64_t end_ns)
 int64_t wp_waits_behind(void)
 {
     return windows.behind;
+}
+
+int64_t wp_waits_known(void)
+{
+    return windows.known;
 }
 
 /* Returns the uncertainty. */
@@ -231,17 +251,45 @@ static double estimate(wp_thread *thread)
     return skipped.uncertainty_ns;
 }
 
+/*
+ * What one thread is estimated to have gained would have passed to others through OpenMP, or not.
+ * Threads whose waits never overlap are taken to add up. Returns the uncertainty of that.
+ */
+static double add_other_threads(int64_t sum_ns, int64_t now_ns)
+{
+    wp_thread *longest = NULL;
+    int64_t longest_ns = 0;
+    for (wp_thread *thread = wp_follow(wp_runtime.segment, &wp_runtime.ledger->first_thread);
+         thread; thread = wp_follow(wp_runtime.segment, &thread->next)) {
+        int64_t chain_ns =
+            wp_thread_chain(thread, now_ns).useful_ns + WP_PEEK(thread->estimated_useful_ns);
+        if (chain_ns > longest_ns) {
+            longest = thread;
+            longest_ns = chain_ns;
+        }
+    }
+    if (!longest || !windows.waited_ns)
+        return 0;
+    double in_turn_ns = (double)sum_ns * (double)windows.covered_ns / (double)windows.waited_ns;
+    double added_ns = WP_MAX(in_turn_ns - (double)WP_PEEK(longest->estimated_useful_ns), 0);
+    WP_BUMP(longest->estimated_useful_ns, (int64_t)added_ns);
+    return added_ns;
+}
+
 void wp_waits_conclude(bool estimates)
 {
     wp_ledger *ledger = wp_runtime.ledger;
-    int64_t now_ns = wp_now_ns();
+    int64_t now_ns = wp_now_ns(), sum_ns = 0;
     double uncertainty_ns = 0;
     for (wp_thread *thread = wp_follow(wp_runtime.segment, &ledger->first_thread); thread;
          thread = wp_follow(wp_runtime.segment, &thread->next)) {
         wp_waits_take_known(thread, now_ns);
         double own_ns = estimates && thread->waits ? estimate(thread) : 0;
         uncertainty_ns = WP_MAX(uncertainty_ns, own_ns);
+        sum_ns += WP_PEEK(thread->estimated_useful_ns);
     }
+    if (estimates)
+        uncertainty_ns += add_other_threads(sum_ns, now_ns);
     WP_POKE(ledger->followed_ns,
             windows.followed_ns + WP_MAX(windows.end_ns - windows.begin_ns, 0));
     WP_POKE(ledger->uncertainty_ns, (int64_t)uncertainty_ns);

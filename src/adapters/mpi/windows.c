@@ -146,8 +146,8 @@ static void list_partners(partner_list *list, MPI_Group group)
 
 static wp_channel channel_of(const window *open, signal_kind kind)
 {
-    /* A rank's posts and completions may cross those of its partner, so they are counted apart. */
-    return wp_channel_in(open->members->id + ((uint64_t)kind << 40), key_of(open, kind, 0));
+    return (wp_channel){key_of(open, kind, 0),
+                        kind == POSTED ? WP_POST_COUNTER : WP_COMPLETE_COUNTER};
 }
 
 static void tell(const wp_call *call, const window *open, const partner_list *list,

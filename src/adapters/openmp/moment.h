@@ -14,8 +14,15 @@ typedef struct {
     wp_chain chain;
 } wp_moment;
 
+WP_INLINE void wp_moment_share_step(wp_step_id step)
+{
+    if (WP_UNLIKELY(step) && step != WP_PEEK(wp_last_shared_step))
+        wp_step_share(step);
+}
+
 WP_INLINE wp_moment wp_moment_of(const wp_thread *thread, int64_t now_ns)
 {
+    wp_moment_share_step(thread->step);
     return (wp_moment){wp_stopwatch_read(&thread->useful, now_ns) + WP_PEEK(thread->rank_lead_ns),
                        wp_runtime.generation, thread->step, wp_thread_chain(thread, now_ns)};
 }
@@ -49,13 +56,19 @@ WP_INLINE void wp_moment_merge(wp_moment *moment, const wp_moment *other)
     }
 }
 
+/* Gives it with what its step has brought, which is 0 then; or as it is, while that still waits. */
+WP_COLD wp_moment wp_moment_settled(wp_moment moment);
+
 /* Whether to wait for `other` would add nothing to what has come after `moment`. */
 WP_INLINE bool wp_moment_covers(const wp_moment *moment, const wp_moment *other)
 {
-    return other->generation != moment->generation ||
-           (other->chain.useful_ns <= moment->chain.useful_ns &&
-            other->chain.outside_openmp_ns <= moment->chain.outside_openmp_ns &&
-            other->rank_chain_ns <= moment->rank_chain_ns);
+    if (other->generation != moment->generation)
+        return true;
+    bool is_alike = !other->step || other->step == moment->step;
+    const wp_moment known = WP_LIKELY(is_alike) ? *other : wp_moment_settled(*other);
+    return (is_alike || !known.step) && known.chain.useful_ns <= moment->chain.useful_ns &&
+           known.chain.outside_openmp_ns <= moment->chain.outside_openmp_ns &&
+           known.rank_chain_ns <= moment->rank_chain_ns;
 }
 
 WP_COLD void wp_moment_await_step(const wp_moment *moment, wp_thread *thread, int64_t now_ns);
