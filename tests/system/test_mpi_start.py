@@ -194,3 +194,32 @@ def test_ranks_that_take_different_ways_to_the_same_meeting(first, second):
 @pytest.mark.parametrize("other", ["open init all finalize close", "init open all close finalize"])
 def test_ranks_that_meet_in_different_calls(other):
     assert_one_warning(differing("open all init finalize close", other), "in the same order")
+
+
+def test_a_session_opens_while_another_thread_is_in_init():
+    steps = "open-during-init world finalize close"
+    assert_measured(launch(MPICH, with_tool_on(MPICH, "ww", steps)), 2)
+
+
+def test_the_variables_of_an_enclosing_launch_do_not_name_the_rank():
+    outer = ["env", "OMPI_COMM_WORLD_RANK=0", "OMPI_COMM_WORLD_SIZE=2", "WATTPATH_ALL_RANKS=yes"]
+    assert_measured(launch(MPICH, with_tool_on(MPICH, "ww"), around=outer), 2)
+
+
+def need_open_mpi_5():
+    if OPENMPI.run(1, *program(OPENMPI, "open close"), status=None).returncode:
+        pytest.skip("Open MPI before 5 has no sessions, and runs one program in a launch")
+
+
+@pytest.mark.parametrize("patterns, warnings", [("ww ww", 0), ("ww w-", 1), ("w- -w", 2)])
+def test_programs_that_follow_each_other_in_one_launch(patterns, warnings):
+    need_open_mpi_5()
+    scripts = ["set -e"] * 2
+    for turn, pattern in enumerate(patterns.split()):
+        for rank, mark in enumerate(pattern):
+            prefix = [WATTPATH, "run", "-q", "-o", f"out{turn}"] if mark == "w" else []
+            scripts[rank] += "; " + shlex.join(map(str, [*prefix, *program(OPENMPI)]))
+    first, second = (["sh", "-c", script] for script in scripts)
+    process = OPENMPI.run(1, *first, ":", "-n", 1, *second, timeout=PATIENCE_S)
+    assert process.stdout.count("right") == 4
+    assert process.stderr.count(UNMEASURED) == warnings

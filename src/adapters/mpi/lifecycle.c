@@ -88,6 +88,8 @@ int wp_wrap_MPI_Init_thread(int *count, char ***arguments, int required, int *pr
 int wp_wrap_MPI_Finalize(void)
 {
     answer_binding();
+    if (is_initialized)
+        wp_use_will_end();
     int error = WP_NEXT(MPI_Finalize)();
     /* While a session is open, MPICH goes on running and has not deleted the attribute. */
     if (wp_sessions_are_open()) {

@@ -26,7 +26,7 @@ static const char *const keys[] = {
 /* A rank uses one store only, so that two ranks either see each other or both do not. */
 static struct {
     bool announced[WP_COUNT_OF(keys)];
-    bool has_begun, uses_spare_key;
+    bool has_begun, has_withdrawn, uses_spare_key;
     _Atomic(const wp_store *) store;
 } own;
 
@@ -142,4 +142,8 @@ wp_presence wp_presence_of(int rank)
 void wp_presence_withdraw(void)
 {
     wp_node_store_clear();
+    for (size_t i = 0; i < WP_COUNT_OF(keys); i++)
+        if (own.announced[i] && !own.has_withdrawn && own.store == &wp_pmix_store)
+            wp_pmix_store_remove(keys[i]);
+    own.has_withdrawn = true;
 }

@@ -22,7 +22,7 @@ typedef enum { WP_SEES_NOBODY, WP_SEES_NODE, WP_SEES_JOB } wp_sight;
  */
 void wp_presence_announce(wp_presence presence);
 
-/* After that first call. */
+/* After that first call, and any that other threads have begun meanwhile. */
 void wp_presence_mpi_started(void);
 
 /* The rest is for after the meeting. This tells whose announcements the calling rank can see. */
@@ -30,5 +30,8 @@ wp_sight wp_presence_sight(int own_rank);
 
 wp_presence wp_presence_of(int rank);
 
-/* Once no rank will look any more. */
+/*
+ * Once no rank's answer depends on it, and while MPI runs. The launcher's store outlives the
+ * program, and the rank's next program may have no wattpath.
+ */
 void wp_presence_withdraw(void);

@@ -96,6 +96,7 @@ int wp_wrap_MPI_Session_finalize(MPI_Session *session)
     if (!session || *session == MPI_SESSION_NULL)
         return WP_NEXT(MPI_Session_finalize)(session);
     sessions.open--;
+    wp_use_will_end();
     if (wp_use_end() && !wp_ranks_have_met())
         warn_of_no_meeting();
     wp_sessions_release();

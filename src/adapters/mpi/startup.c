@@ -72,11 +72,14 @@ static void meet(const wp_opening *call)
 void wp_opening_end(const wp_opening *call, int error)
 {
     pthread_mutex_lock(&startup.lock);
-    wp_presence_mpi_started();
     startup.open_calls--;
     startup.racing_calls -= may_race(call);
-    if (error == MPI_SUCCESS && !startup.have_met && call->meeting != WP_MEETS_UNKNOWN &&
-        call->meeting == startup.meeting)
+    bool meets = error == MPI_SUCCESS && !startup.have_met && call->meeting != WP_MEETS_UNKNOWN &&
+                 call->meeting == startup.meeting;
+    /* Until the ranks have met, another thread's open call may be waiting for the launcher. */
+    if (meets || !startup.open_calls)
+        wp_presence_mpi_started();
+    if (meets)
         meet(call);
     pthread_mutex_unlock(&startup.lock);
 }
@@ -89,6 +92,15 @@ bool wp_opening_is_shared(const wp_opening *call)
 bool wp_ranks_have_met(void)
 {
     return startup.have_met;
+}
+
+void wp_use_will_end(void)
+{
+    pthread_mutex_lock(&startup.lock);
+    /* In an unmeasured job others may still look, but they miss a rank in any case. */
+    if (startup.have_met && startup.users == 1)
+        wp_presence_withdraw();
+    pthread_mutex_unlock(&startup.lock);
 }
 
 void wp_use_begin(void)

@@ -30,3 +30,6 @@ bool wp_ranks_have_met(void);
 void wp_use_begin(void);
 bool wp_use_end(void);
 bool wp_is_in_use(void);
+
+/* Before the program's call that ends a use, while the launcher can still be reached. */
+void wp_use_will_end(void);

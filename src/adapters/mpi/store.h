@@ -24,3 +24,6 @@ extern const wp_store wp_node_store;
 
 /* Takes this rank's keys out of wp_node_store. */
 void wp_node_store_clear(void);
+
+/* Takes one of this rank's keys out of wp_pmix_store. */
+void wp_pmix_store_remove(const char *key);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -38,11 +39,19 @@ static void learn_job(const char *request, const char *field)
     wp_copy_text(server.job, WP_MIN(sizeof server.job, strcspn(name, " ;\n") + 1), name);
 }
 
+/* That of the MPI's PMI client. The variables of an enclosing launch may name another. */
+static int own_rank(void)
+{
+    const char *text = getenv("PMI_RANK");
+    int64_t rank;
+    return text && wp_parse_integer(text, &rank) ? (int)rank : wp_launch_from_environment().rank;
+}
+
 void wp_pmi_store_open(int descriptor, int version)
 {
     server.descriptor = descriptor;
     server.version = version;
-    server.rank = wp_launch_from_environment().rank;
+    server.rank = own_rank();
     server.inode = inode_of(descriptor);
     if (version == 1)
         learn_job("cmd=get_my_kvsname", " kvsname=");

@@ -4,11 +4,22 @@
 
 #include <stdlib.h>
 
-static void put(const char *key)
+static void set(const char *key, bool is_present)
 {
-    wp_pmix_value value = {.type = WP_PMIX_BOOL, .flag = true};
+    wp_pmix_value value = {.type = WP_PMIX_BOOL, .flag = is_present};
     if (wp_pmix.functions.put(WP_PMIX_GLOBAL, key, &value) == 0)
         wp_pmix.functions.commit();
+}
+
+static void put(const char *key)
+{
+    set(key, true);
+}
+
+/* PMIx cannot delete a key. */
+void wp_pmix_store_remove(const char *key)
+{
+    set(key, false);
 }
 
 static bool has(int rank, const char *key)
@@ -22,8 +33,9 @@ static bool has(int rank, const char *key)
     wp_pmix_value *value = NULL;
     if (wp_pmix.functions.get(&owner, key, &immediate, 1, &value) != 0)
         return false;
+    bool is_present = value->flag;
     free(value);
-    return true;
+    return is_present;
 }
 
 const wp_store wp_pmix_store = {put, has};

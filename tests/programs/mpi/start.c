@@ -57,6 +57,22 @@ static void open_session(void)
     MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &sessions[opened++]);
 }
 
+static void *open_session_in_thread(void *unused)
+{
+    open_session();
+    return unused;
+}
+
+/* The thread has a start, so its call ends while MPI_Init_thread still needs the launcher. */
+static void open_during_init(void)
+{
+    pthread_t thread;
+    REQUIRE(pthread_create(&thread, NULL, open_session_in_thread, NULL) == 0);
+    usleep(10000);
+    start_mpi(MPI_THREAD_MULTIPLE);
+    pthread_join(thread, NULL);
+}
+
 static void close_oldest_session(void)
 {
     MPI_Session_finalize(&sessions[closed++]);
@@ -121,6 +137,7 @@ static const struct {
     {"settle", settle},
 #ifdef MPI_SESSION_NULL
     {"open", open_session},
+    {"open-during-init", open_during_init},
     {"close", close_oldest_session},
     {"self", use_self},
     {"all", use_all},
