@@ -12,7 +12,8 @@
 /* wattpath serves omp_control_tool itself. */
 static bool is_passed_on(const char *name)
 {
-    return wp_is_mpi_symbol(name + (*name == 'P')) ||
+    return wp_is_mpi_symbol(name + (*name == 'P')) || strcmp(name, "PMIx_Fence") == 0 ||
+           strcmp(name, "PMIx_Fence_nb") == 0 ||
            (wp_is_openmp_symbol(name) && strcmp(name, "omp_control_tool") != 0);
 }
 

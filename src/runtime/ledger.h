@@ -98,7 +98,7 @@ typedef struct {
     int64_t within_rank_ns;
 } wp_rank_chains;
 
-wp_rank_chains wp_ledger_chains(wp_segment *segment, int64_t now_ns);
+WP_EXPORT wp_rank_chains wp_ledger_chains(wp_segment *segment, int64_t now_ns);
 /* The same without what is estimated of them. */
 WP_EXPORT wp_rank_chains wp_ledger_known_chains(wp_segment *segment, int64_t now_ns);
 

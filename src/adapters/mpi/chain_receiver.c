@@ -123,6 +123,8 @@ static void take_announcement(wp_peer *peer, const wp_mail *mail)
 {
     peer->announced |= UINT64_C(1) << mail->counter;
     peer->last_unfollowed[mail->counter] = mail->number;
+    peer->announced_ns = mail->window_ns;
+    wp_ceiling_hear(&wp_following.ceiling, mail->window_ns, mail->chain.useful_ns);
     if (mail->window_ns != wp_following.window_ns)
         return;
     for (wp_link *link = peer->awaited ? pairings.waiting.first : NULL, *next; link; link = next) {
@@ -306,15 +308,27 @@ static void answer_early_mail(void)
     }
 }
 
-void wp_exchange_announce(void)
+void wp_exchange_announce(int64_t estimate_ns)
 {
     answer_early_mail();
-    for (wp_peer *peer = wp_first_peer; peer; peer = peer->next) {
-        wp_announce_counts(peer);
-        /* Nothing else would read what is left from a peer that no later window awaits. */
+    for (wp_peer *peer = wp_first_peer; peer; peer = peer->next)
+        wp_announce_counts(peer, estimate_ns);
+}
+
+void wp_exchange_read_inboxes(void)
+{
+    for (wp_peer *peer = wp_first_peer; peer; peer = peer->next)
         for (wp_mail mail; peer->is_local && wp_mailbox_get(&peer->inbox, &mail);)
             take_mail(peer, &mail);
-    }
+}
+
+bool wp_exchange_has_silent_source(int64_t since_ns)
+{
+    for (const wp_peer *peer = wp_first_peer; peer; peer = peer->next)
+        for (int counter = 0; peer->announced_ns < since_ns && counter < WP_COUNTERS; counter++)
+            if ((uint32_t)peer->received[counter] != peer->last_unfollowed[counter])
+                return true;
+    return false;
 }
 
 int64_t wp_exchange_oldest_claim_ns(void)

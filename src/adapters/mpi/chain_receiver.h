@@ -33,7 +33,13 @@ bool wp_exchange_poll_remote(bool is_thorough);
 void wp_exchange_drop(int64_t window_ns);
 
 /* As a window begins. */
-void wp_exchange_announce(void);
+void wp_exchange_announce(int64_t estimate_ns);
+
+/* Nothing else would read what is left from a local peer that no later window awaits. */
+void wp_exchange_read_inboxes(void);
+
+/* Whether a peer has sent something since it last announced, and that was before this time. */
+bool wp_exchange_has_silent_source(int64_t since_ns);
 
 /* When the oldest claim that still waits was made, by the job's clock; INT64_MAX for none. */
 int64_t wp_exchange_oldest_claim_ns(void);

@@ -41,6 +41,7 @@ void wp_chain_mail(wp_peer *peer, wp_channel channel, uint32_t reply, const wp_d
 wp_reply wp_reply_ask(void)
 {
     static uint32_t last_number;
+    wp_following.ceiling.is_unknown = true;
     if (!wp_path_is_followed())
         return (wp_reply){0};
     last_number += last_number == UINT32_MAX ? 2 : 1;
@@ -56,9 +57,11 @@ void wp_reply_send(wp_peer *peer, const wp_mail *mail, const wp_deferred *posted
     WP_WHEN_KNOWN(posted, send_known, &to);
 }
 
-void wp_announce_counts(wp_peer *peer)
+void wp_announce_counts(wp_peer *peer, int64_t estimate_ns)
 {
-    wp_mail mail = {.window_ns = wp_following.window_ns, .is_announcement = true};
+    wp_mail mail = {.window_ns = wp_following.window_ns,
+                    .is_announcement = true,
+                    .chain.useful_ns = estimate_ns};
     if (peer->unannounced)
         wp_chain_charge(peer);
     for (; peer->unannounced; peer->unannounced &= peer->unannounced - 1) {

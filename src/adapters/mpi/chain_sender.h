@@ -20,5 +20,5 @@ wp_reply wp_reply_ask(void);
 /* Replies to the mail of a synchronous send, and does nothing for any other. */
 void wp_reply_send(wp_peer *peer, const wp_mail *mail, const wp_deferred *posted);
 
-/* As a window begins: tells the peer those counts that have moved. */
-void wp_announce_counts(wp_peer *peer);
+/* As a window begins: tells the peer those counts that have moved, and the rank's estimate. */
+void wp_announce_counts(wp_peer *peer, int64_t estimate_ns);

@@ -128,8 +128,20 @@ static void anchor_chains(const wp_call *call, int64_t now_ns)
     wp_following.outside_openmp_offset_ns = now_ns - longest.outside_openmp_ns;
 }
 
+static wp_chain_lengths chain_at_window_start(void)
+{
+    int64_t measured_ns = wp_now_ns();
+    wp_rank_chains known = wp_ledger_known_chains(wp_runtime.segment, measured_ns);
+    int64_t start_ns = wp_following.window_ns - wp_following.useful_offset_ns;
+    int64_t since_ns = known.longest.useful_ns - start_ns;
+    return (wp_chain_lengths){known.within_rank_ns - since_ns, start_ns,
+                              wp_ledger_chains(wp_runtime.segment, measured_ns).longest.useful_ns -
+                                  since_ns};
+}
+
 static void begin_window(const wp_call *call, int64_t now_ns)
 {
+    wp_exchange_read_inboxes();
     wp_exchange_drop(timetable.next_window_ns);
     wp_waits_take_known(call->thread, call->begin_ns);
     wp_waits_begin_window(timetable.next_window_ns);
@@ -137,7 +149,8 @@ static void begin_window(const wp_call *call, int64_t now_ns)
     anchor_chains(call, now_ns);
     wp_path_spend(WINDOW_COST_NS);
     WP_POKE(wp_following.is_followed, true);
-    wp_exchange_announce();
+    wp_exchange_announce(wp_ceiling_begin_window(&wp_following.ceiling, wp_following.window_ns,
+                                                 chain_at_window_start()));
     timetable.next_flush_ns = 0;
     /* What it awaits stays back too. */
     timetable.poll_gap_ns = FLUSH_GAP_NS / 2;

@@ -41,8 +41,15 @@ static MPI_Comm copy_world(bool *threaded)
     int level = MPI_THREAD_MULTIPLE;
     PMPI_Query_thread(&level);
     *threaded = level >= MPI_THREAD_SERIALIZED || wp_is_in_use();
+    /*
+     * MPI_Comm_dup would use up some of Open MPI's tags on MPI_COMM_WORLD. That changes whether a
+     * later MPI_Dist_graph_create meets a tag of its own, and hangs.
+     */
     MPI_Comm world;
-    PMPI_Comm_dup(MPI_COMM_WORLD, &world);
+    MPI_Group everyone;
+    PMPI_Comm_group(MPI_COMM_WORLD, &everyone);
+    PMPI_Comm_create_group(MPI_COMM_WORLD, everyone, 0, &world);
+    PMPI_Group_free(&everyone);
     return world;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "adapters/mpi/job_clock.h"
+#include "model/ceiling.h"
 #include "runtime/budget.h"
 #include "runtime/deferred.h"
 
@@ -20,6 +21,7 @@ typedef struct {
      */
     int64_t useful_offset_ns, outside_openmp_offset_ns;
     wp_budget budget;
+    wp_ceiling ceiling;
 } wp_following_state;
 
 extern wp_following_state wp_following;

@@ -24,8 +24,9 @@ typedef struct wp_peer {
     uint64_t sent[WP_COUNTERS], received[WP_COUNTERS];
     uint32_t last_unfollowed[WP_COUNTERS]; /* as the peer has announced */
 
-    int64_t window_ns; /* the last in which a chain went either way */
-    int awaited;       /* chains from it that steps are waiting for */
+    int64_t window_ns;    /* the last in which a chain went either way */
+    int64_t announced_ns; /* the last in which it has announced its counts */
+    int awaited;          /* chains from it that steps are waiting for */
     wp_link awaited_link;
     wp_mailbox outbox, inbox;
     WP_ARRAY(wp_mail) unsent; /* for one that is not local */

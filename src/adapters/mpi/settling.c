@@ -64,6 +64,7 @@ void wp_settle_chains(void)
     }
     bool estimates = give_up_missing_chains();
     WP_LOCKED;
+    wp_exchange_read_inboxes();
     wp_exchange_drop(INT64_MAX);
     wp_waits_conclude(estimates);
     wp_regions_settle();

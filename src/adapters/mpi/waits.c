@@ -1,5 +1,6 @@
 #include "adapters/mpi/waits.h"
 
+#include "adapters/mpi/chain_receiver.h"
 #include "model/wait_sample.h"
 
 #include <stdlib.h>
@@ -238,8 +239,18 @@ int64_t wp_waits_known(void)
     return windows.known;
 }
 
-/* Returns the uncertainty. */
-static double estimate(wp_thread *thread)
+static wp_thread *next_thread(const wp_thread *thread)
+{
+    return wp_follow(wp_runtime.segment, thread ? &thread->next : &wp_runtime.ledger->first_thread);
+}
+
+static int64_t estimated_chain_ns(const wp_thread *thread, int64_t now_ns)
+{
+    return wp_thread_chain(thread, now_ns).useful_ns + WP_PEEK(thread->estimated_useful_ns);
+}
+
+/* This and the next two improve the first guesses, and return the uncertainty that they add. */
+static double estimate_thread(wp_thread *thread)
 {
     thread_waits *waits = thread->waits;
     weigh_window(waits);
@@ -253,46 +264,67 @@ static double estimate(wp_thread *thread)
 
 /*
  * What one thread is estimated to have gained would have passed to others through OpenMP, or not.
- * Threads whose waits never overlap are taken to add up. Returns the uncertainty of that.
+ * Threads whose waits never overlap are taken to add up.
  */
-static double add_other_threads(int64_t sum_ns, int64_t now_ns)
+static double add_other_threads(int64_t now_ns)
 {
-    wp_thread *longest = NULL;
-    int64_t longest_ns = 0;
-    for (wp_thread *thread = wp_follow(wp_runtime.segment, &wp_runtime.ledger->first_thread);
-         thread; thread = wp_follow(wp_runtime.segment, &thread->next)) {
-        int64_t chain_ns =
-            wp_thread_chain(thread, now_ns).useful_ns + WP_PEEK(thread->estimated_useful_ns);
-        if (chain_ns > longest_ns) {
+    wp_thread *longest = next_thread(NULL);
+    double sum_ns = 0;
+    for (wp_thread *thread = longest; thread; thread = next_thread(thread)) {
+        sum_ns += (double)WP_PEEK(thread->estimated_useful_ns);
+        if (estimated_chain_ns(thread, now_ns) > estimated_chain_ns(longest, now_ns))
             longest = thread;
-            longest_ns = chain_ns;
-        }
     }
     if (!longest || !windows.waited_ns)
         return 0;
-    double in_turn_ns = (double)sum_ns * (double)windows.covered_ns / (double)windows.waited_ns;
+    double in_turn_ns = sum_ns * (double)windows.covered_ns / (double)windows.waited_ns;
     double added_ns = WP_MAX(in_turn_ns - (double)WP_PEEK(longest->estimated_useful_ns), 0);
     WP_BUMP(longest->estimated_useful_ns, (int64_t)added_ns);
     return added_ns;
 }
 
+static double cut_chains(int64_t most_ns, int64_t now_ns)
+{
+    int64_t largest_cut_ns = 0;
+    for (wp_thread *thread = next_thread(NULL); thread; thread = next_thread(thread)) {
+        int64_t cut_ns = WP_MAX(estimated_chain_ns(thread, now_ns) - most_ns, 0);
+        WP_BUMP(thread->estimated_useful_ns, -cut_ns);
+        largest_cut_ns = WP_MAX(largest_cut_ns, cut_ns);
+    }
+    return (double)largest_cut_ns;
+}
+
+/* It is right but for what happens between windows, unless a rank has not told its chain lately. */
+static double doubt_of_ceiling(void)
+{
+    int64_t window_ns = wp_following.ceiling.window_ns;
+    return wp_exchange_has_silent_source(window_ns - window_ns / 10) ? 1 : 0.2;
+}
+
+static double estimate_rank(int64_t now_ns)
+{
+    int64_t guessed_ns = wp_ledger_chains(wp_runtime.segment, now_ns).longest.useful_ns;
+    int64_t excess_ns = wp_ceiling_excess_ns(&wp_following.ceiling);
+    double uncertainty_ns = 0;
+    for (wp_thread *thread = next_thread(NULL); thread; thread = next_thread(thread)) {
+        double own_ns = thread->waits ? estimate_thread(thread) : 0;
+        uncertainty_ns = WP_MAX(uncertainty_ns, own_ns);
+    }
+    uncertainty_ns += add_other_threads(now_ns);
+    if (excess_ns)
+        uncertainty_ns += cut_chains(guessed_ns - excess_ns, now_ns) * doubt_of_ceiling();
+    return uncertainty_ns;
+}
+
 void wp_waits_conclude(bool estimates)
 {
     wp_ledger *ledger = wp_runtime.ledger;
-    int64_t now_ns = wp_now_ns(), sum_ns = 0;
-    double uncertainty_ns = 0;
-    for (wp_thread *thread = wp_follow(wp_runtime.segment, &ledger->first_thread); thread;
-         thread = wp_follow(wp_runtime.segment, &thread->next)) {
+    int64_t now_ns = wp_now_ns();
+    for (wp_thread *thread = next_thread(NULL); thread; thread = next_thread(thread))
         wp_waits_take_known(thread, now_ns);
-        double own_ns = estimates && thread->waits ? estimate(thread) : 0;
-        uncertainty_ns = WP_MAX(uncertainty_ns, own_ns);
-        sum_ns += WP_PEEK(thread->estimated_useful_ns);
-    }
-    if (estimates)
-        uncertainty_ns += add_other_threads(sum_ns, now_ns);
+    WP_POKE(ledger->uncertainty_ns, estimates ? (int64_t)estimate_rank(now_ns) : 0);
     WP_POKE(ledger->followed_ns,
             windows.followed_ns + WP_MAX(windows.end_ns - windows.begin_ns, 0));
-    WP_POKE(ledger->uncertainty_ns, (int64_t)uncertainty_ns);
     atomic_fetch_add(&ledger->missed_clocks, (int64_t)WP_PEEK(wp_steps_lost));
     atomic_store(&ledger->estimates, estimates);
 }

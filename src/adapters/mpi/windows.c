@@ -276,6 +276,7 @@ void wp_window_locked(wp_call *call, MPI_Win handle, int target, bool exclusive)
         return;
     }
     wp_call_has_waited(call);
+    wp_following.ceiling.is_unknown = true;
     await_release(call, open, EXCLUSIVE_LOCK, target);
     if (exclusive) {
         await_release(call, open, SHARED_LOCK, target);
