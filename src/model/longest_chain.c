@@ -3,6 +3,7 @@
 #include "base/compiler.h"
 
 #include <math.h>
+#include <stdbool.h>
 
 int64_t wp_longest_exact_chain_ns(const wp_chain_estimate *ranks, size_t count, int64_t least_ns)
 {
@@ -20,6 +21,11 @@ static int64_t best_lower_bound_ns(const wp_chain_estimate *ranks, size_t count)
     return bound_ns;
 }
 
+static bool may_be_longest(const wp_chain_estimate *rank, int64_t bound_ns)
+{
+    return rank->uncertainty_ns && rank->uncertainty_ns >= bound_ns - rank->length_ns;
+}
+
 static int64_t whole_ns(double time_ns)
 {
     return time_ns < 0x1p63 ? llround(time_ns) : INT64_MAX;
@@ -32,9 +38,14 @@ static int64_t whole_ns(double time_ns)
 static wp_chain_estimate weighted_mean(const wp_chain_estimate *ranks, size_t count,
                                        int64_t bound_ns)
 {
+    int64_t least_ns = INT64_MAX;
+    for (const wp_chain_estimate *rank = ranks; rank < ranks + count; rank++)
+        if (may_be_longest(rank, bound_ns))
+            least_ns = WP_MIN(least_ns, rank->uncertainty_ns);
     double weights = 0, length_ns = 0, uncertainty_ns = 0;
     for (const wp_chain_estimate *rank = ranks; rank < ranks + count; rank++) {
-        if (!rank->uncertainty_ns || rank->uncertainty_ns < bound_ns - rank->length_ns)
+        /* A much wider interval is a guess, and would only spoil the others. */
+        if (!may_be_longest(rank, bound_ns) || rank->uncertainty_ns / 2 > least_ns)
             continue;
         double weight = 1 / ((double)rank->uncertainty_ns * (double)rank->uncertainty_ns);
         weights += weight;
@@ -54,10 +65,14 @@ wp_chain_interval wp_longest_chain(const wp_chain_estimate *ranks, size_t count,
     wp_chain_estimate mean = weighted_mean(ranks, count, bound_ns);
     int64_t length_ns = WP_MAX(mean.length_ns, bound_ns);
     length_ns = WP_MIN(WP_MAX(length_ns, least_ns), most_ns);
+    /* The surest rank need not be the one with the longest chain. */
+    int64_t above_ns = mean.uncertainty_ns;
+    for (size_t i = 0; i < count; i++)
+        above_ns = WP_MAX(above_ns, ranks[i].length_ns - length_ns);
     /* Around the clamped length, so that an estimate that was far out does not end as certain. */
     return (wp_chain_interval){length_ns,
                                length_ns - WP_MIN(mean.uncertainty_ns, length_ns - least_ns),
-                               length_ns + WP_MIN(mean.uncertainty_ns, most_ns - length_ns)};
+                               length_ns + WP_MIN(above_ns, most_ns - length_ns)};
 }
 
 int64_t wp_chain_uncertainty_ns(const wp_chain_interval *interval)

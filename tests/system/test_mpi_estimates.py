@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from harness import MPICH, OPENMPI
 from mpi_jobs import profile
+from openmp_builds import PASSIVE, build_hybrid
 from paper import TOLERANCE
 from timing import comparing_times
 
@@ -64,8 +65,8 @@ def check_factors(measured, tolerance):
         assert factors == pytest.approx(expected, abs=tolerance)
 
 
-def check_estimate(mpi, nodes, pattern):
-    summary, measured = play(mpi, nodes, pattern, seconds=2)
+def check_estimate(mpi, nodes, pattern, seconds=2):
+    summary, measured = play(mpi, nodes, pattern, seconds)
     is_dense = read_ranks()[0].stretches > DENSE_CALLS[nodes]
     with comparing_times():
         assert is_dense, "the machine has stalled for most of the run"
@@ -90,8 +91,56 @@ def test_serial_and_parallel_phases_at_any_rhythm(nodes, pattern):
     check_estimate(OPENMPI, nodes, pattern)
 
 
+@pytest.mark.parametrize("nodes, seconds", [("aa", 2), ("ab", 8)])
+def test_a_stream_that_goes_one_way(nodes, seconds):
+    """The estimate is too long by the work for the messages that TCP holds, some 50 ms."""
+    check_estimate(OPENMPI, nodes, "stream", seconds)
+
+
 def test_estimates_under_mpich():
     check_estimate(MPICH, "aa", "halo")
+
+
+def test_messages_that_cannot_be_paired_widen_the_interval():
+    _, measured = play(OPENMPI, "ab", "straggler", seconds=1)
+    model, path_s = measured["model"], max(rank.chain_s for rank in read_ranks())
+    assert model["followed_share"] < 1
+    error_s = abs(model["critical_path_seconds"] - path_s)
+    with comparing_times():
+        assert error_s <= model["critical_path_uncertainty_seconds"]
+
+
+def play_scene(nodes, scene):
+    program = build_hybrid(OPENMPI, "gcc", "mpi/dense_scenes.c")
+    process, measured = profile(OPENMPI, nodes, program, scene, env=PASSIVE)
+    assert measured["model"]["missed_clocks"] == 0
+    return process.stdout, measured
+
+
+def test_a_dense_phase_that_is_not_measured_adds_nothing():
+    _, measured = play_scene("aa", "stopped")
+    assert measured["model"]["followed_share"] < 1
+    useful_s = sum(rank["useful_seconds"] for rank in measured["ranks"])
+    assert measured["model"]["critical_path_seconds"] <= useful_s + 0.001
+    with comparing_times():
+        assert measured["efficiency"]["time"]["serialisation"] > 1 - TOLERANCE
+
+
+@pytest.mark.parametrize("scene", ["one_thread", "two_threads"])
+def test_a_relay_is_all_on_the_path_whichever_thread_runs_it(scene):
+    _, measured = play_scene("aa", scene)
+    assert measured["model"]["followed_share"] < 1
+    useful_s = sum(rank["useful_seconds"] for rank in measured["ranks"])
+    with comparing_times():
+        assert measured["model"]["critical_path_seconds"] == pytest.approx(useful_s, rel=0.04)
+
+
+def test_each_region_gets_its_own_estimate():
+    _, measured = play_scene("aa", "regions")
+    assert measured["model"]["followed_share"] < 1
+    found = {r["name"]: r["efficiency"]["time"]["serialisation"] for r in measured["regions"]}
+    with comparing_times():
+        assert found == pytest.approx({"relay": 0.5, "together": 1}, abs=0.04)
 
 
 @layouts

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from harness import MPICH, OPENMPI
 from mpi_jobs import YIELDING, profile
+from openmp_builds import PASSIVE, build_hybrid
 from random_program import Program
 from watcher import Seen, watched
 
@@ -114,3 +115,36 @@ def test_windows_and_files_use_up_no_more_communicators():
     assert plain[0] > plain[1] > plain[2]
     at_start, with_windows, with_files = (a - b for a, b in zip(plain, measured))
     assert at_start == with_windows == with_files <= 8
+
+
+def run_behind(nodes, scene, options=(), **env):
+    """Gives the KiB by which ten times the work has raised a rank's peak memory, and the model."""
+    program = build_hybrid(OPENMPI, "gcc", "mpi/behind.c")
+    process, measured = profile(OPENMPI, nodes, program, scene, options=options, env=PASSIVE | env)
+    assert measured["model"]["missed_clocks"] == 0
+    peaks = list(map(int, process.stdout.split()))
+    return peaks[1] - peaks[0] if peaks else None, measured["model"]
+
+
+def test_regions_cost_no_memory_while_a_chain_is_late():
+    grown_kib, model = run_behind("aa", "regions", LATE_CHAINS=1)
+    assert grown_kib < 256 and model["followed_share"] == 1
+
+
+def test_chains_that_never_come_in_time_end_the_window():
+    grown_kib, model = run_behind("aaaaa", "reductions", LATE_CHAINS=1)
+    assert grown_kib < 8192 and model["followed_share"] < 1
+
+
+def test_chains_along_a_deep_tree_keep_up_with_the_program():
+    grown_kib, model = run_behind("abcdefghij", "reductions", ["--exact-path"])
+    assert grown_kib < 8192 and model["followed_share"] == 1
+
+
+def test_a_worker_keeps_a_late_chain_through_many_calls():
+    _, model = run_behind("aaaaaa", "worker", ["--exact-path"])
+    assert model["critical_path_seconds"] >= 0.4
+
+
+def test_open_mpi_makes_no_progress_for_wattpath_while_it_duplicates():
+    run_behind("abcdef", "duplicates")

@@ -2,7 +2,7 @@
 
 #include "adapters/mpi/following.h"
 #include "adapters/mpi/groups.h"
-#include "adapters/mpi/waits.h"
+#include "adapters/mpi/path_estimate.h"
 #include "runtime/regions.h"
 
 /* One chain that never comes holds up many others, which are not to be given up with it. */

@@ -27,6 +27,3 @@ WP_INLINE void wp_waits_take_known(wp_thread *thread, int64_t now_ns)
     if (thread->step)
         wp_waits_take_step(thread, now_ns);
 }
-
-/* Once no step waits. Writes the rank's final chains, or their estimates, into the ledger. */
-void wp_waits_conclude(bool estimates);

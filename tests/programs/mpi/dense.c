@@ -168,6 +168,37 @@ static void synchronous(void)
     }
 }
 
+/* Nothing comes back, so rank 0's chain falls behind whenever rank 1 is the slower. */
+static void stream(void)
+{
+    chain sent = {0};
+    for (long step = 0; !sent.is_last; step++) {
+        chain own = work((step / 2000 % 2 == rank ? 10 : 2) * US);
+        if (rank == 0) {
+            sent = own;
+            CALL(MPI_Send(&sent, CHAIN_DOUBLES, MPI_DOUBLE, 1, 0, WORLD));
+        } else {
+            CALL(MPI_Recv(&sent, CHAIN_DOUBLES, MPI_DOUBLE, 0, 0, WORLD, MPI_STATUS_IGNORE));
+            await(sent);
+        }
+    }
+}
+
+/* One message is in flight throughout, with a tag that shares its counter with the others'. */
+static void straggler(void)
+{
+    enum { SHARING_TAG = 61 };
+    MPI_Request requests[2];
+    MPI_Status statuses[2];
+    work(0);
+    CALL(MPI_Irecv(NULL, 0, MPI_INT, 1 - rank, SHARING_TAG, WORLD, &requests[0]));
+    work(0);
+    CALL(MPI_Isend(NULL, 0, MPI_INT, 1 - rank, SHARING_TAG, WORLD, &requests[1]));
+    pingpong();
+    work(0);
+    CALL(MPI_Waitall(2, requests, statuses));
+}
+
 static void write_figures(double elapsed_s)
 {
     char name[32];
@@ -190,6 +221,8 @@ int main(int count, char **words)
                     {"sweep", sweep},
                     {"dense_then_sparse", dense_then_sparse},
                     {"halo", halo},
+                    {"stream", stream},
+                    {"straggler", straggler},
                     {"synchronous", synchronous}};
     REQUIRE(count >= 3);
     int chosen = 0;
