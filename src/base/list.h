@@ -30,3 +30,14 @@ WP_INLINE void wp_list_remove(wp_list *list, wp_link *link)
     *(link->previous ? &link->previous->next : &list->first) = link->next;
     *(link->next ? &link->next->previous : &list->last) = link->previous;
 }
+
+/* Removes the first, and returns it. NULL if the list is empty. */
+WP_INLINE wp_link *wp_list_pop(wp_list *list)
+{
+    wp_link *first = list->first;
+    if (first) {
+        list->first = first->next;
+        *(first->next ? &first->next->previous : &list->last) = NULL;
+    }
+    return first;
+}

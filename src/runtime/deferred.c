@@ -161,8 +161,7 @@ static void feed(const wp_deferred *known, const void *data)
     if (--target->missing)
         return;
     WP_BUMP(wp_steps_waiting, -1);
-    for (wp_link *link; (link = target->waiters.first);) {
-        wp_list_remove(&target->waiters, link);
+    for (wp_link *link; (link = wp_list_pop(&target->waiters));) {
         wp_deferred *waiting = &WP_CONTAINER_OF(link, waiter, link)->deferred;
         take_result(waiting, target);
         waiting->marks |= target->result.marks & WP_CHAIN_DROPPED;
@@ -192,8 +191,7 @@ void wp_step_fill(wp_step_id id, const wp_deferred *known)
     step *target = wp_map_get(&steps.by_id, id);
     if (target && target->missing)
         add_input(target, known, INT64_MAX);
-    for (wp_link *link; (link = steps.ready.first);) {
-        wp_list_remove(&steps.ready, link);
+    for (wp_link *link; (link = wp_list_pop(&steps.ready));) {
         waiter *next = WP_CONTAINER_OF(link, waiter, link);
         WP_BUMP(wp_steps_waiting, -1);
         next->sequel(&next->deferred, next->data);

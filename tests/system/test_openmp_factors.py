@@ -76,7 +76,9 @@ def test_markers(compiler):
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)
-@pytest.mark.parametrize("case", ["imbalance", "serialisation", "workers", "overlap", "tasks", "around"])
+@pytest.mark.parametrize(
+    "case", ["imbalance", "serialisation", "workers", "overlap", "tasks", "around"]
+)
 def test_hybrid(case, compiler):
     program = build_hybrid(OPENMPI, compiler, "openmp_hybrid.c")
     _, measured = OPENMPI.profile(2, "out", program, case, env=PASSIVE)

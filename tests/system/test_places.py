@@ -36,7 +36,9 @@ def phases(mpi, nodes, env=None):
     return process, measured, slept
 
 
-@pytest.mark.parametrize("nodes, env", [("aa", None), ("ab", None), ("ab", {"LATE_CHAINS": 1})], ids=str)
+@pytest.mark.parametrize(
+    "nodes, env", [("aa", None), ("ab", None), ("ab", {"LATE_CHAINS": 1})], ids=str
+)
 def test_each_region_has_its_own_time_joules_and_factors(mpi, nodes, env):
     process, measured, slept = phases(mpi, nodes, env)
     regions = by_name(measured)

@@ -4,6 +4,7 @@
 #include "runtime/rank_tree.h"
 
 /* Walks the run that a rank heads, and returns its depth. Each rank must come once, in order. */
+/* NOLINTNEXTLINE(misc-no-recursion): the tree is a few levels deep. */
 static int visit(int rank, int parent, int size, int block, int *next, int *far_edges)
 {
     wp_tree_place place;

@@ -232,7 +232,7 @@ void wp_chain_claim(wp_peer *peer, wp_channel channel, const wp_deferred *posted
     static const wp_deferred nothing;
     wp_mail due = mail_due(channel, peer->received[channel.counter]);
     /* Otherwise the announcement would seem to apply again when the numbers wrap. */
-    if (!is_unfollowed(peer, channel.counter, due.number))
+    if (channel.counter < WP_COUNTERS && !is_unfollowed(peer, channel.counter, due.number))
         peer->announced &= ~(UINT64_C(1) << channel.counter);
     wp_chain_charge(peer);
 

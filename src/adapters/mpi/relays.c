@@ -40,7 +40,7 @@ static WP_COLD tree *grow_tree(wp_comm *comm)
 {
     wp_tree_place place;
     wp_tree_find_place(&place, comm->rank, comm->size, find_block(comm));
-    tree *grown = malloc(sizeof *grown + (size_t)(place.child_count + 1) * sizeof *grown->edges);
+    tree *grown = calloc(1, sizeof *grown + (size_t)(place.child_count + 1) * sizeof *grown->edges);
     if (!grown)
         return NULL;
     grown->count = place.child_count + 1;

@@ -78,8 +78,7 @@ static bool is_done(MPI_Request *request, MPI_Status *status)
 static void free_finished_sends(void)
 {
     for (int tries = 0; tries < 2 && remote.sent_count >= RECENT_MESSAGES; tries++) {
-        outgoing *oldest = WP_CONTAINER_OF(remote.sent.first, outgoing, link);
-        wp_list_remove(&remote.sent, &oldest->link);
+        outgoing *oldest = WP_CONTAINER_OF(wp_list_pop(&remote.sent), outgoing, link);
         if (!is_done(&oldest->request, MPI_STATUS_IGNORE)) {
             wp_list_append(&remote.sent, &oldest->link);
             return;
@@ -181,8 +180,7 @@ void wp_remote_finish(void)
         PMPI_Wait(&remote.request, MPI_STATUS_IGNORE);
         remote.is_listening = false;
     }
-    for (wp_link *link; (link = remote.sent.first);) {
-        wp_list_remove(&remote.sent, link);
+    for (wp_link *link; (link = wp_list_pop(&remote.sent));) {
         outgoing *message = WP_CONTAINER_OF(link, outgoing, link);
         PMPI_Wait(&message->request, MPI_STATUS_IGNORE);
         free(message);
