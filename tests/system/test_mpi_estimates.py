@@ -91,7 +91,7 @@ def test_serial_and_parallel_phases_at_any_rhythm(nodes, pattern):
     check_estimate(OPENMPI, nodes, pattern)
 
 
-@pytest.mark.parametrize("nodes, seconds", [("aa", 2), ("ab", 8)])
+@pytest.mark.parametrize("nodes, seconds", [("aa", 3), ("ab", 8)])
 def test_a_stream_that_goes_one_way(nodes, seconds):
     """The estimate is too long by the work for the messages that TCP holds, some 50 ms."""
     check_estimate(OPENMPI, nodes, "stream", seconds)

@@ -69,13 +69,13 @@ def test_the_path_is_a_mean_of_the_ranks_that_could_hold_it():
     result = checked_report("out")
     model = result["model"]
     assert model["critical_path_seconds"] == pytest.approx(8.2)
-    assert model["critical_path_uncertainty_seconds"] == pytest.approx(0.6)
+    assert model["critical_path_uncertainty_seconds"] == pytest.approx(9 - 8.2)
     assert model["followed_share"] == pytest.approx((0.1 + 0.3 + 1) / 3)
     assert result["efficiency"]["time"]["openmp"]["transfer"] == 1
     assert "openmp_transfer" not in result["bounds"]["least"]["losses"]
     assert (
-        "It took an estimated 22.0% of the threads' time (6.60 s; between 4.80 s and 8.40 s) and an"
-        " estimated 33.0 J (between 24.0 J and 42.0 J). Within the estimate's uncertainty, MPI"
+        "It took an estimated 22.0% of the threads' time (6.60 s; between 4.80 s and 9.00 s) and an"
+        " estimated 33.0 J (between 24.0 J and 45.0 J). Within the estimate's uncertainty, MPI"
         " transfer could be larger."
     ) in prose()
 

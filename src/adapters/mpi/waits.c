@@ -12,9 +12,18 @@ enum { WARM_UP_WAITS = 4 };
 
 wp_rank_waits wp_waits;
 
+/* What the thread has taken over from others through OpenMP is no gain of its next wait. */
+static void note_lead(const wp_thread *thread)
+{
+    thread->waits->lead.useful_ns =
+        (double)(WP_PEEK(thread->useful_lead_ns) - WP_PEEK(thread->rank_lead_ns));
+}
+
 static WP_COLD wp_thread_waits *open_waits(wp_thread *thread)
 {
-    if (!(thread->waits = calloc(1, sizeof *thread->waits)))
+    if ((thread->waits = calloc(1, sizeof *thread->waits)))
+        note_lead(thread);
+    else
         wp_runtime_miss_clock();
     return thread->waits;
 }
@@ -92,6 +101,8 @@ void wp_waits_join_window(const wp_call *call)
     waits->begin_ns = waits->end_ns = wp_waits.begin_ns;
     waits->window_ns = wp_following.window_ns;
     waits->waits_in_window = 0;
+    if (wp_mpi.threaded)
+        note_lead(call->thread);
     call->thread->reference &= ~WP_BEGAN_USEFUL;
     if (wp_job_time_ns(call->begin_clock_ns) >= wp_following.window_ns)
         call->thread->reference |= WP_BEGAN_USEFUL;
