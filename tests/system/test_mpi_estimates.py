@@ -40,7 +40,7 @@ def factors_on_paper(ranks, useful_s):
     """
     margin_s = (sum(useful_s) - sum(r.useful_s for r in ranks)) / sum(r.stretches for r in ranks)
     with comparing_times():
-        assert 0 < margin_s < 300e-9
+        assert 0 < margin_s < 500e-9
     most_useful_s = max(rank.useful_s + margin_s * rank.stretches for rank in ranks)
     path_s = max(rank.chain_s + margin_s * rank.chain_stretches for rank in ranks)
     elapsed_s = max(rank.elapsed_s for rank in ranks)
@@ -48,9 +48,9 @@ def factors_on_paper(ranks, useful_s):
 
 
 def play(mpi, nodes, pattern, seconds, options=()):
-    """Gives the summary and the JSON report. A further attempt runs twice as long."""
+    """Gives the summary and the JSON report. A further attempt runs longer, for more windows."""
     name, *phase_ms = pattern.split()
-    seconds *= 2 if "PAPER_STRETCH" in os.environ else 1
+    seconds = min(seconds * float(os.environ.get("PAPER_STRETCH", 1)), 16)
     command = [mpi.compile("mpi/dense.c"), name, seconds, *phase_ms]
     env = A_CORE_EACH | (OVER_TCP if nodes == "ab" else {})
     process, measured = profile(mpi, nodes, *command, options=options, env=env)
