@@ -24,7 +24,7 @@ static const struct {
     {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID", NULL},
 };
 
-static int number_in(const char *variable)
+int wp_launch_number(const char *variable)
 {
     const char *text = variable ? getenv(variable) : NULL;
     int64_t value;
@@ -35,11 +35,11 @@ static int number_in(const char *variable)
 wp_launch wp_launch_from_environment(void)
 {
     for (size_t i = 0; i < WP_COUNT_OF(launchers); i++) {
-        int rank = number_in(launchers[i].rank);
+        int rank = wp_launch_number(launchers[i].rank);
         if (rank >= 0)
-            return (wp_launch){rank, number_in(launchers[i].size),
-                               number_in(launchers[i].local_rank),
-                               number_in(launchers[i].local_size)};
+            return (wp_launch){rank, wp_launch_number(launchers[i].size),
+                               wp_launch_number(launchers[i].local_rank),
+                               wp_launch_number(launchers[i].local_size)};
     }
     return (wp_launch){-1, -1, -1, -1};
 }
@@ -53,9 +53,10 @@ static bool is_rank(void)
 {
     const size_t slurm = WP_COUNT_OF(launchers) - 1;
     for (size_t i = 0; i < slurm; i++)
-        if (number_in(launchers[i].rank) >= 0)
+        if (wp_launch_number(launchers[i].rank) >= 0)
             return true;
-    return number_in(launchers[slurm].rank) >= 0 && number_in(launchers[slurm].size) > 0;
+    return wp_launch_number(launchers[slurm].rank) >= 0 &&
+           wp_launch_number(launchers[slurm].size) > 0;
 }
 
 void wp_launch_mark_run(void)

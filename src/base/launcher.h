@@ -19,3 +19,6 @@ void wp_launch_mark_run(void);
 
 /* Whether this is a rank whose launcher runs under `wattpath run`. */
 bool wp_launch_is_inside_run(void);
+
+/* A launcher's variable that holds a rank, a size or a descriptor; -1 if it holds none. */
+int wp_launch_number(const char *variable);

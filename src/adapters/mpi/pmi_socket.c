@@ -1,12 +1,11 @@
 #include "adapters/mpi/pmi_socket.h"
 
+#include "base/launcher.h"
 #include "base/text.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <poll.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -16,13 +15,10 @@ enum { LENGTH_WIDTH = 6 };
 
 int wp_pmi_socket(void)
 {
-    const char *text = getenv("PMI_FD");
-    int64_t descriptor;
+    int descriptor = wp_launch_number("PMI_FD");
     struct stat status;
-    bool is_socket = text && wp_parse_integer(text, &descriptor) && descriptor >= 0 &&
-                     descriptor <= INT_MAX && fstat((int)descriptor, &status) == 0 &&
-                     S_ISSOCK(status.st_mode);
-    return is_socket ? (int)descriptor : -1;
+    bool is_socket = descriptor >= 0 && fstat(descriptor, &status) == 0 && S_ISSOCK(status.st_mode);
+    return is_socket ? descriptor : -1;
 }
 
 pid_t wp_pmi_server_process(void)

@@ -5,7 +5,6 @@
 #include "base/text.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -42,9 +41,8 @@ static void learn_job(const char *request, const char *field)
 /* That of the MPI's PMI client. The variables of an enclosing launch may name another. */
 static int own_rank(void)
 {
-    const char *text = getenv("PMI_RANK");
-    int64_t rank;
-    return text && wp_parse_integer(text, &rank) ? (int)rank : wp_launch_from_environment().rank;
+    int rank = wp_launch_number("PMI_RANK");
+    return rank >= 0 ? rank : wp_launch_from_environment().rank;
 }
 
 void wp_pmi_store_open(int descriptor, int version)

@@ -135,7 +135,7 @@ typedef struct {
     int64_t useful_ns, outside_openmp_ns; /* its chains, had it never waited for another rank */
     int64_t time_ns, followed_ns, end_ns;
     int stratum;
-    bool counts, is_early, is_sample;
+    bool counts, is_early;
 } followed_wait;
 
 static void disown(wp_thread *thread, wp_chain_gain gained)
@@ -165,7 +165,8 @@ static void count_wait(const wp_deferred *known, const void *data)
             disown(wait->thread, gain);
         return;
     }
-    if (!wait->is_sample || (known->marks & (WP_CHAIN_PARTIAL | WP_CHAIN_DROPPED))) {
+    bool is_sample = !wait->is_early || wait->followed_ns >= LONG_WAIT_NS;
+    if (!is_sample || (known->marks & (WP_CHAIN_PARTIAL | WP_CHAIN_DROPPED))) {
         disown(wait->thread, gain);
         skip(wait->thread, wait->stratum, wait->time_ns);
         return;
@@ -203,7 +204,6 @@ void wp_waits_add(wp_call *call, int64_t end_ns)
     waits->waits_in_window += waits->waits_in_window <= WARM_UP_WAITS;
     wait.is_early = wp_following.window_ns &&
                     (waits->waits_in_window <= WARM_UP_WAITS || wait.followed_ns < wait.time_ns);
-    wait.is_sample = !wait.is_early || wait.followed_ns >= LONG_WAIT_NS;
     wp_waits.behind++;
     WP_WHEN_KNOWN(&merged, count_wait, &wait);
 }
