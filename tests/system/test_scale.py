@@ -99,14 +99,20 @@ def test_hosts_with_their_own_network_sensors_and_clocks(mpi):
     assert not [message for message in sent if taken[message] < sent[message]]
 
 
+# Tables of a fixed size become resident page by page, and each thread has its own. The limits leave
+# room for that, but not for malloc's smallest block, 32 bytes, for each further piece of work.
+GROWTH_LIMITS_KIB = {(10000, 0, 0): 256, (0, 1000, 0): 256, (0, 0, 5000): 768}
+
+
 @pytest.mark.parametrize("nodes", ["aa", "ab"])
-@pytest.mark.parametrize("amounts", [(10000, 0, 0), (0, 1000, 0), (0, 0, 200)], ids=str)
+@pytest.mark.parametrize("amounts", GROWTH_LIMITS_KIB, ids=str)
 def test_memory_stays_flat_over_ten_times_the_work(nodes, amounts):
     mpi = OPENMPI if amounts[2] else MPICH
     process, measured = profile(mpi, nodes, mpi.compile("../../bench/growth.c"), *amounts)
     assert measured["mpi"]["MPI_Isend"]["calls"] == 2 * 10 * sum(amounts)
     (_, _, before_kib), (_, _, after_kib) = map(str.split, process.stdout.splitlines())
-    assert int(before_kib) > 0 and int(after_kib) - int(before_kib) < 256
+    assert int(before_kib) > 0
+    assert int(after_kib) - int(before_kib) < GROWTH_LIMITS_KIB[amounts]
 
 
 def test_a_report_of_many_ranks_adds_them_all_up():
