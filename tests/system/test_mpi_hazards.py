@@ -40,6 +40,27 @@ def test_counts_are_exact_with_many_threads(measure):
     assert made["MPI_Isend"] == made["MPI_Irecv"] == made["MPI_Waitall"] == 4000
     assert made["MPI_Comm_size"] == 400_002
     assert traffic(measured) == {(0, 1): (2000, 8000), (1, 0): (2000, 8000)}
+    assert measured["model"]["missed_clocks"] == 0
+
+
+@pytest.mark.parametrize("nodes", ["aa", "ab"])
+@pytest.mark.parametrize(
+    "scene, form, races",
+    [
+        ("sends", "immediate", 1),
+        ("sends", "persistent", 1),
+        ("receives", "immediate", 1),
+        ("receives", "persistent", 1),
+        ("workers", "blocking", 0),
+        ("turns", "immediate", 0),
+        ("turns", "persistent", 0),
+        ("one_start", "persistent", 0),
+    ],
+)
+def test_threads_that_race_on_one_tag_make_the_path_inexact(mpi, nodes, scene, form, races):
+    process, measured = profile(mpi, nodes, mpi.compile("mpi/races.c"), scene, form)
+    assert measured["model"]["missed_clocks"] == races
+    assert ("The critical path is inexact" in process.stderr) == bool(races)
 
 
 def test_many_threads_under_mpitraces_name(mpi):

@@ -52,6 +52,8 @@ void wp_send_end(wp_call *call, const wp_message *sent, int64_t count, MPI_Datat
     if (!comm)
         return;
     wp_peer *peer = sent->mailed_to ? sent->mailed_to : wp_comm_peer(comm, sent->to);
+    if (wp_threads_may_race() && sent->mailed_to)
+        wp_check_send_race(call, peer, wp_send_channel(comm, sent->tag));
     if (peer && call->counts && !call->persistent)
         wp_peer_count_message(peer, bytes);
     if (wp_mpi.events) {
@@ -82,9 +84,12 @@ static void await_message(wp_call *call, const wp_comm *comm, wp_peer *peer,
     wp_deferred posted, sent;
     if (wp_path_is_followed())
         posted = wp_call_chain(call);
-    if (takes ? wp_chain_expect(peer, channel, &posted, &sent)
-              : wp_chain_peek(peer, channel, &sent))
-        wp_call_await(call, &sent);
+    if (!(takes ? wp_chain_expect(peer, channel, &posted, &sent)
+                : wp_chain_peek(peer, channel, &sent)))
+        return;
+    if (wp_threads_may_race() && takes)
+        wp_check_receive_race(wp_posting_of(call), true, channel, &sent);
+    wp_call_await(call, &sent);
 }
 
 static void meet_message(wp_call *call, const MPI_Status *status, MPI_Comm handle, bool takes)
@@ -138,6 +143,10 @@ void wp_receive_activate(wp_call *call, wp_request *request)
         wp_call_unmodelled(call);
         return;
     }
+    /* A persistent request comes here before the real call. */
+    if (WP_UNLIKELY(wp_mpi.threaded))
+        request->posting = request->persistent ? (wp_posting){call->begin_clock_ns, INT64_MAX}
+                                               : wp_posting_of(call);
     if (wp_path_is_followed()) {
         wp_deferred posted = wp_call_chain(call);
         wp_request_keep_chain(request, &posted);

@@ -12,13 +12,17 @@ typedef struct {
     wp_reply reply;
 } wp_message;
 
+WP_INLINE wp_channel wp_send_channel(const wp_comm *comm, int tag)
+{
+    return wp_message_channel((wp_envelope){comm->id, comm->rank, tag});
+}
+
 /* Needs the lock. */
 WP_INLINE wp_reply wp_mail_message(const wp_call *call, const wp_comm *comm, wp_peer *peer, int tag,
                                    bool synchronous)
 {
     wp_reply reply = synchronous ? wp_reply_ask() : (wp_reply){0};
-    wp_call_send_chain(call, peer, wp_message_channel((wp_envelope){comm->id, comm->rank, tag}),
-                       reply.number);
+    wp_call_send_chain(call, peer, wp_send_channel(comm, tag), reply.number);
     return reply;
 }
 

@@ -77,6 +77,22 @@ void wp_requests_start(wp_call *call, int count, const MPI_Request *handles)
         start(call, handles[i]);
 }
 
+void wp_requests_started(const wp_call *call, int count, const MPI_Request *handles)
+{
+    if (WP_LIKELY(!wp_mpi.threaded) || !handles)
+        return;
+    WP_LOCKED;
+    for (int i = 0; i < count; i++) {
+        wp_request *request = wp_request_find(handles[i]);
+        if (!request || !request->persistent)
+            continue;
+        if (request->kind == WP_REQUEST_RECEIVE)
+            request->posting = wp_posting_of(call);
+        else if (request->kind == WP_REQUEST_SEND && mails(request) && wp_threads_may_race())
+            wp_check_send_race(call, request->peer, wp_send_channel(request->comm, request->tag));
+    }
+}
+
 void wp_partitions_made(wp_call *call, bool sends, int partitions, int64_t count, MPI_Datatype type,
                         int rank, int tag, MPI_Comm handle)
 {

@@ -3,8 +3,9 @@
 
 #include "adapters/mpi/call.h"
 
-/* Before the real call. */
+/* Before the real call, and after it. */
 void wp_requests_start(wp_call *call, int count, const MPI_Request *handles);
+void wp_requests_started(const wp_call *call, int count, const MPI_Request *handles);
 
 void wp_partitions_made(wp_call *call, bool sends, int partitions, int64_t count, MPI_Datatype type,
                         int rank, int tag, MPI_Comm handle);

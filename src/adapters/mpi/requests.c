@@ -97,8 +97,11 @@ static wp_fate inquire(wp_receive *receive, wp_envelope *envelope)
 
 static void serve(wp_receive *receive, void *sender)
 {
-    wp_request_expect(WP_CONTAINER_OF(receive, wp_request, receive), sender,
-                      wp_message_channel(receive->envelope));
+    wp_request *request = WP_CONTAINER_OF(receive, wp_request, receive);
+    wp_channel channel = wp_message_channel(receive->envelope);
+    wp_request_expect(request, sender, channel);
+    if (wp_threads_may_race())
+        wp_check_receive_race(request->posting, request->awaited, channel, &request->chain);
 }
 
 static void release(wp_receive *receive)

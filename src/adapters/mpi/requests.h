@@ -7,6 +7,7 @@
 
 #include "adapters/mpi/comms.h"
 #include "adapters/mpi/following.h"
+#include "adapters/mpi/races.h"
 
 typedef enum {
     WP_REQUEST_RECEIVE,
@@ -34,6 +35,7 @@ typedef struct wp_request {
         struct {
             wp_receive receive;
             uint64_t number;
+            wp_posting posting; /* if wp_mpi.threaded */
         };
         struct {
             bool synchronous;

@@ -24,6 +24,19 @@ static inline void require(bool holds, const char *condition, const char *file, 
     _exit(1);
 }
 
+typedef struct {
+    const char *name;
+    void (*play)(void);
+} named_scene;
+
+static inline void play_named(const char *name, const named_scene *scenes, int count)
+{
+    int chosen = 0;
+    while (strcmp(scenes[chosen].name, name) != 0)
+        REQUIRE(++chosen < count);
+    scenes[chosen].play();
+}
+
 static inline void start_mpi(int thread_level)
 {
     int provided;

@@ -160,23 +160,18 @@ static void children(void)
 
 int main(int count, char **words)
 {
-    const struct {
-        const char *name;
-        void (*play)(void);
-    } scenes[] = {{"ignored_arguments", ignored_arguments},
-                  {"threads", threads},
-                  {"shared_handles", shared_handles},
-                  {"large_sizes", large_sizes},
-                  {"late_calls", late_calls},
-                  {"truncated", truncated},
-                  {"children", children}};
+    const named_scene scenes[] = {{"ignored_arguments", ignored_arguments},
+                                  {"threads", threads},
+                                  {"shared_handles", shared_handles},
+                                  {"large_sizes", large_sizes},
+                                  {"late_calls", late_calls},
+                                  {"truncated", truncated},
+                                  {"children", children}};
     int started;
     MPI_Initialized(&started);
     REQUIRE(!started && count == 2);
     start_mpi(strcmp(words[1], "threads") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);
-    for (int i = 0; i < COUNT_OF(scenes); i++)
-        if (strcmp(scenes[i].name, words[1]) == 0)
-            scenes[i].play();
+    play_named(words[1], scenes, COUNT_OF(scenes));
     MPI_Finalize();
     return 0;
 }

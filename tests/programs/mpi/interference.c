@@ -223,23 +223,17 @@ static void windows_and_files(void)
 
 int main(int count, char **words)
 {
-    const struct {
-        const char *name;
-        void (*play)(void);
-    } scenes[] = {{"empty_types", empty_types},
-                  {"freed_early", freed_early},
-                  {"find_free_ranks", find_free_ranks},
-                  {"need_free_ranks", need_free_ranks},
-                  {"windows_and_files", windows_and_files}};
+    const named_scene scenes[] = {{"empty_types", empty_types},
+                                  {"freed_early", freed_early},
+                                  {"find_free_ranks", find_free_ranks},
+                                  {"need_free_ranks", need_free_ranks},
+                                  {"windows_and_files", windows_and_files}};
     start_mpi(MPI_THREAD_SINGLE);
     REQUIRE(count == 2 && ranks <= MOST_RANKS);
     for (int i = 0; i < ranks; i++) {
         ones[i] = 1;
         places[i] = i;
     }
-    int chosen = 0;
-    while (strcmp(scenes[chosen].name, words[1]) != 0)
-        REQUIRE(++chosen < COUNT_OF(scenes));
-    scenes[chosen].play();
+    play_named(words[1], scenes, COUNT_OF(scenes));
     return MPI_Finalize();
 }
