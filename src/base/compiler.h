@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* Symbols are hidden by default. This marks those that another shared object needs. */
 #define WP_EXPORT __attribute__((visibility("default")))
@@ -35,4 +36,10 @@ WP_INLINE void wp_prefetch_for_writing(const void *address)
 #else
     __builtin_prefetch(address, 1);
 #endif
+}
+
+/* Rounded down; 0 for a number below 1. */
+WP_INLINE int wp_log2(int64_t number)
+{
+    return 63 - __builtin_clzll((uint64_t)WP_MAX(number, 1));
 }

@@ -44,11 +44,6 @@ typedef struct {
     int64_t window_count;
 } wp_wait_sample;
 
-WP_INLINE int wp_log2(int64_t number)
-{
-    return 63 - __builtin_clzll((uint64_t)WP_MAX(number, 1));
-}
-
 /* Waits below 2^short_bits ns are short, and are told apart by the useful time before them. */
 WP_INLINE int wp_wait_stratum(int64_t time_ns, int short_bits, int64_t useful_ns, uint64_t place)
 {

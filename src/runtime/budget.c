@@ -40,7 +40,7 @@ int64_t wp_budget_next_window_ns(const wp_budget *budget, int64_t now_ns, int64_
     if (left_ns < cost_ns)
         pause_ns = WP_MAX(pause_ns, (cost_ns - left_ns) * TIME_PER_COST);
     /* Time is cut into cells of about half the pause, each with one place for a window. */
-    int bits = 62 - __builtin_clzll((uint64_t)pause_ns);
+    int bits = wp_log2(pause_ns) - 1;
     uint64_t cell = ((uint64_t)(now_ns + pause_ns) >> bits) + 1;
     uint64_t place = wp_hash_word(wp_hash_word(WP_HASH_SEED, cell), (uint64_t)bits) >> (64 - bits);
     return (int64_t)((cell << bits) + place);

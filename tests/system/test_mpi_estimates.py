@@ -112,13 +112,13 @@ def test_messages_that_cannot_be_paired_widen_the_interval():
 
 def play_scene(nodes, scene):
     program = build_hybrid(OPENMPI, "gcc", "mpi/dense_scenes.c")
-    process, measured = profile(OPENMPI, nodes, program, scene, env=PASSIVE)
+    _, measured = profile(OPENMPI, nodes, program, scene, env=PASSIVE)
     assert measured["model"]["missed_clocks"] == 0
-    return process.stdout, measured
+    return measured
 
 
 def test_a_dense_phase_that_is_not_measured_adds_nothing():
-    _, measured = play_scene("aa", "stopped")
+    measured = play_scene("aa", "stopped")
     assert measured["model"]["followed_share"] < 1
     useful_s = sum(rank["useful_seconds"] for rank in measured["ranks"])
     assert measured["model"]["critical_path_seconds"] <= useful_s + 0.001
@@ -128,7 +128,7 @@ def test_a_dense_phase_that_is_not_measured_adds_nothing():
 
 @pytest.mark.parametrize("scene", ["one_thread", "two_threads"])
 def test_a_relay_is_all_on_the_path_whichever_thread_runs_it(scene):
-    _, measured = play_scene("aa", scene)
+    measured = play_scene("aa", scene)
     assert measured["model"]["followed_share"] < 1
     useful_s = sum(rank["useful_seconds"] for rank in measured["ranks"])
     with comparing_times():
@@ -136,7 +136,7 @@ def test_a_relay_is_all_on_the_path_whichever_thread_runs_it(scene):
 
 
 def test_each_region_gets_its_own_estimate():
-    _, measured = play_scene("aa", "regions")
+    measured = play_scene("aa", "regions")
     assert measured["model"]["followed_share"] < 1
     found = {r["name"]: r["efficiency"]["time"]["serialisation"] for r in measured["regions"]}
     with comparing_times():

@@ -31,3 +31,9 @@ typedef struct {
 } wp_binding;
 
 WP_EXPORT extern WP_THREAD_LOCAL wp_binding wp_open_binding;
+
+/* If the call comes from Fortran, it has arrived. */
+static inline void wp_answer_binding(void)
+{
+    wp_open_binding.caller = NULL;
+}

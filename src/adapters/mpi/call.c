@@ -12,7 +12,7 @@ bool wp_call_admit(wp_call *call, const void *frame)
         if (wp_open_binding.call != wp_calls[call->id].plain)
             return false;
         call->caller = wp_open_binding.caller;
-        wp_open_binding.caller = NULL;
+        wp_answer_binding();
     }
     if (!call->thread && !(call->thread = wp_runtime_adopt_thread()))
         return false;
@@ -32,7 +32,7 @@ bool wp_call_admit(wp_call *call, const void *frame)
 
 static void count(wp_call_id id, const void *caller)
 {
-    wp_open_binding.caller = NULL;
+    wp_answer_binding();
     wp_call call;
     if (!wp_call_enter(&call, id, caller, __builtin_dwarf_cfa()))
         return;

@@ -1,5 +1,6 @@
 #include "adapters/mpi/following.h"
 
+#include "adapters/mpi/wait_books.h"
 #include "adapters/mpi/waits.h"
 
 #include <sched.h>
@@ -230,15 +231,15 @@ static void catch_up(int64_t begin_ns)
 {
     bool is_exact = wp_following.budget.is_unlimited;
     int64_t spare_ns = wp_budget_left_ns(&wp_following.budget, begin_ns) - CATCH_UP_RESERVE_NS;
-    if (wp_waits_behind() < (is_exact ? EXACT_LAG_LIMIT : LAG_LIMIT) ||
+    if (wp_waits.behind < (is_exact ? EXACT_LAG_LIMIT : LAG_LIMIT) ||
         spare_ns < CATCH_UP_PATIENCE_NS)
         return;
     /* Nothing has moved since the last try, so the oldest waits for more than a few hops. */
-    if (timetable.known_waits == wp_waits_known() + 1)
+    if (timetable.known_waits == wp_waits.known + 1)
         return;
-    timetable.known_waits = wp_waits_known() + 1;
+    timetable.known_waits = wp_waits.known + 1;
     int64_t now_ns = begin_ns;
-    for (int64_t heard_ns = begin_ns; wp_waits_behind() && now_ns - begin_ns < spare_ns &&
+    for (int64_t heard_ns = begin_ns; wp_waits.behind && now_ns - begin_ns < spare_ns &&
                                       now_ns - heard_ns < CATCH_UP_PATIENCE_NS;) {
         if (wp_first_queued_peer)
             wp_remote_flush();

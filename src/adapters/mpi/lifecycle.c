@@ -8,12 +8,6 @@
 /* From MPI_Init to MPI_Finalize. */
 static _Atomic bool is_initialized;
 
-/* If the call comes from Fortran, it has arrived. */
-static void answer_binding(void)
-{
-    wp_open_binding.caller = NULL;
-}
-
 static void end_use(void)
 {
     if (atomic_exchange(&is_initialized, false))
@@ -55,7 +49,7 @@ static MPI_Comm copy_world(bool *threaded)
 
 static wp_opening before_init(void)
 {
-    answer_binding();
+    wp_answer_binding();
     wp_opening call = {.meeting = WP_MEETS_IN_INIT, .make_world = copy_world};
     wp_opening_begin(&call);
     return call;
@@ -94,7 +88,7 @@ int wp_wrap_MPI_Init_thread(int *count, char ***arguments, int required, int *pr
 
 int wp_wrap_MPI_Finalize(void)
 {
-    answer_binding();
+    wp_answer_binding();
     if (is_initialized)
         wp_use_will_end();
     int error = WP_NEXT(MPI_Finalize)();
@@ -108,7 +102,7 @@ int wp_wrap_MPI_Finalize(void)
 
 int wp_wrap_MPI_Abort(MPI_Comm comm, int code)
 {
-    answer_binding();
+    wp_answer_binding();
     if (wp_is_measuring()) {
         wp_observers_abort(code);
         wp_job_abandon();
@@ -118,7 +112,7 @@ int wp_wrap_MPI_Abort(MPI_Comm comm, int code)
 
 int wp_wrap_MPI_Pcontrol(int level)
 {
-    answer_binding();
+    wp_answer_binding();
     if (wp_is_measuring()) {
         wp_observers_control(level);
         if (wp_mpi.brief && wp_observer_wishes.events)

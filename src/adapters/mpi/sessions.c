@@ -76,7 +76,7 @@ static void learn_place_in_job(MPI_Session session)
 
 int wp_wrap_MPI_Session_init(MPI_Info info, MPI_Errhandler handler, MPI_Session *session)
 {
-    wp_open_binding.caller = NULL;
+    wp_answer_binding();
     const wp_opening opening = {.meeting = WP_MEETS_UNKNOWN};
     wp_opening_begin(&opening);
     int error = WP_NEXT(MPI_Session_init)(info, handler, session);
@@ -92,7 +92,7 @@ int wp_wrap_MPI_Session_init(MPI_Info info, MPI_Errhandler handler, MPI_Session 
 
 int wp_wrap_MPI_Session_finalize(MPI_Session *session)
 {
-    wp_open_binding.caller = NULL;
+    wp_answer_binding();
     if (!session || *session == MPI_SESSION_NULL)
         return WP_NEXT(MPI_Session_finalize)(session);
     sessions.open--;
@@ -135,7 +135,7 @@ int wp_wrap_MPI_Comm_create_from_group(MPI_Group group, const char *tag, MPI_Inf
     wp_call state, *call = &state;
     bool was_measuring = wp_is_measuring();
     bool entered = was_measuring && WP_ENTER(call, WP_MPI_Comm_create_from_group);
-    wp_open_binding.caller = NULL;
+    wp_answer_binding();
     const wp_opening opening = describe_creation(group);
     wp_opening_begin(&opening);
     int error = WP_NEXT(MPI_Comm_create_from_group)(group, tag, info, handler, made);

@@ -1,4 +1,4 @@
-/* What waits.c writes down, and path_estimate.c concludes from. */
+/* What waits.c writes down, and following.c and path_estimate.c go by. */
 #pragma once
 
 #include "model/wait_sample.h"
@@ -27,7 +27,7 @@ typedef struct wp_thread_waits {
 typedef struct {
     int64_t begin_ns, end_ns, pause_ns; /* of the last window */
     int64_t followed_ns;                /* in those before */
-    int64_t behind, known;
+    int64_t behind, known; /* followed waits whose chains have yet to come, and the rest */
     /* Of all threads' waits: their sum, and what is left of it without their overlaps. */
     int64_t waited_ns, covered_ns, last_wait_ns;
 } wp_rank_waits;

@@ -207,13 +207,3 @@ void wp_waits_add(wp_call *call, int64_t end_ns)
     wp_waits.behind++;
     WP_WHEN_KNOWN(&merged, count_wait, &wait);
 }
-
-int64_t wp_waits_behind(void)
-{
-    return wp_waits.behind;
-}
-
-int64_t wp_waits_known(void)
-{
-    return wp_waits.known;
-}

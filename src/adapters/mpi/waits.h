@@ -15,10 +15,6 @@ void wp_waits_join_window(const wp_call *call);
 /* The call has waited until `end_ns` for its `awaited`. */
 void wp_waits_add(wp_call *call, int64_t end_ns);
 
-/* How many of the rank's followed waits have chains that are not known yet, and that are. */
-int64_t wp_waits_behind(void);
-int64_t wp_waits_known(void);
-
 void wp_waits_take_step(wp_thread *thread, int64_t now_ns);
 
 /* Gives the thread what its step has brought, if that is known by now. */

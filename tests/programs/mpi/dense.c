@@ -212,22 +212,16 @@ static void write_figures(double elapsed_s)
 
 int main(int count, char **words)
 {
-    const struct {
-        const char *name;
-        void (*play)(void);
-    } patterns[] = {{"pingpong", pingpong},
-                    {"reductions", reductions},
-                    {"phases", phases},
-                    {"sweep", sweep},
-                    {"dense_then_sparse", dense_then_sparse},
-                    {"halo", halo},
-                    {"stream", stream},
-                    {"straggler", straggler},
-                    {"synchronous", synchronous}};
+    const named_scene patterns[] = {{"pingpong", pingpong},
+                                    {"reductions", reductions},
+                                    {"phases", phases},
+                                    {"sweep", sweep},
+                                    {"dense_then_sparse", dense_then_sparse},
+                                    {"halo", halo},
+                                    {"stream", stream},
+                                    {"straggler", straggler},
+                                    {"synchronous", synchronous}};
     REQUIRE(count >= 3);
-    int chosen = 0;
-    while (strcmp(patterns[chosen].name, words[1]) != 0)
-        REQUIRE(++chosen < COUNT_OF(patterns));
     duration_s = strtod(words[2], NULL);
     phase_s = count > 3 ? strtod(words[3], NULL) * 1000 * US : duration_s;
 
@@ -237,7 +231,7 @@ int main(int count, char **words)
     double started_s = returned_s = paper_now_s(), now_s = started_s;
     work(0);
     CALL(MPI_Allreduce(&now_s, &begin_s, 1, MPI_DOUBLE, MPI_MAX, WORLD));
-    patterns[chosen].play();
+    play_named(words[1], patterns, COUNT_OF(patterns));
     work(0);
     double elapsed_s = paper_now_s() - started_s;
     MPI_Finalize();

@@ -126,10 +126,7 @@ static void use_twice_at_once(void)
 }
 #endif
 
-static const struct {
-    const char *name;
-    void (*take)(void);
-} steps[] = {
+static const named_scene steps[] = {
     {"init", init},
     {"finalize", finalize},
     {"world", use_world},
@@ -148,11 +145,7 @@ static const struct {
 
 int main(int count, char **arguments)
 {
-    for (int i = 1; i < count; i++) {
-        int step = 0;
-        while (strcmp(steps[step].name, arguments[i]) != 0)
-            REQUIRE(++step < COUNT_OF(steps));
-        steps[step].take();
-    }
+    for (int i = 1; i < count; i++)
+        play_named(arguments[i], steps, COUNT_OF(steps));
     return write(STDOUT_FILENO, "right\n", 6) != 6;
 }
