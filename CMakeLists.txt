@@ -25,33 +25,9 @@ if(WATTPATH_SANITIZE)
 endif()
 include_directories(src include ${PROJECT_BINARY_DIR})
 
-find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
-
-# The C files of some folders of src/.
-function(wp_sources variable)
-  list(TRANSFORM ARGN REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1/*.c" OUTPUT_VARIABLE patterns)
-  file(GLOB files CONFIGURE_DEPENDS ${patterns})
-  set(${variable} ${files} PARENT_SCOPE)
-endfunction()
-
-# Lets folders of src/ add their own libraries and include paths, in a file libraries.cmake.
-macro(wp_include_libraries)
-  foreach(folder ${ARGN})
-    file(GLOB lists CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${folder}/libraries.cmake)
-    foreach(list ${lists})
-      include(${list})
-    endforeach()
-  endforeach()
-endmacro()
-
-# What both the command and the preloaded libraries are made of.
-wp_sources(sources base model energy metrics results)
-add_library(wp_core STATIC ${sources})
-target_link_libraries(wp_core PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
-wp_include_libraries(energy)
+include(cmake/dependencies.cmake)
 
 enable_testing()
-foreach(folder src/filter src/metricq src/symbols src/adapters/mpi src/library src/plugins src/report src/export src/cli examples bench tests packaging)
+foreach(folder src examples bench tests packaging)
   add_subdirectory(${folder})
 endforeach()

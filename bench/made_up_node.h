@@ -6,9 +6,9 @@
  */
 #pragma once
 
-#include "results/meter_records.h"
-#include "runtime/region_ledger.h"
-#include "runtime/region_meter.h"
+#include "format/results/meter_records.h"
+#include "sources/regions/region_ledger.h"
+#include "sources/regions/region_meter.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* Usage: many_ranks DIRECTORY RANKS. Makes up the results of a job with 100 ranks on each node. */
 #include "base/clock.h"
-#include "base/settings.h"
-#include "results/directory.h"
-#include "results/writer.h"
+#include "format/results/directory.h"
+#include "format/results/writer.h"
+#include "settings/settings.h"
 
 #include <stdlib.h>
 

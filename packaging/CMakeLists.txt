@@ -6,20 +6,12 @@ foreach(target libwattpath libmpitrace libEECPT meric_plugin metricq_plugin
     install(TARGETS ${target} DESTINATION lib)
   endif()
 endforeach()
-get_property(backends DIRECTORY ../src/adapters/mpi PROPERTY BUILDSYSTEM_TARGETS)
-list(FILTER backends INCLUDE REGEX "^mpi-")
-foreach(target ${backends} symbols sensor-reader)
-  if(TARGET ${target})
-    install(TARGETS ${target} DESTINATION lib/wattpath)
-  endif()
-endforeach()
 install(DIRECTORY ../include/ DESTINATION include)
 install(DIRECTORY ../docs DESTINATION share/doc/wattpath)
 install(FILES ../README.md ../CHANGELOG.md DESTINATION share/doc/wattpath)
 install(FILES ../LICENSE DESTINATION share/doc/wattpath RENAME copyright)
 install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME wattpath)
 
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_custom_command(OUTPUT man1/wattpath.1 DEPENDS wattpath manual.py VERBATIM
                    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/manual.py
                            $<TARGET_FILE:wattpath> man1)

@@ -6,12 +6,10 @@ if(NOT CMOCKA_FOUND)
 endif()
 
 # From static libraries, a test gets only the files that it uses.
-set(libraries PkgConfig::CMOCKA)
-foreach(library wp_export wp_report wp_runtime wp_filter wp_metricq wp_core)
-  if(TARGET ${library})
-    list(APPEND libraries ${library})
-  endif()
-endforeach()
+get_property(libraries GLOBAL PROPERTY WP_LIBRARIES)
+list(FILTER libraries EXCLUDE REGEX "^wp_(preload|products|sources_functions)")
+list(REVERSE libraries)
+list(APPEND libraries PkgConfig::CMOCKA)
 
 # Each tests/fuzz/*.c is a target of libFuzzer, which only scripts/fuzz links.
 add_custom_target(fuzzers)
@@ -51,7 +49,7 @@ foreach(source ${sources})
 endforeach()
 
 # test_node_size counts the steps that the meters take, in copies of its own.
-set(sources energy/meter.c model/attribution.c results/meter_records.c runtime/region_meter.c)
+set(sources energy/meter.c model/attribution.c format/results/meter_records.c sources/regions/region_meter.c)
 list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -fsanitize-coverage=trace-pc)
 target_sources(test_node_size PRIVATE ${sources})

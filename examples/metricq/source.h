@@ -4,7 +4,7 @@
 #include "metricq/manager.h"
 
 typedef struct {
-    wp_link link;
+    wp_amqp_link link;
     const char *metric;
     char exchange[256];
 } source;

@@ -43,11 +43,41 @@ WP_INLINE void wp_map_prefetch(const wp_map *map, uint64_t key)
         __builtin_prefetch(&map->slots[wp_map_home(map, key)]);
 }
 
+bool wp_map_grow(wp_map *map);
+
 /* Adds or replaces. `value` must not be NULL. Only adding can fail, for want of memory. */
-bool wp_map_put(wp_map *map, uint64_t key, void *value);
+static inline bool wp_map_put(wp_map *map, uint64_t key, void *value)
+{
+    if (2 * map->count >= map->capacity && !wp_map_get(map, key) && !wp_map_grow(map))
+        return false;
+    wp_map_slot *slot = wp_map_probe(map, key);
+    map->count += !slot->value;
+    *slot = (wp_map_slot){key, value};
+    return true;
+}
 
 /* Returns what the key stood for, or NULL. */
-void *wp_map_remove(wp_map *map, uint64_t key);
+static inline void *wp_map_remove(wp_map *map, uint64_t key)
+{
+    if (!map->count)
+        return NULL;
+    size_t hole = (size_t)(wp_map_probe(map, key) - map->slots);
+    void *value = map->slots[hole].value;
+    if (!value)
+        return NULL;
+    /* Later entries move up into the hole, so no tombstones pile up in a long run. */
+    size_t mask = map->capacity - 1;
+    for (size_t i = (hole + 1) & mask; map->slots[i].value; i = (i + 1) & mask) {
+        size_t from_home = (i - wp_map_home(map, map->slots[i].key)) & mask;
+        if (from_home >= ((i - hole) & mask)) {
+            map->slots[hole] = map->slots[i];
+            hole = i;
+        }
+    }
+    map->slots[hole].value = NULL;
+    map->count--;
+    return value;
+}
 
 /* Steps through the values in no particular order; start with *cursor at 0. NULL ends it. */
 void *wp_map_next(const wp_map *map, size_t *cursor);

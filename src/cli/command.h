@@ -1,7 +1,7 @@
 /* A subcommand, and what all of them share: options, help and refusals. */
 #pragma once
 
-#include "base/settings.h"
+#include "settings/settings.h"
 
 #include <stdio.h>
 

@@ -3,8 +3,8 @@
 
 #include "base/text.h"
 #include "cli/output.h"
-#include "compare/study.h"
-#include "html/page.h"
+#include "output/compare/study.h"
+#include "output/html/page.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "cli/environment.h"
 
 #include "base/files.h"
-#include "base/settings.h"
 #include "base/text.h"
+#include "settings/settings.h"
 
 #include <errno.h>
 #include <libgen.h>

@@ -4,9 +4,9 @@
 #include "base/clock.h"
 #include "cli/export_filter.h"
 #include "cli/output.h"
-#include "export/csv.h"
-#include "export/otf2.h"
-#include "export/perfetto.h"
+#include "output/export/csv.h"
+#include "output/export/perfetto.h"
+#include "output/otf2/otf2.h"
 
 #include <unistd.h>
 

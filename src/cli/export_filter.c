@@ -1,9 +1,9 @@
 #include "cli/export_filter.h"
 
+#include "analysis/naming/symbols.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "filter/filter_file.h"
-#include "report/symbols.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "cli/command.h"
 
-#include "report/words.h"
+#include "analysis/words.h"
 
 #include <string.h>
 

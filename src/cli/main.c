@@ -1,6 +1,6 @@
 #include "cli/command.h"
 
-#include "base/limits.h"
+#include "os/limits.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 #include "cli/command.h"
 
+#include "analysis/safe_text.h"
 #include "base/clock.h"
-#include "base/launcher.h"
 #include "base/text.h"
-#include "report/safe_text.h"
-#include "results/directory.h"
+#include "format/results/directory.h"
+#include "os/launcher.h"
 
 #include <errno.h>
 #include <stdarg.h>

@@ -1,12 +1,12 @@
 #include "cli/outside_meter.h"
 
+#include "analysis/words.h"
 #include "base/clock.h"
-#include "base/launcher.h"
 #include "base/text.h"
-#include "report/words.h"
-#include "results/directory.h"
-#include "results/meter_records.h"
-#include "results/metric_records.h"
+#include "format/results/directory.h"
+#include "format/results/meter_records.h"
+#include "format/results/metric_records.h"
+#include "os/launcher.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -36,7 +36,7 @@ static void sample(void *context)
         outside->needless = wp_directory_has_own_job(outside->settings->output);
     }
     if (outside->needless)
-        wp_sampler_retire(&outside->sampler);
+        wp_periodic_retire(&outside->sampler);
 }
 
 /* A job with MPI hosts the plugins itself. Some take seconds to start, which is then spared. */
@@ -66,7 +66,7 @@ void wp_outside_meter_start(wp_outside_meter *outside, const wp_settings *settin
     if (outside->meter)
         outside->meter->origin_ns = outside->started_ns;
     if (outside->meter &&
-        !wp_sampler_start(&outside->sampler, settings->interval_ns, sample, outside)) {
+        !wp_periodic_start(&outside->sampler, settings->interval_ns, sample, outside)) {
         wp_meter_close(outside->meter);
         outside->meter = NULL;
     }
@@ -76,7 +76,7 @@ void wp_outside_meter_stop(wp_outside_meter *outside, const wp_supervisor *ended
 {
     outside->elapsed_ns = wp_monotonic_ns() - outside->started_ns;
     outside->cpu_ns = ended->cpu_ns;
-    wp_sampler_stop(&outside->sampler);
+    wp_periodic_stop(&outside->sampler);
     if (outside->host.metrics.count && WIFSIGNALED(ended->status)) {
         wp_fail(&outside->note, "The metric plugins were not waited for, so some have no samples.");
     } else if (outside->hosts && !wp_directory_has_own_job(outside->settings->output)) {

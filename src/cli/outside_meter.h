@@ -9,7 +9,7 @@ typedef struct {
     pid_t pid;
     int64_t started_unix_s, started_ns, elapsed_ns;
     wp_meter *meter; /* NULL if energy is not measured */
-    wp_sampler sampler;
+    wp_periodic_thread sampler;
     wp_activity_thread program; /* all its processes and threads, as one */
     int64_t next_look_ns;
     _Atomic int64_t cpu_ns;

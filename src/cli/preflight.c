@@ -1,11 +1,11 @@
 #include "cli/preflight.h"
 
 #include "base/files.h"
-#include "base/launcher.h"
 #include "cli/command.h"
 #include "filter/filter_file.h"
-#include "results/directory.h"
-#include "results/reader.h"
+#include "format/results/directory.h"
+#include "format/results/reader.h"
+#include "os/launcher.h"
 
 #include <errno.h>
 #include <libgen.h>

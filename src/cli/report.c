@@ -1,13 +1,13 @@
 /* wattpath report */
 #include "cli/command.h"
 
+#include "analysis/naming/symbols.h"
 #include "cli/output.h"
 #include "cli/tariff.h"
-#include "html/report.h"
-#include "report/json.h"
-#include "report/symbols.h"
-#include "report/text.h"
-#include "results/directory.h"
+#include "format/results/directory.h"
+#include "output/html/report.h"
+#include "output/json/report.h"
+#include "output/text/report.h"
 
 static const wp_switch switches[] = {
     {"json", "print every figure, as JSON"},

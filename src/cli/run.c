@@ -1,16 +1,16 @@
 /* wattpath run */
 #include "cli/command.h"
 
-#include "base/launcher.h"
-#include "base/limits.h"
+#include "analysis/naming/symbols.h"
+#include "analysis/words.h"
 #include "cli/environment.h"
 #include "cli/outside_meter.h"
 #include "cli/preflight.h"
 #include "cli/tariff.h"
-#include "report/symbols.h"
-#include "report/text.h"
-#include "report/words.h"
-#include "results/directory.h"
+#include "format/results/directory.h"
+#include "os/launcher.h"
+#include "os/limits.h"
+#include "output/text/report.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 /* wattpath sensors */
 #include "cli/command.h"
 
+#include "analysis/words.h"
 #include "base/clock.h"
 #include "energy/gauge.h"
-#include "energy/sensor.h"
-#include "report/words.h"
+#include "energy/sensors/sensor.h"
 
 #include <errno.h>
 #include <stdlib.h>

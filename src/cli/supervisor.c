@@ -85,18 +85,19 @@ bool wp_supervisor_prepare(wp_supervisor *supervisor, char *const *command)
     }
     close(ends[1]);
     let_go_of_streams();
-    wp_witness_start(&supervisor->witness);
+    wp_group_signal_start(&supervisor->witness);
     return true;
 }
 
 static void pass_on(wp_supervisor *supervisor, const siginfo_t *received)
 {
     int number = received->si_signo;
-    if (wp_witness_saw(&supervisor->witness, number) && getpgid(supervisor->pid) == getpgrp()) {
+    if (wp_group_signal_saw(&supervisor->witness, number) &&
+        getpgid(supervisor->pid) == getpgrp()) {
         /* A repeat that came meanwhile was merged with the first at the witness. */
         sigset_t same = only(number);
         if (number < SIGRTMIN && sigtimedwait(&same, NULL, &(struct timespec){0}) > 0)
-            wp_witness_saw(&supervisor->witness, number);
+            wp_group_signal_saw(&supervisor->witness, number);
     } else if (received->si_code == SI_QUEUE) {
         sigqueue(supervisor->pid, number, received->si_value);
     } else {
@@ -157,7 +158,7 @@ int wp_supervisor_run(wp_supervisor *supervisor)
 {
     send(supervisor->gate, "", 1, MSG_NOSIGNAL);
     relay_signals(supervisor);
-    wp_witness_stop(&supervisor->witness);
+    wp_group_signal_stop(&supervisor->witness);
     int cause = 0;
     if (recv(supervisor->gate, &cause, sizeof cause, MSG_DONTWAIT) != sizeof cause)
         cause = 0;

@@ -4,14 +4,14 @@
  */
 #pragma once
 
-#include "cli/witness.h"
+#include "cli/group_signal.h"
 
 #include <stdint.h>
 
 typedef struct {
     pid_t pid;
     int gate; /* holds the child back, and tells why it could not start */
-    wp_witness witness;
+    wp_group_signal witness;
     int status;     /* as waitpid gives it */
     int64_t cpu_ns; /* of the program and the descendants that it waited for */
 } wp_supervisor;

@@ -1,8 +1,8 @@
 /* The price and the carbon intensity that a report applies. */
 #pragma once
 
-#include "base/settings.h"
-#include "report/summary.h"
+#include "analysis/summary.h"
+#include "settings/settings.h"
 
 static inline bool wp_is_tariff(const wp_setting *setting)
 {

@@ -1,7 +1,7 @@
 #include "energy/gauge.h"
 
 #include "base/clock.h"
-#include "energy/guard.h"
+#include "energy/sensors/guard.h"
 
 #include <errno.h>
 

@@ -5,11 +5,11 @@
  */
 #pragma once
 
-#include "base/settings.h"
 #include "energy/gauge.h"
-#include "energy/sensor.h"
+#include "energy/sensors/sensor.h"
 #include "model/cpu_power.h"
 #include "model/history.h"
+#include "settings/settings.h"
 
 typedef struct {
     size_t process;       /* an index into wp_activity.cpu_ns */

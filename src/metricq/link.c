@@ -16,7 +16,7 @@ static struct timeval as_timeval(int64_t duration_ns)
     return (struct timeval){duration_ns / WP_NS_PER_S, duration_ns % WP_NS_PER_S / WP_NS_PER_US};
 }
 
-static bool fail_with(wp_link *link, int status, wp_error *error)
+static bool fail_with(wp_amqp_link *link, int status, wp_error *error)
 {
     link->is_sound = false;
     if (status == AMQP_STATUS_TIMEOUT || status == AMQP_STATUS_HEARTBEAT_TIMEOUT)
@@ -27,7 +27,7 @@ static bool fail_with(wp_link *link, int status, wp_error *error)
     return wp_fail(error, "%s: %s", link->place, amqp_error_string2(status));
 }
 
-static bool fail_by_method(wp_link *link, const amqp_method_t *method, wp_error *error)
+static bool fail_by_method(wp_amqp_link *link, const amqp_method_t *method, wp_error *error)
 {
     amqp_bytes_t text = amqp_cstring_bytes("an unexpected method");
     if (method->id == AMQP_CONNECTION_CLOSE_METHOD)
@@ -38,19 +38,19 @@ static bool fail_by_method(wp_link *link, const amqp_method_t *method, wp_error 
     return wp_fail(error, "%s says: %.*s", link->place, (int)text.len, (const char *)text.bytes);
 }
 
-static bool check_reply(wp_link *link, amqp_rpc_reply_t reply, wp_error *error)
+static bool check_reply(wp_amqp_link *link, amqp_rpc_reply_t reply, wp_error *error)
 {
     if (reply.reply_type == AMQP_RESPONSE_SERVER_EXCEPTION)
         return fail_by_method(link, &reply.reply, error);
     return reply.reply_type == AMQP_RESPONSE_NORMAL || fail_with(link, reply.library_error, error);
 }
 
-bool wp_link_check(wp_link *link, wp_error *error)
+bool wp_link_check(wp_amqp_link *link, wp_error *error)
 {
     return check_reply(link, amqp_get_rpc_reply(link->state), error);
 }
 
-static amqp_socket_t *make_socket(wp_link *link, bool is_secure)
+static amqp_socket_t *make_socket(wp_amqp_link *link, bool is_secure)
 {
     if (!is_secure)
         return amqp_tcp_socket_new(link->state);
@@ -64,7 +64,7 @@ static amqp_socket_t *make_socket(wp_link *link, bool is_secure)
     return socket;
 }
 
-static bool connect_to(wp_link *link, const wp_address *address, wp_error *error)
+static bool connect_to(wp_amqp_link *link, const wp_address *address, wp_error *error)
 {
     struct timeval patience = as_timeval(link->patience_ns);
     amqp_socket_t *socket = link->state ? make_socket(link, address->is_secure) : NULL;
@@ -87,10 +87,10 @@ static bool connect_to(wp_link *link, const wp_address *address, wp_error *error
     return true;
 }
 
-bool wp_link_open(wp_link *link, const wp_address *address, const char *name, int64_t patience_ns,
-                  wp_error *error)
+bool wp_link_open(wp_amqp_link *link, const wp_address *address, const char *name,
+                  int64_t patience_ns, wp_error *error)
 {
-    *link = (wp_link){amqp_new_connection(), patience_ns};
+    *link = (wp_amqp_link){amqp_new_connection(), patience_ns};
     snprintf(link->place, sizeof link->place, "%s:%d", address->host, address->port);
     if (!connect_to(link, address, error))
         return false;
@@ -110,16 +110,16 @@ bool wp_link_open(wp_link *link, const wp_address *address, const char *name, in
     return wp_link_check(link, error);
 }
 
-void wp_link_close(wp_link *link)
+void wp_link_close(wp_amqp_link *link)
 {
     if (link->is_sound)
         amqp_connection_close(link->state, AMQP_REPLY_SUCCESS);
     if (link->state)
         amqp_destroy_connection(link->state);
-    *link = (wp_link){0};
+    *link = (wp_amqp_link){0};
 }
 
-bool wp_link_publish(wp_link *link, const char *exchange, const char *key,
+bool wp_link_publish(wp_amqp_link *link, const char *exchange, const char *key,
                      const amqp_basic_properties_t *properties, amqp_bytes_t body, wp_error *error)
 {
     int status = amqp_basic_publish(link->state, WP_CHANNEL, amqp_cstring_bytes(exchange),
@@ -127,7 +127,8 @@ bool wp_link_publish(wp_link *link, const char *exchange, const char *key,
     return status == AMQP_STATUS_OK || fail_with(link, status, error);
 }
 
-bool wp_link_receive(wp_link *link, amqp_envelope_t *envelope, int64_t deadline_ns, wp_error *error)
+bool wp_link_receive(wp_amqp_link *link, amqp_envelope_t *envelope, int64_t deadline_ns,
+                     wp_error *error)
 {
     int64_t left_ns = deadline_ns - wp_monotonic_ns();
     if (left_ns <= 0)

@@ -27,8 +27,8 @@ static caller name_caller(const wp_manager *manager)
     return names;
 }
 
-static bool send_request(wp_link *link, const caller *names, const char *function, const char *body,
-                         wp_error *error)
+static bool send_request(wp_amqp_link *link, const caller *names, const char *function,
+                         const char *body, wp_error *error)
 {
     amqp_bytes_t inbox = amqp_cstring_bytes(names->inbox);
     amqp_queue_declare(link->state, WP_CHANNEL, inbox, false, false, true, false, amqp_empty_table);
@@ -48,7 +48,7 @@ static bool send_request(wp_link *link, const caller *names, const char *functio
 }
 
 /* The inbox may also get requests, which a client that is gone in a moment need not answer. */
-static json_t *await_reply(wp_link *link, const caller *names, wp_error *error)
+static json_t *await_reply(wp_amqp_link *link, const caller *names, wp_error *error)
 {
     int64_t deadline_ns = wp_monotonic_ns() + link->patience_ns;
     snprintf(link->place + strlen(link->place), sizeof link->place - strlen(link->place),
@@ -85,7 +85,7 @@ json_t *wp_manager_call(const wp_manager *manager, const char *function, json_t 
         return NULL;
     }
     caller names = name_caller(manager);
-    wp_link link;
+    wp_amqp_link link;
     json_t *reply = NULL;
     if (wp_link_open(&link, &manager->address, names.token, manager->patience_ns, error) &&
         send_request(&link, &names, function, body, error))
@@ -95,12 +95,12 @@ json_t *wp_manager_call(const wp_manager *manager, const char *function, json_t 
     return reply;
 }
 
-bool wp_manager_open_data(const wp_manager *manager, const json_t *reply, wp_link *link,
+bool wp_manager_open_data(const wp_manager *manager, const json_t *reply, wp_amqp_link *link,
                           wp_error *error)
 {
     const char *given = json_string_value(json_object_get(reply, "dataServerAddress"));
     wp_address address;
-    *link = (wp_link){0};
+    *link = (wp_amqp_link){0};
     return wp_address_of_data(&address, &manager->address, given ? given : "", error) &&
            wp_link_open(link, &address, manager->token, manager->patience_ns, error);
 }

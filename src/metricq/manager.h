@@ -17,5 +17,5 @@ json_t *wp_manager_call(const wp_manager *manager, const char *function, json_t 
                         wp_error *error);
 
 /* Connects to the data server that a reply names. Close the link after a failure too. */
-bool wp_manager_open_data(const wp_manager *manager, const json_t *reply, wp_link *link,
+bool wp_manager_open_data(const wp_manager *manager, const json_t *reply, wp_amqp_link *link,
                           wp_error *error);

@@ -108,7 +108,7 @@ static json_t *unsubscribe(const wp_sink *sink, wp_error *error)
         json_pack("{ss so}", "dataQueue", sink->queue, "metrics", names_of(sink)), error);
 }
 
-static bool start_consuming(wp_link *link, const char *name, wp_error *error)
+static bool start_consuming(wp_amqp_link *link, const char *name, wp_error *error)
 {
     amqp_bytes_t queue = amqp_cstring_bytes(name);
     amqp_basic_qos(link->state, WP_CHANNEL, 0, PREFETCH, false);
@@ -119,7 +119,7 @@ static bool start_consuming(wp_link *link, const char *name, wp_error *error)
     return wp_link_check(link, error);
 }
 
-static bool consume(wp_sink *sink, wp_link *link, wp_error *error)
+static bool consume(wp_sink *sink, wp_amqp_link *link, wp_error *error)
 {
     for (uint64_t count = 1;; count++) {
         amqp_envelope_t envelope;
@@ -151,7 +151,7 @@ static void release_queue(const wp_sink *sink)
 bool wp_sink_drain(wp_sink *sink, wp_error *error)
 {
     json_t *reply = unsubscribe(sink, error);
-    wp_link link = {0};
+    wp_amqp_link link = {0};
     bool drained = reply && wp_manager_open_data(&sink->manager, reply, &link, error) &&
                    start_consuming(&link, sink->queue, error) && consume(sink, &link, error);
     if (drained)
@@ -166,7 +166,7 @@ bool wp_sink_drain(wp_sink *sink, wp_error *error)
 static void abandon_queue(const wp_sink *sink)
 {
     wp_error unused;
-    wp_link link = {0};
+    wp_amqp_link link = {0};
     json_t *reply = unsubscribe(sink, &unused);
     if (reply && wp_manager_open_data(&sink->manager, reply, &link, &unused) &&
         start_consuming(&link, sink->queue, &unused))

@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/files.h"
-#include "base/limits.h"
-#include "base/loaded.h"
 #include "base/text.h"
+#include "code/loaded.h"
+#include "os/limits.h"
 
 #include <dlfcn.h>
 #include <libgen.h>
@@ -267,7 +267,7 @@ void wp_host_start(wp_metric_host *host)
     }
     int64_t interval_ns = host->settings->interval_ns;
     if (polls)
-        wp_sampler_start(&host->sampler, interval_ns ? interval_ns : POLL_NS, poll_metrics, host);
+        wp_periodic_start(&host->sampler, interval_ns ? interval_ns : POLL_NS, poll_metrics, host);
 }
 
 void wp_host_stop(wp_metric_host *host)
@@ -276,7 +276,7 @@ void wp_host_stop(wp_metric_host *host)
         return;
     for (size_t i = 0; i < host->complaints.count; i++)
         wp_warn("%s", host->complaints.items[i].text);
-    wp_sampler_stop(&host->sampler);
+    wp_periodic_stop(&host->sampler);
     synchronize(host, WP_SYNC_END);
     for (size_t i = host->metrics.count; i-- > 0;)
         if (host->metrics.items[i].plugin->delivery >= WP_ASYNC_EVENT)
@@ -296,7 +296,7 @@ void wp_host_forsake(wp_metric_host *host)
 
 void wp_host_end_plugins(wp_metric_host *host)
 {
-    wp_sampler_stop(&host->sampler);
+    wp_periodic_stop(&host->sampler);
     while (host->plugin_count && !host->is_forsaken)
         host->plugins[--host->plugin_count].finalize();
 }

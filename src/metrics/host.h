@@ -2,9 +2,9 @@
 #pragma once
 
 #include "energy/meter.h"
-#include "energy/sampler.h"
 #include "metrics/plugin_kit.h"
 #include "metrics/series.h"
+#include "os/periodic_thread.h"
 
 enum { WP_PLUGIN_LIMIT = 20, WP_METRIC_LIMIT = 1024 };
 
@@ -32,7 +32,7 @@ typedef struct {
     _Atomic bool is_stopped, is_forsaken;
     WP_ARRAY(wp_hosted_metric) metrics;
     WP_ARRAY(wp_error) complaints, remarks; /* the second are for the results */
-    wp_sampler sampler;
+    wp_periodic_thread sampler;
     wp_curve curve;
     const char *source_name; /* of the metric that fills the curve */
     wp_error source_fault;   /* why there is none */

@@ -1,9 +1,9 @@
 #include "metrics/plugin_kit.h"
 
 #include "base/clock.h"
-#include "base/launcher.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "os/launcher.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -6,7 +6,7 @@ enum { MOMENT_LIMIT = 1024 };
 
 static void thin(wp_history *history)
 {
-    wp_moment *moments = history->moments.items;
+    wp_history_row *moments = history->moments.items;
     for (size_t i = 0; i < MOMENT_LIMIT / 2; i++) {
         free(moments[2 * i + 1].threads);
         moments[i] = moments[2 * i];
@@ -24,13 +24,13 @@ wp_progress *wp_history_add(wp_history *history, int64_t now_ns, size_t thread_c
     if (count == MOMENT_LIMIT)
         thin(history);
     wp_progress *row = calloc(thread_count + 1, sizeof *row);
-    wp_moment *moment = row ? WP_ARRAY_ADD(history->moments) : NULL;
+    wp_history_row *moment = row ? WP_ARRAY_ADD(history->moments) : NULL;
     if (!moment) {
         history->exhausted = true;
         free(row);
         return NULL;
     }
-    *moment = (wp_moment){now_ns, thread_count, row};
+    *moment = (wp_history_row){now_ns, thread_count, row};
     return row;
 }
 
@@ -39,7 +39,7 @@ bool wp_history_replay(const wp_history *history, const wp_curve *curve, int64_t
 {
     double before_j = wp_curve_joules(curve, origin_ns);
     for (size_t i = 0; i < history->moments.count; i++) {
-        const wp_moment *moment = &history->moments.items[i];
+        const wp_history_row *moment = &history->moments.items[i];
         for (size_t k = 0; k < moment->thread_count; k++) {
             if (k == account->shares.count &&
                 !wp_account_join(account, k, true, moment->threads[k], moment->time_ns))

@@ -8,11 +8,11 @@ typedef struct {
     int64_t time_ns;
     size_t thread_count;
     wp_progress *threads;
-} wp_moment;
+} wp_history_row;
 
 /* All zeros is empty. */
 typedef struct {
-    WP_ARRAY(wp_moment) moments;
+    WP_ARRAY(wp_history_row) moments;
     int64_t spacing_ns;
     bool exhausted;
 } wp_history;

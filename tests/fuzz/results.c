@@ -1,10 +1,10 @@
 /* The input is the records of a run. It gets a true checksum, so that they reach the reports. */
 #include "fuzz.h"
 
-#include "report/json.h"
-#include "report/text.h"
-#include "results/reader.h"
-#include "results/writer.h"
+#include "format/results/reader.h"
+#include "format/results/writer.h"
+#include "output/json/report.h"
+#include "output/text/report.h"
 
 #include <jansson.h>
 

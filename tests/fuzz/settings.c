@@ -1,9 +1,9 @@
 /* The input is the value of every setting in turn, OTFCPT_OPTIONS, and a report to compare. */
 #include "fuzz.h"
 
-#include "compare/point.h"
 #include "compat/eecpt/options.h"
 #include "compat/mpitrace/plan.h"
+#include "output/compare/point.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

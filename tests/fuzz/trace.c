@@ -1,7 +1,7 @@
 /* The input is the records of one chunk of a trace. */
 #include "fuzz.h"
 
-#include "export/csv.h"
+#include "output/export/csv.h"
 
 static bool put_row(void *stream, const wp_traced *record, wp_error *error)
 {

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/clock.h"
-#include "runtime/budget.h"
+#include "model/budget.h"
 
 enum { STEP_NS = 10000, COST_NS = 8000, WINDOW_COST_NS = 32 * COST_NS };
 

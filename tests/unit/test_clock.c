@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/clock.h"
-#include "runtime/stopwatch.h"
+#include "ledger/stopwatch.h"
 
 #include <signal.h>
 #include <sys/time.h>

@@ -1,4 +1,4 @@
-#include "compare/study.h"
+#include "output/compare/study.h"
 #include "unit.h"
 
 TEST(any_text_is_a_run_or_is_refused)

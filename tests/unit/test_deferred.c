@@ -1,7 +1,7 @@
 /* Whenever the chains come, threads must end with those that they would have had at once. */
 #include "unit.h"
 
-#include "runtime/deferred.h"
+#include "ledger/deferred.h"
 
 #include <pthread.h>
 

@@ -1,4 +1,4 @@
-#include "adapters/openmp/dependences.h"
+#include "sources/openmp/dependences.h"
 #include "unit.h"
 
 #include <pthread.h>

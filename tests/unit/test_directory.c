@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "results/directory.h"
-#include "results/reader.h"
+#include "format/results/directory.h"
+#include "format/results/reader.h"
 
 #include <pthread.h>
 

@@ -2,10 +2,10 @@
 #include "unit.h"
 
 #include "base/clock.h"
-#include "base/settings.h"
-#include "compare/point.h"
 #include "compat/eecpt/gather.h"
 #include "compat/eecpt/report.h"
+#include "output/compare/point.h"
+#include "settings/settings.h"
 
 /* One rank, of two threads. Its path is 8 +- 0.5 s, between a most useful time of 6 s and 10 s. */
 static void gather_run(wp_summary *summary)

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "base/launcher.h"
+#include "os/launcher.h"
 
 static void set_environment(const char *assignments)
 {

@@ -1,27 +1,27 @@
 #include "unit.h"
 
-#include "runtime/mailbox.h"
+#include "sources/mpi/transport/local_queue.h"
 
 #include <pthread.h>
 #include <sched.h>
 
-static wp_mail mail_number(int64_t number)
+static wp_chain_message mail_number(int64_t number)
 {
-    return (wp_mail){.key = (uint64_t)number,
-                     .chain = {.useful_ns = 3 * number, .outside_openmp_ns = 5 * number}};
+    return (wp_chain_message){.key = (uint64_t)number,
+                              .chain = {.useful_ns = 3 * number, .outside_openmp_ns = 5 * number}};
 }
 
-static bool put(wp_mailbox *box, int64_t number)
+static bool put(wp_local_queue *box, int64_t number)
 {
-    wp_mail mail = mail_number(number);
-    return wp_mailbox_put(box, &mail);
+    wp_chain_message mail = mail_number(number);
+    return wp_local_queue_put(box, &mail);
 }
 
 /* False if the queue is empty. Otherwise its next mail must be this one, and whole. */
-static bool get(wp_mailbox *box, int64_t number)
+static bool get(wp_local_queue *box, int64_t number)
 {
-    wp_mail mail, expected = mail_number(number);
-    if (!wp_mailbox_get(box, &mail))
+    wp_chain_message mail, expected = mail_number(number);
+    if (!wp_local_queue_get(box, &mail))
         return false;
     assert_int_equal(mail.key, expected.key);
     assert_int_equal(mail.chain.useful_ns, expected.chain.useful_ns);
@@ -32,13 +32,13 @@ static bool get(wp_mailbox *box, int64_t number)
 TEST(each_pair_has_its_own_queue_in_any_mapping)
 {
     enum { RANKS = 5 };
-    wp_segment *senders = wp_mailboxes_create(RANKS);
+    wp_segment *senders = wp_local_queues_create(RANKS);
     require(senders);
     wp_segment *receivers = wp_segment_attach(senders->name);
     require(receivers);
     for (int pair = 0; pair < RANKS * RANKS; pair++) {
-        wp_mailbox out = wp_mailbox_open(senders, RANKS, pair / RANKS, pair % RANKS);
-        wp_mailbox in = wp_mailbox_open(receivers, RANKS, pair / RANKS, pair % RANKS);
+        wp_local_queue out = wp_local_queue_open(senders, RANKS, pair / RANKS, pair % RANKS);
+        wp_local_queue in = wp_local_queue_open(receivers, RANKS, pair / RANKS, pair % RANKS);
         assert_false(get(&in, 0));
         assert_true(put(&out, pair) && get(&in, pair));
         assert_false(get(&in, 0));
@@ -50,10 +50,10 @@ TEST(each_pair_has_its_own_queue_in_any_mapping)
 TEST(bursts_arrive_in_order_and_memory_follows_the_backlog)
 {
     enum { MOST_IN_FLIGHT = 10 * WP_CHUNK_SLOTS };
-    wp_segment *segment = wp_mailboxes_create(2);
+    wp_segment *segment = wp_local_queues_create(2);
     require(segment);
     uint64_t used_before = segment->used, seed = 1;
-    wp_mailbox out = wp_mailbox_open(segment, 2, 0, 1), in = out;
+    wp_local_queue out = wp_local_queue_open(segment, 2, 0, 1), in = out;
     /* As after a long run: the 32-bit numbers of the mail wrap on the way. */
     out.count = in.count = UINT32_MAX - 50000;
     for (int64_t sent = 0, received = 0; received < 200000;) {
@@ -65,15 +65,15 @@ TEST(bursts_arrive_in_order_and_memory_follows_the_backlog)
             received += received < sent;
         }
     }
-    assert_true(segment->used - used_before <= 12 * sizeof(wp_mail_chunk));
+    assert_true(segment->used - used_before <= 12 * sizeof(wp_queue_chunk));
     wp_segment_detach(segment);
 }
 
 TEST(a_full_segment_refuses_mail_until_some_is_read)
 {
-    wp_segment *segment = wp_segment_create(4 * sizeof(wp_mail_chunk), false);
+    wp_segment *segment = wp_segment_create(4 * sizeof(wp_queue_chunk), false);
     require(segment && wp_segment_allocate(segment, 2 * WP_CACHE_LINE));
-    wp_mailbox out = wp_mailbox_open(segment, 1, 0, 0), in = out;
+    wp_local_queue out = wp_local_queue_open(segment, 1, 0, 0), in = out;
     int64_t sent = 0, received = 0;
     for (int round = 0; round < 5; round++) {
         while (put(&out, sent))
@@ -102,9 +102,9 @@ static void *send_stream(void *box)
 
 TEST(mail_crosses_between_threads_whole_and_in_order)
 {
-    wp_segment *segment = wp_mailboxes_create(2);
+    wp_segment *segment = wp_local_queues_create(2);
     require(segment);
-    wp_mailbox out = wp_mailbox_open(segment, 2, 1, 0), in = out;
+    wp_local_queue out = wp_local_queue_open(segment, 2, 1, 0), in = out;
     pthread_t sender;
     require(pthread_create(&sender, NULL, send_stream, &out) == 0);
     int64_t received = 0;

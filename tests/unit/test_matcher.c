@@ -4,7 +4,7 @@
  */
 #include "unit.h"
 
-#include "runtime/matcher.h"
+#include "sources/mpi/transport/matcher.h"
 
 enum { SENDERS = 3, TAGS = 2, CONTEXTS = 2, STEPS = 400, MOST = 2048 };
 

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "energy/sensor.h"
+#include "energy/sensors/sensor.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/compiler.h"
-#include "runtime/rank_tree.h"
+#include "model/rank_tree.h"
 
 /* Walks the run that a rank heads, and returns its depth. Each rank must come once, in order. */
 /* NOLINTNEXTLINE(misc-no-recursion): the tree is a few levels deep. */

@@ -1,6 +1,6 @@
 /* Random records, in any order, must give either a refusal or two sound reports. */
-#include "report/json.h"
-#include "report/text.h"
+#include "output/json/report.h"
+#include "output/text/report.h"
 #include "unit.h"
 
 #include <jansson.h>

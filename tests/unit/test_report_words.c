@@ -1,5 +1,5 @@
-#include "report/safe_text.h"
-#include "report/words.h"
+#include "analysis/safe_text.h"
+#include "analysis/words.h"
 #include "unit.h"
 
 #include <jansson.h>

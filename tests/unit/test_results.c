@@ -1,8 +1,8 @@
 #include "unit.h"
 
 #include "base/hash.h"
-#include "results/reader.h"
-#include "results/writer.h"
+#include "format/results/reader.h"
+#include "format/results/writer.h"
 
 #include <inttypes.h>
 

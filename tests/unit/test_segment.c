@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "base/segment.h"
+#include "os/segment.h"
 
 #include <errno.h>
 #include <pthread.h>

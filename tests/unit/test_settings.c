@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/clock.h"
-#include "base/settings.h"
+#include "settings/settings.h"
 
 typedef struct {
     int count;

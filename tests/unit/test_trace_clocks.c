@@ -1,7 +1,7 @@
 /* Threads stand in for nodes. Their clocks read one cycle counter, so the truth is known. */
-#include "trace/clock_sync.h"
+#include "sources/trace/clock_sync.h"
 
-#include "trace/trace_time.h"
+#include "format/trace/trace_time.h"
 #include "unit.h"
 
 #include <pthread.h>

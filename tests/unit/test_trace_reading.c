@@ -1,7 +1,7 @@
 /* Traces that are cut short, damaged, foreign, or from a later release. */
 #include "trace_support.h"
 
-#include "export/csv.h"
+#include "output/export/csv.h"
 
 enum { CHUNKS = 4, CALLS = 10 };
 

@@ -1,10 +1,12 @@
 /* Writes a one-node trace in the working directory, and reads it back. */
 #pragma once
 
-#include "report/trace_reader.h"
-#include "results/directory.h"
-#include "trace/events.h"
-#include "trace/stream.h"
+#include "format/results/directory.h"
+#include "format/trace/reader.h"
+#include "sources/trace/events.h"
+#include "sources/trace/metric.h"
+#include "sources/trace/scope.h"
+#include "sources/trace/stream.h"
 #include "unit.h"
 
 #define TRACE_PATH "./node-0.trace"

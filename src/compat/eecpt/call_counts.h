@@ -1,7 +1,7 @@
 /* The "MPI stats" of a verbose report: calls counted in OTF-CPT's classes. */
 #pragma once
 
-#include "report/summary.h"
+#include "analysis/summary.h"
 
 #include <stdio.h>
 

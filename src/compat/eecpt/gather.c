@@ -1,6 +1,6 @@
 #include "compat/eecpt/gather.h"
 
-#include "results/reader.h"
+#include "format/results/reader.h"
 
 #include <stdlib.h>
 #include <string.h>

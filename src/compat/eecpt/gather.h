@@ -1,9 +1,9 @@
 /* Brings the records of all nodes to the first, without files, in O(log nodes) steps. */
 #pragma once
 
-#include "report/summary.h"
-#include "results/writer.h"
-#include "runtime/group.h"
+#include "analysis/summary.h"
+#include "format/results/writer.h"
+#include "job/group.h"
 
 /*
  * Collective over the first ranks of the nodes. Adds to the `summary` of the very first, which

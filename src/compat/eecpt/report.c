@@ -1,13 +1,13 @@
 #include "compat/eecpt/report.h"
 
+#include "analysis/path_estimate.h"
+#include "analysis/words.h"
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "compat/eecpt/call_counts.h"
 #include "compat/eecpt/output.h"
-#include "report/path_estimate.h"
-#include "report/text_efficiency.h"
-#include "report/words.h"
+#include "output/text/efficiency.h"
 
 #include <errno.h>
 #include <inttypes.h>

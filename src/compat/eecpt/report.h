@@ -1,8 +1,8 @@
 /* A summary in the layout of OTF-CPT's report, whose labels the users' scripts look for. */
 #pragma once
 
+#include "analysis/summary.h"
 #include "compat/eecpt/options.h"
-#include "report/summary.h"
 
 #include <stdio.h>
 

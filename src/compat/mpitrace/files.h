@@ -1,7 +1,7 @@
 /* Where mpitrace's files go and what they are called. No file of an earlier run is overwritten. */
 #pragma once
 
-#include "runtime/job.h"
+#include "job/job.h"
 
 #include <stdio.h>
 

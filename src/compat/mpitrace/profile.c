@@ -18,7 +18,7 @@ static struct {
     int64_t next_edge_ns; /* the next time at which the window opens or closes */
     bool by_communicator, by_stack;
     bool marked, paused; /* by MPI_Pcontrol */
-    wp_span span;
+    wp_profile_span span;
     char bounds[96];
     wp_profile_tallies tallies;
 } profile;
@@ -126,7 +126,7 @@ void wp_text_profile_control(int level, int64_t clock_ns)
         return;
     if (level == 1 && !profile.marked) {
         profile.marked = true;
-        profile.span = (wp_span){0};
+        profile.span = (wp_profile_span){0};
         memset(&profile.tallies, 0, sizeof profile.tallies);
         wp_stacks_clear();
         wp_pattern_clear();

@@ -70,7 +70,7 @@ static void print_sizes(FILE *stream, const wp_profile_tallies *tallies, int rou
     if (!(wp_routines[routine].traits & WP_ROUTINE_SIZED) || !wp_tallies_of(tallies, routine).calls)
         return;
     fprintf(stream, "%-22s    #calls    avg. bytes      time(sec)\n", wp_routine_name(routine));
-    for (int bin = 0; bin < WP_SIZE_BINS; bin++) {
+    for (int bin = 0; bin < WP_PROFILE_SIZE_BINS; bin++) {
         const wp_routine_tally *tally = &tallies->by_size[routine][bin];
         if (tally->calls)
             fprintf(stream, "%32" PRIu64 "   %11.1f   %12.3f\n", tally->calls, mean_bytes(tally),

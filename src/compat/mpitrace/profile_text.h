@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
     const wp_profile_tallies *tallies;
-    const wp_span *span;
+    const wp_profile_span *span;
     const char *bounds; /* completes "Times from " */
     int ranks;
     bool by_communicator, by_stack, has_barriers;

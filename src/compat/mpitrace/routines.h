@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "runtime/observer.h"
+#include "job/source.h"
 
 enum { WP_ROUTINE_COUNT = 146 };
 

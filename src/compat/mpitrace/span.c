@@ -17,7 +17,7 @@ static wp_usage usage_at(int64_t clock_ns)
                       used.ru_nivcsw};
 }
 
-void wp_span_start(wp_span *span, int64_t clock_ns)
+void wp_span_start(wp_profile_span *span, int64_t clock_ns)
 {
     if (span->runs)
         return;
@@ -27,7 +27,7 @@ void wp_span_start(wp_span *span, int64_t clock_ns)
         span->first_start = span->last_start;
 }
 
-void wp_span_stop(wp_span *span, int64_t clock_ns)
+void wp_span_stop(wp_profile_span *span, int64_t clock_ns)
 {
     if (!span->runs)
         return;
@@ -36,7 +36,7 @@ void wp_span_stop(wp_span *span, int64_t clock_ns)
     span->running_ns += clock_ns - span->last_start.clock_ns;
 }
 
-wp_usage wp_span_usage(const wp_span *span)
+wp_usage wp_span_usage(const wp_profile_span *span)
 {
     const wp_usage *from = &span->first_start, *to = &span->last_stop;
     return (wp_usage){to->clock_ns - from->clock_ns, to->user_ns - from->user_ns,

@@ -14,13 +14,13 @@ typedef struct {
     int64_t starts;
     wp_usage first_start, last_start, last_stop;
     int64_t running_ns; /* without the pauses */
-} wp_span;
+} wp_profile_span;
 
 /* Starting one that runs, or stopping one that does not, changes nothing. */
-void wp_span_start(wp_span *span, int64_t clock_ns);
-void wp_span_stop(wp_span *span, int64_t clock_ns);
+void wp_span_start(wp_profile_span *span, int64_t clock_ns);
+void wp_span_stop(wp_profile_span *span, int64_t clock_ns);
 
 /* From its first start to its last stop. */
-wp_usage wp_span_usage(const wp_span *span);
+wp_usage wp_span_usage(const wp_profile_span *span);
 
 double wp_peak_memory_mib(void);

@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/map.h"
-#include "runtime/backtrace.h"
+#include "code/backtrace.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

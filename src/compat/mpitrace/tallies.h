@@ -4,7 +4,7 @@
 #include "compat/mpitrace/routines.h"
 
 /* Sizes: 0, up to 4 bytes, up to 8, and so on. Communicators: up to 4 ranks, up to 8, and so on. */
-enum { WP_SIZE_BINS = 64, WP_COMM_BINS = 30 };
+enum { WP_PROFILE_SIZE_BINS = 64, WP_COMM_BINS = 30 };
 
 typedef struct {
     uint64_t calls, bytes;
@@ -17,7 +17,7 @@ typedef struct {
 } wp_comm_bin;
 
 typedef struct {
-    wp_routine_tally by_size[WP_ROUTINE_COUNT][WP_SIZE_BINS];
+    wp_routine_tally by_size[WP_ROUTINE_COUNT][WP_PROFILE_SIZE_BINS];
     wp_comm_bin by_comm[WP_COMM_BINS];
     int64_t barrier_ns;
 } wp_profile_tallies;
@@ -61,7 +61,7 @@ WP_INLINE void wp_tallies_add(wp_profile_tallies *tallies, int routine, const wp
 static inline wp_routine_tally wp_tallies_of(const wp_profile_tallies *tallies, int routine)
 {
     wp_routine_tally sum = {0};
-    for (int bin = 0; bin < WP_SIZE_BINS; bin++) {
+    for (int bin = 0; bin < WP_PROFILE_SIZE_BINS; bin++) {
         const wp_routine_tally *part = &tallies->by_size[routine][bin];
         wp_routine_tally_add(&sum, part->calls, part->bytes, part->time_ns);
     }

@@ -1,7 +1,7 @@
 #include "compat/mpitrace/traceback.h"
 
 #include "base/files.h"
-#include "runtime/backtrace.h"
+#include "code/backtrace.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "runtime/observer.h"
+#include "job/source.h"
 
 void wp_traceback_print(int rank, const char *cause);
 

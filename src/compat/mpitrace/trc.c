@@ -1,8 +1,8 @@
 #include "compat/mpitrace/trc.h"
 
 #include "base/clock.h"
+#include "code/backtrace.h"
 #include "compat/mpitrace/files.h"
-#include "runtime/backtrace.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

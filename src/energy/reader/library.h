@@ -1,7 +1,7 @@
 /* Vendors' libraries, which are loaded at run time so that a build needs none of them. */
 #pragma once
 
-#include "energy/source.h"
+#include "energy/sensors/source.h"
 
 /* Each starts its library and adds its counters, or else an obstacle. */
 void wp_likwid_open(wp_sensors *sensors, void *library);

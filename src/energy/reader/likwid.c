@@ -1,7 +1,7 @@
 /* RAPL through LIKWID, whose daemon opens it to users on many clusters. */
-#include "energy/rapl.h"
 #include "energy/reader/library.h"
-#include "energy/reader/protocol.h"
+#include "energy/sensors/protocol.h"
+#include "energy/sensors/rapl.h"
 
 #include <math.h>
 #include <string.h>

@@ -4,9 +4,9 @@
  * Reads the sensors of one vendor's library for another process. Such a library may hang with the
  * loader's lock held, crash, fork, take signals or call exit, and a measured program must not.
  */
-#include "base/process.h"
 #include "energy/reader/library.h"
-#include "energy/reader/protocol.h"
+#include "energy/sensors/protocol.h"
+#include "os/process.h"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -1,0 +1,42 @@
+# How a folder of src/ becomes a target. scripts/layers.py reads the order of the calls.
+set(WP_FOLDER_LIST ${PROJECT_BINARY_DIR}/folders.txt)
+file(WRITE ${WP_FOLDER_LIST} "")
+
+# Gives the folder its place among the layers, and sets `sources` to its C files.
+function(wp_next_folder folder)
+  file(APPEND ${WP_FOLDER_LIST} "${folder}\n")
+  file(GLOB files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${folder}/*.c)
+  set(sources ${files} PARENT_SCOPE)
+endfunction()
+
+# wp_folder(FOLDER [LIBRARY...]) builds the static library wp_FOLDER, with _ for each /.
+function(wp_folder folder)
+  wp_next_folder(${folder})
+  string(REPLACE / _ name wp_${folder})
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC ${ARGN})
+  set_property(GLOBAL APPEND PROPERTY WP_LIBRARIES ${name})
+endfunction()
+
+# wp_plugin(FOLDER NAME [LIBRARY...]) builds a plugin for Score-P, lib/libNAME.so.
+function(wp_plugin folder name)
+  wp_next_folder(${folder})
+  add_library(${name} SHARED ${sources})
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  target_link_options(${name} PRIVATE -Wl,--no-undefined,--gc-sections,-z,nodelete)
+endfunction()
+
+# For what the libraries load or start while they run. They look for it in lib/wattpath.
+function(wp_put_beside_libraries target)
+  set_target_properties(${target} PROPERTIES
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/wattpath
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/wattpath)
+  install(TARGETS ${target} DESTINATION lib/wattpath)
+endfunction()
+
+# These files hand over to another function by a jump, which keeps the caller's return address.
+function(wp_keep_jumps)
+  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS
+                              "-O2;-foptimize-sibling-calls;-fno-sanitize=all")
+endfunction()

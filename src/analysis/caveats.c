@@ -1,0 +1,296 @@
+#include "analysis/caveats.h"
+
+#include "analysis/path_estimate.h"
+#include "analysis/words.h"
+#include "base/clock.h"
+#include "settings/settings.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ITEMS_NAMED = 6 };
+
+/* "rank 3", or "ranks 0, 4-7". */
+static wp_sentence name_ranks(const wp_rank_ranges *ranges)
+{
+    wp_sentence list = {0};
+    bool single = ranges->count == 1 && ranges->items[0].first == ranges->items[0].last;
+    wp_say(&list, single ? "rank" : "ranks");
+    for (size_t i = 0; i < WP_MIN(ranges->count, ITEMS_NAMED); i++) {
+        wp_say(&list, "%s %" PRId64, i ? "," : "", ranges->items[i].first);
+        if (ranges->items[i].last > ranges->items[i].first)
+            wp_say(&list, "-%" PRId64, ranges->items[i].last);
+    }
+    if (ranges->count > ITEMS_NAMED)
+        wp_say(&list, " and others");
+    return list;
+}
+
+/* Some nodes of a run, to be named by the first. */
+typedef struct {
+    const char *first;
+    size_t count;
+} node_set;
+
+static void include_node(node_set *set, const wp_node_summary *node)
+{
+    if (!set->count++)
+        set->first = node->name;
+}
+
+static wp_sentence name_nodes(const node_set *set)
+{
+    wp_sentence list = {0};
+    wp_say(&list, "%.255s", set->first);
+    if (set->count > 1)
+        wp_say(&list, " and %zu other node%s", set->count - 1, wp_plural(set->count - 1));
+    return list;
+}
+
+static bool note_incomplete(wp_summary *summary)
+{
+    if (summary->complete)
+        return true;
+    wp_sentence note = {0};
+    wp_say(&note, "The run is incomplete: it ended early, or is still going.");
+    if (summary->missing.count)
+        wp_say(&note, " There are no results from %s.", name_ranks(&summary->missing).text);
+    if (summary->unfinished.count && wp_summary_saw_mpi(summary))
+        wp_say(&note, " MPI_Finalize was not reached by %s.",
+               name_ranks(&summary->unfinished).text);
+    if (summary->has_useful)
+        wp_say(&note, " The figures cover what was saved, which gives no efficiency.");
+    if (summary->unfinished.count && wp_summary_saw_mpi(summary))
+        wp_say(&note, " Calls in progress are not listed, and threads that had not been observed "
+                      "are not counted.");
+    return wp_summary_note(summary, "%s", note.text);
+}
+
+static bool note_empty(wp_summary *summary)
+{
+    return !summary->complete || summary->rungs.elapsed_ns ||
+           wp_summary_note(summary, "No time was measured: measurement was never started.");
+}
+
+static bool note_openmp(wp_summary *summary)
+{
+    if (summary->openmp_unobserved && summary->threads.count > summary->ranks.count)
+        return wp_summary_note(summary,
+                               "OpenMP could not be observed in full. The figures leave out the "
+                               "threads that were never seen, and may mistake the others' work and "
+                               "waiting in the part that was missed.");
+    return !summary->openmp_unobserved ||
+           wp_summary_note(summary,
+                           "OpenMP could not be observed. The figures cover only the threads that "
+                           "call MPI, and count their time in OpenMP as useful.");
+}
+
+static bool note_estimate(wp_summary *summary)
+{
+    node_set nodes = {0};
+    const wp_energy_record *model = NULL;
+    for (size_t i = 0; summary->has_energy && i < summary->nodes.count; i++) {
+        const wp_node_summary *node = &summary->nodes.items[i];
+        if (node->has_energy && !node->energy.measured) {
+            include_node(&nodes, node);
+            model = &node->energy;
+        }
+    }
+    if (!model)
+        return true;
+    bool all = nodes.count == summary->nodes.count;
+    return wp_summary_note(summary,
+                           "Energy is estimated%s%s, from CPU time at %g W for a busy core and "
+                           "%g W for an idle one. 'wattpath sensors' says why no sensor was used.",
+                           all ? "" : " on ", all ? "" : name_nodes(&nodes).text,
+                           (double)model->busy_mw / 1e3, (double)model->idle_mw / 1e3);
+}
+
+static bool note_unmetered_nodes(wp_summary *summary)
+{
+    node_set nodes = {0};
+    for (size_t i = 0; (summary->run.measure & WP_MEASURE_ENERGY) && i < summary->nodes.count; i++)
+        if (!summary->nodes.items[i].has_energy)
+            include_node(&nodes, &summary->nodes.items[i]);
+    return !nodes.count ||
+           wp_summary_note(summary, "Gap: no energy was recorded on %s.", name_nodes(&nodes).text);
+}
+
+/* Gaps that one sentence covers compare equal. */
+static int compare_gap_kinds(const wp_gap_record *left, const wp_gap_record *right)
+{
+    int order = (right->counted != 0) - (left->counted != 0);
+    if (!order)
+        order = strcmp(left->counter, right->counter);
+    return order ? order : strcmp(left->reason, right->reason);
+}
+
+static int compare_gaps(const void *a, const void *b)
+{
+    const wp_gap_summary *left = a, *right = b;
+    int order = compare_gap_kinds(&left->record, &right->record);
+    return order ? order : (left->node > right->node) - (left->node < right->node);
+}
+
+static bool note_gap(wp_summary *summary, const wp_gap_record *gap, const node_set *nodes,
+                     int64_t longest_ns)
+{
+    wp_sentence note = {0};
+    wp_say(&note, "Gap: %.100s on %s %.100s for %s%s", gap->counter, name_nodes(nodes).text,
+           gap->reason, nodes->count > 1 ? "up to " : "",
+           wp_say_seconds(wp_seconds((double)longest_ns)).text);
+    if (nodes->count == 1 && gap->count > 1)
+        wp_say(&note, " in %" PRId64 " spells", gap->count);
+    if (nodes->count == 1)
+        wp_say(&note, ", from %s on", wp_say_seconds(wp_seconds((double)gap->begin_ns)).text);
+    return wp_summary_note(summary, "%s.", note.text);
+}
+
+static bool note_gaps(wp_summary *summary)
+{
+    if (!summary->gaps.count)
+        return true;
+    wp_gap_summary *gaps = summary->gaps.items, *end = gaps + summary->gaps.count;
+    qsort(gaps, summary->gaps.count, sizeof *gaps, compare_gaps);
+    for (const wp_gap_summary *gap = gaps; gap < end;) {
+        const wp_gap_record *first = &gap->record;
+        node_set nodes = {0};
+        int64_t longest_ns = 0;
+        for (; gap < end && compare_gap_kinds(first, &gap->record) == 0; gap++) {
+            include_node(&nodes, &summary->nodes.items[gap->node]);
+            longest_ns = WP_MAX(longest_ns, gap->record.duration_ns);
+        }
+        if (!note_gap(summary, first, &nodes, longest_ns))
+            return false;
+    }
+    return true;
+}
+
+static bool note_partial_energy_factors(wp_summary *summary)
+{
+    return !summary->has_energy_factors || !summary->energy_at_least ||
+           wp_summary_note(summary, "The energy factors leave out what the gaps hid.");
+}
+
+static bool note_other_jobs(wp_summary *summary)
+{
+    /* The system's own daemons, and the kernel's coarse bookkeeping, stay below these. */
+    const double least_share = 0.05, least_seconds = 0.1;
+    node_set nodes = {0};
+    double seconds = 0;
+    for (size_t i = 0; i < summary->nodes.count; i++) {
+        const wp_node_summary *node = &summary->nodes.items[i];
+        double others = wp_seconds((double)node->energy.others_cpu_ns);
+        double own = wp_seconds((double)node->elapsed_ns) * (double)node->thread_count;
+        if (node->energy.measured && others > WP_MAX(least_share * own, least_seconds)) {
+            include_node(&nodes, node);
+            seconds += others;
+        }
+    }
+    return !nodes.count ||
+           wp_summary_note(summary,
+                           "Other jobs had %s of CPU time on the same packages of %s. The joules "
+                           "include theirs.",
+                           wp_say_seconds(seconds).text, name_nodes(&nodes).text);
+}
+
+static bool note_estimated_path(wp_summary *summary)
+{
+    return !summary->has_factors || !summary->path.is_estimated ||
+           wp_summary_note(summary, "%s", wp_say_path_estimate(summary).text);
+}
+
+#define PATH_IS_SHORT "so some serialisation may show as transfer."
+
+static bool note_missed_chains(wp_summary *summary)
+{
+    return !summary->has_factors || summary->missed_chains == 0 ||
+           wp_summary_note(summary,
+                           "The critical path is inexact: it missed the clock of %.0Lf "
+                           "message%s, " PATH_IS_SHORT,
+                           summary->missed_chains, summary->missed_chains == 1 ? "" : "s");
+}
+
+static bool note_unmodelled_calls(wp_summary *summary)
+{
+    wp_sentence list = {0};
+    size_t count = 0;
+    for (size_t i = 0; summary->has_factors && i < summary->calls.count; i++)
+        if (summary->calls.items[i]->unmodelled && count++ < ITEMS_NAMED)
+            wp_say(&list, "%s%.64s", count > 1 ? ", " : "", summary->calls.items[i]->name);
+    return !count ||
+           wp_summary_note(summary,
+                           "The critical path does not follow waiting in %s%s, " PATH_IS_SHORT,
+                           list.text, count > ITEMS_NAMED ? " and others" : "");
+}
+
+static bool note_unpaired_regions(wp_summary *summary)
+{
+    size_t noted = 0;
+    for (size_t i = 0; noted < ITEMS_NAMED && i < summary->regions.list.count; i++) {
+        const wp_region_summary *region = summary->regions.list.items[i];
+        bool left_open = region->left_open && summary->complete;
+        if (region->unmatched_ends > 0 &&
+            !wp_summary_note(summary,
+                             "Region '%s' was ended %.0f time%s without having begun; those ends "
+                             "were ignored.",
+                             region->name, region->unmatched_ends,
+                             region->unmatched_ends == 1 ? "" : "s"))
+            return false;
+        if (left_open &&
+            !wp_summary_note(summary,
+                             "Region '%s' was still open when the measurement ended, and counts "
+                             "until then.",
+                             region->name))
+            return false;
+        noted += left_open || region->unmatched_ends > 0;
+    }
+    return true;
+}
+
+static bool note_remaining_hooks(wp_summary *summary)
+{
+    wp_sentence words = wp_say_remaining_hooks(&summary->functions);
+    return !*words.text || wp_summary_note(summary, "%s", words.text);
+}
+
+static bool (*const caveats[])(wp_summary *) = {
+    note_incomplete,
+    note_empty,
+    note_openmp,
+    note_estimated_path,
+    note_unmetered_nodes,
+    note_gaps,
+    note_partial_energy_factors,
+    note_estimate,
+    note_other_jobs,
+    note_missed_chains,
+    note_unmodelled_calls,
+    note_unpaired_regions,
+    note_remaining_hooks,
+};
+
+static void reverse(const char **notes, size_t count)
+{
+    for (size_t i = 0; i < count / 2; i++) {
+        const char *note = notes[i];
+        notes[i] = notes[count - 1 - i];
+        notes[count - 1 - i] = note;
+    }
+}
+
+bool wp_add_caveats(wp_summary *summary)
+{
+    size_t stored = summary->notes.count;
+    for (size_t i = 0; i < WP_COUNT_OF(caveats); i++)
+        if (!caveats[i](summary))
+            return false;
+    if (stored) {
+        size_t added = summary->notes.count - stored;
+        reverse(summary->notes.items, summary->notes.count);
+        reverse(summary->notes.items, added);
+        reverse(summary->notes.items + added, stored);
+    }
+    return true;
+}

@@ -1,0 +1,103 @@
+#include "analysis/functions.h"
+
+#include "analysis/order.h"
+#include "base/clock.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static wp_function_summary *find_function(wp_functions *functions, const wp_place *place)
+{
+    wp_function_summary *function = wp_map_get(&functions->by_place, (uintptr_t)place);
+    if (function)
+        return function;
+    function = calloc(1, sizeof *function);
+    if (!function || !wp_map_put(&functions->by_place, (uintptr_t)place, function)) {
+        free(function);
+        return NULL;
+    }
+    function->place = place;
+    wp_function_summary **listed = WP_ARRAY_ADD(functions->list);
+    return listed ? (*listed = function) : NULL;
+}
+
+bool wp_functions_add(wp_functions *functions, wp_places *places, wp_names *names,
+                      const wp_function_record *record)
+{
+    const wp_place *place =
+        wp_places_find(places, names, record->module, record->build_id, record->address);
+    wp_function_summary *function = place ? find_function(functions, place) : NULL;
+    if (!function)
+        return false;
+    function->calls += (double)record->calls;
+    function->inclusive_seconds += wp_seconds((double)record->inclusive_ns);
+    function->exclusive_seconds += wp_seconds((double)record->exclusive_ns);
+    function->inclusive_j += (double)record->inclusive_uj / 1e6;
+    function->exclusive_j += (double)record->exclusive_uj / 1e6;
+    function->marks |= record->marks;
+    return true;
+}
+
+static int costliest_first(const void *a, const void *b)
+{
+    const wp_function_summary *left = *(wp_function_summary *const *)a;
+    const wp_function_summary *right = *(wp_function_summary *const *)b;
+    int order = WP_ORDER(right->exclusive_seconds, left->exclusive_seconds);
+    if (!order)
+        order = strcmp(left->place->record.module, right->place->record.module);
+    return order ? order : WP_ORDER(left->place->record.address, right->place->record.address);
+}
+
+void wp_functions_finish(wp_functions *functions)
+{
+    WP_SORT(functions->list, costliest_first);
+    for (size_t i = 0; i < functions->list.count; i++) {
+        int64_t marks = functions->list.items[i]->marks;
+        if (marks & WP_FUNCTION_EXCLUDED)
+            functions->excluded_count++;
+        else if (marks & WP_FUNCTION_SHORT)
+            functions->short_count++;
+    }
+}
+
+void wp_functions_release(wp_functions *functions)
+{
+    free(functions->list.items);
+    wp_map_clear(&functions->by_place, free);
+}
+
+const char *wp_function_name(const wp_function_summary *function, wp_sentence *spare)
+{
+    const wp_place_record *place = &function->place->record;
+    if (*place->function)
+        return place->function;
+    *spare = (wp_sentence){0};
+    wp_say(spare, "%.255s%s0x%" PRIx64, basename(place->module), *place->module ? "+" : "",
+           place->address);
+    return spare->text;
+}
+
+wp_sentence wp_say_remaining_hooks(const wp_functions *functions)
+{
+    static const struct {
+        int64_t mark;
+        const char *cause;
+    } causes[] = {
+        {WP_FUNCTION_UNSUPPORTED, "this wattpath cannot patch code, which takes x86-64 and Zydis"},
+        {WP_FUNCTION_UNWRITABLE, "the system does not let the program's code be written"},
+        {WP_FUNCTION_UNVERIFIED, "their machine code could not be verified"}};
+    wp_sentence words = {0};
+    int64_t explained = 0;
+    for (size_t k = 0; k < WP_COUNT_OF(causes); explained |= causes[k++].mark) {
+        size_t count = 0;
+        for (size_t i = 0; i < functions->list.count; i++) {
+            int64_t marks = functions->list.items[i]->marks;
+            count += (marks & causes[k].mark) && !(marks & explained);
+        }
+        if (count)
+            wp_say(&words,
+                   "%sHooks of %zu filtered function%s return early instead of being removed: %s.",
+                   *words.text ? " " : "", count, wp_plural(count), causes[k].cause);
+    }
+    return words;
+}

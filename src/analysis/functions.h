@@ -1,0 +1,36 @@
+/* The function profile of a run, summed over its threads and ranks. */
+#pragma once
+
+#include "analysis/places.h"
+
+typedef struct {
+    const wp_place *place;
+    double calls, inclusive_seconds, exclusive_seconds, inclusive_j, exclusive_j;
+    int64_t marks; /* WP_FUNCTION_*, of any rank */
+} wp_function_summary;
+
+/* All zeros is empty. */
+typedef struct {
+    WP_ARRAY(wp_function_summary *) list; /* by exclusive time, after wp_functions_finish */
+    size_t short_count, excluded_count;
+
+    /* Private. */
+    wp_map by_place;
+} wp_functions;
+
+/* False for want of memory. */
+bool wp_functions_add(wp_functions *functions, wp_places *places, wp_names *names,
+                      const wp_function_record *record);
+void wp_functions_finish(wp_functions *functions);
+void wp_functions_release(wp_functions *functions);
+
+static inline bool wp_function_was_filtered(const wp_function_summary *function)
+{
+    return function->marks & (WP_FUNCTION_SHORT | WP_FUNCTION_EXCLUDED);
+}
+
+/* Its name or, failing that, "libsolve.so+0x1f0" in `spare`. */
+const char *wp_function_name(const wp_function_summary *function, wp_sentence *spare);
+
+/* Says which filtered functions still call their hooks, and why. Empty if none does. */
+wp_sentence wp_say_remaining_hooks(const wp_functions *functions);

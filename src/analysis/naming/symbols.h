@@ -1,0 +1,13 @@
+/* Names the places of a run from its programs and libraries. Only the command links this. */
+#pragma once
+
+#include "analysis/summary.h"
+
+/*
+ * Looks up each place that has no name yet. One whose file is gone, or has been rebuilt since,
+ * keeps only its address. False for want of memory.
+ */
+bool wp_summary_name_places(wp_summary *summary);
+
+/* Stores the names with the results, so that they outlast the files. */
+bool wp_summary_save_places(const wp_summary *summary, const char *directory, wp_error *error);

@@ -1,0 +1,117 @@
+#include "code/backtrace.h"
+
+#include "base/files.h"
+#include "base/hash.h"
+#include "base/map.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* wattpath and an MPI's Fortran binding put fewer than OWN_FRAMES below the program's. */
+enum { OWN_FRAMES = 16, FRAME_LIMIT = 96 };
+
+static int (*unwind)(void **frames, int limit);
+
+static struct {
+    pthread_mutex_t lock;
+    __typeof__(wp_symbol_file_open) *open;
+    __typeof__(wp_symbol_file_look_up) *look_up;
+    wp_map files; /* by path; the address of `names` for one that cannot be read */
+} names = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+bool wp_backtrace_open(wp_error *error)
+{
+    /* Linked or global, its _Unwind_* functions would take over the program's C++ exceptions. */
+    void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
+    unwind = library ? (__typeof__(unwind))dlsym(library, "unw_backtrace") : NULL;
+    return unwind || wp_fail(error, "%s", dlerror());
+}
+
+int wp_backtrace(const void **frames, int limit)
+{
+    return unwind ? unwind((void **)frames, limit) : 0;
+}
+
+void wp_callers(const void *caller, int skip, const void **frames, int count)
+{
+    if (skip + count == 1) {
+        frames[0] = caller;
+        return;
+    }
+    const void *stack[FRAME_LIMIT] = {NULL};
+    int depth = wp_backtrace(stack, WP_MIN(OWN_FRAMES + skip + count, FRAME_LIMIT)), at = 0;
+    while (at < depth && stack[at] != caller)
+        at++;
+    for (int i = 0; i < count; i++)
+        frames[i] = at + skip + i < depth ? stack[at + skip + i] : NULL;
+    if (skip == 0)
+        frames[0] = caller;
+}
+
+/* The length of the folder of wattpath's own library, with its last slash. */
+static int find_own(wp_loaded_file *own)
+{
+    const char *slash = wp_loaded_file_at(&names, own) ? strrchr(own->path, '/') : NULL;
+    return slash ? (int)(slash + 1 - own->path) : 0;
+}
+
+bool wp_is_own_file(const wp_loaded_file *file)
+{
+    wp_loaded_file own;
+    size_t folder = (size_t)find_own(&own);
+    return folder && strncmp(file->path, own.path, folder) == 0 &&
+           (file->base == own.base || strncmp(file->path + folder, "wattpath/", 9) == 0);
+}
+
+bool wp_naming_open(wp_error *error)
+{
+    wp_loaded_file own;
+    char path[PATH_MAX];
+    int folder = find_own(&own);
+    void *library = wp_path(path, "%.*swattpath/libsymbols.so", folder, own.path)
+                        ? dlopen(path, RTLD_NOW | RTLD_LOCAL)
+                        : NULL;
+    if (!library)
+        return wp_fail(error, "%s", dlerror());
+    names.open = (__typeof__(names.open))dlsym(library, "wp_symbol_file_open");
+    names.look_up = (__typeof__(names.look_up))dlsym(library, "wp_symbol_file_look_up");
+    return true;
+}
+
+static bool look_up(const char *path, const char *build_id, uint64_t address, bool with_source,
+                    wp_symbol *found)
+{
+    uint64_t key = wp_hash_bytes(WP_HASH_SEED, path, strlen(path));
+    void *file = wp_map_get(&names.files, key);
+    if (!file) {
+        file = names.open(path, build_id, false);
+        wp_map_put(&names.files, key, file ? file : &names);
+    }
+    return file && file != &names && names.look_up(file, address, with_source, found);
+}
+
+void wp_name_address(const char *path, const char *build_id, uint64_t address, bool with_source,
+                     wp_symbol *found)
+{
+    static WP_THREAD_LOCAL char *copies;
+    *found = (wp_symbol){"", "", "", ""};
+    if (!names.open || !names.look_up)
+        return;
+    pthread_mutex_lock(&names.lock);
+    wp_symbol shared;
+    free(copies);
+    copies = NULL;
+    if (look_up(path, build_id, address, with_source, &shared) &&
+        asprintf(&copies, "%s%c%s%c%s%c%s", shared.symbol, 0, shared.name, 0, shared.source, 0,
+                 shared.directory) >= 0) {
+        found->symbol = copies;
+        found->name = strchr(found->symbol, '\0') + 1;
+        found->source = strchr(found->name, '\0') + 1;
+        found->directory = strchr(found->source, '\0') + 1;
+        found->line = shared.line;
+    }
+    pthread_mutex_unlock(&names.lock);
+}

@@ -1,0 +1,25 @@
+/* The call stack of this thread, and the names of its addresses. */
+#pragma once
+
+#include "base/log.h"
+#include "code/loaded.h"
+#include "code/symbols/symbol_file.h"
+
+/* Loads the unwinder. Without it, every backtrace is empty. */
+bool wp_backtrace_open(wp_error *error);
+
+/* Stores return addresses, innermost first, and gives their number. */
+int wp_backtrace(const void **frames, int limit);
+
+/* `count` return addresses, from `skip` levels above the frame `caller`. The rest are NULL. */
+void wp_callers(const void *caller, int skip, const void **frames, int count);
+
+/* Loads libdw. Without it, no address has a name. */
+bool wp_naming_open(wp_error *error);
+
+/* Names an address of a file, as the file has it. The text lasts until this thread's next call. */
+void wp_name_address(const char *path, const char *build_id, uint64_t address, bool with_source,
+                     wp_symbol *found);
+
+/* Whether the file is one of wattpath's libraries. */
+bool wp_is_own_file(const wp_loaded_file *file);

@@ -1,0 +1,130 @@
+/* RAPL straight from the model-specific registers. The devices are in the "dev" beside sysfs. */
+#include "energy/sensors/rapl.h"
+
+#include "base/files.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+#define INTEL_UNITS 0x606
+#define AMD_UNITS 0xC0010299
+
+static const struct energy_register {
+    unsigned vendor;
+    wp_rapl_domain domain;
+    uint32_t address;
+} registers[] = {
+    {WP_VENDOR_INTEL, WP_RAPL_PACKAGE, 0x611},     {WP_VENDOR_INTEL, WP_RAPL_DRAM, 0x619},
+    {WP_VENDOR_INTEL, WP_RAPL_CORES, 0x639},       {WP_VENDOR_INTEL, WP_RAPL_GRAPHICS, 0x641},
+    {WP_VENDOR_INTEL, WP_RAPL_PLATFORM, 0x64D},    {WP_VENDOR_AMD, WP_RAPL_PACKAGE, 0xC001029B},
+    {WP_VENDOR_AMD, WP_RAPL_ONE_CORE, 0xC001029A},
+};
+
+static int read_register(const char *path, uint64_t address, uint64_t *value)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return errno;
+    ssize_t length = pread(descriptor, value, sizeof *value, (off_t)address);
+    int cause = length < 0 ? errno : EIO;
+    close(descriptor);
+    return length == sizeof *value ? 0 : cause;
+}
+
+static int read_energy(const wp_counter *counter, int64_t *energy_uj)
+{
+    uint64_t value = 0;
+    int failure = read_register(counter->path, counter->address, &value);
+    *energy_uj = llround((double)(uint32_t)value * counter->scale);
+    return failure;
+}
+
+/* Gives 0 with the device's path and the unit register, or why neither device gave that. */
+static int find_device(const wp_sensors *sensors, wp_processor processor, size_t cpu,
+                       char path[PATH_MAX], uint64_t *units)
+{
+    static const char *const names[] = {"msr_safe", "msr"};
+    uint64_t address = processor.vendor == WP_VENDOR_INTEL ? INTEL_UNITS : AMD_UNITS;
+    int cause = ENOENT;
+    for (size_t i = 0; i < WP_COUNT_OF(names) && cause; i++) {
+        int failure = wp_path(path, "%s/../dev/cpu/%zu/%s", sensors->sysfs, cpu, names[i])
+                          ? read_register(path, address, units)
+                          : errno;
+        if (failure != ENOENT)
+            cause = failure;
+    }
+    return cause;
+}
+
+static bool is_model(wp_processor processor, const char *models)
+{
+    return processor.vendor == WP_VENDOR_INTEL && processor.family == 6 && processor.model > 0 &&
+           strchr(models, processor.model);
+}
+
+static double microjoules_per_count(wp_processor processor, wp_rapl_domain domain, uint64_t units)
+{
+    /* The servers from Haswell to Ice Lake, and Xeon Phi. */
+    if (domain == WP_RAPL_DRAM && is_model(processor, "\x3f\x4f\x56\x55\x6a\x6c\x57\x85"))
+        return ldexp(1e6, -16);
+    /* Sapphire Rapids and Emerald Rapids. */
+    if (domain == WP_RAPL_PLATFORM && is_model(processor, "\x8f\xcf"))
+        return 1e6;
+    return ldexp(1e6, -(int)((units >> 8) & 0x1f));
+}
+
+/* Gives 0, or why the CPU's device cannot be used. A domain that it lacks fails, or shows 0. */
+static int add_counter(wp_sensors *sensors, wp_processor processor,
+                       const struct energy_register *energy, size_t cpu)
+{
+    char path[PATH_MAX];
+    uint64_t units = 0, value = 0;
+    int cause = find_device(sensors, processor, cpu, path, &units);
+    if (cause || read_register(path, energy->address, &value) != 0 || !value)
+        return cause;
+    wp_counter *counter = wp_rapl_add(sensors, processor, energy->domain, cpu);
+    if (!counter)
+        return ENOMEM;
+    counter->read = read_energy;
+    wp_copy_text(counter->path, sizeof counter->path, path);
+    counter->address = energy->address;
+    counter->scale = microjoules_per_count(processor, energy->domain, units);
+    counter->range_uj = llround(ldexp(counter->scale, 32));
+    return 0;
+}
+
+static void explain(wp_sensors *sensors, wp_processor processor, int cause)
+{
+    if (processor.vendor == WP_VENDOR_UNKNOWN)
+        wp_sensors_add_obstacle(sensors, false, "The processor is not known as Intel's or AMD's.");
+    else if (wp_is_refusal(cause))
+        wp_sensors_add_obstacle(sensors, true,
+                                "Reading /dev/cpu/N/msr is not permitted. An administrator can "
+                                "open the RAPL registers alone with the msr-safe module.");
+    else if (cause == ENOENT)
+        wp_sensors_add_obstacle(sensors, false, "There is no /dev/cpu/N/msr or msr_safe.");
+    else
+        wp_sensors_add_obstacle(sensors, false, "The processor shows no RAPL registers.");
+}
+
+void wp_msr_discover(wp_sensors *sensors)
+{
+    wp_processor processor = wp_processor_identify(sensors->sysfs);
+    size_t first = sensors->counters.count;
+    int cause = 0;
+    for (size_t i = 0; i < WP_COUNT_OF(registers); i++) {
+        const struct energy_register *energy = &registers[i];
+        wp_part part = energy->domain == WP_RAPL_ONE_CORE ? WP_PART_CORE : WP_PART_PACKAGE;
+        if (energy->vendor != processor.vendor || wp_sensors_forerunner(sensors, part))
+            continue;
+        for (size_t cpu = 0; cpu < sensors->topology.cpu_count && !cause; cpu++)
+            if (wp_rapl_reads_on(sensors, processor, energy->domain, cpu))
+                cause = add_counter(sensors, processor, energy, cpu);
+    }
+    if (cause ||
+        (sensors->counters.count == first && !wp_sensors_give_way(sensors, WP_PART_PACKAGE)))
+        explain(sensors, processor, cause);
+}

@@ -1,0 +1,177 @@
+/* Which counters contain or repeat which others, across all sources. */
+#include "energy/sensors/source.h"
+
+#include "base/text.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static bool is_of_processor(const wp_counter *counter)
+{
+    return counter->part == WP_PART_PACKAGE || counter->part == WP_PART_MEMORY;
+}
+
+static bool measure_the_same(const wp_counter *a, const wp_counter *b)
+{
+    if (a == b || a->part != b->part)
+        return false;
+    bool same_source = a->source == b->source, same_place = a->packages & b->packages;
+    switch (a->part) {
+    case WP_PART_NODE:
+        return true;
+    case WP_PART_MODULE:
+        return same_place;
+    case WP_PART_PACKAGE:
+    case WP_PART_MEMORY:
+        return !same_source && same_place;
+    case WP_PART_GPU:
+        return !same_source && (!a->maker || !b->maker || strcmp(a->maker, b->maker) == 0);
+    case WP_PART_CORE:
+        return a->cpu == b->cpu;
+    default:
+        return false;
+    }
+}
+
+/* Readable before unreadable; then one socket's before all sockets' at once; then the earlier. */
+static bool is_preferred(const wp_counter *a, const wp_counter *b)
+{
+    if (!a->failure != !b->failure)
+        return !a->failure;
+    int breadth = __builtin_popcountll(a->packages) - __builtin_popcountll(b->packages);
+    return breadth ? breadth < 0 : a < b;
+}
+
+static bool repeats(const wp_counter *counter, const wp_counter *original)
+{
+    return measure_the_same(counter, original) && is_preferred(original, counter);
+}
+
+static bool lies_in(const wp_counter *inner, const wp_counter *outer)
+{
+    if (outer->failure || inner->part == outer->part)
+        return false;
+    if (outer->part == WP_PART_NODE)
+        return true;
+    /* A GPU that does not tell its socket is on some superchip, if the node has those. */
+    return outer->part == WP_PART_MODULE &&
+           (inner->part == WP_PART_GPU || is_of_processor(inner)) &&
+           (!inner->packages || (inner->packages & outer->packages));
+}
+
+static bool is_in_family(const wp_counter *counter, const char *family)
+{
+    return !family || strcmp(counter->family, family) == 0;
+}
+
+bool wp_sensors_adds_up(const wp_sensors *sensors, const wp_counter *counter, const char *family)
+{
+    if (counter->failure || counter->part == WP_PART_OTHER || counter->part == WP_PART_CORE ||
+        counter->part == WP_PART_DETAIL || !is_in_family(counter, family))
+        return false;
+    for (size_t i = 0; i < sensors->counters.count; i++) {
+        const wp_counter *other = &sensors->counters.items[i];
+        if (is_in_family(other, family) && (lies_in(counter, other) || repeats(counter, other)))
+            return false;
+    }
+    return true;
+}
+
+/* The best of those that the counter repeats. */
+static const wp_counter *find_original(const wp_sensors *sensors, const wp_counter *counter)
+{
+    const wp_counter *best = NULL;
+    for (size_t i = 0; i < sensors->counters.count; i++) {
+        const wp_counter *other = &sensors->counters.items[i];
+        if (repeats(counter, other) && (!best || is_preferred(other, best)))
+            best = other;
+    }
+    return best;
+}
+
+static void assign_role(const wp_sensors *sensors, wp_counter *counter)
+{
+    const wp_counter *original = find_original(sensors, counter);
+    if (original || counter->part == WP_PART_DETAIL)
+        counter->role = WP_ROLE_CONTAINED;
+    else if (counter->part == WP_PART_CORE)
+        counter->role = WP_ROLE_CORE;
+    else
+        counter->role = is_of_processor(counter) ? WP_ROLE_PACKAGE : WP_ROLE_BESIDE;
+    if (original)
+        wp_copy_text(counter->within, sizeof counter->within, original->name);
+}
+
+static void find_container(const wp_sensors *sensors, wp_counter *counter)
+{
+    const wp_counter *nearest = NULL;
+    for (size_t i = 0; !*counter->within && i < sensors->counters.count; i++) {
+        const wp_counter *other = &sensors->counters.items[i];
+        if (other->role != WP_ROLE_CONTAINED && lies_in(counter, other) &&
+            (!nearest || lies_in(other, nearest)))
+            nearest = other;
+    }
+    if (nearest)
+        wp_copy_text(counter->within, sizeof counter->within, nearest->name);
+}
+
+/* Whether the source has counters for packages, and other sources make up for all of them. */
+static bool is_superseded(const wp_sensors *sensors, const char *source)
+{
+    bool superseded = false;
+    for (size_t i = 0; i < sensors->counters.count; i++) {
+        const wp_counter *counter = &sensors->counters.items[i];
+        if (counter->source != source)
+            continue;
+        if (!counter->failure)
+            return false;
+        superseded |= counter->part == WP_PART_PACKAGE && find_original(sensors, counter);
+    }
+    return superseded;
+}
+
+static void drop_counters_of(wp_sensors *sensors, const char *source)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < sensors->counters.count; i++)
+        if (sensors->counters.items[i].source != source)
+            memmove(&sensors->counters.items[kept++], &sensors->counters.items[i],
+                    sizeof(wp_counter));
+    sensors->counters.count = kept;
+}
+
+/* One way to the packages is enough, and so is one piece of advice on opening a way. */
+static void forget_closed_ways(wp_sensors *sensors)
+{
+    bool served = false;
+    for (size_t i = 0; i < sensors->counters.count; i++)
+        served |= sensors->counters.items[i].part == WP_PART_PACKAGE &&
+                  !sensors->counters.items[i].failure;
+    for (size_t i = 0; i < sensors->obstacles.count; i++) {
+        wp_obstacle *obstacle = &sensors->obstacles.items[i];
+        if (is_superseded(sensors, obstacle->source))
+            drop_counters_of(sensors, obstacle->source);
+        obstacle->forbidden &= !served;
+        served |= obstacle->forbidden;
+    }
+}
+
+void wp_sensors_assign_roles(wp_sensors *sensors)
+{
+    forget_closed_ways(sensors);
+    wp_counter *counters = sensors->counters.items;
+    int64_t cores = 0;
+    for (size_t i = 0; i < sensors->counters.count; i++) {
+        assign_role(sensors, &counters[i]);
+        cores += counters[i].role == WP_ROLE_CORE;
+    }
+    for (size_t i = 0; i < sensors->counters.count; i++) {
+        wp_counter *counter = &counters[i];
+        find_container(sensors, counter);
+        if (counter->role == WP_ROLE_CORE)
+            counter->period_ns = cores * WP_PERIOD_PER_CORE_NS;
+        if (strcmp(counter->name, counter->within) == 0)
+            snprintf(counter->name, sizeof counter->name, "%.10s:%.80s", counter->family,
+                     counter->within);
+    }
+}

@@ -1,0 +1,82 @@
+/* RAPL through perf_event. The kernel extends these counters to 64 bits, and gives their units. */
+#include "energy/sensors/perf_event.h"
+#include "energy/sensors/rapl.h"
+
+#include "base/files.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define UNIT_PATH "%s/bus/event_source/devices/%s/"
+
+static const struct event {
+    const char *unit, *name;
+    wp_rapl_domain domain;
+} events[] = {
+    {"power", "energy-pkg", WP_RAPL_PACKAGE},   {"power", "energy-ram", WP_RAPL_DRAM},
+    {"power", "energy-cores", WP_RAPL_CORES},   {"power", "energy-gpu", WP_RAPL_GRAPHICS},
+    {"power", "energy-psys", WP_RAPL_PLATFORM}, {"power_core", "energy-core", WP_RAPL_ONE_CORE},
+};
+
+typedef struct {
+    int64_t type;
+    uint64_t config;
+    double joules_per_count;
+} description;
+
+static bool describe(const char *sysfs, const struct event *event, description *found)
+{
+    static const char prefix[] = "event=";
+    char config[64], scale[64];
+    if (!wp_read_integer(&found->type, UNIT_PATH "type", sysfs, event->unit) ||
+        !wp_read_text(config, sizeof config, UNIT_PATH "events/%s", sysfs, event->unit,
+                      event->name) ||
+        !wp_read_text(scale, sizeof scale, UNIT_PATH "events/%s.scale", sysfs, event->unit,
+                      event->name) ||
+        strncmp(config, prefix, strlen(prefix)) != 0)
+        return false;
+    found->config = strtoull(config + strlen(prefix), NULL, 0);
+    return wp_parse_number(scale, &found->joules_per_count) && found->joules_per_count > 0;
+}
+
+/*
+ * Gives 0, or why the kernel refused. The topology picks the CPUs, and not the unit's cpumask: any
+ * CPU of a package will do, and some kernels list each die of an AMD package there.
+ */
+static int add_counters(wp_sensors *sensors, const struct event *event, const description *found)
+{
+    wp_processor processor = wp_processor_identify(sensors->sysfs);
+    for (size_t cpu = 0; cpu < sensors->topology.cpu_count; cpu++) {
+        if (!wp_rapl_reads_on(sensors, processor, event->domain, cpu))
+            continue;
+        wp_perf_event *opened =
+            wp_perf_event_open(sensors, (uint32_t)found->type, found->config, (int)cpu);
+        wp_counter *counter = opened ? wp_rapl_add(sensors, processor, event->domain, cpu) : NULL;
+        if (!counter)
+            return errno;
+        counter->read = wp_counter_read_event;
+        counter->device = opened;
+        counter->scale = found->joules_per_count * 1e6;
+    }
+    return 0;
+}
+
+void wp_perf_rapl_discover(wp_sensors *sensors)
+{
+    size_t first = sensors->counters.count;
+    bool only_cores = wp_sensors_forerunner(sensors, WP_PART_PACKAGE);
+    int cause = 0;
+    for (size_t i = 0; i < WP_COUNT_OF(events) && !cause; i++) {
+        description found;
+        if ((!only_cores || events[i].domain == WP_RAPL_ONE_CORE) &&
+            describe(sensors->sysfs, &events[i], &found))
+            cause = add_counters(sensors, &events[i], &found);
+    }
+    if (cause)
+        wp_perf_event_explain(sensors, cause);
+    else if (sensors->counters.count == first && !wp_sensors_give_way(sensors, WP_PART_PACKAGE))
+        wp_sensors_add_obstacle(sensors, false,
+                                "%.200s/bus/event_source/devices/power has no energy events.",
+                                sensors->sysfs);
+}

@@ -1,0 +1,125 @@
+#include "energy/sensors/rapl.h"
+
+#include "base/files.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int hexadecimal_after(const char *text, const char *word)
+{
+    const char *place = strstr(text, word);
+    char digits[5] = "";
+    if (place)
+        strncat(digits, place + strlen(word), 4);
+    return *digits ? (int)strtol(digits, NULL, 16) : -1;
+}
+
+wp_processor wp_processor_identify(const char *sysfs)
+{
+    enum { INTEL = 0, AMD = 2, HYGON = 9 };
+    char text[64] = "";
+    wp_read_text(text, sizeof text, "%s/devices/system/cpu/modalias", sysfs);
+    wp_processor processor = {.family = hexadecimal_after(text, "fam"),
+                              .model = hexadecimal_after(text, "mod")};
+    int vendor = hexadecimal_after(text, ",ven");
+    if (vendor == INTEL)
+        processor.vendor = WP_VENDOR_INTEL;
+    else if (vendor == AMD || vendor == HYGON)
+        processor.vendor = WP_VENDOR_AMD;
+    return processor;
+}
+
+/* AMD's dies all show their socket's one counter; Intel's each have their own. */
+static int die_of(const wp_sensors *sensors, wp_processor processor, size_t cpu)
+{
+    return processor.vendor == WP_VENDOR_INTEL ? sensors->topology.die_of[cpu] : 0;
+}
+
+bool wp_rapl_reads_on(const wp_sensors *sensors, wp_processor processor, wp_rapl_domain domain,
+                      size_t cpu)
+{
+    const wp_topology *topology = &sensors->topology;
+    if (cpu >= topology->cpu_count || !topology->online[cpu])
+        return false;
+    if (domain == WP_RAPL_ONE_CORE)
+        return topology->core_of[cpu] == cpu;
+    for (size_t earlier = 0; earlier < cpu; earlier++)
+        if (topology->online[earlier] &&
+            (domain == WP_RAPL_PLATFORM ||
+             (topology->package_of[earlier] == topology->package_of[cpu] &&
+              die_of(sensors, processor, earlier) == die_of(sensors, processor, cpu))))
+            return false;
+    return true;
+}
+
+static bool has_dies(const wp_sensors *sensors, wp_processor processor, int package)
+{
+    int first = -1;
+    for (size_t cpu = 0; cpu < sensors->topology.cpu_count; cpu++) {
+        if (!sensors->topology.online[cpu] || sensors->topology.package_of[cpu] != package)
+            continue;
+        if (first >= 0 && die_of(sensors, processor, cpu) != first)
+            return true;
+        first = die_of(sensors, processor, cpu);
+    }
+    return false;
+}
+
+static wp_counter *add_core(wp_sensors *sensors, const char *whole, size_t cpu)
+{
+    const wp_topology *topology = &sensors->topology;
+    int package = topology->package_of[cpu], number = 0;
+    for (size_t earlier = 0; earlier < cpu; earlier++)
+        number += topology->online[earlier] && topology->core_of[earlier] == earlier &&
+                  topology->package_of[earlier] == package;
+    wp_counter *counter = wp_sensors_add(sensors, WP_PART_CORE, "%s/core-%d", whole, number);
+    if (counter)
+        wp_counter_label(counter, "CORE_%d_%d", package, number);
+    return counter;
+}
+
+wp_counter *wp_rapl_add(wp_sensors *sensors, wp_processor processor, wp_rapl_domain domain,
+                        size_t cpu)
+{
+    static const struct {
+        wp_part part;
+        const char *word;
+    } domains[] = {
+        [WP_RAPL_PACKAGE] = {WP_PART_PACKAGE, "package"},
+        [WP_RAPL_DRAM] = {WP_PART_MEMORY, "dram"},
+        [WP_RAPL_CORES] = {WP_PART_DETAIL, "core"},
+        [WP_RAPL_GRAPHICS] = {WP_PART_DETAIL, "uncore"},
+        [WP_RAPL_PLATFORM] = {WP_PART_OTHER, "psys"},
+        [WP_RAPL_ONE_CORE] = {WP_PART_CORE, NULL},
+    };
+    int package = sensors->topology.package_of[cpu];
+    char whole[40];
+    int length = snprintf(whole, sizeof whole, "package-%d", package);
+    if (has_dies(sensors, processor, package))
+        snprintf(whole + length, sizeof whole - (size_t)length, "-die-%d",
+                 die_of(sensors, processor, cpu));
+
+    wp_part part = domains[domain].part;
+    const char *word = domains[domain].word;
+    wp_counter *counter;
+    if (part == WP_PART_CORE)
+        counter = add_core(sensors, whole, cpu);
+    else if (part == WP_PART_PACKAGE || part == WP_PART_OTHER)
+        counter = wp_sensors_add(sensors, part, "%s", part == WP_PART_OTHER ? word : whole);
+    else
+        counter = wp_sensors_add(sensors, part, "%s/%s", whole, word);
+    if (!counter)
+        return NULL;
+    if (part == WP_PART_OTHER) {
+        wp_counter_label(counter, "%s", word);
+        return counter;
+    }
+    counter->cpu = (int)cpu;
+    counter->packages = wp_package_bit(package);
+    if (word)
+        wp_counter_label(counter, "%s_%d", word, package);
+    if (part == WP_PART_DETAIL || part == WP_PART_CORE)
+        wp_counter_place(counter, "%s", whole);
+    return counter;
+}

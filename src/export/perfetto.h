@@ -1,9 +1,0 @@
-/* A trace in the Trace Event format of Perfetto: a process for each rank, and counters for metrics.
- */
-#pragma once
-
-#include "report/trace_reader.h"
-
-#include <stdio.h>
-
-bool wp_export_perfetto(FILE *stream, wp_trace_reading *reading, wp_error *error);

@@ -1,0 +1,47 @@
+/* A results directory: one manifest, and one file for each node. */
+#pragma once
+
+#include "base/log.h"
+#include "format/results/record.h"
+
+#include <limits.h>
+
+#define WP_MANIFEST_NAME "run.wattpath"
+
+/* Plain data, so that rank 0 can hand it to the others. */
+typedef struct {
+    char path[PATH_MAX];
+    uint64_t run_id;
+} wp_directory;
+
+/* An unused name, wattpath-PROGRAM-DATE-TIME, in the working directory. Creates nothing. */
+bool wp_directory_default(char path[PATH_MAX], const char *program, wp_error *error);
+
+/* Whether results could be written there, parents made as needed; errno says why not. */
+bool wp_directory_writable(const char *path, wp_error *error);
+
+bool wp_directory_holds_results(const char *path);
+
+/* Marks the results of this process and its descendants: another run may use the same directory. */
+void wp_directory_begin_run(void);
+bool wp_directory_is_own(const char *path);
+bool wp_directory_has_own_job(const char *base);
+
+/* Where the `job`th MPI job of one command goes: `base` itself, then base/job-2 and so on. */
+bool wp_directory_of_job(char path[PATH_MAX], const char *base, int job);
+
+/* Takes the first of those that holds no results, by writing the manifest of a new run into it. */
+bool wp_directory_claim(wp_directory *directory, const char *base, const wp_run_record *run,
+                        wp_error *error);
+
+/* Whether this host sees the run's manifest, and so shares the directory with rank 0. */
+bool wp_directory_is_visible(const wp_directory *directory);
+
+bool wp_directory_save_manifest(const wp_directory *directory, const wp_run_record *run,
+                                wp_error *error);
+bool wp_directory_save_node(const wp_directory *directory, int64_t node, const char *data,
+                            size_t size, bool durably, wp_error *error);
+
+bool wp_directory_manifest_path(char path[PATH_MAX], const char *directory);
+bool wp_directory_node_path(char path[PATH_MAX], const char *directory, int64_t node);
+bool wp_directory_places_path(char path[PATH_MAX], const char *directory);

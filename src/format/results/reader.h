@@ -1,0 +1,22 @@
+/* Reads a results file record by record, in memory that does not depend on its size. */
+#pragma once
+
+#include "base/log.h"
+#include "format/results/record.h"
+
+#include <stdio.h>
+
+/* A record's text lasts only for the call. Return wp_fail(error, ...) to reject the file. */
+typedef bool wp_record_visitor(void *context, const wp_record *record, wp_error *error);
+
+/*
+ * Damage shows only at the end of a file, so the records count only if this returns true. `error`
+ * names the file. If *run_id is not 0 the file must belong to that run; otherwise it is set.
+ * `visit` may be NULL.
+ */
+bool wp_read_results_file(const char *path, uint64_t *run_id, wp_record_visitor *visit,
+                          void *context, wp_error *error);
+
+/* The same for an open stream. `name` stands for it in messages. */
+bool wp_read_results(FILE *stream, const char *name, uint64_t *run_id, wp_record_visitor *visit,
+                     void *context, wp_error *error);

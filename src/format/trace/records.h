@@ -1,0 +1,83 @@
+/* The records of a trace, decoded. Times count from its start, on one clock for all nodes. */
+#pragma once
+
+#include "base/log.h"
+#include "format/trace/format.h"
+#include "format/trace/values.h"
+
+/* Ranks and tag are -1 where there is none, and in a receive that was posted for any. */
+typedef struct {
+    bool present;
+    int32_t rank, world_rank, tag;
+    uint64_t bytes;
+} wp_traced_peer;
+
+typedef struct {
+    const char *name;
+    bool collective;
+    wp_traced_peer to, from;
+    uint64_t bytes;
+    uint64_t comm;       /* 1 is MPI_COMM_WORLD; 0 is none, or unknown */
+    int32_t comm_size;   /* 0 if it is not given */
+    int32_t root;        /* or -1 */
+    uint64_t receive;    /* numbers the rank's non-blocking receives as they were posted; or 0 */
+    uint64_t part_count; /* how many SEND_STARTED and ARRIVED of this call follow it */
+    int64_t file_offset; /* or -1 */
+    int32_t error;
+} wp_traced_call;
+
+/* Members `position` and on are `count` world ranks, `stride` apart. The remote group is last. */
+typedef struct {
+    uint64_t comm;
+    int32_t own_rank, size, remote_size;
+    int32_t position, count, first_world_rank, stride;
+} wp_traced_members;
+
+typedef struct {
+    uint64_t number; /* of the metric, within its rank */
+    wp_trace_metric_info metric;
+    wp_trace_value value;
+    bool counted; /* this power is part of the job's measured energy */
+} wp_traced_sample;
+
+typedef struct {
+    const char *name;
+    wp_trace_role role;
+} wp_traced_scope;
+
+/* The records of one thread, and the samples of one metric, come in the order of time. */
+typedef struct {
+    wp_trace_kind kind; /* never a definition */
+    const char *node_name;
+    int64_t node;
+    int32_t rank, thread; /* the thread of a sample is -1 */
+    int64_t begin_ns, end_ns;
+    union {
+        wp_traced_call call; /* also for its parts, which have its name and its times */
+        wp_traced_members members;
+        wp_traced_sample sample;
+        wp_traced_scope scope;
+    };
+} wp_traced;
+
+/* A record's text lasts only for the call. Return wp_fail(error, ...) to stop reading. */
+typedef bool wp_trace_visitor(void *context, const wp_traced *record, wp_error *error);
+
+typedef enum { WP_CHUNK_READ, WP_CHUNK_MALFORMED, WP_CHUNK_STOPPED } wp_chunk_outcome;
+
+/* The records lie behind `chunk`. Only WP_CHUNK_STOPPED comes with an `error`. */
+wp_chunk_outcome wp_trace_decode(const wp_trace_header *header, const wp_trace_chunk *chunk,
+                                 wp_trace_visitor *visit, void *context, wp_error *error);
+
+static inline const char *wp_trace_role_name(wp_trace_role role)
+{
+    static const char *const names[WP_TRACE_ROLE_COUNT] = {
+        "other", "function", "region", "openmp", "openmp", "openmp", "openmp", "openmp"};
+    return names[role];
+}
+
+/* Whether a time is small enough to compute with. */
+static inline bool wp_trace_time_is_sane(int64_t time_ns)
+{
+    return time_ns > -(INT64_C(1) << 60) && time_ns < INT64_C(1) << 60;
+}

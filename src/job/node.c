@@ -1,0 +1,290 @@
+#include "job/node.h"
+
+#include "base/text.h"
+#include "energy/sensors/guard.h"
+#include "format/results/meter_records.h"
+#include "job/ledger_records.h"
+#include "job/source.h"
+#include "ledger/recorder.h"
+#include "os/limits.h"
+#include "os/periodic_thread.h"
+#include "os/process.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    wp_segment *segment;
+    bool visible;             /* its process and thread ids mean the same here */
+    int64_t cpu_before_ns;    /* at the first sample */
+    int64_t watch;            /* its `measured` stopwatch at the last sample */
+    int64_t stopped_ns;       /* for how long that has stood still */
+    _Atomic wp_offset *tail;  /* where its next thread will appear */
+    WP_ARRAY(size_t) threads; /* the meter's numbers for its threads, in the ledger's order */
+    wp_region_meter regions;
+    wp_function_meter functions;
+} member;
+
+struct wp_node {
+    int64_t index, interval_ns;
+    char name[256];
+    member *members;
+    size_t member_count;
+    bool wants_energy;
+    const char *limit; /* that forbids threads of wattpath's own, if one does */
+    bool owes_last_sample;
+    pthread_mutex_t lock; /* between the sampler and a checkpoint */
+    wp_meter *meter;
+    wp_periodic_thread sampler;
+    int64_t *cpu_ns;
+    int64_t checkpoints_cpu_ns;
+    WP_ARRAY(wp_activity_thread) activity;
+};
+
+static bool attach(member *rank, wp_segment_name name)
+{
+    rank->segment = wp_segment_attach(name);
+    if (!rank->segment)
+        return false;
+    wp_ledger *ledger = wp_ledger_in(rank->segment);
+    rank->visible = ledger->pid_namespace == wp_process_id_namespace();
+    rank->tail = &ledger->first_thread;
+    return true;
+}
+
+wp_node *wp_node_open(const wp_settings *settings, int64_t index, const char *name,
+                      const wp_segment_name *ledgers, size_t rank_count, wp_error *error)
+{
+    wp_node *node = calloc(1, sizeof *node);
+    bool ready = node && wp_segments_fit(rank_count * wp_recorder.segment->size) &&
+                 (node->members = calloc(rank_count, sizeof *node->members)) &&
+                 (node->cpu_ns = calloc(rank_count, sizeof *node->cpu_ns));
+    while (ready && node->member_count < rank_count) {
+        ready = attach(&node->members[node->member_count], ledgers[node->member_count]);
+        node->member_count += ready;
+    }
+    if (!ready) {
+        wp_fail(error, "the ranks on %s cannot share memory: %s", name, strerror(errno));
+        wp_node_close(node);
+        return NULL;
+    }
+    pthread_mutex_init(&node->lock, NULL);
+    node->index = index;
+    node->limit = wp_limit_on_threads();
+    node->interval_ns = settings->interval_ns;
+    wp_copy_text(node->name, sizeof node->name, name);
+    node->wants_energy = settings->measure & WP_MEASURE_ENERGY;
+    if (node->wants_energy)
+        node->meter = wp_meter_open(settings, rank_count);
+    return node;
+}
+
+void wp_node_close(wp_node *node)
+{
+    if (!node)
+        return;
+    wp_periodic_stop(&node->sampler);
+    for (size_t i = 0; i < node->member_count; i++) {
+        wp_segment_detach(node->members[i].segment);
+        free(node->members[i].threads.items);
+        wp_region_meter_release(&node->members[i].regions);
+        wp_function_meter_release(&node->members[i].functions);
+    }
+    wp_meter_close(node->meter);
+    free(node->activity.items);
+    free(node->cpu_ns);
+    free(node->members);
+    free(node);
+}
+
+static void find_new_threads(wp_node *node, size_t process)
+{
+    member *rank = &node->members[process];
+    for (wp_thread *thread; (thread = wp_segment_at(rank->segment, atomic_load(rank->tail)));) {
+        size_t *number = WP_ARRAY_ADD(rank->threads);
+        wp_activity_thread *activity = number ? WP_ARRAY_ADD(node->activity) : NULL;
+        if (!activity) {
+            rank->threads.count -= number != NULL;
+            return;
+        }
+        *number = node->activity.count - 1;
+        activity->process = process;
+        activity->packages =
+            wp_topology_of_cpu(&node->meter->sensors.topology, WP_PEEK(thread->first_cpu));
+        rank->tail = &thread->next;
+    }
+}
+
+/* A rank that was killed would otherwise go on being useful. */
+static void halt_if_dead(const member *rank)
+{
+    wp_ledger *ledger = wp_ledger_in(rank->segment);
+    if (rank->visible && kill(ledger->pid, 0) != 0 && errno == ESRCH)
+        wp_stopwatch_halt(&ledger->measured, wp_clock_now_ns(&ledger->clock));
+}
+
+static void observe_rank(wp_node *node, size_t process, int64_t now_ns)
+{
+    member *rank = &node->members[process];
+    wp_ledger *ledger = wp_ledger_in(rank->segment);
+    find_new_threads(node, process);
+    bool finished = atomic_load(&ledger->finished);
+    wp_stopwatch watch = WP_PEEK(ledger->measured);
+    int64_t ledger_ns = wp_stopwatch_read(&watch, wp_clock_now_ns(&ledger->clock));
+    /* A watch that has run untouched has not stood still, however the two clocks disagree. */
+    if (!wp_stopwatch_runs(&watch) || watch != rank->watch)
+        rank->stopped_ns = WP_MAX(rank->stopped_ns, now_ns - ledger_ns);
+    rank->watch = watch;
+    wp_thread *thread = wp_segment_at(rank->segment, atomic_load(&ledger->first_thread));
+    for (size_t i = 0; i < rank->threads.count; i++) {
+        wp_activity_thread *activity = &node->activity.items[rank->threads.items[i]];
+        activity->useful_ns = wp_stopwatch_read(&thread->useful, ledger_ns);
+        activity->stopped_ns = rank->stopped_ns;
+        activity->finished = finished;
+        pid_t tid = rank->visible ? WP_PEEK(thread->tid) : 0;
+        wp_packages packages =
+            tid ? wp_topology_locate(&node->meter->sensors.topology, ledger->pid, tid) : 0;
+        if (packages)
+            activity->packages = packages;
+        if (tid && node->meter->core_period_ns) {
+            activity->core = wp_topology_bound_core(&node->meter->sensors.topology, tid);
+            activity->is_bound = activity->core >= 0;
+        }
+        thread = wp_segment_at(rank->segment, atomic_load(&thread->next));
+    }
+    /* An MPI rank polls while it waits, so one whose CPU time is hidden is taken to be busy. */
+    int64_t cpu_ns = rank->visible ? wp_process_cpu_ns(ledger->pid) : now_ns;
+    if (cpu_ns < 0)
+        halt_if_dead(rank);
+    if (now_ns == 0)
+        rank->cpu_before_ns = cpu_ns;
+    node->cpu_ns[process] = WP_MAX(node->cpu_ns[process], cpu_ns - rank->cpu_before_ns);
+}
+
+static wp_ledger_energy energy_of(const wp_meter *meter, member *rank)
+{
+    return (wp_ledger_energy){meter, rank->threads.items, rank->threads.count, &rank->regions,
+                              &rank->functions};
+}
+
+static void take_sample(wp_node *node, bool is_last)
+{
+    int64_t now_ns = wp_monotonic_ns();
+    if (!node->meter->origin_ns)
+        node->meter->origin_ns = now_ns;
+    now_ns -= node->meter->origin_ns;
+    for (size_t i = 0; i < node->member_count; i++)
+        observe_rank(node, i, now_ns);
+    wp_meter_sample(node->meter, &(wp_activity){now_ns, node->activity.items, node->activity.count,
+                                                node->cpu_ns, is_last});
+    for (size_t i = 0; i < node->member_count && !node->meter->exhausted; i++) {
+        wp_ledger_energy energy = energy_of(node->meter, &node->members[i]);
+        wp_region_meter_sample(node->members[i].segment, &energy);
+        wp_function_meter_sample(node->members[i].segment, &energy);
+    }
+    wp_sources_sample(node->meter, wp_clock_now_ns(&wp_recorder.clock));
+}
+
+static void sample(void *context)
+{
+    wp_node *node = context;
+    pthread_mutex_lock(&node->lock);
+    take_sample(node, node->sampler.last);
+    pthread_mutex_unlock(&node->lock);
+}
+
+void wp_node_start(wp_node *node)
+{
+    if (!node->meter)
+        return;
+    if (node->limit)
+        sample(node);
+    else if (wp_periodic_start(&node->sampler, node->interval_ns, sample, node))
+        return;
+    node->owes_last_sample = node->meter->reads_only_ends = true;
+}
+
+static void stop_sampling(wp_node *node)
+{
+    wp_periodic_stop(&node->sampler);
+    if (!node->owes_last_sample)
+        return;
+    node->owes_last_sample = false;
+    node->sampler.last = true;
+    sample(node);
+}
+
+void wp_node_stop(wp_node *node, int64_t elapsed_ns)
+{
+    stop_sampling(node);
+    if (node->meter)
+        node->meter->elapsed_ns = elapsed_ns;
+}
+
+wp_meter *wp_node_meter(const wp_node *node)
+{
+    return node ? node->meter : NULL;
+}
+
+static void note_missing_threads(const wp_node *node, const wp_meter *meter, wp_writer *writer)
+{
+    bool reads_only_ends = meter && meter->reads_only_ends;
+    if (!node->limit && !reads_only_ends)
+        return;
+    char note[400];
+    snprintf(note, sizeof note, "%s left no thread to spare%s.%s",
+             node->limit ? node->limit : "The system",
+             node->limit ? ", so there were no checkpoints" : "",
+             reads_only_ends
+                 ? " Energy was read only at the start and the end, and is divided as if "
+                   "the power had been constant."
+                 : "");
+    wp_write_note(writer, note);
+}
+
+static void write_records(wp_node *node, const wp_meter *meter, wp_writer *writer)
+{
+    wp_write(writer, &(wp_record){WP_RECORD_NODE, .node = {node->index, node->name}});
+    wp_write_energy(writer, meter);
+    wp_write_power(writer, meter);
+    if (node->wants_energy && (!meter || meter->exhausted))
+        wp_write_note(writer, "The energy sampler had no memory to run with.");
+    note_missing_threads(node, meter, writer);
+
+    wp_node_totals *totals = calloc(1, sizeof *totals);
+    if (!totals)
+        return;
+    totals->overhead.background_ns = wp_periodic_cpu_ns(&node->sampler) + node->checkpoints_cpu_ns +
+                                     (meter ? wp_sensors_guards_cpu_ns(&meter->sensors) : 0);
+    for (size_t i = 0; i < node->member_count; i++) {
+        wp_ledger_energy energy = energy_of(meter, &node->members[i]);
+        wp_write_ledger(writer, node->members[i].segment, totals, &energy);
+    }
+    wp_write_node_totals(writer, totals);
+    free(totals);
+}
+
+void wp_node_write_so_far(wp_node *node, wp_writer *writer)
+{
+    pthread_mutex_lock(&node->lock);
+    node->checkpoints_cpu_ns = wp_thread_cpu_ns();
+    for (size_t i = 0; i < node->member_count; i++)
+        halt_if_dead(&node->members[i]);
+    if (node->meter)
+        take_sample(node, true);
+    wp_meter *copy = node->meter ? wp_meter_finish_copy(node->meter) : NULL;
+    write_records(node, copy, writer);
+    wp_meter_free_copy(copy);
+    pthread_mutex_unlock(&node->lock);
+}
+
+void wp_node_finish(wp_node *node, wp_writer *writer)
+{
+    stop_sampling(node);
+    if (node->meter)
+        wp_meter_finish(node->meter);
+    write_records(node, node->meter, writer);
+}

@@ -1,0 +1,30 @@
+/* The work of a node's first rank: it samples energy for all ranks there, and saves their file. */
+#pragma once
+
+#include "energy/meter.h"
+#include "format/results/writer.h"
+#include "os/segment.h"
+#include "settings/settings.h"
+
+typedef struct wp_node wp_node;
+
+/* Attaches to the ranks' ledgers and finds the sensors. NULL, and `error`, if it cannot. */
+wp_node *wp_node_open(const wp_settings *settings, int64_t index, const char *name,
+                      const wp_segment_name *ledgers, size_t rank_count, wp_error *error);
+
+/* Starts the sampler, if energy is measured. */
+void wp_node_start(wp_node *node);
+
+/* Takes the last sample. `elapsed_ns` is the longest measured time of any rank of the job. */
+void wp_node_stop(wp_node *node, int64_t elapsed_ns);
+
+/* NULL if `node` is, or if it measures no energy. */
+wp_meter *wp_node_meter(const wp_node *node);
+
+/* For the thread that takes checkpoints, between wp_node_start and wp_node_stop. */
+void wp_node_write_so_far(wp_node *node, wp_writer *writer);
+
+/* Stops, if it has not yet, and writes the node's records. A rank that still runs is marked so. */
+void wp_node_finish(wp_node *node, wp_writer *writer);
+
+void wp_node_close(wp_node *node);

@@ -1,0 +1,15 @@
+/* Puts a node's file into the job's directory. For the node's first rank. */
+#pragma once
+
+#include "format/results/writer.h"
+
+#include <stdbool.h>
+
+/* Without communicating. Only rank 0 warns of a failure, and only once for one cause. */
+bool wp_save_own_node(const wp_writer *file, bool durably);
+
+/*
+ * Collective on the leaders. Each saves its own file if it `sees_directory`; those that cannot go
+ * through rank 0. That marks the run as finished, and gives whether all went well.
+ */
+bool wp_save_all_nodes(const wp_writer *file, bool sees_directory, wp_run_record *run);

@@ -1,0 +1,165 @@
+#include "job/solo.h"
+
+#include "job/job.h"
+#include "ledger/recorder.h"
+#include "os/process.h"
+#include "os/signals.h"
+#include "os/stack.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+bool (*wp_solo_has_used_mpi)(void);
+
+static struct {
+    /* Recursive, since a source or a plugin that starts under it may itself use OpenMP. */
+    pthread_mutex_t lock;
+    pid_t process; /* the one that loaded this library; a forked child has no job of its own */
+    enum { UNSTARTED, RUNNING, KEPT, OVER } stage;
+    bool probably_all;
+    _Atomic int64_t loaded_ns, started_ns;
+    _Atomic bool is_exiting;
+} solo = {.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
+
+static __attribute__((constructor(101))) void remember_process(void)
+{
+    if (solo.process)
+        return;
+    solo.process = getpid();
+    solo.loaded_ns = wp_monotonic_ns();
+}
+
+typedef struct {
+    void (*step)(bool);
+    bool argument;
+} turn;
+
+static void take_turn(void *context)
+{
+    const turn *next = context;
+    next->step(next->argument);
+}
+
+static void in_turn(void (*step)(bool), bool argument)
+{
+    /* Another library's constructor may get here before ours has run. */
+    remember_process();
+    if (solo.process != getpid())
+        return;
+    int saved_errno = errno;
+    pthread_mutex_lock(&solo.lock);
+    if (solo.stage != OVER)
+        wp_run_with_stack(take_turn, &(turn){step, argument});
+    pthread_mutex_unlock(&solo.lock);
+    errno = saved_errno;
+}
+
+static void *stay(void *unused)
+{
+    for (;;)
+        pause();
+    return unused;
+}
+
+/*
+ * After the main thread's pthread_exit, the last thread to end calls exit. One that started and
+ * ended during that would call it again, and cut the exit handlers short. So one thread stays.
+ */
+static void outlast_new_threads(void)
+{
+    pthread_t thread;
+    if (solo.is_exiting && gettid() != getpid())
+        wp_start_quiet_thread(&thread, stay, NULL);
+}
+
+static void note_late_start(void)
+{
+    static char text[160];
+    int64_t late_ms = (solo.started_ns - solo.loaded_ns) / WP_NS_PER_MS;
+    if (late_ms < WP_MAX(200, (wp_monotonic_ns() - solo.started_ns) / WP_NS_PER_MS / 100))
+        return;
+    snprintf(text, sizeof text,
+             "The first %lld ms of the process are left out: until then it had used no OpenMP, "
+             "region or instrumented function.",
+             (long long)late_ms);
+    wp_job_note(text);
+}
+
+static void end(bool may_save)
+{
+    bool running = solo.stage == RUNNING, kept = solo.stage == KEPT;
+    solo.stage = OVER;
+    if (!running && !kept)
+        return;
+    if (!may_save || !(kept || wp_recorder_misses_openmp(&(wp_error){""}))) {
+        wp_job_discard();
+        return;
+    }
+    wp_recorder_stop();
+    wp_this_job.mpi_unobserved = wp_solo_has_used_mpi && wp_solo_has_used_mpi();
+    if (wp_this_job.mpi_unobserved)
+        wp_job_note("MPI was not observed. These figures are those of one rank, and its time in "
+                    "MPI counts as useful. Load the library with LD_PRELOAD to measure MPI.");
+    note_late_start();
+    outlast_new_threads();
+    if (wp_job_confirm())
+        wp_job_finish();
+}
+
+void wp_solo_exit(void)
+{
+    if (solo.started_ns && !atomic_exchange(&solo.is_exiting, true) && !wp_is_in_signal_handler())
+        in_turn(end, true);
+}
+
+/* An exit handler from before main runs just after this, where the stack cannot be unwound. */
+static __attribute__((destructor)) void exit_with_library(void)
+{
+    wp_solo_exit();
+}
+
+static void start(bool probably_all)
+{
+    if (solo.stage != UNSTARTED)
+        return;
+    solo.stage = OVER;
+    solo.probably_all = probably_all;
+    solo.started_ns = wp_monotonic_ns();
+    /* This handler runs before the OpenMP runtime ends its threads. */
+    if (atexit(wp_solo_exit) == 0 && wp_job_start_tentatively())
+        solo.stage = RUNNING;
+}
+
+static void keep(bool unused)
+{
+    (void)unused;
+    if (solo.stage != RUNNING)
+        return;
+    solo.stage = KEPT;
+    if (solo.probably_all && !wp_job_confirm())
+        solo.stage = OVER;
+}
+
+void wp_solo_start(bool probably_all)
+{
+    in_turn(start, probably_all);
+}
+
+void wp_solo_keep(void)
+{
+    in_turn(keep, true);
+}
+
+void wp_solo_finish(void)
+{
+    wp_solo_keep();
+    in_turn(end, true);
+}
+
+void wp_solo_give_way(void)
+{
+    in_turn(end, false);
+}

@@ -1,0 +1,29 @@
+/* Critical-path clocks: they advance on each thread, and merge where one waits for another. */
+#pragma once
+
+#include "ledger/holders.h"
+
+/* The lengths of the longest chains that end at one point of one thread. Zeros merge as nothing. */
+typedef struct {
+    int64_t useful_ns;
+    int64_t outside_openmp_ns;
+    /* These two go with useful_ns. The first may name a point that its path went through. */
+    uint64_t reference;
+    wp_holders holders;
+} wp_chain;
+
+/* In `reference`: the path was useful at the very start of the last window of following. */
+#define WP_BEGAN_USEFUL (UINT64_C(1) << 63)
+
+WP_INLINE void wp_chain_merge(wp_chain *chain, const wp_chain *other)
+{
+    if (other->useful_ns > chain->useful_ns) {
+        chain->useful_ns = other->useful_ns;
+        chain->reference = other->reference;
+        chain->holders = other->holders;
+    }
+    chain->outside_openmp_ns = WP_MAX(chain->outside_openmp_ns, other->outside_openmp_ns);
+}
+
+/* Names a chain that is still on its way: see deferred.h. 0 is none. */
+typedef uint32_t wp_step_id;

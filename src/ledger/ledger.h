@@ -1,0 +1,150 @@
+/*
+ * Everything that one process has measured, in a segment of its own. Each figure has one writer.
+ * The node's first rank attaches to read it, both to sample and to save, so neither needs MPI.
+ */
+#pragma once
+
+#include "base/clock.h"
+#include "base/map.h"
+#include "ledger/calls.h"
+#include "ledger/chain.h"
+#include "ledger/stopwatch.h"
+#include "os/segment.h"
+
+/* Bin 0 holds calls without data; bin k those with 2^(k-1) to 2^k - 1 bytes. */
+enum { WP_SIZE_BINS = 48 };
+
+typedef struct {
+    _Atomic uint64_t calls, bytes;
+    _Atomic int64_t time_ns;
+} wp_size_bin;
+
+/* One thread's use of one MPI call. */
+typedef struct {
+    wp_offset next;
+    int32_t call;
+    wp_size_bin bins[WP_SIZE_BINS];
+} wp_tally;
+
+/* What the process has sent to one rank of MPI_COMM_WORLD. */
+typedef struct {
+    wp_offset next;
+    int32_t peer;
+    _Atomic uint64_t messages, bytes;
+} wp_traffic;
+
+typedef struct wp_thread {
+    wp_stopwatch useful, outside_openmp;
+    /* How far each chain is ahead of the thread's own stopwatch. Only a merge changes these. */
+    _Atomic int64_t useful_lead_ns, outside_openmp_lead_ns;
+    _Atomic int64_t rank_lead_ns; /* of the chain that only OpenMP merges, over `useful` */
+    uint64_t reference;
+    wp_holders holders; /* the first lacks the credit for the chain's present length */
+    wp_step_id step;    /* what its chain has yet to learn from other ranks */
+    /* What its waits would have added to the two leads while the path was not followed. */
+    _Atomic int64_t estimated_useful_ns, estimated_outside_openmp_ns;
+    _Atomic wp_offset next, first_tally, first_site;
+    _Atomic int32_t tid; /* 0 once it has ended */
+    _Atomic int32_t first_cpu;
+    _Atomic int64_t effort, timed_effort_ns; /* see overhead.h */
+
+    /* The rest means something only in the thread's own process. */
+    const void *open_frame; /* of the MPI call that it is in, if any */
+    int open_call;
+    struct wp_thread *next_ended;
+    struct wp_presence *holder; /* the thread that has this place now, if any */
+    bool is_reserved;           /* for wp_recorder_take_place, when its thread ends */
+    wp_map sites;
+    struct wp_thread_waits *waits; /* in MPI */
+    wp_tally *tallies[WP_CALL_COUNT];
+} wp_thread;
+
+typedef struct {
+    wp_clock clock;
+    int32_t pid, rank;
+    int64_t pid_namespace;
+    /* Every other time in the ledger is read from this watch, and stands still when it does. */
+    wp_stopwatch measured;
+    _Atomic bool finished;
+    _Atomic wp_offset first_thread, first_traffic, first_region;
+    wp_segment_name functions; /* of the function profile */
+    _Atomic bool has_functions;
+    _Atomic int64_t missed_chains;
+    /* The job has followed the critical path only in windows. The next two hold once it ends. */
+    _Atomic bool estimates;
+    _Atomic int64_t followed_ns, uncertainty_ns;
+    _Atomic bool overflowed, openmp_unobserved, regions_refused;
+    char unobserved_reason[256];            /* set before openmp_unobserved is */
+    _Atomic bool unmodelled[WP_CALL_COUNT]; /* beyond those that always are */
+} wp_ledger;
+
+static inline wp_ledger *wp_ledger_in(wp_segment *segment)
+{
+    return wp_segment_at(segment, WP_SEGMENT_ROOT);
+}
+
+/* What a link of a list leads to, or NULL. */
+static inline void *wp_follow(wp_segment *segment, const _Atomic wp_offset *link)
+{
+    return wp_segment_at(segment, atomic_load(link));
+}
+
+/* The time that it has measured so far. */
+int64_t wp_ledger_latest_ns(const wp_ledger *ledger);
+
+/* The longest chains that end at any thread of a rank. */
+typedef struct {
+    wp_chain longest;
+    int64_t within_rank_ns;
+} wp_rank_chains;
+
+WP_EXPORT wp_rank_chains wp_ledger_chains(wp_segment *segment, int64_t now_ns);
+/* The same without what is estimated of them. */
+WP_EXPORT wp_rank_chains wp_ledger_known_chains(wp_segment *segment, int64_t now_ns);
+
+WP_INLINE void wp_tally_add(wp_tally *tally, uint64_t bytes, int64_t time_ns)
+{
+    int index = bytes ? 64 - __builtin_clzll(bytes) : 0;
+    wp_size_bin *bin = &tally->bins[WP_MIN(index, WP_SIZE_BINS - 1)];
+    WP_BUMP(bin->calls, 1);
+    WP_BUMP(bin->bytes, bytes);
+    WP_BUMP(bin->time_ns, time_ns);
+}
+
+/* For a thread that is new, before it has a chain. */
+static inline void wp_thread_name_rank(wp_thread *thread, int rank)
+{
+    thread->holders.words[0] |= wp_holder_tag((uint64_t)rank + 1);
+}
+
+WP_INLINE wp_chain wp_thread_chain(const wp_thread *thread, int64_t now_ns)
+{
+    wp_chain chain = {
+        wp_stopwatch_read(&thread->useful, now_ns) + WP_PEEK(thread->useful_lead_ns),
+        wp_stopwatch_read(&thread->outside_openmp, now_ns) +
+            WP_PEEK(thread->outside_openmp_lead_ns),
+        thread->reference,
+        thread->holders,
+    };
+    chain.holders.words[0] += wp_holder_credit(chain.useful_ns);
+    return chain;
+}
+
+/* The thread has waited until `now_ns` for whatever `awaited` is the chain of. */
+WP_INLINE void wp_thread_merge(wp_thread *thread, const wp_chain *awaited, int64_t now_ns)
+{
+    int64_t lead_ns =
+        awaited->outside_openmp_ns - wp_stopwatch_read(&thread->outside_openmp, now_ns);
+    WP_POKE(thread->outside_openmp_lead_ns,
+            WP_MAX(lead_ns, WP_PEEK(thread->outside_openmp_lead_ns)));
+
+    lead_ns = awaited->useful_ns - wp_stopwatch_read(&thread->useful, now_ns);
+    if (lead_ns <= WP_PEEK(thread->useful_lead_ns))
+        return;
+    WP_POKE(thread->useful_lead_ns, lead_ns);
+    uint64_t tag = wp_holder_tag(thread->holders.words[0]);
+    thread->reference = awaited->reference;
+    thread->holders = awaited->holders;
+    wp_holders_pass(&thread->holders, tag, (uint64_t)awaited->useful_ns);
+    thread->holders.words[0] -= wp_holder_credit(awaited->useful_ns);
+}

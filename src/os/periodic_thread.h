@@ -1,0 +1,39 @@
+/* A thread that takes samples on a schedule that does not drift. It receives no signal. */
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    void (*sample)(void *context);
+    void *context;
+    int64_t interval_ns;
+    pthread_t thread;
+    _Atomic uint32_t *wake_word, own_wake_word;
+    uint32_t heard;
+    _Atomic bool stopping;
+    bool running;
+    bool last;              /* the sample that is being taken is the last */
+    _Atomic int64_t cpu_ns; /* of the thread, once it has ended */
+} wp_periodic_thread;
+
+/*
+ * Takes the first sample before it returns. An interval of 0 starts at 10 ms, which resolves a
+ * short run, and grows to 100 ms, which a long one does not notice. False if no thread can start.
+ */
+bool wp_periodic_start(wp_periodic_thread *sampler, int64_t interval_ns, void (*sample)(void *),
+                       void *context);
+
+/* The same, with one more sample whenever anybody calls wp_futex_raise on `wake_word`. */
+bool wp_periodic_start_wakeable(wp_periodic_thread *sampler, int64_t interval_ns,
+                                void (*sample)(void *), void *context, _Atomic uint32_t *wake_word);
+
+/* What its thread has used so far. */
+int64_t wp_periodic_cpu_ns(const wp_periodic_thread *sampler);
+
+/* Ends the thread and takes the last sample. Does nothing if the sampler is not running. */
+void wp_periodic_stop(wp_periodic_thread *sampler);
+
+/* From within a sample: the thread takes no more, and ends. wp_periodic_stop must still follow. */
+void wp_periodic_retire(wp_periodic_thread *sampler);

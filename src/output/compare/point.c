@@ -1,0 +1,163 @@
+#include "output/compare/point.h"
+
+#include "analysis/path_estimate.h"
+#include "base/clock.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { TEXT_LIMIT = 256 << 20 };
+
+#define UNKNOWN_FACTORS ((wp_factors){NAN, NAN, NAN, NAN, NAN})
+
+static wp_point unknown_point(const char *name)
+{
+    return (wp_point){name,
+                      NAN,
+                      NAN,
+                      NAN,
+                      NAN,
+                      NAN,
+                      true,
+                      .factors = {UNKNOWN_FACTORS, UNKNOWN_FACTORS, UNKNOWN_FACTORS},
+                      .followed_percent = 100};
+}
+
+static bool load_results(wp_point *point, wp_error *error)
+{
+    wp_summary summary;
+    bool loaded = wp_summary_load(&summary, point->name, error);
+    point->is_complete = summary.complete && !summary.exit_status;
+    point->ranks = (double)summary.run.ranks;
+    /* The time and energy of a part of a run must not pass for an improvement. */
+    if (loaded && point->is_complete) {
+        point->threads = summary.openmp_unobserved ? NAN : (double)summary.threads.count;
+        point->seconds = wp_seconds((double)summary.rungs.elapsed_ns);
+        point->joules = summary.has_energy ? wp_ladder_total(&summary.joules) : NAN;
+        point->is_estimated = summary.estimated_nodes;
+        point->is_at_least = summary.has_energy && summary.energy_at_least;
+    }
+    if (loaded && summary.has_factors) {
+        point->factors = wp_ladder_factors(&summary.thread_seconds);
+        point->followed_percent = 100 * summary.path.followed_share;
+        point->uncertainty = wp_uncertainties_in_time(&summary);
+        if (summary.openmp_unobserved)
+            point->factors.all = point->factors.openmp = UNKNOWN_FACTORS;
+        else
+            point->useful_seconds = wp_ladder_useful(&summary.thread_seconds);
+    }
+    wp_summary_release(&summary);
+    return loaded;
+}
+
+/* Which lines are the report's. The program's own output may stand around it. */
+typedef struct {
+    bool in_factors, misses_openmp;
+} text_state;
+
+#define UNCERTAINTY_OF(factor) "Uncertainty of estimated " factor " (time)"
+
+/* A later line wins: EE-CPT's factors of time follow those of energy. */
+static void parse_line(wp_point *point, text_state *state, char *line)
+{
+    enum { TOTAL_COUNT = 10 };
+    const struct {
+        const char *label;
+        double *figure;
+    } labels[] = {{"Number of processes", &point->ranks},
+                  {"Number of threads", &point->threads},
+                  {"Average Computation (in s)", &point->useful_seconds},
+                  {"Total runtime (in s)", &point->seconds},
+                  {"Total energy (in J)", &point->joules},
+                  {"Path followed (in %)", &point->followed_percent},
+                  {UNCERTAINTY_OF("serialisation"), &point->uncertainty.all.serialisation},
+                  {UNCERTAINTY_OF("transfer"), &point->uncertainty.all.transfer},
+                  {UNCERTAINTY_OF("MPI alone"), &point->uncertainty.mpi.parallel},
+                  {UNCERTAINTY_OF("OpenMP alone"), &point->uncertainty.openmp.parallel},
+                  {"Parallel Efficiency", &point->factors.all.parallel},
+                  {"Load Balance", &point->factors.all.load_balance},
+                  {"Communication Efficiency", &point->factors.all.communication},
+                  {"Serialisation Efficiency", &point->factors.all.serialisation},
+                  {"Transfer Efficiency", &point->factors.all.transfer},
+                  {"MPI Parallel Efficiency", &point->factors.mpi.parallel},
+                  {"OMP Parallel Efficiency", &point->factors.openmp.parallel}};
+    if (strstr(line, "-----"))
+        state->in_factors = strcasestr(line, "POP metrics");
+    bool is_total = strstr(line, "=>");
+    char *colon = strrchr(line, ':');
+    if (!colon)
+        return;
+    *colon = '\0';
+    const char *label = wp_trim(line + strspn(line, "\xef\xbb\xbf=> \t")), *value = colon + 1;
+    for (size_t i = 0; i < WP_COUNT_OF(labels); i++)
+        if ((i < TOTAL_COUNT ? is_total : state->in_factors) &&
+            strcasecmp(label, labels[i].label) == 0 &&
+            (!wp_parse_number(value, labels[i].figure) || *labels[i].figure < 0 ||
+             *labels[i].figure > 1e30))
+            *labels[i].figure = NAN;
+    if (is_total && strcasecmp(label, "Energy") == 0) {
+        point->is_estimated = !strcasestr(value, "measured");
+        point->is_at_least = strcasestr(value, "gaps");
+    }
+    state->misses_openmp |= is_total && strcasecmp(label, "OpenMP") == 0;
+}
+
+/* Under metric_factor they are all multiples, which the product of two gives away. */
+static double scale_of(const wp_factors *all)
+{
+    double scale = all->load_balance * all->communication / all->parallel;
+    return scale >= 1.5 && isfinite(scale) ? pow(10, round(log10(scale))) : 1;
+}
+
+static void remove_scale(wp_factor_tree *tree, double scale)
+{
+    double *factors[] = {&tree->all.parallel,      &tree->all.load_balance,
+                         &tree->all.communication, &tree->all.serialisation,
+                         &tree->all.transfer,      &tree->mpi.parallel,
+                         &tree->openmp.parallel};
+    for (size_t i = 0; i < WP_COUNT_OF(factors); i++)
+        *factors[i] = *factors[i] / scale <= 1.01 ? *factors[i] / scale : NAN;
+}
+
+bool wp_point_parse(wp_point *point, FILE *stream, wp_error *error)
+{
+    *point = unknown_point(point->name);
+    size_t size = 0;
+    text_state state = {0};
+    for (char line[512]; fgets(line, sizeof line, stream); parse_line(point, &state, line))
+        if ((size += WP_MAX(strlen(line), 16)) > TEXT_LIMIT)
+            return wp_fail(error, "%.900s is too long for a report of OTF-CPT", point->name);
+    const char *missing = !(point->ranks >= 1)     ? "Number of processes"
+                          : !(point->threads >= 1) ? "Number of threads"
+                          : !(point->seconds > 0)  ? "Total runtime (in s)"
+                                                   : NULL;
+    if (missing)
+        return wp_fail(error, "%.800s is no report of OTF-CPT or EE-CPT: it has no number for '%s'",
+                       point->name, missing);
+    point->useful_seconds *= point->threads;
+    double scale = scale_of(&point->factors.all);
+    remove_scale(&point->factors, scale);
+    remove_scale(&point->uncertainty, scale);
+    if (state.misses_openmp) {
+        point->threads = point->useful_seconds = NAN;
+        point->factors.all = point->factors.openmp = UNKNOWN_FACTORS;
+    }
+    return true;
+}
+
+bool wp_point_load(wp_point *point, const char *path, wp_error *error)
+{
+    *point = unknown_point(path);
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return load_results(point, error);
+    FILE *stream = fopen(path, "r");
+    if (!stream)
+        return wp_fail(error, "cannot read %.900s: %s", path, strerror(errno));
+    bool parsed = wp_point_parse(point, stream, error);
+    fclose(stream);
+    return parsed;
+}

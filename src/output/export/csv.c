@@ -1,0 +1,188 @@
+#include "output/export/csv.h"
+
+#include "analysis/safe_text.h"
+#include "base/clock.h"
+#include "output/export/figures.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void put_heading(FILE *stream)
+{
+    fputs("kind,node,rank,thread,begin_s,end_s,name,comm,comm_size,to,to_tag,to_bytes,from,"
+          "from_tag,from_bytes,root,bytes,receive,file_offset,error,value,unit,source,basis\n",
+          stream);
+}
+
+/* A spreadsheet would run text that begins like a formula; an apostrophe keeps it text. */
+static void put_quoted(FILE *stream, const char *text)
+{
+    putc_unlocked('"', stream);
+    if (text[strspn(text, " ")] && strchr("=+-@\t\r\n'", text[strspn(text, " ")]))
+        putc_unlocked('\'', stream);
+    for (; *text; text++) {
+        if (*text == '"')
+            putc_unlocked('"', stream);
+        putc_unlocked(*text, stream);
+    }
+    putc_unlocked('"', stream);
+}
+
+static bool is_plain(const char *text)
+{
+    for (const char *next = text; *next; next++) {
+        bool letter = (*next | 0x20) >= 'a' && (*next | 0x20) <= 'z';
+        if (!letter && *next != '_' && (*next < '0' || *next > '9') &&
+            (next == text || (*next != '-' && *next != '.')))
+            return false;
+    }
+    return true;
+}
+
+/* Each of these begins its field with the comma. */
+static bool put_text(FILE *stream, const char *text)
+{
+    putc_unlocked(',', stream);
+    if (is_plain(text)) {
+        fputs_unlocked(text, stream);
+        return true;
+    }
+    char *valid = wp_safe_text(text, WP_TEXT_VALID);
+    if (!valid)
+        return false;
+    put_quoted(stream, valid);
+    free(valid);
+    return true;
+}
+
+static void put_count(FILE *stream, bool present, uint64_t number)
+{
+    wp_put_digits(stream, ',', present ? number : 0, present);
+}
+
+/* A negative one is none. */
+static void put_index(FILE *stream, int64_t number)
+{
+    put_count(stream, number >= 0, (uint64_t)number);
+}
+
+static void put_seconds(FILE *stream, int64_t time_ns)
+{
+    wp_put_digits(stream, ',', (uint64_t)(time_ns / WP_NS_PER_S), 1);
+    wp_put_digits(stream, '.', (uint64_t)(time_ns % WP_NS_PER_S), 9);
+}
+
+static void put_peer(FILE *stream, const wp_traced_peer *peer)
+{
+    put_index(stream, peer->world_rank);
+    put_index(stream, peer->tag);
+    put_count(stream, peer->present, peer->bytes);
+}
+
+static bool put_call(FILE *stream, const wp_traced_call *call)
+{
+    if (!put_text(stream, call->name))
+        return false;
+    /* With a letter in front, no spreadsheet rounds the 64 bits. */
+    if (call->comm > 1)
+        fprintf(stream, ",c%016" PRIx64, call->comm);
+    else
+        fputs_unlocked(call->comm ? ",world" : ",", stream);
+    put_count(stream, call->comm_size > 0, (uint64_t)call->comm_size);
+    put_peer(stream, &call->to);
+    put_peer(stream, &call->from);
+    put_index(stream, call->root);
+    put_count(stream, true, call->bytes);
+    put_count(stream, call->receive, call->receive);
+    put_index(stream, call->file_offset);
+    put_count(stream, call->error, (uint32_t)call->error);
+    fputs_unlocked(",,,,\n", stream);
+    return true;
+}
+
+static void put_value(FILE *stream, const wp_trace_metric_info *metric, wp_trace_value value)
+{
+    bool scaled = metric->base && metric->exponent;
+    if (metric->type == WP_TRACE_INT64 && !scaled) {
+        fprintf(stream, ",%" PRId64, value.integer);
+    } else if (metric->type == WP_TRACE_UINT64 && !scaled) {
+        fprintf(stream, ",%" PRIu64, value.bits);
+    } else {
+        double real = wp_sample_real(metric, value);
+        fprintf(stream, isfinite(real) ? ",%.15g" : ",", real);
+    }
+}
+
+static bool put_sample(FILE *stream, const wp_traced_sample *sample)
+{
+    const wp_trace_metric_info *metric = &sample->metric;
+    if (!put_text(stream, metric->name))
+        return false;
+    fputs_unlocked(",,,,,,,,,,,,,", stream);
+    put_value(stream, metric, sample->value);
+    if (!put_text(stream, metric->unit) || !put_text(stream, metric->source))
+        return false;
+    if (metric->estimated)
+        fputs_unlocked(",estimated\n", stream);
+    else
+        fputs_unlocked(sample->counted ? ",counted\n" : ",beside\n", stream);
+    return true;
+}
+
+static bool put_scope(FILE *stream, const wp_traced_scope *scope)
+{
+    if (!put_text(stream, scope->name))
+        return false;
+    fputs_unlocked(",,,,,,,,,,,,,,,,", stream);
+    fputs_unlocked(wp_trace_role_name(scope->role), stream);
+    fputs_unlocked(",\n", stream);
+    return true;
+}
+
+bool wp_export_csv_row(FILE *stream, const wp_traced *record)
+{
+    static const char *const kinds[] = {
+        [WP_TRACE_CALL] = "call",       [WP_TRACE_SEND_STARTED] = "send",
+        [WP_TRACE_ARRIVED] = "arrival", [WP_TRACE_SAMPLE] = "sample",
+        [WP_TRACE_ENTER] = "enter",     [WP_TRACE_LEAVE] = "leave"};
+    if (record->kind >= WP_COUNT_OF(kinds) || !kinds[record->kind])
+        return true;
+    fputs_unlocked(kinds[record->kind], stream);
+    if (!put_text(stream, record->node_name))
+        return false;
+    put_index(stream, record->rank);
+    put_index(stream, record->thread);
+    put_seconds(stream, record->begin_ns);
+    put_seconds(stream, record->end_ns);
+    if (record->kind == WP_TRACE_ENTER || record->kind == WP_TRACE_LEAVE)
+        return put_scope(stream, &record->scope);
+    return record->kind == WP_TRACE_SAMPLE ? put_sample(stream, &record->sample)
+                                           : put_call(stream, &record->call);
+}
+
+typedef struct {
+    FILE *stream;
+    bool has_heading;
+} table;
+
+static bool visit(void *context, const wp_traced *record, wp_error *error)
+{
+    table *output = context;
+    if (!output->has_heading)
+        put_heading(output->stream);
+    output->has_heading = true;
+    return (wp_export_csv_row(output->stream, record) && !ferror_unlocked(output->stream)) ||
+           wp_fail(error, "out of memory");
+}
+
+bool wp_export_csv(FILE *stream, wp_trace_reading *reading, wp_error *error)
+{
+    table output = {stream};
+    reading->visit = visit;
+    reading->context = &output;
+    bool done = wp_read_trace(reading, error);
+    if (done && !output.has_heading)
+        put_heading(stream);
+    return done;
+}

@@ -1,0 +1,45 @@
+#include "output/export/labels.h"
+
+#include "analysis/safe_text.h"
+#include "base/hash.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void release(void *label)
+{
+    free(((wp_label *)label)->text);
+    free(((wp_label *)label)->json);
+    free(label);
+}
+
+const wp_label *wp_label_of(wp_labels *labels, const char *name, int kind)
+{
+    size_t size = strlen(name) + 1;
+    uint64_t key = wp_hash_bytes(WP_HASH_SEED + (uint64_t)kind, name, size);
+    wp_label *label;
+    for (; (label = wp_map_get(&labels->by_hash, key)); key++)
+        if (label->kind == kind && strcmp(label->given, name) == 0)
+            return label;
+    if (!(label = calloc(1, sizeof *label + size)))
+        return NULL;
+    *label = (wp_label){(uint32_t)labels->list.count, kind, wp_safe_text(name, WP_TEXT_VALID)};
+    memcpy(label->given, name, size);
+    json_t *string = json_string(label->text);
+    label->json = json_dumps(string, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+    json_decref(string);
+    if (!label->json || !wp_map_put(&labels->by_hash, key, label)) {
+        release(label);
+        return NULL;
+    }
+    wp_label **listed = WP_ARRAY_ADD(labels->list);
+    return listed ? (*listed = label) : NULL;
+}
+
+void wp_labels_release(wp_labels *labels)
+{
+    wp_map_clear(&labels->by_hash, release);
+    free(labels->list.items);
+    *labels = (wp_labels){0};
+}

@@ -1,0 +1,132 @@
+#include "output/html/report.h"
+
+#include "analysis/causes.h"
+#include "output/html/page.h"
+#include "output/html/timeline.h"
+#include "output/json/sections.h"
+#include "output/json/values.h"
+
+#include <string.h>
+
+/* In the page a '<' takes six bytes, so they are counted so. */
+enum { GROUP_LIMIT = 128, LIST_BYTES = 700000, ITEM_LIMIT = 1000 };
+
+static int count_bytes(const char *text, size_t size, void *total)
+{
+    for (size_t i = 0; i < size; i++)
+        *(size_t *)total += text[i] == '<' ? 6 : 1;
+    return 0;
+}
+
+/* The first items, which are the weightiest, and how many there are in all. */
+static json_t *abridged(const wp_summary *summary, const wp_json_section *section)
+{
+    ptrdiff_t count = section->count(summary);
+    json_t *items = json_array();
+    size_t bytes = 0;
+    for (ptrdiff_t i = 0; i < WP_MIN(count, ITEM_LIMIT) && bytes < LIST_BYTES; i++) {
+        json_t *item = section->item(summary, (size_t)i);
+        json_dump_callback(item, count_bytes, &bytes, JSON_COMPACT | JSON_REAL_PRECISION(9));
+        items = append(items, item);
+    }
+    return json_pack("{so sI}", "items", items, "count", (json_int_t)WP_MAX(count, 0));
+}
+
+static int64_t group_size(const wp_summary *summary)
+{
+    return (summary->run.ranks - 1) / GROUP_LIMIT + 1;
+}
+
+/* The means of neighbouring ranks, for one thread. */
+static json_t *rank_groups(const wp_summary *summary)
+{
+    json_t *groups = json_array();
+    const wp_rank_summary *rank = summary->ranks.items, *end = rank + summary->ranks.count;
+    while (rank < end) {
+        int64_t first = rank->record.rank / group_size(summary) * group_size(summary);
+        double ranks = 0, threads = 0, useful_s = 0, mpi_s = 0, joules = 0;
+        for (; rank < end && rank->record.rank - first < group_size(summary); rank++) {
+            ranks++;
+            threads += (double)rank->thread_count;
+            useful_s += rank->useful_seconds;
+            mpi_s += rank->mpi.seconds;
+            joules += rank->joules;
+        }
+        json_t *group =
+            json_pack("{sI sI sf}", "first", (json_int_t)first, "last",
+                      (json_int_t)rank[-1].record.rank, "mpi_seconds", mpi_s / WP_MAX(threads, 1));
+        group = put(group, "useful_seconds",
+                    real_if(summary->has_useful, useful_s / WP_MAX(threads, 1)));
+        groups = append(groups, put(group, "joules", real_if(summary->has_energy, joules / ranks)));
+    }
+    return groups;
+}
+
+static json_t *matrix(const wp_summary *summary)
+{
+    static double bytes[GROUP_LIMIT][GROUP_LIMIT], messages[GROUP_LIMIT][GROUP_LIMIT];
+    int64_t size = group_size(summary);
+    for (size_t i = 0; i < summary->traffic.count; i++) {
+        const wp_traffic_summary *traffic = &summary->traffic.items[i];
+        bytes[traffic->sender / size][traffic->record.peer / size] += (double)traffic->record.bytes;
+        messages[traffic->sender / size][traffic->record.peer / size] +=
+            (double)traffic->record.messages;
+    }
+    json_t *cells = json_array();
+    for (int from = 0; from < GROUP_LIMIT; from++)
+        for (int to = 0; to < GROUP_LIMIT; to++) {
+            if (messages[from][to] > 0)
+                cells = append(cells,
+                               json_pack("[iiff]", from, to, bytes[from][to], messages[from][to]));
+            bytes[from][to] = messages[from][to] = 0;
+        }
+    return json_pack("{so sI}", "cells", cells, "group_size", (json_int_t)size);
+}
+
+static json_t *causes(void)
+{
+    json_t *all = json_object();
+    for (const wp_cause_info *cause = wp_causes; cause < wp_causes + WP_CAUSE_COUNT; cause++)
+        all = put(all, cause->key,
+                  json_pack("{ss ss}", "name", cause->name, "meaning", cause->meaning));
+    return all;
+}
+
+static json_t *beside(const wp_summary *summary)
+{
+    json_t *all = json_array();
+    for (size_t i = 0; i < summary->beside.count; i++) {
+        const wp_beside_summary *counter = &summary->beside.items[i];
+        all = append(all, json_pack("{ss sf sb}", "name", counter->name, "joules", counter->joules,
+                                    "at_least", counter->at_least));
+    }
+    return all;
+}
+
+/* Notes may repeat for each node, and the lists of missing ranks be as long as the run is large. */
+static void shorten(json_t *data)
+{
+    json_t *notes = json_object_get(data, "notes"), *run = json_object_get(data, "run");
+    while (json_array_size(notes) > 50)
+        json_array_remove(notes, json_array_size(notes) - 1);
+    json_object_del(run, "missing_ranks");
+    json_object_del(run, "unfinished_ranks");
+}
+
+bool wp_report_html(FILE *stream, wp_summary *summary, const char *directory, wp_error *error)
+{
+    json_t *timeline = wp_timeline_data(summary, directory, error);
+    if (!timeline)
+        return false;
+    json_t *data = put(json_object(), "timeline", timeline);
+    for (const wp_json_section *section = wp_json_sections;
+         section < wp_json_sections + wp_json_section_count; section++)
+        if (section->value)
+            data = put(data, section->key, section->value(summary));
+        else if (strstr("sites regions functions metrics power", section->key))
+            data = put(data, section->key, abridged(summary, section));
+    shorten(data);
+    data = put(put(data, "ranks", rank_groups(summary)), "matrix", matrix(summary));
+    data = put(put(data, "causes", causes()), "beside", beside(summary));
+    return wp_page_write(stream, WP_PAGE_REPORT, data) || wp_fail(error, "out of memory");
+}

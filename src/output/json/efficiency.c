@@ -1,0 +1,155 @@
+#include "output/json/efficiency.h"
+
+#include "analysis/causes.h"
+#include "analysis/path_estimate.h"
+#include "output/json/values.h"
+
+static const char *const bound_keys[WP_BOUND_COUNT] = {[WP_LEAST] = "least", [WP_MOST] = "most"};
+
+static json_t *factors(bool known, const wp_factors *five)
+{
+    json_t *object = json_object();
+    object = put(object, "parallel", real_if(known, five->parallel));
+    object = put(object, "load_balance", real_if(known, five->load_balance));
+    object = put(object, "communication", real_if(known, five->communication));
+    object = put(object, "serialisation", real_if(known, five->serialisation));
+    return put(object, "transfer", real_if(known, five->transfer));
+}
+
+static json_t *factor_tree(const wp_summary *summary, bool known, wp_factor_tree tree)
+{
+    bool has_openmp = known && !summary->openmp_unobserved;
+    json_t *object = put(factors(has_openmp, &tree.all), "mpi", factors(known, &tree.mpi));
+    return put(object, "openmp", factors(has_openmp, &tree.openmp));
+}
+
+static json_t *time_and_energy(json_t *time, json_t *energy)
+{
+    return put(put(json_object(), "time", time), "energy", energy);
+}
+
+static json_t *run_efficiency(const wp_summary *summary, wp_factor_tree time, wp_factor_tree energy)
+{
+    return time_and_energy(factor_tree(summary, summary->has_factors, time),
+                           factor_tree(summary, summary->has_energy_factors, energy));
+}
+
+json_t *wp_json_efficiency(const wp_summary *summary)
+{
+    return run_efficiency(summary, wp_ladder_factors(&summary->thread_seconds),
+                          wp_ladder_factors(&summary->joules));
+}
+
+static json_t *loss(const wp_summary *summary, bool known, double seconds, double joules)
+{
+    return put(put(json_object(), "seconds", real_if(known, seconds)), "joules",
+               real_if(known && summary->has_energy_factors, joules));
+}
+
+json_t *wp_json_losses(const wp_summary *summary)
+{
+    json_t *object = json_object();
+    for (wp_cause cause = 0; cause < WP_CAUSE_COUNT; cause++)
+        object = put(object, wp_causes[cause].key,
+                     loss(summary, wp_cause_is_known(summary, cause),
+                          wp_ladder_loss(&summary->thread_seconds, cause),
+                          wp_ladder_loss(&summary->joules, cause)));
+    return object;
+}
+
+json_t *wp_json_largest_loss(const wp_summary *summary)
+{
+    wp_cause cause = wp_largest_loss(summary);
+    return cause == WP_CAUSE_COUNT ? json_null() : json_string(wp_causes[cause].key);
+}
+
+/* Where OpenMP was not observed, only the factors of MPI are reported. */
+static json_t *uncertainty(const wp_summary *summary, bool known, wp_factor_tree tree)
+{
+    const wp_factors *five = summary->openmp_unobserved ? &tree.mpi : &tree.all;
+    return put(put(json_object(), "serialisation", real_if(known, five->serialisation)), "transfer",
+               real_if(known, five->transfer));
+}
+
+json_t *wp_json_factor_uncertainty(const wp_summary *summary)
+{
+    return time_and_energy(
+        uncertainty(summary, summary->has_factors, wp_uncertainties_in_time(summary)),
+        uncertainty(summary, summary->has_energy_factors, wp_uncertainties_in_energy(summary)));
+}
+
+static json_t *put_loss_at(json_t *object, const char *key, const wp_summary *summary,
+                           wp_cause_set causes, wp_bound bound)
+{
+    const wp_bounds *bounds = &summary->path.bounds;
+    if (!wp_loss_is_estimated(summary, causes))
+        return object;
+    return put(object, key,
+               loss(summary, true, wp_loss_at(&bounds->seconds, causes, bound),
+                    wp_loss_at(&bounds->joules, causes, bound)));
+}
+
+static json_t *estimated_losses_at(const wp_summary *summary, wp_bound bound)
+{
+    json_t *object = json_object();
+    for (wp_cause cause = 0; cause < WP_CAUSE_COUNT; cause++)
+        if (wp_cause_is_known(summary, cause))
+            object = put_loss_at(object, wp_causes[cause].key, summary, wp_cause_bit(cause), bound);
+    if (summary->openmp_unobserved)
+        return object;
+    object = put_loss_at(object, "serialisation", summary, WP_BOTH_CAUSES(SERIALISATION), bound);
+    return put_loss_at(object, "transfer", summary, WP_BOTH_CAUSES(TRANSFER), bound);
+}
+
+static json_t *run_at(const wp_summary *summary, wp_bound bound)
+{
+    const wp_bounds *bounds = &summary->path.bounds;
+    json_t *object = put(json_object(), "critical_path_seconds",
+                         seconds_if(true, bounds->rungs.critical_path_ns[bound]));
+    object = put(object, "efficiency",
+                 run_efficiency(summary, wp_factors_at(&bounds->seconds, bound),
+                                wp_factors_at(&bounds->joules, bound)));
+    return put(object, "losses", estimated_losses_at(summary, bound));
+}
+
+json_t *wp_json_bounds(const wp_summary *summary)
+{
+    if (!summary->has_factors || !summary->path.is_estimated)
+        return json_null();
+    json_t *object = json_object(), *rivals = json_array();
+    for (wp_bound bound = 0; bound < WP_BOUND_COUNT; bound++)
+        object = put(object, bound_keys[bound], run_at(summary, bound));
+    for (wp_cause cause = 0; cause < WP_CAUSE_COUNT; cause++)
+        if (wp_could_be_larger(summary, cause))
+            rivals = append(rivals, json_string(wp_causes[cause].key));
+    return put(object, "could_be_larger", rivals);
+}
+
+static json_t *region_efficiency(const wp_summary *summary, const wp_region_summary *region,
+                                 wp_factor_tree time, wp_factor_tree energy)
+{
+    bool known = wp_region_has_factors(summary, region);
+    bool has_energy = known && wp_region_has_energy(summary, region) && region->joules > 0;
+    return time_and_energy(factor_tree(summary, known, time),
+                           factor_tree(summary, has_energy, energy));
+}
+
+json_t *wp_json_region_efficiency(const wp_summary *summary, const wp_region_summary *region)
+{
+    return region_efficiency(summary, region, wp_ladder_factors(&region->thread_seconds),
+                             wp_ladder_factors(&region->ladder_joules));
+}
+
+json_t *wp_json_region_bounds(const wp_summary *summary, const wp_region_summary *region)
+{
+    if (!wp_region_has_factors(summary, region) || !summary->path.is_estimated)
+        return json_null();
+    json_t *object = json_object();
+    for (wp_bound bound = 0; bound < WP_BOUND_COUNT; bound++)
+        object = put(
+            object, bound_keys[bound],
+            put(json_object(), "efficiency",
+                region_efficiency(summary, region, wp_factors_at(&region->bounds.seconds, bound),
+                                  wp_factors_at(&region->bounds.joules, bound))));
+    return object;
+}

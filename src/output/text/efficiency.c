@@ -1,0 +1,184 @@
+#include "output/text/efficiency.h"
+
+#include "analysis/causes.h"
+#include "analysis/path_estimate.h"
+#include "analysis/words.h"
+
+#define CAUSE(name) (1U << WP_CAUSE_##name)
+#define BOTH(name) WP_BOTH_CAUSES(name)
+#define ALL(prefix)                                                                                \
+    (CAUSE(prefix##_LOAD_BALANCE) | CAUSE(prefix##_SERIALISATION) | CAUSE(prefix##_TRANSFER))
+#define FACTOR(member) offsetof(wp_factor_tree, member)
+
+typedef struct {
+    const char *label;
+    size_t factor;
+    wp_cause_set causes; /* whose losses it sums */
+} tree_row;
+
+static const tree_row tree[] = {
+    {"Parallel efficiency", FACTOR(all.parallel), ALL(MPI) | ALL(OPENMP)},
+    {"  Load balance", FACTOR(all.load_balance), BOTH(LOAD_BALANCE)},
+    {"    MPI", FACTOR(mpi.load_balance), CAUSE(MPI_LOAD_BALANCE)},
+    {"    OpenMP", FACTOR(openmp.load_balance), CAUSE(OPENMP_LOAD_BALANCE)},
+    {"  Communication", FACTOR(all.communication), BOTH(SERIALISATION) | BOTH(TRANSFER)},
+    {"    Serialisation", FACTOR(all.serialisation), BOTH(SERIALISATION)},
+    {"      MPI", FACTOR(mpi.serialisation), CAUSE(MPI_SERIALISATION)},
+    {"      OpenMP", FACTOR(openmp.serialisation), CAUSE(OPENMP_SERIALISATION)},
+    {"    Transfer", FACTOR(all.transfer), BOTH(TRANSFER)},
+    {"      MPI", FACTOR(mpi.transfer), CAUSE(MPI_TRANSFER)},
+    {"      OpenMP", FACTOR(openmp.transfer), CAUSE(OPENMP_TRANSFER)},
+    {"MPI alone", FACTOR(mpi.parallel), ALL(MPI)},
+    {"OpenMP alone", FACTOR(openmp.parallel), ALL(OPENMP)},
+};
+
+#define ROW_FORMAT "%-22s%10s%12s%20s%16s\n"
+
+static double factor_in(wp_factor_tree factors, const tree_row *row)
+{
+    return *(const double *)((const char *)&factors + row->factor);
+}
+
+static wp_figure say_factor(const wp_ladder *ladder, const tree_row *row)
+{
+    wp_figure figure;
+    snprintf(figure.text, sizeof figure.text, "%.3f", factor_in(wp_ladder_factors(ladder), row));
+    return figure;
+}
+
+static wp_figure say_joules(double joules)
+{
+    return wp_say_amount(joules, "J");
+}
+
+static void print_row(FILE *stream, const wp_summary *summary, const tree_row *row)
+{
+    const wp_ladder *seconds = &summary->thread_seconds, *joules = &summary->joules;
+    bool energy = summary->has_energy_factors;
+    wp_sentence label = {0};
+    wp_say(&label, "%s%s", row->label, wp_loss_is_estimated(summary, row->causes) ? " est." : "");
+    fprintf(stream, ROW_FORMAT, label.text, say_factor(seconds, row).text,
+            energy ? say_factor(joules, row).text : "-",
+            wp_say_seconds(wp_ladder_losses(seconds, row->causes)).text,
+            energy ? say_joules(wp_ladder_losses(joules, row->causes)).text : "-");
+}
+
+static wp_sentence say_factor_range(const wp_corners *corners, const tree_row *row)
+{
+    wp_sentence range = {0};
+    wp_say(&range, "%.3f-%.3f", factor_in(wp_factors_at(corners, WP_LEAST), row),
+           factor_in(wp_factors_at(corners, WP_MOST), row));
+    return range;
+}
+
+static wp_sentence say_loss_range(const wp_corners *corners, wp_cause_set causes,
+                                  wp_figure say(double), const char *between)
+{
+    wp_sentence range = {0};
+    wp_say(&range, "%s%s%s", say(wp_loss_at(corners, causes, WP_LEAST)).text, between,
+           say(wp_loss_at(corners, causes, WP_MOST)).text);
+    return range;
+}
+
+/* The columns end where those of ROW_FORMAT do. */
+static void print_interval(FILE *stream, const wp_summary *summary, const tree_row *row)
+{
+    const wp_corners *seconds = &summary->path.bounds.seconds;
+    const wp_corners *joules = &summary->path.bounds.joules;
+    bool energy = summary->has_energy_factors;
+    fprintf(stream, "%-20s%12s%12s%20s%16s\n", "      95% interval",
+            say_factor_range(seconds, row).text, energy ? say_factor_range(joules, row).text : "-",
+            say_loss_range(seconds, row->causes, wp_say_seconds, "-").text,
+            energy ? say_loss_range(joules, row->causes, say_joules, "-").text : "-");
+}
+
+/* In a program that uses one of the two, each of its rows would only repeat the row above. */
+static bool is_hybrid(const wp_summary *summary)
+{
+    return !summary->openmp_unobserved && wp_summary_saw_mpi(summary) &&
+           (summary->threads.count > summary->ranks.count ||
+            wp_ladder_factors(&summary->thread_seconds).openmp.parallel < 0.9995);
+}
+
+void wp_print_efficiency(FILE *stream, const wp_summary *summary)
+{
+    if (!summary->has_factors)
+        return;
+    bool energy = summary->has_energy_factors, estimated = energy && summary->estimated_nodes;
+    bool at_least = energy && summary->energy_at_least;
+    fprintf(stream, "\n" ROW_FORMAT, "", "", estimated ? "estimated" : "", "lost",
+            at_least ? "lost, at least" : "lost");
+    fprintf(stream, ROW_FORMAT,
+            summary->openmp_unobserved ? "Efficiency (MPI alone)" : "Efficiency", "time", "energy",
+            "thread-seconds", estimated ? "est. joules" : "joules");
+    bool hybrid = is_hybrid(summary);
+    for (const tree_row *row = tree; row < tree + WP_COUNT_OF(tree); row++) {
+        bool covers_both = (row->causes & ALL(MPI)) && (row->causes & ALL(OPENMP));
+        if (hybrid || covers_both)
+            print_row(stream, summary, row);
+        if (covers_both && wp_loss_is_estimated(summary, row->causes))
+            print_interval(stream, summary, row);
+    }
+}
+
+static void say_lost_time(wp_sentence *sentence, const wp_summary *summary, wp_cause cause)
+{
+    bool estimated = wp_loss_is_estimated(summary, wp_cause_bit(cause));
+    double lost = wp_ladder_loss(&summary->thread_seconds, cause);
+    wp_say(sentence, "%s%.1f%% of the threads' time (%s", estimated ? "an estimated " : "",
+           100 * lost / wp_ladder_total(&summary->thread_seconds), wp_say_seconds(lost).text);
+    if (estimated)
+        wp_say(sentence, "; between %s",
+               say_loss_range(&summary->path.bounds.seconds, wp_cause_bit(cause), wp_say_seconds,
+                              " and ")
+                   .text);
+    wp_say(sentence, ")");
+}
+
+static void say_lost_energy(wp_sentence *sentence, const wp_summary *summary, wp_cause cause)
+{
+    bool estimated = wp_loss_is_estimated(summary, wp_cause_bit(cause));
+    wp_say(sentence, " and %s%s%s", summary->energy_at_least ? "at least " : "",
+           estimated || summary->estimated_nodes ? "an estimated " : "",
+           say_joules(wp_ladder_loss(&summary->joules, cause)).text);
+    if (estimated)
+        wp_say(
+            sentence, " (between %s)",
+            say_loss_range(&summary->path.bounds.joules, wp_cause_bit(cause), say_joules, " and ")
+                .text);
+}
+
+static void say_rivals(wp_sentence *sentence, const wp_summary *summary)
+{
+    size_t count = 0;
+    for (wp_cause cause = 0; cause < WP_CAUSE_COUNT; cause++)
+        if (wp_could_be_larger(summary, cause))
+            wp_say(sentence, "%s%s", count++ ? " or " : " Within the estimate's uncertainty, ",
+                   wp_causes[cause].name);
+    if (count)
+        wp_say(sentence, " could be larger.");
+}
+
+void wp_print_largest_loss(FILE *stream, const wp_summary *summary)
+{
+    if (!summary->has_factors)
+        return;
+    fputc('\n', stream);
+    const wp_ladder *seconds = &summary->thread_seconds;
+    wp_cause cause = wp_largest_loss(summary);
+    double lost = cause == WP_CAUSE_COUNT ? 0 : wp_ladder_loss(seconds, cause);
+    double percent = 100 * lost / wp_ladder_total(seconds);
+    if (percent < 0.05) {
+        fputs("No cause of loss took as much as 0.1% of the time.\n", stream);
+        return;
+    }
+    wp_sentence sentence = {0};
+    wp_say(&sentence, "The largest loss is %s: %s. It took ", wp_causes[cause].name,
+           wp_causes[cause].meaning);
+    say_lost_time(&sentence, summary, cause);
+    if (summary->has_energy_factors)
+        say_lost_energy(&sentence, summary, cause);
+    wp_say(&sentence, ".");
+    say_rivals(&sentence, summary);
+    wp_print_paragraph(stream, "", sentence.text);
+}

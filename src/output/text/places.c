@@ -1,0 +1,175 @@
+#include "output/text/places.h"
+
+#include "base/clock.h"
+
+#include <inttypes.h>
+
+enum { REGIONS_SHOWN = 8, SITES_SHOWN = 4, FUNCTIONS_SHOWN = 8 };
+
+static const char *joules_heading(const wp_summary *summary)
+{
+    if (summary->energy_at_least)
+        return summary->estimated_nodes ? ">= est. J" : ">= joules";
+    return summary->estimated_nodes ? "est. joules" : "joules";
+}
+
+static void print_cell(FILE *stream, const char *text, int columns)
+{
+    fputs("  ", stream);
+    fprintf(stream, "%*s", wp_print_within(stream, text, columns - 2), "");
+}
+
+static wp_figure say_parallel(bool known, const wp_ladder *ladder)
+{
+    wp_figure figure = {"-"};
+    if (known)
+        snprintf(figure.text, sizeof figure.text, "%.3f", wp_ladder_factors(ladder).all.parallel);
+    return figure;
+}
+
+#define NO_LOSS 0.995
+
+static const char *lowest_factor(const wp_ladder *seconds)
+{
+    wp_factors all = wp_ladder_factors(seconds).all;
+    if (all.parallel > NO_LOSS)
+        return "-";
+    if (all.load_balance <= WP_MIN(all.serialisation, all.transfer))
+        return "load balance";
+    return all.serialisation <= all.transfer ? "serialisation" : "transfer";
+}
+
+/* Neither serialisation nor transfer can be below their product, however that is divided. */
+static bool is_lowest_estimated(const wp_summary *summary, const wp_region_summary *region)
+{
+    wp_factors all = wp_ladder_factors(&region->thread_seconds).all;
+    return summary->path.is_estimated && wp_region_has_factors(summary, region) &&
+           all.parallel <= NO_LOSS && all.load_balance > all.communication;
+}
+
+#define REGION_FORMAT "%9s%10s%12s%7s%7s %c%s\n"
+enum { REGION_COLUMNS = 20 };
+
+static void print_region(FILE *stream, const wp_summary *summary, const wp_region_summary *region)
+{
+    bool factors = wp_region_has_factors(summary, region);
+    bool energy = wp_region_has_energy(summary, region);
+    wp_figure visits;
+    snprintf(visits.text, sizeof visits.text, region->visits < 1e8 ? "%.0f" : "%.2g",
+             region->visits);
+    print_cell(stream, region->name, REGION_COLUMNS);
+    fprintf(stream, REGION_FORMAT, visits.text,
+            wp_say_seconds(wp_seconds((double)region->rungs.elapsed_ns)).text,
+            energy ? wp_say_amount(region->joules, "J").text : "-",
+            say_parallel(factors, &region->thread_seconds).text,
+            say_parallel(factors && energy && region->joules > 0, &region->ladder_joules).text,
+            is_lowest_estimated(summary, region) ? '~' : ' ',
+            factors ? lowest_factor(&region->thread_seconds) : "-");
+}
+
+void wp_print_regions(FILE *stream, const wp_summary *summary)
+{
+    size_t count = summary->regions.list.count;
+    if (!count)
+        return;
+    fprintf(stream, "\n%*s\n%-*s" REGION_FORMAT, REGION_COLUMNS + 45, "efficiency in",
+            REGION_COLUMNS, "Regions", "visits", "time", joules_heading(summary), "time", "energy",
+            ' ', "lowest factor");
+    bool estimated = false;
+    for (size_t i = 0; i < WP_MIN(count, REGIONS_SHOWN); i++) {
+        print_region(stream, summary, summary->regions.list.items[i]);
+        estimated |= is_lowest_estimated(summary, summary->regions.list.items[i]);
+    }
+    if (estimated)
+        fputs("  ~ Estimated from the whole run; 'wattpath report --json' has the bounds.\n",
+              stream);
+    if (count > REGIONS_SHOWN)
+        fprintf(stream, "  'wattpath report --json' has %zu more.\n", count - REGIONS_SHOWN);
+}
+
+void wp_print_sites(FILE *stream, const wp_summary *summary)
+{
+    enum { PLACE_COLUMNS = 52 };
+    double least_seconds = 0.001 * wp_ladder_total(&summary->thread_seconds);
+    for (size_t i = 0; i < WP_MIN(summary->code.sites.count, SITES_SHOWN); i++) {
+        const wp_site_summary *site = &summary->code.sites.items[i];
+        if (site->seconds < least_seconds)
+            return;
+        if (i == 0)
+            fprintf(stream, "\n%-*s%16s%12s\n", PLACE_COLUMNS, "Most waiting", "thread-seconds",
+                    joules_heading(summary));
+        wp_sentence place = {0};
+        wp_say(&place, "%.64s %s", site->kind, wp_say_place(site->place).text);
+        print_cell(stream, place.text, PLACE_COLUMNS);
+        fprintf(stream, "%16s%12s\n", wp_say_seconds(site->seconds).text,
+                summary->has_energy ? wp_say_amount(site->joules, "J").text : "-");
+    }
+}
+
+void wp_print_holders(FILE *stream, const wp_summary *summary)
+{
+    const wp_holder_record *holders = summary->code.holders.items;
+    if (!summary->has_factors || summary->run.ranks < 2 || !summary->code.holders.count)
+        return;
+    wp_sentence sentence = {0};
+    wp_say(&sentence, "Of the critical path (%s),",
+           wp_say_seconds(wp_seconds((double)holders[0].path_ns)).text);
+    bool partial = wp_holders_are_partial(&summary->code);
+    for (size_t i = 0; i < summary->code.holders.count; i++) {
+        double percent = 100 * (double)holders[i].time_ns / (double)WP_MAX(holders[i].path_ns, 1);
+        if (i && percent < 1)
+            break;
+        wp_say(&sentence, "%s rank %" PRId64 " %s%s%.0f%%", i ? "," : "", holders[i].rank,
+               i ? "" : "holds ", partial ? "at least " : "",
+               partial ? (double)(int)percent : percent);
+    }
+    wp_say(&sentence, ".");
+    wp_print_paragraph(stream, "", sentence.text);
+}
+
+#define FUNCTION_FORMAT "%11s%11s%11s%12s\n"
+enum { FUNCTION_COLUMNS = 35 };
+
+static void print_function(FILE *stream, const wp_summary *summary,
+                           const wp_function_summary *function)
+{
+    wp_figure calls;
+    snprintf(calls.text, sizeof calls.text, function->calls < 1e9 ? "%.0f%c" : "%.2g%c",
+             function->calls, wp_function_was_filtered(function) ? '*' : ' ');
+    wp_sentence spare;
+    print_cell(stream, wp_function_name(function, &spare), FUNCTION_COLUMNS);
+    fprintf(stream, FUNCTION_FORMAT, calls.text, wp_say_seconds(function->inclusive_seconds).text,
+            wp_say_seconds(function->exclusive_seconds).text,
+            wp_function_has_energy(summary, function)
+                ? wp_say_amount(function->exclusive_j, "J").text
+                : "-");
+}
+
+static void print_filtered(FILE *stream, const wp_functions *functions)
+{
+    wp_sentence words = {0};
+    if (functions->short_count)
+        wp_say(&words, "%zu short function%s filtered, and measured only until then. ",
+               functions->short_count, functions->short_count == 1 ? " was" : "s were");
+    if (functions->excluded_count)
+        wp_say(&words, "The filter file excluded %zu function%s. ", functions->excluded_count,
+               wp_plural(functions->excluded_count));
+    wp_say(&words, "Filtered time is the caller's.");
+    if (functions->short_count || functions->excluded_count)
+        wp_print_paragraph(stream, "  * ", words.text);
+}
+
+void wp_print_functions(FILE *stream, const wp_summary *summary)
+{
+    size_t count = summary->functions.list.count;
+    if (!count)
+        return;
+    fprintf(stream, "\n%*s%12s\n%-*s" FUNCTION_FORMAT, FUNCTION_COLUMNS + 33, "thread-seconds",
+            "exclusive", FUNCTION_COLUMNS, "Costliest functions", "calls ", "inclusive",
+            "exclusive", joules_heading(summary));
+    for (size_t i = 0; i < WP_MIN(count, FUNCTIONS_SHOWN); i++)
+        print_function(stream, summary, summary->functions.list.items[i]);
+    if (count > FUNCTIONS_SHOWN)
+        fprintf(stream, "  'wattpath report --json' has %zu more.\n", count - FUNCTIONS_SHOWN);
+    print_filtered(stream, &summary->functions);
+}

@@ -1,0 +1,174 @@
+#include "output/text/report.h"
+
+#include "analysis/words.h"
+#include "base/clock.h"
+#include "output/text/efficiency.h"
+#include "output/text/metrics.h"
+#include "output/text/places.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* What does not fit on the screen is in the JSON report. */
+enum { CALLS_SHOWN = 5, NOTES_SHOWN = 8, LEAD_COLUMNS = 9 };
+
+static void print_line(FILE *stream, const char *lead, const char *text)
+{
+    fputs(lead, stream);
+    wp_print_within(stream, text, WP_SCREEN_COLUMNS - LEAD_COLUMNS);
+    fputc('\n', stream);
+}
+
+static void print_job(FILE *stream, const wp_summary *summary)
+{
+    const wp_run_record *run = &summary->run;
+    print_line(stream, "Command  ", run->command);
+    wp_sentence job = {0};
+    if (wp_summary_saw_mpi(summary))
+        wp_say(&job, "%" PRId64 " rank%s on %" PRId64 " node%s, ", run->ranks,
+               wp_plural((size_t)run->ranks), run->nodes, wp_plural((size_t)run->nodes));
+    if (!summary->missing.count && (wp_summary_saw_mpi(summary) || summary->has_useful))
+        wp_say(&job, "%zu thread%s, ", summary->threads.count, wp_plural(summary->threads.count));
+    /* An MPI describes itself at length, but starts with its name and version. */
+    if (wp_summary_saw_mpi(summary))
+        wp_say(&job, "%.*s", (int)strcspn(run->mpi_library, ",\n"), run->mpi_library);
+    else
+        wp_say(&job, "no MPI was measured");
+    print_line(stream, "Job      ", job.text);
+}
+
+static void print_time(FILE *stream, const wp_summary *summary)
+{
+    fprintf(stream, "Time     %s%s\n",
+            summary->has_time ? wp_say_seconds(wp_seconds((double)summary->rungs.elapsed_ns)).text
+                              : "unknown",
+            summary->complete ? "" : " (incomplete run)");
+}
+
+static void print_energy(FILE *stream, const wp_summary *summary)
+{
+    if (!summary->has_energy) {
+        fprintf(stream, "Energy   %s\n", summary->has_time ? "not measured" : "unknown");
+        return;
+    }
+    double joules = wp_ladder_total(&summary->joules);
+    const char *source = "measured";
+    if (summary->estimated_nodes)
+        source = summary->estimated_nodes < summary->nodes.count ? "partly estimated" : "estimated";
+    wp_sentence line = {0};
+    wp_say(&line, "%s%s %s", summary->energy_at_least ? "at least " : "",
+           wp_say_amount(joules, "J").text, source);
+    if (!summary->energy_at_least && summary->rungs.elapsed_ns)
+        wp_say(&line, " (%s on average)",
+               wp_say_amount(joules / wp_seconds((double)summary->rungs.elapsed_ns), "W").text);
+    if (summary->has_energy_factors)
+        wp_say(&line, ", of which %s%s useful", summary->energy_at_least ? "at least " : "",
+               wp_say_amount(wp_ladder_useful(&summary->joules), "J").text);
+    wp_print_paragraph(stream, "Energy   ", line.text);
+}
+
+static void print_cost(FILE *stream, const wp_summary *summary)
+{
+    double kwh = wp_kwh(wp_ladder_total(&summary->joules));
+    bool has_price = summary->price_per_kwh > 0, has_carbon = summary->co2_grams_per_kwh > 0;
+    if (!summary->has_energy || !(has_price || has_carbon))
+        return;
+    wp_sentence line = {0};
+    wp_say(&line, "%s%s", summary->energy_at_least ? "at least " : "",
+           summary->estimated_nodes ? "an estimated " : "");
+    double money = kwh * summary->price_per_kwh;
+    if (has_price)
+        wp_say(&line, money < 1 ? "%.3g%s%s" : "%.2f%s%s", money, *summary->currency ? " " : "",
+               summary->currency);
+    if (has_carbon)
+        wp_say(&line, "%s%s of CO2", has_price ? " and " : "",
+               wp_say_amount(kwh * summary->co2_grams_per_kwh, "g").text);
+    wp_print_paragraph(stream, "Cost     ", line.text);
+}
+
+static void print_counters_beside(FILE *stream, const wp_summary *summary)
+{
+    if (!summary->beside.count)
+        return;
+    wp_sentence line = {0};
+    for (size_t i = 0; i < summary->beside.count; i++) {
+        const wp_beside_summary *counter = &summary->beside.items[i];
+        wp_say(&line, "%s%.100s %s%s", i ? ", " : "", counter->name,
+               counter->at_least ? "at least " : "", wp_say_amount(counter->joules, "J").text);
+    }
+    wp_say(&line, " (not part of the figure above)");
+    wp_print_paragraph(stream, "Beside   ", line.text);
+}
+
+static void print_overhead(FILE *stream, const wp_summary *summary)
+{
+    if (wp_overhead_share(summary) >= 0)
+        fprintf(stream,
+                "Overhead about %.2f%% of the threads' time (%s), by wattpath's own estimate\n",
+                100 * wp_overhead_share(summary), wp_say_seconds(summary->overhead_seconds).text);
+}
+
+static void print_call(FILE *stream, const char *name, const wp_call_figures *call, double of)
+{
+    enum { NAME_COLUMNS = 28 };
+    fputs("  ", stream);
+    int unused = wp_print_within(stream, name, NAME_COLUMNS);
+    wp_figure bytes = wp_say_amount((double)call->bytes, "B");
+    if (call->bytes < 1000)
+        snprintf(bytes.text, sizeof bytes.text, "%d B", (int)call->bytes);
+    fprintf(stream, "%*s%15.0Lf%11s%16s%7.1f%%\n", unused, "", call->calls, bytes.text,
+            wp_say_seconds(call->seconds).text, of > 0 ? 100 * call->seconds / of : 0);
+}
+
+static void print_calls(FILE *stream, const wp_summary *summary)
+{
+    if (!summary->has_mpi || !summary->calls.count)
+        return;
+    double thread_seconds = wp_ladder_total(&summary->thread_seconds);
+    fprintf(stream, "\n%-30s%15s%11s%16s%8s\n", "Costliest MPI calls", "calls", "bytes",
+            "thread-seconds", "of run");
+    for (size_t i = 0; i < WP_MIN(summary->calls.count, CALLS_SHOWN); i++)
+        print_call(stream, summary->calls.items[i]->name, &summary->calls.items[i]->total,
+                   thread_seconds);
+    if (summary->calls.count > CALLS_SHOWN) {
+        wp_sentence name = {0};
+        wp_say(&name, "all %zu together", summary->calls.count);
+        print_call(stream, name.text, &summary->mpi, thread_seconds);
+    }
+}
+
+static void print_notes(FILE *stream, const wp_summary *summary)
+{
+    if (summary->notes.count)
+        fputc('\n', stream);
+    size_t shown = summary->notes.count <= NOTES_SHOWN + 1 ? summary->notes.count : NOTES_SHOWN;
+    for (size_t i = 0; i < shown; i++)
+        wp_print_paragraph(stream, "- ", summary->notes.items[i]);
+    if (shown < summary->notes.count)
+        fprintf(stream, "- 'wattpath report --json' has %zu more notes.\n",
+                summary->notes.count - shown);
+}
+
+static void (*const sections[])(FILE *, const wp_summary *) = {
+    print_job,
+    print_time,
+    print_energy,
+    print_cost,
+    print_counters_beside,
+    print_overhead,
+    wp_print_efficiency,
+    wp_print_regions,
+    wp_print_metrics,
+    wp_print_functions,
+    print_calls,
+    wp_print_sites,
+    wp_print_largest_loss,
+    wp_print_holders,
+    print_notes,
+};
+
+void wp_report_text(FILE *stream, const wp_summary *summary)
+{
+    for (size_t i = 0; i < WP_COUNT_OF(sections); i++)
+        sections[i](stream, summary);
+}

@@ -1,6 +1,0 @@
-pkg_check_modules(LIBELF IMPORTED_TARGET libelf)
-if(LIBELF_FOUND)
-  wp_add_plugin(scorep_substrate_dynamic_filtering wp_filter PkgConfig::LIBELF)
-else()
-  message(STATUS "libelf (libelf-dev) is missing, so the dynamic filtering plugin is off")
-endif()

@@ -1,1 +1,0 @@
-wp_add_plugin(meric_plugin)

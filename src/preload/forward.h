@@ -1,0 +1,81 @@
+/*
+ * The MPI functions that the preloaded libraries export. Every MPI argument is a pointer or an
+ * integer, so passing on machine words suits any MPI. The C forms are single jumps, which leave the
+ * program's return address in place for the wrapper.
+ */
+#pragma once
+
+#include "sources/mpi/backend.h"
+
+#include <stdbool.h>
+
+typedef uintptr_t wp_word;
+typedef _Atomic wp_entry_point wp_slot;
+
+/* Each fills the slot and returns its content, which is never NULL. */
+wp_entry_point wp_resolve_call(wp_slot *slot, wp_call_id call);
+wp_entry_point wp_resolve_symbol(wp_slot *slot, const char *name);
+
+/* The dummy MPI's function that a call goes to, or NULL. It fills the slot if that is for good. */
+wp_entry_point wp_resolve_dummy(wp_slot *slot, const char *name);
+
+/* False, with nothing to close, inside the binding of the same call. */
+bool wp_binding_open(wp_binding *outer, wp_call_id call, const void *caller);
+void wp_binding_close(const wp_binding *outer);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the parameters are lists in brackets already. */
+#define WP_JUMP(function, parameters, arguments) ((int(*) parameters)(function)) arguments
+
+/* Defines `slot`, which starts out as a function that replaces itself on first use. */
+#define WP_LAZY_SLOT(slot, resolve, what, parameters, arguments)                                   \
+    static wp_slot slot;                                                                           \
+    static int first_##slot parameters                                                             \
+    {                                                                                              \
+        return WP_JUMP(resolve(&slot, what), parameters, arguments);                               \
+    }                                                                                              \
+    static wp_slot slot = (wp_entry_point)first_##slot;
+
+#define WP_SLOT(slot) atomic_load_explicit(&(slot), memory_order_acquire)
+
+/* A call by its PMPI name is measured only where it stands for a Fortran call. */
+#define WP_FORWARD(name, plain, parameters, arguments)                                             \
+    WP_LAZY_SLOT(wrapped_##name, wp_resolve_call, WP_##name, parameters, arguments)                \
+    WP_LAZY_SLOT(real_##name, wp_resolve_symbol, "P" #name, parameters, arguments)                 \
+    WP_EXPORT int name parameters                                                                  \
+    {                                                                                              \
+        return WP_JUMP(WP_SLOT(wrapped_##name), parameters, arguments);                            \
+    }                                                                                              \
+    WP_EXPORT int P##name parameters                                                               \
+    {                                                                                              \
+        bool bound = wp_binding_awaits(WP_##plain);                                                \
+        return WP_JUMP(WP_SLOT(*(bound ? &wrapped_##name : &real_##name)), parameters, arguments); \
+    }
+
+#define WP_FORWARD_FORTRAN(name, plain, parameters, arguments)                                     \
+    WP_EXPORT void name parameters                                                                 \
+    {                                                                                              \
+        static wp_slot slot, dummy_slot;                                                           \
+        wp_entry_point binding = WP_SLOT(slot);                                                    \
+        if (WP_UNLIKELY(!binding)) {                                                               \
+            wp_entry_point dummy = WP_SLOT(dummy_slot);                                            \
+            if (dummy || (dummy = wp_resolve_dummy(&dummy_slot, #name))) {                         \
+                ((void(*) parameters)dummy) arguments;                                             \
+                return;                                                                            \
+            }                                                                                      \
+            binding = wp_resolve_symbol(&slot, #name);                                             \
+        }                                                                                          \
+        wp_binding outer;                                                                          \
+        bool opened = wp_binding_open(&outer, WP_##plain, __builtin_return_address(0));            \
+        ((void(*) parameters)binding) arguments;                                                   \
+        if (opened)                                                                                \
+            wp_binding_close(&outer);                                                              \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* This copy has loaded a back end, and so is the one that measures. */
+extern _Atomic(const wp_backend *) wp_loaded_backend;
+
+WP_INLINE bool wp_binding_awaits(wp_call_id call)
+{
+    return wp_open_binding.caller && wp_open_binding.call == call && WP_PEEK(wp_loaded_backend);
+}

@@ -1,0 +1,86 @@
+#include "preload/loading.h"
+
+#include "base/compiler.h"
+
+#include <errno.h>
+
+#pragma weak wp_gomp_bind_new_modules
+
+static struct {
+    atomic_bool has_begun, has_start;
+    wp_modules start; /* those that were loaded with the program, and so stay */
+    void (*next_hook)(void);
+    unsigned long long loads; /* as the loader counts them, by the latest dlopen */
+} seen;
+
+/* Within wp_modules_examine, for its lock. That list is released afterwards, so this has its own.
+ */
+static void prepare_start(const wp_modules *modules, void *unused)
+{
+    (void)modules, (void)unused;
+    if (!wp_modules_list(&seen.start))
+        return;
+    seen.start.end = wp_modules_end_of_start(&seen.start);
+    const wp_loaded_module *own = wp_modules_at(&seen.start, &seen);
+    seen.next_hook = own ? wp_modules_symbol_after(&seen.start, own, "__gmon_start__") : NULL;
+    wp_clear_weak_references(&seen.start, 0);
+    wp_bind_dummy_callers(&seen.start, 0);
+    atomic_store(&seen.has_start, true);
+}
+
+static int count_loads(struct dl_phdr_info *program, size_t size, void *loads)
+{
+    (void)size;
+    *(unsigned long long *)loads = program->dlpi_adds;
+    return 1;
+}
+
+static void prepare_opened_modules(void)
+{
+    unsigned long long loads = 0;
+    dl_iterate_phdr(count_loads, &loads);
+    wp_modules modules;
+    if (loads == seen.loads || !wp_modules_list(&modules))
+        return;
+    size_t count = (size_t)(modules.end - modules.first);
+    size_t opened = count - (size_t)(seen.start.end - seen.start.first);
+    size_t first = count - WP_MIN((size_t)(loads - seen.loads), opened);
+    seen.loads = loads;
+    wp_clear_weak_references(&modules, first);
+    wp_bind_dummy_callers(&modules, first);
+    if (wp_gomp_bind_new_modules)
+        wp_gomp_bind_new_modules(&modules, first);
+    wp_modules_release(&modules);
+}
+
+/* The loader holds no lock while the program starts, and another thread may be opening a library.
+ */
+static void prepare(const void *starting_code)
+{
+    int saved_errno = errno;
+    if (!atomic_exchange(&seen.has_begun, true))
+        wp_modules_examine(prepare_start, NULL);
+    if (starting_code && atomic_load(&seen.has_start) && !wp_modules_at(&seen.start, starting_code))
+        prepare_opened_modules();
+    errno = saved_errno;
+}
+
+/*
+ * The start-up code of a library calls gprof's hook, if the process has one: after all that dlopen
+ * loads is relocated, and before the library's constructors. Standing before dlopen instead would
+ * change whose search path it uses.
+ */
+WP_EXPORT void wp_library_starts(void) __asm__("__gmon_start__");
+void wp_library_starts(void)
+{
+    prepare(__builtin_return_address(0));
+    /* A jump, so that a second library of wattpath's sees the same caller. */
+    if (atomic_load(&seen.has_start) && seen.next_hook)
+        seen.next_hook();
+}
+
+/* A program that was built for gprof keeps the hook to itself. */
+static __attribute__((constructor(102))) void start_with_program(void)
+{
+    prepare(NULL);
+}

@@ -1,0 +1,83 @@
+#include "preload/symbols.h"
+
+#include "base/array.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef WP_ARRAY(char *) path_list;
+
+static Dl_info describe(const void *address)
+{
+    Dl_info info = {.dli_fname = "an unknown file"};
+    dladdr(address, &info);
+    return info;
+}
+
+const char *wp_object_path(const void *address)
+{
+    return describe(address).dli_fname;
+}
+
+static bool is_ours(const void *address)
+{
+    return describe(address).dli_fbase == describe((const void *)is_ours).dli_fbase;
+}
+
+bool wp_is_first_definition(const char *name)
+{
+    return is_ours(dlsym(RTLD_DEFAULT, name));
+}
+
+void *wp_symbol_in(const char *library, const char *name)
+{
+    void *handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
+    if (!handle)
+        return NULL;
+    void *symbol = dlsym(handle, name);
+    /* A library that we will jump into has to stay loaded. */
+    if (!symbol)
+        dlclose(handle);
+    return symbol;
+}
+
+/* The loader holds a lock during this, so the libraries are opened afterwards. */
+static int list_library(struct dl_phdr_info *library, size_t size, void *context)
+{
+    (void)size;
+    char **path = *library->dlpi_name ? WP_ARRAY_ADD(*(path_list *)context) : NULL;
+    if (path)
+        *path = strdup(library->dlpi_name);
+    return 0;
+}
+
+static void *search_all(const char *name)
+{
+    path_list paths = {0};
+    dl_iterate_phdr(list_library, &paths);
+    void *found = NULL;
+    bool past_ours = false;
+    const char *ours = wp_object_path((const void *)search_all);
+    for (size_t i = 0; i < paths.count; i++) {
+        if (!found && past_ours && paths.items[i])
+            found = wp_symbol_in(paths.items[i], name);
+        if (found && is_ours(found))
+            found = NULL;
+        past_ours |= paths.items[i] && strcmp(paths.items[i], ours) == 0;
+        free(paths.items[i]);
+    }
+    free(paths.items);
+    return found;
+}
+
+void *wp_next_symbol(const char *name)
+{
+    void *symbol = dlsym(RTLD_NEXT, name);
+    if (!symbol)
+        symbol = search_all(name);
+    /* The program may ask dlerror about a call of its own. */
+    dlerror();
+    return symbol;
+}

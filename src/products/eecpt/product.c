@@ -1,0 +1,8 @@
+/* libEECPT.so, which stands in for EE-CPT. */
+#include "compat/eecpt/source.h"
+
+static const wp_source *const sources[] = {&wp_eecpt_source, NULL};
+
+const wp_product wp_this_product = {.configure = wp_eecpt_configure,
+                                    .sources = sources,
+                                    .after_openmp_end = wp_eecpt_after_openmp_end};

@@ -1,0 +1,13 @@
+/* libmpitrace.so, which stands in for mpitrace. */
+#include "compat/mpitrace/source.h"
+
+static void configure(wp_settings *settings)
+{
+    settings->measure = WP_MEASURE_MPI;
+    settings->stopped = false;
+    settings->mpitrace.profile = true;
+}
+
+static const wp_source *const sources[] = {&wp_mpitrace_source, NULL};
+
+const wp_product wp_this_product = {.configure = configure, .sources = sources};

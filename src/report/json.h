@@ -1,9 +1,0 @@
-/* The report for programs. docs/report.schema.json describes it. */
-#pragma once
-
-#include "report/summary.h"
-
-#include <stdio.h>
-
-/* False for want of memory, or if the stream fails. */
-bool wp_report_json(FILE *stream, const wp_summary *summary);

@@ -1,9 +1,0 @@
-/* The report for people: one screen of 80 columns. */
-#pragma once
-
-#include "report/summary.h"
-
-#include <stdio.h>
-
-/* A failure to write shows in ferror(stream). */
-void wp_report_text(FILE *stream, const wp_summary *summary);

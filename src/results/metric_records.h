@@ -1,7 +1,0 @@
-/* The records of the metrics that plugins have given. */
-#pragma once
-
-#include "metrics/series.h"
-#include "results/writer.h"
-
-void wp_write_metric(wp_writer *writer, const wp_metric_summary *summary);

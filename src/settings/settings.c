@@ -1,0 +1,214 @@
+#include "settings/settings.h"
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+void wp_setting_variable(const wp_setting *setting, char variable[WP_VARIABLE_SIZE])
+{
+    snprintf(variable, WP_VARIABLE_SIZE, "WATTPATH_%s", setting->name);
+    /* Not toupper: in a Turkish locale it would give another name. */
+    for (char *letter = variable; *letter; letter++) {
+        if (*letter == '-')
+            *letter = '_';
+        else if (*letter >= 'a' && *letter <= 'z')
+            *letter = (char)(*letter - 'a' + 'A');
+    }
+}
+
+const char *wp_setting_placeholder(const wp_setting *setting)
+{
+    static const char *const words[] = {
+        [WP_SETTING_FLAG] = NULL,           [WP_SETTING_TEXT] = "NAME",
+        [WP_SETTING_PATH] = "PATH",         [WP_SETTING_NUMBER] = "NUMBER",
+        [WP_SETTING_DURATION] = "DURATION", [WP_SETTING_MEASURES] = "LIST",
+        [WP_SETTING_LIST] = "LIST",         [WP_SETTING_INTEGER] = "N",
+        [WP_SETTING_SECONDS] = "SECONDS",
+    };
+    return words[setting->type];
+}
+
+static bool parse_measures(char *text, int64_t *measure, wp_error *error)
+{
+    int64_t chosen = 0;
+    for (const char *item; (item = wp_next_item(&text));) {
+        int64_t named = 0;
+        for (int kind = 0; kind < WP_MEASURE_KINDS; kind++)
+            if (strcasecmp(item, wp_measure_names[kind]) == 0 || strcasecmp(item, "all") == 0)
+                named |= 1 << kind;
+        if (!named)
+            return wp_fail(error, "'%s' is none of mpi, efficiency, energy, functions, all", item);
+        chosen |= named;
+    }
+    if (!chosen)
+        return wp_fail(error, "expected any of mpi, efficiency, energy, functions, all");
+    *measure = chosen;
+    return true;
+}
+
+static bool in_range(const wp_setting *setting, double value)
+{
+    return value >= setting->least && value <= setting->most;
+}
+
+static bool parse(const wp_setting *setting, char *text, void *field, wp_error *error)
+{
+    double number;
+    int64_t duration_ns, integer;
+    switch (setting->type) {
+    case WP_SETTING_FLAG:
+        return wp_parse_flag(text, field) || wp_fail(error, "expected yes or no");
+    case WP_SETTING_TEXT:
+    case WP_SETTING_PATH:
+    case WP_SETTING_LIST:
+        if (!*text || strlen(text) >= setting->size)
+            return wp_fail(error, "expected 1 to %zu characters", setting->size - 1);
+        wp_copy_text(field, setting->size, text);
+        return true;
+    case WP_SETTING_NUMBER:
+        if (!wp_parse_number(text, &number) || !in_range(setting, number))
+            return wp_fail(error, "expected a number from %g to %g", setting->least, setting->most);
+        *(double *)field = number;
+        return true;
+    case WP_SETTING_DURATION:
+        if (!wp_parse_duration(text, 0, &duration_ns) ||
+            !in_range(setting, wp_seconds((double)duration_ns)))
+            return wp_fail(error,
+                           "expected a duration with its unit, such as 50ms, from %gs to %gs",
+                           setting->least, setting->most);
+        *(int64_t *)field = duration_ns;
+        return true;
+    case WP_SETTING_INTEGER:
+        if (!wp_parse_integer(text, &integer) || !in_range(setting, (double)integer))
+            return wp_fail(error, "expected a whole number from %.0f to %.0f", setting->least,
+                           setting->most);
+        *(int64_t *)field = integer;
+        return true;
+    case WP_SETTING_SECONDS:
+        return wp_parse_duration(text, WP_NS_PER_S, field) ||
+               wp_fail(error, "expected seconds, such as 90 or 1.5min");
+    case WP_SETTING_MEASURES:
+        return parse_measures(text, field, error);
+    }
+    return false;
+}
+
+bool wp_setting_parse(const wp_setting *setting, const char *text, wp_settings *settings,
+                      wp_error *error)
+{
+    char *copy = strdup(text);
+    if (!copy)
+        return wp_fail(error, "out of memory");
+    bool parsed = parse(setting, wp_trim(copy), (char *)settings + setting->offset, error);
+    free(copy);
+    return parsed;
+}
+
+enum { VARIABLE_LIMIT = 4 };
+
+/* The variables of a setting that are set and not blank, from the weakest to the strongest. */
+typedef struct {
+    size_t count;
+    struct {
+        char name[WP_VARIABLE_SIZE];
+        const char *text;
+        bool alias;
+    } items[VARIABLE_LIMIT];
+} variables;
+
+static void add_variable(variables *found, const char *name, bool alias)
+{
+    const char *text = getenv(name);
+    if (!text || !text[strspn(text, " \t\r\n")] || found->count == VARIABLE_LIMIT)
+        return;
+    wp_copy_text(found->items[found->count].name, WP_VARIABLE_SIZE, name);
+    found->items[found->count].text = text;
+    found->items[found->count++].alias = alias;
+}
+
+static variables find_variables(const wp_setting *setting)
+{
+    variables found = {0};
+    char names[VARIABLE_LIMIT * WP_VARIABLE_SIZE], *cursor = names;
+    wp_copy_text(names, sizeof names, setting->alias ? setting->alias : "");
+    for (const char *alias; (alias = wp_next_item(&cursor));)
+        add_variable(&found, alias, true);
+    wp_setting_variable(setting, names);
+    add_variable(&found, names, false);
+    return found;
+}
+
+void wp_setting_origin(const wp_settings *settings, const void *member,
+                       char variable[WP_VARIABLE_SIZE])
+{
+    *variable = '\0';
+    for (size_t i = 0; i < wp_setting_count; i++) {
+        const wp_setting *setting = &wp_setting_table[i];
+        if ((const char *)settings + setting->offset != member)
+            continue;
+        variables found = find_variables(setting);
+        if (found.count)
+            wp_copy_text(variable, WP_VARIABLE_SIZE, found.items[found.count - 1].name);
+        else
+            wp_setting_variable(setting, variable);
+    }
+}
+
+static char anchor[PATH_MAX];
+
+void wp_settings_anchor_here(void)
+{
+    if (!getcwd(anchor, sizeof anchor))
+        *anchor = '\0';
+}
+
+/* A replaced tool's directory stays relative, as it is in that tool. */
+static void anchor_path(const wp_setting *setting, wp_settings *settings)
+{
+    char *path = (char *)settings + setting->offset, absolute[PATH_MAX];
+    if (setting->type == WP_SETTING_PATH && !setting->alias && *anchor && *path && *path != '/' &&
+        wp_path(absolute, "%s/%s", anchor, path))
+        wp_copy_text(path, setting->size, absolute);
+}
+
+static void load_setting(const wp_setting *setting, wp_settings *settings, wp_complaint *complain,
+                         void *context)
+{
+    wp_error error, message;
+    if (setting->fallback)
+        wp_setting_parse(setting, setting->fallback, settings, &error);
+    else if (setting->type == WP_SETTING_INTEGER || setting->type == WP_SETTING_SECONDS)
+        *(int64_t *)((char *)settings + setting->offset) = WP_UNSET;
+
+    variables found = find_variables(setting);
+    for (size_t i = 0; i < found.count; i++) {
+        const char *text = found.items[i].text;
+        if (wp_setting_parse(setting, text, settings, &error) || !complain)
+            continue;
+        wp_fail(&message, "%s=%.*s: %s", found.items[i].name,
+                (int)WP_MIN(strcspn(text, "\r\n"), 200), text, error.text);
+        complain(context, found.items[i].alias, message.text);
+    }
+    anchor_path(setting, settings);
+}
+
+void wp_settings_load(wp_settings *settings, wp_complaint *complain, void *context)
+{
+    memset(settings, 0, sizeof *settings);
+    for (size_t i = 0; i < wp_setting_count; i++)
+        load_setting(&wp_setting_table[i], settings, complain, context);
+    if (settings->busy_watts < settings->idle_watts) {
+        wp_error message;
+        wp_fail(&message, "busy-watts (%g) is less than idle-watts (%g)", settings->busy_watts,
+                settings->idle_watts);
+        if (complain)
+            complain(context, false, message.text);
+        settings->busy_watts = settings->idle_watts;
+    }
+}

@@ -1,0 +1,208 @@
+#include "sources/functions/functions.h"
+
+#include "base/hash.h"
+#include "base/pages.h"
+#include "code/image.h"
+#include "code/loaded.h"
+#include "code/patching/patcher.h"
+#include "sources/functions/hooks.h"
+#include "sources/functions/names.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <string.h>
+
+/* A module while it is loaded. */
+typedef struct {
+    wp_image image;
+    wp_module *module;
+} loaded_module;
+
+/* The loader calls the program under its own lock, so nothing here asks the loader under this. */
+static struct {
+    pthread_mutex_t lock;
+    wp_map by_address, by_place;
+    WP_ARRAY(loaded_module) loaded;
+    wp_offset first_module;
+    wp_function *last;
+} known = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+_Atomic uintptr_t wp_unload_count;
+
+static wp_function *find_loaded(uintptr_t address)
+{
+    wp_function *function = wp_map_get(&known.by_address, address);
+    return function && WP_PEEK(function->loaded_address) == address ? function : NULL;
+}
+
+static wp_module *find_module(const wp_image *image)
+{
+    pthread_mutex_lock(&known.lock);
+    wp_module *module = NULL;
+    for (size_t i = 0; i < known.loaded.count; i++)
+        if (known.loaded.items[i].image.parts == image->parts)
+            module = known.loaded.items[i].module;
+    pthread_mutex_unlock(&known.lock);
+    return module;
+}
+
+static wp_module *list_module(const wp_loaded_file *file)
+{
+    wp_module *module = wp_segment_at(wp_profile.segment, known.first_module);
+    for (; module; module = wp_segment_at(wp_profile.segment, module->next))
+        if (strcmp(module->path, file->path) == 0 && strcmp(module->build_id, file->build_id) == 0)
+            return module;
+    size_t path_size = strlen(file->path) + 1;
+    if (!(module = wp_profile_allocate(sizeof *module + path_size)))
+        return NULL;
+    module->next = known.first_module;
+    memcpy(module->build_id, file->build_id, sizeof module->build_id);
+    memcpy(module->path, file->path, path_size);
+    known.first_module = wp_profile_offset(module);
+    return module;
+}
+
+/* Apart, since it needs more stack than a signal handler should have to spare for each function. */
+static WP_COLD wp_module *add_module(const wp_image *image, uintptr_t address)
+{
+    wp_loaded_file file;
+    if (!wp_loaded_file_at((const void *)address, &file))
+        return NULL;
+    pthread_mutex_lock(&known.lock);
+    wp_module *module = list_module(&file);
+    loaded_module *loaded = module ? WP_PAGED_ADD(known.loaded) : NULL;
+    if (loaded) {
+        *loaded = (loaded_module){*image, module};
+        module->base = image->base;
+    }
+    pthread_mutex_unlock(&known.lock);
+    return loaded ? module : NULL;
+}
+
+/* A library that is loaded again has the same functions, at other addresses. */
+static wp_function *find_or_add(const wp_module *module, uint64_t address)
+{
+    wp_offset place = module ? wp_profile_offset(module) : 0;
+    uint64_t key = wp_hash_word(wp_hash_word(WP_HASH_SEED, place), address);
+    wp_function *function;
+    for (; (function = wp_map_get(&known.by_place, key)); key++)
+        if (function->module == place && function->address == address)
+            return function;
+    function = wp_profile_allocate(sizeof *function);
+    if (!function || !wp_paged_map_put(&known.by_place, key, function))
+        return NULL;
+    function->module = place;
+    function->address = address;
+    function->number = known.last ? known.last->number + 1 : 0;
+    wp_names_describe(function, module);
+    atomic_store(known.last ? &known.last->next
+                            : &wp_function_ledger_in(wp_profile.segment)->first_function,
+                 wp_profile_offset(function));
+    return known.last = function;
+}
+
+static void set_address(wp_function *function, uintptr_t address)
+{
+    atomic_store(&function->loaded_address, address);
+    atomic_store(&function->live_address, address);
+    if (atomic_load(&function->marks) & (WP_FUNCTION_SHORT | WP_FUNCTION_EXCLUDED))
+        atomic_store(&function->live_address, 0);
+}
+
+wp_function *wp_function_at(uintptr_t address)
+{
+    pthread_mutex_lock(&known.lock);
+    wp_function *function = find_loaded(address);
+    pthread_mutex_unlock(&known.lock);
+    if (function)
+        return function;
+
+    wp_image image;
+    wp_module *module = NULL;
+    if (wp_image_at(address, &image) && !(module = find_module(&image)))
+        module = add_module(&image, address);
+    pthread_mutex_lock(&known.lock);
+    function = find_or_add(module, module ? address - image.base : address);
+    if (function && wp_paged_map_put(&known.by_address, address, function))
+        set_address(function, address);
+    else
+        function = NULL;
+    pthread_mutex_unlock(&known.lock);
+    return function;
+}
+
+void wp_function_judge(wp_function_tally *tally)
+{
+    wp_function *function = wp_function_of(tally);
+    if (function->is_wanted || !WP_PEEK(wp_profile.policy.threshold)) {
+        tally->batch = (wp_batch){.size = INT32_MAX};
+    } else if (wp_policy_judge(&wp_profile.policy, &function->evidence, &tally->batch)) {
+        atomic_fetch_or(&function->marks, WP_FUNCTION_SHORT);
+        atomic_store(&function->live_address, 0);
+    }
+}
+
+static bool is_off(uintptr_t address)
+{
+    pthread_mutex_lock(&known.lock);
+    const wp_function *function = find_loaded(address);
+    pthread_mutex_unlock(&known.lock);
+    return function && wp_function_is_filtered(function);
+}
+
+bool wp_function_unhook(wp_function *function, uintptr_t code)
+{
+    static const uint32_t marks[] = {[WP_PATCH_UNREADABLE] = WP_FUNCTION_UNVERIFIED,
+                                     [WP_PATCH_FORBIDDEN] = WP_FUNCTION_UNWRITABLE,
+                                     [WP_PATCH_UNSUPPORTED] = WP_FUNCTION_UNSUPPORTED};
+    wp_patcher patcher = {{(uintptr_t)wp_hook_enter, (uintptr_t)wp_hook_exit}, is_off};
+    wp_patch_outcome outcome = wp_patch_around(&patcher, code);
+    if (marks[outcome])
+        atomic_fetch_or(&function->marks, marks[outcome]);
+    return outcome != WP_PATCH_LATER;
+}
+
+static void forget_module(size_t index)
+{
+    wp_offset gone = wp_profile_offset(known.loaded.items[index].module);
+    known.loaded.items[index] = known.loaded.items[--known.loaded.count];
+    size_t cursor = 0;
+    for (wp_function *function; (function = wp_map_next(&known.by_place, &cursor));)
+        if (function->module == gone)
+            set_address(function, 0);
+    atomic_fetch_add(&wp_unload_count, 1);
+}
+
+static int find_parts(struct dl_phdr_info *object, size_t size, void *parts)
+{
+    (void)size;
+    return object->dlpi_phdr == parts;
+}
+
+/* From the end, as forgetting one moves the last into its place. */
+static void forget_unloaded_modules(void)
+{
+    pthread_mutex_lock(&known.lock);
+    for (size_t i = known.loaded.count; i-- > 0;) {
+        const void *parts = i < known.loaded.count ? known.loaded.items[i].image.parts : NULL;
+        pthread_mutex_unlock(&known.lock);
+        bool is_gone = parts && !dl_iterate_phdr(find_parts, (void *)parts);
+        pthread_mutex_lock(&known.lock);
+        if (is_gone && i < known.loaded.count && known.loaded.items[i].image.parts == parts)
+            forget_module(i);
+    }
+    pthread_mutex_unlock(&known.lock);
+}
+
+/* The next library may take this one's addresses. Unlike dlopen, it does not care who calls it. */
+WP_EXPORT int dlclose(void *handle)
+{
+    int result = ((int (*)(void *))dlsym(RTLD_NEXT, "dlclose"))(handle);
+    if (atomic_load(&wp_profile.stage) == WP_PROFILE_ON) {
+        wp_signal_block block;
+        wp_block_signals(&block);
+        forget_unloaded_modules();
+        wp_restore_signals(&block);
+    }
+    return result;
+}

@@ -1,0 +1,119 @@
+/* One thread's open calls and tallies. */
+#pragma once
+
+#include "base/array.h"
+#include "ledger/recorder.h"
+#include "sources/functions/functions.h"
+#include "sources/trace/scope.h"
+
+/* What a hook knows of its call. */
+typedef struct {
+    uintptr_t function, call_site; /* its arguments */
+    uintptr_t back, stack;         /* its return address, and its caller's stack pointer */
+} wp_hook_call;
+
+typedef struct {
+    wp_function_tally *tally;
+    wp_function *function;
+    uintptr_t call_site, back, stack; /* of its enter hook */
+    int64_t began_ns;                 /* on the clock, which never stands still */
+    bool is_traced;
+} wp_frame;
+
+typedef struct wp_caller {
+    uintptr_t busy; /* the stack pointer of the hook that is running, or 0 */
+    wp_frame *top, *last_frame;
+    wp_map tallies; /* by the function's address in the process, and by its wp_function */
+    wp_segment *job;
+    const wp_stopwatch *measured;
+    wp_clock clock;
+    wp_function_thread *shared;
+
+    /* The first two are no calls, and stay: the second stands for the time outside all functions.
+     */
+    WP_ARRAY(wp_frame) frames;
+    wp_map swept; /* the places whose hooks have been removed as far as they can be */
+    unsigned returns_until_attempt;
+    struct wp_caller *next_idle;
+    wp_function_tally outside;
+} wp_caller;
+
+extern WP_THREAD_LOCAL wp_caller *wp_this_caller;
+
+bool wp_callers_open(void);
+
+/* Sets up the calling thread. NULL for want of memory. */
+wp_caller *wp_caller_adopt(void);
+
+/* The tally of a function, measured or filtered. NULL for want of memory. */
+wp_function_tally *wp_caller_find_tally(wp_caller *self, uintptr_t address);
+
+/* For one more frame. False if there is none. */
+bool wp_caller_make_room(wp_caller *self);
+
+/* From now on its times are those of this job's ledger. Its open calls begin with the job. */
+void wp_caller_join_job(wp_caller *self, wp_segment *job);
+
+/* After a hook that was cut short by a jump out of a signal handler. */
+void wp_caller_repair(wp_caller *self);
+
+/* Ends its open calls in the trace. */
+void wp_caller_leave_trace(wp_caller *self);
+
+WP_INLINE bool wp_caller_has_calls(const wp_caller *self)
+{
+    return self->top > self->frames.items + 1;
+}
+
+typedef struct {
+    int64_t clock_ns, measured_ns;
+} wp_call_time;
+
+WP_INLINE wp_call_time wp_caller_now(const wp_caller *self)
+{
+    int64_t clock_ns = wp_clock_now_ns(&self->clock);
+    return (wp_call_time){clock_ns, wp_stopwatch_read(self->measured, clock_ns)};
+}
+
+WP_INLINE void wp_caller_push(wp_caller *self, wp_function_tally *tally, const wp_hook_call *call,
+                              wp_call_time now)
+{
+    wp_frame *frame = self->top + 1;
+    wp_function_tally *caller = self->top->tally;
+    bool counts = wp_stopwatch_runs(self->measured);
+    *frame = (wp_frame){
+        tally,        wp_function_of(tally),      call->call_site, call->back, call->stack,
+        now.clock_ns, counts && wp_profile.traces};
+    atomic_signal_fence(memory_order_seq_cst);
+    self->top = frame;
+    WP_POKE(self->shared->last_ns, now.measured_ns);
+    wp_stopwatch_stop(&caller->exclusive, now.measured_ns);
+    if (!tally->depth++) {
+        WP_POKE(tally->caller, caller->function ? wp_profile_offset(caller) : 0);
+        wp_stopwatch_start(&tally->inclusive, now.measured_ns);
+    }
+    wp_stopwatch_start(&tally->exclusive, now.measured_ns);
+    WP_BUMP(tally->calls, counts);
+    if (WP_UNLIKELY(frame->is_traced))
+        wp_trace_enter(WP_TRACE_FUNCTION, frame->function->name, now.clock_ns);
+}
+
+WP_INLINE void wp_caller_pop(wp_caller *self, wp_call_time now)
+{
+    const wp_frame *frame = self->top--;
+    wp_function_tally *tally = frame->tally;
+    WP_POKE(self->shared->last_ns, now.measured_ns);
+    wp_stopwatch_stop(&tally->exclusive, now.measured_ns);
+    if (!--tally->depth)
+        wp_stopwatch_stop(&tally->inclusive, now.measured_ns);
+    wp_stopwatch_start(&self->top->tally->exclusive, now.measured_ns);
+    if (WP_UNLIKELY(frame->is_traced))
+        wp_trace_leave(WP_TRACE_FUNCTION, frame->function->name, now.clock_ns);
+}
+
+/* The exit hooks of a filtered function may be gone, so its open calls end at the latest event. */
+WP_INLINE void wp_caller_drop_filtered(wp_caller *self)
+{
+    while (!WP_PEEK(self->top->function->live_address))
+        wp_caller_pop(self, (wp_call_time){self->top->began_ns, WP_PEEK(self->shared->last_ns)});
+}

@@ -1,0 +1,43 @@
+#include "sources/mpi/calls/call.h"
+
+wp_mpi_state wp_mpi = {.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
+wp_entry_point wp_next[WP_CALL_COUNT];
+
+/* wrappers_*.c, which is generated, defines it. */
+extern const wp_entry_point wp_wrappers[WP_CALL_COUNT];
+
+bool wp_call_admit(wp_call *call, const void *frame)
+{
+    if (wp_open_binding.caller) {
+        if (wp_open_binding.call != wp_calls[call->id].plain)
+            return false;
+        call->caller = wp_open_binding.caller;
+        wp_answer_binding();
+    }
+    if (!call->thread && !(call->thread = wp_recorder_adopt_thread()))
+        return false;
+
+    wp_thread *thread = call->thread;
+    if (!thread->open_frame)
+        return true;
+    if ((uintptr_t)frame < (uintptr_t)thread->open_frame) {
+        call->nested = true;
+        return !(wp_calls[thread->open_call].traits & WP_TRAIT_LAYERED);
+    }
+    /* An error handler has left the earlier call by an exception or by longjmp. */
+    if (!wp_stopwatch_runs(&thread->useful))
+        wp_stopwatch_start(&thread->useful, wp_now_ns());
+    return true;
+}
+
+static void count(wp_call_id id, const void *caller)
+{
+    wp_answer_binding();
+    wp_call call;
+    if (!wp_call_enter(&call, id, caller, __builtin_dwarf_cfa()))
+        return;
+    call.error = MPI_SUCCESS;
+    wp_call_leave(&call);
+}
+
+WP_EXPORT const wp_backend wp_this_backend = {wp_wrappers, wp_next, count};

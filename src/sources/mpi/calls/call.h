@@ -1,0 +1,202 @@
+/* One MPI call of the program, from its entry to its return. */
+#pragma once
+
+#include "ledger/sites.h"
+#include "sources/mpi/backend.h"
+#include "sources/mpi/path/path.h"
+#include "sources/mpi/path/sizes.h"
+
+typedef struct {
+    wp_thread *thread;
+    const void *caller;
+    wp_site *site; /* if wp_call_returned has found it */
+    wp_call_id id;
+    int error;
+    int64_t begin_ns;       /* as wp_now_ns */
+    int64_t begin_clock_ns; /* as wp_clock_now_ns */
+    int64_t end_clock_ns;   /* 0 unless that has been read, and little is left to do */
+    uint64_t bytes;
+    MPI_Request *request; /* where a non-blocking call puts its handle; otherwise NULL */
+    bool persistent;
+    bool counts;         /* no stop marker was in force at its entry */
+    bool was_useful;     /* as its thread is, unless it calls from inside the OpenMP runtime */
+    bool nested;         /* in a callback from another call, which has the time */
+    bool may_block;      /* it has been through wp_call_prepare */
+    bool waited;         /* it depends on other ranks */
+    bool follows;        /* and the path was followed as it returned */
+    wp_deferred awaited; /* if it follows */
+    wp_event event;      /* if wp_mpi.events */
+} wp_call;
+
+extern wp_entry_point wp_next[WP_CALL_COUNT];
+#define WP_NEXT(name) ((__typeof__(&(name)))wp_next[WP_##name])
+
+/* False if the call is not measured. Otherwise wp_call_leave must follow. */
+#define WP_ENTER(call, id)                                                                         \
+    wp_call_enter(call, id, __builtin_return_address(0), __builtin_dwarf_cfa())
+
+/* For a thread's first call, a call from Fortran, and a call inside another. */
+bool wp_call_admit(wp_call *call, const void *frame);
+
+WP_INLINE bool wp_is_measuring(void)
+{
+    return WP_PEEK(wp_recorder.recording) && WP_PEEK(wp_mpi.started);
+}
+
+WP_INLINE void wp_event_begin(wp_event *event, int64_t clock_ns)
+{
+    const wp_event_peer nobody = {WP_NONE, WP_NONE, WP_NONE, 0};
+    event->begin_ns = clock_ns;
+    event->barrier_ns = 0;
+    event->block_bytes = 0;
+    event->to = event->from = nobody;
+    event->root = event->root_world_rank = WP_NONE;
+    event->comm_size = 0;
+    event->comm = 0;
+    event->file_offset = WP_NONE;
+    event->receive = 0;
+}
+
+WP_INLINE bool wp_call_enter(wp_call *call, wp_call_id id, const void *caller, const void *frame)
+{
+    if (WP_UNLIKELY(!wp_is_measuring()))
+        return false;
+    call->thread = wp_this_thread;
+    call->caller = caller;
+    call->id = id;
+    call->nested = false;
+    if (WP_UNLIKELY(!call->thread || call->thread->open_frame || wp_open_binding.caller) &&
+        !wp_call_admit(call, frame))
+        return false;
+    call->bytes = 0;
+    call->end_clock_ns = 0;
+    call->request = NULL;
+    call->site = NULL;
+    call->persistent = call->may_block = call->waited = call->follows = false;
+
+    wp_thread *thread = call->thread;
+    __builtin_prefetch(&thread->tallies[id]);
+    wp_site_expect(thread, call->caller, (int)id);
+    int64_t clock_ns = call->begin_clock_ns = wp_clock_now_ns(&wp_recorder.clock);
+    call->begin_ns = wp_stopwatch_read(&wp_recorder.ledger->measured, clock_ns);
+    call->counts = wp_stopwatch_runs(&wp_recorder.ledger->measured);
+    call->was_useful = wp_stopwatch_runs(&thread->useful);
+    if (WP_LIKELY(call->was_useful))
+        wp_stopwatch_stop(&thread->useful, call->begin_ns);
+    if (WP_LIKELY(!call->nested)) {
+        thread->open_frame = frame;
+        thread->open_call = id;
+    }
+    if (wp_mpi.events)
+        wp_event_begin(&call->event, clock_ns);
+    return true;
+}
+
+/* Optional, for speed: directly after the real call. */
+WP_INLINE void wp_call_returned(wp_call *call)
+{
+    call->site = wp_site_prefetch(call->thread, call->caller, (int)call->id);
+}
+
+/* Takes in chains, and begins or ends a window (following.h). It takes the lock. */
+void wp_path_attend(wp_call *call, int64_t clock_ns, bool has_returned);
+
+/* The end of a call that has waited, while the path is followed and while it is not. */
+void wp_follow_wait(wp_call *call);
+void wp_skip_wait(const wp_call *call, int64_t end_ns);
+
+/* Does what is left to do for the path, and gives the call's end as wp_clock_now_ns. */
+WP_INLINE int64_t wp_call_end_clock_ns(wp_call *call)
+{
+    if (call->end_clock_ns)
+        return call->end_clock_ns;
+    if (call->follows)
+        wp_follow_wait(call);
+    int64_t clock_ns = wp_clock_now_ns(&wp_recorder.clock);
+    /* A window that begins during a send must know that the thread was not useful. */
+    if (!call->may_block || call->waited || wp_path_is_followed() ||
+        WP_LIKELY(clock_ns < WP_PEEK(wp_following.idle_until_ns)))
+        return clock_ns;
+    wp_path_attend(call, clock_ns, true);
+    return wp_clock_now_ns(&wp_recorder.clock);
+}
+
+WP_INLINE int wp_call_leave(wp_call *call)
+{
+    wp_thread *thread = call->thread;
+    int64_t clock_ns = wp_call_end_clock_ns(call);
+    int64_t end_ns = wp_stopwatch_read(&wp_recorder.ledger->measured, clock_ns);
+    if (call->waited && !call->follows)
+        wp_skip_wait(call, end_ns);
+    if (WP_LIKELY(call->was_useful))
+        wp_stopwatch_start(&thread->useful, end_ns);
+    int64_t time_ns = 0;
+    if (WP_LIKELY(!call->nested)) {
+        thread->open_frame = NULL;
+        time_ns = end_ns - call->begin_ns;
+    }
+    if (WP_LIKELY(call->counts)) {
+        wp_tally *tally = thread->tallies[call->id];
+        if (WP_UNLIKELY(!tally))
+            tally = wp_recorder_add_tally(thread, call->id);
+        wp_tally_add(tally, call->bytes, time_ns);
+        if (call->site)
+            wp_site_count(call->site, time_ns);
+        else if (wp_mpi.chains)
+            wp_site_add(thread, call->caller, (int)call->id, time_ns);
+    }
+    if (wp_mpi.events) {
+        call->event.call = call->id;
+        call->event.error = call->error;
+        call->event.end_ns = call->nested ? call->event.begin_ns : clock_ns;
+        call->event.caller = call->caller;
+        call->event.bytes = call->bytes;
+        wp_sources_event(&call->event);
+    }
+    return call->error;
+}
+
+WP_INLINE void wp_call_add_bytes(wp_call *call, uint64_t bytes)
+{
+    /* A persistent request moves its bytes each time that it is started. */
+    if (!call->persistent)
+        call->bytes += bytes;
+    if (wp_mpi.events)
+        call->event.block_bytes += bytes;
+}
+
+/* The call has made ranks wait for each other in a way that the critical path does not follow. */
+static inline void wp_call_unmodelled(const wp_call *call)
+{
+    if (wp_mpi.chains)
+        atomic_store(&wp_recorder.ledger->unmodelled[call->id], true);
+}
+
+/* Gives the real call a status to fill in, where the program wants none. */
+#define WP_KEEP_STATUS(status)                                                                     \
+    MPI_Status kept_status;                                                                        \
+    if ((status) == MPI_STATUS_IGNORE)                                                             \
+    (status) = &kept_status
+
+WP_INLINE void wp_call_arrived(wp_call *call, const MPI_Status *status)
+{
+    if (call->error == MPI_SUCCESS)
+        wp_call_add_bytes(call, wp_status_bytes(status));
+}
+
+WP_INLINE void wp_call_moved(wp_call *call, int64_t count, MPI_Datatype type)
+{
+    if (call->error == MPI_SUCCESS)
+        wp_call_add_bytes(call, wp_bytes(count, type));
+}
+
+WP_INLINE void wp_call_names_offset(wp_call *call, int64_t offset)
+{
+    call->event.file_offset = offset;
+}
+
+/* A window's size is not traffic, so it is only for sources. */
+WP_INLINE void wp_call_names_memory(wp_call *call, int64_t bytes)
+{
+    call->event.block_bytes = (uint64_t)bytes;
+}

@@ -1,0 +1,164 @@
+"""Writes the MPI wrappers: generate.py OUTPUT_FOLDER NAME=EXPANDED_MPI_H..."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Iterator
+
+from meanings import Meaning, read_meanings
+from prototypes import Parameter, read_prototypes
+
+NAMES_BY_TYPE = {
+    "MPI_Status*": "status",
+    "MPI_Request*": "request",
+    "MPI_Comm*": "new_comm",
+    "MPI_Win": "window",
+}
+Header = dict[str, list[Parameter]]
+
+
+@dataclass(frozen=True)
+class Call:
+    name: str
+    plain: str
+    meaning: Meaning
+    parameters: list[Parameter]
+
+    @property
+    def is_manual(self) -> bool:
+        return "manual" in self.meaning.traits
+
+
+def spellings(name: str) -> list[str]:
+    """Open MPI 4 has the persistent collectives as extensions."""
+    extension = [name.replace("MPI_", "MPIX_")] if name.endswith("_init") else []
+    return [name, f"{name}_c", *extension]
+
+
+def list_calls(meanings: dict[str, Meaning], header: Header) -> list[Call]:
+    return [
+        Call(name, name.removesuffix("_c"), meaning, header[name])
+        for standard, meaning in meanings.items()
+        for name in spellings(standard)
+        if name in header
+    ]
+
+
+def call_ids(calls: list[Call]) -> Iterator[str]:
+    yield "#pragma once\n\ntypedef enum {"
+    yield from (f"    WP_{call.name}," for call in calls)
+    yield "    WP_CALL_COUNT\n} wp_call_id;"
+
+
+def call_table(calls: list[Call]) -> Iterator[str]:
+    yield '#include "ledger/calls.h"\n\nconst wp_call_info wp_calls[WP_CALL_COUNT] = {'
+    for call in calls:
+        traits = [f"WP_TRAIT_{t.upper()}" for t in call.meaning.traits if t != "manual"]
+        yield f'    {{"{call.name}", {" | ".join(traits) or 0}, WP_{call.plain}}},'
+    yield "};"
+
+
+def words(count: int) -> str:
+    """The parameter and argument lists of a function that passes on `count` machine words."""
+    names = [f"a{i}" for i in range(count)]
+    return f"({', '.join(f'wp_word {name}' for name in names) or 'void'}), ({', '.join(names)})"
+
+
+def fortran_symbols(call: Call) -> Iterator[str]:
+    stem = call.plain.lower()
+    large = "_large" if call.name != call.plain else ""
+    if not large:
+        yield f"{stem}_"
+    yield f"{stem}_f08{large}_"
+    if any(parameter.decayed.endswith("void*") for parameter in call.parameters):
+        yield f"{stem}_f08ts{large}_"
+    if call.name.startswith("MPI_Win_allocate") and not large:
+        yield f"{stem}_cptr_"
+
+
+def forwarders(calls: list[Call]) -> Iterator[str]:
+    yield '#include "preload/forward.h"\n'
+    for call in calls:
+        yield f"WP_FORWARD({call.name}, {call.plain}, {words(len(call.parameters))})"
+        # Fortran adds the error code, and a hidden length for each string.
+        count = len(call.parameters) + 1 + sum("char" in p.type for p in call.parameters)
+        for symbol in fortran_symbols(call):
+            yield f"WP_FORWARD_FORTRAN({symbol}, {call.plain}, {words(count)})"
+
+
+def brief_wrapper(call: Call, declared: str, real: str) -> Iterator[str]:
+    yield f"\nstatic __attribute__((noinline)) int brief_{call.name}({declared})\n{{"
+    if "status" in call.meaning.brief_bytes:
+        yield "    WP_KEEP_STATUS(status);"
+    yield f"    uint64_t begin = wp_brief_enter(WP_{call.name}, __builtin_dwarf_cfa());"
+    yield f"    int error = {real};"
+    yield f"    uint64_t bytes = error == MPI_SUCCESS ? {call.meaning.brief_bytes} : 0;"
+    yield f"    wp_brief_leave(WP_{call.name}, begin, bytes);"
+    yield "    return error;\n}"
+
+
+def wrapper(call: Call) -> Iterator[str]:
+    given = call.meaning.parameters
+    names = [
+        given[i] if i < len(given) else NAMES_BY_TYPE.get(parameter.decayed, f"a{i}")
+        for i, parameter in enumerate(call.parameters)
+    ]
+    declared = ", ".join(p.declare(name) for p, name in zip(call.parameters, names))
+    real = f"WP_NEXT({call.name})({', '.join(names)})"
+    persistent = call.plain.endswith("_init")
+    has_brief = call.meaning.brief_bytes and not persistent
+    kind = "__attribute__((noinline)) int full" if has_brief else "int wrap"
+    yield f"\nstatic {kind}_{call.name}({declared})\n{{"
+    yield "    wp_call state, *call = &state;"
+    yield f"    if (!WP_ENTER(call, WP_{call.name}))"
+    yield f"        return {real};"
+    if "request" in names:
+        yield "    call->request = request;"
+        yield f"    call->persistent = {str(persistent).lower()};"
+    if call.meaning.before:
+        lines = ["wp_call_prepare(call);", *call.meaning.before, "wp_call_dispatch(call);"]
+        yield from (f"    {line}" for line in lines)
+    yield f"    call->error = {real};"
+    yield "    wp_call_returned(call);"
+    yield from (f"    {line}" for line in call.meaning.after)
+    yield "    return wp_call_leave(call);\n}"
+    if has_brief:
+        yield from brief_wrapper(call, declared, real)
+        brief, full = (f"{form}_{call.name}({', '.join(names)})" for form in ("brief", "full"))
+        yield f"\nstatic int wrap_{call.name}({declared})\n{{"
+        yield f"    return wp_may_be_brief() ? {brief} : {full};\n}}"
+
+
+def wrappers(calls: list[Call]) -> Iterator[str]:
+    yield '#include "sources/mpi/wrappers.h"'
+    for call in calls:
+        if not call.is_manual:
+            yield from wrapper(call)
+    yield "\nconst wp_entry_point wp_wrappers[WP_CALL_COUNT] = {"
+    for call in calls:
+        prefix = "wp_wrap" if call.is_manual else "wrap"
+        yield f"    [WP_{call.name}] = (wp_entry_point){prefix}_{call.name},"
+    yield "};"
+
+
+def write(path: Path, lines: Iterator[str]) -> None:
+    path.write_text("\n".join(["/* Generated from meanings.txt and mpi.h. */", *lines, ""]))
+
+
+def main(folder: Path, libraries: list[str]) -> None:
+    meanings = read_meanings(Path(__file__).with_name("meanings.txt"))
+    wanted = {spelling for name in meanings for spelling in spellings(name)}
+    union: Header = {}
+    for library in libraries:
+        name, path = library.split("=", 1)
+        header = read_prototypes(Path(path), wanted)
+        write(folder / f"wrappers_{name}.c", wrappers(list_calls(meanings, header)))
+        union.update(header)
+    calls = list_calls(meanings, union)
+    write(folder / "call_ids.h", call_ids(calls))
+    write(folder / "calls.c", call_table(calls))
+    write(folder / "forwarders.c", forwarders(calls))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2:])

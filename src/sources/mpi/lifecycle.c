@@ -1,0 +1,124 @@
+#include "sources/mpi/lifecycle.h"
+
+#include "sources/mpi/calls/comms.h"
+#include "sources/mpi/calls/fatal_errors.h"
+#include "sources/mpi/sessions.h"
+#include "sources/mpi/startup.h"
+
+/* From MPI_Init to MPI_Finalize. */
+static _Atomic bool is_initialized;
+
+static void end_use(void)
+{
+    if (atomic_exchange(&is_initialized, false))
+        wp_use_end();
+}
+
+static int finalize_has_begun(MPI_Comm comm, int key, void *value, void *context)
+{
+    (void)comm, (void)key, (void)value, (void)context;
+    end_use();
+    return MPI_SUCCESS;
+}
+
+/* MPI_Finalize deletes these attributes last to first, so the program's own are still measured. */
+static void watch_finalize(void)
+{
+    int key;
+    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, finalize_has_begun, &key, NULL);
+    PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+    PMPI_Comm_free_keyval(&key);
+}
+
+static MPI_Comm copy_world(bool *threaded)
+{
+    int level = MPI_THREAD_MULTIPLE;
+    PMPI_Query_thread(&level);
+    *threaded = level >= MPI_THREAD_SERIALIZED || wp_is_in_use();
+    /*
+     * MPI_Comm_dup would use up some of Open MPI's tags on MPI_COMM_WORLD. That changes whether a
+     * later MPI_Dist_graph_create meets a tag of its own, and hangs.
+     */
+    MPI_Comm world;
+    MPI_Group everyone;
+    PMPI_Comm_group(MPI_COMM_WORLD, &everyone);
+    PMPI_Comm_create_group(MPI_COMM_WORLD, everyone, 0, &world);
+    PMPI_Group_free(&everyone);
+    return world;
+}
+
+static wp_opening before_init(void)
+{
+    wp_answer_binding();
+    wp_opening call = {.meeting = WP_MEETS_IN_INIT, .make_world = copy_world};
+    wp_opening_begin(&call);
+    return call;
+}
+
+static int after_init(wp_opening *call, int error)
+{
+    if (error == MPI_SUCCESS) {
+        PMPI_Comm_rank(MPI_COMM_WORLD, &call->rank);
+        PMPI_Comm_size(MPI_COMM_WORLD, &call->size);
+    }
+    wp_opening_end(call, error);
+    if (error != MPI_SUCCESS || atomic_exchange(&is_initialized, true))
+        return error;
+    wp_use_begin();
+    if (!wp_is_measuring())
+        return error;
+    wp_comms_add_predefined();
+    watch_finalize();
+    wp_watch_comm_errors(MPI_COMM_WORLD);
+    wp_watch_comm_errors(MPI_COMM_SELF);
+    return error;
+}
+
+int wp_wrap_MPI_Init(int *count, char ***arguments)
+{
+    wp_opening call = before_init();
+    return after_init(&call, WP_NEXT(MPI_Init)(count, arguments));
+}
+
+int wp_wrap_MPI_Init_thread(int *count, char ***arguments, int required, int *provided)
+{
+    wp_opening call = before_init();
+    return after_init(&call, WP_NEXT(MPI_Init_thread)(count, arguments, required, provided));
+}
+
+int wp_wrap_MPI_Finalize(void)
+{
+    wp_answer_binding();
+    if (is_initialized)
+        wp_use_will_end();
+    int error = WP_NEXT(MPI_Finalize)();
+    /* While a session is open, MPICH goes on running and has not deleted the attribute. */
+    if (wp_sessions_are_open()) {
+        end_use();
+        wp_sessions_release();
+    }
+    return error;
+}
+
+int wp_wrap_MPI_Abort(MPI_Comm comm, int code)
+{
+    wp_answer_binding();
+    if (wp_is_measuring()) {
+        wp_sources_abort(code);
+        wp_job_abandon();
+    }
+    return WP_NEXT(MPI_Abort)(comm, code);
+}
+
+int wp_wrap_MPI_Pcontrol(int level)
+{
+    wp_answer_binding();
+    if (wp_is_measuring()) {
+        wp_sources_control(level);
+        if (wp_mpi.brief && wp_source_needs.events)
+            wp_mpi.brief = false;
+        if (level == 0 || level == 1)
+            wp_recorder_measure(level == 1);
+    }
+    return WP_NEXT(MPI_Pcontrol)(level);
+}

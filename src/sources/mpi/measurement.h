@@ -1,0 +1,13 @@
+/* Starts and ends the measurement of an MPI job, once MPI is running and while it still is. */
+#pragma once
+
+#include "sources/mpi/path/state.h"
+
+/* Before MPI starts. Only the first call does anything. */
+void wp_measurement_prepare(void);
+
+/* Collective, once all ranks have answered the roll call. Takes over `world`, a private copy. */
+void wp_measurement_start(MPI_Comm world, bool threaded);
+
+/* Collective. Does nothing if the job is not measured. */
+void wp_measurement_finish(void);

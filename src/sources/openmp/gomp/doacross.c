@@ -1,0 +1,104 @@
+/* `ordered depend(source)` and `depend(sink)`: an iteration waits for an earlier one's post. */
+#include "base/hash.h"
+#include "sources/openmp/gomp/call.h"
+#include "sources/openmp/tasks.h"
+
+#include <string.h>
+
+/* Consecutive iterations have consecutive places, so a post lasts for this many more. */
+enum { PLACES = 1 << 16 };
+
+typedef struct {
+    uint64_t iteration;
+    wp_meeting posted;
+} place;
+
+/* NULL for want of memory. */
+static place *place_of(uint64_t iteration)
+{
+    static wp_table table;
+    place *places = wp_table_memory(&table, PLACES * sizeof *places);
+    return places ? &places[iteration % PLACES] : NULL;
+}
+
+static uint64_t number_of(const wp_task *task, const uintptr_t *indices)
+{
+    uint64_t number = 0;
+    for (unsigned level = 0; level < task->gomp.depth; level++)
+        number = number * task->gomp.counts[level] + indices[level];
+    return wp_hash_word(WP_HASH_SEED, (uintptr_t)task->team) + task->gomp.first_iteration + number;
+}
+
+uintptr_t wp_gomp_doacross_loop(wp_gomp_call *call)
+{
+    wp_task *task = wp_gomp_membership(wp_gomp_thread(), call->runtime);
+    unsigned depth = (unsigned)call->words[0];
+    if (task) {
+        bool may_wait = call->runtime->team_size() > 1;
+        if (may_wait && depth > WP_GOMP_DOACROSS_DEPTH)
+            wp_omp_miss_doacross();
+        wp_gomp_member *loop = &task->gomp;
+        loop->depth = may_wait && depth <= WP_GOMP_DOACROSS_DEPTH ? depth : 0;
+        memcpy(loop->counts, (const void *)call->words[1], loop->depth * sizeof *loop->counts);
+        uint64_t iterations = 1;
+        for (unsigned level = 0; level < loop->depth; level++)
+            iterations *= loop->counts[level];
+        loop->first_iteration = loop->end_iteration;
+        loop->end_iteration += iterations;
+    }
+    return wp_gomp_forward(call);
+}
+
+bool wp_gomp_follows_doacross(const wp_gomp_runtime *runtime)
+{
+    const wp_task *task = wp_gomp_membership(wp_gomp_thread(), runtime);
+    return task && task->gomp.depth;
+}
+
+uintptr_t wp_gomp_doacross_post(wp_gomp_call *call)
+{
+    wp_omp_thread *self = wp_omp_this_thread;
+    const wp_thread *books = wp_gomp_follows_doacross(call->runtime) ? wp_omp_books(self) : NULL;
+    uint64_t iteration = books ? number_of(self->implicit, (const uintptr_t *)call->words[0]) : 0;
+    place *found = books ? place_of(iteration) : NULL;
+    if (found) {
+        wp_moment now = wp_moment_of(books, wp_now_ns());
+        wp_meeting_enter(&found->posted);
+        found->iteration = iteration;
+        found->posted.latest = now;
+        wp_meeting_leave(&found->posted);
+    }
+    return wp_gomp_forward_word(call);
+}
+
+/* A post that has taken the place of the one awaited came later, and so bounds what was lost. */
+static wp_moment find_post(const wp_thread *books, uint64_t iteration)
+{
+    place *found = place_of(iteration);
+    if (!found) {
+        wp_omp_miss_edge();
+        return (wp_moment){0};
+    }
+    wp_meeting_enter(&found->posted);
+    bool is_awaited = found->iteration == iteration;
+    wp_moment post = found->posted.latest;
+    wp_meeting_leave(&found->posted);
+    if (is_awaited)
+        return post;
+    wp_moment now = wp_moment_of(books, wp_now_ns());
+    if (post.generation != now.generation || !wp_moment_covers(&now, &post))
+        wp_omp_miss_edge();
+    return (wp_moment){0};
+}
+
+uintptr_t wp_gomp_doacross_wait(wp_gomp_call *call)
+{
+    wp_omp_thread *self = wp_omp_this_thread;
+    wp_task_begin_wait(self, wp_gomp_wait(self, call, WP_CONSTRUCT_ORDERED));
+    uintptr_t result = wp_gomp_forward(call);
+    const wp_thread *books = wp_omp_books(self);
+    wp_moment post =
+        books ? find_post(books, number_of(self->implicit, call->words)) : (wp_moment){0};
+    wp_task_end_wait_for(self, &post);
+    return result;
+}

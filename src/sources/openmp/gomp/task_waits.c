@@ -1,0 +1,76 @@
+/* The constructs that wait for tasks, and the tasks that have no function for wattpath to wrap. */
+#include "sources/openmp/gomp/clauses.h"
+#include "sources/openmp/tasks.h"
+
+uintptr_t wp_gomp_taskwait(wp_gomp_call *call)
+{
+    wp_omp_thread *self = wp_gomp_thread();
+    if (self)
+        wp_task_begin_wait(self, wp_gomp_wait(self, call, WP_CONSTRUCT_TASKWAIT));
+    uintptr_t result = wp_gomp_forward_word(call);
+    if (self)
+        wp_task_end_taskwait(self);
+    return result;
+}
+
+uintptr_t wp_gomp_taskwait_depend(wp_gomp_call *call)
+{
+    wp_omp_thread *self = wp_gomp_thread();
+    if (!self)
+        return wp_gomp_forward_word(call);
+    wp_gomp_read_clauses(self, call->runtime, (const uintptr_t *)call->words[0],
+                         &self->task->awaited);
+    wp_task_begin_wait(self, wp_gomp_wait(self, call, WP_CONSTRUCT_TASKWAIT));
+    uintptr_t result = wp_gomp_forward_word(call);
+    wp_task_end_dependent_wait(self);
+    return result;
+}
+
+uintptr_t wp_gomp_taskgroup_start(wp_gomp_call *call)
+{
+    wp_omp_thread *self = wp_gomp_thread();
+    if (self)
+        wp_taskgroup_begin(self);
+    return wp_gomp_forward_word(call);
+}
+
+uintptr_t wp_gomp_taskgroup_end(wp_gomp_call *call)
+{
+    wp_omp_thread *self = wp_gomp_thread();
+    if (self)
+        wp_task_begin_wait(self, wp_gomp_wait(self, call, WP_CONSTRUCT_TASKGROUP));
+    uintptr_t result = wp_gomp_forward_word(call);
+    if (self)
+        wp_taskgroup_end(self);
+    return result;
+}
+
+uintptr_t wp_gomp_taskwait_nowait(wp_gomp_call *call)
+{
+    static atomic_bool said;
+    wp_omp_miss_construct(&said, "The critical path does not follow dependences through "
+                                 "`taskwait nowait`.");
+    return wp_gomp_forward_word(call);
+}
+
+/* The runtime finds a device's code by the address of the host's, so that cannot be replaced. */
+static uintptr_t forward_target(const wp_gomp_call *call, size_t flags_word)
+{
+    enum { NOWAIT = 1 };
+    static atomic_bool said;
+    if ((call->words[flags_word] & NOWAIT) || call->words[flags_word + 1])
+        wp_omp_miss_construct(
+            &said, "Target constructs with `nowait` or `depend` are not followed. Their work on "
+                   "the host may count as waiting, and their waits as useful time.");
+    return wp_gomp_forward(call);
+}
+
+uintptr_t wp_gomp_target(wp_gomp_call *call)
+{
+    return forward_target(call, 6);
+}
+
+uintptr_t wp_gomp_target_data(wp_gomp_call *call)
+{
+    return forward_target(call, 5);
+}

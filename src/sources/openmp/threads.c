@@ -1,0 +1,122 @@
+#include "sources/openmp/threads.h"
+
+#include "job/job.h"
+
+#include <pthread.h>
+
+WP_THREAD_LOCAL wp_omp_thread *wp_omp_this_thread;
+
+static struct {
+    pthread_mutex_t lock;
+    _Atomic(wp_omp_thread *) first;
+    wp_omp_thread *ended;
+} threads = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void unlock_in_child(void)
+{
+    threads.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+}
+
+static __attribute__((constructor)) void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, unlock_in_child);
+}
+
+/* A record is never freed: other threads may still give blocks back to its pools. */
+static wp_omp_thread *find_record(bool may_reuse)
+{
+    pthread_mutex_lock(&threads.lock);
+    wp_omp_thread *self = may_reuse ? threads.ended : NULL;
+    if (self) {
+        threads.ended = self->next_ended;
+    } else if ((self = wp_allocate_lines(sizeof *self))) {
+        self->next = atomic_load(&threads.first);
+        atomic_store(&threads.first, self);
+    }
+    pthread_mutex_unlock(&threads.lock);
+    if (!self) {
+        wp_omp_miss_edge();
+        return NULL;
+    }
+    wp_dependences_forget(&self->dependences, &self->outermost.variables);
+    self->outermost = (wp_task){.implicit = true, .started = true, .owner = self};
+    self->task = self->implicit = &self->outermost;
+    self->led = NULL;
+    self->missing_implicit = self->missing_teams = self->crews_at_work = 0;
+    return self;
+}
+
+wp_omp_thread *wp_omp_begin_thread(bool worker)
+{
+    wp_omp_thread *self = find_record(true);
+    if (!self)
+        return NULL;
+    self->in_runtime = worker;
+    self->user = &wp_omp_this_thread;
+    return wp_omp_this_thread = self;
+}
+
+void wp_omp_end_thread(void)
+{
+    wp_omp_thread *self = wp_omp_this_thread;
+    if (!self || self->is_of_crew)
+        return;
+    wp_omp_this_thread = NULL;
+    self->books = NULL;
+    pthread_mutex_lock(&threads.lock);
+    self->next_ended = threads.ended;
+    threads.ended = self;
+    pthread_mutex_unlock(&threads.lock);
+}
+
+wp_omp_thread *wp_omp_become_worker(wp_omp_thread **record)
+{
+    if (!*record && (*record = find_record(false)))
+        (*record)->in_runtime = (*record)->is_of_crew = true;
+    wp_omp_thread *self = wp_omp_this_thread = *record;
+    if (!self)
+        return NULL;
+    self->user = &wp_omp_this_thread;
+    if (atomic_load(&wp_recorder.recording))
+        wp_recorder_take_place(self->generation == wp_recorder.generation ? self->books : NULL);
+    return self;
+}
+
+wp_omp_thread *wp_omp_first_thread(void)
+{
+    return atomic_load(&threads.first);
+}
+
+wp_thread *wp_omp_open_books(wp_omp_thread *self)
+{
+    wp_thread *books = wp_this_thread;
+    if (!books)
+        books = self->in_runtime ? wp_recorder_adopt_idle_thread() : wp_recorder_adopt_thread();
+    if (books)
+        books->is_reserved = self->is_of_crew;
+    self->generation = wp_recorder.generation;
+    self->stopped_ns = 0;
+    self->last_team = NULL;
+    return self->books = books;
+}
+
+void wp_omp_miss_edge(void)
+{
+    if (atomic_load(&wp_recorder.recording))
+        wp_miss_chain();
+}
+
+void wp_omp_miss_construct(atomic_bool *said, const char *note)
+{
+    if (WP_PEEK(*said) || !atomic_load(&wp_recorder.recording) || atomic_exchange(said, true))
+        return;
+    wp_miss_chain();
+    wp_job_note(note);
+}
+
+void wp_omp_miss_doacross(void)
+{
+    static atomic_bool said;
+    wp_omp_miss_construct(
+        &said, "Waits at `ordered depend(sink)` cannot be observed, and count as useful time.");
+}

@@ -1,0 +1,164 @@
+/*
+ * What the adapter knows about each thread of the OpenMP runtime. Teams and tasks are followed
+ * from the runtime's start, so that a job may begin anywhere; times are kept only during a job.
+ */
+#pragma once
+
+#include "ledger/sites.h"
+#include "sources/openmp/dependences.h"
+#include "sources/openmp/gomp/member.h"
+
+typedef struct wp_omp_thread wp_omp_thread;
+typedef struct wp_team wp_team;
+typedef struct wp_taskgroup wp_taskgroup;
+
+/* Where a thread waits. */
+typedef struct {
+    const void *address;
+    int construct; /* 0 if it does not wait */
+} wp_wait;
+
+typedef struct wp_task wp_task;
+
+/*
+ * What a task has from its creation. It keeps no record alive, so one that never runs leaks
+ * nothing but its clauses. The parent's record may by now be another task's.
+ */
+typedef struct {
+    wp_task *parent;        /* of an implicit task: the task that its thread ran before */
+    uint64_t parent_serial; /* tells whether it still is */
+    wp_taskgroup *group;    /* the innermost that it is in */
+    wp_clause *clauses;
+    const wp_omp_thread *last_thread; /* that made or suspended it, at the moment `ready` */
+    wp_moment ready;
+} wp_task_origin;
+
+/* An explicit or an implicit task. */
+struct wp_task {
+    wp_block block;
+    const wp_omp_thread *owner; /* the thread that it is tied to, once it has started */
+    wp_wait wait;
+    const void *code;   /* its function, if the runtime tells */
+    wp_clause *awaited; /* the clauses of the taskwait that it is in */
+    bool implicit, untied, started, has_children;
+    unsigned depth;          /* of explicit tasks on its thread's stack, on libgomp */
+    unsigned missing_groups; /* open ones that there was no memory for */
+    wp_task_origin origin;
+
+    wp_variables variables;
+    uint64_t serial; /* changes, within `children`, when a task that has had any ends */
+    wp_meeting children;
+
+    /* Implicit tasks only. */
+    struct wp_task *outer; /* the implicit task that its thread was in before */
+    wp_team *team;
+    unsigned index, barriers;
+    unsigned size;  /* of the team; 0 for a worker of libgomp until its first barrier */
+    unsigned loops; /* so far, the ordered ones at least; the same on all threads */
+    wp_gomp_member gomp;
+};
+
+struct wp_omp_thread {
+    wp_thread *books;          /* its place in the ledger, as last seen */
+    uint32_t generation;       /* of that ledger */
+    wp_task *task;             /* that it runs or waits in; never NULL */
+    wp_task *implicit;         /* the innermost; never NULL */
+    unsigned missing_implicit; /* those inside it that there was no memory for */
+    bool in_runtime;
+    int64_t stopped_ns; /* when it last entered the runtime */
+    wp_wait mutex_wait;
+
+    wp_team *led, *spare_teams; /* `led` is the innermost that it has forked */
+    unsigned missing_teams;     /* those inside it that there was no memory for */
+    const wp_team *last_team;   /* that it has been a worker of */
+    unsigned last_index;
+    const void *last_region;
+    wp_task outermost; /* stands for the program outside any region */
+    const void *user;  /* tells which thread of the system has the record */
+    bool is_of_crew;
+    unsigned crews_at_work;
+    struct wp_crew *crews;
+    wp_pool tasks, groups;
+    wp_dependence_pools dependences;
+    wp_omp_thread *next, *next_ended;
+};
+
+extern WP_THREAD_LOCAL wp_omp_thread *wp_omp_this_thread;
+
+/* NULL for want of memory. */
+wp_omp_thread *wp_omp_begin_thread(bool worker);
+void wp_omp_end_thread(void);
+
+/*
+ * The calling thread becomes the worker that a crew keeps in `record`, which is made if it is NULL.
+ * Whichever thread was that worker must have left its team. NULL for want of memory.
+ */
+wp_omp_thread *wp_omp_become_worker(wp_omp_thread **record);
+
+/* Whether the calling thread has this record, and no other has taken it over. */
+WP_INLINE bool wp_omp_is_own(const wp_omp_thread *self)
+{
+    return self && self->user == &wp_omp_this_thread;
+}
+
+/* All threads that there have been, through `next`. The record of one that has ended is reused. */
+wp_omp_thread *wp_omp_first_thread(void);
+
+wp_thread *wp_omp_open_books(wp_omp_thread *self);
+
+/* The thread's place in the ledger, or NULL while no job runs. */
+WP_INLINE wp_thread *wp_omp_books(wp_omp_thread *self)
+{
+    if (WP_UNLIKELY(!atomic_load_explicit(&wp_recorder.recording, memory_order_acquire)))
+        return NULL;
+    wp_thread *books = wp_this_thread;
+    return WP_LIKELY(books && books == self->books) ? books : wp_omp_open_books(self);
+}
+
+/* Stops the thread's watches, if they run. Does nothing to them if `books` is NULL. */
+WP_INLINE void wp_omp_enter_runtime(wp_omp_thread *self, wp_thread *books, int64_t now_ns)
+{
+    if (books && !self->in_runtime) {
+        wp_stopwatch_halt(&books->useful, now_ns);
+        wp_stopwatch_halt(&books->outside_openmp, now_ns);
+        self->stopped_ns = now_ns;
+    }
+    self->in_runtime = true;
+}
+
+WP_INLINE void wp_omp_leave_runtime(wp_omp_thread *self, wp_thread *books, int64_t now_ns)
+{
+    if (books && !wp_stopwatch_runs(&books->outside_openmp)) {
+        wp_stopwatch_start(&books->outside_openmp, now_ns);
+        /* MPI may use OpenMP itself, or call back into a program that does. */
+        if (!books->open_frame && !wp_stopwatch_runs(&books->useful))
+            wp_stopwatch_start(&books->useful, now_ns);
+    }
+    self->in_runtime = false;
+}
+
+/* Leaves the runtime, and books the time spent in it to a construct. */
+WP_INLINE void wp_omp_end_wait(wp_omp_thread *self, wp_thread *books, wp_wait wait, int64_t now_ns)
+{
+    if (books && self->in_runtime && wait.construct && now_ns > self->stopped_ns)
+        wp_site_add(books, wait.address, wait.construct, now_ns - self->stopped_ns);
+    wp_omp_leave_runtime(self, books, now_ns);
+}
+
+WP_INLINE int64_t wp_omp_now_ns(const wp_thread *books)
+{
+    return books ? wp_now_ns() : 0;
+}
+
+WP_INLINE wp_moment wp_omp_present_moment(wp_omp_thread *self)
+{
+    const wp_thread *books = wp_omp_books(self);
+    return books ? wp_moment_of(books, wp_now_ns()) : (wp_moment){0};
+}
+
+/* An edge is lost for want of memory. */
+void wp_omp_miss_edge(void);
+
+/* A construct cannot be followed. Says so once for each `said`, with a text that lasts. */
+void wp_omp_miss_construct(atomic_bool *said, const char *note);
+void wp_omp_miss_doacross(void);

@@ -1,0 +1,166 @@
+#include "sources/trace/stream.h"
+
+#include "base/pages.h"
+#include "os/limits.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <unistd.h>
+
+_Static_assert(offsetof(wp_trace_stream, records) ==
+                   offsetof(wp_trace_stream, chunk) + sizeof(wp_trace_chunk),
+               "a chunk and its records are written at once");
+
+static struct {
+    pthread_mutex_t lock;
+    _Atomic pid_t owner; /* 0 while off */
+    wp_trace_file *file;
+    int rank;
+    wp_clock_map map;
+    wp_list open;
+    wp_trace_loss loss;
+    _Atomic int64_t missed;
+    _Atomic int64_t spare; /* how many more may open under `ulimit -v` */
+} streams = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+typedef struct {
+    int saved_errno, cancellation;
+    sigset_t signals;
+} interruptions;
+
+/* Neither a cancellation nor a signal handler that exits may find the lock held by its thread. */
+static void lock(interruptions *before)
+{
+    sigset_t all;
+    sigfillset(&all);
+    before->saved_errno = errno;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before->cancellation);
+    pthread_sigmask(SIG_SETMASK, &all, &before->signals);
+    pthread_mutex_lock(&streams.lock);
+}
+
+static void unlock(const interruptions *before)
+{
+    pthread_mutex_unlock(&streams.lock);
+    pthread_sigmask(SIG_SETMASK, &before->signals, NULL);
+    pthread_setcancelstate(before->cancellation, NULL);
+    errno = before->saved_errno;
+}
+
+void wp_trace_streams_start(wp_trace_file *file, int failure, int rank, wp_clock_map map)
+{
+    enum { SHARE = 128, LEAST_STREAMS = 4 };
+    size_t affordable = wp_address_room() / SHARE / sizeof(wp_trace_stream);
+    atomic_store(&streams.spare, (int64_t)WP_MAX(affordable, LEAST_STREAMS));
+    streams.file = file;
+    streams.rank = rank;
+    streams.map = map;
+    streams.open = (wp_list){0};
+    streams.loss = (wp_trace_loss){.cause = failure};
+    atomic_store(&streams.missed, 0);
+    atomic_store(&streams.owner, getpid());
+}
+
+bool wp_trace_streams_are_on(void)
+{
+    pid_t owner = atomic_load(&streams.owner);
+    return owner && owner == getpid();
+}
+
+/* With the lock held. The stream's thread may go on adding records behind those taken. */
+static void save(wp_trace_stream *stream)
+{
+    wp_trace_chunk *chunk = &stream->chunk;
+    chunk->size = atomic_load_explicit(&stream->size, memory_order_acquire);
+    if (!chunk->size || !atomic_load(&streams.owner))
+        return;
+    if (!streams.loss.cause) {
+        chunk->checksum = wp_trace_chunk_checksum(chunk);
+        if (wp_trace_file_append(streams.file, chunk, sizeof *chunk + chunk->size))
+            return;
+        streams.loss.cause = errno;
+    }
+    streams.loss.records += WP_PEEK(stream->record_count);
+}
+
+wp_trace_loss wp_trace_streams_stop(void)
+{
+    interruptions before;
+    lock(&before);
+    for (wp_link *link = streams.open.first; link; link = link->next)
+        save(WP_CONTAINER_OF(link, wp_trace_stream, link));
+    atomic_store(&streams.owner, 0);
+    wp_trace_loss loss = streams.loss;
+    unlock(&before);
+    loss.records += atomic_load(&streams.missed);
+    if (loss.records && !loss.cause)
+        loss.cause = ENOMEM;
+    return loss;
+}
+
+void wp_trace_streams_miss(void)
+{
+    atomic_fetch_add(&streams.missed, 1);
+}
+
+bool wp_trace_streams_have_room(void)
+{
+    return atomic_load(&streams.spare) > 0;
+}
+
+wp_trace_stream *wp_trace_stream_open(int32_t thread)
+{
+    if (!wp_trace_streams_have_room())
+        return NULL;
+    interruptions before;
+    lock(&before);
+    /* Freeing so large a block would change when the program's own malloc maps memory. */
+    wp_trace_stream *stream = wp_pages_take(sizeof *stream);
+    if (stream) {
+        atomic_fetch_sub(&streams.spare, 1);
+        stream->map = streams.map;
+        stream->chunk_number = 1;
+        stream->chunk = (wp_trace_chunk){WP_TRACE_CHUNK_MARK, .rank = streams.rank, thread};
+        wp_list_append(&streams.open, &stream->link);
+    }
+    unlock(&before);
+    return stream;
+}
+
+static void empty(wp_trace_stream *stream)
+{
+    WP_POKE(stream->size, 0);
+    WP_POKE(stream->record_count, 0);
+    stream->previous_ns = 0;
+    stream->chunk_number++;
+}
+
+/* In a forked child the lock may be held by a thread that is not there, so it is left alone. */
+void wp_trace_stream_spill(wp_trace_stream *stream)
+{
+    if (!wp_trace_streams_are_on()) {
+        empty(stream);
+        return;
+    }
+    interruptions before;
+    lock(&before);
+    save(stream);
+    empty(stream);
+    unlock(&before);
+}
+
+void wp_trace_stream_close(wp_trace_stream *stream)
+{
+    if (wp_trace_streams_are_on()) {
+        interruptions before;
+        lock(&before);
+        save(stream);
+        /* Once they are off, other threads free their streams without leaving the list. */
+        if (atomic_load(&streams.owner))
+            wp_list_remove(&streams.open, &stream->link);
+        unlock(&before);
+    }
+    wp_pages_give_back(stream, sizeof *stream);
+    atomic_fetch_add(&streams.spare, 1);
+}
