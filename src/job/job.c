@@ -12,6 +12,7 @@
 #include "os/limits.h"
 #include "os/process.h"
 #include "os/signals.h"
+#include "sources/regions/regions.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -224,6 +225,8 @@ static void start_clock(void)
     wp_this_job.world.ops->maximum(&wp_this_job.world, &nothing, 1);
     atomic_store(&job.owner, getpid());
     wp_recorder_start(!wp_this_job.settings.stopped);
+    if (atomic_load(&wp_recorder.recording))
+        wp_regions_resume();
 }
 
 void wp_job_start(void)
@@ -310,6 +313,7 @@ static void deliver_results(void)
 {
     if (wp_this_job.settle_chains)
         wp_this_job.settle_chains();
+    wp_regions_settle();
     wp_this_job.world.ops->barrier(&wp_this_job.world);
     int64_t elapsed_ns = wp_ledger_latest_ns(wp_recorder.ledger);
     wp_this_job.world.ops->maximum(&wp_this_job.world, &elapsed_ns, 1);

@@ -1,5 +1,37 @@
 #include "ledger/ledger.h"
 
+#include <string.h>
+
+typedef struct {
+    wp_offset next;
+    uint64_t name_hash;
+    _Alignas(WP_CACHE_LINE) char content[];
+} ledger_part;
+
+void *wp_ledger_add_part(wp_segment *segment, const char *name, size_t size)
+{
+    wp_ledger *ledger = wp_ledger_in(segment);
+    wp_offset offset = wp_segment_allocate(segment, sizeof(ledger_part) + size);
+    ledger_part *part = wp_segment_at(segment, offset);
+    if (!part) {
+        atomic_store(&ledger->overflowed, true);
+        return NULL;
+    }
+    part->name_hash = wp_hash_bytes(WP_HASH_SEED, name, strlen(name));
+    while (!atomic_compare_exchange_weak(&ledger->first_part, &part->next, offset))
+        continue;
+    return part->content;
+}
+
+void *wp_ledger_part(wp_segment *segment, const char *name)
+{
+    uint64_t name_hash = wp_hash_bytes(WP_HASH_SEED, name, strlen(name));
+    ledger_part *part = wp_follow(segment, &wp_ledger_in(segment)->first_part);
+    while (part && part->name_hash != name_hash)
+        part = wp_segment_at(segment, part->next);
+    return part ? part->content : NULL;
+}
+
 int64_t wp_ledger_latest_ns(const wp_ledger *ledger)
 {
     return wp_stopwatch_read(&ledger->measured, wp_clock_now_ns(&ledger->clock));

@@ -66,7 +66,8 @@ typedef struct {
     /* Every other time in the ledger is read from this watch, and stands still when it does. */
     wp_stopwatch measured;
     _Atomic bool finished;
-    _Atomic wp_offset first_thread, first_traffic, first_region;
+    _Atomic wp_offset first_thread, first_traffic, first_part;
+    _Atomic wp_offset first_region;
     wp_segment_name functions; /* of the function profile */
     _Atomic bool has_functions;
     _Atomic int64_t missed_chains;
@@ -88,6 +89,14 @@ static inline void *wp_follow(wp_segment *segment, const _Atomic wp_offset *link
 {
     return wp_segment_at(segment, atomic_load(link));
 }
+
+/*
+ * A source keeps its own figures in a part of the ledger, under a name that no other has. Adding
+ * gives zeroed memory, or NULL when the ledger is full. Both are safe in a signal handler.
+ */
+void *wp_ledger_add_part(wp_segment *segment, const char *name, size_t size);
+/* NULL if there is none. */
+void *wp_ledger_part(wp_segment *segment, const char *name);
 
 /* The time that it has measured so far. */
 int64_t wp_ledger_latest_ns(const wp_ledger *ledger);

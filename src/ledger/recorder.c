@@ -3,7 +3,6 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "os/process.h"
-#include "sources/regions/regions.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -279,8 +278,6 @@ void wp_recorder_start(bool measuring)
     atomic_store(&wp_recorder.recording, adopt(0) != NULL);
     int marker = atomic_load(&last_marker);
     run_measured_watch(marker == MARKER_NONE ? measuring : marker == MARKER_START);
-    if (atomic_load(&wp_recorder.recording))
-        wp_regions_resume();
 }
 
 void wp_recorder_expect_threads(int64_t count)

@@ -18,7 +18,6 @@
 /* Every MPI has it, and no tool wraps it. */
 #define LANDMARK "PMPI_Initialized"
 
-WP_THREAD_LOCAL wp_binding wp_open_binding;
 _Atomic(const wp_backend *) wp_loaded_backend;
 
 static const struct {

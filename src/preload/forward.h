@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "sources/mpi/backend.h"
+#include "sources/mpi/interface/backend.h"
 
 #include <stdbool.h>
 

@@ -1,4 +1,4 @@
-#include "sources/mpi/presence/pmix_fences.h"
+#include "sources/mpi/interface/pmix_fences.h"
 
 #include "preload/symbols.h"
 
@@ -8,8 +8,6 @@
 #include <string.h>
 
 enum { PMIX_ERROR = -1 };
-
-wp_pmix_link wp_pmix;
 
 typedef struct {
     const wp_pmix_process *members;

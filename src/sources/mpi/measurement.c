@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "job/solo.h"
 #include "sources/mpi/collectives/windows.h"
-#include "sources/mpi/path/groups.h"
 #include "sources/mpi/path/settling.h"
+#include "sources/mpi/peers/groups.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Starts and ends the measurement of an MPI job, once MPI is running and while it still is. */
 #pragma once
 
-#include "sources/mpi/path/state.h"
+#include "sources/mpi/peers/state.h"
 
 /* Before MPI starts. Only the first call does anything. */
 void wp_measurement_prepare(void);

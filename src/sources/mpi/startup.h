@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "sources/mpi/path/state.h"
+#include "sources/mpi/peers/state.h"
 #include "sources/mpi/presence/presence.h"
 
 /* One of the program's calls that starts MPI, or makes a communicator out of nothing. */

@@ -1,6 +1,5 @@
 #include "sources/mpi/calls/call.h"
 
-wp_mpi_state wp_mpi = {.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
 wp_entry_point wp_next[WP_CALL_COUNT];
 
 /* wrappers_*.c, which is generated, defines it. */

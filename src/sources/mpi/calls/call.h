@@ -1,32 +1,9 @@
 /* One MPI call of the program, from its entry to its return. */
 #pragma once
 
-#include "ledger/sites.h"
-#include "sources/mpi/backend.h"
-#include "sources/mpi/path/path.h"
-#include "sources/mpi/path/sizes.h"
-
-typedef struct {
-    wp_thread *thread;
-    const void *caller;
-    wp_site *site; /* if wp_call_returned has found it */
-    wp_call_id id;
-    int error;
-    int64_t begin_ns;       /* as wp_now_ns */
-    int64_t begin_clock_ns; /* as wp_clock_now_ns */
-    int64_t end_clock_ns;   /* 0 unless that has been read, and little is left to do */
-    uint64_t bytes;
-    MPI_Request *request; /* where a non-blocking call puts its handle; otherwise NULL */
-    bool persistent;
-    bool counts;         /* no stop marker was in force at its entry */
-    bool was_useful;     /* as its thread is, unless it calls from inside the OpenMP runtime */
-    bool nested;         /* in a callback from another call, which has the time */
-    bool may_block;      /* it has been through wp_call_prepare */
-    bool waited;         /* it depends on other ranks */
-    bool follows;        /* and the path was followed as it returned */
-    wp_deferred awaited; /* if it follows */
-    wp_event event;      /* if wp_mpi.events */
-} wp_call;
+#include "sources/mpi/interface/backend.h"
+#include "sources/mpi/path/following.h"
+#include "sources/mpi/peers/sizes.h"
 
 extern wp_entry_point wp_next[WP_CALL_COUNT];
 #define WP_NEXT(name) ((__typeof__(&(name)))wp_next[WP_##name])
@@ -97,13 +74,6 @@ WP_INLINE void wp_call_returned(wp_call *call)
 {
     call->site = wp_site_prefetch(call->thread, call->caller, (int)call->id);
 }
-
-/* Takes in chains, and begins or ends a window (following.h). It takes the lock. */
-void wp_path_attend(wp_call *call, int64_t clock_ns, bool has_returned);
-
-/* The end of a call that has waited, while the path is followed and while it is not. */
-void wp_follow_wait(wp_call *call);
-void wp_skip_wait(const wp_call *call, int64_t end_ns);
 
 /* Does what is left to do for the path, and gives the call's end as wp_clock_now_ns. */
 WP_INLINE int64_t wp_call_end_clock_ns(wp_call *call)

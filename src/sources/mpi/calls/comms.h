@@ -5,7 +5,7 @@
 #pragma once
 
 #include "sources/mpi/calls/call.h"
-#include "sources/mpi/path/peers.h"
+#include "sources/mpi/peers/peers.h"
 
 typedef struct {
     MPI_Comm handle; /* not valid once the program frees it */

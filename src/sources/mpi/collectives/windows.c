@@ -2,7 +2,7 @@
 
 #include "base/array.h"
 #include "sources/mpi/calls/fatal_errors.h"
-#include "sources/mpi/path/groups.h"
+#include "sources/mpi/peers/groups.h"
 #include "sources/mpi/transport/shared_chains.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "sources/mpi/path/chain_receiver.h"
 
 #include "sources/mpi/path/chain_sender.h"
-#include "sources/mpi/path/remote_queue.h"
+#include "sources/mpi/peers/remote_queue.h"
 
 #include <stdlib.h>
 

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "sources/mpi/path/path.h"
-#include "sources/mpi/path/remote_queue.h"
+#include "sources/mpi/peers/remote_queue.h"
 #include "sources/mpi/transport/matcher.h"
 
 /* What a chain is for, among those from one rank to another. */

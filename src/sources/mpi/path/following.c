@@ -1,7 +1,6 @@
 #include "sources/mpi/path/following.h"
 
 #include "sources/mpi/path/wait_log.h"
-#include "sources/mpi/path/waits.h"
 
 #include <sched.h>
 
@@ -25,8 +24,6 @@ enum {
 #define CATCH_UP_PATIENCE_NS (100 * WP_NS_PER_US)
 #define CATCH_UP_RESERVE_NS WP_NS_PER_MS
 #define CLOCK_TOLERANCE_NS WP_NS_PER_MS
-
-wp_following_state wp_following = {.idle_until_ns = INT64_MAX};
 
 /* Times are by the job's clock. */
 static struct {

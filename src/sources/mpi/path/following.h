@@ -6,9 +6,9 @@
  */
 #pragma once
 
-#include "sources/mpi/calls/call.h"
 #include "sources/mpi/path/chain_receiver.h"
 #include "sources/mpi/path/chain_sender.h"
+#include "sources/mpi/path/waits.h"
 
 /* Collective, before the clock starts. */
 void wp_following_start(void);
@@ -16,7 +16,10 @@ void wp_following_start(void);
 /* Ends the last window for good. Needs the lock. */
 void wp_following_stop(void);
 
-/* It takes the lock. */
+/* These take the lock. The first takes in chains, and begins or ends a window. */
+void wp_path_attend(wp_call *call, int64_t clock_ns, bool has_returned);
+/* The end of a call that has waited while the path is followed. */
+void wp_follow_wait(wp_call *call);
 void wp_path_flush(const wp_call *call);
 
 /* Before a call hands out chains. */

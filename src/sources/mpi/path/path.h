@@ -4,7 +4,7 @@
 #include "ledger/deferred.h"
 #include "model/budget.h"
 #include "model/ceiling.h"
-#include "sources/mpi/path/job_clock.h"
+#include "sources/mpi/peers/job_clock.h"
 
 /* What sending or taking one chain within a node is charged, by bench/overhead.py --exact-path. */
 enum { WP_LOCAL_CHAIN_COST_NS = 150 };

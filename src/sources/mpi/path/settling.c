@@ -1,9 +1,8 @@
 #include "sources/mpi/path/settling.h"
 
 #include "sources/mpi/path/following.h"
-#include "sources/mpi/path/groups.h"
 #include "sources/mpi/path/path_estimate.h"
-#include "sources/regions/regions.h"
+#include "sources/mpi/peers/groups.h"
 
 /* One chain that never comes holds up many others, which are not to be given up with it. */
 enum { CAREFUL_ROUNDS = 8 };
@@ -67,6 +66,5 @@ void wp_settle_chains(void)
     wp_exchange_read_inboxes();
     wp_exchange_drop(INT64_MAX);
     wp_waits_conclude(estimates);
-    wp_regions_settle();
     wp_remote_finish();
 }

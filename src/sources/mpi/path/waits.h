@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "sources/mpi/calls/call.h"
+#include "sources/mpi/path/open_call.h"
 
 void wp_waits_begin_window(int64_t window_ns);
 void wp_waits_end_window(void);
@@ -14,6 +14,9 @@ void wp_waits_join_window(const wp_call *call);
 
 /* The call has waited until `end_ns` for its `awaited`. */
 void wp_waits_add(wp_call *call, int64_t end_ns);
+
+/* The same while the path is not followed. It needs no lock. */
+void wp_skip_wait(const wp_call *call, int64_t end_ns);
 
 void wp_waits_take_step(wp_thread *thread, int64_t now_ns);
 

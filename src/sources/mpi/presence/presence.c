@@ -2,9 +2,9 @@
 
 #include "os/launcher.h"
 #include "os/limits.h"
+#include "sources/mpi/interface/pmix_fences.h"
 #include "sources/mpi/presence/pmi_relay.h"
 #include "sources/mpi/presence/pmi_socket.h"
-#include "sources/mpi/presence/pmix_fences.h"
 #include "sources/mpi/presence/store.h"
 
 #include <mpi.h>

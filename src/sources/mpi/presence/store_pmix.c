@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "sources/mpi/presence/pmix_fences.h"
+#include "sources/mpi/interface/pmix_fences.h"
 #include "sources/mpi/presence/store.h"
 
 #include <stdlib.h>

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "sources/mpi/path/peers.h"
+#include "sources/mpi/peers/peers.h"
 
 extern int64_t wp_job_clock_offset_ns;
 

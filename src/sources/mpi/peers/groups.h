@@ -1,7 +1,7 @@
 /* The job's groups, on communicators of wattpath's own. */
 #pragma once
 
-#include "sources/mpi/path/state.h"
+#include "sources/mpi/peers/state.h"
 
 /* Collective. Takes over `world`, and fills in wp_mpi's world and wp_this_job's groups. */
 void wp_groups_open(MPI_Comm world);

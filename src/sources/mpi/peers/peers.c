@@ -1,6 +1,6 @@
-#include "sources/mpi/path/peers.h"
+#include "sources/mpi/peers/peers.h"
 
-#include "sources/mpi/path/groups.h"
+#include "sources/mpi/peers/groups.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Bytes, from counts and statuses. */
 #pragma once
 
-#include "sources/mpi/path/state.h"
+#include "sources/mpi/peers/state.h"
 
 typedef struct {
     MPI_Datatype type;

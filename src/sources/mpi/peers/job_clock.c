@@ -1,4 +1,4 @@
-#include "sources/mpi/path/job_clock.h"
+#include "sources/mpi/peers/job_clock.h"
 
 enum { START_ROUNDS = 3 };
 

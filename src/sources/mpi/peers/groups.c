@@ -1,4 +1,4 @@
-#include "sources/mpi/path/groups.h"
+#include "sources/mpi/peers/groups.h"
 
 #include <limits.h>
 #include <sched.h>

@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "base/list.h"
-#include "sources/mpi/path/state.h"
+#include "sources/mpi/peers/state.h"
 #include "sources/mpi/transport/local_queue.h"
 
 enum {

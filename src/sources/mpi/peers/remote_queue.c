@@ -1,8 +1,8 @@
-#include "sources/mpi/path/remote_queue.h"
+#include "sources/mpi/peers/remote_queue.h"
 
 #include "ledger/overhead.h"
-#include "sources/mpi/path/job_clock.h"
-#include "sources/mpi/path/sizes.h"
+#include "sources/mpi/peers/job_clock.h"
+#include "sources/mpi/peers/sizes.h"
 
 #include <stdlib.h>
 #include <string.h>

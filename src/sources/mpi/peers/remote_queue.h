@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "sources/mpi/path/peers.h"
+#include "sources/mpi/peers/peers.h"
 
 /* The peers that have something queued. */
 extern wp_peer *wp_first_queued_peer;

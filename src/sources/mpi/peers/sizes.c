@@ -1,4 +1,4 @@
-#include "sources/mpi/path/sizes.h"
+#include "sources/mpi/peers/sizes.h"
 
 wp_known_type wp_known_types[256];
 

@@ -1,0 +1,3 @@
+#include "sources/mpi/peers/state.h"
+
+wp_mpi_state wp_mpi = {.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
