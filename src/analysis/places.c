@@ -10,12 +10,8 @@
 wp_place *wp_places_find(wp_places *places, wp_names *names, const char *module,
                          const char *build_id, int64_t address)
 {
-    wp_place_record wanted = {wp_names_keep(names, module),
-                              wp_names_keep(names, build_id),
-                              address,
-                              "",
-                              "",
-                              .symbol = ""};
+    wp_place_record wanted = {wp_names_keep(names, module), wp_names_keep(names, build_id), address,
+                              "", ""};
     if (!wanted.module || !wanted.build_id)
         return NULL;
     uint64_t key = wp_hash_word(wp_hash_word(WP_HASH_SEED, wp_name_key(wanted.module)),
@@ -32,7 +28,7 @@ wp_place *wp_places_find(wp_places *places, wp_names *names, const char *module,
         free(place);
         return NULL;
     }
-    *place = (wp_place){wanted, .named = !*module};
+    *place = (wp_place){wanted, "", .named = !*module};
     wp_place **listed = WP_ARRAY_ADD(places->places);
     return listed ? (*listed = place) : NULL;
 }
@@ -51,13 +47,13 @@ bool wp_places_name(wp_places *places, wp_names *names, const wp_place_record *r
     return place->named = true;
 }
 
-bool wp_places_set_symbol(wp_places *places, wp_names *names, const wp_place_record *record)
+bool wp_places_set_symbol(wp_places *places, wp_names *names, const wp_symbol_record *record)
 {
     wp_place *place =
         wp_places_find(places, names, record->module, record->build_id, record->address);
-    const char *symbol = wp_names_keep(names, record->symbol);
+    const char *symbol = wp_names_keep(names, record->name);
     if (place && symbol)
-        place->record.symbol = symbol;
+        place->symbol = symbol;
     return place && symbol;
 }
 

@@ -9,7 +9,8 @@
 
 typedef struct {
     wp_place_record record;
-    bool named; /* the function, file and line are as well known as they can be */
+    const char *symbol; /* the function's mangled name */
+    bool named;         /* the function, file and line are as well known as they can be */
 } wp_place;
 
 typedef struct {
@@ -34,7 +35,7 @@ wp_place *wp_places_find(wp_places *places, wp_names *names, const char *module,
 
 /* These four are false for want of memory. */
 bool wp_places_name(wp_places *places, wp_names *names, const wp_place_record *record);
-bool wp_places_set_symbol(wp_places *places, wp_names *names, const wp_place_record *record);
+bool wp_places_set_symbol(wp_places *places, wp_names *names, const wp_symbol_record *record);
 bool wp_places_add_site(wp_places *places, wp_names *names, const wp_site_record *record);
 bool wp_places_add_holder(wp_places *places, const wp_holder_record *record);
 

@@ -262,9 +262,9 @@ static bool add_note(wp_summary *summary, const wp_record *record, wp_error *err
 
 static bool add_exit(wp_summary *summary, const wp_record *record, wp_error *error)
 {
-    summary->exit_status = record->exit_status;
+    summary->exit_status = record->exit.status;
     return wp_summary_note(summary, "The command failed, with exit status %lld.",
-                           (long long)record->exit_status) ||
+                           (long long)record->exit.status) ||
            no_memory(error);
 }
 
@@ -298,7 +298,7 @@ static bool add_region_thread(wp_summary *summary, const wp_record *record, wp_e
 
 static bool add_symbol(wp_summary *summary, const wp_record *record, wp_error *error)
 {
-    return wp_places_set_symbol(&summary->code, &summary->names, &record->place) ||
+    return wp_places_set_symbol(&summary->code, &summary->names, &record->symbol) ||
            no_memory(error);
 }
 

@@ -11,8 +11,8 @@ static wp_record random_record(uint64_t *seed, wp_record_kind kind)
     static const char *const texts[] = {"",          "-12e3",  "MPI_Send",
                                         "package-0", "%s\"\n", "\xff\033[2J"};
     wp_record record = {.kind = kind};
-    for (const struct wp_field *field = wp_record_layouts[kind].fields; field->type; field++) {
-        void *value = (char *)&record + field->offset;
+    for (const wp_field *field = wp_record_layouts[kind].fields; field->type; field++) {
+        void *value = (char *)&record + WP_FIELDS_OFFSET + field->offset;
         if (field->type == WP_FIELD_TEXT)
             *(const char **)value = texts[random_below(seed, WP_COUNT_OF(texts))];
         else

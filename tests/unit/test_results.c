@@ -6,20 +6,20 @@
 
 #include <inttypes.h>
 
-enum { RUN_ID = 0xabc, MOST_FIELDS = WP_COUNT_OF(wp_record_layouts[0].fields) };
+enum { RUN_ID = 0xabc };
 
 /* Records to write, and then to expect. */
 typedef struct {
     wp_record records[WP_RECORD_KINDS];
-    char texts[WP_RECORD_KINDS][MOST_FIELDS][12];
+    char texts[WP_RECORD_KINDS][WP_FIELD_LIMIT][12];
     size_t count, seen;
 } script;
 
 static wp_error error;
 
-static void *field_of(const wp_record *record, const struct wp_field *field)
+static void *field_of(const wp_record *record, const wp_field *field)
 {
-    return (char *)record + field->offset;
+    return (char *)record + WP_FIELDS_OFFSET + field->offset;
 }
 
 /* One record of every kind, with any bytes in its texts. */
@@ -28,7 +28,7 @@ static void fill_at_random(script *plan, uint64_t *seed)
     *plan = (script){.count = WP_RECORD_KINDS};
     for (wp_record_kind kind = 0; kind < WP_RECORD_KINDS; kind++) {
         wp_record *record = &plan->records[kind];
-        const struct wp_field *fields = wp_record_layouts[kind].fields;
+        const wp_field *fields = wp_record_layouts[kind].fields;
         record->kind = kind;
         for (int i = 0; fields[i].type != WP_FIELD_END; i++) {
             if (fields[i].type == WP_FIELD_NUMBER) {
@@ -58,7 +58,7 @@ static wp_writer write_script(const script *plan)
 static bool same_record(const wp_record *a, const wp_record *b)
 {
     bool same = a->kind == b->kind;
-    for (const struct wp_field *field = wp_record_layouts[a->kind].fields;
+    for (const wp_field *field = wp_record_layouts[a->kind].fields;
          same && field->type != WP_FIELD_END; field++) {
         if (field->type == WP_FIELD_TEXT)
             same = strcmp(*(char **)field_of(a, field), *(char **)field_of(b, field)) == 0;
@@ -237,7 +237,7 @@ TEST(damage_never_passes_as_other_figures)
 static bool check_fields(void *context, const wp_record *record, wp_error *unused)
 {
     (void)context, (void)unused;
-    for (const struct wp_field *field = wp_record_layouts[record->kind].fields;
+    for (const wp_field *field = wp_record_layouts[record->kind].fields;
          field->type != WP_FIELD_END; field++) {
         if (field->type == WP_FIELD_TEXT)
             assert_true(strlen(*(char **)field_of(record, field)) < WP_TEXT_LIMIT);

@@ -32,11 +32,11 @@ static bool name_module(wp_summary *summary, wp_place **places, size_t count)
         wp_symbol found;
         whole = wp_symbol_file_look_up(file, (uint64_t)place.address, true, &found);
         place.function = found.name;
-        place.symbol = found.symbol;
         place.file = found.source;
         place.line = found.line;
+        wp_symbol_record symbol = {place.module, place.build_id, place.address, found.symbol};
         whole = whole && wp_places_name(&summary->code, &summary->names, &place) &&
-                wp_places_set_symbol(&summary->code, &summary->names, &place);
+                wp_places_set_symbol(&summary->code, &summary->names, &symbol);
     }
     wp_symbol_file_close(file);
     return whole;
@@ -92,7 +92,10 @@ bool wp_summary_save_places(const wp_summary *summary, const char *directory, wp
         /* A place without a name may get one later, from a debug package. */
         if (*place->function || place->line) {
             wp_write(&writer, &(wp_record){WP_RECORD_PLACE, .place = *place});
-            wp_write(&writer, &(wp_record){WP_RECORD_SYMBOL, .place = *place});
+            wp_write(&writer,
+                     &(wp_record){WP_RECORD_SYMBOL,
+                                  .symbol = {place->module, place->build_id, place->address,
+                                             summary->code.places.items[i]->symbol}});
             count++;
         }
     }

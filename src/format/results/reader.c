@@ -15,6 +15,8 @@ typedef struct {
     char line[LINE_LIMIT];
     size_t number;
     uint64_t checksum_before, checksum; /* without and with the current line */
+    const wp_record_layout *own_layouts;
+    int64_t own_fields[WP_FIELD_LIMIT];
 } line_reader;
 
 /* Line ends and a byte-order mark are not content: a copy through Windows may change them. */
@@ -64,22 +66,42 @@ static bool unescape(char *text)
     return true;
 }
 
-static bool parse_fields(char *rest, wp_record *record, wp_error *error)
+/* `text` is NULL if the line has ended. */
+static bool parse_field(char *text, const wp_field *field, void *value)
 {
-    const wp_record_layout *layout = &wp_record_layouts[record->kind];
-    for (const struct wp_field *field = layout->fields; field->type != WP_FIELD_END; field++) {
-        void *value = (char *)record + field->offset;
-        char *text = strsep(&rest, "\t");
-        bool valid;
-        if (field->type == WP_FIELD_TEXT) {
-            valid = text && unescape(text);
-            *(const char **)value = text;
-        } else {
-            valid = text && wp_parse_integer(text, value) && *(int64_t *)value >= 0;
-        }
-        if (!valid)
+    if (field->type == WP_FIELD_TEXT) {
+        *(const char **)value = text ? text : field->default_text;
+        return text ? unescape(text) : field->is_added;
+    }
+    *(int64_t *)value = field->default_number;
+    if (!text || !*text)
+        return field->is_added;
+    return wp_parse_integer(text, value) && *(int64_t *)value >= 0;
+}
+
+static bool parse_fields(char *rest, const wp_record_layout *layout, void *fields, wp_error *error)
+{
+    for (const wp_field *field = layout->fields; field->type != WP_FIELD_END; field++)
+        if (!parse_field(strsep(&rest, "\t"), field, (char *)fields + field->offset))
             return wp_fail(error, "field %td of a '%s' record is missing or damaged",
                            field - layout->fields + 1, layout->word);
+    return true;
+}
+
+/* Leaves the kind at WP_RECORD_KINDS if no layout has that word. */
+static bool parse_record(line_reader *reader, const char *word, char *rest, wp_record *record,
+                         wp_error *error)
+{
+    for (const wp_record_layout *own = reader->own_layouts; own && own->word; own++) {
+        if (strcmp(word, own->word) == 0) {
+            *record = (wp_record){WP_RECORD_OWN, .own = {own, reader->own_fields}};
+            return parse_fields(rest, own, reader->own_fields, error);
+        }
+    }
+    for (*record = (wp_record){0}; record->kind < WP_RECORD_KINDS; record->kind++) {
+        const wp_record_layout *layout = &wp_record_layouts[record->kind];
+        if (strcmp(word, layout->word) == 0)
+            return parse_fields(rest, layout, (char *)record + WP_FIELDS_OFFSET, error);
     }
     return true;
 }
@@ -124,25 +146,22 @@ static bool read_records(line_reader *reader, wp_record_visitor *visit, void *co
         const char *word = strsep(&rest, "\t");
         if (strcmp(word, WP_FILE_TRAILER) == 0)
             return check_trailer(reader, rest, error);
-        wp_record record = {0};
-        while (record.kind < WP_RECORD_KINDS &&
-               strcmp(word, wp_record_layouts[record.kind].word) != 0)
-            record.kind++;
-        if (record.kind == WP_RECORD_KINDS)
-            continue;
-        if (!parse_fields(rest, &record, error) || (visit && !visit(context, &record, error)))
+        wp_record record;
+        if (!parse_record(reader, word, rest, &record, error) ||
+            (record.kind != WP_RECORD_KINDS && visit && !visit(context, &record, error)))
             return false;
     }
     return false;
 }
 
-bool wp_read_results(FILE *stream, const char *name, uint64_t *run_id, wp_record_visitor *visit,
-                     void *context, wp_error *error)
+static bool read_stream(FILE *stream, const char *name, const wp_record_layout *own_layouts,
+                        uint64_t *run_id, wp_record_visitor *visit, void *context, wp_error *error)
 {
     line_reader *reader = malloc(sizeof *reader);
     if (!reader)
         return wp_fail(error, "%s: out of memory", name);
     reader->stream = stream;
+    reader->own_layouts = own_layouts;
     reader->number = 0;
     reader->checksum = WP_HASH_SEED;
     wp_error cause;
@@ -154,13 +173,25 @@ bool wp_read_results(FILE *stream, const char *name, uint64_t *run_id, wp_record
     return whole;
 }
 
-bool wp_read_results_file(const char *path, uint64_t *run_id, wp_record_visitor *visit,
-                          void *context, wp_error *error)
+bool wp_read_own_records(const char *path, const wp_record_layout *layouts, uint64_t *run_id,
+                         wp_record_visitor *visit, void *context, wp_error *error)
 {
     FILE *stream = fopen(path, "re");
     if (!stream)
         return wp_fail(error, "%s: %s", path, strerror(errno));
-    bool whole = wp_read_results(stream, path, run_id, visit, context, error);
+    bool whole = read_stream(stream, path, layouts, run_id, visit, context, error);
     fclose(stream);
     return whole;
+}
+
+bool wp_read_results_file(const char *path, uint64_t *run_id, wp_record_visitor *visit,
+                          void *context, wp_error *error)
+{
+    return wp_read_own_records(path, NULL, run_id, visit, context, error);
+}
+
+bool wp_read_results(FILE *stream, const char *name, uint64_t *run_id, wp_record_visitor *visit,
+                     void *context, wp_error *error)
+{
+    return read_stream(stream, name, NULL, run_id, visit, context, error);
 }

@@ -17,6 +17,13 @@ typedef bool wp_record_visitor(void *context, const wp_record *record, wp_error 
 bool wp_read_results_file(const char *path, uint64_t *run_id, wp_record_visitor *visit,
                           void *context, wp_error *error);
 
-/* The same for an open stream. `name` stands for it in messages. */
+/*
+ * The same, with layouts of the caller's own, which a layout without a word ends. A line with the
+ * word of one of them is visited as a WP_RECORD_OWN.
+ */
+bool wp_read_own_records(const char *path, const wp_record_layout *layouts, uint64_t *run_id,
+                         wp_record_visitor *visit, void *context, wp_error *error);
+
+/* As wp_read_results_file, for an open stream. `name` stands for it in messages. */
 bool wp_read_results(FILE *stream, const char *name, uint64_t *run_id, wp_record_visitor *visit,
                      void *context, wp_error *error);

@@ -1,139 +1,98 @@
 /*
  * The records that a results file holds; docs/results.md describes the format. Every number is a
- * whole number that is not negative. A later release may add records, and fields at the end of one.
+ * whole number that is not negative. layout.h says how a record gains a field.
  */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "format/results/layout.h"
 
 enum { WP_FORMAT_VERSION = 1 };
 
-typedef struct {
-    const char *command;
-    const char *mpi_library; /* empty for a program in which no MPI was measured */
-    int64_t started_unix_s;
-    int64_t ranks, nodes;
-    int64_t measure;  /* WP_MEASURE_* */
-    int64_t finished; /* every node has saved its file */
-} wp_run_record;
+/* clang-format off */
+WP_RECORD(wp_run_record, WP_TEXT(command),
+    WP_TEXT(mpi_library), /* empty for a program in which no MPI was measured */
+    WP_NUMBER(started_unix_s), WP_NUMBER(ranks), WP_NUMBER(nodes),
+    WP_NUMBER(measure), /* WP_MEASURE_* */
+    WP_NUMBER(finished)); /* every node has saved its file */
 
-typedef struct {
-    int64_t index;
-    const char *name;
-} wp_node_record;
+WP_RECORD(wp_node_record, WP_NUMBER(index), WP_TEXT(name));
 
 /* The threads, calls and traffic of a rank follow its record. */
-typedef struct {
-    int64_t rank;
-    int64_t finished; /* it had reached its end when this was saved */
-    int64_t elapsed_ns;
-    int64_t rank_chain_ns, critical_path_ns, outside_openmp_ns;
-    int64_t missed_chains;
-    int64_t openmp_unobserved;
-} wp_rank_record;
+WP_RECORD(wp_rank_record, WP_NUMBER(rank),
+    WP_NUMBER(finished), /* it had reached its end when this was saved */
+    WP_NUMBER(elapsed_ns), WP_NUMBER(rank_chain_ns), WP_NUMBER(critical_path_ns),
+    WP_NUMBER(outside_openmp_ns), WP_NUMBER(missed_chains), WP_NUMBER(openmp_unobserved));
 
 /*
  * Follows the record of a rank that followed the critical path only in windows, before its threads.
  * That rank's critical_path_ns and outside_openmp_ns are then estimates.
  */
-typedef struct {
-    int64_t followed_ns;    /* of its elapsed time */
-    int64_t uncertainty_ns; /* half the width of a 95% interval of its critical_path_ns */
-} wp_estimate_record;
+WP_RECORD(wp_estimate_record,
+    WP_NUMBER(followed_ns), /* of its elapsed time */
+    WP_NUMBER(uncertainty_ns)); /* half the width of a 95% interval of its critical_path_ns */
 
-typedef struct {
-    int64_t useful_ns, useful_uj, waiting_uj;
-} wp_thread_record;
+WP_RECORD(wp_thread_record, WP_NUMBER(useful_ns), WP_NUMBER(useful_uj), WP_NUMBER(waiting_uj));
 
-typedef struct {
-    const char *name;
-    int64_t calls, bytes, time_ns;
-} wp_call_record;
+WP_RECORD(wp_call_record, WP_TEXT(name), WP_NUMBER(calls), WP_NUMBER(bytes), WP_NUMBER(time_ns));
 
 /* Messages from the rank to `peer`, a rank of MPI_COMM_WORLD. */
-typedef struct {
-    int64_t peer, messages, bytes;
-} wp_traffic_record;
+WP_RECORD(wp_traffic_record, WP_NUMBER(peer), WP_NUMBER(messages), WP_NUMBER(bytes));
 
 /* One bin of a call's size histogram, summed over the node. It holds least_bytes to twice that. */
-typedef struct {
-    const char *name;
-    int64_t least_bytes, calls, bytes, time_ns;
-} wp_sizes_record;
+WP_RECORD(wp_sizes_record, WP_TEXT(name), WP_NUMBER(least_bytes), WP_NUMBER(calls),
+    WP_NUMBER(bytes), WP_NUMBER(time_ns));
 
 /* A call that made threads wait for each other in a way that the critical path does not follow. */
-typedef struct {
-    const char *name;
-} wp_unmodelled_record;
+WP_RECORD(wp_unmodelled_record, WP_TEXT(name));
 
-typedef struct {
-    int64_t measured;
-    int64_t idle_mw, busy_mw;
-    int64_t others_cpu_ns;
-} wp_energy_record;
+WP_RECORD(wp_energy_record, WP_NUMBER(measured), WP_NUMBER(idle_mw), WP_NUMBER(busy_mw),
+    WP_NUMBER(others_cpu_ns));
 
-typedef struct {
-    const char *name;
-    int64_t counted_uj; /* attributed to threads */
-    int64_t beside_uj;
-} wp_counter_record;
+WP_RECORD(wp_counter_record, WP_TEXT(name),
+    WP_NUMBER(counted_uj), /* attributed to threads */
+    WP_NUMBER(beside_uj));
 
-typedef struct {
-    int64_t begin_ns, end_ns, energy_uj;
-} wp_power_record;
+WP_RECORD(wp_power_record, WP_NUMBER(begin_ns), WP_NUMBER(end_ns), WP_NUMBER(energy_uj));
 
 /* An estimate of what measuring took from the program's threads, and the CPU time of its own. */
-typedef struct {
-    int64_t foreground_ns, background_ns;
-} wp_overhead_record;
+WP_RECORD(wp_overhead_record, WP_NUMBER(foreground_ns), WP_NUMBER(background_ns));
 
-typedef struct {
-    const char *counter, *reason;
-    int64_t counted; /* the counter is one of the job's packages */
-    int64_t begin_ns, duration_ns, count;
-} wp_gap_record;
+WP_RECORD(wp_gap_record, WP_TEXT(counter), WP_TEXT(reason),
+    WP_NUMBER(counted), /* the counter is one of the job's packages */
+    WP_NUMBER(begin_ns), WP_NUMBER(duration_ns), WP_NUMBER(count));
 
-typedef struct {
-    const char *text;
-} wp_note_record;
+WP_RECORD(wp_note_record, WP_TEXT(text));
 
 /* A place at which the node's threads have waited. An unknown one has an empty `module`. */
-typedef struct {
-    const char *kind; /* an MPI call, or an OpenMP construct */
-    const char *module, *build_id;
-    int64_t address; /* a return address, as the module's file has it */
-    int64_t waits, time_ns, energy_uj;
-} wp_site_record;
+WP_RECORD(wp_site_record,
+    WP_TEXT(kind), /* an MPI call, or an OpenMP construct */
+    WP_TEXT(module), WP_TEXT(build_id),
+    WP_NUMBER(address), /* a return address, as the module's file has it */
+    WP_NUMBER(waits), WP_NUMBER(time_ns), WP_NUMBER(energy_uj));
 
 /* A rank's part of the longest chain that ends on this node, which is path_ns long. */
-typedef struct {
-    int64_t path_ns, rank, time_ns;
-} wp_holder_record;
+WP_RECORD(wp_holder_record, WP_NUMBER(path_ns), WP_NUMBER(rank), WP_NUMBER(time_ns));
 
-/* The rank's time in a named region. One wp_thread_record follows for each of the rank's threads.
- */
-typedef struct {
-    const char *name;
-    int64_t visits, unmatched_ends, left_open;
-    int64_t elapsed_ns, rank_chain_ns, critical_path_ns, outside_openmp_ns;
-    int64_t has_energy;
-} wp_region_record;
+/* The rank's time in a named region. A wp_thread_record follows for each of its threads. */
+WP_RECORD(wp_region_record, WP_TEXT(name), WP_NUMBER(visits), WP_NUMBER(unmatched_ends),
+    WP_NUMBER(left_open), WP_NUMBER(elapsed_ns), WP_NUMBER(rank_chain_ns),
+    WP_NUMBER(critical_path_ns), WP_NUMBER(outside_openmp_ns), WP_NUMBER(has_energy));
 
 /* What an address of a module stands for. Unknown parts are empty, or 0. */
-typedef struct {
-    const char *module, *build_id;
-    int64_t address;
-    const char *function, *file;
-    int64_t line;
-    const char *symbol; /* the function's mangled name, which a record of its own stores */
-} wp_place_record;
+WP_RECORD(wp_place_record, WP_TEXT(module), WP_TEXT(build_id), WP_NUMBER(address),
+    WP_TEXT(function), WP_TEXT(file), WP_NUMBER(line));
 
-typedef struct {
-    const char *plugin, *name, *unit, *scope;
-    int64_t rank, samples, is_total;
-    const char *value, *least, *most; /* decimal numbers; the first is a total or a mean */
-} wp_metric_record;
+/* The mangled name of the function at a place. */
+WP_RECORD(wp_symbol_record, WP_TEXT(module), WP_TEXT(build_id), WP_NUMBER(address), WP_TEXT(name));
+
+/* Of a command that was measured from outside. */
+WP_RECORD(wp_exit_record, WP_NUMBER(status));
+
+WP_RECORD(wp_metric_record, WP_TEXT(plugin), WP_TEXT(name), WP_TEXT(unit), WP_TEXT(scope),
+    WP_NUMBER(rank), WP_NUMBER(samples), WP_NUMBER(is_total),
+    /* Decimal numbers; the first is a total or a mean. */
+    WP_TEXT(value), WP_TEXT(least), WP_TEXT(most));
+
 /* Results store these numbers, so they never change. */
 enum {
     WP_FUNCTION_SHORT = 1 << 0,    /* filtered for its duration */
@@ -147,77 +106,58 @@ enum {
 };
 
 /* An instrumented function, summed over the node's threads. */
-typedef struct {
-    const char *module, *build_id;
-    int64_t address;
-    int64_t calls, inclusive_ns, exclusive_ns, inclusive_uj, exclusive_uj;
-    int64_t marks; /* WP_FUNCTION_* */
-} wp_function_record;
+WP_RECORD(wp_function_record, WP_TEXT(module), WP_TEXT(build_id), WP_NUMBER(address),
+    WP_NUMBER(calls), WP_NUMBER(inclusive_ns), WP_NUMBER(exclusive_ns), WP_NUMBER(inclusive_uj),
+    WP_NUMBER(exclusive_uj),
+    WP_NUMBER(marks)); /* WP_FUNCTION_* */
 
-typedef enum {
-    WP_RECORD_RUN,
-    WP_RECORD_NODE,
-    WP_RECORD_RANK,
-    WP_RECORD_THREAD,
-    WP_RECORD_CALL,
-    WP_RECORD_TRAFFIC,
-    WP_RECORD_SIZES,
-    WP_RECORD_UNMODELLED,
-    WP_RECORD_ENERGY,
-    WP_RECORD_COUNTER,
-    WP_RECORD_GAP,
-    WP_RECORD_NOTE,
-    WP_RECORD_SITE,
-    WP_RECORD_HOLDER,
-    WP_RECORD_REGION,
-    WP_RECORD_REGION_THREAD,
-    WP_RECORD_PLACE,
-    WP_RECORD_METRIC,
-    WP_RECORD_SYMBOL,
-    WP_RECORD_FUNCTION,
-    WP_RECORD_POWER,
-    WP_RECORD_OVERHEAD,
-    WP_RECORD_EXIT,
-    WP_RECORD_ESTIMATE,
-    WP_RECORD_KINDS
-} wp_record_kind;
+/* Each kind of record: its constant, its word in a file, its struct and its member of wp_record. */
+#define WP_RECORDS(X) \
+    X(WP_RECORD_RUN, "run", wp_run_record, run) \
+    X(WP_RECORD_NODE, "node", wp_node_record, node) \
+    X(WP_RECORD_RANK, "rank", wp_rank_record, rank) \
+    X(WP_RECORD_THREAD, "thread", wp_thread_record, thread) \
+    X(WP_RECORD_CALL, "call", wp_call_record, call) \
+    X(WP_RECORD_TRAFFIC, "traffic", wp_traffic_record, traffic) \
+    X(WP_RECORD_SIZES, "sizes", wp_sizes_record, sizes) \
+    X(WP_RECORD_UNMODELLED, "unmodelled", wp_unmodelled_record, unmodelled) \
+    X(WP_RECORD_ENERGY, "energy", wp_energy_record, energy) \
+    X(WP_RECORD_COUNTER, "counter", wp_counter_record, counter) \
+    X(WP_RECORD_GAP, "gap", wp_gap_record, gap) \
+    X(WP_RECORD_NOTE, "note", wp_note_record, note) \
+    X(WP_RECORD_SITE, "site", wp_site_record, site) \
+    X(WP_RECORD_HOLDER, "holder", wp_holder_record, holder) \
+    X(WP_RECORD_REGION, "region", wp_region_record, region) \
+    X(WP_RECORD_REGION_THREAD, "region-thread", wp_thread_record, region_thread) \
+    X(WP_RECORD_PLACE, "place", wp_place_record, place) \
+    X(WP_RECORD_METRIC, "metric", wp_metric_record, metric) \
+    X(WP_RECORD_SYMBOL, "symbol", wp_symbol_record, symbol) \
+    X(WP_RECORD_FUNCTION, "function", wp_function_record, function) \
+    X(WP_RECORD_POWER, "power", wp_power_record, power) \
+    X(WP_RECORD_OVERHEAD, "overhead", wp_overhead_record, overhead) \
+    X(WP_RECORD_EXIT, "exit", wp_exit_record, exit) \
+    X(WP_RECORD_ESTIMATE, "estimate", wp_estimate_record, estimate)
+/* clang-format on */
+
+#define WP_RECORD_CONSTANT(kind, word, type, member) kind,
+#define WP_RECORD_MEMBER(kind, word, type, member) type member;
+
+typedef enum { WP_RECORDS(WP_RECORD_CONSTANT) WP_RECORD_KINDS, WP_RECORD_OWN } wp_record_kind;
 
 typedef struct {
     wp_record_kind kind;
     union {
-        wp_run_record run;
-        wp_node_record node;
-        wp_rank_record rank;
-        wp_estimate_record estimate;
-        wp_thread_record thread;
-        wp_call_record call;
-        wp_traffic_record traffic;
-        wp_sizes_record sizes;
-        wp_unmodelled_record unmodelled;
-        wp_energy_record energy;
-        wp_counter_record counter;
-        wp_gap_record gap;
-        wp_note_record note;
-        wp_site_record site;
-        wp_holder_record holder;
-        wp_region_record region;
-        wp_place_record place;
-        wp_metric_record metric;
-        wp_function_record function;
-        wp_power_record power;
-        wp_overhead_record overhead;
-        int64_t exit_status; /* of a command that was measured from outside */
+        WP_RECORDS(WP_RECORD_MEMBER)
+        /* Read by a layout that the reader's caller has given. `fields` is the layout's struct. */
+        struct {
+            const wp_record_layout *layout;
+            const void *fields;
+        } own;
     };
 } wp_record;
 
-/* How a record lies in a line, for the writer and the reader. */
-typedef struct {
-    const char *word;
-    struct wp_field {
-        enum { WP_FIELD_END, WP_FIELD_NUMBER, WP_FIELD_TEXT } type;
-        size_t offset;
-    } fields[12];
-} wp_record_layout;
+/* Where the struct of any kind of record begins in a wp_record. */
+enum { WP_FIELDS_OFFSET = offsetof(wp_record, own) };
 
 extern const wp_record_layout wp_record_layouts[WP_RECORD_KINDS];
 

@@ -24,21 +24,25 @@ static void write_text(FILE *stream, const char *text)
     }
 }
 
-void wp_write(wp_writer *writer, const wp_record *record)
+void wp_write_own(wp_writer *writer, const wp_record_layout *layout, const void *fields)
 {
     if (!writer->stream)
         return;
-    const wp_record_layout *layout = &wp_record_layouts[record->kind];
     fputs(layout->word, writer->stream);
-    for (const struct wp_field *field = layout->fields; field->type != WP_FIELD_END; field++) {
-        const void *value = (const char *)record + field->offset;
+    for (const wp_field *field = layout->fields; field->type != WP_FIELD_END; field++) {
+        const void *value = (const char *)fields + field->offset;
         fputc('\t', writer->stream);
         if (field->type == WP_FIELD_TEXT)
             write_text(writer->stream, *(const char *const *)value);
-        else
+        else if (!field->is_added || *(const int64_t *)value >= 0)
             fprintf(writer->stream, "%" PRId64, WP_MAX(*(const int64_t *)value, 0));
     }
     fputc('\n', writer->stream);
+}
+
+void wp_write(wp_writer *writer, const wp_record *record)
+{
+    wp_write_own(writer, &wp_record_layouts[record->kind], (const char *)record + WP_FIELDS_OFFSET);
 }
 
 bool wp_writer_finish(wp_writer *writer)

@@ -15,6 +15,8 @@ typedef struct {
 /* A failure here or in wp_write shows in wp_writer_finish. The writer must not move meanwhile. */
 void wp_writer_begin(wp_writer *writer, uint64_t run_id);
 void wp_write(wp_writer *writer, const wp_record *record);
+/* Writes a kind of record that the caller defines. `fields` is the layout's struct. */
+void wp_write_own(wp_writer *writer, const wp_record_layout *layout, const void *fields);
 /* False for want of memory; `data` is then NULL. */
 bool wp_writer_finish(wp_writer *writer);
 

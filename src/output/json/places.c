@@ -88,7 +88,7 @@ json_t *wp_json_function(const wp_summary *summary, size_t index)
     object = put(object, "filtered", json_boolean(filtered));
     object = put(object, "filtered_by", text_or_null(filtered ? cause : ""));
     object = put(object, "patched", flag_if(filtered, !(function->marks & HOOKS_STAY)));
-    object = put(object, "symbol", text_or_null(place->symbol));
+    object = put(object, "symbol", text_or_null(function->place->symbol));
     object = put(object, "module", text_or_null(place->module));
     object = put(object, "file", text_or_null(place->file));
     return put(object, "line", place->line ? json_integer(place->line) : json_null());
