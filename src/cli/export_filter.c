@@ -28,11 +28,11 @@ static bool export_functions(const char *path, const wp_functions *functions, wp
     size_t nameless = 0;
     for (size_t i = 0; i < functions->list.count; i++) {
         const wp_function_summary *function = functions->list.items[i];
-        const wp_place_record *place = &function->place->record;
+        const char *symbol = function->place->symbol;
         /* One that is long on some rank is worth measuring on all. */
         bool excluded = wp_function_was_filtered(function) && !(function->marks & WP_FUNCTION_LONG);
-        entries[i] = (wp_filter_entry){place->symbol, place->function, excluded};
-        nameless += excluded && !*place->symbol;
+        entries[i] = (wp_filter_entry){symbol, function->place->record.function, excluded};
+        nameless += excluded && !*symbol;
     }
     bool done =
         wp_write_output(path, write_entries, &(entry_list){entries, functions->list.count}, error);

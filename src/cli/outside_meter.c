@@ -125,7 +125,7 @@ static void write_notes(wp_writer *writer, const wp_supervisor *ended)
                strsignal(WTERMSIG(ended->status)));
         wp_write_note(writer, note.text);
     } else if (WEXITSTATUS(ended->status)) {
-        wp_write(writer, &(wp_record){WP_RECORD_EXIT, .exit_status = WEXITSTATUS(ended->status)});
+        wp_write(writer, &(wp_record){WP_RECORD_EXIT, .exit = {WEXITSTATUS(ended->status)}});
     }
 }
 
