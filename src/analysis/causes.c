@@ -1,24 +1,40 @@
 #include "analysis/causes.h"
 
-const wp_cause_info wp_causes[WP_CAUSE_COUNT] = {
-    [WP_CAUSE_OPENMP_LOAD_BALANCE] = {"openmp_load_balance", "OpenMP load balance",
-                                      "some threads of a rank have less work than others", true},
-    [WP_CAUSE_MPI_LOAD_BALANCE] = {"mpi_load_balance", "MPI load balance",
-                                   "some ranks have less work than others", false},
-    [WP_CAUSE_OPENMP_SERIALISATION] = {"openmp_serialisation", "OpenMP serialisation",
-                                       "threads take turns, each waiting for another's work", true},
-    [WP_CAUSE_MPI_SERIALISATION] = {"mpi_serialisation", "MPI serialisation",
-                                    "ranks take turns, each waiting for another's work", false},
-    [WP_CAUSE_MPI_TRANSFER] = {"mpi_transfer", "MPI transfer",
-                               "moving data, and the MPI library's own work", false},
-    [WP_CAUSE_OPENMP_TRANSFER] = {"openmp_transfer", "OpenMP transfer",
-                                  "the OpenMP runtime's own work, such as forks and barriers",
-                                  true},
-};
-
-bool wp_cause_is_known(const wp_summary *summary, wp_cause cause)
+wp_factor_row wp_factor_row_of(wp_runtime runtime, wp_factor factor)
 {
-    return summary->has_factors && !(wp_causes[cause].openmp && summary->openmp_unobserved);
+    wp_factor_row row = {runtime, factor, wp_causes_of(runtime, factor)};
+    bool is_all = runtime == WP_ALL_RUNTIMES, is_top = factor == WP_FACTOR_PARALLEL;
+    row.depth = !is_all && !is_top;
+    for (wp_factor part = factor; part != WP_FACTOR_PARALLEL; part = wp_factor_table[part].whole)
+        row.depth++;
+    snprintf(row.key, sizeof row.key, "%s%s%s", is_all ? "" : wp_runtime_table[runtime].key,
+             is_all ? "" : "_", wp_factor_table[factor].key);
+    snprintf(row.label, sizeof row.label, !is_all && is_top ? "%s alone" : "%s",
+             is_all ? wp_factor_table[factor].name : wp_runtime_table[runtime].name);
+    /* Not toupper, which follows the locale of a measured program. */
+    if (row.label[0] >= 'a')
+        row.label[0] += 'A' - 'a';
+    return row;
+}
+
+wp_factor_rows wp_list_factors(bool divided, bool with_alone)
+{
+    wp_factor_rows rows = {0};
+    for (wp_factor factor = 0; factor < WP_FACTOR_COUNT; factor++)
+        for (wp_runtime runtime = 0; runtime < WP_RUNTIME_COUNT; runtime++)
+            if (runtime == WP_ALL_RUNTIMES ||
+                (divided && wp_factor_is_leaf(factor) && wp_causes_of(runtime, factor)))
+                rows.items[rows.count++] = wp_factor_row_of(runtime, factor);
+    for (wp_runtime runtime = WP_ALL_RUNTIMES + 1; with_alone && runtime < WP_RUNTIME_COUNT;
+         runtime++)
+        rows.items[rows.count++] = wp_factor_row_of(runtime, WP_FACTOR_PARALLEL);
+    return rows;
+}
+
+bool wp_causes_are_known(const wp_summary *summary, wp_cause_set causes)
+{
+    bool needs_openmp = causes & wp_causes_of(WP_RUNTIME_OPENMP, WP_FACTOR_PARALLEL);
+    return summary->has_factors && !(needs_openmp && summary->openmp_unobserved);
 }
 
 wp_cause wp_largest_loss(const wp_summary *summary)
@@ -27,7 +43,7 @@ wp_cause wp_largest_loss(const wp_summary *summary)
     double most_seconds = 0;
     for (wp_cause cause = 0; cause < WP_CAUSE_COUNT; cause++) {
         double seconds = wp_ladder_loss(&summary->thread_seconds, cause);
-        if (wp_cause_is_known(summary, cause) && seconds > most_seconds) {
+        if (wp_causes_are_known(summary, wp_cause_bit(cause)) && seconds > most_seconds) {
             largest = cause;
             most_seconds = seconds;
         }
@@ -39,6 +55,6 @@ bool wp_could_be_larger(const wp_summary *summary, wp_cause cause)
 {
     wp_cause largest = wp_largest_loss(summary);
     return summary->path.is_estimated && largest != WP_CAUSE_COUNT &&
-           wp_cause_is_known(summary, cause) &&
+           wp_causes_are_known(summary, wp_cause_bit(cause)) &&
            wp_loss_can_exceed(&summary->path.bounds.seconds, cause, largest);
 }

@@ -1,19 +1,29 @@
-/* The six causes of loss, as reports name and explain them. */
+/* The factors and causes of loss, as reports list them. */
 #pragma once
 
 #include "analysis/summary.h"
 
+/* A line of a table of factors. */
 typedef struct {
-    const char *key; /* in JSON */
-    const char *name;
-    const char *meaning;
-    bool openmp;
-} wp_cause_info;
+    wp_runtime runtime;
+    wp_factor factor;
+    wp_cause_set causes; /* whose losses it sums */
+    int depth;           /* in the tree */
+    char key[48], label[48];
+} wp_factor_row;
 
-extern const wp_cause_info wp_causes[WP_CAUSE_COUNT];
+typedef struct {
+    wp_factor_row items[WP_RUNTIME_COUNT * WP_FACTOR_COUNT];
+    size_t count;
+} wp_factor_rows;
 
-/* Whether the run tells how much time was lost to the cause. */
-bool wp_cause_is_known(const wp_summary *summary, wp_cause cause);
+wp_factor_row wp_factor_row_of(wp_runtime runtime, wp_factor factor);
+
+/* The tree. `divided` adds each runtime's part of a leaf, `with_alone` each runtime's whole. */
+wp_factor_rows wp_list_factors(bool divided, bool with_alone);
+
+/* Whether the run tells how much time was lost to each of the causes. */
+bool wp_causes_are_known(const wp_summary *summary, wp_cause_set causes);
 
 /* The known cause that cost the most time; WP_CAUSE_COUNT if none cost any. */
 wp_cause wp_largest_loss(const wp_summary *summary);

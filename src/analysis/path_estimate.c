@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "model/longest_chain.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static double share_followed_by(const wp_rank_summary *rank)
@@ -90,23 +91,32 @@ static bool rests_on_rung_after(wp_cause_set causes, wp_cause cause)
     return !(causes & wp_cause_bit(cause)) != !(causes & wp_cause_bit(cause + 1));
 }
 
+bool wp_loss_can_be_estimated(wp_cause_set causes)
+{
+    return rests_on_rung_after(causes, WP_CAUSE_MPI_SERIALISATION) ||
+           rests_on_rung_after(causes, WP_CAUSE_MPI_TRANSFER);
+}
+
 bool wp_loss_is_estimated(const wp_summary *summary, wp_cause_set causes)
 {
-    return (summary->path.is_estimated &&
-            rests_on_rung_after(causes, WP_CAUSE_MPI_SERIALISATION)) ||
-           (summary->path.is_openmp_estimated &&
-            rests_on_rung_after(causes, WP_CAUSE_MPI_TRANSFER));
+    if (summary->path.is_openmp_estimated)
+        return wp_loss_can_be_estimated(causes);
+    return summary->path.is_estimated && rests_on_rung_after(causes, WP_CAUSE_MPI_SERIALISATION);
 }
 
 static wp_factor_tree uncertainties(const wp_summary *summary, const wp_corners *corners,
                                     const wp_ladder *ladder)
 {
-    if (!summary->path.is_estimated)
-        return (wp_factor_tree){0};
-    wp_factor_tree tree = wp_factor_uncertainties(corners, ladder);
-    /* Rounding alone would leave these a little above 0. */
-    if (!summary->path.is_openmp_estimated)
-        tree.mpi.parallel = tree.openmp.parallel = 0;
+    wp_factor_tree tree = wp_ladder_factors(ladder);
+    wp_factor_tree least = wp_factors_at(corners, WP_LEAST), most = wp_factors_at(corners, WP_MOST);
+    WP_EACH_FACTOR (runtime, factor) {
+        double *value = &tree.of[runtime][factor];
+        *value =
+            fmax(fabs(*value - least.of[runtime][factor]), fabs(*value - most.of[runtime][factor]));
+        /* Rounding alone would leave it a little above 0. */
+        if (!wp_loss_is_estimated(summary, wp_causes_of(runtime, factor)))
+            *value = 0;
+    }
     return tree;
 }
 

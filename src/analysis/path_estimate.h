@@ -11,8 +11,10 @@ bool wp_estimate_path(wp_summary *summary);
 
 /* Whether the sum of these losses, and so the factor that they make up, is an estimate. */
 bool wp_loss_is_estimated(const wp_summary *summary, wp_cause_set causes);
+/* The same for any run. */
+bool wp_loss_can_be_estimated(wp_cause_set causes);
 
-/* Zeros for an exact run. */
+/* For each factor, the distance to the further of its bounds. Zero for one that is exact. */
 wp_factor_tree wp_uncertainties_in_time(const wp_summary *summary);
 wp_factor_tree wp_uncertainties_in_energy(const wp_summary *summary);
 

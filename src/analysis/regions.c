@@ -32,11 +32,8 @@ bool wp_regions_add(wp_regions *regions, wp_names *names, const wp_region_record
     region->unmatched_ends += (double)record->unmatched_ends;
     region->left_open += record->left_open != 0;
     region->lacks_energy |= record->elapsed_ns && !record->has_energy;
-    wp_run_rungs *rungs = &region->rungs;
-    rungs->rank_chain_ns = WP_MAX(rungs->rank_chain_ns, record->rank_chain_ns);
-    rungs->critical_path_ns = WP_MAX(rungs->critical_path_ns, record->critical_path_ns);
-    rungs->outside_openmp_ns = WP_MAX(rungs->outside_openmp_ns, record->outside_openmp_ns);
-    rungs->elapsed_ns = WP_MAX(rungs->elapsed_ns, record->elapsed_ns);
+#define RAISE(name) region->rungs.name = WP_MAX(region->rungs.name, record->name);
+    WP_STORED_RUNGS(RAISE)
     return true;
 }
 

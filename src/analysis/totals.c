@@ -63,10 +63,8 @@ static void find_run_rungs(wp_summary *summary)
     for (size_t i = 0; i < summary->ranks.count; i++) {
         const wp_rank_summary *rank = &summary->ranks.items[i];
         rungs->most_useful_ns = WP_MAX(rungs->most_useful_ns, rank->most_useful_ns);
-        rungs->rank_chain_ns = WP_MAX(rungs->rank_chain_ns, rank->record.rank_chain_ns);
-        rungs->critical_path_ns = WP_MAX(rungs->critical_path_ns, rank->record.critical_path_ns);
-        rungs->outside_openmp_ns = WP_MAX(rungs->outside_openmp_ns, rank->record.outside_openmp_ns);
-        rungs->elapsed_ns = WP_MAX(rungs->elapsed_ns, rank->record.elapsed_ns);
+#define RAISE(name) rungs->name = WP_MAX(rungs->name, rank->record.name);
+        WP_STORED_RUNGS(RAISE)
         summary->missed_chains += (wp_total)rank->record.missed_chains;
         summary->openmp_unobserved |= rank->record.openmp_unobserved != 0;
     }

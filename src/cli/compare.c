@@ -96,7 +96,7 @@ static bool write_json(FILE *stream, const void *study, wp_error *error)
 
 static bool write_page(FILE *stream, const void *study, wp_error *error)
 {
-    return wp_page_write(stream, WP_PAGE_COMPARISON, wp_study_json(study)) ||
+    return wp_page_write(stream, WP_PAGE_COMPARISON, wp_study_page_data(study)) ||
            wp_fail(error, "out of memory");
 }
 

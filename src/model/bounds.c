@@ -12,42 +12,18 @@ void wp_bounds_add_thread(wp_bounds *bounds, const wp_run_rungs *run, const wp_t
     }
 }
 
-typedef double operation(double, double);
-
-static operation *const toward[WP_BOUND_COUNT] = {[WP_LEAST] = fmin, [WP_MOST] = fmax};
-
-static double distance(double a, double b)
-{
-    return fabs(a - b);
-}
-
-static wp_factors combine_five(operation *combine, wp_factors a, wp_factors b)
-{
-    return (wp_factors){combine(a.parallel, b.parallel), combine(a.load_balance, b.load_balance),
-                        combine(a.communication, b.communication),
-                        combine(a.serialisation, b.serialisation), combine(a.transfer, b.transfer)};
-}
-
-static wp_factor_tree combine_trees(operation *combine, wp_factor_tree a, wp_factor_tree b)
-{
-    return (wp_factor_tree){combine_five(combine, a.all, b.all),
-                            combine_five(combine, a.mpi, b.mpi),
-                            combine_five(combine, a.openmp, b.openmp)};
-}
+static double (*const toward[])(double, double) = {[WP_LEAST] = fmin, [WP_MOST] = fmax};
 
 wp_factor_tree wp_factors_at(const wp_corners *corners, wp_bound bound)
 {
     wp_factor_tree tree = wp_ladder_factors(&corners->ladder[0]);
-    for (int i = 1; i < WP_CORNER_COUNT; i++)
-        tree = combine_trees(toward[bound], tree, wp_ladder_factors(&corners->ladder[i]));
+    for (int i = 1; i < WP_CORNER_COUNT; i++) {
+        wp_factor_tree corner = wp_ladder_factors(&corners->ladder[i]);
+        WP_EACH_FACTOR (runtime, factor)
+            tree.of[runtime][factor] =
+                toward[bound](tree.of[runtime][factor], corner.of[runtime][factor]);
+    }
     return tree;
-}
-
-wp_factor_tree wp_factor_uncertainties(const wp_corners *corners, const wp_ladder *estimate)
-{
-    wp_factor_tree tree = wp_ladder_factors(estimate);
-    return combine_trees(fmax, combine_trees(distance, tree, wp_factors_at(corners, WP_LEAST)),
-                         combine_trees(distance, tree, wp_factors_at(corners, WP_MOST)));
 }
 
 double wp_loss_at(const wp_corners *corners, wp_cause_set causes, wp_bound bound)

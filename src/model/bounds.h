@@ -35,9 +35,6 @@ void wp_bounds_add_thread(wp_bounds *bounds, const wp_run_rungs *run,
 /* Each factor at its own bound, so they are not each other's products. */
 wp_factor_tree wp_factors_at(const wp_corners *corners, wp_bound bound);
 
-/* For each factor of `estimate`, the distance to the further of its bounds. */
-wp_factor_tree wp_factor_uncertainties(const wp_corners *corners, const wp_ladder *estimate);
-
 double wp_loss_at(const wp_corners *corners, wp_cause_set causes, wp_bound bound);
 
 /* Whether `cause` costs more than `other` anywhere within the bounds. */

@@ -2,13 +2,40 @@
 
 #include "base/clock.h"
 
+#define KEY_AND_REST(constant, key, ...) {#key, __VA_ARGS__},
+#define ALL_BUT_RUNG(constant, rung, ...) {__VA_ARGS__},
+#define RUNG(constant, rung, ...) rung,
+
+const struct wp_runtime_info wp_runtime_table[] = {WP_RUNTIMES(KEY_AND_REST)};
+const struct wp_factor_info wp_factor_table[] = {WP_FACTORS(KEY_AND_REST)};
+const struct wp_cause_info wp_cause_table[] = {WP_CAUSES(ALL_BUT_RUNG)};
+
+static bool is_part_of(wp_factor part, wp_factor whole)
+{
+    while (part != whole && part != WP_FACTOR_COUNT)
+        part = wp_factor_table[part].whole;
+    return part == whole;
+}
+
+bool wp_factor_is_leaf(wp_factor factor)
+{
+    return factor + 1 == WP_FACTOR_COUNT || wp_factor_table[factor + 1].whole != factor;
+}
+
+wp_cause_set wp_causes_of(wp_runtime runtime, wp_factor factor)
+{
+    wp_cause_set causes = 0;
+    for (wp_cause cause = 0; cause < WP_CAUSE_COUNT; cause++)
+        if ((runtime == WP_ALL_RUNTIMES || runtime == wp_cause_table[cause].runtime) &&
+            is_part_of(wp_cause_table[cause].factor, factor))
+            causes |= wp_cause_bit(cause);
+    return causes;
+}
+
 void wp_ladder_add_thread(wp_ladder *seconds, wp_ladder *joules, const wp_run_rungs *run,
                           const wp_thread_rungs *thread)
 {
-    const int64_t measured_ns[WP_RUNG_COUNT] = {
-        thread->useful_ns,     thread->rank_most_useful_ns, run->most_useful_ns, run->rank_chain_ns,
-        run->critical_path_ns, run->outside_openmp_ns,      run->elapsed_ns,
-    };
+    const int64_t measured_ns[WP_RUNG_COUNT] = {thread->useful_ns, WP_CAUSES(RUNG)};
     int64_t useful_ns = WP_MIN(thread->useful_ns, run->elapsed_ns);
     int64_t waiting_ns = run->elapsed_ns - useful_ns;
     int64_t rung_ns = useful_ns;
@@ -30,33 +57,18 @@ double wp_ladder_losses(const wp_ladder *ladder, wp_cause_set causes)
     return loss;
 }
 
-static double leaf(const wp_ladder *ladder, wp_cause cause)
-{
-    double above = ladder->rung[cause + 1];
-    return above > 0 ? ladder->rung[cause] / above : 1;
-}
-
-static wp_factors from_leaves(double load_balance, double serialisation, double transfer)
-{
-    return (wp_factors){
-        .parallel = load_balance * serialisation * transfer,
-        .load_balance = load_balance,
-        .communication = serialisation * transfer,
-        .serialisation = serialisation,
-        .transfer = transfer,
-    };
-}
-
 wp_factor_tree wp_ladder_factors(const wp_ladder *ladder)
 {
-    wp_factors mpi =
-        from_leaves(leaf(ladder, WP_CAUSE_MPI_LOAD_BALANCE),
-                    leaf(ladder, WP_CAUSE_MPI_SERIALISATION), leaf(ladder, WP_CAUSE_MPI_TRANSFER));
-    wp_factors openmp = from_leaves(leaf(ladder, WP_CAUSE_OPENMP_LOAD_BALANCE),
-                                    leaf(ladder, WP_CAUSE_OPENMP_SERIALISATION),
-                                    leaf(ladder, WP_CAUSE_OPENMP_TRANSFER));
-    wp_factors all =
-        from_leaves(mpi.load_balance * openmp.load_balance,
-                    mpi.serialisation * openmp.serialisation, mpi.transfer * openmp.transfer);
-    return (wp_factor_tree){all, mpi, openmp};
+    wp_factor_tree leaves, tree;
+    WP_EACH_FACTOR (runtime, factor)
+        leaves.of[runtime][factor] = tree.of[runtime][factor] = 1;
+    for (wp_cause cause = 0; cause < WP_CAUSE_COUNT; cause++) {
+        double above = ladder->rung[cause + 1], step = above > 0 ? ladder->rung[cause] / above : 1;
+        leaves.of[wp_cause_table[cause].runtime][wp_cause_table[cause].factor] *= step;
+        leaves.of[WP_ALL_RUNTIMES][wp_cause_table[cause].factor] *= step;
+    }
+    WP_EACH_FACTOR (runtime, part)
+        for (wp_factor whole = part; whole != WP_FACTOR_COUNT; whole = wp_factor_table[whole].whole)
+            tree.of[runtime][whole] *= leaves.of[runtime][part];
+    return tree;
 }

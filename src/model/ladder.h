@@ -1,21 +1,39 @@
 /*
- * The efficiency model. Seven times per thread form a ladder; each rung is how long the run would
+ * The efficiency model. Each thread has a ladder of times; a rung is how long the run would
  * take with one more cause of loss left in. Sums of rungs give the factors, in seconds or joules.
  */
 #pragma once
 
+#include "model/ladder_table.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
+#define WP_CONSTANT_OF(constant, ...) constant,
+#define WP_FACTOR_MEMBER(constant, key, ...) double key;
+#define WP_RUNTIME_MEMBER(constant, key, ...) wp_factors key;
+#define WP_RUNG_MEMBER(name) int64_t name;
+
+typedef enum { WP_RUNTIMES(WP_CONSTANT_OF) WP_RUNTIME_COUNT } wp_runtime;
+typedef enum { WP_FACTORS(WP_CONSTANT_OF) WP_FACTOR_COUNT } wp_factor;
 /* Cause k is the step from rung k to rung k + 1. */
-typedef enum {
-    WP_CAUSE_OPENMP_LOAD_BALANCE,
-    WP_CAUSE_MPI_LOAD_BALANCE,
-    WP_CAUSE_OPENMP_SERIALISATION,
-    WP_CAUSE_MPI_SERIALISATION,
-    WP_CAUSE_MPI_TRANSFER,
-    WP_CAUSE_OPENMP_TRANSFER,
-    WP_CAUSE_COUNT
-} wp_cause;
+typedef enum { WP_CAUSES(WP_CONSTANT_OF) WP_CAUSE_COUNT } wp_cause;
+
+extern const struct wp_runtime_info {
+    const char *key, *name, *site_prefix;
+} wp_runtime_table[WP_RUNTIME_COUNT];
+
+extern const struct wp_factor_info {
+    const char *key, *name;
+    wp_factor whole;
+} wp_factor_table[WP_FACTOR_COUNT];
+
+extern const struct wp_cause_info {
+    wp_runtime runtime;
+    wp_factor factor;
+    const char *key, *name, *meaning, *advice;
+} wp_cause_table[WP_CAUSE_COUNT];
 
 typedef unsigned wp_cause_set;
 
@@ -24,18 +42,18 @@ static inline wp_cause_set wp_cause_bit(wp_cause cause)
     return 1U << cause;
 }
 
-/* That of MPI and that of OpenMP. */
-#define WP_BOTH_CAUSES(name) (1U << WP_CAUSE_MPI_##name | 1U << WP_CAUSE_OPENMP_##name)
+/* The causes whose steps multiply to that factor of that runtime. */
+wp_cause_set wp_causes_of(wp_runtime runtime, wp_factor factor);
+
+/* Whether no other factor is part of it. */
+bool wp_factor_is_leaf(wp_factor factor);
 
 enum { WP_RUNG_COUNT = WP_CAUSE_COUNT + 1 };
 
 /* The rungs that all threads of a run have in common. */
 typedef struct {
-    int64_t most_useful_ns;    /* the largest useful time of any thread */
-    int64_t rank_chain_ns;     /* the longest chain of useful time inside any one rank */
-    int64_t critical_path_ns;  /* the longest chain of useful time */
-    int64_t outside_openmp_ns; /* the longest chain of time outside OpenMP */
-    int64_t elapsed_ns;
+    int64_t most_useful_ns; /* the largest useful time of any thread */
+    WP_STORED_RUNGS(WP_RUNG_MEMBER)
 } wp_run_rungs;
 
 typedef struct {
@@ -50,12 +68,21 @@ typedef struct {
 } wp_ladder;
 
 typedef struct {
-    double parallel, load_balance, communication, serialisation, transfer;
+    WP_FACTORS(WP_FACTOR_MEMBER)
 } wp_factors;
 
-typedef struct {
-    wp_factors all, mpi, openmp;
+/* By the keys, as in mpi.transfer, or by the constants. */
+typedef union {
+    double of[WP_RUNTIME_COUNT][WP_FACTOR_COUNT];
+    struct {
+        WP_RUNTIMES(WP_RUNTIME_MEMBER)
+    };
 } wp_factor_tree;
+
+/* A loop over the factors of all runtimes, which declares its two variables. */
+#define WP_EACH_FACTOR(runtime, factor)                                                            \
+    for (wp_runtime runtime = 0; (runtime) < WP_RUNTIME_COUNT; (runtime)++)                        \
+        for (wp_factor factor = 0; (factor) < WP_FACTOR_COUNT; (factor)++)
 
 /* Adds one thread to both ladders. Rungs that clock error has put out of order are levelled. */
 void wp_ladder_add_thread(wp_ladder *seconds, wp_ladder *joules, const wp_run_rungs *run,

@@ -11,19 +11,25 @@
 
 enum { TEXT_LIMIT = 256 << 20 };
 
-#define UNKNOWN_FACTORS ((wp_factors){NAN, NAN, NAN, NAN, NAN})
+static void forget_factors(wp_point *point, wp_runtime runtime)
+{
+    for (wp_factor factor = 0; factor < WP_FACTOR_COUNT; factor++)
+        point->factors.of[runtime][factor] = NAN;
+}
+
+static void forget_openmp(wp_point *point)
+{
+    point->threads = point->useful_seconds = NAN;
+    forget_factors(point, WP_ALL_RUNTIMES);
+    forget_factors(point, WP_RUNTIME_OPENMP);
+}
 
 static wp_point unknown_point(const char *name)
 {
-    return (wp_point){name,
-                      NAN,
-                      NAN,
-                      NAN,
-                      NAN,
-                      NAN,
-                      true,
-                      .factors = {UNKNOWN_FACTORS, UNKNOWN_FACTORS, UNKNOWN_FACTORS},
-                      .followed_percent = 100};
+    wp_point point = {name, NAN, NAN, NAN, NAN, NAN, true, .followed_percent = 100};
+    for (wp_runtime runtime = 0; runtime < WP_RUNTIME_COUNT; runtime++)
+        forget_factors(&point, runtime);
+    return point;
 }
 
 static bool load_results(wp_point *point, wp_error *error)
@@ -34,7 +40,7 @@ static bool load_results(wp_point *point, wp_error *error)
     point->ranks = (double)summary.run.ranks;
     /* The time and energy of a part of a run must not pass for an improvement. */
     if (loaded && point->is_complete) {
-        point->threads = summary.openmp_unobserved ? NAN : (double)summary.threads.count;
+        point->threads = (double)summary.threads.count;
         point->seconds = wp_seconds((double)summary.rungs.elapsed_ns);
         point->joules = summary.has_energy ? wp_ladder_total(&summary.joules) : NAN;
         point->is_estimated = summary.estimated_nodes;
@@ -44,11 +50,10 @@ static bool load_results(wp_point *point, wp_error *error)
         point->factors = wp_ladder_factors(&summary.thread_seconds);
         point->followed_percent = 100 * summary.path.followed_share;
         point->uncertainty = wp_uncertainties_in_time(&summary);
-        if (summary.openmp_unobserved)
-            point->factors.all = point->factors.openmp = UNKNOWN_FACTORS;
-        else
-            point->useful_seconds = wp_ladder_useful(&summary.thread_seconds);
+        point->useful_seconds = wp_ladder_useful(&summary.thread_seconds);
     }
+    if (summary.openmp_unobserved)
+        forget_openmp(point);
     wp_summary_release(&summary);
     return loaded;
 }
@@ -114,12 +119,10 @@ static double scale_of(const wp_factors *all)
 
 static void remove_scale(wp_factor_tree *tree, double scale)
 {
-    double *factors[] = {&tree->all.parallel,      &tree->all.load_balance,
-                         &tree->all.communication, &tree->all.serialisation,
-                         &tree->all.transfer,      &tree->mpi.parallel,
-                         &tree->openmp.parallel};
-    for (size_t i = 0; i < WP_COUNT_OF(factors); i++)
-        *factors[i] = *factors[i] / scale <= 1.01 ? *factors[i] / scale : NAN;
+    WP_EACH_FACTOR (runtime, factor) {
+        double value = tree->of[runtime][factor] / scale;
+        tree->of[runtime][factor] = value <= 1.01 ? value : NAN;
+    }
 }
 
 bool wp_point_parse(wp_point *point, FILE *stream, wp_error *error)
@@ -141,10 +144,8 @@ bool wp_point_parse(wp_point *point, FILE *stream, wp_error *error)
     double scale = scale_of(&point->factors.all);
     remove_scale(&point->factors, scale);
     remove_scale(&point->uncertainty, scale);
-    if (state.misses_openmp) {
-        point->threads = point->useful_seconds = NAN;
-        point->factors.all = point->factors.openmp = UNKNOWN_FACTORS;
-    }
+    if (state.misses_openmp)
+        forget_openmp(point);
     return true;
 }
 

@@ -1,8 +1,10 @@
 #include "output/compare/study.h"
 
+#include "analysis/causes.h"
 #include "analysis/path_estimate.h"
 #include "analysis/safe_text.h"
 #include "analysis/words.h"
+#include "base/text.h"
 #include "output/json/values.h"
 
 #include <limits.h>
@@ -10,35 +12,24 @@
 
 typedef enum { COUNT, FACTOR, UNCERTAINTY, RATIO, SECONDS, JOULES, JOULE_SECONDS } unit;
 
-static const struct {
-    const char *key, *label;
-    unit unit;
-} rows[] = {
-    {"ranks", "Ranks", COUNT},
-    {"threads", "Threads", COUNT},
-    {"seconds", "Time", SECONDS},
-    {"speedup", "Speed-up", RATIO},
-    {"global", "Global efficiency", FACTOR},
-    {"parallel", "  Parallel efficiency", FACTOR},
-    {"load_balance", "    Load balance", FACTOR},
-    {"communication", "    Communication", FACTOR},
-    {"serialisation", "      Serialisation", FACTOR},
-    {"serialisation_uncertainty", "        estimated, +-", UNCERTAINTY},
-    {"transfer", "      Transfer", FACTOR},
-    {"transfer_uncertainty", "        estimated, +-", UNCERTAINTY},
-    {"mpi_parallel", "    MPI alone", FACTOR},
-    {"mpi_parallel_uncertainty", "      estimated, +-", UNCERTAINTY},
-    {"openmp_parallel", "    OpenMP alone", FACTOR},
-    {"openmp_parallel_uncertainty", "      estimated, +-", UNCERTAINTY},
-    {"computation_scalability", "  Computation scalability", FACTOR},
-    {"joules", "Energy to solution", JOULES},
-    {"energy_delay", "Energy-delay product", JOULE_SECONDS},
-};
+/* As the page knows them. It puts an uncertainty beside its factor. */
+static const char *const unit_keys[] = {"count",   "factor", NULL,           "ratio",
+                                        "seconds", "joules", "joule_seconds"};
 
-enum { ROW_COUNT = WP_COUNT_OF(rows), LABEL_COLUMNS = 26, RUN_COLUMNS = 13, RUNS_ACROSS = 4 };
+enum { LABEL_COLUMNS = 26, RUN_COLUMNS = 13, RUNS_ACROSS = 4 };
+enum { ROW_LIMIT = 8 + 2 * (WP_FACTOR_COUNT + WP_RUNTIME_COUNT) };
 
 typedef struct {
-    double of_row[ROW_COUNT];
+    char key[64], label[48];
+    int depth;
+    unit unit;
+    double value;
+} cell;
+
+/* The figures of one run. All runs have the same rows. */
+typedef struct {
+    cell cells[ROW_LIMIT];
+    size_t count;
 } column;
 
 static double if_known(double factor, double figure)
@@ -46,22 +37,46 @@ static double if_known(double factor, double figure)
     return isfinite(factor) ? figure : NAN;
 }
 
+static void add(column *figures, cell added)
+{
+    figures->cells[figures->count++] = added;
+}
+
+static void add_factor(column *figures, const wp_point *run, const wp_factor_row *row)
+{
+    cell factor = {.depth = row->depth + 1 + (row->runtime != WP_ALL_RUNTIMES),
+                   FACTOR,
+                   run->factors.of[row->runtime][row->factor]};
+    wp_copy_text(factor.key, sizeof factor.key, row->key);
+    wp_copy_text(factor.label, sizeof factor.label, row->label);
+    add(figures, factor);
+    cell uncertainty = {"", "estimated, +-", factor.depth + 1, UNCERTAINTY,
+                        if_known(factor.value, run->uncertainty.of[row->runtime][row->factor])};
+    snprintf(uncertainty.key, sizeof uncertainty.key, "%s_uncertainty", row->key);
+    if (wp_loss_can_be_estimated(row->causes))
+        add(figures, uncertainty);
+}
+
 static column column_of(const wp_study *study, size_t index)
 {
     const wp_point *base = study->points, *run = &study->points[index];
-    const wp_factors *all = &run->factors.all;
     double work = study->is_weak ? run->threads / base->threads : 1;
     double scalability = work * base->useful_seconds / run->useful_seconds;
-    const wp_factor_tree *uncertainty = &run->uncertainty;
-    double mpi = run->factors.mpi.parallel, openmp = run->factors.openmp.parallel;
-    return (column){{run->ranks, run->threads, run->seconds, work * base->seconds / run->seconds,
-                     all->parallel * scalability, all->parallel, all->load_balance,
-                     all->communication, all->serialisation,
-                     if_known(all->serialisation, uncertainty->all.serialisation), all->transfer,
-                     if_known(all->transfer, uncertainty->all.transfer), mpi,
-                     if_known(mpi, uncertainty->mpi.parallel), openmp,
-                     if_known(openmp, uncertainty->openmp.parallel), scalability, run->joules,
-                     run->joules * run->seconds}};
+    column all = {0};
+    add(&all, (cell){"ranks", "Ranks", 0, COUNT, run->ranks});
+    add(&all, (cell){"threads", "Threads", 0, COUNT, run->threads});
+    add(&all, (cell){"seconds", "Time", 0, SECONDS, run->seconds});
+    add(&all, (cell){"speedup", "Speed-up", 0, RATIO, work * base->seconds / run->seconds});
+    add(&all,
+        (cell){"global", "Global efficiency", 0, FACTOR, run->factors.all.parallel * scalability});
+    wp_factor_rows rows = wp_list_factors(false, true);
+    for (size_t i = 0; i < rows.count; i++)
+        add_factor(&all, run, &rows.items[i]);
+    add(&all, (cell){"computation_scalability", "Computation scalability", 1, FACTOR, scalability});
+    add(&all, (cell){"joules", "Energy to solution", 0, JOULES, run->joules});
+    add(&all, (cell){"energy_delay", "Energy-delay product", 0, JOULE_SECONDS,
+                     run->joules * run->seconds});
+    return all;
 }
 
 static wp_figure say(double value, unit kind)
@@ -117,26 +132,33 @@ static bool has_estimated_path(const wp_study *study)
     return false;
 }
 
-static bool is_shown(const wp_study *study, size_t row)
+/* The rows, each with its largest figure of any run. */
+static column largest_of(const wp_study *study)
 {
-    bool shown = rows[row].unit != UNCERTAINTY;
-    for (size_t i = 0; !shown && i < study->count; i++)
-        shown = column_of(study, i).of_row[row] > 0;
-    return shown;
+    column largest = column_of(study, 0);
+    for (size_t i = 1; i < study->count; i++) {
+        column run = column_of(study, i);
+        for (size_t row = 0; row < run.count; row++)
+            largest.cells[row].value = fmax(largest.cells[row].value, run.cells[row].value);
+    }
+    return largest;
 }
 
-static void print_block(FILE *stream, const wp_study *study, size_t first, size_t end)
+static void print_block(FILE *stream, const wp_study *study, const column *largest, size_t first,
+                        size_t end)
 {
     fprintf(stream, "\n%-*s", LABEL_COLUMNS, "Run");
     for (size_t i = first; i < end; i++)
         fprintf(stream, "%*zu", RUN_COLUMNS, i + 1);
-    for (size_t row = 0; row < ROW_COUNT; row++) {
-        if (!is_shown(study, row))
+    for (size_t index = 0; index < largest->count; index++) {
+        const cell *row = &largest->cells[index];
+        if (row->unit == UNCERTAINTY && !(row->value > 0))
             continue;
-        fprintf(stream, "\n%-*s", LABEL_COLUMNS, rows[row].label);
+        fprintf(stream, "\n%*s%-*s", 2 * row->depth, "", LABEL_COLUMNS - 2 * row->depth,
+                row->label);
         for (size_t i = first; i < end; i++)
             fprintf(stream, "%*s", RUN_COLUMNS,
-                    say(column_of(study, i).of_row[row], rows[row].unit).text);
+                    say(column_of(study, i).cells[index].value, row->unit).text);
     }
     if (has_estimated_path(study)) {
         fprintf(stream, "\n%-*s", LABEL_COLUMNS, "Critical path followed");
@@ -157,8 +179,9 @@ void wp_study_print(FILE *stream, const wp_study *study)
         wp_print_within(stream, study->points[i].name, PATH_MAX);
         fputc('\n', stream);
     }
+    column largest = largest_of(study);
     for (size_t first = 0; first < study->count; first += RUNS_ACROSS)
-        print_block(stream, study, first, WP_MIN(first + RUNS_ACROSS, study->count));
+        print_block(stream, study, &largest, first, WP_MIN(first + RUNS_ACROSS, study->count));
 }
 
 bool wp_study_mixes_energy(const wp_study *study)
@@ -178,9 +201,8 @@ json_t *wp_study_json(const wp_study *study)
         json_t *run = json_pack("{ss sb}", "name", name, "complete", point->is_complete);
         free(name);
         column figures = column_of(study, i);
-        for (size_t row = 0; row < ROW_COUNT; row++)
-            run = put(run, rows[row].key,
-                      real_if(isfinite(figures.of_row[row]), figures.of_row[row]));
+        for (const cell *row = figures.cells; row < figures.cells + figures.count; row++)
+            run = put(run, row->key, real_if(isfinite(row->value), row->value));
         run = put(run, "followed_share",
                   real_if(isfinite(followed_share(point)), followed_share(point)));
         run = put(run, "measured", flag_if(isfinite(point->joules), !point->is_estimated));
@@ -189,4 +211,18 @@ json_t *wp_study_json(const wp_study *study)
     }
     return json_pack("{si ss sb so}", "format", 1, "scaling", study->is_weak ? "weak" : "strong",
                      "mixes_energy", wp_study_mixes_energy(study), "runs", runs);
+}
+
+json_t *wp_study_page_data(const wp_study *study)
+{
+    json_t *rows = json_array(), *leaves = json_array();
+    column figures = column_of(study, 0);
+    for (const cell *row = figures.cells; row < figures.cells + figures.count; row++)
+        if (row->unit != UNCERTAINTY)
+            rows = append(rows, json_pack("{ss ss si ss}", "key", row->key, "label", row->label,
+                                          "depth", row->depth, "unit", unit_keys[row->unit]));
+    for (wp_factor factor = 0; factor < WP_FACTOR_COUNT; factor++)
+        if (wp_factor_is_leaf(factor))
+            leaves = append(leaves, json_string(wp_factor_table[factor].key));
+    return put(put(wp_study_json(study), "rows", rows), "leaves", leaves);
 }

@@ -13,8 +13,9 @@ typedef struct {
 
 void wp_study_print(FILE *stream, const wp_study *study);
 
-/* NULL for want of memory. */
+/* NULL for want of memory. The page's data also describe the rows. */
 json_t *wp_study_json(const wp_study *study);
+json_t *wp_study_page_data(const wp_study *study);
 
 /* Whether some runs have measured energy, and others estimated. */
 bool wp_study_mixes_energy(const wp_study *study);

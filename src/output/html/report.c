@@ -83,12 +83,53 @@ static json_t *matrix(const wp_summary *summary)
     return json_pack("{so sI}", "cells", cells, "group_size", (json_int_t)size);
 }
 
-static json_t *causes(void)
+static wp_runtime runtime_of(const wp_site_summary *site)
+{
+    for (wp_runtime runtime = 0; runtime < WP_RUNTIME_COUNT; runtime++) {
+        const char *prefix = wp_runtime_table[runtime].site_prefix;
+        if (prefix && strncmp(site->kind, prefix, strlen(prefix)) == 0)
+            return runtime;
+    }
+    return WP_RUNTIME_OPENMP;
+}
+
+/* `site` is the index of the one with the most waiting in the cause's runtime. */
+static json_t *causes(const wp_summary *summary)
 {
     json_t *all = json_object();
-    for (const wp_cause_info *cause = wp_causes; cause < wp_causes + WP_CAUSE_COUNT; cause++)
-        all = put(all, cause->key,
-                  json_pack("{ss ss}", "name", cause->name, "meaning", cause->meaning));
+    for (wp_cause cause = 0; cause < WP_CAUSE_COUNT; cause++) {
+        const struct wp_cause_info *info = &wp_cause_table[cause];
+        size_t site = 0;
+        while (site < summary->code.sites.count &&
+               runtime_of(&summary->code.sites.items[site]) != info->runtime)
+            site++;
+        bool is_on_path = info->runtime == WP_RUNTIME_MPI && cause <= WP_CAUSE_MPI_SERIALISATION;
+        all = put(all, info->key,
+                  json_pack("{ss ss ss ss sI sb}", "name", info->name, "meaning", info->meaning,
+                            "advice", info->advice, "runtime", wp_runtime_table[info->runtime].name,
+                            "site", (json_int_t)site, "is_on_path", is_on_path));
+    }
+    return all;
+}
+
+static json_t *factor_rows(const wp_summary *summary)
+{
+    bool is_hybrid = !summary->openmp_unobserved && wp_summary_saw_mpi(summary) &&
+                     (int64_t)summary->threads.count > summary->run.ranks;
+    wp_factor_rows rows = wp_list_factors(is_hybrid, false);
+    json_t *all = json_array();
+    for (const wp_factor_row *row = rows.items; row < rows.items + rows.count; row++) {
+        wp_factor_row shown =
+            summary->openmp_unobserved ? wp_factor_row_of(WP_RUNTIME_MPI, row->factor) : *row;
+        json_t *keys = json_array();
+        for (wp_cause cause = 0; cause < WP_CAUSE_COUNT; cause++)
+            if (shown.causes & wp_cause_bit(cause))
+                keys = append(keys, json_string(wp_cause_table[cause].key));
+        all =
+            append(all, json_pack("{ss si ss ss ss so}", "label", row->label, "depth", row->depth,
+                                  "key", shown.key, "runtime", wp_runtime_table[shown.runtime].key,
+                                  "factor", wp_factor_table[row->factor].key, "causes", keys));
+    }
     return all;
 }
 
@@ -127,6 +168,7 @@ bool wp_report_html(FILE *stream, wp_summary *summary, const char *directory, wp
             data = put(data, section->key, abridged(summary, section));
     shorten(data);
     data = put(put(data, "ranks", rank_groups(summary)), "matrix", matrix(summary));
-    data = put(put(data, "causes", causes()), "beside", beside(summary));
+    data = put(put(data, "causes", causes(summary)), "factors", factor_rows(summary));
+    data = put(data, "beside", beside(summary));
     return wp_page_write(stream, WP_PAGE_REPORT, data) || wp_fail(error, "out of memory");
 }

@@ -6,21 +6,24 @@
 
 static const char *const bound_keys[WP_BOUND_COUNT] = {[WP_LEAST] = "least", [WP_MOST] = "most"};
 
-static json_t *factors(bool known, const wp_factors *five)
+static json_t *factors(const wp_summary *summary, bool known, const wp_factor_tree *tree,
+                       wp_runtime runtime)
 {
+    known &= wp_causes_are_known(summary, wp_causes_of(runtime, WP_FACTOR_PARALLEL));
     json_t *object = json_object();
-    object = put(object, "parallel", real_if(known, five->parallel));
-    object = put(object, "load_balance", real_if(known, five->load_balance));
-    object = put(object, "communication", real_if(known, five->communication));
-    object = put(object, "serialisation", real_if(known, five->serialisation));
-    return put(object, "transfer", real_if(known, five->transfer));
+    for (wp_factor factor = 0; factor < WP_FACTOR_COUNT; factor++)
+        object =
+            put(object, wp_factor_table[factor].key, real_if(known, tree->of[runtime][factor]));
+    return object;
 }
 
 static json_t *factor_tree(const wp_summary *summary, bool known, wp_factor_tree tree)
 {
-    bool has_openmp = known && !summary->openmp_unobserved;
-    json_t *object = put(factors(has_openmp, &tree.all), "mpi", factors(known, &tree.mpi));
-    return put(object, "openmp", factors(has_openmp, &tree.openmp));
+    json_t *object = factors(summary, known, &tree, WP_ALL_RUNTIMES);
+    for (wp_runtime runtime = WP_ALL_RUNTIMES + 1; runtime < WP_RUNTIME_COUNT; runtime++)
+        object =
+            put(object, wp_runtime_table[runtime].key, factors(summary, known, &tree, runtime));
+    return object;
 }
 
 static json_t *time_and_energy(json_t *time, json_t *energy)
@@ -50,8 +53,8 @@ json_t *wp_json_losses(const wp_summary *summary)
 {
     json_t *object = json_object();
     for (wp_cause cause = 0; cause < WP_CAUSE_COUNT; cause++)
-        object = put(object, wp_causes[cause].key,
-                     loss(summary, wp_cause_is_known(summary, cause),
+        object = put(object, wp_cause_table[cause].key,
+                     loss(summary, wp_causes_are_known(summary, wp_cause_bit(cause)),
                           wp_ladder_loss(&summary->thread_seconds, cause),
                           wp_ladder_loss(&summary->joules, cause)));
     return object;
@@ -60,15 +63,18 @@ json_t *wp_json_losses(const wp_summary *summary)
 json_t *wp_json_largest_loss(const wp_summary *summary)
 {
     wp_cause cause = wp_largest_loss(summary);
-    return cause == WP_CAUSE_COUNT ? json_null() : json_string(wp_causes[cause].key);
+    return cause == WP_CAUSE_COUNT ? json_null() : json_string(wp_cause_table[cause].key);
 }
 
 /* Where OpenMP was not observed, only the factors of MPI are reported. */
 static json_t *uncertainty(const wp_summary *summary, bool known, wp_factor_tree tree)
 {
-    const wp_factors *five = summary->openmp_unobserved ? &tree.mpi : &tree.all;
-    return put(put(json_object(), "serialisation", real_if(known, five->serialisation)), "transfer",
-               real_if(known, five->transfer));
+    const double *of = tree.of[summary->openmp_unobserved ? WP_RUNTIME_MPI : WP_ALL_RUNTIMES];
+    json_t *object = json_object();
+    for (wp_factor factor = 0; factor < WP_FACTOR_COUNT; factor++)
+        if (wp_loss_can_be_estimated(wp_causes_of(WP_ALL_RUNTIMES, factor)))
+            object = put(object, wp_factor_table[factor].key, real_if(known, of[factor]));
+    return object;
 }
 
 json_t *wp_json_factor_uncertainty(const wp_summary *summary)
@@ -82,7 +88,7 @@ static json_t *put_loss_at(json_t *object, const char *key, const wp_summary *su
                            wp_cause_set causes, wp_bound bound)
 {
     const wp_bounds *bounds = &summary->path.bounds;
-    if (!wp_loss_is_estimated(summary, causes))
+    if (!wp_causes_are_known(summary, causes) || !wp_loss_is_estimated(summary, causes))
         return object;
     return put(object, key,
                loss(summary, true, wp_loss_at(&bounds->seconds, causes, bound),
@@ -93,12 +99,12 @@ static json_t *estimated_losses_at(const wp_summary *summary, wp_bound bound)
 {
     json_t *object = json_object();
     for (wp_cause cause = 0; cause < WP_CAUSE_COUNT; cause++)
-        if (wp_cause_is_known(summary, cause))
-            object = put_loss_at(object, wp_causes[cause].key, summary, wp_cause_bit(cause), bound);
-    if (summary->openmp_unobserved)
-        return object;
-    object = put_loss_at(object, "serialisation", summary, WP_BOTH_CAUSES(SERIALISATION), bound);
-    return put_loss_at(object, "transfer", summary, WP_BOTH_CAUSES(TRANSFER), bound);
+        object =
+            put_loss_at(object, wp_cause_table[cause].key, summary, wp_cause_bit(cause), bound);
+    for (wp_factor factor = 0; factor < WP_FACTOR_COUNT; factor++)
+        object = put_loss_at(object, wp_factor_table[factor].key, summary,
+                             wp_causes_of(WP_ALL_RUNTIMES, factor), bound);
+    return object;
 }
 
 static json_t *run_at(const wp_summary *summary, wp_bound bound)
@@ -121,7 +127,7 @@ json_t *wp_json_bounds(const wp_summary *summary)
         object = put(object, bound_keys[bound], run_at(summary, bound));
     for (wp_cause cause = 0; cause < WP_CAUSE_COUNT; cause++)
         if (wp_could_be_larger(summary, cause))
-            rivals = append(rivals, json_string(wp_causes[cause].key));
+            rivals = append(rivals, json_string(wp_cause_table[cause].key));
     return put(object, "could_be_larger", rivals);
 }
 

@@ -4,42 +4,14 @@
 #include "analysis/path_estimate.h"
 #include "analysis/words.h"
 
-#define CAUSE(name) (1U << WP_CAUSE_##name)
-#define BOTH(name) WP_BOTH_CAUSES(name)
-#define ALL(prefix)                                                                                \
-    (CAUSE(prefix##_LOAD_BALANCE) | CAUSE(prefix##_SERIALISATION) | CAUSE(prefix##_TRANSFER))
-#define FACTOR(member) offsetof(wp_factor_tree, member)
-
-typedef struct {
-    const char *label;
-    size_t factor;
-    wp_cause_set causes; /* whose losses it sums */
-} tree_row;
-
-static const tree_row tree[] = {
-    {"Parallel efficiency", FACTOR(all.parallel), ALL(MPI) | ALL(OPENMP)},
-    {"  Load balance", FACTOR(all.load_balance), BOTH(LOAD_BALANCE)},
-    {"    MPI", FACTOR(mpi.load_balance), CAUSE(MPI_LOAD_BALANCE)},
-    {"    OpenMP", FACTOR(openmp.load_balance), CAUSE(OPENMP_LOAD_BALANCE)},
-    {"  Communication", FACTOR(all.communication), BOTH(SERIALISATION) | BOTH(TRANSFER)},
-    {"    Serialisation", FACTOR(all.serialisation), BOTH(SERIALISATION)},
-    {"      MPI", FACTOR(mpi.serialisation), CAUSE(MPI_SERIALISATION)},
-    {"      OpenMP", FACTOR(openmp.serialisation), CAUSE(OPENMP_SERIALISATION)},
-    {"    Transfer", FACTOR(all.transfer), BOTH(TRANSFER)},
-    {"      MPI", FACTOR(mpi.transfer), CAUSE(MPI_TRANSFER)},
-    {"      OpenMP", FACTOR(openmp.transfer), CAUSE(OPENMP_TRANSFER)},
-    {"MPI alone", FACTOR(mpi.parallel), ALL(MPI)},
-    {"OpenMP alone", FACTOR(openmp.parallel), ALL(OPENMP)},
-};
-
 #define ROW_FORMAT "%-22s%10s%12s%20s%16s\n"
 
-static double factor_in(wp_factor_tree factors, const tree_row *row)
+static double factor_in(wp_factor_tree factors, const wp_factor_row *row)
 {
-    return *(const double *)((const char *)&factors + row->factor);
+    return factors.of[row->runtime][row->factor];
 }
 
-static wp_figure say_factor(const wp_ladder *ladder, const tree_row *row)
+static wp_figure say_factor(const wp_ladder *ladder, const wp_factor_row *row)
 {
     wp_figure figure;
     snprintf(figure.text, sizeof figure.text, "%.3f", factor_in(wp_ladder_factors(ladder), row));
@@ -51,19 +23,20 @@ static wp_figure say_joules(double joules)
     return wp_say_amount(joules, "J");
 }
 
-static void print_row(FILE *stream, const wp_summary *summary, const tree_row *row)
+static void print_row(FILE *stream, const wp_summary *summary, const wp_factor_row *row)
 {
     const wp_ladder *seconds = &summary->thread_seconds, *joules = &summary->joules;
     bool energy = summary->has_energy_factors;
     wp_sentence label = {0};
-    wp_say(&label, "%s%s", row->label, wp_loss_is_estimated(summary, row->causes) ? " est." : "");
+    wp_say(&label, "%*s%s%s", 2 * row->depth, "", row->label,
+           wp_loss_is_estimated(summary, row->causes) ? " est." : "");
     fprintf(stream, ROW_FORMAT, label.text, say_factor(seconds, row).text,
             energy ? say_factor(joules, row).text : "-",
             wp_say_seconds(wp_ladder_losses(seconds, row->causes)).text,
             energy ? say_joules(wp_ladder_losses(joules, row->causes)).text : "-");
 }
 
-static wp_sentence say_factor_range(const wp_corners *corners, const tree_row *row)
+static wp_sentence say_factor_range(const wp_corners *corners, const wp_factor_row *row)
 {
     wp_sentence range = {0};
     wp_say(&range, "%.3f-%.3f", factor_in(wp_factors_at(corners, WP_LEAST), row),
@@ -81,7 +54,7 @@ static wp_sentence say_loss_range(const wp_corners *corners, wp_cause_set causes
 }
 
 /* The columns end where those of ROW_FORMAT do. */
-static void print_interval(FILE *stream, const wp_summary *summary, const tree_row *row)
+static void print_interval(FILE *stream, const wp_summary *summary, const wp_factor_row *row)
 {
     const wp_corners *seconds = &summary->path.bounds.seconds;
     const wp_corners *joules = &summary->path.bounds.joules;
@@ -111,12 +84,10 @@ void wp_print_efficiency(FILE *stream, const wp_summary *summary)
     fprintf(stream, ROW_FORMAT,
             summary->openmp_unobserved ? "Efficiency (MPI alone)" : "Efficiency", "time", "energy",
             "thread-seconds", estimated ? "est. joules" : "joules");
-    bool hybrid = is_hybrid(summary);
-    for (const tree_row *row = tree; row < tree + WP_COUNT_OF(tree); row++) {
-        bool covers_both = (row->causes & ALL(MPI)) && (row->causes & ALL(OPENMP));
-        if (hybrid || covers_both)
-            print_row(stream, summary, row);
-        if (covers_both && wp_loss_is_estimated(summary, row->causes))
+    wp_factor_rows rows = wp_list_factors(is_hybrid(summary), is_hybrid(summary));
+    for (const wp_factor_row *row = rows.items; row < rows.items + rows.count; row++) {
+        print_row(stream, summary, row);
+        if (row->runtime == WP_ALL_RUNTIMES && wp_loss_is_estimated(summary, row->causes))
             print_interval(stream, summary, row);
     }
 }
@@ -154,7 +125,7 @@ static void say_rivals(wp_sentence *sentence, const wp_summary *summary)
     for (wp_cause cause = 0; cause < WP_CAUSE_COUNT; cause++)
         if (wp_could_be_larger(summary, cause))
             wp_say(sentence, "%s%s", count++ ? " or " : " Within the estimate's uncertainty, ",
-                   wp_causes[cause].name);
+                   wp_cause_table[cause].name);
     if (count)
         wp_say(sentence, " could be larger.");
 }
@@ -173,8 +144,8 @@ void wp_print_largest_loss(FILE *stream, const wp_summary *summary)
         return;
     }
     wp_sentence sentence = {0};
-    wp_say(&sentence, "The largest loss is %s: %s. It took ", wp_causes[cause].name,
-           wp_causes[cause].meaning);
+    wp_say(&sentence, "The largest loss is %s: %s. It took ", wp_cause_table[cause].name,
+           wp_cause_table[cause].meaning);
     say_lost_time(&sentence, summary, cause);
     if (summary->has_energy_factors)
         say_lost_energy(&sentence, summary, cause);

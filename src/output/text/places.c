@@ -31,12 +31,13 @@ static wp_figure say_parallel(bool known, const wp_ladder *ladder)
 
 static const char *lowest_factor(const wp_ladder *seconds)
 {
-    wp_factors all = wp_ladder_factors(seconds).all;
-    if (all.parallel > NO_LOSS)
-        return "-";
-    if (all.load_balance <= WP_MIN(all.serialisation, all.transfer))
-        return "load balance";
-    return all.serialisation <= all.transfer ? "serialisation" : "transfer";
+    wp_factor_tree tree = wp_ladder_factors(seconds);
+    const double *all = tree.of[WP_ALL_RUNTIMES];
+    wp_factor lowest = WP_FACTOR_LOAD_BALANCE;
+    for (wp_factor factor = 0; factor < WP_FACTOR_COUNT; factor++)
+        if (wp_factor_is_leaf(factor) && all[factor] < all[lowest])
+            lowest = factor;
+    return tree.all.parallel > NO_LOSS ? "-" : wp_factor_table[lowest].name;
 }
 
 /* Neither serialisation nor transfer can be below their product, however that is divided. */

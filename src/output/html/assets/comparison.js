@@ -3,17 +3,11 @@ const {runs} = data;
 const basisOf = run => !run.complete ? 'incomplete' : run.joules === null ? '–' : (run.measured ? 'measured' : 'estimated') + (run.at_least ? ', at least' : '');
 const nameOf = run => [run.threads === null ? '–' : `${run.ranks}×${+(run.threads / run.ranks).toFixed(1)}`, `${run.name} (energy: ${basisOf(run)})`];
 const isEstimated = run => run.followed_share !== null && run.followed_share < 1, anyEstimated = runs.some(isEstimated);
-const uncertain = key => (value, run) => factor(value) + (run[`${key}_uncertainty`] > 0 ? ` ± ${factor(run[`${key}_uncertainty`])} (estimated)` : '');
+const uncertain = key => (value, run) => factor(value) + (run?.[`${key}_uncertainty`] > 0 ? ` ± ${factor(run[`${key}_uncertainty`])} (estimated)` : '');
 const followed = orDash(share => share < 1 ? `${sayFollowed(share)}, so estimated` : 'all');
-const ROWS = [['Ranks', 'ranks', count], ['Threads', 'threads', count], ['Time', 'seconds', seconds],
-  ['Speed-up', 'speedup', orDash(value => value.toFixed(2))], ['Global efficiency', 'global', factor],
-  ['    Parallel efficiency', 'parallel', factor], ['        Load balance', 'load_balance', factor],
-  ['        Communication', 'communication', factor], ['            Serialisation', 'serialisation', uncertain('serialisation')],
-  ['            Transfer', 'transfer', uncertain('transfer')], ['        MPI alone', 'mpi_parallel', uncertain('mpi_parallel')],
-  ['        OpenMP alone', 'openmp_parallel', uncertain('openmp_parallel')],
-  ['    Computation scalability', 'computation_scalability', factor], ['Energy to solution', 'joules', joules],
-  ['Energy-delay product', 'energy_delay', amount('Js')], anyEstimated && ['Critical path followed', 'followed_share', followed],
-  ['Energy is', '', (_, run) => basisOf(run)]].filter(Boolean);
+const SAY = {count, seconds, joules, ratio: orDash(value => value.toFixed(2)), joule_seconds: amount('Js')};
+const ROWS = [...data.rows.map(({label, depth, key, unit}) => ['    '.repeat(depth) + label, key, SAY[unit] ?? uncertain(key)]),
+  anyEstimated && ['Critical path followed', 'followed_share', followed], ['Energy is', '', (_, run) => basisOf(run)]].filter(Boolean);
 
 function plot(title, ...keys) {
   const rows = keys.map(key => ROWS.find(row => row[1] === key));
@@ -30,6 +24,6 @@ if (data.mixes_energy) main.append(warning('Some runs have measured energy and o
 if (anyEstimated)
   main.append(warning(`Serialisation and transfer are estimated in ${runs.filter(isEstimated).map(run => run.name).join(', ')}. The figures below give their uncertainty.`));
 section('plots', '', make('div', {class: 'columns'}, plot('Efficiency', 'global', 'parallel', 'computation_scalability'),
-  plot('Parallel efficiency', 'load_balance', 'serialisation', 'transfer'), plot('Speed-up', 'speedup'), plot('Time', 'seconds'),
+  plot('Parallel efficiency', ...data.leaves), plot('Speed-up', 'speedup'), plot('Time', 'seconds'),
   plot(`Energy to solution (${bases})`, 'joules'), plot(`Energy-delay product (${bases})`, 'energy_delay')));
 section('figures', 'Figures', table([['', row => row[0]], ...runs.map(run => [run.name, row => run[row[1]], (value, row) => row[2](value, run)])], ROWS));

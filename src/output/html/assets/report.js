@@ -1,16 +1,7 @@
 // The report of one run.
 const {run, energy, efficiency, losses, bounds} = data;
-const ADVICE = {
-  openmp_load_balance: 'Look for code outside parallel regions, try schedule(dynamic) or tasks, or run more ranks with fewer threads.',
-  mpi_load_balance: 'Divide the work by its cost instead of its size, and spread what one rank does alone.',
-  openmp_serialisation: 'Shorten critical and ordered sections, add nowait, and break long chains of task dependences.',
-  mpi_serialisation: 'Send earlier and in pieces, remove barriers, and balance each phase by itself.',
-  mpi_transfer: 'Merge small messages, overlap large ones with work, and put ranks that exchange much on one node.',
-  openmp_transfer: 'Put one parallel region around many loops, make tasks larger, and give each thread its own core.',
-};
 const basis = [energy.measured ? 'measured' : 'estimated', energy.at_least && 'at least'].filter(Boolean).join(', ');
 const marked = text => energy.measured && !energy.at_least ? text : `${text} (${basis})`;
-const isOpenmp = cause => cause.startsWith('openmp');
 const alone = data.model.openmp_unobserved;
 
 // `bounds` has a loss only if it is an estimate. `of` takes a figure from one of its two ends.
@@ -53,17 +44,17 @@ function headline(share, word, total, paint, ...more) {
 
 function loss(cause, place) {
   const lost = losses[cause], threadSeconds = data.model.ladder_seconds.at(-1);
-  const sites = data.sites.items.filter(site => site.kind.startsWith('MPI_') !== isOpenmp(cause));
-  const holder = !isOpenmp(cause) && cause !== 'mpi_transfer' && data.critical_path_ranks?.[0];
+  const {name, meaning, advice, runtime, site: siteIndex, is_on_path: isOnPath} = data.causes[cause];
+  const site = data.sites.items[siteIndex], holder = isOnPath && data.critical_path_ranks?.[0];
   const share = holder && percent(holder.seconds / data.model.critical_path_seconds);
   const ofTime = value => percent(value / threadSeconds), rivals = place ? [] : bounds?.could_be_larger ?? [];
-  return make('div', {class: 'loss'}, make('h3', {}, `${place + 1}. ${data.causes[cause].name}`, isEstimated(cause) && ' (estimated)'),
+  return make('div', {class: 'loss'}, make('h3', {}, `${place + 1}. ${name}`, isEstimated(cause) && ' (estimated)'),
     make('p', {}, `${ofTime(lost.seconds)}${lostRange(cause, 'seconds', ofTime)} of the time`,
-      lost.joules !== null && ` and ${marked(joules(lost.joules) + lostRange(cause, 'joules', joules))}`, `: ${data.causes[cause].meaning}.`),
+      lost.joules !== null && ` and ${marked(joules(lost.joules) + lostRange(cause, 'joules', joules))}`, `: ${meaning}.`),
     rivals.length > 0 && faint(`Within the estimate’s uncertainty, ${rivals.map(rival => data.causes[rival].name).join(' or ')} could be larger.`),
-    sites[0] && faint(`Most waiting in ${isOpenmp(cause) ? 'OpenMP' : 'MPI'}: ${sites[0].kind} at ${placeOf(sites[0])}.`,
+    site && faint(`Most waiting in ${runtime}: ${site.kind} at ${placeOf(site)}.`,
       holder && ` Rank ${holder.rank} holds ${holder.at_least ? 'at least ' : ''}${share} of the critical path.`),
-    make('p', {}, make('b', {}, 'Try: '), ADVICE[cause]));
+    make('p', {}, make('b', {}, 'Try: '), advice));
 }
 
 function addVerdict() {
@@ -80,18 +71,8 @@ function addVerdict() {
 
 function addEfficiency() {
   if (efficiency.time.mpi.parallel === null) return;
-  const hybrid = !alone && run.mpi_library && run.threads > run.ranks, rows = [];
-  function add(depth, label, key, kinds, isLeaf) {
-    const parts = alone ? ['mpi'] : ['mpi', 'openmp'];
-    rows.push({label: '    '.repeat(depth) + label, key: alone ? `mpi_${key}` : key, of: tree => (alone ? tree.mpi : tree)[key], causes: parts.flatMap(part => kinds.map(kind => `${part}_${kind}`))});
-    for (const [part, name] of hybrid && isLeaf ? [['mpi', 'MPI'], ['openmp', 'OpenMP']] : [])
-      rows.push({label: '    '.repeat(depth + 1) + name, key: `${part}_${key}`, of: tree => tree[part][key], causes: [`${part}_${key}`]});
-  }
-  add(0, 'Parallel efficiency', 'parallel', ['load_balance', 'serialisation', 'transfer']);
-  add(1, 'Load balance', 'load_balance', ['load_balance'], true);
-  add(1, 'Communication', 'communication', ['serialisation', 'transfer']);
-  add(2, 'Serialisation', 'serialisation', ['serialisation'], true);
-  add(2, 'Transfer', 'transfer', ['transfer'], true);
+  const rows = data.factors.filter(row => row.causes.length).map(row => ({...row, label: '    '.repeat(row.depth) + row.label,
+    of: tree => (tree[row.runtime] ?? tree)[row.factor]}));
   const lost = unit => row => losses[row.causes[0]][unit] === null ? null : sum(row.causes.map(cause => losses[cause][unit]));
   const time = row => row.of(efficiency.time), spent = row => row.of(efficiency.energy);
   const sayFactor = kind => (value, row) =>
