@@ -8,7 +8,7 @@
 
 #include "format/results/meter_records.h"
 #include "sources/regions/region_ledger.h"
-#include "sources/regions/region_meter.h"
+#include "sources/regions/source.h"
 
 #include <stdlib.h>
 
@@ -17,7 +17,7 @@ enum { PACKAGES = 2, SEGMENT_BYTES = 1 << 16 };
 typedef struct {
     wp_segment *segment;
     size_t thread;
-    wp_region_meter regions;
+    wp_key_meter regions;
 } made_up_rank;
 
 static struct {
@@ -111,8 +111,8 @@ static inline void sample_node(void)
                                                node.started, node.cpu_ns});
     for (size_t i = 0; i < node.started; i++) {
         made_up_rank *rank = &node.ranks[i];
-        wp_region_meter_sample(rank->segment,
-                               &(wp_ledger_energy){node.meter, &rank->thread, 1, &rank->regions});
+        wp_regions_source.sample_rank(
+            &(wp_rank_view){rank->segment, {node.meter, &rank->thread, 1}, &rank->regions});
         wp_stopwatch *measured = &wp_ledger_in(rank->segment)->measured;
         wp_stopwatch_start(measured, 0);
         wp_stopwatch_stop(measured, WP_NS_PER_S);
@@ -131,8 +131,9 @@ static inline void save_node(void)
     for (size_t i = 0; i < node.started; i++) {
         made_up_rank *rank = &node.ranks[i];
         wp_write_thread(&writer, 0, copy, i);
-        wp_write_regions(&writer, rank->segment, 1,
-                         &(wp_ledger_energy){copy, &rank->thread, 1, &rank->regions});
+        wp_regions_source.save_rank(
+            &(wp_rank_view){rank->segment, {copy, &rank->thread, 1}, &rank->regions},
+            &(wp_save){&writer, .thread_count = 1});
     }
     wp_writer_finish(&writer);
     free(writer.data);
@@ -142,7 +143,7 @@ static inline void save_node(void)
 static inline void close_node(void)
 {
     for (size_t i = 0; i < node.cores; i++) {
-        wp_region_meter_release(&node.ranks[i].regions);
+        wp_key_meter_release(&node.ranks[i].regions);
         wp_segment_detach(node.ranks[i].segment);
     }
     wp_meter_close(node.meter);

@@ -64,7 +64,6 @@ wp_folder(sources/trace wp_job wp_format_trace)
 wp_folder(sources/regions wp_job)
 wp_folder(sources/functions wp_sources_trace wp_filter ${patcher})
 wp_keep_jumps(sources/functions/hooks.c)
-target_link_libraries(wp_job PUBLIC wp_sources_regions)
 wp_folder(sources/metric_plugins wp_sources_trace)
 
 wp_folder(sources/openmp wp_job)
@@ -116,9 +115,11 @@ if(LIBELF_FOUND)
             wp_filter ${patcher} PkgConfig::LIBELF)
 endif()
 
-wp_folder(products/wattpath wp_sources_functions wp_sources_metric_plugins wp_compat_mpitrace)
+wp_next_folder(products)
+wp_folder(products/wattpath wp_sources_functions wp_sources_metric_plugins wp_compat_mpitrace
+          wp_sources_regions wp_sources_mpi_interface)
 wp_folder(products/mpitrace wp_compat_mpitrace)
-wp_folder(products/eecpt wp_compat_eecpt)
+wp_folder(products/eecpt wp_compat_eecpt wp_sources_mpi_interface)
 
 wp_folder(preload wp_sources_mpi_interface wp_sources_openmp_gomp wp_sources_regions)
 target_sources(wp_preload PRIVATE ${WP_GENERATED}/forwarders.c)
@@ -126,11 +127,11 @@ wp_folder(preload/gomp wp_preload)
 wp_keep_jumps(${WP_GENERATED}/forwarders.c preload/loading.c preload/gomp/exports.c)
 set_property(SOURCE ${WP_GENERATED}/forwarders.c preload/gomp/exports.c APPEND PROPERTY
              COMPILE_OPTIONS -g0)
-wp_folder(preload/signals wp_job)
+wp_folder(preload/wattpath wp_preload wp_sources_functions)
 
-set(always wp_ledger wp_job wp_sources_regions wp_preload)
+set(always wp_ledger wp_job wp_preload)
 wp_preloaded_library(wattpath ${always} wp_products_wattpath wp_sources_functions wp_preload_gomp
-                     wp_preload_signals)
+                     wp_preload_wattpath)
 # mpitrace knows no OpenMP, so its stand-in leaves libgomp's entry points alone.
 wp_preloaded_library(mpitrace ${always} wp_products_mpitrace)
 wp_preloaded_library(EECPT ${always} wp_products_eecpt wp_preload_gomp)

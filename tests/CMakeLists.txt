@@ -49,7 +49,8 @@ foreach(source ${sources})
 endforeach()
 
 # test_node_size counts the steps that the meters take, in copies of its own.
-set(sources energy/meter.c model/attribution.c format/results/meter_records.c sources/regions/region_meter.c)
+set(sources energy/meter.c model/attribution.c format/results/meter_records.c sources/regions/source.c
+            energy/key_meter.c)
 list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -fsanitize-coverage=trace-pc)
 target_sources(test_node_size PRIVATE ${sources})

@@ -247,7 +247,7 @@ static void sample_counters(wp_meter *meter, bool is_edge)
 static void remember(wp_meter *meter, bool is_last)
 {
     wp_progress *row =
-        wp_history_add(&meter->history, meter->now_ns, meter->threads.count, is_last);
+        wp_history_add(&meter->history, meter->now_ns, meter->threads.count * sizeof *row, is_last);
     for (size_t i = 0; row && i < meter->threads.count; i++)
         row[i] = progress_of(&meter->threads.items[i]);
 }
@@ -302,6 +302,7 @@ void wp_meter_sample(wp_meter *meter, const wp_activity *activity)
     if (meter->exhausted)
         return;
     meter->now_ns = activity->now_ns;
+    meter->is_about_to_save = activity->is_last;
     for (size_t i = 0; i < activity->thread_count; i++)
         meter->occupied |= activity->threads[i].packages;
     sample_counters(meter, !meter->sampled || activity->is_last);
@@ -379,6 +380,7 @@ bool wp_meter_adopt(wp_meter *meter, const char *name, const wp_curve *curve)
         wp_curve_gap_ns(curve, meter->origin_ns, meter->origin_ns + meter->now_ns);
     if (wp_account_shared_j(account) <= 0)
         return false;
+    meter->adopted.curve = curve;
     wp_copy_text(meter->adopted.name, sizeof meter->adopted.name, name);
     free(meter->sensed_course.points.items);
     meter->sensed_course = (wp_curve){0};

@@ -70,7 +70,8 @@ typedef struct {
     wp_progress progress; /* of the node: it is stopped for as long as its least stopped rank */
     wp_packages occupied;
     bool sampled;
-    bool reads_only_ends; /* there is no thread to sample in between; the caller sets it */
+    bool is_about_to_save; /* the latest sample was one with `is_last` */
+    bool reads_only_ends;  /* there is no thread to sample in between; the caller sets it */
     int64_t now_ns;
     int64_t core_period_ns, cores_read_ns; /* the first is 0 without counters for single cores */
     int64_t busy_before_ns[WP_MAX_PACKAGES];
@@ -86,6 +87,7 @@ typedef struct {
     int64_t origin_ns; /* CLOCK_MONOTONIC at the first sample; the caller sets it */
     struct {
         char name[WP_COUNTER_NAME_SIZE]; /* empty unless one stands in for the counters */
+        const wp_curve *curve;
         wp_account account;
         int64_t gap_ns;
     } adopted;
@@ -101,7 +103,8 @@ typedef struct {
 /* NULL for want of memory. The measurement begins with the first sample. */
 wp_meter *wp_meter_open(const wp_settings *settings, size_t process_count);
 void wp_meter_sample(wp_meter *meter, const wp_activity *activity);
-/* After the last sample: makes a curve the source of the node's energy. False if it holds none. */
+/* After the last sample: makes a curve, which must last, the node's energy. False if it has none.
+ */
 bool wp_meter_adopt(wp_meter *meter, const char *name, const wp_curve *curve);
 /* Call once, after those. */
 void wp_meter_finish(wp_meter *meter);

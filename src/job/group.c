@@ -41,3 +41,10 @@ wp_segment *wp_group_share(const wp_group *group, wp_segment *made, bool ready)
     wp_segment_detach(segment);
     return NULL;
 }
+
+int wp_group_first(const wp_group *group, bool is_candidate)
+{
+    int64_t from_end = is_candidate ? group->size - group->rank : 0;
+    group->ops->maximum(group, &from_end, 1);
+    return from_end ? group->size - (int)from_end : -1;
+}

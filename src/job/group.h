@@ -39,3 +39,6 @@ WP_EXPORT extern const wp_group wp_group_alone;
  * `ready`. The other ranks pass NULL.
  */
 WP_EXPORT wp_segment *wp_group_share(const wp_group *group, wp_segment *made, bool ready);
+
+/* Collective. The first member that passes true, or -1. */
+int wp_group_first(const wp_group *group, bool is_candidate);

@@ -1,10 +1,8 @@
 #include "job/node.h"
 
-#include "base/text.h"
 #include "energy/sensors/guard.h"
 #include "format/results/meter_records.h"
 #include "job/ledger_records.h"
-#include "job/source.h"
 #include "ledger/recorder.h"
 #include "os/limits.h"
 #include "os/periodic_thread.h"
@@ -17,6 +15,11 @@
 #include <string.h>
 
 typedef struct {
+    wp_key_meter keys;
+    void *state;
+} source_share;
+
+typedef struct {
     wp_segment *segment;
     bool visible;             /* its process and thread ids mean the same here */
     int64_t cpu_before_ns;    /* at the first sample */
@@ -24,13 +27,13 @@ typedef struct {
     int64_t stopped_ns;       /* for how long that has stood still */
     _Atomic wp_offset *tail;  /* where its next thread will appear */
     WP_ARRAY(size_t) threads; /* the meter's numbers for its threads, in the ledger's order */
-    wp_region_meter regions;
-    wp_function_meter functions;
+    source_share *sources;    /* in the order of the product's */
 } member;
 
 struct wp_node {
-    int64_t index, interval_ns;
-    char name[256];
+    const wp_job *job;
+    const wp_source *const *sources;
+    size_t source_count;
     member *members;
     size_t member_count;
     bool wants_energy;
@@ -44,42 +47,61 @@ struct wp_node {
     WP_ARRAY(wp_activity_thread) activity;
 };
 
-static bool attach(member *rank, wp_segment_name name)
+static bool attach(const wp_node *node, member *rank, wp_segment_name name)
 {
-    rank->segment = wp_segment_attach(name);
-    if (!rank->segment)
+    if (!(rank->segment = wp_segment_attach(name)) ||
+        !(rank->sources = calloc(node->source_count + 1, sizeof *rank->sources)))
         return false;
+    for (size_t i = 0; i < node->source_count; i++)
+        if (!(rank->sources[i].state = calloc(1, node->sources[i]->rank_state_size + 1)))
+            return false;
     wp_ledger *ledger = wp_ledger_in(rank->segment);
     rank->visible = ledger->pid_namespace == wp_process_id_namespace();
     rank->tail = &ledger->first_thread;
     return true;
 }
 
-wp_node *wp_node_open(const wp_settings *settings, int64_t index, const char *name,
-                      const wp_segment_name *ledgers, size_t rank_count, wp_error *error)
+static bool attach_all(wp_node *node, const wp_segment_name *ledgers, size_t rank_count)
 {
-    wp_node *node = calloc(1, sizeof *node);
-    bool ready = node && wp_segments_fit(rank_count * wp_recorder.segment->size) &&
+    for (node->sources = node->job->product->sources; node->sources[node->source_count];)
+        node->source_count++;
+    bool ready = wp_segments_fit(rank_count * wp_recorder.segment->size) &&
                  (node->members = calloc(rank_count, sizeof *node->members)) &&
                  (node->cpu_ns = calloc(rank_count, sizeof *node->cpu_ns));
-    while (ready && node->member_count < rank_count) {
-        ready = attach(&node->members[node->member_count], ledgers[node->member_count]);
-        node->member_count += ready;
-    }
-    if (!ready) {
-        wp_fail(error, "the ranks on %s cannot share memory: %s", name, strerror(errno));
+    for (; ready && node->member_count < rank_count; node->member_count++)
+        ready = attach(node, &node->members[node->member_count], ledgers[node->member_count]);
+    return ready;
+}
+
+wp_node *wp_node_open(const wp_job *job, const wp_segment_name *ledgers, size_t rank_count,
+                      wp_error *error)
+{
+    wp_node *node = calloc(1, sizeof *node);
+    if (node)
+        *node = (wp_node){job, .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (!node || !attach_all(node, ledgers, rank_count)) {
+        wp_fail(error, "the ranks on %s cannot share memory: %s", job->node_name, strerror(errno));
         wp_node_close(node);
         return NULL;
     }
-    pthread_mutex_init(&node->lock, NULL);
-    node->index = index;
     node->limit = wp_limit_on_threads();
-    node->interval_ns = settings->interval_ns;
-    wp_copy_text(node->name, sizeof node->name, name);
-    node->wants_energy = settings->measure & WP_MEASURE_ENERGY;
+    node->wants_energy = job->settings.measure & WP_MEASURE_ENERGY;
     if (node->wants_energy)
-        node->meter = wp_meter_open(settings, rank_count);
+        node->meter = wp_meter_open(&job->settings, rank_count);
     return node;
+}
+
+static void detach(const wp_node *node, member *rank)
+{
+    for (size_t i = 0; rank->sources && i < node->source_count; i++) {
+        if (rank->sources[i].state && node->sources[i]->release_rank)
+            node->sources[i]->release_rank(rank->sources[i].state);
+        free(rank->sources[i].state);
+        wp_key_meter_release(&rank->sources[i].keys);
+    }
+    free(rank->sources);
+    free(rank->threads.items);
+    wp_segment_detach(rank->segment);
 }
 
 void wp_node_close(wp_node *node)
@@ -87,12 +109,8 @@ void wp_node_close(wp_node *node)
     if (!node)
         return;
     wp_periodic_stop(&node->sampler);
-    for (size_t i = 0; i < node->member_count; i++) {
-        wp_segment_detach(node->members[i].segment);
-        free(node->members[i].threads.items);
-        wp_region_meter_release(&node->members[i].regions);
-        wp_function_meter_release(&node->members[i].functions);
-    }
+    for (size_t i = 0; i < node->member_count; i++)
+        detach(node, &node->members[i]);
     wp_meter_close(node->meter);
     free(node->activity.items);
     free(node->cpu_ns);
@@ -164,10 +182,15 @@ static void observe_rank(wp_node *node, size_t process, int64_t now_ns)
     node->cpu_ns[process] = WP_MAX(node->cpu_ns[process], cpu_ns - rank->cpu_before_ns);
 }
 
-static wp_ledger_energy energy_of(const wp_meter *meter, member *rank)
+static wp_rank_energy energy_of(const wp_meter *meter, const member *rank)
 {
-    return (wp_ledger_energy){meter, rank->threads.items, rank->threads.count, &rank->regions,
-                              &rank->functions};
+    return (wp_rank_energy){meter, rank->threads.items, rank->threads.count};
+}
+
+static wp_rank_view view_of(const wp_meter *meter, const member *rank, size_t source)
+{
+    return (wp_rank_view){rank->segment, energy_of(meter, rank), &rank->sources[source].keys,
+                          rank->sources[source].state};
 }
 
 static void take_sample(wp_node *node, bool is_last)
@@ -180,12 +203,13 @@ static void take_sample(wp_node *node, bool is_last)
         observe_rank(node, i, now_ns);
     wp_meter_sample(node->meter, &(wp_activity){now_ns, node->activity.items, node->activity.count,
                                                 node->cpu_ns, is_last});
-    for (size_t i = 0; i < node->member_count && !node->meter->exhausted; i++) {
-        wp_ledger_energy energy = energy_of(node->meter, &node->members[i]);
-        wp_region_meter_sample(node->members[i].segment, &energy);
-        wp_function_meter_sample(node->members[i].segment, &energy);
-    }
-    wp_sources_sample(node->meter, wp_clock_now_ns(&wp_recorder.clock));
+    for (size_t i = 0; i < node->member_count && !node->meter->exhausted; i++)
+        for (size_t k = 0; k < node->source_count; k++) {
+            wp_rank_view rank = view_of(node->meter, &node->members[i], k);
+            if (node->sources[k]->sample_rank)
+                node->sources[k]->sample_rank(&rank);
+        }
+    WP_TELL_SOURCES(sample_node, node->meter, wp_clock_now_ns(&wp_recorder.clock));
 }
 
 static void sample(void *context)
@@ -202,7 +226,7 @@ void wp_node_start(wp_node *node)
         return;
     if (node->limit)
         sample(node);
-    else if (wp_periodic_start(&node->sampler, node->interval_ns, sample, node))
+    else if (wp_periodic_start(&node->sampler, node->job->settings.interval_ns, sample, node))
         return;
     node->owes_last_sample = node->meter->reads_only_ends = true;
 }
@@ -245,26 +269,48 @@ static void note_missing_threads(const wp_node *node, const wp_meter *meter, wp_
     wp_write_note(writer, note);
 }
 
-static void write_records(wp_node *node, const wp_meter *meter, wp_writer *writer)
+static void write_ranks(const wp_node *node, const wp_meter *meter, wp_writer *writer,
+                        wp_node_totals *totals, wp_save *saves)
 {
-    wp_write(writer, &(wp_record){WP_RECORD_NODE, .node = {node->index, node->name}});
+    for (const member *own = node->members; own < node->members + node->member_count; own++) {
+        wp_rank_energy energy = energy_of(meter, own);
+        size_t thread_count = wp_write_ledger(writer, own->segment, totals, &energy);
+        for (size_t k = 0; k < node->source_count; k++) {
+            wp_rank_view rank = view_of(meter, own, k);
+            saves[k].thread_count = thread_count;
+            if (node->sources[k]->save_rank)
+                node->sources[k]->save_rank(&rank, &saves[k]);
+        }
+    }
+    for (size_t k = 0; k < node->source_count; k++)
+        if (node->sources[k]->save_node)
+            node->sources[k]->save_node(&saves[k]);
+    wp_write_node_totals(writer, totals);
+}
+
+static void write_records(wp_node *node, const wp_meter *meter, wp_writer *writer, bool is_last)
+{
+    wp_write(writer,
+             &(wp_record){WP_RECORD_NODE, .node = {node->job->node_index, node->job->node_name}});
     wp_write_energy(writer, meter);
     wp_write_power(writer, meter);
     if (node->wants_energy && (!meter || meter->exhausted))
         wp_write_note(writer, "The energy sampler had no memory to run with.");
     note_missing_threads(node, meter, writer);
 
-    wp_node_totals *totals = calloc(1, sizeof *totals);
-    if (!totals)
-        return;
-    totals->overhead.background_ns = wp_periodic_cpu_ns(&node->sampler) + node->checkpoints_cpu_ns +
-                                     (meter ? wp_sensors_guards_cpu_ns(&meter->sensors) : 0);
-    for (size_t i = 0; i < node->member_count; i++) {
-        wp_ledger_energy energy = energy_of(meter, &node->members[i]);
-        wp_write_ledger(writer, node->members[i].segment, totals, &energy);
+    wp_node_totals totals = {0};
+    totals.overhead.background_ns = wp_periodic_cpu_ns(&node->sampler) + node->checkpoints_cpu_ns +
+                                    (meter ? wp_sensors_guards_cpu_ns(&meter->sensors) : 0);
+    wp_save saves[WP_SOURCE_LIMIT];
+    bool ready = true;
+    for (size_t k = 0; k < node->source_count; k++) {
+        saves[k] = (wp_save){writer, is_last, .overhead = &totals.overhead};
+        ready &= (saves[k].state = calloc(1, node->sources[k]->save_state_size + 1)) != NULL;
     }
-    wp_write_node_totals(writer, totals);
-    free(totals);
+    if (ready)
+        write_ranks(node, meter, writer, &totals, saves);
+    for (size_t k = 0; k < node->source_count; k++)
+        free(saves[k].state);
 }
 
 void wp_node_write_so_far(wp_node *node, wp_writer *writer)
@@ -276,7 +322,7 @@ void wp_node_write_so_far(wp_node *node, wp_writer *writer)
     if (node->meter)
         take_sample(node, true);
     wp_meter *copy = node->meter ? wp_meter_finish_copy(node->meter) : NULL;
-    write_records(node, copy, writer);
+    write_records(node, copy, writer, false);
     wp_meter_free_copy(copy);
     pthread_mutex_unlock(&node->lock);
 }
@@ -286,5 +332,5 @@ void wp_node_finish(wp_node *node, wp_writer *writer)
     stop_sampling(node);
     if (node->meter)
         wp_meter_finish(node->meter);
-    write_records(node, node->meter, writer);
+    write_records(node, node->meter, writer, true);
 }

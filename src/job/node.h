@@ -1,16 +1,13 @@
 /* The work of a node's first rank: it samples energy for all ranks there, and saves their file. */
 #pragma once
 
-#include "energy/meter.h"
-#include "format/results/writer.h"
-#include "os/segment.h"
-#include "settings/settings.h"
+#include "job/source.h"
 
 typedef struct wp_node wp_node;
 
 /* Attaches to the ranks' ledgers and finds the sensors. NULL, and `error`, if it cannot. */
-wp_node *wp_node_open(const wp_settings *settings, int64_t index, const char *name,
-                      const wp_segment_name *ledgers, size_t rank_count, wp_error *error);
+wp_node *wp_node_open(const wp_job *job, const wp_segment_name *ledgers, size_t rank_count,
+                      wp_error *error);
 
 /* Starts the sampler, if energy is measured. */
 void wp_node_start(wp_node *node);

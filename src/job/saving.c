@@ -1,9 +1,11 @@
 #include "job/saving.h"
 
 #include "job/job.h"
+#include "job/transfer.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static void warn_once(const wp_error *error)
 {
@@ -14,44 +16,27 @@ static void warn_once(const wp_error *error)
     }
 }
 
-static bool save_node(int64_t index, const wp_writer *file, bool durably, wp_error *error)
+static bool save_node(int64_t index, const char *data, size_t size, bool durably, wp_error *error)
 {
-    if (!file->data)
+    if (!data || !size)
         return wp_fail(error, "node %lld had no memory for its results", (long long)index);
-    return wp_directory_save_node(&wp_this_job.directory, index, file->data, file->size, durably,
-                                  error);
+    return wp_directory_save_node(&wp_this_job.directory, index, data, size, durably, error);
 }
 
 bool wp_save_own_node(const wp_writer *file, bool durably)
 {
     wp_error error;
-    bool saved = save_node(wp_this_job.node_index, file, durably, &error);
+    bool saved = save_node(wp_this_job.node_index, file->data, file->size, durably, &error);
     if (!saved)
         warn_once(&error);
     return saved;
 }
 
-static void hand_over(const wp_writer *file)
-{
-    const wp_group *leaders = &wp_this_job.leaders;
-    bool wanted;
-    leaders->ops->send(leaders, &file->size, sizeof file->size, 0);
-    leaders->ops->receive(leaders, &wanted, sizeof wanted, 0);
-    if (wanted)
-        leaders->ops->send(leaders, file->data, file->size, 0);
-}
-
 static bool save_for(int leader, wp_error *error)
 {
-    const wp_group *leaders = &wp_this_job.leaders;
-    wp_writer file = {0};
-    leaders->ops->receive(leaders, &file.size, sizeof file.size, leader);
-    file.data = file.size ? malloc(file.size) : NULL;
-    bool wanted = file.data != NULL;
-    leaders->ops->send(leaders, &wanted, sizeof wanted, leader);
-    if (wanted)
-        leaders->ops->receive(leaders, file.data, file.size, leader);
-    bool saved = save_node(leader, &file, false, error);
+    wp_memory_file file = {0};
+    wp_receive_bytes(&wp_this_job.leaders, leader, &file);
+    bool saved = save_node(leader, file.data, file.size, false, error);
     free(file.data);
     return saved;
 }
@@ -60,19 +45,13 @@ bool wp_save_all_nodes(const wp_writer *file, bool sees_directory, wp_run_record
 {
     const wp_group *leaders = &wp_this_job.leaders;
     wp_error error;
-    bool saved =
-        (leaders->rank == 0 || sees_directory) && save_node(leaders->rank, file, false, &error);
-    bool is_stranded = !saved && leaders->rank != 0;
-    /* Rank 0 asks for one stranded node after another, from the last. */
-    for (int64_t below = leaders->size;;) {
-        int64_t next = is_stranded && leaders->rank < below ? leaders->rank : 0;
-        leaders->ops->maximum(leaders, &next, 1);
-        if (!(below = next))
-            break;
+    bool saved = (leaders->rank == 0 || sees_directory) &&
+                 save_node(leaders->rank, file->data, file->size, false, &error);
+    for (int node = 0; (node = wp_group_first(leaders, !saved && leaders->rank > node)) > 0;) {
         if (leaders->rank == 0)
-            saved &= save_for((int)next, &error);
-        else if (leaders->rank == next)
-            hand_over(file);
+            saved &= save_for(node, &error);
+        else if (leaders->rank == node)
+            wp_send_bytes(leaders, 0, file->data, file->size);
     }
     if (leaders->rank != 0)
         return false;
@@ -81,4 +60,15 @@ bool wp_save_all_nodes(const wp_writer *file, bool sees_directory, wp_run_record
     if (!saved)
         warn_once(&error);
     return saved;
+}
+
+void wp_remove_own_results(bool with_directory)
+{
+    char path[PATH_MAX];
+    if (wp_directory_node_path(path, wp_this_job.directory.path, 0))
+        unlink(path);
+    if (wp_directory_manifest_path(path, wp_this_job.directory.path))
+        unlink(path);
+    if (with_directory)
+        rmdir(wp_this_job.directory.path);
 }

@@ -13,3 +13,6 @@ bool wp_save_own_node(const wp_writer *file, bool durably);
  * through rank 0. That marks the run as finished, and gives whether all went well.
  */
 bool wp_save_all_nodes(const wp_writer *file, bool sees_directory, wp_run_record *run);
+
+/* For a job of one process that is discarded. */
+void wp_remove_own_results(bool with_directory);

@@ -29,19 +29,36 @@ static wp_site_record *find_or_add(wp_node_sites *sites, const wp_site *site,
     return record;
 }
 
-void wp_node_sites_add(wp_node_sites *sites, wp_segment *segment, const wp_thread *thread,
-                       double waiting_watts)
+/* A wait's time is known only at its end, so it is charged at the mean power of the waiting. */
+static void put_sites(wp_key_meter *keys, wp_segment *segment)
 {
-    for (const wp_site *site = wp_follow(segment, &thread->first_site); site;
-         site = wp_segment_at(segment, site->next)) {
-        wp_site_record *record = find_or_add(sites, site, wp_segment_at(segment, site->module));
-        if (!record)
-            return;
-        int64_t time_ns = WP_MAX(WP_PEEK(site->time_ns), 0);
-        record->waits += WP_PEEK(site->waits);
-        record->time_ns += time_ns;
-        record->energy_uj += llround(waiting_watts * (double)time_ns / 1e3);
-    }
+    int payer = 0;
+    for (const wp_thread *thread = wp_follow(segment, &wp_ledger_in(segment)->first_thread); thread;
+         thread = wp_follow(segment, &thread->next), payer++)
+        for (const wp_site *site = wp_follow(segment, &thread->first_site); site;
+             site = wp_segment_at(segment, site->next))
+            wp_key_meter_put(keys, (uintptr_t)site, payer, WP_PEEK(site->time_ns));
+}
+
+void wp_node_sites_add(wp_node_sites *sites, wp_segment *segment, const wp_rank_energy *energy)
+{
+    wp_key_meter keys = {.only_waiting = true};
+    put_sites(&keys, segment);
+    wp_key_meter_finish(&keys, energy);
+    for (const wp_thread *thread = wp_follow(segment, &wp_ledger_in(segment)->first_thread); thread;
+         thread = wp_follow(segment, &thread->next))
+        for (const wp_site *site = wp_follow(segment, &thread->first_site); site;
+             site = wp_segment_at(segment, site->next)) {
+            wp_site_record *record = find_or_add(sites, site, wp_segment_at(segment, site->module));
+            double joules;
+            wp_key_meter_joules(&keys, (uintptr_t)site, &joules);
+            if (!record)
+                continue;
+            record->waits += WP_PEEK(site->waits);
+            record->time_ns += WP_MAX(WP_PEEK(site->time_ns), 0);
+            record->energy_uj += llround(joules * 1e6);
+        }
+    wp_key_meter_release(&keys);
 }
 
 static int longest_first(const void *a, const void *b)

@@ -1,6 +1,6 @@
 #include "job/solo.h"
 
-#include "job/job.h"
+#include "job/lifecycle.h"
 #include "ledger/recorder.h"
 #include "os/process.h"
 #include "os/signals.h"
@@ -18,8 +18,7 @@ static struct {
     /* Recursive, since a source or a plugin that starts under it may itself use OpenMP. */
     pthread_mutex_t lock;
     pid_t process; /* the one that loaded this library; a forked child has no job of its own */
-    enum { UNSTARTED, RUNNING, KEPT, OVER } stage;
-    bool probably_all;
+    bool probably_all, is_kept;
     _Atomic int64_t loaded_ns, started_ns;
     _Atomic bool is_exiting;
 } solo = {.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
@@ -51,7 +50,8 @@ static void in_turn(void (*step)(bool), bool argument)
         return;
     int saved_errno = errno;
     pthread_mutex_lock(&solo.lock);
-    if (solo.stage != OVER)
+    wp_job_stage stage = wp_job_present_stage();
+    if (stage == WP_JOB_NONE || stage == WP_JOB_TENTATIVE || stage == WP_JOB_ALONE)
         wp_run_with_stack(take_turn, &(turn){step, argument});
     pthread_mutex_unlock(&solo.lock);
     errno = saved_errno;
@@ -90,12 +90,9 @@ static void note_late_start(void)
 
 static void end(bool may_save)
 {
-    bool running = solo.stage == RUNNING, kept = solo.stage == KEPT;
-    solo.stage = OVER;
-    if (!running && !kept)
-        return;
-    if (!may_save || !(kept || wp_recorder_misses_openmp(&(wp_error){""}))) {
-        wp_job_discard();
+    if (!may_save || wp_job_present_stage() == WP_JOB_NONE ||
+        !(solo.is_kept || wp_recorder_misses_openmp(&(wp_error){""}))) {
+        wp_job_end(WP_END_DISCARD);
         return;
     }
     wp_recorder_stop();
@@ -105,8 +102,8 @@ static void end(bool may_save)
                     "MPI counts as useful. Load the library with LD_PRELOAD to measure MPI.");
     note_late_start();
     outlast_new_threads();
-    if (wp_job_confirm())
-        wp_job_finish();
+    wp_job_confirm();
+    wp_job_end(WP_END_FINISH);
 }
 
 void wp_solo_exit(void)
@@ -123,24 +120,21 @@ static __attribute__((destructor)) void exit_with_library(void)
 
 static void start(bool probably_all)
 {
-    if (solo.stage != UNSTARTED)
+    if (wp_job_present_stage() != WP_JOB_NONE)
         return;
-    solo.stage = OVER;
     solo.probably_all = probably_all;
     solo.started_ns = wp_monotonic_ns();
     /* This handler runs before the OpenMP runtime ends its threads. */
-    if (atexit(wp_solo_exit) == 0 && wp_job_start_tentatively())
-        solo.stage = RUNNING;
+    if (atexit(wp_solo_exit) == 0)
+        wp_job_start_tentatively();
 }
 
 static void keep(bool unused)
 {
     (void)unused;
-    if (solo.stage != RUNNING)
-        return;
-    solo.stage = KEPT;
-    if (solo.probably_all && !wp_job_confirm())
-        solo.stage = OVER;
+    solo.is_kept = wp_job_present_stage() != WP_JOB_NONE;
+    if (solo.probably_all)
+        wp_job_confirm();
 }
 
 void wp_solo_start(bool probably_all)

@@ -67,14 +67,13 @@ typedef struct {
     wp_stopwatch measured;
     _Atomic bool finished;
     _Atomic wp_offset first_thread, first_traffic, first_part;
-    _Atomic wp_offset first_region;
     wp_segment_name functions; /* of the function profile */
     _Atomic bool has_functions;
     _Atomic int64_t missed_chains;
     /* The job has followed the critical path only in windows. The next two hold once it ends. */
     _Atomic bool estimates;
     _Atomic int64_t followed_ns, uncertainty_ns;
-    _Atomic bool overflowed, openmp_unobserved, regions_refused;
+    _Atomic bool overflowed, openmp_unobserved;
     char unobserved_reason[256];            /* set before openmp_unobserved is */
     _Atomic bool unmodelled[WP_CALL_COUNT]; /* beyond those that always are */
 } wp_ledger;

@@ -1,36 +1,45 @@
 #include "model/history.h"
 
+#include "base/compiler.h"
+
 #include <stdlib.h>
 
-enum { MOMENT_LIMIT = 1024 };
+enum { MOMENT_LIMIT = 1024, LEAST_MOMENTS = 16 };
 
 static void thin(wp_history *history)
 {
     wp_history_row *moments = history->moments.items;
-    for (size_t i = 0; i < MOMENT_LIMIT / 2; i++) {
-        free(moments[2 * i + 1].threads);
-        moments[i] = moments[2 * i];
+    size_t kept = 0;
+    for (size_t i = 0; i < history->moments.count; i++) {
+        if (i % 2 == 0) {
+            moments[kept++] = moments[i];
+            continue;
+        }
+        history->bytes -= moments[i].bytes;
+        free(moments[i].figures);
     }
-    history->moments.count = MOMENT_LIMIT / 2;
-    history->spacing_ns = moments[MOMENT_LIMIT / 2 - 1].time_ns / (MOMENT_LIMIT / 2);
+    history->moments.count = kept;
+    history->spacing_ns = moments[kept - 1].time_ns / (int64_t)WP_MAX(kept, 1);
 }
 
-wp_progress *wp_history_add(wp_history *history, int64_t now_ns, size_t thread_count, bool is_last)
+void *wp_history_add(wp_history *history, int64_t now_ns, size_t bytes, bool is_last)
 {
     size_t count = history->moments.count;
     if (count && !is_last &&
         now_ns - history->moments.items[count - 1].time_ns < history->spacing_ns)
         return NULL;
-    if (count == MOMENT_LIMIT)
+    if (count == MOMENT_LIMIT ||
+        (count >= LEAST_MOMENTS && history->byte_limit && history->bytes > history->byte_limit))
         thin(history);
-    wp_progress *row = calloc(thread_count + 1, sizeof *row);
+    void *row = calloc(bytes + 1, 1);
     wp_history_row *moment = row ? WP_ARRAY_ADD(history->moments) : NULL;
     if (!moment) {
         history->exhausted = true;
         free(row);
         return NULL;
     }
-    *moment = (wp_history_row){now_ns, thread_count, row};
+    *moment = (wp_history_row){now_ns, bytes, row};
+    history->bytes += bytes;
     return row;
 }
 
@@ -40,11 +49,12 @@ bool wp_history_replay(const wp_history *history, const wp_curve *curve, int64_t
     double before_j = wp_curve_joules(curve, origin_ns);
     for (size_t i = 0; i < history->moments.count; i++) {
         const wp_history_row *moment = &history->moments.items[i];
-        for (size_t k = 0; k < moment->thread_count; k++) {
+        const wp_progress *threads = moment->figures;
+        for (size_t k = 0; k < moment->bytes / sizeof *threads; k++) {
             if (k == account->shares.count &&
-                !wp_account_join(account, k, true, moment->threads[k], moment->time_ns))
+                !wp_account_join(account, k, true, threads[k], moment->time_ns))
                 return false;
-            account->shares.items[k].progress = moment->threads[k];
+            account->shares.items[k].progress = threads[k];
         }
         wp_account_admit(account);
         double until_j = wp_curve_joules(curve, origin_ns + moment->time_ns);
@@ -57,7 +67,7 @@ bool wp_history_replay(const wp_history *history, const wp_curve *curve, int64_t
 void wp_history_release(wp_history *history)
 {
     for (size_t i = 0; i < history->moments.count; i++)
-        free(history->moments.items[i].threads);
+        free(history->moments.items[i].figures);
     free(history->moments.items);
     *history = (wp_history){0};
 }

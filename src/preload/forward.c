@@ -7,6 +7,7 @@
 #include "generated/backends.h"
 #include "os/launcher.h"
 #include "preload/dummy_mpi.h"
+#include "preload/start.h"
 #include "preload/symbols.h"
 
 #include <dlfcn.h>
@@ -58,8 +59,7 @@ static const wp_backend *open_backend(const void *landmark, wp_error *error)
 
 static void load_backend(void)
 {
-    /* Of two wattpath libraries in one process, the first measures. */
-    if (!wp_is_first_definition("wp_recorder"))
+    if (!wp_library_measures())
         return;
     wp_error error;
     const wp_backend *backend = open_backend(wp_next_symbol(LANDMARK), &error);

@@ -14,10 +14,9 @@
 
 typedef struct ompt_start_tool_result_t *tool_starter(unsigned version, const char *runtime);
 
-/* Of two wattpath libraries in one process, the first measures. */
 static bool measures(void)
 {
-    return wp_is_first_definition("wp_recorder") && wp_openmp_is_wanted();
+    return wp_library_measures() && wp_openmp_is_wanted();
 }
 
 /* The standard allows this call at any time, and its type is the same in every MPI. */

@@ -24,7 +24,7 @@ TEST(a_long_history_stays_small_and_shares_by_state)
     wp_curve curve = {0};
     const int64_t half_ns = 5000 * WP_NS_PER_S, origin_ns = 77;
     for (int64_t now_ns = 0; now_ns <= 2 * half_ns; now_ns += 100 * WP_NS_PER_MS) {
-        wp_progress *row = wp_history_add(&history, now_ns, 2, now_ns == 2 * half_ns);
+        wp_progress *row = wp_history_add(&history, now_ns, 2 * sizeof *row, now_ns == 2 * half_ns);
         if (row) {
             row[0].useful_ns = now_ns;
             row[1].useful_ns = WP_MIN(now_ns, half_ns);

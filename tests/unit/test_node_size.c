@@ -60,10 +60,9 @@ TEST(each_of_many_threads_and_regions_gets_its_own_joules)
         wp_thread_energy energy = wp_meter_sensed(node.meter, i);
         assert_near(energy.useful_j, thread_watts(i), 1e-9);
         assert_near(energy.waiting_j, 3 * thread_watts(i), 1e-9);
-        const wp_source_account *sensed = &node.ranks[i].regions.sensed;
-        require(sensed->regions.count == 1);
-        energy = sensed->regions.items[0].threads.items[0].energy;
-        assert_near(energy.useful_j + energy.waiting_j, 4 * thread_watts(i), 1e-9);
+        const wp_key_account *sensed = &node.ranks[i].regions.sensed;
+        require(sensed->keys.count == 2);
+        assert_near(sensed->keys.items[0].joules, 4 * thread_watts(i), 1e-9);
     }
     close_node();
 }

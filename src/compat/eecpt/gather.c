@@ -1,15 +1,10 @@
 #include "compat/eecpt/gather.h"
 
 #include "format/results/reader.h"
+#include "job/transfer.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-/* The files of some nodes, one after another. Each ends with a zero byte. */
-typedef struct {
-    char *data;
-    size_t size;
-} bundle;
 
 static bool read_file(char *text, wp_record_visitor *visit, void *context, wp_error *error)
 {
@@ -36,51 +31,30 @@ static bool copy_if_needed(void *writer, const wp_record *record, wp_error *erro
     return true;
 }
 
-static bundle pack(const wp_writer *node_file)
+static wp_memory_file pack(const wp_writer *node_file)
 {
     wp_writer writer;
     wp_error unused;
     wp_writer_begin(&writer, 0);
     bool copied = node_file->data && read_file(node_file->data, copy_if_needed, &writer, &unused);
     if (wp_writer_finish(&writer) && copied)
-        return (bundle){writer.data, writer.size + 1};
+        return (wp_memory_file){writer.data, writer.size + 1};
     free(writer.data);
-    return (bundle){0};
-}
-
-static void hand_over(const wp_group *group, const bundle *files, int to)
-{
-    bool wanted;
-    group->ops->send(group, &files->size, sizeof files->size, to);
-    group->ops->receive(group, &wanted, sizeof wanted, to);
-    if (wanted)
-        group->ops->send(group, files->data, files->size, to);
-}
-
-static void take_over(const wp_group *group, bundle *files, int from)
-{
-    size_t size;
-    group->ops->receive(group, &size, sizeof size, from);
-    char *longer = size ? realloc(files->data, files->size + size) : NULL;
-    bool wanted = longer != NULL;
-    group->ops->send(group, &wanted, sizeof wanted, from);
-    if (!longer)
-        return;
-    group->ops->receive(group, longer + files->size, size, from);
-    *files = (bundle){longer, files->size + size};
+    return (wp_memory_file){0};
 }
 
 bool wp_eecpt_gather(const wp_group *leaders, const wp_writer *node_file, wp_summary *summary,
                      wp_error *error)
 {
-    bundle files = pack(node_file);
+    /* The files of some nodes, one after another. Each ends with a zero byte. */
+    wp_memory_file files = pack(node_file);
     /* A binomial tree, which keeps the nodes in order. */
     int64_t step = 1;
     for (; step < leaders->size && !(leaders->rank & step); step *= 2)
         if (leaders->rank + step < leaders->size)
-            take_over(leaders, &files, (int)(leaders->rank + step));
+            wp_receive_bytes(leaders, (int)(leaders->rank + step), &files);
     if (leaders->rank != 0)
-        hand_over(leaders, &files, (int)(leaders->rank - step));
+        wp_send_bytes(leaders, (int)(leaders->rank - step), files.data, files.size);
 
     bool whole = true;
     for (size_t at = 0; leaders->rank == 0 && whole && at < files.size;

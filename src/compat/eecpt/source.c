@@ -5,6 +5,7 @@
 #include "compat/eecpt/gather.h"
 #include "compat/eecpt/output.h"
 #include "compat/eecpt/report.h"
+#include "job/lifecycle.h"
 #include "job/solo.h"
 #include "ledger/recorder.h"
 #include "os/launcher.h"
@@ -50,7 +51,7 @@ static bool start(const wp_job *job, wp_needs *needs)
 static void control(int level)
 {
     if (level == 0 && options.dump_on_stop)
-        wp_job_finish_early();
+        wp_job_end(WP_END_EARLY);
     if (level == 1 && options.barrier) {
         /* The wait is not the program's. The marker itself starts the clock again. */
         wp_recorder_measure(false);

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "job/transfer.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -13,7 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { COPY_LIMIT = 10000, CHUNK_BYTES = 1 << 18 };
+enum { COPY_LIMIT = 10000 };
 
 static const struct {
     const char *before_id, *after_id;
@@ -187,35 +188,18 @@ void wp_mpitrace_save_text(wp_mpitrace_file kind, void (*print)(FILE *, const vo
     free(text);
 }
 
-/* A rank sends only when asked, so that rank 0 never holds more than one chunk. */
-static void hand_over(const char *data, size_t size)
-{
-    const wp_group *world = files.world;
-    bool wanted;
-    world->ops->receive(world, &wanted, sizeof wanted, 0);
-    if (!wanted)
-        return;
-    world->ops->send(world, &size, sizeof size, 0);
-    for (size_t done = 0; done < size; done += CHUNK_BYTES)
-        world->ops->send(world, data + done, WP_MIN(size - done, CHUNK_BYTES), 0);
-}
+/* Takes nothing once a write has failed. */
+typedef struct {
+    int descriptor;
+    bool written;
+} joined_file;
 
-/* If nothing is `wanted`, it only lets the rank go. */
-static bool append_from(int rank, int descriptor, bool wanted)
+static bool append(void *context, const void *piece, size_t size)
 {
-    static char chunk[CHUNK_BYTES];
-    const wp_group *world = files.world;
-    world->ops->send(world, &wanted, sizeof wanted, rank);
-    size_t size = 0;
-    if (wanted)
-        world->ops->receive(world, &size, sizeof size, rank);
-    for (size_t done = 0; done < size; done += CHUNK_BYTES) {
-        size_t part = WP_MIN(size - done, CHUNK_BYTES);
-        world->ops->receive(world, chunk, part, rank);
-        if (wanted && !(wanted = wp_write_all(descriptor, chunk, part)))
-            note_failure(files.directory);
-    }
-    return wanted;
+    joined_file *file = context;
+    if (file->written && !(file->written = wp_write_all(file->descriptor, piece, size)))
+        note_failure(files.directory);
+    return file->written;
 }
 
 void wp_mpitrace_save_joined(wp_mpitrace_file kind, int first, int last, const void *head,
@@ -224,7 +208,7 @@ void wp_mpitrace_save_joined(wp_mpitrace_file kind, int first, int last, const v
     int own = files.world->rank;
     if (own != 0) {
         if (first <= own && own <= last)
-            hand_over(data, size);
+            wp_send_bytes(files.world, 0, data, size);
         return;
     }
     char path[PATH_MAX];
@@ -233,17 +217,15 @@ void wp_mpitrace_save_joined(wp_mpitrace_file kind, int first, int last, const v
                    (first > 0 || wp_write_all(descriptor, data, size));
     if (!written)
         note_failure(path);
+    joined_file file = {descriptor, written};
     for (int rank = WP_MAX(first, 1); rank <= last; rank++)
-        written = append_from(rank, descriptor, written);
-    if (descriptor >= 0 && close_or_remove(descriptor, path, written))
+        wp_receive_file(files.world, rank, append, &file);
+    if (descriptor >= 0 && close_or_remove(descriptor, path, file.written))
         wp_warn("wrote %s %.900s", kind == WP_FILE_EVENTS ? "trace file:" : "file", path);
 }
 
 void wp_mpitrace_files_finish(void)
 {
-    const wp_group *world = files.world;
-    int64_t first_failure = *files.failure.text ? world->size - world->rank : 0;
-    world->ops->maximum(world, &first_failure, 1);
-    if (first_failure == world->size - world->rank)
+    if (wp_group_first(files.world, *files.failure.text) == files.world->rank)
         wp_warn("%s", files.failure.text);
 }

@@ -1,4 +1,5 @@
 #include "preload/gomp/copies.h"
+#include "preload/start.h"
 
 #include "preload/gomp/exports.h"
 #include "sources/openmp/coverage.h"
@@ -36,6 +37,7 @@ static wp_gomp_runtime describe(const wp_loaded_module *provider, const wp_loade
 /* Of two wattpath libraries in one process, the first measures. */
 static bool observes(const wp_modules *modules)
 {
+    wp_library_enter();
     const wp_loaded_module *first = modules->first;
     while (first < modules->end && !wp_module_is_wattpath(first))
         first++;

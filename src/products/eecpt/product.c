@@ -1,7 +1,10 @@
 /* libEECPT.so, which stands in for EE-CPT. */
-#include "compat/eecpt/source.h"
+#include "products/product.h"
 
-static const wp_source *const sources[] = {&wp_eecpt_source, NULL};
+#include "compat/eecpt/source.h"
+#include "sources/mpi/interface/source.h"
+
+static const wp_source *const sources[] = {&wp_mpi_source, &wp_eecpt_source, NULL};
 
 const wp_product wp_this_product = {.configure = wp_eecpt_configure,
                                     .sources = sources,

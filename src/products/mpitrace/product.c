@@ -1,4 +1,6 @@
 /* libmpitrace.so, which stands in for mpitrace. */
+#include "products/product.h"
+
 #include "compat/mpitrace/source.h"
 
 static void configure(wp_settings *settings)

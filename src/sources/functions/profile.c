@@ -3,6 +3,7 @@
 #include "code/image.h"
 #include "ledger/recorder.h"
 #include "os/launcher.h"
+#include "sources/functions/function_meter.h"
 #include "sources/functions/names.h"
 #include "sources/functions/threads.h"
 
@@ -141,4 +142,11 @@ static void stop(void)
         wp_caller_leave_trace(wp_this_caller);
 }
 
-const wp_source wp_functions_source = {.start = start, .stop = stop};
+const wp_source wp_functions_source = {.rank_state_size = sizeof(wp_function_meter),
+                                       .save_state_size = sizeof(wp_node_functions),
+                                       .sample_rank = wp_functions_sample_rank,
+                                       .save_rank = wp_functions_save_rank,
+                                       .save_node = wp_functions_save_node,
+                                       .release_rank = wp_functions_release_rank,
+                                       .start = start,
+                                       .stop = stop};

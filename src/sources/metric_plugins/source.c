@@ -144,8 +144,12 @@ static void conclude(const wp_job *job, wp_meter *meter)
     gather_summaries(&job->node);
 }
 
-static void write_records(wp_writer *node_file)
+/* The plugins give their samples only when they stop. */
+static void save_node(wp_save *save)
 {
+    wp_writer *node_file = save->file;
+    if (!save->is_last)
+        return;
     for (size_t i = 0; i < plugins.summary_count; i++)
         if (*plugins.summaries[i].name)
             wp_write_metric(node_file, &plugins.summaries[i]);
@@ -176,6 +180,6 @@ static void abandon(const wp_job *job)
 
 const wp_source wp_metric_plugins_source = {.start = start,
                                             .conclude = conclude,
-                                            .write = write_records,
+                                            .save_node = save_node,
                                             .finish = finish,
                                             .abandon = abandon};

@@ -1,5 +1,6 @@
 #include "sources/mpi/lifecycle.h"
 
+#include "job/lifecycle.h"
 #include "sources/mpi/calls/comms.h"
 #include "sources/mpi/calls/fatal_errors.h"
 #include "sources/mpi/sessions.h"
@@ -105,7 +106,7 @@ int wp_wrap_MPI_Abort(MPI_Comm comm, int code)
     wp_answer_binding();
     if (wp_is_measuring()) {
         wp_sources_abort(code);
-        wp_job_abandon();
+        wp_job_end(WP_END_ABANDON);
     }
     return WP_NEXT(MPI_Abort)(comm, code);
 }

@@ -1,6 +1,7 @@
 #include "sources/mpi/measurement.h"
 
 #include "base/text.h"
+#include "job/lifecycle.h"
 #include "job/solo.h"
 #include "sources/mpi/collectives/windows.h"
 #include "sources/mpi/path/settling.h"
@@ -15,7 +16,7 @@ void wp_measurement_prepare(void)
         return;
     prepared = true;
     wp_solo_give_way();
-    wp_recorder_prepare();
+    wp_job_prepare();
 }
 
 static void name_library(void)
@@ -51,7 +52,7 @@ void wp_measurement_start(MPI_Comm world, bool threaded)
     wp_job_start();
     wp_mpi.count = wp_source_needs.count;
     wp_mpi.events = wp_source_needs.events || wp_mpi.count;
-    wp_mpi.keeps_ledger = wp_this_job.keeps_results;
+    wp_mpi.keeps_ledger = wp_this_job.product->keeps_results;
     wp_mpi.brief = !wp_source_needs.events && !threaded && wp_recorder.clock.ns_per_tick_q32 &&
                    !(wp_this_job.settings.measure & (WP_MEASURE_EFFICIENCY | WP_MEASURE_ENERGY));
     wp_mpi.arrivals = wp_mpi.events && wp_source_needs.arrivals;
@@ -79,9 +80,7 @@ void wp_measurement_finish(void)
     if (!wp_is_measuring())
         return;
     atomic_store(&wp_mpi.started, false);
-    wp_recorder_stop();
-    wp_sources_stop();
-    wp_job_finish();
+    wp_job_end(WP_END_FINISH);
     wp_requests_finish();
     wp_comms_finish();
     leave_together();

@@ -17,8 +17,8 @@ static void read_settings(void)
     int saved_errno = errno;
     static wp_settings settings;
     wp_settings_load(&settings, NULL, NULL);
-    if (wp_this_product.configure)
-        wp_this_product.configure(&settings);
+    if (wp_this_job.product->configure)
+        wp_this_job.product->configure(&settings);
     wanted = settings.measure & (WP_MEASURE_EFFICIENCY | WP_MEASURE_ENERGY);
     keeps_libgomp = settings.keep_libgomp;
     errno = saved_errno;
@@ -44,7 +44,7 @@ bool wp_openmp_control(uint64_t command)
     if (!atomic_load(&wp_recorder.recording))
         wp_solo_start(false);
     wp_recorder_measure(command == CONTROL_START);
-    if (command == CONTROL_END && wp_this_product.after_openmp_end)
-        wp_this_product.after_openmp_end();
+    if (command == CONTROL_END && wp_this_job.product->after_openmp_end)
+        wp_this_job.product->after_openmp_end();
     return true;
 }

@@ -4,15 +4,28 @@
 
 enum { READ_ATTEMPTS = 16 };
 
+wp_region_list *wp_region_list_of(wp_segment *segment)
+{
+    wp_region_list *list = wp_ledger_part(segment, WP_REGIONS_PART);
+    return list ? list : wp_ledger_add_part(segment, WP_REGIONS_PART, sizeof *list);
+}
+
+const wp_region *wp_first_region(wp_segment *segment)
+{
+    const wp_region_list *list = wp_ledger_part(segment, WP_REGIONS_PART);
+    return list ? wp_follow(segment, &list->first) : NULL;
+}
+
 wp_region *wp_region_add(wp_segment *segment, const char *name)
 {
+    wp_region_list *list = wp_region_list_of(segment);
     size_t name_size = strlen(name) + 1;
     wp_offset offset = wp_segment_allocate(segment, sizeof(wp_region) + name_size);
     wp_region *region = wp_segment_at(segment, offset), *last;
-    if (!region)
+    if (!list || !region)
         return NULL;
     memcpy(region->name, name, name_size);
-    _Atomic wp_offset *link = &wp_ledger_in(segment)->first_region;
+    _Atomic wp_offset *link = &list->first;
     while ((last = wp_follow(segment, link)))
         link = &last->next;
     atomic_store(link, offset);

@@ -34,6 +34,17 @@ typedef struct {
     char name[];
 } wp_region;
 
+/* The regions' part of a ledger. */
+#define WP_REGIONS_PART "regions"
+typedef struct {
+    _Atomic wp_offset first;
+    _Atomic bool refused; /* a name was too long, or one too many */
+} wp_region_list;
+
+/* Adds the part if the ledger has none. NULL if it is full. */
+wp_region_list *wp_region_list_of(wp_segment *segment);
+const wp_region *wp_first_region(wp_segment *segment);
+
 /*
  * One thread at a time may change a ledger's regions. `now_ns` is the ledger's time. If that thread
  * has a place in the ledger, its chains count when they are known, which may be later.

@@ -65,6 +65,13 @@ static void record(named_region *named, bool begins, bool is_matched)
         wp_region_close(wp_recorder.segment, region, wp_this_thread, wp_now_ns());
 }
 
+static void record_refusal(void)
+{
+    wp_region_list *list = wp_region_list_of(wp_recorder.segment);
+    if (list)
+        atomic_store(&list->refused, true);
+}
+
 /* NULL if it is too long. Fortran pads a name with blanks. */
 static const char *clean_name(char copy[WP_REGION_NAME_LIMIT + 1], const char *name, size_t length)
 {
@@ -92,7 +99,7 @@ static void start_job(void)
     wp_solo_keep();
 }
 
-void wattpath_region_mark(const char *name, size_t length, int begins)
+void wp_region_mark(const char *name, size_t length, int begins)
 {
     static atomic_flag used = ATOMIC_FLAG_INIT;
     int saved_errno = errno;
@@ -112,7 +119,7 @@ void wattpath_region_mark(const char *name, size_t length, int begins)
     } else {
         regions.refused = true;
         if (recording)
-            atomic_store(&wp_recorder.ledger->regions_refused, true);
+            record_refusal();
     }
     pthread_mutex_unlock(&regions.lock);
     errno = saved_errno;
@@ -121,7 +128,8 @@ void wattpath_region_mark(const char *name, size_t length, int begins)
 void wp_regions_resume(void)
 {
     pthread_mutex_lock(&regions.lock);
-    atomic_store(&wp_recorder.ledger->regions_refused, regions.refused);
+    if (regions.refused)
+        record_refusal();
     size_t cursor = 0;
     for (named_region *named; (named = wp_map_next(&regions.by_name, &cursor));)
         if (named->depth)

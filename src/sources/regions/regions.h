@@ -1,13 +1,13 @@
 /* The named regions that the program has begun and ended. They outlast a change of ledger. */
 #pragma once
 
-#include "base/compiler.h"
+#include <stddef.h>
 
-/* What include/wattpath.h and the Fortran module look for. The name need not end in a zero. */
-WP_EXPORT void wattpath_region_mark(const char *name, size_t length, int begins);
+/* The name need not end in a zero. */
+void wp_region_mark(const char *name, size_t length, int begins);
 
 /* A ledger has started to record. Opens in it the regions that have begun already. */
 void wp_regions_resume(void);
 
 /* Once all chains are known, for the regions that are still open. */
-WP_EXPORT void wp_regions_settle(void);
+void wp_regions_settle(void);

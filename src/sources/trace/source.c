@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "ledger/recorder.h"
-#include "sources/trace/courier.h"
+#include "sources/trace/delivery.h"
 #include "sources/trace/events.h"
 #include "sources/trace/power.h"
 #include "sources/trace/stream.h"
@@ -20,7 +20,7 @@ enum { SPARE_BYTES = 64 << 10 };
 typedef struct {
     wp_clock clock;
     int failure;
-    bool stranded; /* the node does not see the results directory */
+    bool uses_scratch; /* the node does not see the results directory */
     char path[PATH_MAX];
 } node_plan;
 
@@ -34,8 +34,8 @@ static struct {
 
 static bool choose_path(const wp_job *job, node_plan *plan)
 {
-    plan->stranded = job->node_index != 0 && !wp_directory_is_visible(&job->directory);
-    if (!plan->stranded)
+    plan->uses_scratch = job->node_index != 0 && !wp_directory_is_visible(&job->directory);
+    if (!plan->uses_scratch)
         return wp_trace_path(plan->path, job->directory.path, job->node_index);
     const char *scratch = getenv("TMPDIR");
     return wp_path(plan->path, "%s/wattpath-%" PRIx64 "-%" PRId64 ".trace",
@@ -71,7 +71,7 @@ static bool start(const wp_job *job, wp_needs *needs)
     if (!failure && node->rank != 0 && !wp_trace_file_open(&trace.file, plan->path))
         failure = errno;
     /* Once all have it open, a scratch file needs no name, and no kill can leave it behind. */
-    if (plan->stranded && !plan->failure) {
+    if (plan->uses_scratch && !plan->failure) {
         node->ops->barrier(node);
         if (node->rank == 0)
             unlink(plan->path);
@@ -93,7 +93,7 @@ static void event(const wp_event *call)
     wp_trace_call(call, is_paused());
 }
 
-static void sample(const wp_meter *meter, int64_t now_ns)
+static void sample_node(const wp_meter *meter, int64_t now_ns)
 {
     /* The first and the last sample fall outside the measurement, where no marker tells. */
     bool paused = is_paused();
@@ -153,12 +153,11 @@ static void finish_node(const wp_job *job, wp_trace_loss *loss, const wp_writer 
     bool exists = !trace.plan.failure;
     if (exists)
         seal(loss, node_file);
-    note_failure(loss, wp_trace_deliver(job, exists && trace.plan.stranded ? &trace.file : NULL));
+    note_failure(loss,
+                 wp_trace_deliver(job, exists && trace.plan.uses_scratch ? &trace.file : NULL));
     if (!wp_trace_file_close(&trace.file))
         note_failure(loss, errno);
-    int64_t first_to_fail = loss->cause ? leaders->size - leaders->rank : 0;
-    leaders->ops->maximum(leaders, &first_to_fail, 1);
-    if (first_to_fail == leaders->size - leaders->rank)
+    if (wp_group_first(leaders, loss->cause) == leaders->rank)
         warn(job, loss);
 }
 
@@ -188,7 +187,7 @@ const wp_source wp_trace_source = {
     .persistent_send = wp_trace_send_started,
     .arrived = wp_trace_arrived,
     .communicator = wp_trace_members,
-    .sample = sample,
+    .sample_node = sample_node,
     .finish = finish,
     .abandon = abandon,
 };

@@ -1,5 +1,6 @@
 #include "sources/mpi/calls/fatal_errors.h"
 
+#include "job/lifecycle.h"
 #include "sources/mpi/calls/call.h"
 
 #include <unistd.h>
@@ -11,7 +12,7 @@ static void end_job(int error)
     PMPI_Error_string(error, text, &length);
     PMPI_Error_class(error, &kind);
     wp_sources_fatal_error(text);
-    wp_job_abandon();
+    wp_job_end(WP_END_ABANDON);
 #ifdef MPICH
     /* It holds its lock during the handler, and MPI_Abort would find that taken. */
     if (wp_mpi.threaded)

@@ -5,7 +5,7 @@
 #include "job/job.h"
 
 /*
- * Collective over the nodes' first ranks. `stranded` is this node's file if it lies elsewhere, and
+ * Collective over the nodes' first ranks. `scratch` is this node's file if it lies elsewhere, and
  * otherwise NULL. Returns 0, or the errno value with which this rank failed to read or write one.
  */
-int wp_trace_deliver(const wp_job *job, wp_trace_file *stranded);
+int wp_trace_deliver(const wp_job *job, wp_trace_file *scratch);

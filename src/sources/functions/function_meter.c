@@ -1,4 +1,4 @@
-#include "job/function_meter.h"
+#include "sources/functions/function_meter.h"
 
 #include "base/hash.h"
 #include "sources/functions/function_ledger.h"
@@ -122,17 +122,6 @@ static void release_reading(reading *self)
     free(self->threads.items);
 }
 
-static double rank_joules(const wp_ledger_energy *energy,
-                          wp_thread_energy source(const wp_meter *, size_t))
-{
-    double joules = 0;
-    for (size_t i = 0; i < energy->count; i++) {
-        wp_thread_energy thread = source(energy->meter, energy->threads[i]);
-        joules += thread.useful_j + thread.waiting_j;
-    }
-    return joules;
-}
-
 static int64_t advance(int64_t *known_ns, int64_t now_ns)
 {
     int64_t step_ns = WP_MAX(now_ns - *known_ns, 0);
@@ -140,66 +129,53 @@ static int64_t advance(int64_t *known_ns, int64_t now_ns)
     return step_ns;
 }
 
-static bool settle(wp_function_source *source, const reading *now, double rank_j, size_t counted)
+static uint64_t key_of(size_t function, bool is_inclusive)
 {
-    /* A rank's joules fall when a late thread of another takes its part of the past. */
-    double joules = rank_j - source->rank_j;
-    if (joules > 0 && now->now_ns <= source->elapsed_ns)
-        return true;
-    source->rank_j = rank_j;
-    if (joules <= 0)
-        return true;
-    int64_t thread_ns = (int64_t)counted * advance(&source->elapsed_ns, now->now_ns);
+    return 2 * function + is_inclusive;
+}
+
+/* The rank's joules are spread over its threads, and over others while they are in a function. */
+static bool charge(const wp_rank_view *rank, const reading *now)
+{
+    wp_function_meter *meter = rank->state;
+    meter->rank_ns += (int64_t)rank->energy.count * advance(&meter->elapsed_ns, now->now_ns);
     for (size_t i = 0; i < now->threads.count; i++) {
-        if (i == source->threads_ns.count && !WP_ARRAY_ADD(source->threads_ns))
+        if (i == meter->threads_ns.count && !WP_ARRAY_ADD(meter->threads_ns))
             return false;
-        int64_t step_ns = advance(&source->threads_ns.items[i], now->threads.items[i].time_ns);
-        thread_ns += now->threads.items[i].has_share ? 0 : step_ns;
+        int64_t step_ns = advance(&meter->threads_ns.items[i], now->threads.items[i].time_ns);
+        meter->rank_ns += now->threads.items[i].has_share ? 0 : step_ns;
     }
-    double joules_per_ns = joules / (double)thread_ns;
     for (size_t i = 0; i < now->functions.count; i++) {
-        if (i == source->functions.count && !WP_ARRAY_ADD(source->functions))
-            return false;
-        wp_function_account *account = &source->functions.items[i];
         const function_total *total = &now->functions.items[i];
-        account->inclusive_j +=
-            joules_per_ns * (double)advance(&account->inclusive_ns, total->inclusive_ns);
-        account->exclusive_j +=
-            joules_per_ns * (double)advance(&account->exclusive_ns, total->exclusive_ns);
+        wp_key_meter_put(rank->keys, key_of(i, true), WP_WHOLE_RANK, total->inclusive_ns);
+        wp_key_meter_put(rank->keys, key_of(i, false), WP_WHOLE_RANK, total->exclusive_ns);
     }
-    source->shared_j += joules;
+    wp_key_meter_sample(rank->keys, &rank->energy, meter->elapsed_ns, meter->rank_ns);
     return true;
 }
 
-static bool settle_both(const reading *now, const wp_ledger_energy *energy)
+void wp_functions_sample_rank(const wp_rank_view *rank)
 {
-    wp_function_meter *meter = energy->functions;
-    return settle(&meter->sensed, now, rank_joules(energy, wp_meter_sensed), energy->count) &&
-           settle(&meter->estimated, now, rank_joules(energy, wp_meter_estimated), energy->count);
-}
-
-void wp_function_meter_sample(wp_segment *ledger, const wp_ledger_energy *energy)
-{
-    wp_function_meter *meter = energy->functions;
-    if (meter->exhausted || !attach(meter, ledger) || wp_monotonic_ns() < meter->next_reading_ns)
+    wp_function_meter *meter = rank->state;
+    const wp_meter *node = rank->energy.meter;
+    if (rank->keys->exhausted || !attach(meter, rank->ledger) ||
+        (!node->is_about_to_save && wp_monotonic_ns() < meter->next_reading_ns))
         return;
     int64_t began_ns = wp_thread_cpu_ns();
     reading now;
-    meter->exhausted = !take_reading(&now, meter->profile, ledger) || !settle_both(&now, energy);
+    if (!take_reading(&now, meter->profile, rank->ledger) || !charge(rank, &now))
+        rank->keys->exhausted = true;
     release_reading(&now);
     meter->next_reading_ns = wp_monotonic_ns() + (wp_thread_cpu_ns() - began_ns) *
                                                      TIME_PER_READING *
-                                                     (int64_t)energy->meter->process_count;
+                                                     (int64_t)node->process_count;
 }
 
-void wp_function_meter_release(wp_function_meter *meter)
+void wp_functions_release_rank(void *state)
 {
+    wp_function_meter *meter = state;
     wp_segment_detach(meter->profile);
-    wp_function_source *sources[] = {&meter->sensed, &meter->estimated};
-    for (size_t i = 0; i < WP_COUNT_OF(sources); i++) {
-        free(sources[i]->functions.items);
-        free(sources[i]->threads_ns.items);
-    }
+    free(meter->threads_ns.items);
 }
 
 static wp_function_record *find_or_add(wp_node_functions *functions, const wp_function *function,
@@ -223,21 +199,10 @@ static wp_function_record *find_or_add(wp_node_functions *functions, const wp_fu
     return record;
 }
 
-/* NULL if the rank's energy is not known. */
-static const wp_function_source *final_source(const reading *now, const wp_ledger_energy *energy)
+static bool add_functions(wp_node_functions *functions, const wp_rank_view *rank,
+                          const reading *now)
 {
-    wp_function_meter *meter = energy->functions;
-    if (!energy->meter || energy->meter->exhausted || *energy->meter->adopted.name ||
-        meter->exhausted || !settle_both(now, energy))
-        return NULL;
-    return energy->meter->measured ? &meter->sensed : &meter->estimated;
-}
-
-static bool add_functions(wp_node_functions *functions, const reading *now,
-                          const wp_function_source *source)
-{
-    double microjoules =
-        source && source->shared_j > 0 ? 1e6 * source->rank_j / source->shared_j : 0;
+    bool has_energy = wp_key_meter_finish(rank->keys, &rank->energy);
     int64_t threshold_ns = wp_function_ledger_in(now->profile)->threshold_ns;
     for (size_t i = 0; i < now->functions.count; i++) {
         const function_total *total = &now->functions.items[i];
@@ -252,41 +217,44 @@ static bool add_functions(wp_node_functions *functions, const reading *now,
         record->calls += total->calls;
         record->inclusive_ns += total->inclusive_ns;
         record->exclusive_ns += WP_MIN(total->exclusive_ns, total->inclusive_ns);
-        record->marks |= WP_PEEK(function->marks) | (source ? 0 : WP_FUNCTION_LACKS_ENERGY);
+        record->marks |= WP_PEEK(function->marks) | (has_energy ? 0 : WP_FUNCTION_LACKS_ENERGY);
         if (!is_filtered && total->inclusive_ns / WP_MAX(total->calls, 1) >= threshold_ns)
             record->marks |= WP_FUNCTION_LONG;
-        if (source && i < source->functions.count) {
-            const wp_function_account *account = &source->functions.items[i];
-            record->inclusive_uj += llround(microjoules * account->inclusive_j);
-            record->exclusive_uj +=
-                llround(microjoules * WP_MIN(account->exclusive_j, account->inclusive_j));
-        }
+        double inclusive_j, exclusive_j;
+        wp_key_meter_joules(rank->keys, key_of(i, true), &inclusive_j);
+        wp_key_meter_joules(rank->keys, key_of(i, false), &exclusive_j);
+        record->inclusive_uj += llround(1e6 * inclusive_j);
+        record->exclusive_uj += llround(1e6 * WP_MIN(exclusive_j, inclusive_j));
     }
     return true;
 }
 
-void wp_node_functions_add(wp_node_functions *functions, wp_segment *ledger,
-                           const wp_ledger_energy *energy)
+void wp_functions_save_rank(const wp_rank_view *rank, wp_save *save)
 {
-    wp_function_meter *meter = energy->functions;
-    if (!attach(meter, ledger)) {
-        functions->incomplete |= atomic_load(&wp_ledger_in(ledger)->has_functions);
+    wp_node_functions *functions = save->state;
+    wp_function_meter *meter = rank->state;
+    if (!attach(meter, rank->ledger)) {
+        functions->incomplete |= atomic_load(&wp_ledger_in(rank->ledger)->has_functions);
         return;
     }
     reading now;
-    functions->incomplete |= !take_reading(&now, meter->profile, ledger) ||
-                             !add_functions(functions, &now, final_source(&now, energy)) ||
+    functions->incomplete |= !take_reading(&now, meter->profile, rank->ledger) ||
+                             !add_functions(functions, rank, &now) ||
                              atomic_load(&wp_function_ledger_in(meter->profile)->overflowed);
     release_reading(&now);
 }
 
-void wp_write_functions(wp_writer *writer, wp_node_functions *functions)
+void wp_functions_save_node(wp_save *save)
 {
+    wp_node_functions *functions = save->state;
     size_t cursor = 0;
-    for (const wp_function_record *record; (record = wp_map_next(&functions->by_place, &cursor));)
-        wp_write(writer, &(wp_record){WP_RECORD_FUNCTION, .function = *record});
+    for (const wp_function_record *record; (record = wp_map_next(&functions->by_place, &cursor));) {
+        wp_write(save->file, &(wp_record){WP_RECORD_FUNCTION, .function = *record});
+        save->overhead->effort += record->calls * WP_EFFORT_CALL * (1 + wp_this_job.settings.trace);
+    }
     wp_map_clear(&functions->by_place, free);
     if (functions->incomplete)
-        wp_write_note(writer, "Some calls are missing from the function profile: a rank ran out of "
-                              "memory for it, or had ended before it could be read.");
+        wp_write_note(save->file,
+                      "Some calls are missing from the function profile: a rank ran out of "
+                      "memory for it, or had ended before it could be read.");
 }

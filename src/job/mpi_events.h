@@ -1,0 +1,68 @@
+/* What a source may learn of the MPI calls. While none needs events, a call pays one branch. */
+#pragma once
+
+#include "ledger/calls.h"
+
+#include <stdbool.h>
+
+enum { WP_NONE = -1 };
+
+/* One end of a point-to-point or one-sided call. Ranks and tag are WP_NONE where there is none. */
+typedef struct {
+    int32_t rank;       /* in the call's communicator or window */
+    int32_t world_rank; /* WP_NONE also for a process outside MPI_COMM_WORLD */
+    int32_t tag;
+    uint64_t bytes;
+} wp_event_peer;
+
+/* An MPI call that has returned. Its times are wp_clock_now_ns, so they never stand still. */
+typedef struct {
+    wp_call_id call;
+    int error; /* what it returned; 0 is success */
+    int64_t begin_ns, end_ns;
+    int64_t barrier_ns; /* spent in the barrier that a source asked for, before begin_ns */
+    const void *caller; /* the return address in the program, in C or in Fortran */
+    /* As the ledger counts them: all that this rank contributes or, if nothing, receives. */
+    uint64_t bytes;
+    /*
+     * The size of one message, mostly the same as `bytes`. It is the rank's own block of a scatter
+     * and the mean block of an all-to-all. A persistent request has it when made, not when started.
+     */
+    uint64_t block_bytes;
+    /* A blocking receive or probe has the source that matched; MPI_Irecv has the one posted. */
+    wp_event_peer to, from;
+    int32_t root;            /* of a collective, in its communicator; or WP_NONE */
+    int32_t root_world_rank; /* if there is a root, and world_roots are wanted */
+    int32_t comm_size;       /* 0 if the call names no communicator */
+    uint64_t comm;           /* the same on all its ranks; 1 is MPI_COMM_WORLD, and 0 unknown */
+    int64_t file_offset;     /* of I/O at an explicit offset, as given; or WP_NONE */
+    uint64_t receive; /* numbers a receive that it has posted, if arrivals are wanted; or 0 */
+} wp_event;
+
+/* A message that a non-blocking or persistent receive has taken. */
+typedef struct {
+    uint64_t receive; /* rises in the order of posting, from 1 */
+    uint64_t comm;
+    wp_event_peer from;
+} wp_arrival;
+
+/* The members of a communicator, as ranks of MPI_COMM_WORLD or WP_NONE. */
+typedef struct {
+    uint64_t comm;
+    int32_t rank;              /* of this process */
+    int32_t size, remote_size; /* the second is 0 but for an inter-communicator */
+    const int32_t *members;    /* its own group, and then the remote one */
+} wp_membership;
+
+typedef void wp_counter_of_calls(wp_call_id call, uint64_t bytes, int64_t time_ns);
+
+/* What a source needs from the MPI calls. */
+typedef struct {
+    bool events;
+    /* Instead of `events`, for one source: it gets each call either here or as an event. */
+    wp_counter_of_calls *count;
+    bool arrivals;     /* with events: calls of `arrived` and `communicator` too */
+    bool world_roots;  /* with events: their root_world_rank too */
+    bool fatal_errors; /* calls of `fatal_error`; the program can see the handler that it takes */
+    bool barrier_before[WP_CALL_COUNT]; /* blocking collectives only; alike on all ranks */
+} wp_needs;

@@ -1,0 +1,126 @@
+#include "job/setup.h"
+
+#include "base/files.h"
+#include "base/text.h"
+#include "ledger/recorder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+static char command[WP_TEXT_LIMIT];
+
+static void complain(void *context, bool alias, const char *message)
+{
+    (void)context, (void)alias;
+    wp_warn("ignoring %s", message);
+}
+
+void wp_warn_of_settings(void)
+{
+    wp_settings_load(&(wp_settings){0}, complain, NULL);
+}
+
+static void read_command(void)
+{
+    int descriptor = open("/proc/thread-self/cmdline", O_RDONLY | O_CLOEXEC);
+    ssize_t length = read(descriptor, command, sizeof command - 1);
+    if (descriptor >= 0)
+        close(descriptor);
+    for (char *word = command; word < command + length;) {
+        wp_hide_passwords(word);
+        word += strlen(word) + 1;
+        if (word < command + length)
+            word[-1] = ' ';
+    }
+}
+
+static bool claim_directory(wp_setup *setup, wp_error *error)
+{
+    read_command();
+    setup->run = (wp_run_record){command,
+                                 wp_this_job.mpi_library,
+                                 time(NULL),
+                                 wp_this_job.world.size,
+                                 wp_this_job.node_count,
+                                 wp_this_job.settings.measure};
+    char base[PATH_MAX];
+    setup->chose_directory = !*wp_this_job.settings.output;
+    if (setup->chose_directory && !wp_directory_default(base, program_invocation_name, error))
+        return false;
+    if (!setup->chose_directory && !wp_absolute_path(base, wp_this_job.settings.output))
+        return wp_fail(error, "cannot write results to %s: %s", wp_this_job.settings.output,
+                       strerror(errno));
+    return wp_directory_claim(&wp_this_job.directory, base, &setup->run, error);
+}
+
+/* Whether all ranks are ready. If not, the first that is not says why. */
+static bool agree(bool ready, const wp_error *error)
+{
+    int first = wp_group_first(&wp_this_job.world, !ready);
+    if (first == wp_this_job.world.rank)
+        wp_warn("%s; this job runs without being measured", error->text);
+    return first < 0;
+}
+
+static void share_settings(bool warns)
+{
+    wp_settings local, *settings = &wp_this_job.settings;
+    wp_job_load_local_settings(&local);
+    if (wp_this_job.world.rank == 0) {
+        wp_settings_load(settings, warns ? complain : NULL, NULL);
+        if (wp_this_job.product->configure)
+            wp_this_job.product->configure(settings);
+    }
+    wp_this_job.world.ops->broadcast(&wp_this_job.world, settings, sizeof *settings);
+    memcpy(settings->sysfs, local.sysfs, sizeof local.sysfs);
+    wp_copy_text(wp_this_job.node_name, sizeof wp_this_job.node_name, local.node_name);
+}
+
+static bool open_node(wp_setup *setup, wp_error *error)
+{
+    const wp_group *node = &wp_this_job.node;
+    wp_segment_name *ledgers = node->rank == 0 ? calloc((size_t)node->size, sizeof *ledgers) : NULL;
+    if (!agree(node->rank != 0 || ledgers || wp_fail(error, "out of memory"), error)) {
+        free(ledgers);
+        return false;
+    }
+    node->ops->gather(node, &wp_recorder.segment->name, ledgers, sizeof *ledgers);
+    if (node->rank == 0)
+        setup->node = wp_node_open(&wp_this_job, ledgers, (size_t)node->size, error);
+    free(ledgers);
+    return agree(node->rank != 0 || setup->node, error);
+}
+
+bool wp_setup_ledger(wp_setup *setup, bool warns)
+{
+    const wp_group *world = &wp_this_job.world, *node = &wp_this_job.node;
+    int64_t place[] = {wp_this_job.leaders.rank, wp_this_job.leaders.size};
+    node->ops->broadcast(node, place, sizeof place);
+    wp_this_job.node_index = place[0];
+    wp_this_job.node_count = place[1];
+    share_settings(warns);
+    if (!wp_this_job.settings.measure)
+        return false;
+
+    wp_error error;
+    bool shared =
+        wp_this_job.product->keeps_results || (wp_this_job.settings.measure & ~WP_MEASURE_MPI);
+    return agree(wp_recorder_open(world->rank, node->size, shared, &error), &error) &&
+           (!shared || open_node(setup, &error));
+}
+
+bool wp_setup_directory(wp_setup *setup)
+{
+    const wp_group *world = &wp_this_job.world;
+    wp_error error = {""};
+    bool keeps = wp_this_job.product->keeps_results;
+    if (!agree(world->rank != 0 || !keeps || claim_directory(setup, &error), &error))
+        return false;
+    world->ops->broadcast(world, &wp_this_job.directory, sizeof wp_this_job.directory);
+    setup->sees_directory = keeps && setup->node && wp_directory_is_visible(&wp_this_job.directory);
+    return true;
+}

@@ -1,0 +1,76 @@
+#include "sources/mpi/interface/source.h"
+
+typedef struct {
+    wp_sizes_record sizes[WP_CALL_COUNT][WP_SIZE_BINS];
+    bool unmodelled[WP_CALL_COUNT];
+} node_totals;
+
+static void add_tally(const wp_tally *tally, wp_call_record *call, wp_sizes_record *sizes)
+{
+    for (int bin = 0; bin < WP_SIZE_BINS; bin++) {
+        int64_t calls = (int64_t)WP_PEEK(tally->bins[bin].calls);
+        int64_t bytes = (int64_t)WP_PEEK(tally->bins[bin].bytes);
+        int64_t time_ns = WP_PEEK(tally->bins[bin].time_ns);
+        call->calls += calls;
+        call->bytes += bytes;
+        call->time_ns += time_ns;
+        sizes[bin].calls += calls;
+        sizes[bin].bytes += bytes;
+        sizes[bin].time_ns += time_ns;
+    }
+}
+
+static void write_calls(wp_save *save, wp_segment *segment)
+{
+    const wp_ledger *ledger = wp_ledger_in(segment);
+    node_totals *totals = save->state;
+    wp_call_record calls[WP_CALL_COUNT] = {0};
+    for (const wp_thread *thread = wp_follow(segment, &ledger->first_thread); thread;
+         thread = wp_follow(segment, &thread->next))
+        for (const wp_tally *tally = wp_segment_at(segment, atomic_load(&thread->first_tally));
+             tally; tally = wp_segment_at(segment, tally->next))
+            add_tally(tally, &calls[tally->call], totals->sizes[tally->call]);
+
+    for (int call = 0; call < WP_CALL_COUNT; call++) {
+        if (!calls[call].calls)
+            continue;
+        save->overhead->effort += calls[call].calls * WP_EFFORT_CALL * (1 + wp_source_needs.events);
+        calls[call].name = wp_calls[call].name;
+        wp_write(save->file, &(wp_record){WP_RECORD_CALL, .call = calls[call]});
+        totals->unmodelled[call] |=
+            (wp_calls[call].traits & WP_TRAIT_UNMODELLED) || atomic_load(&ledger->unmodelled[call]);
+    }
+}
+
+static void save_rank(const wp_rank_view *rank, wp_save *save)
+{
+    wp_segment *segment = rank->ledger;
+    const wp_ledger *ledger = wp_ledger_in(segment);
+    write_calls(save, segment);
+    for (const wp_traffic *traffic = wp_segment_at(segment, atomic_load(&ledger->first_traffic));
+         traffic; traffic = wp_segment_at(segment, traffic->next))
+        wp_write(save->file,
+                 &(wp_record){WP_RECORD_TRAFFIC,
+                              .traffic = {traffic->peer, (int64_t)WP_PEEK(traffic->messages),
+                                          (int64_t)WP_PEEK(traffic->bytes)}});
+}
+
+static void save_node(wp_save *save)
+{
+    const node_totals *totals = save->state;
+    for (int call = 0; call < WP_CALL_COUNT; call++) {
+        for (int bin = 0; bin < WP_SIZE_BINS; bin++) {
+            wp_sizes_record sizes = totals->sizes[call][bin];
+            sizes.name = wp_calls[call].name;
+            sizes.least_bytes = bin ? INT64_C(1) << (bin - 1) : 0;
+            if (sizes.calls)
+                wp_write(save->file, &(wp_record){WP_RECORD_SIZES, .sizes = sizes});
+        }
+        if (totals->unmodelled[call])
+            wp_write(save->file,
+                     &(wp_record){WP_RECORD_UNMODELLED, .unmodelled = {wp_calls[call].name}});
+    }
+}
+
+const wp_source wp_mpi_source = {
+    .save_state_size = sizeof(node_totals), .save_rank = save_rank, .save_node = save_node};
