@@ -160,3 +160,19 @@ def test_a_running_total_that_is_reset_or_frozen():
     assert report("frozen")["energy"]["at_least"]
     with comparing_times():
         assert report("frozen")["gaps"][0]["seconds"] == pytest.approx(0.7, abs=0.05)
+
+
+@pytest.mark.parametrize("nodes", ["aa", "ab"])
+def test_sites_regions_and_functions_get_the_joules_of_a_metric(nodes):
+    program = OPENMPI.compile("regions.c", "-finstrument-functions")
+    options = ["--energy-metric", "power"]
+    _, measured = profile(OPENMPI, nodes, program, "phases", env=probe(), options=options)
+    rank_watts = 80 * len(set(nodes)) / 2
+    (whole,) = (region for region in measured["regions"] if region["name"] == "all")
+    (main,) = (function for function in measured["functions"] if function["name"] == "main")
+    site = measured["sites"][0]
+    assert all(region["joules"] > 0 for region in measured["regions"])
+    with comparing_times():
+        assert whole["joules"] == pytest.approx(2 * rank_watts * whole["seconds"], rel=0.05)
+        assert main["joules"] == pytest.approx(rank_watts * main["seconds"], rel=0.05)
+        assert site["joules"] == pytest.approx(rank_watts * site["seconds"], rel=0.05)
