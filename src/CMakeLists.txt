@@ -8,9 +8,10 @@ wp_folder(base m)
 wp_folder(os wp_base Threads::Threads)
 wp_folder(settings wp_base)
 
+wp_folder(code wp_os ${CMAKE_DL_LIBS})
 if(LIBDW_FOUND)
   # The C++ runtime has the demangler.
-  wp_folder(code/symbols wp_base PkgConfig::LIBDW -l:libstdc++.so.6)
+  wp_folder(code/symbols wp_code PkgConfig::LIBDW -l:libstdc++.so.6)
   target_compile_definitions(wp_code_symbols PUBLIC WP_HAVE_LIBDW)
   set(symbols wp_code_symbols)
   # A measured program loads this only if it needs names while it runs.
@@ -20,7 +21,6 @@ if(LIBDW_FOUND)
 else()
   wp_next_folder(code/symbols)
 endif()
-wp_folder(code wp_os ${CMAKE_DL_LIBS})
 wp_folder(code/patching wp_code)
 set(patcher wp_code_patching)
 if(WP_HAVE_PATCHER)
@@ -109,9 +109,10 @@ wp_plugin(compat/meric meric_plugin wp_metrics)
 if(WP_HAVE_METRICQ)
   wp_plugin(compat/metricq metricq_plugin wp_metrics wp_metricq)
 endif()
-if(LIBELF_FOUND)
+if(LIBDW_FOUND)
+  # Of the libraries behind code/symbols, it needs only libelf.
   wp_plugin(compat/dynamic_filtering scorep_substrate_dynamic_filtering
-            wp_filter ${patcher} PkgConfig::LIBELF)
+            -Wl,--as-needed wp_filter ${patcher} ${symbols})
 endif()
 
 wp_folder(products/wattpath wp_sources_functions wp_sources_metric_plugins wp_compat_mpitrace)
@@ -121,16 +122,18 @@ wp_folder(products/eecpt wp_compat_eecpt)
 wp_folder(preload wp_sources_openmp_gomp wp_sources_regions)
 target_sources(wp_preload PRIVATE ${WP_GENERATED}/forwarders.c)
 wp_folder(preload/gomp wp_preload)
-wp_keep_jumps(${WP_GENERATED}/forwarders.c preload/loading.c preload/gomp/exports.c)
+wp_folder(preload/no_gomp)
+wp_folder(preload/loading wp_preload)
+wp_keep_jumps(${WP_GENERATED}/forwarders.c preload/loading/loading.c preload/gomp/exports.c)
 set_property(SOURCE ${WP_GENERATED}/forwarders.c preload/gomp/exports.c APPEND PROPERTY
              COMPILE_OPTIONS -g0)
 wp_folder(preload/signals wp_job)
 
-set(always wp_ledger wp_job wp_sources_regions wp_preload)
+set(always wp_ledger wp_job wp_sources_regions wp_preload wp_preload_loading)
 wp_preloaded_library(wattpath ${always} wp_products_wattpath wp_sources_functions wp_preload_gomp
                      wp_preload_signals)
 # mpitrace knows no OpenMP, so its stand-in leaves libgomp's entry points alone.
-wp_preloaded_library(mpitrace ${always} wp_products_mpitrace)
+wp_preloaded_library(mpitrace ${always} wp_products_mpitrace wp_preload_no_gomp)
 wp_preloaded_library(EECPT ${always} wp_products_eecpt wp_preload_gomp)
 
 wp_next_folder(cli)

@@ -63,7 +63,7 @@ bool wp_is_own_file(const wp_loaded_file *file)
     wp_loaded_file own;
     size_t folder = (size_t)find_own(&own);
     return folder && strncmp(file->path, own.path, folder) == 0 &&
-           (file->base == own.base || strncmp(file->path + folder, "wattpath/", 9) == 0);
+           (strcmp(file->path, own.path) == 0 || strncmp(file->path + folder, "wattpath/", 9) == 0);
 }
 
 bool wp_naming_open(wp_error *error)
@@ -93,25 +93,31 @@ static bool look_up(const char *path, const char *build_id, uint64_t address, bo
     return file && file != &names && names.look_up(file, address, with_source, found);
 }
 
-void wp_name_address(const char *path, const char *build_id, uint64_t address, bool with_source,
-                     wp_symbol *found)
+wp_symbol wp_name_address(const char *path, const char *build_id, uint64_t address,
+                          bool with_source)
 {
     static WP_THREAD_LOCAL char *copies;
-    *found = (wp_symbol){"", "", "", ""};
+    wp_symbol found = {"", "", "", ""}, shared;
     if (!names.open || !names.look_up)
-        return;
+        return found;
     pthread_mutex_lock(&names.lock);
-    wp_symbol shared;
     free(copies);
     copies = NULL;
     if (look_up(path, build_id, address, with_source, &shared) &&
         asprintf(&copies, "%s%c%s%c%s%c%s", shared.symbol, 0, shared.name, 0, shared.source, 0,
                  shared.directory) >= 0) {
-        found->symbol = copies;
-        found->name = strchr(found->symbol, '\0') + 1;
-        found->source = strchr(found->name, '\0') + 1;
-        found->directory = strchr(found->source, '\0') + 1;
-        found->line = shared.line;
+        found.symbol = copies;
+        found.name = strchr(found.symbol, '\0') + 1;
+        found.source = strchr(found.name, '\0') + 1;
+        found.directory = strchr(found.source, '\0') + 1;
+        found.line = shared.line;
     }
     pthread_mutex_unlock(&names.lock);
+    return found;
+}
+
+wp_symbol wp_name_call(const wp_loaded_file *back)
+{
+    /* A return address is already in the next instruction, and maybe on the next line. */
+    return wp_name_address(back->path, back->build_id, back->address - 1, true);
 }

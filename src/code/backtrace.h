@@ -3,7 +3,7 @@
 
 #include "base/log.h"
 #include "code/loaded.h"
-#include "code/symbols/symbol_file.h"
+#include "code/symbol_file.h"
 
 /* Loads the unwinder. Without it, every backtrace is empty. */
 bool wp_backtrace_open(wp_error *error);
@@ -18,8 +18,11 @@ void wp_callers(const void *caller, int skip, const void **frames, int count);
 bool wp_naming_open(wp_error *error);
 
 /* Names an address of a file, as the file has it. The text lasts until this thread's next call. */
-void wp_name_address(const char *path, const char *build_id, uint64_t address, bool with_source,
-                     wp_symbol *found);
+wp_symbol wp_name_address(const char *path, const char *build_id, uint64_t address,
+                          bool with_source);
+
+/* The same, with its source line, for the call that returns to an address. */
+wp_symbol wp_name_call(const wp_loaded_file *back);
 
 /* Whether the file is one of wattpath's libraries. */
 bool wp_is_own_file(const wp_loaded_file *file);

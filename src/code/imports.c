@@ -8,41 +8,32 @@
 typedef struct {
     const char *symbol;
     void *gate;
-    wp_loaded_module module;
     int cause;
-} request;
+} redirection;
 
-static void redirect_slot(const char *name, void **slot, void *context)
+static bool fails_to_redirect(const wp_loaded_module *module, void *context)
 {
-    request *wanted = context;
-    if (strcmp(name, wanted->symbol) == 0 && !wp_module_bind(&wanted->module, slot, wanted->gate) &&
-        errno != EBUSY)
-        wanted->cause = errno;
-}
-
-static int redirect_object(struct dl_phdr_info *object, size_t size, void *context)
-{
-    (void)size;
-    request *wanted = context;
-    wanted->module = wp_module_of(object);
-    wp_module_visit_imports(&wanted->module, redirect_slot, wanted);
+    redirection *wanted = context;
+    for (wp_import import = {0}; wp_module_next_import(module, &import);)
+        if (strcmp(import.name, wanted->symbol) == 0 &&
+            !wp_module_bind(module, import.slot, wanted->gate) && errno != EBUSY)
+            wanted->cause = errno;
     return wanted->cause;
 }
 
 bool wp_redirect_imports(const char *symbol, void *gate, wp_error *error)
 {
-    int cause = dl_iterate_phdr(redirect_object, &(request){symbol, gate});
-    return !cause || wp_fail(error, "cannot redirect %s: %s", symbol, strerror(cause));
+    redirection wanted = {symbol, gate};
+    return !wp_find_module(fails_to_redirect, &wanted) ||
+           wp_fail(error, "cannot redirect %s: %s", symbol, strerror(wanted.cause));
 }
 
-static int find_need(struct dl_phdr_info *object, size_t size, void *symbol)
+static bool needs(const wp_loaded_module *module, void *symbol)
 {
-    (void)size;
-    wp_loaded_module module = wp_module_of(object);
-    return wp_module_imports(&module, symbol) && !wp_module_symbol(&module, symbol);
+    return wp_module_imports(module, symbol) && !wp_module_symbol(module, symbol);
 }
 
 bool wp_is_imported(const char *symbol)
 {
-    return dl_iterate_phdr(find_need, (void *)symbol);
+    return wp_find_module(needs, (void *)symbol);
 }

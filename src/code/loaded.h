@@ -1,13 +1,13 @@
-/* The program or library that holds an address of this process. */
+/* The file of the program or library that holds an address of this process. */
 #pragma once
 
+#include "code/module.h"
+
 #include <limits.h>
-#include <stdbool.h>
-#include <stdint.h>
 
 typedef struct {
-    uintptr_t base;    /* what the loader has added to the file's addresses */
-    char build_id[65]; /* in hexadecimal; empty if it has none */
+    uint64_t address; /* as the file has it */
+    char build_id[WP_BUILD_ID_SIZE];
     char path[PATH_MAX];
 } wp_loaded_file;
 

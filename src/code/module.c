@@ -2,9 +2,13 @@
 
 #include "base/compiler.h"
 
+#include <dlfcn.h>
 #include <errno.h>
+#include <gnu/lib-names.h>
 #include <linux/futex.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -24,31 +28,162 @@ static const void *table_of(const wp_loaded_module *module, ElfW(Sxword) tag)
     return (const void *)(address && address < module->base ? module->base + address : address);
 }
 
-wp_loaded_module wp_module_of(const struct dl_phdr_info *object)
+/* The first program header of a type that follows `header`; for NULL, the very first. */
+static const ElfW(Phdr) *
+    next_header(const wp_loaded_module *module, ElfW(Word) type, const ElfW(Phdr) * header)
 {
-    wp_loaded_module module = {object->dlpi_addr, object->dlpi_name, object->dlpi_phdr,
-                               object->dlpi_phnum};
-    for (size_t i = 0; i < module.part_count; i++)
-        if (module.parts[i].p_type == PT_DYNAMIC)
-            module.dynamic = (const void *)(module.base + module.parts[i].p_vaddr);
+    const ElfW(Phdr) *end = module->headers + module->header_count;
+    for (header = header ? header + 1 : module->headers; header < end; header++)
+        if (header->p_type == type)
+            return header;
+    return NULL;
+}
+
+static wp_loaded_module describe(uintptr_t base, const char *path, const void *headers,
+                                 size_t header_count)
+{
+    wp_loaded_module module = {base, path, headers, header_count};
+    const ElfW(Phdr) *dynamic = next_header(&module, PT_DYNAMIC, NULL);
+    module.dynamic = dynamic ? (const void *)(base + dynamic->p_vaddr) : NULL;
     module.names = table_of(&module, DT_STRTAB);
     module.symbols = module.names ? table_of(&module, DT_SYMTAB) : NULL;
     return module;
 }
 
-static const ElfW(Phdr) *
-    part_at(const wp_loaded_module *module, ElfW(Word) type, const void *address)
+typedef struct {
+    wp_module_matcher *matches;
+    void *context;
+    wp_loaded_module latest;
+} module_search;
+
+static int try_module(struct dl_phdr_info *object, size_t size, void *context)
 {
-    for (const ElfW(Phdr) *part = module->parts; part < module->parts + module->part_count; part++)
-        if (part->p_type == type &&
-            (uintptr_t)address - module->base - part->p_vaddr < part->p_memsz)
-            return part;
+    (void)size;
+    module_search *search = context;
+    search->latest =
+        describe(object->dlpi_addr, object->dlpi_name, object->dlpi_phdr, object->dlpi_phnum);
+    return search->matches(&search->latest, search->context);
+}
+
+bool wp_find_module(wp_module_matcher *matches, void *context)
+{
+    return dl_iterate_phdr(try_module, &(module_search){matches, context});
+}
+
+static bool holds(const wp_loaded_module *module, void *address)
+{
+    return wp_module_holds(module, address);
+}
+
+#ifdef DLFO_STRUCT_HAS_EH_DBASE
+/* dl_iterate_phdr may wait for a thread that waits for the caller. */
+static bool find_without_lock(void *address, wp_loaded_module *module)
+{
+    struct dl_find_object found;
+    if (_dl_find_object(address, &found) != 0)
+        return false;
+    const struct link_map *map = found.dlfo_link_map;
+    const ElfW(Ehdr) *file = found.dlfo_map_start;
+    if (!*map->l_name)
+        *module = describe(map->l_addr, "", (const void *)getauxval(AT_PHDR), getauxval(AT_PHNUM));
+    /* patchelf may have moved the program headers to where no offset in the file leads. */
+    else if (memcmp(file->e_ident, ELFMAG, SELFMAG) == 0 && file->e_phoff == sizeof *file)
+        *module = describe(map->l_addr, map->l_name, file + 1, file->e_phnum);
+    else
+        return false;
+    return holds(module, address);
+}
+#else
+#define find_without_lock(address, module) false
+#endif
+
+bool wp_module_at(uintptr_t address, wp_loaded_module *module)
+{
+    module_search search = {holds, (void *)address};
+    bool is_found =
+        find_without_lock(search.context, &search.latest) || dl_iterate_phdr(try_module, &search);
+    *module = search.latest;
+    return is_found;
+}
+
+bool wp_is_in_c_library(const void *address)
+{
+    wp_loaded_module module;
+    return wp_module_at((uintptr_t)address, &module) && strcmp(basename(module.path), LIBC_SO) == 0;
+}
+
+static const ElfW(Phdr) *
+    header_at(const wp_loaded_module *module, ElfW(Word) type, uintptr_t address, size_t size)
+{
+    for (const ElfW(Phdr) *header = NULL; (header = next_header(module, type, header));) {
+        uintptr_t offset = address - module->base - header->p_vaddr;
+        if (offset < header->p_memsz && size <= header->p_memsz - offset)
+            return header;
+    }
     return NULL;
 }
 
 bool wp_module_holds(const wp_loaded_module *module, const void *address)
 {
-    return part_at(module, PT_LOAD, address);
+    return header_at(module, PT_LOAD, (uintptr_t)address, 1);
+}
+
+unsigned wp_module_access(const wp_loaded_module *module, uintptr_t address, size_t size)
+{
+    const ElfW(Phdr) *header = header_at(module, PT_LOAD, address, size);
+    return header ? header->p_flags : 0;
+}
+
+/* It reads constants that may lie beside a sanitizer's red zones. */
+__attribute__((no_sanitize("address", "thread"))) bool
+wp_module_read(const wp_loaded_module *module, uintptr_t address, void *data, size_t size)
+{
+    if (!(wp_module_access(module, address, size) & PF_R))
+        return false;
+    for (size_t i = 0; i < size; i++)
+        ((uint8_t *)data)[i] = ((const volatile uint8_t *)address)[i];
+    return true;
+}
+
+bool wp_module_write_code(const wp_loaded_module *module, uintptr_t address, const void *data,
+                          size_t size)
+{
+    unsigned access = wp_module_access(module, address, size);
+    if (!(access & PF_X)) {
+        errno = EFAULT;
+        return false;
+    }
+    uintptr_t page = address & -(uintptr_t)getpagesize();
+    size_t length = address + size - page;
+    if (mprotect((void *)page, length, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
+        return false;
+    for (size_t i = 0; i < size; i++)
+        ((volatile uint8_t *)address)[i] = ((const uint8_t *)data)[i];
+    if (!(access & PF_W))
+        mprotect((void *)page, length, PROT_READ | PROT_EXEC);
+    return true;
+}
+
+static void read_build_id(const unsigned char *notes, size_t size, size_t alignment, char *id)
+{
+    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= size;) {
+        const ElfW(Nhdr) *note = (const void *)(notes + at);
+        size_t content = (at + sizeof *note + note->n_namesz + alignment - 1) & -alignment;
+        at = (content + note->n_descsz + alignment - 1) & -alignment;
+        if (at > size || note->n_type != NT_GNU_BUILD_ID || note->n_namesz != 4 ||
+            memcmp(note + 1, "GNU", 4) != 0)
+            continue;
+        for (size_t i = 0; i < note->n_descsz && 2 * i + 2 < WP_BUILD_ID_SIZE; i++)
+            snprintf(&id[2 * i], 3, "%02x", notes[content + i]);
+    }
+}
+
+void wp_module_build_id(const wp_loaded_module *module, char id[WP_BUILD_ID_SIZE])
+{
+    *id = '\0';
+    for (const ElfW(Phdr) *notes = NULL; (notes = next_header(module, PT_NOTE, notes));)
+        read_build_id((const void *)(module->base + notes->p_vaddr), notes->p_memsz,
+                      notes->p_align == 8 ? 8 : 4, id);
 }
 
 /* A Bloom filter, the buckets and the chains follow it. */
@@ -148,23 +283,12 @@ bool wp_module_mentions(const wp_loaded_module *module, const char *prefix)
     return false;
 }
 
-typedef struct {
-    const char *name;
-    bool is_found;
-} search;
-
-static void compare_import(const char *name, void **slot, void *context)
-{
-    (void)slot;
-    search *wanted = context;
-    wanted->is_found |= strcmp(name, wanted->name) == 0;
-}
-
 bool wp_module_imports(const wp_loaded_module *module, const char *name)
 {
-    search wanted = {name};
-    wp_module_visit_imports(module, compare_import, &wanted);
-    return wanted.is_found;
+    for (wp_import import = {0}; wp_module_next_import(module, &import);)
+        if (strcmp(import.name, name) == 0)
+            return true;
+    return false;
 }
 
 const char *wp_module_dependency(const wp_loaded_module *module, size_t position)
@@ -192,38 +316,39 @@ bool wp_module_depends_on(const wp_loaded_module *module, const wp_loaded_module
     return false;
 }
 
-static void visit_imports(const wp_loaded_module *module, bool only_weak, wp_import_visitor *visit,
-                          void *context)
+/* Goes on to the next table that is not empty. */
+static bool next_relocations(const wp_loaded_module *module, wp_import *import)
 {
-    static const struct {
-        int table, size;
-    } tags[] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
-    for (size_t k = 0; module->symbols && k < WP_COUNT_OF(tags); k++) {
-        const ElfW(Rela) *entries = table_of(module, tags[k].table);
-        size_t count = entries ? value_of(module, tags[k].size) / sizeof *entries : 0;
+    static const int tags[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
+    while (module->symbols && import->tables_begun < WP_COUNT_OF(tags)) {
+        const int *tag = tags[import->tables_begun++];
+        const ElfW(Rela) *entries = table_of(module, tag[0]);
+        size_t count = entries ? value_of(module, tag[1]) / sizeof *entries : 0;
         /* The relative ones come first, and have no symbol. */
-        size_t first = tags[k].table == DT_RELA ? value_of(module, DT_RELACOUNT) : 0;
-        for (size_t i = first; i < count; i++) {
-            const ElfW(Sym) *symbol = &module->symbols[ELF64_R_SYM(entries[i].r_info)];
-            if (symbol != module->symbols && !entries[i].r_addend &&
-                (!only_weak ||
-                 (ELF64_ST_BIND(symbol->st_info) == STB_WEAK && symbol->st_shndx == SHN_UNDEF)))
-                visit(module->names + symbol->st_name,
-                      (void **)(module->base + entries[i].r_offset), context);
+        size_t first = tag[0] == DT_RELA ? value_of(module, DT_RELACOUNT) : 0;
+        if (first < count) {
+            import->next = entries + first;
+            import->end = entries + count;
+            return true;
         }
     }
+    return false;
 }
 
-void wp_module_visit_imports(const wp_loaded_module *module, wp_import_visitor *visit,
-                             void *context)
+bool wp_module_next_import(const wp_loaded_module *module, wp_import *import)
 {
-    visit_imports(module, false, visit, context);
-}
-
-void wp_module_visit_weak_imports(const wp_loaded_module *module, wp_import_visitor *visit,
-                                  void *context)
-{
-    visit_imports(module, true, visit, context);
+    while (import->next != import->end || next_relocations(module, import)) {
+        const ElfW(Rela) *entry = import->next++;
+        const ElfW(Sym) *symbol = &module->symbols[ELF64_R_SYM(entry->r_info)];
+        if (symbol == module->symbols || entry->r_addend)
+            continue;
+        import->name = module->names + symbol->st_name;
+        import->slot = (void **)(module->base + entry->r_offset);
+        import->is_optional =
+            ELF64_ST_BIND(symbol->st_info) == STB_WEAK && symbol->st_shndx == SHN_UNDEF;
+        return true;
+    }
+    return false;
 }
 
 /* Adds 0 to the word, in the kernel, where a read-only page is an error and not a signal. */
@@ -236,13 +361,12 @@ static bool is_writable(void *word)
 
 bool wp_module_bind(const wp_loaded_module *module, void **slot, void *address)
 {
-    const ElfW(Phdr) *part = part_at(module, PT_LOAD, slot);
-    if (!part || !(part->p_flags & PF_W))
+    if (!(wp_module_access(module, (uintptr_t)slot, 1) & PF_W))
         return true;
     /* The loader seals a page only if the read-only part reaches its end. */
     uintptr_t page_bytes = (uintptr_t)getpagesize();
     char *page = (char *)((uintptr_t)slot & -page_bytes);
-    bool is_sealed = part_at(module, PT_GNU_RELRO, page + page_bytes - 1);
+    bool is_sealed = header_at(module, PT_GNU_RELRO, (uintptr_t)page + page_bytes - 1, 1);
     /* Another thread is still relocating the module, and may seal the page at any time. */
     if (is_sealed && is_writable(slot)) {
         errno = EBUSY;
@@ -266,13 +390,12 @@ bool wp_module_has_text(const wp_loaded_module *module, const char *text)
     const char *names = module->names, *end_of_names = names + value_of(module, DT_STRSZ);
     /* A linker that keeps the headers apart from the code does so with the constants too. */
     ElfW(Word) skipped = PF_W;
-    for (const ElfW(Phdr) *part = module->parts; part < module->parts + module->part_count;
-         part++) {
-        if (part->p_type != PT_LOAD || !(part->p_flags & PF_R) || (part->p_flags & skipped))
+    for (const ElfW(Phdr) *header = NULL; (header = next_header(module, PT_LOAD, header));) {
+        if (!(header->p_flags & PF_R) || (header->p_flags & skipped))
             continue;
-        skipped |= part->p_offset == 0 && !(part->p_flags & PF_X) ? PF_X : 0;
-        const char *start = (const char *)(module->base + part->p_vaddr);
-        const char *end = start + part->p_filesz;
+        skipped |= header->p_offset == 0 && !(header->p_flags & PF_X) ? PF_X : 0;
+        const char *start = (const char *)(module->base + header->p_vaddr);
+        const char *end = start + header->p_filesz;
         if (names >= start && names < end
                 ? has_string(start, names, text) || has_string(end_of_names, end, text)
                 : has_string(start, end, text))

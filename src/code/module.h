@@ -1,6 +1,10 @@
 /*
- * The dynamic tables of a loaded program or library. Unlike dlopen and dlsym, reading them runs no
- * constructor and waits for none, so it is safe while the loader is at work.
+ * A program or library as it lies in this process's memory: its segments, notes and dynamic tables.
+ *
+ * This is the one reader of ELF that is written by hand; files go through libelf and libdw, in
+ * symbols/. The preloaded libraries may bring the program no further library, and they read modules
+ * before malloc has started, in signal handlers, and under the loader's lock. So nothing here
+ * allocates and, unlike dlopen and dlsym, nothing runs a constructor or waits for one.
  */
 #pragma once
 
@@ -10,18 +14,40 @@
 
 /* Valid until it is unloaded. */
 typedef struct {
-    uintptr_t base;
+    uintptr_t base;   /* what the loader has added to the file's addresses */
     const char *path; /* as the loader has it; empty for the program */
-    const ElfW(Phdr) * parts;
-    size_t part_count;
+    const ElfW(Phdr) * headers;
+    size_t header_count;
     const ElfW(Dyn) * dynamic;
     const ElfW(Sym) * symbols;
     const char *names;
 } wp_loaded_module;
 
-wp_loaded_module wp_module_of(const struct dl_phdr_info *object);
+/* Whether `matches` accepts one, in the order of loading. None comes or goes meanwhile. */
+typedef bool wp_module_matcher(const wp_loaded_module *module, void *context);
+bool wp_find_module(wp_module_matcher *matches, void *context);
+
+/* It may take the loader's lock, so the caller may hold no lock that a hook could wait for. */
+bool wp_module_at(uintptr_t address, wp_loaded_module *module);
+
+/* Whether the address is in the C library, which has empty hooks for programs without a tool. */
+bool wp_is_in_c_library(const void *address);
 
 bool wp_module_holds(const wp_loaded_module *module, const void *address);
+
+/* The PF_* flags of the segment that holds all of these bytes, or 0. */
+unsigned wp_module_access(const wp_loaded_module *module, uintptr_t address, size_t size);
+
+/* False unless the module holds all of it. */
+bool wp_module_read(const wp_loaded_module *module, uintptr_t address, void *data, size_t size);
+
+/* The code stays executable meanwhile. One thread at a time. False, with errno, if forbidden. */
+bool wp_module_write_code(const wp_loaded_module *module, uintptr_t address, const void *data,
+                          size_t size);
+
+/* In hexadecimal; empty if it has none. */
+enum { WP_BUILD_ID_SIZE = 65 };
+void wp_module_build_id(const wp_loaded_module *module, char id[WP_BUILD_ID_SIZE]);
 
 /* Its own definition of a symbol, or NULL. */
 void *wp_module_symbol(const wp_loaded_module *module, const char *name);
@@ -51,14 +77,18 @@ bool wp_module_is_named(const wp_loaded_module *module, const char *name);
 /* Whether it names the library as one of its own dependencies. */
 bool wp_module_depends_on(const wp_loaded_module *module, const wp_loaded_module *library);
 
-/* Visits each word that the loader fills with the address of a symbol. */
-typedef void wp_import_visitor(const char *name, void **slot, void *context);
-void wp_module_visit_imports(const wp_loaded_module *module, wp_import_visitor *visit,
-                             void *context);
+/* A word that the loader fills with the address of a symbol. */
+typedef struct {
+    const char *name;
+    void **slot;
+    bool is_optional; /* the loader leaves it null if no module defines the symbol */
+    /* How far the walk has come. */
+    size_t tables_begun;
+    const ElfW(Rela) * next, *end;
+} wp_import;
 
-/* Only those that it leaves null if no module defines the symbol. */
-void wp_module_visit_weak_imports(const wp_loaded_module *module, wp_import_visitor *visit,
-                                  void *context);
+/* Steps through them; start with all zeros. */
+bool wp_module_next_import(const wp_loaded_module *module, wp_import *import);
 
 /*
  * Fills such a word, even if the loader has made it read-only. A word in code is left alone. One

@@ -1,30 +1,41 @@
 #include "code/modules.h"
 
-#include "base/compiler.h"
 #include "base/pages.h"
 
-typedef struct {
-    WP_ARRAY(wp_loaded_module) modules;
-    unsigned long long changes;
-} listing;
+typedef WP_ARRAY(wp_loaded_module) module_array;
 
-static int list_module(struct dl_phdr_info *object, size_t size, void *context)
+static bool fails_to_add(const wp_loaded_module *module, void *list)
+{
+    wp_loaded_module *item = WP_PAGED_ADD(*(module_array *)list);
+    if (item)
+        *item = *module;
+    return !item;
+}
+
+static int count_changes(struct dl_phdr_info *program, size_t size, void *context)
 {
     (void)size;
-    listing *list = context;
-    list->changes = object->dlpi_adds + object->dlpi_subs;
-    wp_loaded_module *module = WP_PAGED_ADD(list->modules);
-    if (module)
-        *module = wp_module_of(object);
-    return !module;
+    wp_modules *modules = context;
+    modules->loads = program->dlpi_adds;
+    modules->changes = program->dlpi_adds + program->dlpi_subs;
+    return 1;
+}
+
+unsigned long long wp_count_loads(void)
+{
+    wp_modules modules = {0};
+    dl_iterate_phdr(count_changes, &modules);
+    return modules.loads;
 }
 
 bool wp_modules_list(wp_modules *modules)
 {
-    listing list = {0};
-    bool is_whole = dl_iterate_phdr(list_module, &list) == 0;
-    *modules = (wp_modules){list.modules.items, list.modules.items + list.modules.count,
-                            list.changes, list.modules.capacity * sizeof(wp_loaded_module)};
+    module_array list = {0};
+    bool is_whole = !wp_find_module(fails_to_add, &list);
+    *modules =
+        (wp_modules){list.items, list.items + list.count, NULL, list.capacity * sizeof *list.items};
+    dl_iterate_phdr(count_changes, modules);
+    modules->own = wp_modules_at(modules, (const void *)wp_modules_list);
     if (!is_whole)
         wp_modules_release(modules);
     return is_whole;
@@ -42,9 +53,9 @@ typedef struct {
 } examination;
 
 /* The loader holds a recursive lock on its list during this. */
-static int examine_all(struct dl_phdr_info *program, size_t size, void *context)
+static bool examine_all(const wp_loaded_module *program, void *context)
 {
-    (void)program, (void)size;
+    (void)program;
     examination *work = context;
     wp_modules modules;
     work->is_done = wp_modules_list(&modules);
@@ -52,13 +63,13 @@ static int examine_all(struct dl_phdr_info *program, size_t size, void *context)
         work->examine(&modules, work->context);
         wp_modules_release(&modules);
     }
-    return 1;
+    return true;
 }
 
 bool wp_modules_examine(void (*examine)(const wp_modules *modules, void *context), void *context)
 {
     examination work = {examine, context};
-    dl_iterate_phdr(examine_all, &work);
+    wp_find_module(examine_all, &work);
     return work.is_done;
 }
 
@@ -71,13 +82,12 @@ const wp_loaded_module *wp_modules_at(const wp_modules *modules, const void *add
     return NULL;
 }
 
-void *wp_modules_symbol_after(const wp_modules *modules, const wp_loaded_module *module,
-                              const char *name)
+const wp_loaded_module *wp_first_to_define(const wp_loaded_module *module,
+                                           const wp_loaded_module *end, const char *name)
 {
-    void *symbol = NULL;
-    while (!symbol && ++module < modules->end)
-        symbol = wp_module_symbol(module, name);
-    return symbol;
+    while (module < end && !wp_module_symbol(module, name))
+        module++;
+    return module < end ? module : NULL;
 }
 
 static const wp_loaded_module *find_named(const wp_modules *modules, const char *name)
@@ -145,4 +155,12 @@ const wp_loaded_module *wp_local_scope_find(wp_local_scope *scope, const char *n
 void wp_local_scope_release(wp_local_scope *scope)
 {
     WP_PAGED_RELEASE(scope->order);
+}
+
+const wp_loaded_module *wp_global_or_local(const wp_loaded_module *caller, bool is_lazy,
+                                           const wp_loaded_module *global,
+                                           const wp_loaded_module *local)
+{
+    bool came_too_late = !is_lazy && local && global > caller && global > local;
+    return global && !came_too_late ? global : local;
 }

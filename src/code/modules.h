@@ -7,9 +7,13 @@
 /* In the order of loading. The program is the first. */
 typedef struct {
     const wp_loaded_module *first, *end;
-    unsigned long long changes; /* counts the loads and the unloads */
+    const wp_loaded_module *own; /* the one that this code is in */
     size_t bytes;
+    unsigned long long loads, changes; /* so far; the changes also count the unloads */
 } wp_modules;
+
+/* The `loads` alone, which need no list. */
+unsigned long long wp_count_loads(void);
 
 /* Only while the loader changes nothing, as within dlopen. False for want of memory. */
 bool wp_modules_list(wp_modules *modules);
@@ -24,9 +28,9 @@ bool wp_modules_examine(void (*examine)(const wp_modules *modules, void *context
 /* NULL if no module holds the address. */
 const wp_loaded_module *wp_modules_at(const wp_modules *modules, const void *address);
 
-/* The first definition in the modules that follow one, or NULL. */
-void *wp_modules_symbol_after(const wp_modules *modules, const wp_loaded_module *module,
-                              const char *name);
+/* From `module` up to `end`. NULL if none does. */
+const wp_loaded_module *wp_first_to_define(const wp_loaded_module *module,
+                                           const wp_loaded_module *end, const char *name);
 
 /* One past those that were loaded with the program. They begin every module's search. */
 const wp_loaded_module *wp_modules_end_of_start(const wp_modules *modules);
@@ -45,3 +49,11 @@ typedef struct {
 /* The first module that defines the name, or NULL. */
 const wp_loaded_module *wp_local_scope_find(wp_local_scope *scope, const char *name);
 void wp_local_scope_release(wp_local_scope *scope);
+
+/*
+ * Which of two definitions, each of which may be NULL, the loader gives a caller. The global one
+ * wins, unless it was loaded only after the caller had been bound.
+ */
+const wp_loaded_module *wp_global_or_local(const wp_loaded_module *caller, bool is_lazy,
+                                           const wp_loaded_module *global,
+                                           const wp_loaded_module *local);

@@ -1,6 +1,7 @@
 /* The places in the program at which a thread has waited, and for how long. */
 #pragma once
 
+#include "code/addresses.h"
 #include "ledger/ledger.h"
 
 /* What a thread waits in, if not in an MPI call. The numbers follow those of the calls. */
@@ -20,14 +21,6 @@ enum {
 };
 
 const char *wp_site_kind_name(int kind);
-
-/* A program or library. */
-typedef struct {
-    wp_offset next;
-    uintptr_t base;
-    char build_id[65]; /* in hexadecimal; empty if it has none */
-    char path[];
-} wp_module;
 
 typedef struct {
     wp_offset next, module; /* the module is 0 for an unknown place */

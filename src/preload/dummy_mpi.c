@@ -62,28 +62,14 @@ bool wp_is_dummy_mpi(const wp_loaded_module *module)
     return call && !wp_module_mentions(module, "PMPI_") && !is_tool(module, call);
 }
 
-typedef struct {
-    const void *address;
-    bool is_dummy;
-} holder_search;
-
-static int judge_holder(struct dl_phdr_info *object, size_t size, void *context)
+static bool is_dummy_at(const wp_loaded_module *module, void *address)
 {
-    (void)size;
-    holder_search *search = context;
-    wp_loaded_module module = wp_module_of(object);
-    if (!wp_module_holds(&module, search->address))
-        return 0;
-    search->is_dummy = wp_is_dummy_mpi(&module);
-    return 1;
+    return wp_module_holds(module, address) && wp_is_dummy_mpi(module);
 }
 
 bool wp_is_in_dummy_mpi(const void *address)
 {
-    holder_search search = {address};
-    if (address)
-        dl_iterate_phdr(judge_holder, &search);
-    return search.is_dummy;
+    return address && wp_find_module(is_dummy_at, (void *)address);
 }
 
 typedef struct {
@@ -93,17 +79,15 @@ typedef struct {
     bool is_past_ours;
 } real_search;
 
-static int find_real(struct dl_phdr_info *object, size_t size, void *context)
+static bool find_real(const wp_loaded_module *module, void *context)
 {
-    (void)size;
     real_search *search = context;
-    wp_loaded_module module = wp_module_of(object);
-    if (wp_module_holds(&module, search->global))
-        return 1;
-    void *own = search->is_past_ours ? wp_module_symbol(&module, search->name) : NULL;
-    search->is_past_ours |= wp_module_holds(&module, common_calls);
-    search->found = own && !wp_is_dummy_mpi(&module) ? own : NULL;
-    return search->found != NULL;
+    if (wp_module_holds(module, search->global))
+        return true;
+    void *own = search->is_past_ours ? wp_module_symbol(module, search->name) : NULL;
+    search->is_past_ours |= wp_module_holds(module, common_calls);
+    search->found = own && !wp_is_dummy_mpi(module) ? own : NULL;
+    return search->found;
 }
 
 void *wp_next_mpi_symbol(const char *name)
@@ -112,7 +96,7 @@ void *wp_next_mpi_symbol(const char *name)
     if (!wp_is_in_dummy_mpi(next))
         return next;
     real_search search = {name, dlsym(RTLD_NEXT, name)};
-    dl_iterate_phdr(find_real, &search);
+    wp_find_module(find_real, &search);
     void *real = search.found ? wp_symbol_in(wp_object_path(search.found), name) : NULL;
     dlerror();
     return real ? real : next;

@@ -1,9 +1,8 @@
 #include "preload/symbols.h"
 
-#include "base/array.h"
+#include "code/modules.h"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,28 +43,25 @@ void *wp_symbol_in(const char *library, const char *name)
 }
 
 /* The loader holds a lock during this, so the libraries are opened afterwards. */
-static int list_library(struct dl_phdr_info *library, size_t size, void *context)
+static void list_later_libraries(const wp_modules *modules, void *paths)
 {
-    (void)size;
-    char **path = *library->dlpi_name ? WP_ARRAY_ADD(*(path_list *)context) : NULL;
-    if (path)
-        *path = strdup(library->dlpi_name);
-    return 0;
+    for (const wp_loaded_module *library = modules->own + 1; library < modules->end; library++) {
+        char **path = WP_ARRAY_ADD(*(path_list *)paths);
+        if (path)
+            *path = strdup(library->path);
+    }
 }
 
 static void *search_all(const char *name)
 {
     path_list paths = {0};
-    dl_iterate_phdr(list_library, &paths);
+    wp_modules_examine(list_later_libraries, &paths);
     void *found = NULL;
-    bool past_ours = false;
-    const char *ours = wp_object_path((const void *)search_all);
     for (size_t i = 0; i < paths.count; i++) {
-        if (!found && past_ours && paths.items[i])
+        if (!found && paths.items[i])
             found = wp_symbol_in(paths.items[i], name);
         if (found && is_ours(found))
             found = NULL;
-        past_ours |= paths.items[i] && strcmp(paths.items[i], ours) == 0;
         free(paths.items[i]);
     }
     free(paths.items);

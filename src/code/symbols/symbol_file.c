@@ -1,6 +1,7 @@
-#include "code/symbols/symbol_file.h"
+#include "code/symbol_file.h"
 
 #include "base/array.h"
+#include "code/module.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
@@ -30,7 +31,7 @@ struct wp_symbol_file {
 };
 
 typedef struct {
-    char digits[65];
+    char digits[WP_BUILD_ID_SIZE];
 } hexadecimal;
 
 static hexadecimal build_id_of(Dwfl_Module *module)

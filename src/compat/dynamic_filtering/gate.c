@@ -1,14 +1,15 @@
 #include "compat/dynamic_filtering/gate.h"
 
 #include "base/hash.h"
-#include "code/image.h"
 #include "code/imports.h"
 #include "code/patching/patcher.h"
-#include "compat/dynamic_filtering/elf_file.h"
+#include "code/symbols/elf_file.h"
+#include "compat/dynamic_filtering/substrate.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 
 /* A function is known by its address, or by its handle with this bit. */
 #define HANDLE_KEY (UINT64_C(1) << 63)
@@ -89,13 +90,28 @@ static bool is_drained(uintptr_t key)
     return drained;
 }
 
+/* Marks each variable that holds the handle as filtered, in the module that holds `code`. */
+static void filter_handle(uintptr_t code, uint32_t handle)
+{
+    wp_loaded_module module;
+    size_t size;
+    _Atomic uint32_t *variables = wp_module_at(code, &module)
+                                      ? wp_elf_section(&module, ".scorep.region.handles", &size)
+                                      : NULL;
+    if (!variables || !(wp_module_access(&module, (uintptr_t)variables, size) & PF_W))
+        return;
+    for (size_t i = 0; i < size / sizeof *variables; i++)
+        if (WP_PEEK(variables[i]) == handle)
+            WP_POKE(variables[i], WP_FILTERED_HANDLE);
+}
+
 static bool remove_instrumentation(uint64_t key, uintptr_t code)
 {
     if (!is_drained(key))
         return false;
     if (!(key & HANDLE_KEY))
         return wp_patch_around(&gate.patcher, code) != WP_PATCH_LATER;
-    wp_filter_handle_variables(code, (uint32_t)key);
+    filter_handle(code, (uint32_t)key);
     return true;
 }
 
@@ -231,8 +247,11 @@ typedef struct {
 static bool find_hook(hook *wanted)
 {
     wanted->found = dlsym(RTLD_DEFAULT, wanted->name);
+    wp_loaded_module program;
     if (!wanted->found || wp_is_in_c_library(wanted->found))
-        wanted->found = wp_program_function(wanted->name);
+        wanted->found = wp_module_at(getauxval(AT_ENTRY), &program)
+                            ? wp_elf_function(&program, wanted->name)
+                            : NULL;
     return wanted->found;
 }
 

@@ -98,13 +98,10 @@ static void print_frame(FILE *stream, const void *address)
         fputs("  filename is unknown\n", stream);
         return;
     }
-    uintptr_t offset = (uintptr_t)address - file.base;
     fprintf(stream, "  filename = %s\n", file.path);
-    fprintf(stream, "    address = %#18.16" PRIxPTR ",  offset  = %#10.8" PRIxPTR "\n",
-            (uintptr_t)address, offset);
-    /* A return address is already in the next instruction, and maybe on the next line. */
-    wp_symbol found;
-    wp_name_address(file.path, file.build_id, offset - 1, true, &found);
+    fprintf(stream, "    address = %#18.16" PRIxPTR ",  offset  = %#10.8" PRIx64 "\n",
+            (uintptr_t)address, file.address);
+    wp_symbol found = wp_name_call(&file);
     if (*found.name)
         fprintf(stream, "    function = %s\n", found.name);
     if (*found.source)

@@ -15,14 +15,12 @@ static void print_frame(FILE *stream, const void *address, const wp_loaded_file 
     fprintf(stream, "%#10.8" PRIxPTR, (uintptr_t)address);
     if (!file)
         return;
-    uintptr_t offset = (uintptr_t)address - file->base;
-    wp_symbol found;
-    wp_name_address(file->path, file->build_id, offset - 1, true, &found);
+    wp_symbol found = wp_name_call(file);
     if (*found.name)
         fprintf(stream, " in %s", found.name);
     if (*found.source)
         fprintf(stream, " at %s:%d", found.source, found.line);
-    fprintf(stream, " (%s+%#" PRIxPTR ")", file->path, offset);
+    fprintf(stream, " (%s+%#" PRIx64 ")", file->path, file->address);
 }
 
 void wp_traceback_print(int rank, const char *cause)

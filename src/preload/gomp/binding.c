@@ -1,10 +1,7 @@
 #include "preload/gomp/binding.h"
 
 #include "base/log.h"
-#include "preload/gomp/copies.h"
-#include "preload/gomp/exports.h"
 #include "preload/gomp/scope.h"
-#include "preload/loading.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -21,83 +18,87 @@ typedef struct {
     unsigned long long changes; /* among the modules, by then */
     unsigned search, futile_searches, count;
     size_t positions[CALLERS_KEPT];
-} callers;
+} recent_callers;
 
-static callers recent[WP_GOMP_ENTRY_COUNT];
+static recent_callers recent[WP_GOMP_ENTRY_COUNT];
 static unsigned searches;
 
 typedef struct {
-    wp_gomp_entry entry;
-    const void *code; /* in the calling module, unless the call was a jump */
     wp_gomp_scope scope;
-    const wp_loaded_module *module; /* that is being bound */
-    bool calls_wattpath;            /* that module does */
-    size_t first;                   /* the position of the first new module, or 0 in a call */
-    wp_gomp_route route;            /* the latest that was needed */
+    wp_gomp_entry entry;
+    const void *code;                 /* in the calling module, unless the call was a jump */
+    size_t first;                     /* the position of the first new module, or 0 in a call */
+    const wp_loaded_module *provider; /* the latest that was needed */
+    int copy;                         /* that one's */
     void *target;
-} request;
+} bind_request;
 
-static void *target_in(request *call, const wp_loaded_module *provider, wp_gomp_entry entry)
+/* A gate that observes the entry's calls, or else the provider's own function. */
+static void *target_in(bind_request *call, const wp_loaded_module *provider, wp_gomp_entry entry)
 {
-    if (provider && provider != call->route.provider)
-        call->route = wp_gomp_route_to(call->scope.modules, provider);
-    return provider ? wp_gomp_destination(&call->route, entry) : NULL;
+    if (!provider)
+        return NULL;
+    if (provider != call->provider)
+        call->copy = wp_gomp_copy_of(call->scope.modules, provider);
+    call->provider = provider;
+    return call->copy < 0 ? wp_gomp_definition(provider, entry)
+                          : call->scope.gates[entry].observed[call->copy];
 }
 
-static void *target_of(request *call, const wp_loaded_module *module, wp_gomp_entry entry)
+static void *target_of(bind_request *call, const wp_loaded_module *module, wp_gomp_entry entry)
 {
     return target_in(call, wp_gomp_provider(&call->scope, module, entry), entry);
 }
 
-static void bind_slot(request *call, void **slot, wp_gomp_entry entry)
+static void bind_slot(bind_request *call, const wp_loaded_module *module, void **slot,
+                      wp_gomp_entry entry)
 {
-    void *target = target_of(call, call->module, entry);
+    void *target = target_of(call, module, entry);
     if (target)
-        wp_module_bind(call->module, slot, target);
+        wp_module_bind(module, slot, target);
 }
 
-static void bind_if_exported(const char *name, void **slot, void *context)
+/* Whether the loader had bound any of its imports to an exported function. */
+static bool bind_exported(bind_request *call, const wp_loaded_module *module)
 {
-    request *call = context;
-    const wp_modules *modules = call->scope.modules;
-    wp_gomp_entry entry = wp_is_openmp_symbol(name) ? 0 : WP_GOMP_ENTRY_COUNT;
-    while (entry < WP_GOMP_ENTRY_COUNT && wp_gomp_gates[entry].exported != *slot)
-        entry++;
-    if (entry == WP_GOMP_ENTRY_COUNT)
-        return;
-    callers *found = &recent[entry];
-    if (found->search != searches)
-        *found = (callers){modules->changes, searches};
-    if (found->count < CALLERS_KEPT)
-        found->positions[found->count++] = (size_t)(call->module - modules->first);
-    call->calls_wattpath = true;
-    bind_slot(call, slot, entry);
+    bool calls_wattpath = false;
+    for (wp_import import = {0}; wp_module_next_import(module, &import);) {
+        wp_gomp_entry entry = wp_is_openmp_symbol(import.name) ? 0 : WP_GOMP_ENTRY_COUNT;
+        while (entry < WP_GOMP_ENTRY_COUNT && call->scope.gates[entry].exported != *import.slot)
+            entry++;
+        if (entry == WP_GOMP_ENTRY_COUNT)
+            continue;
+        recent_callers *found = &recent[entry];
+        if (found->search != searches)
+            *found = (recent_callers){call->scope.modules->changes, searches};
+        if (found->count < CALLERS_KEPT)
+            found->positions[found->count++] = (size_t)(module - call->scope.modules->first);
+        calls_wattpath = true;
+        bind_slot(call, module, import.slot, entry);
+    }
+    return calls_wattpath;
 }
 
 /* Left to the loader, its first calls would be mistaken for those of other modules. */
-static void bind_if_lazy(const char *name, void **slot, void *context)
+static void bind_lazy(bind_request *call, const wp_loaded_module *module)
 {
-    request *call = context;
-    wp_gomp_entry entry = wp_gomp_construct_named(name);
-    if (entry == WP_GOMP_ENTRY_COUNT || !wp_module_holds(call->module, *slot))
-        return;
-    for (const wp_loaded_module *earlier = call->scope.modules->first; earlier < call->scope.own;
-         earlier++)
-        if (wp_module_symbol(earlier, name))
-            return;
-    bind_slot(call, slot, entry);
+    const wp_modules *modules = call->scope.modules;
+    for (wp_import import = {0}; wp_module_next_import(module, &import);) {
+        wp_gomp_entry entry = wp_gomp_construct_named(import.name);
+        if (entry != WP_GOMP_ENTRY_COUNT && wp_module_holds(module, *import.slot) &&
+            !wp_first_to_define(modules->first, modules->own, import.name))
+            bind_slot(call, module, import.slot, entry);
+    }
 }
 
-static void bind_modules(request *call)
+static void bind_modules(bind_request *call)
 {
     const wp_modules *modules = call->scope.modules;
     searches++;
-    for (call->module = modules->first + call->first; call->module < modules->end; call->module++) {
-        call->calls_wattpath = false;
-        wp_module_visit_imports(call->module, bind_if_exported, call);
-        if (call->calls_wattpath && !call->first)
-            wp_module_visit_imports(call->module, bind_if_lazy, call);
-    }
+    for (const wp_loaded_module *module = modules->first + call->first; module < modules->end;
+         module++)
+        if (bind_exported(call, module) && !call->first)
+            bind_lazy(call, module);
 }
 
 /* A module that took the address of a lock function before it was bound comes here every time. */
@@ -116,11 +117,11 @@ static bool may_be_a_jump(wp_gomp_entry entry)
            strstr(name, "omp_");
 }
 
-static const wp_loaded_module *find_caller(const request *call)
+static const wp_loaded_module *find_caller(const bind_request *call)
 {
     const wp_modules *modules = call->scope.modules;
     const wp_loaded_module *holder = wp_modules_at(modules, call->code);
-    const callers *found = &recent[call->entry];
+    const recent_callers *found = &recent[call->entry];
     if (!may_be_a_jump(call->entry) || !found->count || found->changes != modules->changes)
         return holder;
     for (unsigned i = 0; i < found->count; i++)
@@ -129,29 +130,31 @@ static const wp_loaded_module *find_caller(const request *call)
     return modules->first + found->positions[0];
 }
 
-static void open_scope(request *call, const wp_modules *modules)
+static void open_scope(bind_request *call, const wp_modules *modules)
 {
-    wp_gomp_scope_open(&call->scope, modules);
-    call->route.provider = NULL;
+    call->scope.modules = modules;
+    call->scope.needs_global = false;
+    call->provider = NULL;
 }
 
 /* All at once, so that no worker needs the loader's lock, which its leader may hold. */
-static void fill_slots(request *call)
+static void fill_slots(bind_request *call)
 {
     for (wp_gomp_entry entry = 0; entry < WP_GOMP_ENTRY_COUNT; entry++) {
-        void *target = target_in(call, wp_gomp_provider_at_start(&call->scope, entry), entry);
+        void *target =
+            target_in(call, wp_gomp_provider_at_start(call->scope.modules, entry), entry);
         if (target)
-            atomic_store(wp_gomp_gates[entry].slot, target);
+            atomic_store(call->scope.gates[entry].slot, target);
     }
 }
 
 static void resolve(const wp_modules *modules, void *context)
 {
-    request *call = context;
+    bind_request *call = context;
     open_scope(call, modules);
-    if (wp_gomp_provider_at_start(&call->scope, call->entry)) {
+    if (wp_gomp_provider_at_start(call->scope.modules, call->entry)) {
         fill_slots(call);
-        call->target = atomic_load(wp_gomp_gates[call->entry].slot);
+        call->target = atomic_load(call->scope.gates[call->entry].slot);
         return;
     }
     if (is_worth_a_search(call->entry))
@@ -159,7 +162,7 @@ static void resolve(const wp_modules *modules, void *context)
     call->target = target_of(call, find_caller(call), call->entry);
 }
 
-static bool examine(void (*step)(const wp_modules *modules, void *context), request *call)
+static bool examine(void (*step)(const wp_modules *modules, void *context), bind_request *call)
 {
     bool is_examined = wp_modules_examine(step, call);
     /* dlsym would wait for a constructor that may be waiting for this thread, so it comes last. */
@@ -174,23 +177,19 @@ static bool examine(void (*step)(const wp_modules *modules, void *context), requ
 
 static void bind_new(const wp_modules *modules, void *context)
 {
-    request *call = context;
+    bind_request *call = context;
     open_scope(call, modules);
     bind_modules(call);
 }
 
-void wp_gomp_bind_new_modules(const wp_modules *modules, size_t first)
+void wp_gomp_bind_opened(const wp_gomp_gate *gates, const wp_modules *modules, size_t first)
 {
     static bool has_runtime;
-    for (const wp_loaded_module *module = modules->first + first; module < modules->end; module++)
-        has_runtime = has_runtime || wp_module_symbol(module, WP_GOMP_LANDMARK);
-    if (!has_runtime)
+    has_runtime =
+        has_runtime || wp_first_to_define(modules->first + first, modules->end, WP_GOMP_LANDMARK);
+    if (!has_runtime || wp_gomp_provider_at_start(modules, WP_GOMP_barrier))
         return;
-    request call = {.first = first};
-    open_scope(&call, modules);
-    if (wp_gomp_provider_at_start(&call.scope, WP_GOMP_barrier))
-        return;
-    examine(bind_new, &call);
+    examine(bind_new, &(bind_request){{gates}, .first = first});
     wp_gomp_hold_runtimes(modules, first);
 }
 
@@ -201,15 +200,18 @@ static bool has_body(const char *name)
            (strstr(name, "_parallel") && !strstr(name, "_end"));
 }
 
-void *wp_gomp_resolve(wp_gomp_entry entry, const void *caller, uintptr_t first_word)
+void *wp_gomp_resolve(const wp_gomp_gate *gates, wp_gomp_entry entry, const void *caller,
+                      uintptr_t first_word)
 {
     enum { LOOKUP_FAILED = 127 };
     int saved_errno = errno;
     const char *name = wp_gomp_name(entry);
     const wp_omp_thread *self = wp_omp_this_thread;
-    request call = {entry, has_body(name) ? (const void *)first_word
-                           : self         ? wp_gomp_site(self, caller)
-                                          : caller};
+    bind_request call = {{gates},
+                         entry,
+                         has_body(name) ? (const void *)first_word
+                         : self         ? wp_gomp_site(self, caller)
+                                        : caller};
     if (!examine(resolve, &call)) {
         call.target = dlsym(RTLD_NEXT, name);
         dlerror();

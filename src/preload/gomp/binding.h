@@ -8,7 +8,11 @@
  */
 #pragma once
 
-#include "sources/openmp/gomp/entries.h"
+#include "preload/gomp/copies.h"
 
 /* Where a call goes that has come to an exported function. `first_word` is its first argument. */
-void *wp_gomp_resolve(wp_gomp_entry entry, const void *caller, uintptr_t first_word);
+void *wp_gomp_resolve(const wp_gomp_gate *gates, wp_gomp_entry entry, const void *caller,
+                      uintptr_t first_word);
+
+/* Within dlopen, for the modules from position `first` on. */
+void wp_gomp_bind_opened(const wp_gomp_gate *gates, const wp_modules *modules, size_t first);

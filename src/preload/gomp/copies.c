@@ -1,19 +1,11 @@
 #include "preload/gomp/copies.h"
 
-#include "preload/gomp/exports.h"
 #include "sources/openmp/coverage.h"
 #include "sources/openmp/tool.h"
 
 #include <string.h>
 
-/* Another tool may stand before the runtime, with some of its entry points. */
-static const wp_loaded_module *runtime_behind(const wp_modules *modules,
-                                              const wp_loaded_module *provider)
-{
-    while (provider < modules->end && !wp_module_symbol(provider, "omp_get_level"))
-        provider++;
-    return provider < modules->end && wp_is_libgomp(provider) ? provider : NULL;
-}
+wp_gomp_runtime wp_gomp_runtimes[WP_GOMP_COPIES];
 
 static wp_gomp_runtime describe(const wp_loaded_module *provider, const wp_loaded_module *libgomp)
 {
@@ -36,10 +28,7 @@ static wp_gomp_runtime describe(const wp_loaded_module *provider, const wp_loade
 /* Of two wattpath libraries in one process, the first measures. */
 static bool observes(const wp_modules *modules)
 {
-    const wp_loaded_module *first = modules->first;
-    while (first < modules->end && !wp_module_is_wattpath(first))
-        first++;
-    return first < modules->end && wp_module_holds(first, (const void *)observes) &&
+    return wp_first_to_define(modules->first, modules->end, "wp_recorder") == modules->own &&
            wp_openmp_is_wanted() && !wp_openmp_keeps_libgomp();
 }
 
@@ -68,17 +57,12 @@ static int find_copy(const wp_modules *modules, const wp_gomp_runtime *runtime)
     return -1;
 }
 
-wp_gomp_route wp_gomp_route_to(const wp_modules *modules, const wp_loaded_module *provider)
+int wp_gomp_copy_of(const wp_modules *modules, const wp_loaded_module *provider)
 {
-    const wp_loaded_module *libgomp = runtime_behind(modules, provider);
-    if (!libgomp || !observes(modules))
-        return (wp_gomp_route){provider, -1};
+    /* Another tool may stand before the runtime, with some of its entry points. */
+    const wp_loaded_module *libgomp = wp_first_to_define(provider, modules->end, "omp_get_level");
+    if (!libgomp || !wp_is_libgomp(libgomp) || !observes(modules))
+        return -1;
     wp_gomp_runtime runtime = describe(provider, libgomp);
-    return (wp_gomp_route){provider, find_copy(modules, &runtime)};
-}
-
-void *wp_gomp_destination(const wp_gomp_route *route, wp_gomp_entry entry)
-{
-    return route->copy < 0 ? wp_gomp_definition(route->provider, entry)
-                           : wp_gomp_gates[entry].observed[route->copy];
+    return find_copy(modules, &runtime);
 }

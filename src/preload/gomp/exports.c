@@ -6,7 +6,7 @@
 
 #include "preload/gomp/binding.h"
 
-wp_gomp_runtime wp_gomp_runtimes[WP_GOMP_COPIES];
+static const wp_gomp_gate gates[WP_GOMP_ENTRY_COUNT];
 
 /* clang-format off */
 #define WORDS_0(type) type w0
@@ -56,7 +56,7 @@ wp_gomp_runtime wp_gomp_runtimes[WP_GOMP_COPIES];
     EACH_COPY(OBSERVED, id, count)                                                                 \
     static uintptr_t first_##id(WORDS_##count(uintptr_t))                                          \
     {                                                                                              \
-        return JUMP(wp_gomp_resolve(WP_##id, __builtin_return_address(0), w0), count);             \
+        return JUMP(wp_gomp_resolve(gates, WP_##id, __builtin_return_address(0), w0), count);      \
     }                                                                                              \
     static _Atomic(void *) slot_##id = (void *)first_##id;                                         \
     WP_EXPORT uintptr_t wp_gomp_export_##id(WORDS_##count(uintptr_t))                              \
@@ -81,5 +81,9 @@ WP_GOMP_LOCKS(LOCK)
 #define ROW(id, ...) {(void *)wp_gomp_export_##id, &slot_##id, {EACH_COPY(ADDRESS, id)}},
 #define LOCK_ROWS(name, source) ROW(name) ROW(OLD_##name)
 
-const wp_gomp_gate wp_gomp_gates[WP_GOMP_ENTRY_COUNT] = {WP_GOMP_CONSTRUCTS(ROW)
-                                                             WP_GOMP_LOCKS(LOCK_ROWS)};
+static const wp_gomp_gate gates[] = {WP_GOMP_CONSTRUCTS(ROW) WP_GOMP_LOCKS(LOCK_ROWS)};
+
+void wp_gomp_bind_new_modules(const wp_modules *modules, size_t first)
+{
+    wp_gomp_bind_opened(gates, modules, first);
+}

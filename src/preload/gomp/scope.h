@@ -1,25 +1,21 @@
 /* Which module the loader would have taken an entry point of libgomp from, without wattpath. */
 #pragma once
 
-#include "code/modules.h"
-#include "sources/openmp/gomp/entries.h"
+#include "preload/gomp/copies.h"
 
 /* Every runtime with GCC's entry points has it. */
 #define WP_GOMP_LANDMARK "GOMP_barrier"
 
 typedef struct {
-    const wp_modules *modules;
-    const wp_loaded_module *own, *end_of_start;
+    const wp_gomp_gate *gates;
+    const wp_modules *modules; /* within wp_modules_examine */
     /* Only the loader can tell which runtime has been opened with RTLD_GLOBAL. */
     bool needs_global, knows_global;
     const void *global; /* its landmark, or NULL if there is none */
 } wp_gomp_scope;
 
-/* Within wp_modules_examine, as the rest are. It keeps what is known of the global runtime. */
-void wp_gomp_scope_open(wp_gomp_scope *scope, const wp_modules *modules);
-
 /* The one that was loaded with the program, and so serves every caller, or NULL. */
-const wp_loaded_module *wp_gomp_provider_at_start(const wp_gomp_scope *scope, wp_gomp_entry entry);
+const wp_loaded_module *wp_gomp_provider_at_start(const wp_modules *modules, wp_gomp_entry entry);
 
 /* The one for a caller, which may be NULL. NULL if there is none, or it sets `needs_global`. */
 const wp_loaded_module *wp_gomp_provider(wp_gomp_scope *scope, const wp_loaded_module *caller,

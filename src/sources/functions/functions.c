@@ -2,28 +2,25 @@
 
 #include "base/hash.h"
 #include "base/pages.h"
-#include "code/image.h"
-#include "code/loaded.h"
 #include "code/patching/patcher.h"
 #include "sources/functions/hooks.h"
 #include "sources/functions/names.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
-#include <string.h>
 
-/* A module while it is loaded. */
+/* A module while it is loaded. Its dynamic table tells it from the others. */
 typedef struct {
-    wp_image image;
-    wp_module *module;
-} loaded_module;
+    const void *dynamic;
+    wp_offset listed;
+} module_in_memory;
 
 /* The loader calls the program under its own lock, so nothing here asks the loader under this. */
 static struct {
     pthread_mutex_t lock;
     wp_map by_address, by_place;
-    WP_ARRAY(loaded_module) loaded;
-    wp_offset first_module;
+    WP_ARRAY(module_in_memory) loaded;
+    _Atomic wp_offset first_module;
     wp_function *last;
 } known = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -35,66 +32,42 @@ static wp_function *find_loaded(uintptr_t address)
     return function && WP_PEEK(function->loaded_address) == address ? function : NULL;
 }
 
-static wp_module *find_module(const wp_image *image)
+/* Only its first function needs wp_locate, which takes more stack than a signal handler may have.
+ */
+static wp_offset find_module(const wp_loaded_module *module, uintptr_t code)
 {
     pthread_mutex_lock(&known.lock);
-    wp_module *module = NULL;
+    wp_offset listed = 0;
     for (size_t i = 0; i < known.loaded.count; i++)
-        if (known.loaded.items[i].image.parts == image->parts)
-            module = known.loaded.items[i].module;
+        if (known.loaded.items[i].dynamic == module->dynamic)
+            listed = known.loaded.items[i].listed;
     pthread_mutex_unlock(&known.lock);
-    return module;
-}
-
-static wp_module *list_module(const wp_loaded_file *file)
-{
-    wp_module *module = wp_segment_at(wp_profile.segment, known.first_module);
-    for (; module; module = wp_segment_at(wp_profile.segment, module->next))
-        if (strcmp(module->path, file->path) == 0 && strcmp(module->build_id, file->build_id) == 0)
-            return module;
-    size_t path_size = strlen(file->path) + 1;
-    if (!(module = wp_profile_allocate(sizeof *module + path_size)))
-        return NULL;
-    module->next = known.first_module;
-    memcpy(module->build_id, file->build_id, sizeof module->build_id);
-    memcpy(module->path, file->path, path_size);
-    known.first_module = wp_profile_offset(module);
-    return module;
-}
-
-/* Apart, since it needs more stack than a signal handler should have to spare for each function. */
-static WP_COLD wp_module *add_module(const wp_image *image, uintptr_t address)
-{
-    wp_loaded_file file;
-    if (!wp_loaded_file_at((const void *)address, &file))
-        return NULL;
+    if (listed)
+        return listed;
+    listed = wp_locate(wp_profile.segment, &known.first_module, (const void *)code, &(uint64_t){0});
     pthread_mutex_lock(&known.lock);
-    wp_module *module = list_module(&file);
-    loaded_module *loaded = module ? WP_PAGED_ADD(known.loaded) : NULL;
-    if (loaded) {
-        *loaded = (loaded_module){*image, module};
-        module->base = image->base;
-    }
+    module_in_memory *added = listed ? WP_PAGED_ADD(known.loaded) : NULL;
+    if (added)
+        *added = (module_in_memory){module->dynamic, listed};
     pthread_mutex_unlock(&known.lock);
-    return loaded ? module : NULL;
+    return added ? listed : 0;
 }
 
 /* A library that is loaded again has the same functions, at other addresses. */
-static wp_function *find_or_add(const wp_module *module, uint64_t address)
+static wp_function *find_or_add(wp_offset module, uint64_t address)
 {
-    wp_offset place = module ? wp_profile_offset(module) : 0;
-    uint64_t key = wp_hash_word(wp_hash_word(WP_HASH_SEED, place), address);
+    uint64_t key = wp_hash_word(wp_hash_word(WP_HASH_SEED, module), address);
     wp_function *function;
     for (; (function = wp_map_get(&known.by_place, key)); key++)
-        if (function->module == place && function->address == address)
+        if (function->module == module && function->address == address)
             return function;
     function = wp_profile_allocate(sizeof *function);
     if (!function || !wp_paged_map_put(&known.by_place, key, function))
         return NULL;
-    function->module = place;
+    function->module = module;
     function->address = address;
     function->number = known.last ? known.last->number + 1 : 0;
-    wp_names_describe(function, module);
+    wp_names_describe(function);
     atomic_store(known.last ? &known.last->next
                             : &wp_function_ledger_in(wp_profile.segment)->first_function,
                  wp_profile_offset(function));
@@ -117,12 +90,10 @@ wp_function *wp_function_at(uintptr_t address)
     if (function)
         return function;
 
-    wp_image image;
-    wp_module *module = NULL;
-    if (wp_image_at(address, &image) && !(module = find_module(&image)))
-        module = add_module(&image, address);
+    wp_loaded_module module;
+    wp_offset listed = wp_module_at(address, &module) ? find_module(&module, address) : 0;
     pthread_mutex_lock(&known.lock);
-    function = find_or_add(module, module ? address - image.base : address);
+    function = find_or_add(listed, listed ? address - module.base : address);
     if (function && wp_paged_map_put(&known.by_address, address, function))
         set_address(function, address);
     else
@@ -164,7 +135,7 @@ bool wp_function_unhook(wp_function *function, uintptr_t code)
 
 static void forget_module(size_t index)
 {
-    wp_offset gone = wp_profile_offset(known.loaded.items[index].module);
+    wp_offset gone = known.loaded.items[index].listed;
     known.loaded.items[index] = known.loaded.items[--known.loaded.count];
     size_t cursor = 0;
     for (wp_function *function; (function = wp_map_next(&known.by_place, &cursor));)
@@ -173,10 +144,9 @@ static void forget_module(size_t index)
     atomic_fetch_add(&wp_unload_count, 1);
 }
 
-static int find_parts(struct dl_phdr_info *object, size_t size, void *parts)
+static bool has_table(const wp_loaded_module *module, void *dynamic)
 {
-    (void)size;
-    return object->dlpi_phdr == parts;
+    return module->dynamic == dynamic;
 }
 
 /* From the end, as forgetting one moves the last into its place. */
@@ -184,11 +154,11 @@ static void forget_unloaded_modules(void)
 {
     pthread_mutex_lock(&known.lock);
     for (size_t i = known.loaded.count; i-- > 0;) {
-        const void *parts = i < known.loaded.count ? known.loaded.items[i].image.parts : NULL;
+        const void *dynamic = i < known.loaded.count ? known.loaded.items[i].dynamic : NULL;
         pthread_mutex_unlock(&known.lock);
-        bool is_gone = parts && !dl_iterate_phdr(find_parts, (void *)parts);
+        bool is_gone = dynamic && !wp_find_module(has_table, (void *)dynamic);
         pthread_mutex_lock(&known.lock);
-        if (is_gone && i < known.loaded.count && known.loaded.items[i].image.parts == parts)
+        if (is_gone && i < known.loaded.count && known.loaded.items[i].dynamic == dynamic)
             forget_module(i);
     }
     pthread_mutex_unlock(&known.lock);

@@ -54,8 +54,8 @@ static void look_up(void *unused)
     wp_this_caller = &unmeasured;
     wp_symbol found = {"", "", "", ""};
     if (names.module)
-        wp_name_address(names.module->path, names.module->build_id, names.address,
-                        names.filter.files.count > 0, &found);
+        found = wp_name_address(names.module->path, names.module->build_id, names.address,
+                                names.filter.files.count > 0);
     names.name = names.traces && *found.name ? strdup(found.name) : NULL;
     names.verdict = judge(&found);
     wp_this_caller = caller;
@@ -66,8 +66,7 @@ static void read_program(void)
 {
     wp_loaded_file program;
     if (wp_loaded_file_at((const void *)getauxval(AT_PHDR), &program))
-        wp_name_address(program.path, program.build_id, 0, names.filter.files.count > 0,
-                        &(wp_symbol){0});
+        wp_name_address(program.path, program.build_id, 0, names.filter.files.count > 0);
 }
 
 bool wp_names_open(const wp_settings *settings, wp_error *error)
@@ -114,8 +113,9 @@ static const char *name_by_address(const wp_function *function, const wp_module 
     return name ? name : "a function";
 }
 
-void wp_names_describe(wp_function *function, const wp_module *module)
+void wp_names_describe(wp_function *function)
 {
+    const wp_module *module = wp_segment_at(wp_profile.segment, function->module);
     bool is_answered = names.needs_names && ask_worker(function, module);
     if (names.traces)
         function->name = is_answered && names.name ? names.name : name_by_address(function, module);

@@ -8,4 +8,4 @@
 bool wp_names_open(const wp_settings *settings, wp_error *error);
 
 /* Gives a new function its name and the filter file's verdict. One thread at a time. */
-void wp_names_describe(wp_function *function, const wp_module *module);
+void wp_names_describe(wp_function *function);

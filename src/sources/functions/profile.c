@@ -1,6 +1,6 @@
 #include "sources/functions/profile.h"
 
-#include "code/image.h"
+#include "code/module.h"
 #include "ledger/recorder.h"
 #include "os/launcher.h"
 #include "sources/functions/names.h"

@@ -52,7 +52,7 @@ static bool move_instruction(uint8_t *copy, const wp_instruction *instruction)
                          instruction->address + (uintptr_t)is->raw.disp.value));
 }
 
-static bool fill_page(uint8_t *page, const wp_image *image, uintptr_t function, void *gate)
+static bool fill_page(uint8_t *page, const wp_loaded_module *module, uintptr_t function, void *gate)
 {
     static const uint8_t jump_through_next_word[] = {0xff, 0x25, 0, 0, 0, 0};
     memcpy(mempcpy(page, jump_through_next_word, sizeof jump_through_next_word), &gate,
@@ -60,7 +60,7 @@ static bool fill_page(uint8_t *page, const wp_image *image, uintptr_t function, 
     uint8_t *original = page + ORIGINAL_OFFSET;
     size_t moved = 0;
     for (wp_instruction instruction; moved < JUMP_BYTES; moved += instruction.is.length)
-        if (!wp_instruction_decode(&instruction, image, function + moved) ||
+        if (!wp_instruction_decode(&instruction, module, function + moved) ||
             !move_instruction(original + moved, &instruction))
             return false;
     put_jump(original + moved, (uintptr_t)original + moved, function + moved);
@@ -70,16 +70,16 @@ static bool fill_page(uint8_t *page, const wp_image *image, uintptr_t function, 
 bool wp_detour(void *function, void *gate, void **original, wp_error *error)
 {
     uintptr_t address = (uintptr_t)function;
-    wp_image image;
-    uint8_t *page = wp_image_at(address, &image) ? map_near(address) : NULL, jump[JUMP_BYTES];
+    wp_loaded_module module;
+    uint8_t *page = wp_module_at(address, &module) ? map_near(address) : NULL, jump[JUMP_BYTES];
     if (!page)
         return wp_fail(error, "there is no free memory near the hooks");
     put_jump(jump, address, (uintptr_t)page);
     *original = page + ORIGINAL_OFFSET;
-    if (!fill_page(page, &image, address, gate))
+    if (!fill_page(page, &module, address, gate))
         wp_fail(error, "a hook starts with instructions that cannot be moved");
     else if (mprotect(page, PAGE_BYTES, PROT_READ | PROT_EXEC) != 0 ||
-             !wp_image_write_code(&image, address, jump, sizeof jump))
+             !wp_module_write_code(&module, address, jump, sizeof jump))
         wp_fail(error, "code cannot be written: %s", strerror(errno));
     else
         return true;

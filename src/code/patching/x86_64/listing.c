@@ -108,7 +108,8 @@ static void note_writes(wp_step *step, const wp_instruction *instruction)
 }
 
 /* The ways in which a compiler brings a function's address to where it is needed. */
-static void note_move(wp_step *step, const wp_instruction *instruction, const wp_image *image)
+static void note_move(wp_step *step, const wp_instruction *instruction,
+                      const wp_loaded_module *module)
 {
     const ZydisDecodedOperand *to = &instruction->operands[0], *from = &instruction->operands[1];
     bool is_address = instruction->is.mnemonic == ZYDIS_MNEMONIC_LEA;
@@ -122,8 +123,8 @@ static void note_move(wp_step *step, const wp_instruction *instruction, const wp
     } else if (from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
         step->operand = to->size == 32 ? (uint32_t)from->imm.value.u : from->imm.value.u;
     } else if (is_conditional || to->size == 32 ||
-               !wp_image_read(image, wp_operand_address(instruction, 1), &step->operand,
-                              sizeof step->operand)) {
+               !wp_module_read(module, wp_operand_address(instruction, 1), &step->operand,
+                               sizeof step->operand)) {
         step->move = is_conditional ? WP_MOVE_PERHAPS : WP_MOVE_COPY;
         step->from = cell_of(from);
         step->loaded = slot_of(from);
@@ -164,7 +165,7 @@ static void note_flow(wp_listing *listing, const wp_patcher *patcher, wp_step *s
         step->flow = WP_FLOW_END;
     if (!is_call && !is_jump && category != ZYDIS_CATEGORY_COND_BR)
         return;
-    uintptr_t destination = wp_instruction_destination(instruction, &listing->image);
+    uintptr_t destination = wp_instruction_destination(instruction, &listing->module);
     if ((is_call || is_jump) && is_hook(patcher, destination))
         note_hook(step, instruction, is_call);
     if (is_call) {
@@ -193,7 +194,7 @@ static bool note_table(wp_listing *listing, const wp_instruction *instruction)
             continue;
         uintptr_t address = operand->mem.base ? wp_operand_address(instruction, i)
                                               : (uintptr_t)operand->mem.disp.value;
-        if (!wp_image_access(&listing->image, address, sizeof(int32_t)))
+        if (!wp_module_access(&listing->module, address, sizeof(int32_t)))
             continue;
         uintptr_t *table = WP_PAGED_ADD(listing->tables);
         if (!table)
@@ -207,19 +208,19 @@ static bool note_table(wp_listing *listing, const wp_instruction *instruction)
 static size_t length_of_return(const wp_listing *listing, const wp_patcher *patcher,
                                uintptr_t address)
 {
-    const wp_image *image = &listing->image;
+    const wp_loaded_module *module = &listing->module;
     int32_t distance;
     uint8_t modrm;
     uintptr_t pointer;
-    if (wp_image_read(image, address + 1, &distance, sizeof distance)) {
+    if (wp_module_read(module, address + 1, &distance, sizeof distance)) {
         uintptr_t named = address + 5 + (uintptr_t)distance;
-        if (is_hook(patcher, named) || is_hook(patcher, wp_past_stub(image, named)))
+        if (is_hook(patcher, named) || is_hook(patcher, wp_past_stub(module, named)))
             return 5;
     }
-    return wp_image_read(image, address + 1, &modrm, 1) && modrm == MODRM_JUMP_THROUGH_GOT &&
-                   wp_image_read(image, address + 2, &distance, sizeof distance) &&
-                   wp_image_read(image, address + 6 + (uintptr_t)distance, &pointer,
-                                 sizeof pointer) &&
+    return wp_module_read(module, address + 1, &modrm, 1) && modrm == MODRM_JUMP_THROUGH_GOT &&
+                   wp_module_read(module, address + 2, &distance, sizeof distance) &&
+                   wp_module_read(module, address + 6 + (uintptr_t)distance, &pointer,
+                                  sizeof pointer) &&
                    is_hook(patcher, pointer)
                ? 6
                : 1;
@@ -249,12 +250,12 @@ static bool decode_piece(wp_listing *listing, const wp_patcher *patcher, wp_piec
     while (address < piece->end) {
         wp_instruction instruction;
         wp_step *step = WP_PAGED_ADD(listing->steps);
-        if (!step || !wp_instruction_decode(&instruction, &listing->image, address) ||
+        if (!step || !wp_instruction_decode(&instruction, &listing->module, address) ||
             !note_table(listing, &instruction))
             return false;
         *step = (wp_step){address, .to = WP_NO_CELL, .from = WP_NO_CELL};
         note_writes(step, &instruction);
-        note_move(step, &instruction, &listing->image);
+        note_move(step, &instruction, &listing->module);
         note_flow(listing, patcher, step, &instruction);
         if (step->is_hook)
             watch_slot(listing, sources[WP_FIRST_ARGUMENT]);
@@ -304,12 +305,13 @@ static void mark_cases(const wp_listing *listing, uintptr_t table)
 {
     int32_t distance;
     for (uintptr_t entry = table;
-         wp_image_read(&listing->image, entry, &distance, sizeof distance) &&
+         wp_module_read(&listing->module, entry, &distance, sizeof distance) &&
          mark_case(listing, table + (uintptr_t)distance);)
         entry += sizeof distance;
     uintptr_t address;
-    for (uintptr_t entry = table; wp_image_read(&listing->image, entry, &address, sizeof address) &&
-                                  mark_case(listing, address);)
+    for (uintptr_t entry = table;
+         wp_module_read(&listing->module, entry, &address, sizeof address) &&
+         mark_case(listing, address);)
         entry += sizeof address;
 }
 
@@ -337,7 +339,7 @@ static bool link_steps(wp_listing *listing)
 bool wp_listing_decode(wp_listing *listing, const wp_patcher *patcher, uintptr_t code)
 {
     *listing = (wp_listing){0};
-    if (!wp_image_at(code, &listing->image))
+    if (!wp_module_at(code, &listing->module))
         return false;
     add_piece(listing, code);
     for (size_t i = 0; i < listing->piece_count; i++)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/pages.h"
-#include "code/image.h"
+#include "code/module.h"
 #include "code/patching/patcher.h"
 
 /* A cell is a general register, by its number in the encoding, or a slot in the stack frame. */
@@ -52,7 +52,7 @@ typedef struct {
 } wp_piece;
 
 typedef struct {
-    wp_image image;
+    wp_loaded_module module;
     wp_piece pieces[4];
     size_t piece_count;
     WP_ARRAY(wp_step) steps;

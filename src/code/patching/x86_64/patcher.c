@@ -12,7 +12,7 @@ static _Atomic int64_t earned_back_ns; /* the moment from which the allowance is
 
 typedef struct {
     const wp_patcher *patcher;
-    const wp_image *image;
+    const wp_loaded_module *module;
     bool forbidden;
 } sweep;
 
@@ -23,14 +23,14 @@ static void remove_if_off(void *context, const wp_step *hook, const uintptr_t *f
     for (size_t i = 0; i < count; i++)
         if (self->forbidden || !self->patcher->is_off(functions[i]))
             return;
-    self->forbidden =
-        !wp_image_write_code(self->image, hook->address + hook->patch_offset, &hook->patch_byte, 1);
+    self->forbidden = !wp_module_write_code(self->module, hook->address + hook->patch_offset,
+                                            &hook->patch_byte, 1);
 }
 
 static wp_patch_outcome patch(const wp_patcher *patcher, uintptr_t code)
 {
     wp_listing listing;
-    sweep self = {patcher, &listing.image};
+    sweep self = {patcher, &listing.module};
     bool readable = wp_listing_decode(&listing, patcher, code) &&
                     wp_visit_known_hooks(&listing, remove_if_off, &self);
     wp_listing_release(&listing);

@@ -12,6 +12,3 @@
 
 void wp_clear_weak_references(const wp_modules *modules, size_t first);
 void wp_bind_dummy_callers(const wp_modules *modules, size_t first);
-
-/* Only within dlopen, and only in the libraries that export libgomp's entry points. */
-void wp_gomp_bind_new_modules(const wp_modules *modules, size_t first);

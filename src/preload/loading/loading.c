@@ -1,10 +1,11 @@
-#include "preload/loading.h"
+#include "preload/loading/loading.h"
 
 #include "base/compiler.h"
+#include "preload/gomp/exports.h"
 
 #include <errno.h>
 
-#pragma weak wp_gomp_bind_new_modules
+#define HOOK "__gmon_start__"
 
 static struct {
     atomic_bool has_begun, has_start;
@@ -13,32 +14,23 @@ static struct {
     unsigned long long loads; /* as the loader counts them, by the latest dlopen */
 } seen;
 
-/* Within wp_modules_examine, for its lock. That list is released afterwards, so this has its own.
- */
+/* Within wp_modules_examine, for its lock. That list does not last, so this makes its own. */
 static void prepare_start(const wp_modules *modules, void *unused)
 {
     (void)modules, (void)unused;
     if (!wp_modules_list(&seen.start))
         return;
     seen.start.end = wp_modules_end_of_start(&seen.start);
-    const wp_loaded_module *own = wp_modules_at(&seen.start, &seen);
-    seen.next_hook = own ? wp_modules_symbol_after(&seen.start, own, "__gmon_start__") : NULL;
+    const wp_loaded_module *next = wp_first_to_define(seen.start.own + 1, seen.start.end, HOOK);
+    seen.next_hook = next ? wp_module_symbol(next, HOOK) : NULL;
     wp_clear_weak_references(&seen.start, 0);
     wp_bind_dummy_callers(&seen.start, 0);
     atomic_store(&seen.has_start, true);
 }
 
-static int count_loads(struct dl_phdr_info *program, size_t size, void *loads)
-{
-    (void)size;
-    *(unsigned long long *)loads = program->dlpi_adds;
-    return 1;
-}
-
 static void prepare_opened_modules(void)
 {
-    unsigned long long loads = 0;
-    dl_iterate_phdr(count_loads, &loads);
+    unsigned long long loads = wp_count_loads();
     wp_modules modules;
     if (loads == seen.loads || !wp_modules_list(&modules))
         return;
@@ -48,13 +40,11 @@ static void prepare_opened_modules(void)
     seen.loads = loads;
     wp_clear_weak_references(&modules, first);
     wp_bind_dummy_callers(&modules, first);
-    if (wp_gomp_bind_new_modules)
-        wp_gomp_bind_new_modules(&modules, first);
+    wp_gomp_bind_new_modules(&modules, first);
     wp_modules_release(&modules);
 }
 
-/* The loader holds no lock while the program starts, and another thread may be opening a library.
- */
+/* The loader holds no lock while the program starts, and another thread may be in dlopen. */
 static void prepare(const void *starting_code)
 {
     int saved_errno = errno;
@@ -70,7 +60,7 @@ static void prepare(const void *starting_code)
  * loads is relocated, and before the library's constructors. Standing before dlopen instead would
  * change whose search path it uses.
  */
-WP_EXPORT void wp_library_starts(void) __asm__("__gmon_start__");
+WP_EXPORT void wp_library_starts(void) __asm__(HOOK);
 void wp_library_starts(void)
 {
     prepare(__builtin_return_address(0));

@@ -1,0 +1,61 @@
+#include "code/addresses.h"
+
+#include "base/hash.h"
+#include "code/loaded.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_file(const wp_module *module, const wp_loaded_file *file)
+{
+    return strcmp(module->path, file->path) == 0 && strcmp(module->build_id, file->build_id) == 0;
+}
+
+/* Without a lock: if another thread has added a module meanwhile, the search begins again. */
+static wp_offset list_module(wp_segment *segment, _Atomic wp_offset *first,
+                             const wp_loaded_file *file)
+{
+    wp_offset head = atomic_load(first), added = 0;
+    do {
+        wp_module *module;
+        for (wp_offset at = head; (module = wp_segment_at(segment, at)); at = module->next)
+            if (is_file(module, file))
+                return at;
+        size_t path_size = strlen(file->path) + 1;
+        if (!added && !(added = wp_segment_allocate(segment, sizeof *module + path_size)))
+            return 0;
+        module = wp_segment_at(segment, added);
+        module->next = head;
+        memcpy(module->build_id, file->build_id, sizeof module->build_id);
+        memcpy(module->path, file->path, path_size);
+    } while (!atomic_compare_exchange_strong(first, &head, added));
+    return added;
+}
+
+wp_offset wp_locate(wp_segment *segment, _Atomic wp_offset *first, const void *code,
+                    uint64_t *address)
+{
+    wp_loaded_file file;
+    wp_offset module =
+        code && wp_loaded_file_at(code, &file) ? list_module(segment, first, &file) : 0;
+    if (module)
+        *address = file.address;
+    return module;
+}
+
+void *wp_sum_at(wp_map *sums, size_t size, const wp_module *module, uint64_t address, int kind)
+{
+    wp_sum_key key = {module ? module->path : "", module ? module->build_id : "", address, kind};
+    uint64_t hash = wp_hash_word(wp_hash_bytes(WP_HASH_SEED, key.path, strlen(key.path)), address);
+    wp_sum_key *sum;
+    for (; (sum = wp_map_get(sums, hash)); hash++)
+        if (sum->address == address && sum->kind == kind && strcmp(sum->path, key.path) == 0 &&
+            strcmp(sum->build_id, key.build_id) == 0)
+            return sum;
+    if (!(sum = calloc(1, size)) || !wp_map_put(sums, hash, sum)) {
+        free(sum);
+        return NULL;
+    }
+    *sum = key;
+    return sum;
+}
