@@ -9,7 +9,7 @@ typedef struct {
     _Atomic bool recording; /* never in a forked child */
     wp_segment *segment;
     wp_ledger *ledger;
-    wp_offset first_module;
+    _Atomic wp_offset first_module;
     uint32_t generation; /* counts the ledgers: a job without MPI gives way to one with it */
     /* The OpenMP adapter sets these. */
     bool (*misses_openmp)(int64_t threads_beyond_main, int64_t threads_unknown, wp_error *reason);

@@ -9,7 +9,7 @@
 #include <string.h>
 
 #ifdef WP_HAVE_LIBDW
-#include "code/symbols/symbol_file.h"
+#include "code/symbol_file.h"
 
 #include <sys/stat.h>
 

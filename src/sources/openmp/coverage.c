@@ -26,18 +26,15 @@ static bool is_named_as_runtime(const char *path)
 }
 
 typedef struct {
-    const wp_modules *modules;
     const char *unknown; /* an entry point that is not LLVM's runtime's */
     const char *direct;  /* a known one, which the module reaches without wattpath */
 } imports;
 
-static void inspect_import(const char *name, void **slot, void *context)
+static void inspect_import(const wp_modules *modules, const char *name, void **slot, imports *found)
 {
-    imports *found = context;
     if (strncmp(name, "GOMP_", strlen("GOMP_")) != 0)
         return;
-    for (const wp_loaded_module *runtime = found->modules->first; runtime < found->modules->end;
-         runtime++) {
+    for (const wp_loaded_module *runtime = modules->first; runtime < modules->end; runtime++) {
         const void *definition = wp_module_symbol(runtime, name);
         if (!definition || wp_module_symbol(runtime, "__kmpc_fork_call"))
             continue;
@@ -51,9 +48,10 @@ static void inspect_import(const char *name, void **slot, void *context)
 
 static imports inspect(const wp_modules *modules, const wp_loaded_module *module)
 {
-    imports found = {modules};
+    imports found = {0};
     if (!is_named_as_runtime(module->path))
-        wp_module_visit_imports(module, inspect_import, &found);
+        for (wp_import import = {0}; wp_module_next_import(module, &import);)
+            inspect_import(modules, import.name, import.slot, &found);
     return found;
 }
 
@@ -90,20 +88,18 @@ static bool holds_static_libgomp(const wp_loaded_module *module)
            !(wp_is_libgomp(module) && *module->path);
 }
 
-static int look_for_static(struct dl_phdr_info *object, size_t size, void *reason)
+static bool look_for_static(const wp_loaded_module *module, void *reason)
 {
-    (void)size;
-    wp_loaded_module module = wp_module_of(object);
-    return holds_static_libgomp(&module) &&
+    return holds_static_libgomp(module) &&
            !wp_fail(reason,
                     "libgomp is linked statically into %.100s. Link it as a shared library.",
-                    name_of(&module));
+                    name_of(module));
 }
 
 bool wp_has_static_libgomp(void)
 {
     wp_error reason;
-    return dl_iterate_phdr(look_for_static, &reason);
+    return wp_find_module(look_for_static, &reason);
 }
 
 typedef struct {
@@ -131,27 +127,17 @@ static bool misses_libgomp(const wp_modules *modules, const verdict *result)
     return find_direct_call(modules, result->reason);
 }
 
-typedef struct {
-    const wp_loaded_module *runtime, *own;
-    bool asks_wattpath;
-} start_hook;
-
-static void inspect_start_hook(const char *name, void **slot, void *context)
-{
-    start_hook *hook = context;
-    if (strcmp(name, "ompt_start_tool") == 0)
-        hook->asks_wattpath =
-            wp_module_holds(hook->own, *slot) || (wp_module_holds(hook->runtime, *slot) &&
-                                                  *slot != wp_module_symbol(hook->runtime, name));
-}
-
 /* Whether wattpath hears of the runtime's start, when it asks for a tool. */
 static bool asks_for_tool(const wp_modules *modules, const wp_loaded_module *runtime)
 {
     const char *tools = getenv("OMP_TOOL");
-    start_hook hook = {runtime, wp_modules_at(modules, &wp_openmp_coverage)};
-    wp_module_visit_imports(runtime, inspect_start_hook, &hook);
-    return hook.asks_wattpath && (!tools || !*tools || strcasecmp(tools, "enabled") == 0);
+    bool asks_wattpath = false;
+    for (wp_import hook = {0}; wp_module_next_import(runtime, &hook);)
+        if (strcmp(hook.name, "ompt_start_tool") == 0)
+            asks_wattpath = wp_module_holds(modules->own, *hook.slot) ||
+                            (wp_module_holds(runtime, *hook.slot) &&
+                             *hook.slot != wp_module_symbol(runtime, hook.name));
+    return asks_wattpath && (!tools || !*tools || strcasecmp(tools, "enabled") == 0);
 }
 
 static bool misses_other_runtime(const wp_modules *modules, wp_error *reason)
@@ -195,7 +181,7 @@ static void judge(const wp_modules *modules, void *context)
     result->is_missed =
         misses_libgomp(modules, result) ||
         (result->has_other_threads &&
-         (dl_iterate_phdr(look_for_static, result->reason) ||
+         (wp_find_module(look_for_static, result->reason) ||
           (result->has_live_threads && misses_other_runtime(modules, result->reason)) ||
           wp_find_mapping(is_in_other_namespace, &(namespace_search){modules, result->reason})));
 }
