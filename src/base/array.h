@@ -14,4 +14,14 @@
     ((__typeof__((array).items))wp_array_add(&(array).items, &(array).count, &(array).capacity,    \
                                              sizeof(__typeof__(*(array).items))))
 
+/* Adds an item with this value. False for want of memory. */
+#define WP_ARRAY_PUSH(array, ...) WP_FILL(WP_ARRAY_ADD(array), __VA_ARGS__)
+#define WP_FILL(place, ...)                                                                        \
+    ({                                                                                             \
+        __auto_type filled = (place);                                                              \
+        if (filled)                                                                                \
+            *filled = (__VA_ARGS__);                                                               \
+        filled != NULL;                                                                            \
+    })
+
 void *wp_array_add(void *items_pointer, size_t *count, size_t *capacity, size_t item_size);

@@ -2,18 +2,23 @@
 
 #include <stdlib.h>
 
+wp_map_slot *wp_map_move(wp_map *map, wp_map_slot *slots, size_t capacity)
+{
+    wp_map old = *map, larger = {slots, capacity, map->count};
+    for (size_t i = 0; i < old.capacity; i++)
+        if (old.slots[i].value)
+            *wp_map_probe(&larger, old.slots[i].key) = old.slots[i];
+    *map = larger;
+    return old.slots;
+}
+
 bool wp_map_grow(wp_map *map)
 {
-    wp_map larger = {.capacity = map->capacity ? 2 * map->capacity : 16, .count = map->count};
-    larger.slots = calloc(larger.capacity, sizeof *larger.slots);
-    if (!larger.slots)
-        return false;
-    for (size_t i = 0; i < map->capacity; i++)
-        if (map->slots[i].value)
-            *wp_map_probe(&larger, map->slots[i].key) = map->slots[i];
-    free(map->slots);
-    *map = larger;
-    return true;
+    size_t capacity = map->capacity ? 2 * map->capacity : 16;
+    wp_map_slot *slots = calloc(capacity, sizeof *slots);
+    if (slots)
+        free(wp_map_move(map, slots, capacity));
+    return slots;
 }
 
 void *wp_map_next(const wp_map *map, size_t *cursor)

@@ -43,6 +43,8 @@ WP_INLINE void wp_map_prefetch(const wp_map *map, uint64_t key)
         __builtin_prefetch(&map->slots[wp_map_home(map, key)]);
 }
 
+/* Moves the entries to zeroed slots, and returns the old ones. */
+wp_map_slot *wp_map_move(wp_map *map, wp_map_slot *slots, size_t capacity);
 bool wp_map_grow(wp_map *map);
 
 /* Adds or replaces. `value` must not be NULL. Only adding can fail, for want of memory. */

@@ -36,26 +36,14 @@ void *wp_paged_add(void *items_pointer, size_t *count, size_t *capacity, size_t 
     return memset(items + (*count)++ * item_size, 0, item_size);
 }
 
-static bool grow(wp_map *map)
-{
-    wp_map larger = {.capacity = WP_MAX(2 * map->capacity, FIRST_BYTES / sizeof(wp_map_slot)),
-                     .count = map->count};
-    if (!(larger.slots = wp_pages_take(larger.capacity * sizeof(wp_map_slot))))
-        return false;
-    for (size_t i = 0; i < map->capacity; i++)
-        if (map->slots[i].value)
-            *wp_map_probe(&larger, map->slots[i].key) = map->slots[i];
-    wp_pages_give_back(map->slots, map->capacity * sizeof(wp_map_slot));
-    *map = larger;
-    return true;
-}
-
 bool wp_paged_map_put(wp_map *map, uint64_t key, void *value)
 {
-    if (2 * map->count >= map->capacity && !grow(map))
-        return false;
-    wp_map_slot *slot = wp_map_probe(map, key);
-    map->count += !slot->value;
-    *slot = (wp_map_slot){key, value};
-    return true;
+    if (2 * map->count >= map->capacity) {
+        size_t size = map->capacity * sizeof *map->slots, larger = WP_MAX(2 * size, FIRST_BYTES);
+        wp_map_slot *slots = wp_pages_take(larger);
+        if (!slots)
+            return false;
+        wp_pages_give_back(wp_map_move(map, slots, larger / sizeof *slots), size);
+    }
+    return wp_map_put(map, key, value);
 }

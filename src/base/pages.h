@@ -12,10 +12,11 @@
 void *wp_pages_take(size_t size);
 void wp_pages_give_back(void *pages, size_t size);
 
-/* WP_ARRAY_ADD for an array that WP_PAGED_RELEASE releases. */
+/* WP_ARRAY_ADD and WP_ARRAY_PUSH for an array that WP_PAGED_RELEASE releases. */
 #define WP_PAGED_ADD(array)                                                                        \
     ((__typeof__((array).items))wp_paged_add(&(array).items, &(array).count, &(array).capacity,    \
                                              sizeof(__typeof__(*(array).items))))
+#define WP_PAGED_PUSH(array, ...) WP_FILL(WP_PAGED_ADD(array), __VA_ARGS__)
 #define WP_PAGED_RELEASE(array)                                                                    \
     wp_pages_give_back((array).items, (array).capacity * sizeof(__typeof__(*(array).items)))
 

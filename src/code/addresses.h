@@ -8,8 +8,7 @@
 #include "code/module.h"
 #include "os/segment.h"
 
-/* A program or library, in a shared segment. It is listed once, wherever and however often loaded.
- */
+/* A program or library, in a shared segment. It is listed once, however often it is loaded. */
 typedef struct {
     wp_offset next;
     char build_id[WP_BUILD_ID_SIZE];

@@ -6,10 +6,7 @@ typedef WP_ARRAY(wp_loaded_module) module_array;
 
 static bool fails_to_add(const wp_loaded_module *module, void *list)
 {
-    wp_loaded_module *item = WP_PAGED_ADD(*(module_array *)list);
-    if (item)
-        *item = *module;
-    return !item;
+    return !WP_PAGED_PUSH(*(module_array *)list, *module);
 }
 
 static int count_changes(struct dl_phdr_info *program, size_t size, void *context)
@@ -124,9 +121,8 @@ static void add_to_scope(wp_local_scope *scope, const wp_loaded_module *module)
     for (size_t i = 0; i < scope->order.count; i++)
         if (scope->order.items[i] == module)
             return;
-    const wp_loaded_module **item = module ? WP_PAGED_ADD(scope->order) : NULL;
-    if (item)
-        *item = module;
+    if (module)
+        WP_PAGED_PUSH(scope->order, module);
 }
 
 static void fill_scope(wp_local_scope *scope)

@@ -68,11 +68,8 @@ static bool take_block_word(parser *self, word_kind kind)
 
 static bool take_pattern(parser *self, const char *pattern)
 {
-    wp_filter_rule *rule = WP_ARRAY_ADD(*self->block);
-    if (!rule)
-        return wp_fail(&self->cause, "out of memory");
-    *rule = (wp_filter_rule){pattern, strcspn(pattern, "*?[\\"), self->excludes, self->mangled};
-    return true;
+    wp_filter_rule rule = {pattern, strcspn(pattern, "*?[\\"), self->excludes, self->mangled};
+    return WP_ARRAY_PUSH(*self->block, rule) || wp_fail(&self->cause, "out of memory");
 }
 
 static bool take_word(parser *self, const char *word)

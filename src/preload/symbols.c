@@ -45,11 +45,8 @@ void *wp_symbol_in(const char *library, const char *name)
 /* The loader holds a lock during this, so the libraries are opened afterwards. */
 static void list_later_libraries(const wp_modules *modules, void *paths)
 {
-    for (const wp_loaded_module *library = modules->own + 1; library < modules->end; library++) {
-        char **path = WP_ARRAY_ADD(*(path_list *)paths);
-        if (path)
-            *path = strdup(library->path);
-    }
+    for (const wp_loaded_module *library = modules->own + 1; library < modules->end; library++)
+        WP_ARRAY_PUSH(*(path_list *)paths, strdup(library->path));
 }
 
 static void *search_all(const char *name)

@@ -17,14 +17,14 @@ typedef struct {
     int rank; /* among those that begin at one address, the last wins */
     const char *symbol;
     Dwarf_Die *unit;
-} span;
+} code_range;
 
-typedef WP_ARRAY(span) spans;
+typedef WP_ARRAY(code_range) code_ranges;
 
 struct wp_symbol_file {
     Dwfl *session;
     Dwfl_Module *module;
-    spans functions, units;
+    code_ranges functions, units;
     bool has_functions, has_units;
     Dwarf_Addr bias;
     char *symbol, *name;
@@ -92,7 +92,7 @@ void wp_symbol_file_close(wp_symbol_file *file)
 
 static int in_order(const void *a, const void *b)
 {
-    const span *left = a, *right = b;
+    const code_range *left = a, *right = b;
     if (left->begin != right->begin)
         return left->begin < right->begin ? -1 : 1;
     if (left->rank != right->rank || !left->symbol)
@@ -100,21 +100,13 @@ static int in_order(const void *a, const void *b)
     return strcmp(left->symbol, right->symbol);
 }
 
-static bool add_span(spans *list, span added)
-{
-    span *place = WP_ARRAY_ADD(*list);
-    if (place)
-        *place = added;
-    return place;
-}
-
-static void sort_spans(spans *list)
+static void sort_ranges(code_ranges *list)
 {
     if (list->count)
-        qsort(list->items, list->count, sizeof(span), in_order);
+        qsort(list->items, list->count, sizeof(code_range), in_order);
 }
 
-static const span *find_span(const spans *list, uint64_t address)
+static const code_range *find_range(const code_ranges *list, uint64_t address)
 {
     size_t low = 0, high = list->count;
     while (low < high) {
@@ -138,12 +130,13 @@ static bool list_functions(wp_symbol_file *file)
             continue;
         int binding = GELF_ST_BIND(symbol.st_info);
         /* A program that is not PIE gives a library's function the address of a stub, of size 0. */
-        if (!add_span(&file->functions,
-                      (span){address, address + WP_MAX(symbol.st_size, 1),
-                             (binding != STB_LOCAL) + (binding == STB_GLOBAL), .symbol = name}))
+        if (!WP_ARRAY_PUSH(file->functions,
+                           (code_range){address, address + WP_MAX(symbol.st_size, 1),
+                                        (binding != STB_LOCAL) + (binding == STB_GLOBAL),
+                                        .symbol = name}))
             return false;
     }
-    sort_spans(&file->functions);
+    sort_ranges(&file->functions);
     return file->has_functions = true;
 }
 
@@ -155,9 +148,10 @@ static bool list_units(wp_symbol_file *file)
         for (ptrdiff_t next = 0; (next = dwarf_ranges(unit, next, &base, &low, &high)) > 0;)
             /* The linker leaves the code that it has dropped at address 0. */
             if (low && low < high &&
-                !add_span(&file->units, (span){low + file->bias, high + file->bias, .unit = unit}))
+                !WP_ARRAY_PUSH(file->units,
+                               (code_range){low + file->bias, high + file->bias, .unit = unit}))
                 return false;
-    sort_spans(&file->units);
+    sort_ranges(&file->units);
     return file->has_units = true;
 }
 
@@ -178,7 +172,7 @@ static char *demangle(const char *symbol)
 
 static bool find_function(wp_symbol_file *file, uint64_t address, wp_symbol *found)
 {
-    const span *function = find_span(&file->functions, address);
+    const code_range *function = find_range(&file->functions, address);
     if (!function)
         return true;
     free(file->symbol);
@@ -194,7 +188,7 @@ static bool find_function(wp_symbol_file *file, uint64_t address, wp_symbol *fou
 
 static void find_source(const wp_symbol_file *file, uint64_t address, wp_symbol *found)
 {
-    const span *range = find_span(&file->units, address);
+    const code_range *range = find_range(&file->units, address);
     Dwarf_Line *row = range ? dwarf_getsrc_die(range->unit, address - file->bias) : NULL;
     const char *source = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
     int line = 0;

@@ -120,10 +120,10 @@ static void note_stop(wp_watched_thread *thread, pass *own, uint64_t key, uintpt
     uint64_t place = wp_hash_word(code << 16, key);
     if (own->stops_until_attempt) {
         own->stops_until_attempt--;
-    } else if (!wp_map_get(&thread->swept, place)) {
+    } else if (!wp_map_get(&thread->unhooked, place)) {
         int saved_errno = errno, cancellation;
         pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
-        if (!remove_instrumentation(key, code) || !wp_map_put(&thread->swept, place, own))
+        if (!remove_instrumentation(key, code) || !wp_map_put(&thread->unhooked, place, own))
             own->stops_until_attempt = STOPS_PER_ATTEMPT;
         pthread_setcancelstate(cancellation, NULL);
         errno = saved_errno;

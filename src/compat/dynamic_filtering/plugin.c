@@ -73,9 +73,7 @@ static void enter_region(void *location, uint64_t ticks, uint32_t handle, uint64
     if (!timing)
         return;
     wp_gate_note_enter(thread, timing->region);
-    wp_open_region *call = WP_ARRAY_ADD(thread->open);
-    if (call)
-        *call = (wp_open_region){timing, ticks};
+    WP_ARRAY_PUSH(thread->open, (wp_open_region){timing, ticks});
 }
 
 static void exit_region(void *location, uint64_t ticks, uint32_t handle, uint64_t *metrics)

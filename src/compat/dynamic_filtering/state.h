@@ -38,7 +38,7 @@ typedef struct wp_watched_thread {
     wp_map timings; /* by handle */
     WP_ARRAY(wp_open_region) open;
     /* The gate's. */
-    wp_map passes, swept;
+    wp_map passes, unhooked;
     struct wp_pass *entering;
     struct wp_watched_thread *next_idle;
 } wp_watched_thread;

@@ -3,7 +3,6 @@
 #include "base/hash.h"
 #include "base/pages.h"
 #include "code/patching/patcher.h"
-#include "sources/functions/hooks.h"
 #include "sources/functions/names.h"
 
 #include <dlfcn.h>
@@ -28,12 +27,14 @@ _Atomic uintptr_t wp_unload_count;
 
 static wp_function *find_loaded(uintptr_t address)
 {
+    pthread_mutex_lock(&known.lock);
     wp_function *function = wp_map_get(&known.by_address, address);
-    return function && WP_PEEK(function->loaded_address) == address ? function : NULL;
+    bool is_loaded = function && WP_PEEK(function->loaded_address) == address;
+    pthread_mutex_unlock(&known.lock);
+    return is_loaded ? function : NULL;
 }
 
-/* Only its first function needs wp_locate, which takes more stack than a signal handler may have.
- */
+/* Remembered, since wp_locate takes more stack than a signal handler should spare each time. */
 static wp_offset find_module(const wp_loaded_module *module, uintptr_t code)
 {
     pthread_mutex_lock(&known.lock);
@@ -46,11 +47,10 @@ static wp_offset find_module(const wp_loaded_module *module, uintptr_t code)
         return listed;
     listed = wp_locate(wp_profile.segment, &known.first_module, (const void *)code, &(uint64_t){0});
     pthread_mutex_lock(&known.lock);
-    module_in_memory *added = listed ? WP_PAGED_ADD(known.loaded) : NULL;
-    if (added)
-        *added = (module_in_memory){module->dynamic, listed};
+    if (listed && !WP_PAGED_PUSH(known.loaded, (module_in_memory){module->dynamic, listed}))
+        listed = 0;
     pthread_mutex_unlock(&known.lock);
-    return added ? listed : 0;
+    return listed;
 }
 
 /* A library that is loaded again has the same functions, at other addresses. */
@@ -82,11 +82,10 @@ static void set_address(wp_function *function, uintptr_t address)
         atomic_store(&function->live_address, 0);
 }
 
-wp_function *wp_function_at(uintptr_t address)
+/* Adds it if it is new. NULL for want of memory. */
+static wp_function *function_at(uintptr_t address)
 {
-    pthread_mutex_lock(&known.lock);
     wp_function *function = find_loaded(address);
-    pthread_mutex_unlock(&known.lock);
     if (function)
         return function;
 
@@ -102,6 +101,34 @@ wp_function *wp_function_at(uintptr_t address)
     return function;
 }
 
+static wp_function_tally *add_tally(wp_profiled_thread *self, uintptr_t address)
+{
+    wp_function *function = function_at(address);
+    wp_function_tally *tally = function ? wp_map_get(&self->tallies, (uintptr_t)function) : NULL;
+    if (function && !tally) {
+        if (!(tally = wp_profile_allocate(sizeof *tally)) ||
+            !wp_paged_map_put(&self->tallies, (uintptr_t)function, tally))
+            return NULL;
+        tally->function = wp_profile_offset(function);
+        tally->next = WP_PEEK(self->shared->first_tally);
+        atomic_store(&self->shared->first_tally, wp_profile_offset(tally));
+    }
+    return tally && wp_paged_map_put(&self->tallies, address, tally) ? tally : NULL;
+}
+
+wp_function_tally *wp_find_function_tally(wp_profiled_thread *self, uintptr_t address)
+{
+    wp_function_tally *tally = wp_map_get(&self->tallies, address);
+    if (tally && WP_PEEK(wp_function_of(tally)->loaded_address) == address)
+        return tally;
+    wp_signal_block block;
+    if (!wp_profile_begin_growth(&block))
+        return NULL;
+    tally = add_tally(self, address);
+    wp_profile_end_growth(&block, tally);
+    return tally;
+}
+
 void wp_function_judge(wp_function_tally *tally)
 {
     wp_function *function = wp_function_of(tally);
@@ -115,18 +142,17 @@ void wp_function_judge(wp_function_tally *tally)
 
 static bool is_off(uintptr_t address)
 {
-    pthread_mutex_lock(&known.lock);
     const wp_function *function = find_loaded(address);
-    pthread_mutex_unlock(&known.lock);
     return function && wp_function_is_filtered(function);
 }
 
-bool wp_function_unhook(wp_function *function, uintptr_t code)
+bool wp_function_unhook(wp_function *function, uintptr_t code, wp_function_hook *enter,
+                        wp_function_hook *leave)
 {
     static const uint32_t marks[] = {[WP_PATCH_UNREADABLE] = WP_FUNCTION_UNVERIFIED,
                                      [WP_PATCH_FORBIDDEN] = WP_FUNCTION_UNWRITABLE,
                                      [WP_PATCH_UNSUPPORTED] = WP_FUNCTION_UNSUPPORTED};
-    wp_patcher patcher = {{(uintptr_t)wp_hook_enter, (uintptr_t)wp_hook_exit}, is_off};
+    wp_patcher patcher = {{(uintptr_t)enter, (uintptr_t)leave}, is_off};
     wp_patch_outcome outcome = wp_patch_around(&patcher, code);
     if (marks[outcome])
         atomic_fetch_or(&function->marks, marks[outcome]);

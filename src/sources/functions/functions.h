@@ -1,16 +1,17 @@
 /* The functions that the hooks have met, and the switching off of those that are filtered. */
 #pragma once
 
-#include "sources/functions/profile.h"
+#include "sources/functions/threads.h"
 
-/* Adds it if it is new. NULL for want of memory. The caller is in a block. */
-wp_function *wp_function_at(uintptr_t address);
+/* The tally of a function, measured or filtered. NULL for want of memory. */
+wp_function_tally *wp_find_function_tally(wp_profiled_thread *self, uintptr_t address);
 
 /* Passes the tally's batch to the policy, and filters the function if it proves short. */
 void wp_function_judge(wp_function_tally *tally);
 
 /* Removes the hooks of filtered functions near `code`. False if that has to be tried again. */
-bool wp_function_unhook(wp_function *function, uintptr_t code);
+bool wp_function_unhook(wp_function *function, uintptr_t code, wp_function_hook *enter,
+                        wp_function_hook *leave);
 
 /* Counts the libraries that have been unloaded, roughly. Code at an old address may be new. */
 extern _Atomic uintptr_t wp_unload_count;

@@ -21,7 +21,7 @@
  */
 static struct {
     wp_filter_file filter;
-    bool traces, needs_names;
+    bool needs_names;
     wp_timed_worker worker;
     /* Its question, and its answer. */
     const wp_module *module;
@@ -49,16 +49,16 @@ static void look_up(void *unused)
 {
     (void)unused;
     /* An instrumented allocator's hooks have to pass this thread by. */
-    static wp_caller unmeasured = {.busy = UINTPTR_MAX};
-    wp_caller *caller = wp_this_caller;
-    wp_this_caller = &unmeasured;
+    static wp_profiled_thread unmeasured = {.busy = UINTPTR_MAX};
+    wp_profiled_thread *thread = wp_this_profiled_thread;
+    wp_this_profiled_thread = &unmeasured;
     wp_symbol found = {"", "", "", ""};
     if (names.module)
         found = wp_name_address(names.module->path, names.module->build_id, names.address,
                                 names.filter.files.count > 0);
-    names.name = names.traces && *found.name ? strdup(found.name) : NULL;
+    names.name = wp_profile.traces && *found.name ? strdup(found.name) : NULL;
     names.verdict = judge(&found);
-    wp_this_caller = caller;
+    wp_this_profiled_thread = thread;
 }
 
 /* A large program takes longer to read than a hook would wait. */
@@ -71,8 +71,7 @@ static void read_program(void)
 
 bool wp_names_open(const wp_settings *settings, wp_error *error)
 {
-    names.traces = settings->trace;
-    if (!names.traces && !*settings->filter_file)
+    if (!wp_profile.traces && !*settings->filter_file)
         return true;
     if (wp_limit_on_threads())
         return wp_fail(error,
@@ -117,7 +116,7 @@ void wp_names_describe(wp_function *function)
 {
     const wp_module *module = wp_segment_at(wp_profile.segment, function->module);
     bool is_answered = names.needs_names && ask_worker(function, module);
-    if (names.traces)
+    if (wp_profile.traces)
         function->name = is_answered && names.name ? names.name : name_by_address(function, module);
     function->is_wanted = is_answered && names.verdict == WP_FILTER_INCLUDED;
     if (is_answered && names.verdict == WP_FILTER_EXCLUDED)

@@ -1,144 +1,27 @@
 #include "sources/functions/profile.h"
 
-#include "code/module.h"
-#include "ledger/recorder.h"
-#include "os/launcher.h"
-#include "sources/functions/names.h"
-#include "sources/functions/threads.h"
-
-#include <dlfcn.h>
-#include <errno.h>
-#include <pthread.h>
-#include <string.h>
-
-/* Room for 4 million pairs of a thread and a function. Pages cost memory once they are touched. */
-enum { PROFILE_BYTES = 256 << 20 };
-
 wp_profile_state wp_profile;
-
-static _Atomic(void (*)(void)) job_starter;
-static _Atomic bool starts_late;
-static WP_THREAD_LOCAL bool is_starter;
-
-void wp_block_signals(wp_signal_block *block)
-{
-    block->saved_errno = errno;
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &block->signals);
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &block->cancellation);
-}
-
-void wp_restore_signals(const wp_signal_block *block)
-{
-    pthread_setcancelstate(block->cancellation, NULL);
-    pthread_sigmask(SIG_SETMASK, &block->signals, NULL);
-    errno = block->saved_errno;
-}
 
 void *wp_profile_allocate(size_t size)
 {
-    wp_function_ledger *ledger = wp_function_ledger_in(wp_profile.segment);
     wp_offset offset = wp_segment_allocate(wp_profile.segment, size);
     if (!offset)
-        atomic_store(&ledger->overflowed, true);
+        atomic_store(&wp_function_ledger_in(wp_profile.segment)->overflowed, true);
     return wp_segment_at(wp_profile.segment, offset);
 }
 
-void wp_profile_allow(void (*start_job)(void), bool at_once)
+bool wp_profile_begin_growth(wp_signal_block *block)
 {
-    atomic_store(&starts_late, !at_once);
-    atomic_store(&job_starter, start_job);
-    if (at_once)
-        wp_profile_start();
-}
-
-static wp_function_hook *foreign_hook(const char *name)
-{
-    void *hook = dlsym(RTLD_NEXT, name);
-    return hook && !wp_is_in_c_library(hook) ? (wp_function_hook *)hook : NULL;
-}
-
-/* The segment is shared with the parent, whose profile it is. */
-static void stop_in_child(void)
-{
-    atomic_store(&wp_profile.stage, WP_PROFILE_OFF);
-    wp_this_caller = NULL;
-}
-
-static bool open_profile(const wp_settings *settings)
-{
-    wp_error error;
-    if (!wp_names_open(settings, &error) && wp_launch_speaks())
-        wp_warn("%s", error.text);
-    wp_profile.segment = wp_segment_create(
-        wp_segment_fair_size(PROFILE_BYTES, wp_launch_from_environment().local_size), true);
-    if (!wp_profile.segment || !wp_callers_open() || pthread_atfork(NULL, NULL, stop_in_child)) {
-        if (wp_launch_speaks())
-            wp_warn("functions are not measured: %s", strerror(errno));
+    if (WP_PEEK(wp_function_ledger_in(wp_profile.segment)->overflowed))
         return false;
-    }
-    wp_function_ledger *ledger = wp_profile_allocate(sizeof *ledger);
-    ledger->threshold_ns = settings->filter_threshold_ns;
-    wp_profile.policy.threshold = settings->filter ? settings->filter_threshold_ns : 0;
-    wp_profile.policy.least_calls = settings->filter_calls;
-    wp_profile.traces = settings->trace;
+    wp_block_signals(block);
     return true;
 }
 
-static int choose_stage(void)
+bool wp_profile_end_growth(const wp_signal_block *block, bool has_succeeded)
 {
-    static wp_settings settings;
-    static bool has_looked;
-    if (!has_looked) {
-        wp_profile.foreign_enter = foreign_hook("__cyg_profile_func_enter");
-        wp_profile.foreign_exit = foreign_hook("__cyg_profile_func_exit");
-        has_looked = true;
-    }
-    bool is_taken = wp_profile.foreign_enter || wp_profile.foreign_exit;
-    if (is_taken) {
-        wp_job_note("Functions were not measured, because the program brings its own hooks for "
-                    "them, or those of another tool.");
-        return WP_PROFILE_OFF;
-    }
-    void (*start_job)(void) = atomic_load(&job_starter);
-    if (!start_job)
-        return WP_PROFILE_UNSTARTED;
-    wp_settings_load(&settings, NULL, NULL);
-    if (!(settings.measure & WP_MEASURE_FUNCTIONS) || !open_profile(&settings))
-        return WP_PROFILE_OFF;
-    start_job();
-    return WP_PROFILE_ON;
+    if (!has_succeeded)
+        atomic_store(&wp_function_ledger_in(wp_profile.segment)->overflowed, true);
+    wp_restore_signals(block);
+    return has_succeeded;
 }
-
-bool wp_profile_start(void)
-{
-    __typeof__(WP_PEEK(wp_profile.stage)) stage = WP_PROFILE_UNSTARTED;
-    if (atomic_load(&wp_profile.stage) == stage &&
-        atomic_compare_exchange_strong(&wp_profile.stage, &stage, WP_PROFILE_STARTING)) {
-        int saved_errno = errno;
-        is_starter = true;
-        atomic_store(&wp_profile.stage, choose_stage());
-        errno = saved_errno;
-    }
-    if (atomic_load(&wp_profile.stage) == WP_PROFILE_STARTING && starts_late && !is_starter)
-        wp_job_note("The function profile lacks calls that other threads began while it started.");
-    return atomic_load(&wp_profile.stage) == WP_PROFILE_ON;
-}
-
-/* The calls that are open on this thread, such as that of main, begin and end with the job. */
-static bool start(const wp_job *job, wp_needs *needs)
-{
-    (void)job, (void)needs;
-    if (wp_this_caller)
-        wp_caller_join_job(wp_this_caller, wp_recorder.segment);
-    return true;
-}
-
-static void stop(void)
-{
-    if (wp_this_caller)
-        wp_caller_leave_trace(wp_this_caller);
-}
-
-const wp_source wp_functions_source = {.start = start, .stop = stop};

@@ -7,14 +7,14 @@
 
 enum { DEPTH_LIMIT = 1 << 22 };
 
-WP_THREAD_LOCAL wp_caller *wp_this_caller;
+WP_THREAD_LOCAL wp_profiled_thread *wp_this_profiled_thread;
 
 static struct {
     pthread_mutex_t lock;
     pthread_key_t exit_key;
-    wp_caller *idle;
+    wp_profiled_thread *idle;
     wp_function_thread *last;
-} callers = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} threads = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static const wp_stopwatch before_any_job;
 static wp_function no_function = {.live_address = UINTPTR_MAX};
@@ -27,30 +27,30 @@ static wp_function no_function = {.live_address = UINTPTR_MAX};
 static void end_thread(void *unused)
 {
     (void)unused;
-    wp_caller *self = wp_this_caller;
+    wp_profiled_thread *self = wp_this_profiled_thread;
     if (!self)
         return;
     wp_signal_block block;
     wp_block_signals(&block);
-    wp_this_caller = NULL;
+    wp_this_profiled_thread = NULL;
     if (self->busy)
-        wp_caller_repair(self);
-    wp_caller_drop_filtered(self);
-    for (wp_call_time now = wp_caller_now(self); wp_caller_has_calls(self);)
-        wp_caller_pop(self, now);
-    pthread_mutex_lock(&callers.lock);
-    self->next_idle = callers.idle;
-    callers.idle = self;
-    pthread_mutex_unlock(&callers.lock);
+        wp_frames_repair(self);
+    wp_frames_drop_filtered(self);
+    for (wp_call_time now = wp_profile_now(self); wp_has_open_calls(self);)
+        wp_frame_pop(self, now);
+    pthread_mutex_lock(&threads.lock);
+    self->next_idle = threads.idle;
+    threads.idle = self;
+    pthread_mutex_unlock(&threads.lock);
     wp_restore_signals(&block);
 }
 
-bool wp_callers_open(void)
+bool wp_profile_watch_threads(void)
 {
-    return pthread_key_create(&callers.exit_key, end_thread) == 0;
+    return pthread_key_create(&threads.exit_key, end_thread) == 0;
 }
 
-static bool add_frames(wp_caller *self)
+static bool add_frames(wp_profiled_thread *self)
 {
     size_t depth = self->top ? (size_t)(self->top - self->frames.items) : 1;
     self->frames.count = self->frames.capacity;
@@ -61,10 +61,10 @@ static bool add_frames(wp_caller *self)
     return true;
 }
 
-static wp_caller *add_caller(void)
+static wp_profiled_thread *add_thread(void)
 {
     wp_function_thread *shared = wp_profile_allocate(sizeof *shared);
-    wp_caller *self = shared ? wp_pages_take(sizeof *self) : NULL;
+    wp_profiled_thread *self = shared ? wp_pages_take(sizeof *self) : NULL;
     if (!self || !add_frames(self)) {
         wp_pages_give_back(self, sizeof *self);
         return NULL;
@@ -73,95 +73,45 @@ static wp_caller *add_caller(void)
     self->measured = &before_any_job;
     self->top[-1] = self->top[0] = (wp_frame){&self->outside, &no_function, .stack = UINTPTR_MAX};
     wp_stopwatch_start(&self->outside.exclusive, 0);
-    atomic_store(callers.last ? &callers.last->next
+    atomic_store(threads.last ? &threads.last->next
                               : &wp_function_ledger_in(wp_profile.segment)->first_thread,
                  wp_profile_offset(shared));
-    callers.last = shared;
+    threads.last = shared;
     return self;
 }
 
-static void run_out(void)
+wp_profiled_thread *wp_profile_adopt_thread(void)
 {
-    atomic_store(&wp_function_ledger_in(wp_profile.segment)->overflowed, true);
-}
-
-static bool has_run_out(void)
-{
-    return WP_PEEK(wp_function_ledger_in(wp_profile.segment)->overflowed);
-}
-
-wp_caller *wp_caller_adopt(void)
-{
-    if (has_run_out())
-        return NULL;
     wp_signal_block block;
-    wp_block_signals(&block);
+    if (!wp_profile_begin_growth(&block))
+        return NULL;
     /* A signal handler may have done it just now. */
-    wp_caller *self = wp_this_caller;
-    pthread_mutex_lock(&callers.lock);
-    if (!self && (self = callers.idle))
-        callers.idle = self->next_idle;
+    wp_profiled_thread *self = wp_this_profiled_thread;
+    pthread_mutex_lock(&threads.lock);
+    if (!self && (self = threads.idle))
+        threads.idle = self->next_idle;
     else if (!self)
-        self = add_caller();
-    pthread_mutex_unlock(&callers.lock);
+        self = add_thread();
+    pthread_mutex_unlock(&threads.lock);
     if (self) {
         WP_POKE(self->shared->tid, gettid());
         self->busy = UINTPTR_MAX;
-        wp_this_caller = self;
-        pthread_setspecific(callers.exit_key, self);
+        wp_this_profiled_thread = self;
+        pthread_setspecific(threads.exit_key, self);
         self->busy = 0;
-    } else {
-        run_out();
     }
-    wp_restore_signals(&block);
+    wp_profile_end_growth(&block, self);
     return self;
 }
 
-static wp_function_tally *add_tally(wp_caller *self, uintptr_t address)
+bool wp_frames_grow(wp_profiled_thread *self)
 {
-    wp_function *function = wp_function_at(address);
-    wp_function_tally *tally = function ? wp_map_get(&self->tallies, (uintptr_t)function) : NULL;
-    if (function && !tally) {
-        if (!(tally = wp_profile_allocate(sizeof *tally)) ||
-            !wp_paged_map_put(&self->tallies, (uintptr_t)function, tally))
-            return NULL;
-        tally->function = wp_profile_offset(function);
-        tally->next = WP_PEEK(self->shared->first_tally);
-        atomic_store(&self->shared->first_tally, wp_profile_offset(tally));
-    }
-    return tally && wp_paged_map_put(&self->tallies, address, tally) ? tally : NULL;
-}
-
-wp_function_tally *wp_caller_find_tally(wp_caller *self, uintptr_t address)
-{
-    wp_function_tally *tally = wp_map_get(&self->tallies, address);
-    if (tally && WP_PEEK(wp_function_of(tally)->loaded_address) == address)
-        return tally;
-    if (has_run_out())
-        return NULL;
     wp_signal_block block;
-    wp_block_signals(&block);
-    if (!(tally = add_tally(self, address)))
-        run_out();
-    wp_restore_signals(&block);
-    return tally;
+    return wp_profile_begin_growth(&block) && wp_profile_end_growth(&block, add_frames(self));
 }
 
-bool wp_caller_make_room(wp_caller *self)
-{
-    if (has_run_out())
-        return false;
-    wp_signal_block block;
-    wp_block_signals(&block);
-    bool made = add_frames(self);
-    if (!made)
-        run_out();
-    wp_restore_signals(&block);
-    return made;
-}
-
-/* Makes the tallies agree with the frames. No watch may be running. */
-static void restart_watches(wp_caller *self, int64_t now_ns)
+/* Makes the tallies agree with the frames. No stopwatch may be running. */
+static void restart_stopwatches(wp_profiled_thread *self, int64_t now_ns)
 {
     for (wp_frame *frame = self->frames.items + 2; frame <= self->top; frame++)
         if (!frame->tally->depth++)
@@ -171,29 +121,29 @@ static void restart_watches(wp_caller *self, int64_t now_ns)
     WP_POKE(self->shared->last_ns, now_ns);
 }
 
-void wp_caller_repair(wp_caller *self)
+void wp_frames_repair(wp_profiled_thread *self)
 {
-    int64_t now_ns = wp_caller_now(self).measured_ns;
+    int64_t now_ns = wp_profile_now(self).measured_ns;
     FOR_EACH_TALLY(tally, self)
     {
         wp_stopwatch_halt(&tally->inclusive, now_ns);
         wp_stopwatch_halt(&tally->exclusive, now_ns);
         tally->depth = 0;
     }
-    restart_watches(self, now_ns);
+    restart_stopwatches(self, now_ns);
     self->busy = 0;
 }
 
 static void publish_profile(wp_ledger *ledger)
 {
-    pthread_mutex_lock(&callers.lock);
+    pthread_mutex_lock(&threads.lock);
     if (!atomic_load(&ledger->has_functions))
         ledger->functions = wp_profile.segment->name;
     atomic_store(&ledger->has_functions, true);
-    pthread_mutex_unlock(&callers.lock);
+    pthread_mutex_unlock(&threads.lock);
 }
 
-void wp_caller_join_job(wp_caller *self, wp_segment *job)
+void wp_profile_join_job(wp_profiled_thread *self, wp_segment *job)
 {
     if (self->job == job)
         return;
@@ -213,9 +163,9 @@ void wp_caller_join_job(wp_caller *self, wp_segment *job)
         WP_POKE(tally->exclusive, 0);
         tally->depth = 0;
     }
-    restart_watches(self, 0);
-    wp_caller_drop_filtered(self);
-    wp_call_time now = wp_caller_now(self);
+    restart_stopwatches(self, 0);
+    wp_frames_drop_filtered(self);
+    wp_call_time now = wp_profile_now(self);
     for (wp_frame *frame = self->frames.items + 2; frame <= self->top; frame++) {
         WP_BUMP(frame->tally->calls, 1);
         if ((frame->is_traced = wp_profile.traces))
@@ -227,12 +177,12 @@ void wp_caller_join_job(wp_caller *self, wp_segment *job)
     wp_restore_signals(&block);
 }
 
-void wp_caller_leave_trace(wp_caller *self)
+void wp_frames_leave_trace(wp_profiled_thread *self)
 {
     uintptr_t busy = self->busy;
     self->busy = UINTPTR_MAX;
-    wp_caller_drop_filtered(self);
-    int64_t now_ns = wp_caller_now(self).clock_ns;
+    wp_frames_drop_filtered(self);
+    int64_t now_ns = wp_profile_now(self).clock_ns;
     for (wp_frame *frame = self->top; frame >= self->frames.items + 2; frame--) {
         if (frame->is_traced)
             wp_trace_leave(WP_TRACE_FUNCTION, frame->function->name, now_ns);

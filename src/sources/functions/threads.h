@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "ledger/recorder.h"
-#include "sources/functions/functions.h"
+#include "sources/functions/profile.h"
 #include "sources/trace/scope.h"
 
 /* What a hook knows of its call. */
@@ -20,7 +20,7 @@ typedef struct {
     bool is_traced;
 } wp_frame;
 
-typedef struct wp_caller {
+typedef struct wp_profiled_thread {
     uintptr_t busy; /* the stack pointer of the hook that is running, or 0 */
     wp_frame *top, *last_frame;
     wp_map tallies; /* by the function's address in the process, and by its wp_function */
@@ -29,38 +29,34 @@ typedef struct wp_caller {
     wp_clock clock;
     wp_function_thread *shared;
 
-    /* The first two are no calls, and stay: the second stands for the time outside all functions.
-     */
+    /* The first two are no calls, and stay. The second has the time outside all functions. */
     WP_ARRAY(wp_frame) frames;
-    wp_map swept; /* the places whose hooks have been removed as far as they can be */
+    wp_map unhooked; /* the places whose hooks have been removed as far as they can be */
     unsigned returns_until_attempt;
-    struct wp_caller *next_idle;
+    struct wp_profiled_thread *next_idle;
     wp_function_tally outside;
-} wp_caller;
+} wp_profiled_thread;
 
-extern WP_THREAD_LOCAL wp_caller *wp_this_caller;
+extern WP_THREAD_LOCAL wp_profiled_thread *wp_this_profiled_thread;
 
-bool wp_callers_open(void);
+bool wp_profile_watch_threads(void);
 
 /* Sets up the calling thread. NULL for want of memory. */
-wp_caller *wp_caller_adopt(void);
-
-/* The tally of a function, measured or filtered. NULL for want of memory. */
-wp_function_tally *wp_caller_find_tally(wp_caller *self, uintptr_t address);
+wp_profiled_thread *wp_profile_adopt_thread(void);
 
 /* For one more frame. False if there is none. */
-bool wp_caller_make_room(wp_caller *self);
+bool wp_frames_grow(wp_profiled_thread *self);
 
 /* From now on its times are those of this job's ledger. Its open calls begin with the job. */
-void wp_caller_join_job(wp_caller *self, wp_segment *job);
+void wp_profile_join_job(wp_profiled_thread *self, wp_segment *job);
 
 /* After a hook that was cut short by a jump out of a signal handler. */
-void wp_caller_repair(wp_caller *self);
+void wp_frames_repair(wp_profiled_thread *self);
 
 /* Ends its open calls in the trace. */
-void wp_caller_leave_trace(wp_caller *self);
+void wp_frames_leave_trace(wp_profiled_thread *self);
 
-WP_INLINE bool wp_caller_has_calls(const wp_caller *self)
+WP_INLINE bool wp_has_open_calls(const wp_profiled_thread *self)
 {
     return self->top > self->frames.items + 1;
 }
@@ -69,14 +65,14 @@ typedef struct {
     int64_t clock_ns, measured_ns;
 } wp_call_time;
 
-WP_INLINE wp_call_time wp_caller_now(const wp_caller *self)
+WP_INLINE wp_call_time wp_profile_now(const wp_profiled_thread *self)
 {
     int64_t clock_ns = wp_clock_now_ns(&self->clock);
     return (wp_call_time){clock_ns, wp_stopwatch_read(self->measured, clock_ns)};
 }
 
-WP_INLINE void wp_caller_push(wp_caller *self, wp_function_tally *tally, const wp_hook_call *call,
-                              wp_call_time now)
+WP_INLINE void wp_frame_push(wp_profiled_thread *self, wp_function_tally *tally,
+                             const wp_hook_call *call, wp_call_time now)
 {
     wp_frame *frame = self->top + 1;
     wp_function_tally *caller = self->top->tally;
@@ -98,7 +94,7 @@ WP_INLINE void wp_caller_push(wp_caller *self, wp_function_tally *tally, const w
         wp_trace_enter(WP_TRACE_FUNCTION, frame->function->name, now.clock_ns);
 }
 
-WP_INLINE void wp_caller_pop(wp_caller *self, wp_call_time now)
+WP_INLINE void wp_frame_pop(wp_profiled_thread *self, wp_call_time now)
 {
     const wp_frame *frame = self->top--;
     wp_function_tally *tally = frame->tally;
@@ -112,8 +108,8 @@ WP_INLINE void wp_caller_pop(wp_caller *self, wp_call_time now)
 }
 
 /* The exit hooks of a filtered function may be gone, so its open calls end at the latest event. */
-WP_INLINE void wp_caller_drop_filtered(wp_caller *self)
+WP_INLINE void wp_frames_drop_filtered(wp_profiled_thread *self)
 {
     while (!WP_PEEK(self->top->function->live_address))
-        wp_caller_pop(self, (wp_call_time){self->top->began_ns, WP_PEEK(self->shared->last_ns)});
+        wp_frame_pop(self, (wp_call_time){self->top->began_ns, WP_PEEK(self->shared->last_ns)});
 }

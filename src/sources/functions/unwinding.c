@@ -48,14 +48,14 @@ bool wp_is_on_signal_stack(void)
     return sigaltstack(NULL, &stack) == 0 && (stack.ss_flags & SS_ONSTACK);
 }
 
-void wp_end_abandoned_calls(wp_caller *self, const wp_hook_call *call, wp_call_time now)
+void wp_end_abandoned_calls(wp_profiled_thread *self, const wp_hook_call *call, wp_call_time now)
 {
-    wp_caller_drop_filtered(self);
+    wp_frames_drop_filtered(self);
     if (wp_is_plainly_within(self->top, call) || wp_is_on_signal_stack())
         return;
     while (!wp_is_plainly_within(self->top, call) && is_abandoned(self->top, call)) {
-        wp_caller_pop(self, now);
-        wp_caller_drop_filtered(self);
+        wp_frame_pop(self, now);
+        wp_frames_drop_filtered(self);
     }
 }
 
@@ -65,7 +65,7 @@ static uintptr_t distance(uintptr_t a, uintptr_t b)
 }
 
 /* In a recursion the stack tells which call it is. After a tail jump, that call's frame is gone. */
-const wp_frame *wp_frame_of_exit(const wp_caller *self, const wp_function_tally *tally,
+const wp_frame *wp_frame_of_exit(const wp_profiled_thread *self, const wp_function_tally *tally,
                                  const wp_hook_call *call)
 {
     bool has_jumped = call->back == call->call_site;

@@ -25,10 +25,10 @@ WP_INLINE bool wp_is_plainly_within(const wp_frame *frame, const wp_hook_call *c
 }
 
 /* Before an enter: ends the calls that the thread has left. */
-void wp_end_abandoned_calls(wp_caller *self, const wp_hook_call *call, wp_call_time now);
+void wp_end_abandoned_calls(wp_profiled_thread *self, const wp_hook_call *call, wp_call_time now);
 
 /* The frame that an exit hook ends, or NULL. Those above it have been left. */
-const wp_frame *wp_frame_of_exit(const wp_caller *self, const wp_function_tally *tally,
+const wp_frame *wp_frame_of_exit(const wp_profiled_thread *self, const wp_function_tally *tally,
                                  const wp_hook_call *call);
 
 /* Whether a signal handler is running on a stack of its own, which may lie anywhere. */

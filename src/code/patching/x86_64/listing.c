@@ -194,12 +194,9 @@ static bool note_table(wp_listing *listing, const wp_instruction *instruction)
             continue;
         uintptr_t address = operand->mem.base ? wp_operand_address(instruction, i)
                                               : (uintptr_t)operand->mem.disp.value;
-        if (!wp_module_access(&listing->module, address, sizeof(int32_t)))
-            continue;
-        uintptr_t *table = WP_PAGED_ADD(listing->tables);
-        if (!table)
+        if (wp_module_access(&listing->module, address, sizeof(int32_t)) &&
+            !WP_PAGED_PUSH(listing->tables, address))
             return false;
-        *table = address;
     }
     return true;
 }

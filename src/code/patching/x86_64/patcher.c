@@ -14,12 +14,12 @@ typedef struct {
     const wp_patcher *patcher;
     const wp_loaded_module *module;
     bool forbidden;
-} sweep;
+} hook_removal;
 
 static void remove_if_off(void *context, const wp_step *hook, const uintptr_t *functions,
                           size_t count)
 {
-    sweep *self = context;
+    hook_removal *self = context;
     for (size_t i = 0; i < count; i++)
         if (self->forbidden || !self->patcher->is_off(functions[i]))
             return;
@@ -30,7 +30,7 @@ static void remove_if_off(void *context, const wp_step *hook, const uintptr_t *f
 static wp_patch_outcome patch(const wp_patcher *patcher, uintptr_t code)
 {
     wp_listing listing;
-    sweep self = {patcher, &listing.module};
+    hook_removal self = {patcher, &listing.module};
     bool readable = wp_listing_decode(&listing, patcher, code) &&
                     wp_visit_known_hooks(&listing, remove_if_off, &self);
     wp_listing_release(&listing);
