@@ -4,7 +4,7 @@
 #include "job/solo.h"
 #include "preload/start.h"
 #include "preload/symbols.h"
-#include "sources/functions/profile.h"
+#include "sources/functions/source.h"
 #include "sources/metric_plugins/source.h"
 #include "sources/trace/source.h"
 
