@@ -18,6 +18,13 @@ function(wp_folder folder)
   set_property(GLOBAL APPEND PROPERTY WP_LIBRARIES ${name})
 endfunction()
 
+# The same for a source of data, all of which goes into libwattpath.so.
+function(wp_source folder)
+  wp_folder(${ARGV})
+  string(REPLACE / _ name wp_${folder})
+  set(WP_SOURCES ${WP_SOURCES} ${name} PARENT_SCOPE)
+endfunction()
+
 # wp_plugin(FOLDER NAME [LIBRARY...]) builds a plugin for Score-P, lib/libNAME.so.
 function(wp_plugin folder name)
   wp_next_folder(${folder})

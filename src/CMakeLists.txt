@@ -8,9 +8,10 @@ wp_folder(base m)
 wp_folder(os wp_base Threads::Threads)
 wp_folder(settings wp_base)
 
+wp_folder(code wp_os ${CMAKE_DL_LIBS})
 if(LIBDW_FOUND)
   # The C++ runtime has the demangler.
-  wp_folder(code/symbols wp_base PkgConfig::LIBDW -l:libstdc++.so.6)
+  wp_folder(code/symbols wp_code PkgConfig::LIBDW -l:libstdc++.so.6)
   target_compile_definitions(wp_code_symbols PUBLIC WP_HAVE_LIBDW)
   set(symbols wp_code_symbols)
   # A measured program loads this only if it needs names while it runs.
@@ -20,7 +21,6 @@ if(LIBDW_FOUND)
 else()
   wp_next_folder(code/symbols)
 endif()
-wp_folder(code wp_os ${CMAKE_DL_LIBS})
 wp_folder(code/patching wp_code)
 set(patcher wp_code_patching)
 if(WP_HAVE_PATCHER)
@@ -60,20 +60,20 @@ add_dependencies(wp_calls wp_generated)
 wp_folder(ledger wp_calls wp_code)
 wp_folder(job wp_ledger wp_format_results)
 
-wp_folder(sources/trace wp_job wp_format_trace)
-wp_folder(sources/regions wp_job)
-wp_folder(sources/functions wp_sources_trace wp_filter ${patcher})
+wp_source(sources/trace wp_job wp_format_trace)
+wp_source(sources/regions wp_job)
+wp_source(sources/functions wp_sources_trace wp_filter ${patcher})
 wp_keep_jumps(sources/functions/hooks.c)
-wp_folder(sources/metric_plugins wp_sources_trace)
+wp_source(sources/metric_plugins wp_sources_trace)
 
-wp_folder(sources/openmp wp_job)
+wp_source(sources/openmp wp_job)
 if(WP_HAVE_OMPT)
   target_include_directories(wp_sources_openmp SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/ompt)
   target_compile_definitions(wp_sources_openmp PRIVATE WP_HAVE_OMPT)
 endif()
 wp_folder(sources/openmp/gomp wp_sources_openmp)
 
-wp_folder(sources/mpi/interface wp_job)
+wp_source(sources/mpi/interface wp_job)
 wp_folder(sources/mpi/transport wp_os)
 wp_inline_at_link(wp_sources_mpi_transport)
 wp_mpi_folder(sources/mpi/presence)
@@ -104,36 +104,38 @@ set_source_files_properties(output/html/page.c PROPERTIES OBJECT_DEPENDS "${asse
   COMPILE_DEFINITIONS "WP_ASSETS=\"${CMAKE_CURRENT_SOURCE_DIR}/output/html/assets/\"")
 wp_folder(output/compare wp_output_json)
 
-wp_folder(compat/mpitrace wp_job)
+wp_source(compat/mpitrace wp_job)
 wp_folder(compat/eecpt wp_job wp_output_text)
 wp_plugin(compat/meric meric_plugin wp_metrics)
 if(WP_HAVE_METRICQ)
   wp_plugin(compat/metricq metricq_plugin wp_metrics wp_metricq)
 endif()
-if(LIBELF_FOUND)
+if(LIBDW_FOUND)
+  # Of the libraries behind code/symbols, it needs only libelf.
   wp_plugin(compat/dynamic_filtering scorep_substrate_dynamic_filtering
-            wp_filter ${patcher} PkgConfig::LIBELF)
+            -Wl,--as-needed wp_filter ${patcher} ${symbols})
 endif()
 
 wp_next_folder(products)
-wp_folder(products/wattpath wp_sources_functions wp_sources_metric_plugins wp_compat_mpitrace
-          wp_sources_regions wp_sources_mpi_interface)
+wp_folder(products/wattpath ${WP_SOURCES})
 wp_folder(products/mpitrace wp_compat_mpitrace)
 wp_folder(products/eecpt wp_compat_eecpt wp_sources_mpi_interface)
 
 wp_folder(preload wp_sources_mpi_interface wp_sources_openmp_gomp wp_sources_regions)
 target_sources(wp_preload PRIVATE ${WP_GENERATED}/forwarders.c)
 wp_folder(preload/gomp wp_preload)
-wp_keep_jumps(${WP_GENERATED}/forwarders.c preload/loading.c preload/gomp/exports.c)
+wp_folder(preload/no_gomp)
+wp_folder(preload/loading wp_preload)
+wp_keep_jumps(${WP_GENERATED}/forwarders.c preload/loading/loading.c preload/gomp/exports.c)
 set_property(SOURCE ${WP_GENERATED}/forwarders.c preload/gomp/exports.c APPEND PROPERTY
              COMPILE_OPTIONS -g0)
 wp_folder(preload/wattpath wp_preload wp_sources_functions)
 
-set(always wp_ledger wp_job wp_preload)
-wp_preloaded_library(wattpath ${always} wp_products_wattpath wp_sources_functions wp_preload_gomp
+set(always wp_ledger wp_job wp_preload wp_preload_loading)
+wp_preloaded_library(wattpath ${always} ${WP_SOURCES} wp_products_wattpath wp_preload_gomp
                      wp_preload_wattpath)
 # mpitrace knows no OpenMP, so its stand-in leaves libgomp's entry points alone.
-wp_preloaded_library(mpitrace ${always} wp_products_mpitrace)
+wp_preloaded_library(mpitrace ${always} wp_products_mpitrace wp_preload_no_gomp)
 wp_preloaded_library(EECPT ${always} wp_products_eecpt wp_preload_gomp)
 
 wp_next_folder(cli)

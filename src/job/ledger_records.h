@@ -7,7 +7,7 @@
 /* What is kept for the node as a whole, not for each rank. Start with zeros. */
 typedef struct {
     bool overflowed;
-    wp_node_sites sites;
+    wp_map sites;
     wp_chain longest;
     wp_overhead overhead;
 } wp_node_totals;

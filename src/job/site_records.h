@@ -5,12 +5,8 @@
 #include "format/results/writer.h"
 #include "ledger/ledger.h"
 
-/* All zeros is no sites. The segments that it has seen must last until it is written. */
-typedef struct {
-    wp_map by_place;
-} wp_node_sites;
-
-void wp_node_sites_add(wp_node_sites *sites, wp_segment *segment, const wp_rank_energy *energy);
+/* The segment must last until the sites are written. */
+void wp_node_sites_add(wp_map *sites, wp_segment *segment, const wp_rank_energy *energy);
 
 /* Also releases them. */
-void wp_write_sites(wp_writer *writer, wp_node_sites *sites);
+void wp_write_sites(wp_writer *writer, wp_map *sites);

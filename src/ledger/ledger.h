@@ -67,8 +67,6 @@ typedef struct {
     wp_stopwatch measured;
     _Atomic bool finished;
     _Atomic wp_offset first_thread, first_traffic, first_part;
-    wp_segment_name functions; /* of the function profile */
-    _Atomic bool has_functions;
     _Atomic int64_t missed_chains;
     /* The job has followed the critical path only in windows. The next two hold once it ends. */
     _Atomic bool estimates;

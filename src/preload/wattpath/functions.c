@@ -3,7 +3,7 @@
 #include "job/solo.h"
 #include "preload/start.h"
 #include "preload/symbols.h"
-#include "sources/functions/profile.h"
+#include "sources/functions/source.h"
 
 static void start_job_for_functions(void)
 {

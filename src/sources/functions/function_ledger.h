@@ -51,6 +51,13 @@ typedef struct {
     _Atomic bool overflowed;
 } wp_function_ledger;
 
+/* The part of a job's ledger that leads to the profile. */
+#define WP_FUNCTIONS_PART "functions"
+typedef struct {
+    wp_segment_name name;
+    _Atomic bool is_set;
+} wp_profile_link;
+
 static inline wp_function_ledger *wp_function_ledger_in(wp_segment *segment)
 {
     return wp_segment_at(segment, WP_SEGMENT_ROOT);

@@ -1,11 +1,9 @@
 #include "sources/functions/function_meter.h"
 
-#include "base/hash.h"
 #include "sources/functions/function_ledger.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* The readings of all of a node's ranks take at most this part of the sampler's time. */
 enum { TIME_PER_READING = 50 };
@@ -27,11 +25,18 @@ typedef struct {
     WP_ARRAY(thread_total) threads;
 } reading;
 
+/* NULL if the rank has no profile. */
+static const wp_segment_name *profile_name(wp_segment *ledger)
+{
+    const wp_profile_link *link = wp_ledger_part(ledger, WP_FUNCTIONS_PART);
+    return link && atomic_load(&link->is_set) ? &link->name : NULL;
+}
+
 static bool attach(wp_function_meter *meter, wp_segment *ledger)
 {
-    const wp_ledger *own = wp_ledger_in(ledger);
-    if (!meter->profile && atomic_load(&own->has_functions))
-        meter->profile = wp_segment_attach(own->functions);
+    const wp_segment_name *name = meter->profile ? NULL : profile_name(ledger);
+    if (name)
+        meter->profile = wp_segment_attach(*name);
     return meter->profile;
 }
 
@@ -178,26 +183,10 @@ void wp_functions_release_rank(void *state)
     free(meter->threads_ns.items);
 }
 
-static wp_function_record *find_or_add(wp_node_functions *functions, const wp_function *function,
-                                       const wp_module *module)
-{
-    wp_function_record wanted = {module ? module->path : "", module ? module->build_id : "",
-                                 (int64_t)function->address};
-    uint64_t key = wp_hash_bytes(WP_HASH_SEED, wanted.module, strlen(wanted.module));
-    wp_function_record *record;
-    for (key = wp_hash_word(key, function->address);
-         (record = wp_map_get(&functions->by_place, key)); key++)
-        if (record->address == wanted.address && strcmp(record->module, wanted.module) == 0 &&
-            strcmp(record->build_id, wanted.build_id) == 0)
-            return record;
-    record = malloc(sizeof *record);
-    if (!record || !wp_map_put(&functions->by_place, key, record)) {
-        free(record);
-        return NULL;
-    }
-    *record = wanted;
-    return record;
-}
+typedef struct {
+    wp_sum_key key;
+    wp_function_record record;
+} function_sum;
 
 static bool add_functions(wp_node_functions *functions, const wp_rank_view *rank,
                           const reading *now)
@@ -210,10 +199,12 @@ static bool add_functions(wp_node_functions *functions, const wp_rank_view *rank
         bool is_filtered = wp_function_is_filtered(function);
         if (!total->calls && !total->inclusive_ns && !is_filtered)
             continue;
-        wp_function_record *record =
-            find_or_add(functions, function, wp_segment_at(now->profile, function->module));
-        if (!record)
+        function_sum *sum =
+            wp_sum_at(&functions->by_place, sizeof *sum,
+                      wp_segment_at(now->profile, function->module), function->address, 0);
+        if (!sum)
             return false;
+        wp_function_record *record = &sum->record;
         record->calls += total->calls;
         record->inclusive_ns += total->inclusive_ns;
         record->exclusive_ns += WP_MIN(total->exclusive_ns, total->inclusive_ns);
@@ -234,7 +225,7 @@ void wp_functions_save_rank(const wp_rank_view *rank, wp_save *save)
     wp_node_functions *functions = save->state;
     wp_function_meter *meter = rank->state;
     if (!attach(meter, rank->ledger)) {
-        functions->incomplete |= atomic_load(&wp_ledger_in(rank->ledger)->has_functions);
+        functions->incomplete |= profile_name(rank->ledger) != NULL;
         return;
     }
     reading now;
@@ -248,9 +239,13 @@ void wp_functions_save_node(wp_save *save)
 {
     wp_node_functions *functions = save->state;
     size_t cursor = 0;
-    for (const wp_function_record *record; (record = wp_map_next(&functions->by_place, &cursor));) {
-        wp_write(save->file, &(wp_record){WP_RECORD_FUNCTION, .function = *record});
-        save->overhead->effort += record->calls * WP_EFFORT_CALL * (1 + wp_this_job.settings.trace);
+    for (function_sum *sum; (sum = wp_map_next(&functions->by_place, &cursor));) {
+        wp_function_record record = sum->record;
+        record.module = sum->key.path;
+        record.build_id = sum->key.build_id;
+        record.address = (int64_t)sum->key.address;
+        wp_write(save->file, &(wp_record){WP_RECORD_FUNCTION, .function = record});
+        save->overhead->effort += record.calls * WP_EFFORT_CALL * (1 + wp_this_job.settings.trace);
     }
     wp_map_clear(&functions->by_place, free);
     if (functions->incomplete)

@@ -49,9 +49,10 @@ static void write_threads(const wp_rank_view *rank, wp_save *save, size_t number
     for (int i = 0; i < (int)save->thread_count; i++) {
         wp_key_meter_joules(rank->keys, key_of(number, i), &own_j);
         double waiting_j = joules_per_ns * (double)(elapsed_ns - useful_ns[i]);
-        wp_write(save->file, &(wp_record){WP_RECORD_REGION_THREAD,
-                                          .thread = {useful_ns[i], llround(scale * own_j * 1e6),
-                                                     llround(waiting_j * 1e6)}});
+        wp_write(save->file,
+                 &(wp_record){WP_RECORD_REGION_THREAD,
+                              .region_thread = {useful_ns[i], llround(scale * own_j * 1e6),
+                                                llround(waiting_j * 1e6)}});
     }
 }
 

@@ -2,10 +2,10 @@
 
 #include "base/pages.h"
 #include "os/limits.h"
+#include "os/signals.h"
 
 #include <errno.h>
 #include <pthread.h>
-#include <signal.h>
 #include <unistd.h>
 
 _Static_assert(offsetof(wp_trace_stream, records) ==
@@ -24,28 +24,17 @@ static struct {
     _Atomic int64_t spare; /* how many more may open under `ulimit -v` */
 } streams = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-typedef struct {
-    int saved_errno, cancellation;
-    sigset_t signals;
-} interruptions;
-
 /* Neither a cancellation nor a signal handler that exits may find the lock held by its thread. */
-static void lock(interruptions *before)
+static void lock(wp_signal_block *before)
 {
-    sigset_t all;
-    sigfillset(&all);
-    before->saved_errno = errno;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before->cancellation);
-    pthread_sigmask(SIG_SETMASK, &all, &before->signals);
+    wp_block_signals(before);
     pthread_mutex_lock(&streams.lock);
 }
 
-static void unlock(const interruptions *before)
+static void unlock(const wp_signal_block *before)
 {
     pthread_mutex_unlock(&streams.lock);
-    pthread_sigmask(SIG_SETMASK, &before->signals, NULL);
-    pthread_setcancelstate(before->cancellation, NULL);
-    errno = before->saved_errno;
+    wp_restore_signals(before);
 }
 
 void wp_trace_streams_start(wp_trace_file *file, int failure, int rank, wp_clock_map map)
@@ -86,7 +75,7 @@ static void save(wp_trace_stream *stream)
 
 wp_trace_loss wp_trace_streams_stop(void)
 {
-    interruptions before;
+    wp_signal_block before;
     lock(&before);
     for (wp_link *link = streams.open.first; link; link = link->next)
         save(WP_CONTAINER_OF(link, wp_trace_stream, link));
@@ -113,7 +102,7 @@ wp_trace_stream *wp_trace_stream_open(int32_t thread)
 {
     if (!wp_trace_streams_have_room())
         return NULL;
-    interruptions before;
+    wp_signal_block before;
     lock(&before);
     /* Freeing so large a block would change when the program's own malloc maps memory. */
     wp_trace_stream *stream = wp_pages_take(sizeof *stream);
@@ -143,7 +132,7 @@ void wp_trace_stream_spill(wp_trace_stream *stream)
         empty(stream);
         return;
     }
-    interruptions before;
+    wp_signal_block before;
     lock(&before);
     save(stream);
     empty(stream);
@@ -153,7 +142,7 @@ void wp_trace_stream_spill(wp_trace_stream *stream)
 void wp_trace_stream_close(wp_trace_stream *stream)
 {
     if (wp_trace_streams_are_on()) {
-        interruptions before;
+        wp_signal_block before;
         lock(&before);
         save(stream);
         /* Once they are off, other threads free their streams without leaving the list. */
