@@ -1,5 +1,6 @@
 #include "analysis/caveats.h"
 
+#include "analysis/lists.h"
 #include "analysis/path_estimate.h"
 #include "analysis/words.h"
 #include "base/clock.h"
@@ -130,7 +131,7 @@ static int compare_gaps(const void *a, const void *b)
 {
     const wp_gap_summary *left = a, *right = b;
     int order = compare_gap_kinds(&left->record, &right->record);
-    return order ? order : (left->node > right->node) - (left->node < right->node);
+    return order ? order : WP_ORDER(left->node, right->node);
 }
 
 static bool note_gap(wp_summary *summary, const wp_gap_record *gap, const node_set *nodes,
@@ -149,17 +150,15 @@ static bool note_gap(wp_summary *summary, const wp_gap_record *gap, const node_s
 
 static bool note_gaps(wp_summary *summary)
 {
-    if (!summary->gaps.count)
-        return true;
-    wp_gap_summary *gaps = summary->gaps.items, *end = gaps + summary->gaps.count;
-    qsort(gaps, summary->gaps.count, sizeof *gaps, compare_gaps);
-    for (const wp_gap_summary *gap = gaps; gap < end;) {
-        const wp_gap_record *first = &gap->record;
+    WP_SORT(summary->gaps, compare_gaps);
+    const wp_gap_summary *gaps = summary->gaps.items;
+    for (size_t i = 0; i < summary->gaps.count;) {
+        const wp_gap_record *first = &gaps[i].record;
         node_set nodes = {0};
         int64_t longest_ns = 0;
-        for (; gap < end && compare_gap_kinds(first, &gap->record) == 0; gap++) {
-            include_node(&nodes, &summary->nodes.items[gap->node]);
-            longest_ns = WP_MAX(longest_ns, gap->record.duration_ns);
+        for (; i < summary->gaps.count && compare_gap_kinds(first, &gaps[i].record) == 0; i++) {
+            include_node(&nodes, &summary->nodes.items[gaps[i].node]);
+            longest_ns = WP_MAX(longest_ns, gaps[i].record.duration_ns);
         }
         if (!note_gap(summary, first, &nodes, longest_ns))
             return false;
@@ -271,26 +270,15 @@ static bool (*const caveats[])(wp_summary *) = {
     note_remaining_hooks,
 };
 
-static void reverse(const char **notes, size_t count)
-{
-    for (size_t i = 0; i < count / 2; i++) {
-        const char *note = notes[i];
-        notes[i] = notes[count - 1 - i];
-        notes[count - 1 - i] = note;
-    }
-}
-
 bool wp_add_caveats(wp_summary *summary)
 {
-    size_t stored = summary->notes.count;
-    for (size_t i = 0; i < WP_COUNT_OF(caveats); i++)
-        if (!caveats[i](summary))
-            return false;
-    if (stored) {
-        size_t added = summary->notes.count - stored;
-        reverse(summary->notes.items, summary->notes.count);
-        reverse(summary->notes.items, added);
-        reverse(summary->notes.items + added, stored);
-    }
-    return true;
+    __typeof__(summary->notes) stored = summary->notes;
+    summary->notes = (__typeof__(stored)){0};
+    bool whole = true;
+    for (size_t i = 0; whole && i < WP_COUNT_OF(caveats); i++)
+        whole = caveats[i](summary);
+    for (size_t i = 0; whole && i < stored.count; i++)
+        whole = WP_ADD_COPY(summary->notes, stored.items[i]);
+    free(stored.items);
+    return whole;
 }

@@ -1,34 +1,22 @@
 #include "analysis/functions.h"
 
-#include "analysis/order.h"
+#include "analysis/lists.h"
 #include "base/clock.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-static wp_function_summary *find_function(wp_functions *functions, const wp_place *place)
-{
-    wp_function_summary *function = wp_map_get(&functions->by_place, (uintptr_t)place);
-    if (function)
-        return function;
-    function = calloc(1, sizeof *function);
-    if (!function || !wp_map_put(&functions->by_place, (uintptr_t)place, function)) {
-        free(function);
-        return NULL;
-    }
-    function->place = place;
-    wp_function_summary **listed = WP_ARRAY_ADD(functions->list);
-    return listed ? (*listed = function) : NULL;
-}
-
-bool wp_functions_add(wp_functions *functions, wp_places *places, wp_names *names,
-                      const wp_function_record *record)
+bool wp_functions_add(wp_functions *functions, wp_places *places, const wp_function_record *record)
 {
     const wp_place *place =
-        wp_places_find(places, names, record->module, record->build_id, record->address);
-    wp_function_summary *function = place ? find_function(functions, place) : NULL;
+        wp_places_find(places, record->module, record->build_id, record->address);
+    wp_function_summary *function = wp_map_get(&functions->by_place, (uintptr_t)place);
+    if (place && !function)
+        function =
+            WP_ADD_KEYED(functions->list, &functions->by_place, (uintptr_t)place, sizeof *function);
     if (!function)
         return false;
+    function->place = place;
     function->calls += (double)record->calls;
     function->inclusive_seconds += wp_seconds((double)record->inclusive_ns);
     function->exclusive_seconds += wp_seconds((double)record->exclusive_ns);

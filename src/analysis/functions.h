@@ -19,8 +19,7 @@ typedef struct {
 } wp_functions;
 
 /* False for want of memory. */
-bool wp_functions_add(wp_functions *functions, wp_places *places, wp_names *names,
-                      const wp_function_record *record);
+bool wp_functions_add(wp_functions *functions, wp_places *places, const wp_function_record *record);
 void wp_functions_finish(wp_functions *functions);
 void wp_functions_release(wp_functions *functions);
 

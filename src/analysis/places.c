@@ -1,60 +1,42 @@
 #include "analysis/places.h"
 
-#include "analysis/order.h"
+#include "analysis/lists.h"
 #include "base/clock.h"
 #include "base/hash.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-wp_place *wp_places_find(wp_places *places, wp_names *names, const char *module,
-                         const char *build_id, int64_t address)
+wp_place *wp_places_find(wp_places *places, const char *module, const char *build_id,
+                         int64_t address)
 {
-    wp_place_record wanted = {wp_names_keep(names, module), wp_names_keep(names, build_id), address,
-                              "", ""};
-    if (!wanted.module || !wanted.build_id)
-        return NULL;
-    uint64_t key = wp_hash_word(wp_hash_word(WP_HASH_SEED, wp_name_key(wanted.module)),
-                                wp_name_key(wanted.build_id));
+    uint64_t key =
+        wp_hash_word(wp_hash_word(WP_HASH_SEED, wp_name_key(module)), wp_name_key(build_id));
     wp_place *place;
     for (key = wp_hash_word(key, (uint64_t)address); (place = wp_map_get(&places->by_address, key));
          key++)
-        if (place->record.module == wanted.module && place->record.build_id == wanted.build_id &&
+        if (place->record.module == module && place->record.build_id == build_id &&
             place->record.address == address)
             return place;
-
-    place = malloc(sizeof *place);
-    if (!place || !wp_map_put(&places->by_address, key, place)) {
-        free(place);
-        return NULL;
-    }
-    *place = (wp_place){wanted, "", .named = !*module};
-    wp_place **listed = WP_ARRAY_ADD(places->places);
-    return listed ? (*listed = place) : NULL;
+    if ((place = WP_ADD_KEYED(places->places, &places->by_address, key, sizeof *place)))
+        *place = (wp_place){{module, build_id, address, "", ""}, "", .named = !*module};
+    return place;
 }
 
-bool wp_places_name(wp_places *places, wp_names *names, const wp_place_record *record)
+bool wp_places_name(wp_places *places, const wp_place_record *record)
 {
-    wp_place *place =
-        wp_places_find(places, names, record->module, record->build_id, record->address);
-    const char *function = wp_names_keep(names, record->function);
-    const char *file = wp_names_keep(names, record->file);
-    if (!place || !function || !file)
-        return false;
-    place->record.function = function;
-    place->record.file = file;
-    place->record.line = record->line;
-    return place->named = true;
+    wp_place *place = wp_places_find(places, record->module, record->build_id, record->address);
+    if (place)
+        *place = (wp_place){*record, place->symbol, .named = true};
+    return place;
 }
 
-bool wp_places_set_symbol(wp_places *places, wp_names *names, const wp_symbol_record *record)
+bool wp_places_set_symbol(wp_places *places, const wp_symbol_record *record)
 {
-    wp_place *place =
-        wp_places_find(places, names, record->module, record->build_id, record->address);
-    const char *symbol = wp_names_keep(names, record->name);
-    if (place && symbol)
-        place->symbol = symbol;
-    return place && symbol;
+    wp_place *place = wp_places_find(places, record->module, record->build_id, record->address);
+    if (place)
+        place->symbol = record->name;
+    return place;
 }
 
 static wp_site_summary *find_site(wp_places *places, const char *kind, const wp_place *place)
@@ -65,11 +47,9 @@ static wp_site_summary *find_site(wp_places *places, const char *kind, const wp_
         if (site->kind == kind && site->place == place)
             return site;
     }
-    wp_site_summary *site = WP_ARRAY_ADD(places->sites);
-    if (!site)
-        return NULL;
-    *site = (wp_site_summary){kind, place};
-    return wp_map_put(&places->site_numbers, key, (void *)places->sites.count) ? site : NULL;
+    wp_site_summary *site = WP_ADD_COPY(places->sites, (wp_site_summary){kind, place});
+    return site && wp_map_put(&places->site_numbers, key, (void *)places->sites.count) ? site
+                                                                                       : NULL;
 }
 
 static void add_waiting(wp_site_summary *site, const wp_site_summary *more)
@@ -79,13 +59,12 @@ static void add_waiting(wp_site_summary *site, const wp_site_summary *more)
     site->joules += more->joules;
 }
 
-bool wp_places_add_site(wp_places *places, wp_names *names, const wp_site_record *record)
+bool wp_places_add_site(wp_places *places, const wp_site_record *record)
 {
     /* A return address may belong to the next line already. The byte before it is in the call. */
-    const wp_place *place = wp_places_find(places, names, record->module, record->build_id,
-                                           WP_MAX(record->address - 1, 0));
-    const char *kind = wp_names_keep(names, record->kind);
-    wp_site_summary *site = place && kind ? find_site(places, kind, place) : NULL;
+    const wp_place *place =
+        wp_places_find(places, record->module, record->build_id, WP_MAX(record->address - 1, 0));
+    wp_site_summary *site = place ? find_site(places, record->kind, place) : NULL;
     if (site)
         add_waiting(site, &(wp_site_summary){.waits = (double)record->waits,
                                              .seconds = wp_seconds((double)record->time_ns),

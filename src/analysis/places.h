@@ -29,14 +29,14 @@ typedef struct {
     wp_map by_address, site_numbers;
 } wp_places;
 
-/* The one place for that address. NULL for want of memory. */
-wp_place *wp_places_find(wp_places *places, wp_names *names, const char *module,
-                         const char *build_id, int64_t address);
+/* The one place for that address. Texts, here and below, are kept ones. NULL for want of memory. */
+wp_place *wp_places_find(wp_places *places, const char *module, const char *build_id,
+                         int64_t address);
 
 /* These four are false for want of memory. */
-bool wp_places_name(wp_places *places, wp_names *names, const wp_place_record *record);
-bool wp_places_set_symbol(wp_places *places, wp_names *names, const wp_symbol_record *record);
-bool wp_places_add_site(wp_places *places, wp_names *names, const wp_site_record *record);
+bool wp_places_name(wp_places *places, const wp_place_record *record);
+bool wp_places_set_symbol(wp_places *places, const wp_symbol_record *record);
+bool wp_places_add_site(wp_places *places, const wp_site_record *record);
 bool wp_places_add_holder(wp_places *places, const wp_holder_record *record);
 
 /* Joins the sites of one line, and sorts. Call it after the last site, and again after naming. */

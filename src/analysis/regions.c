@@ -1,33 +1,21 @@
 #include "analysis/regions.h"
 
-#include "analysis/order.h"
+#include "analysis/lists.h"
 
 #include <string.h>
 
-static wp_region_summary *find_region(wp_regions *regions, const char *name)
+bool wp_regions_add(wp_regions *regions, const wp_region_record *record, size_t first_thread,
+                    size_t thread_count)
 {
-    wp_region_summary *region = wp_map_get(&regions->by_name, wp_name_key(name));
-    if (region)
-        return region;
-    region = calloc(1, sizeof *region);
-    if (!region || !wp_map_put(&regions->by_name, wp_name_key(name), region)) {
-        free(region);
-        return NULL;
-    }
-    region->name = name;
-    wp_region_summary **listed = WP_ARRAY_ADD(regions->list);
-    return listed ? (*listed = region) : NULL;
-}
-
-bool wp_regions_add(wp_regions *regions, wp_names *names, const wp_region_record *record,
-                    size_t first_thread, size_t thread_count, wp_error *error)
-{
-    const char *name = wp_names_keep(names, record->name);
-    wp_region_summary *region = regions->current = name ? find_region(regions, name) : NULL;
-    wp_region_part *part = region ? WP_ARRAY_ADD(region->parts) : NULL;
-    if (!part)
-        return wp_fail(error, "out of memory");
-    *part = (wp_region_part){record->elapsed_ns, 0, first_thread, thread_count};
+    uint64_t key = wp_name_key(record->name);
+    wp_region_summary *region = wp_map_get(&regions->by_name, key);
+    if (!region && !(region = WP_ADD_KEYED(regions->list, &regions->by_name, key, sizeof *region)))
+        return false;
+    region->name = record->name;
+    if (!WP_ADD_COPY(region->parts,
+                     (wp_region_part){record->elapsed_ns, 0, first_thread, thread_count}))
+        return false;
+    regions->current = region;
     region->visits += (double)record->visits;
     region->unmatched_ends += (double)record->unmatched_ends;
     region->left_open += record->left_open != 0;
@@ -43,10 +31,8 @@ bool wp_regions_add_thread(wp_regions *regions, const wp_thread_record *record, 
     wp_region_part *part = region ? &region->parts.items[region->parts.count - 1] : NULL;
     if (!part || part->listed == part->thread_count)
         return wp_fail(error, "a 'region-thread' record is out of place");
-    wp_thread_record *thread = WP_ARRAY_ADD(region->threads);
-    if (!thread)
+    if (!WP_ADD_COPY(region->threads, *record))
         return wp_fail(error, "out of memory");
-    *thread = *record;
     part->listed++;
     part->most_useful_ns = WP_MAX(part->most_useful_ns, record->useful_ns);
     region->rungs.most_useful_ns = WP_MAX(region->rungs.most_useful_ns, record->useful_ns);

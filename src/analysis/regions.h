@@ -38,9 +38,9 @@ typedef struct {
     wp_region_summary *current;
 } wp_regions;
 
-/* `first_thread` and `thread_count` say which of the run's threads are the rank's. */
-bool wp_regions_add(wp_regions *regions, wp_names *names, const wp_region_record *record,
-                    size_t first_thread, size_t thread_count, wp_error *error);
+/* The last two say which of the run's threads are the rank's. False for want of memory. */
+bool wp_regions_add(wp_regions *regions, const wp_region_record *record, size_t first_thread,
+                    size_t thread_count);
 bool wp_regions_add_thread(wp_regions *regions, const wp_thread_record *record, wp_error *error);
 
 /* What the regions need to know of the run that they are part of. */

@@ -65,7 +65,7 @@ typedef struct {
 
 typedef struct {
     size_t node;
-    wp_metric_record record; /* without the text of its numbers */
+    wp_metric_record record;
     double value, least, most;
 } wp_plugin_metric;
 
@@ -119,6 +119,7 @@ typedef struct {
     /* Set by wp_summary_finish. A figure means nothing unless its has_ flag is set. */
     bool complete;
     wp_rank_ranges missing, unfinished;
+    bool has_functions;
     bool has_time, has_mpi, has_energy, has_useful, has_factors, has_energy_factors;
     bool openmp_unobserved;
     size_t estimated_nodes;
@@ -140,8 +141,8 @@ typedef struct {
     wp_map calls_by_name, known_ranks, known_notes;
 } wp_summary;
 
-/* A wp_record_visitor. Refuses records that contradict each other. */
-bool wp_summary_add(void *summary, const wp_record *record, wp_error *error);
+/* A wp_record_visitor for the kinds in WP_RECORDS. Refuses records that contradict each other. */
+bool wp_summary_add(void *context, const wp_record *record, wp_error *error);
 
 bool wp_summary_finish(wp_summary *summary, wp_error *error);
 

@@ -1,6 +1,6 @@
 /* What follows from the records of a summary: the ladders, and which figures can be trusted. */
 #include "analysis/caveats.h"
-#include "analysis/order.h"
+#include "analysis/lists.h"
 #include "analysis/path_estimate.h"
 #include "settings/settings.h"
 
@@ -38,10 +38,7 @@ static bool add_range(wp_rank_ranges *ranges, int64_t first, int64_t last)
         ranges->items[ranges->count - 1].last = last;
         return true;
     }
-    wp_rank_range *range = WP_ARRAY_ADD(*ranges);
-    if (range)
-        *range = (wp_rank_range){first, last};
-    return range;
+    return WP_ADD_COPY(*ranges, (wp_rank_range){first, last});
 }
 
 static bool find_incomplete_ranks(wp_summary *summary)
@@ -90,6 +87,7 @@ static void judge_figures(wp_summary *summary)
 {
     summary->complete =
         summary->run.finished && !summary->missing.count && !summary->unfinished.count;
+    summary->has_functions = summary->run.measure & WP_MEASURE_FUNCTIONS;
     summary->has_time = summary->ranks.count > 0;
     int64_t measure = summary->has_time ? summary->run.measure : 0;
     summary->has_mpi = measure & WP_MEASURE_MPI;

@@ -1,12 +1,18 @@
 #include "analysis/naming/symbols.h"
 
-#include "analysis/order.h"
+#include "analysis/lists.h"
 #include "base/files.h"
 #include "format/results/directory.h"
 #include "format/results/writer.h"
 
 #include <errno.h>
 #include <string.h>
+
+static wp_record symbol_record(const wp_place_record *place, const char *name)
+{
+    return (wp_record){WP_RECORD_SYMBOL,
+                       .symbol = {place->module, place->build_id, place->address, name}};
+}
 
 #ifdef WP_HAVE_LIBDW
 #include "code/symbols/symbol_file.h"
@@ -28,15 +34,15 @@ static bool name_module(wp_summary *summary, wp_place **places, size_t count)
     wp_symbol_file *file = open_module(&places[0]->record, summary->run.started_unix_s);
     bool whole = true;
     for (size_t i = 0; file && whole && i < count; i++) {
-        wp_place_record place = places[i]->record;
+        const wp_place_record *at = &places[i]->record;
         wp_symbol found;
-        whole = wp_symbol_file_look_up(file, (uint64_t)place.address, true, &found);
-        place.function = found.name;
-        place.file = found.source;
-        place.line = found.line;
-        wp_symbol_record symbol = {place.module, place.build_id, place.address, found.symbol};
-        whole = whole && wp_places_name(&summary->code, &summary->names, &place) &&
-                wp_places_set_symbol(&summary->code, &summary->names, &symbol);
+        whole = wp_symbol_file_look_up(file, (uint64_t)at->address, true, &found);
+        wp_record place = {WP_RECORD_PLACE, .place = {at->module, at->build_id, at->address,
+                                                      found.name, found.source, found.line}};
+        wp_record symbol = symbol_record(at, found.symbol);
+        wp_error unused;
+        whole = whole && wp_summary_add(summary, &place, &unused) &&
+                wp_summary_add(summary, &symbol, &unused);
     }
     wp_symbol_file_close(file);
     return whole;
@@ -92,10 +98,8 @@ bool wp_summary_save_places(const wp_summary *summary, const char *directory, wp
         /* A place without a name may get one later, from a debug package. */
         if (*place->function || place->line) {
             wp_write(&writer, &(wp_record){WP_RECORD_PLACE, .place = *place});
-            wp_write(&writer,
-                     &(wp_record){WP_RECORD_SYMBOL,
-                                  .symbol = {place->module, place->build_id, place->address,
-                                             summary->code.places.items[i]->symbol}});
+            wp_record symbol = symbol_record(place, summary->code.places.items[i]->symbol);
+            wp_write(&writer, &symbol);
             count++;
         }
     }

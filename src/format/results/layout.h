@@ -3,7 +3,7 @@
  * the writer and the reader need to know of it:
  *
  *     WP_RECORD(io_record, WP_TEXT(path), WP_NUMBER(bytes), WP_ADDED_NUMBER(time_ns, WP_UNKNOWN));
- *     static const wp_record_layout io_layout = {"io", io_record_fields};
+ *     static const wp_record_layout io_layout = {"io", io_record_fields, WP_OF_RANK};
  *
  * A line must have every field that its record was first released with. A later field is an added
  * one: it goes at the end, and has its default where a line lacks it.
@@ -22,9 +22,13 @@ typedef struct {
     const char *default_text;
 } wp_field;
 
+/* A record belongs to the last record of that kind before it. */
+typedef enum { WP_OF_NOTHING, WP_OF_RUN, WP_OF_NODE, WP_OF_RANK } wp_record_owner;
+
 typedef struct {
     const char *word; /* which begins the line */
     const wp_field *fields;
+    wp_record_owner owner;
 } wp_record_layout;
 
 /* A number is an int64_t. One that is negative is stored as 0, or as the default if it has one. */

@@ -111,36 +111,36 @@ WP_RECORD(wp_function_record, WP_TEXT(module), WP_TEXT(build_id), WP_NUMBER(addr
     WP_NUMBER(exclusive_uj),
     WP_NUMBER(marks)); /* WP_FUNCTION_* */
 
-/* Each kind of record: its constant, its word in a file, its struct and its member of wp_record. */
+/* Each kind of record: its constant, word, struct, member of wp_record, and what it belongs to. */
 #define WP_RECORDS(X) \
-    X(WP_RECORD_RUN, "run", wp_run_record, run) \
-    X(WP_RECORD_NODE, "node", wp_node_record, node) \
-    X(WP_RECORD_RANK, "rank", wp_rank_record, rank) \
-    X(WP_RECORD_THREAD, "thread", wp_thread_record, thread) \
-    X(WP_RECORD_CALL, "call", wp_call_record, call) \
-    X(WP_RECORD_TRAFFIC, "traffic", wp_traffic_record, traffic) \
-    X(WP_RECORD_SIZES, "sizes", wp_sizes_record, sizes) \
-    X(WP_RECORD_UNMODELLED, "unmodelled", wp_unmodelled_record, unmodelled) \
-    X(WP_RECORD_ENERGY, "energy", wp_energy_record, energy) \
-    X(WP_RECORD_COUNTER, "counter", wp_counter_record, counter) \
-    X(WP_RECORD_GAP, "gap", wp_gap_record, gap) \
-    X(WP_RECORD_NOTE, "note", wp_note_record, note) \
-    X(WP_RECORD_SITE, "site", wp_site_record, site) \
-    X(WP_RECORD_HOLDER, "holder", wp_holder_record, holder) \
-    X(WP_RECORD_REGION, "region", wp_region_record, region) \
-    X(WP_RECORD_REGION_THREAD, "region-thread", wp_thread_record, region_thread) \
-    X(WP_RECORD_PLACE, "place", wp_place_record, place) \
-    X(WP_RECORD_METRIC, "metric", wp_metric_record, metric) \
-    X(WP_RECORD_SYMBOL, "symbol", wp_symbol_record, symbol) \
-    X(WP_RECORD_FUNCTION, "function", wp_function_record, function) \
-    X(WP_RECORD_POWER, "power", wp_power_record, power) \
-    X(WP_RECORD_OVERHEAD, "overhead", wp_overhead_record, overhead) \
-    X(WP_RECORD_EXIT, "exit", wp_exit_record, exit) \
-    X(WP_RECORD_ESTIMATE, "estimate", wp_estimate_record, estimate)
+    X(WP_RECORD_RUN, "run", wp_run_record, run, WP_OF_NOTHING) \
+    X(WP_RECORD_NODE, "node", wp_node_record, node, WP_OF_RUN) \
+    X(WP_RECORD_RANK, "rank", wp_rank_record, rank, WP_OF_NODE) \
+    X(WP_RECORD_THREAD, "thread", wp_thread_record, thread, WP_OF_RANK) \
+    X(WP_RECORD_CALL, "call", wp_call_record, call, WP_OF_RANK) \
+    X(WP_RECORD_TRAFFIC, "traffic", wp_traffic_record, traffic, WP_OF_RANK) \
+    X(WP_RECORD_SIZES, "sizes", wp_sizes_record, sizes, WP_OF_NODE) \
+    X(WP_RECORD_UNMODELLED, "unmodelled", wp_unmodelled_record, unmodelled, WP_OF_NODE) \
+    X(WP_RECORD_ENERGY, "energy", wp_energy_record, energy, WP_OF_NODE) \
+    X(WP_RECORD_COUNTER, "counter", wp_counter_record, counter, WP_OF_NODE) \
+    X(WP_RECORD_GAP, "gap", wp_gap_record, gap, WP_OF_NODE) \
+    X(WP_RECORD_NOTE, "note", wp_note_record, note, WP_OF_RUN) \
+    X(WP_RECORD_SITE, "site", wp_site_record, site, WP_OF_NODE) \
+    X(WP_RECORD_HOLDER, "holder", wp_holder_record, holder, WP_OF_NODE) \
+    X(WP_RECORD_REGION, "region", wp_region_record, region, WP_OF_RANK) \
+    X(WP_RECORD_REGION_THREAD, "region-thread", wp_thread_record, region_thread, WP_OF_RANK) \
+    X(WP_RECORD_PLACE, "place", wp_place_record, place, WP_OF_RUN) \
+    X(WP_RECORD_METRIC, "metric", wp_metric_record, metric, WP_OF_NODE) \
+    X(WP_RECORD_SYMBOL, "symbol", wp_symbol_record, symbol, WP_OF_RUN) \
+    X(WP_RECORD_FUNCTION, "function", wp_function_record, function, WP_OF_NODE) \
+    X(WP_RECORD_POWER, "power", wp_power_record, power, WP_OF_NODE) \
+    X(WP_RECORD_OVERHEAD, "overhead", wp_overhead_record, overhead, WP_OF_NODE) \
+    X(WP_RECORD_EXIT, "exit", wp_exit_record, exit, WP_OF_RUN) \
+    X(WP_RECORD_ESTIMATE, "estimate", wp_estimate_record, estimate, WP_OF_RANK)
 /* clang-format on */
 
-#define WP_RECORD_CONSTANT(kind, word, type, member) kind,
-#define WP_RECORD_MEMBER(kind, word, type, member) type member;
+#define WP_RECORD_CONSTANT(kind, ...) kind,
+#define WP_RECORD_MEMBER(kind, word, type, member, owner) type member;
 
 typedef enum { WP_RECORDS(WP_RECORD_CONSTANT) WP_RECORD_KINDS, WP_RECORD_OWN } wp_record_kind;
 

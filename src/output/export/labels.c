@@ -1,5 +1,6 @@
 #include "output/export/labels.h"
 
+#include "analysis/lists.h"
 #include "analysis/safe_text.h"
 #include "base/hash.h"
 
@@ -33,8 +34,7 @@ const wp_label *wp_label_of(wp_labels *labels, const char *name, int kind)
         release(label);
         return NULL;
     }
-    wp_label **listed = WP_ARRAY_ADD(labels->list);
-    return listed ? (*listed = label) : NULL;
+    return WP_ADD_COPY(labels->list, label) ? label : NULL;
 }
 
 void wp_labels_release(wp_labels *labels)

@@ -21,7 +21,7 @@ static int count_bytes(const char *text, size_t size, void *total)
 /* The first items, which are the weightiest, and how many there are in all. */
 static json_t *abridged(const wp_summary *summary, const wp_json_section *section)
 {
-    ptrdiff_t count = section->count(summary);
+    ptrdiff_t count = wp_json_count(summary, section);
     json_t *items = json_array();
     size_t bytes = 0;
     for (ptrdiff_t i = 0; i < WP_MIN(count, ITEM_LIMIT) && bytes < LIST_BYTES; i++) {

@@ -1,7 +1,9 @@
 #include "output/html/timeline.h"
 
+#include "analysis/lists.h"
 #include "format/trace/reader.h"
 #include "output/export/labels.h"
+#include "output/json/sections.h"
 #include "output/json/values.h"
 
 #include <math.h>
@@ -71,23 +73,19 @@ static bool add_call(timeline *self, const wp_traced *record)
     row *line = wp_map_get(&self->rows, key);
     if (!line && record->thread > 0 && self->rows.count >= ROW_LIMIT)
         return self->lacks_threads = true;
-    if (!line && (!(line = calloc(1, sizeof *line)) || !wp_map_put(&self->rows, key, line))) {
-        free(line);
+    if (!line && !(line = wp_new_in_map(&self->rows, key, sizeof *line)))
         return false;
-    }
     line->rank = record->rank;
     line->thread = record->thread;
     const wp_label *name = wp_label_of(
         &self->names, self->names.list.count < NAME_LIMIT ? record->call.name : "MPI", 0);
     int64_t length_ns = record->end_ns - record->begin_ns;
     span next = {record->begin_ns, record->end_ns,         length_ns, 1,
-                 length_ns,        name ? name->number : 0},
-         *added;
+                 length_ns,        name ? name->number : 0};
     if (line->spans.count && join(&line->spans.items[line->spans.count - 1], &next, self->grain_ns))
         return true;
-    if (!name || !(added = WP_ARRAY_ADD(line->spans)))
+    if (!name || !WP_ADD_COPY(line->spans, next))
         return false;
-    *added = next;
     for (self->span_count++; self->span_count > SPAN_LIMIT;)
         coarsen(self);
     return true;
@@ -131,9 +129,7 @@ static json_t *describe(timeline *self)
     for (size_t i = 0; i < self->names.list.count; i++)
         names = append(names, json_string(self->names.list.items[i]->text));
     for (size_t i = 0, count = wp_power_narrow(&self->power, WP_POWER_BINS); i < count; i++)
-        power = append(power, json_pack("{sf sf}", "end_seconds",
-                                        wp_seconds((double)wp_power_end_ns(&self->power, i)),
-                                        "watts", wp_power_watts(&self->power, i)));
+        power = append(power, wp_json_power_step(&self->power, i));
     return json_pack("{so so so sI sI sb}", "rows", rows, "names", names, "power", power,
                      "grain_ns", (json_int_t)self->grain_ns, "rank_stride",
                      (json_int_t)self->rank_stride, "lacks_threads", self->lacks_threads);

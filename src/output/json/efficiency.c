@@ -28,7 +28,7 @@ static json_t *factor_tree(const wp_summary *summary, bool known, wp_factor_tree
 
 static json_t *time_and_energy(json_t *time, json_t *energy)
 {
-    return put(put(json_object(), "time", time), "energy", energy);
+    return OBJECT({"time", time}, {"energy", energy});
 }
 
 static json_t *run_efficiency(const wp_summary *summary, wp_factor_tree time, wp_factor_tree energy)
@@ -45,8 +45,8 @@ json_t *wp_json_efficiency(const wp_summary *summary)
 
 static json_t *loss(const wp_summary *summary, bool known, double seconds, double joules)
 {
-    return put(put(json_object(), "seconds", real_if(known, seconds)), "joules",
-               real_if(known && summary->has_energy_factors, joules));
+    return OBJECT({"seconds", real_if(known, seconds)},
+                  {"joules", real_if(known && summary->has_energy_factors, joules)});
 }
 
 json_t *wp_json_losses(const wp_summary *summary)
@@ -110,12 +110,11 @@ static json_t *estimated_losses_at(const wp_summary *summary, wp_bound bound)
 static json_t *run_at(const wp_summary *summary, wp_bound bound)
 {
     const wp_bounds *bounds = &summary->path.bounds;
-    json_t *object = put(json_object(), "critical_path_seconds",
-                         seconds_if(true, bounds->rungs.critical_path_ns[bound]));
-    object = put(object, "efficiency",
-                 run_efficiency(summary, wp_factors_at(&bounds->seconds, bound),
-                                wp_factors_at(&bounds->joules, bound)));
-    return put(object, "losses", estimated_losses_at(summary, bound));
+    return OBJECT(
+        {"critical_path_seconds", seconds_if(true, bounds->rungs.critical_path_ns[bound])},
+        {"efficiency", run_efficiency(summary, wp_factors_at(&bounds->seconds, bound),
+                                      wp_factors_at(&bounds->joules, bound))},
+        {"losses", estimated_losses_at(summary, bound)});
 }
 
 json_t *wp_json_bounds(const wp_summary *summary)

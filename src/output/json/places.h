@@ -5,11 +5,7 @@
 
 #include <jansson.h>
 
-ptrdiff_t wp_json_count_regions(const wp_summary *summary);
 json_t *wp_json_region(const wp_summary *summary, size_t index);
-ptrdiff_t wp_json_count_sites(const wp_summary *summary);
 json_t *wp_json_site(const wp_summary *summary, size_t index);
 json_t *wp_json_holders(const wp_summary *summary);
-
-ptrdiff_t wp_json_count_functions(const wp_summary *summary);
 json_t *wp_json_function(const wp_summary *summary, size_t index);

@@ -25,7 +25,7 @@ static bool write_value(FILE *stream, json_t *value, size_t layout)
 
 static bool write_list(FILE *stream, const wp_summary *summary, const wp_json_section *section)
 {
-    ptrdiff_t count = section->count(summary);
+    ptrdiff_t count = wp_json_count(summary, section);
     if (count <= 0)
         return write_value(stream, count ? json_null() : json_array(), 0);
     for (size_t i = 0; i < (size_t)count; i++) {

@@ -29,30 +29,27 @@ static json_t *run(const wp_summary *summary)
     for (int kind = 0; kind < WP_MEASURE_KINDS; kind++)
         if (record->measure & (1 << kind))
             measure = append(measure, json_string(wp_measure_names[kind]));
-    json_t *object = json_object();
-    object = put(object, "ranks", json_integer(record->ranks));
-    object = put(object, "threads", total_if(summary->has_time, summary->threads.count));
-    object = put(object, "nodes", json_integer(record->nodes));
-    object = put(object, "seconds", seconds_if(summary->has_time, summary->rungs.elapsed_ns));
-    object = put(object, "complete", json_boolean(summary->complete));
-    object = put(object, "command", json_string(record->command));
-    object = put(object, "mpi_library",
-                 wp_summary_saw_mpi(summary) ? json_string(record->mpi_library) : json_null());
-    object = put(object, "started_unix_seconds", json_integer(record->started_unix_s));
-    object = put(object, "measure", measure);
-    object = put(object, "missing_ranks", rank_ranges(&summary->missing));
-    return put(object, "unfinished_ranks", rank_ranges(&summary->unfinished));
+    return OBJECT({"ranks", json_integer(record->ranks)},
+                  {"threads", total_if(summary->has_time, summary->threads.count)},
+                  {"nodes", json_integer(record->nodes)},
+                  {"seconds", seconds_if(summary->has_time, summary->rungs.elapsed_ns)},
+                  {"complete", json_boolean(summary->complete)},
+                  {"command", json_string(record->command)},
+                  {"mpi_library",
+                   wp_summary_saw_mpi(summary) ? json_string(record->mpi_library) : json_null()},
+                  {"started_unix_seconds", json_integer(record->started_unix_s)},
+                  {"measure", measure}, {"missing_ranks", rank_ranges(&summary->missing)},
+                  {"unfinished_ranks", rank_ranges(&summary->unfinished)});
 }
 
 static json_t *energy(const wp_summary *summary)
 {
     bool known = summary->has_energy;
-    json_t *object = json_object();
-    object = put(object, "joules", real_if(known, wp_ladder_total(&summary->joules)));
-    object = put(object, "useful_joules",
-                 real_if(known && summary->has_useful, wp_ladder_useful(&summary->joules)));
-    object = put(object, "measured", flag_if(known, !summary->estimated_nodes));
-    return put(object, "at_least", flag_if(known, summary->energy_at_least));
+    return OBJECT({"joules", real_if(known, wp_ladder_total(&summary->joules))},
+                  {"useful_joules",
+                   real_if(known && summary->has_useful, wp_ladder_useful(&summary->joules))},
+                  {"measured", flag_if(known, !summary->estimated_nodes)},
+                  {"at_least", flag_if(known, summary->energy_at_least)});
 }
 
 static json_t *rungs(bool known, const wp_ladder *ladder)
@@ -69,26 +66,24 @@ static json_t *model(const wp_summary *summary)
     for (size_t i = 0; i < summary->calls.count; i++)
         if (summary->calls.items[i]->unmodelled)
             unmodelled = append(unmodelled, json_string(summary->calls.items[i]->name));
-    json_t *object = json_object();
-    object = put(object, "ladder_seconds", rungs(summary->has_factors, &summary->thread_seconds));
-    object = put(object, "ladder_joules", rungs(summary->has_energy_factors, &summary->joules));
-    object = put(object, "critical_path_seconds",
-                 seconds_if(summary->has_factors, summary->rungs.critical_path_ns));
-    object =
-        put(object, "followed_share", real_if(summary->has_factors, summary->path.followed_share));
-    object = put(object, "critical_path_uncertainty_seconds",
-                 seconds_if(summary->has_factors, summary->path.uncertainty_ns));
-    object = put(object, "factor_uncertainty", wp_json_factor_uncertainty(summary));
-    object = put(object, "missed_clocks", total_if(summary->has_useful, summary->missed_chains));
-    object = put(object, "unmodelled_calls", unmodelled);
-    return put(object, "openmp_unobserved", json_boolean(summary->openmp_unobserved));
+    return OBJECT({"ladder_seconds", rungs(summary->has_factors, &summary->thread_seconds)},
+                  {"ladder_joules", rungs(summary->has_energy_factors, &summary->joules)},
+                  {"critical_path_seconds",
+                   seconds_if(summary->has_factors, summary->rungs.critical_path_ns)},
+                  {"followed_share", real_if(summary->has_factors, summary->path.followed_share)},
+                  {"critical_path_uncertainty_seconds",
+                   seconds_if(summary->has_factors, summary->path.uncertainty_ns)},
+                  {"factor_uncertainty", wp_json_factor_uncertainty(summary)},
+                  {"missed_clocks", total_if(summary->has_useful, summary->missed_chains)},
+                  {"unmodelled_calls", unmodelled},
+                  {"openmp_unobserved", json_boolean(summary->openmp_unobserved)});
 }
 
 static json_t *put_call_figures(json_t *object, const wp_call_figures *figures)
 {
-    object = put(object, "calls", total_if(true, figures->calls));
-    object = put(object, "bytes", total_if(true, figures->bytes));
-    return put(object, "seconds", json_real(figures->seconds));
+    return PUT_ALL(object, {"calls", total_if(true, figures->calls)},
+                   {"bytes", total_if(true, figures->bytes)},
+                   {"seconds", json_real(figures->seconds)});
 }
 
 static json_t *size_histogram(const wp_call_summary *call)
@@ -122,27 +117,19 @@ static json_t *notes(const wp_summary *summary)
     return list;
 }
 
-static ptrdiff_t count_nodes(const wp_summary *summary)
-{
-    return (ptrdiff_t)summary->nodes.count;
-}
-
 static json_t *node_item(const wp_summary *summary, size_t index)
 {
     const wp_node_summary *node = &summary->nodes.items[index];
     bool known = summary->has_energy && node->has_energy, measured = node->energy.measured;
-    json_t *object =
-        json_pack("{sI ss sI sI}", "node", (json_int_t)node->index, "name", node->name, "ranks",
-                  (json_int_t)node->rank_count, "threads", (json_int_t)node->thread_count);
-    object = put(object, "joules", real_if(known, node->joules));
-    object = put(object, "measured", flag_if(known, measured));
-    object = put(object, "at_least", flag_if(known, node->has_gap || !summary->complete));
-    object =
-        put(object, "idle_watts", real_if(known && !measured, (double)node->energy.idle_mw / 1e3));
-    object =
-        put(object, "busy_watts", real_if(known && !measured, (double)node->energy.busy_mw / 1e3));
-    return put(object, "others_cpu_seconds",
-               seconds_if(known && measured, node->energy.others_cpu_ns));
+    return OBJECT(
+        {"node", json_integer((json_int_t)node->index)}, {"name", json_string(node->name)},
+        {"ranks", json_integer((json_int_t)node->rank_count)},
+        {"threads", json_integer((json_int_t)node->thread_count)},
+        {"joules", real_if(known, node->joules)}, {"measured", flag_if(known, measured)},
+        {"at_least", flag_if(known, node->has_gap || !summary->complete)},
+        {"idle_watts", real_if(known && !measured, (double)node->energy.idle_mw / 1e3)},
+        {"busy_watts", real_if(known && !measured, (double)node->energy.busy_mw / 1e3)},
+        {"others_cpu_seconds", seconds_if(known && measured, node->energy.others_cpu_ns)});
 }
 
 /* An object that starts by saying which node it is about. */
@@ -151,29 +138,18 @@ static json_t *on_node(const wp_summary *summary, size_t node)
     return json_pack("{sI}", "node", (json_int_t)summary->nodes.items[node].index);
 }
 
-static ptrdiff_t count_ranks(const wp_summary *summary)
-{
-    return (ptrdiff_t)summary->ranks.count;
-}
-
 static json_t *rank_item(const wp_summary *summary, size_t index)
 {
     const wp_rank_summary *rank = &summary->ranks.items[index];
     bool metered = summary->has_energy && summary->nodes.items[rank->node].has_energy;
-    json_t *object = on_node(summary, rank->node);
-    object = put(object, "rank", json_integer(rank->record.rank));
-    object = put(object, "threads", json_integer((json_int_t)rank->thread_count));
-    object = put(object, "seconds", seconds_if(true, rank->record.elapsed_ns));
-    object = put(object, "useful_seconds", real_if(summary->has_useful, rank->useful_seconds));
-    object = put(object, "joules", real_if(metered, rank->joules));
-    object = put(object, "useful_joules", real_if(metered && summary->has_useful, rank->useful_j));
-    return put(object, "mpi",
-               summary->has_mpi ? put_call_figures(json_object(), &rank->mpi) : json_null());
-}
-
-static ptrdiff_t count_traffic(const wp_summary *summary)
-{
-    return summary->has_mpi ? (ptrdiff_t)summary->traffic.count : -1;
+    return PUT_ALL(
+        on_node(summary, rank->node), {"rank", json_integer(rank->record.rank)},
+        {"threads", json_integer((json_int_t)rank->thread_count)},
+        {"seconds", seconds_if(true, rank->record.elapsed_ns)},
+        {"useful_seconds", real_if(summary->has_useful, rank->useful_seconds)},
+        {"joules", real_if(metered, rank->joules)},
+        {"useful_joules", real_if(metered && summary->has_useful, rank->useful_j)},
+        {"mpi", summary->has_mpi ? put_call_figures(json_object(), &rank->mpi) : json_null()});
 }
 
 static json_t *traffic_item(const wp_summary *summary, size_t index)
@@ -185,91 +161,70 @@ static json_t *traffic_item(const wp_summary *summary, size_t index)
                      (json_int_t)traffic->record.bytes);
 }
 
-static ptrdiff_t count_counters(const wp_summary *summary)
-{
-    return (ptrdiff_t)summary->counters.count;
-}
-
 static json_t *counter_item(const wp_summary *summary, size_t index)
 {
     const wp_counter_record *counter = &summary->counters.items[index].record;
-    json_t *object = on_node(summary, summary->counters.items[index].node);
-    object = put(object, "name", json_string(counter->name));
-    object = put(object, "counted_joules", json_real(wp_joules((double)counter->counted_uj)));
-    return put(object, "beside_joules", json_real(wp_joules((double)counter->beside_uj)));
-}
-
-static ptrdiff_t count_gaps(const wp_summary *summary)
-{
-    return (ptrdiff_t)summary->gaps.count;
+    return PUT_ALL(on_node(summary, summary->counters.items[index].node),
+                   {"name", json_string(counter->name)},
+                   {"counted_joules", json_real(wp_joules((double)counter->counted_uj))},
+                   {"beside_joules", json_real(wp_joules((double)counter->beside_uj))});
 }
 
 static json_t *gap_item(const wp_summary *summary, size_t index)
 {
     const wp_gap_record *gap = &summary->gaps.items[index].record;
-    json_t *object = on_node(summary, summary->gaps.items[index].node);
-    object = put(object, "counter", json_string(gap->counter));
-    object = put(object, "reason", json_string(gap->reason));
-    object = put(object, "counted", json_boolean(gap->counted));
-    object = put(object, "begin_seconds", seconds_if(true, gap->begin_ns));
-    object = put(object, "seconds", seconds_if(true, gap->duration_ns));
-    return put(object, "spells", json_integer(gap->count));
-}
-
-static ptrdiff_t count_metrics(const wp_summary *summary)
-{
-    return (ptrdiff_t)summary->metrics.count;
+    return PUT_ALL(
+        on_node(summary, summary->gaps.items[index].node), {"counter", json_string(gap->counter)},
+        {"reason", json_string(gap->reason)}, {"counted", json_boolean(gap->counted)},
+        {"begin_seconds", seconds_if(true, gap->begin_ns)},
+        {"seconds", seconds_if(true, gap->duration_ns)}, {"spells", json_integer(gap->count)});
 }
 
 static json_t *metric_item(const wp_summary *summary, size_t index)
 {
     const wp_plugin_metric *metric = &summary->metrics.items[index];
     const wp_metric_record *record = &metric->record;
-    json_t *object = on_node(summary, metric->node);
-    object = put(object, "rank", json_integer(record->rank));
-    object = put(object, "plugin", json_string(record->plugin));
-    object = put(object, "name", json_string(record->name));
-    object = put(object, "unit", json_string(record->unit));
-    object = put(object, "scope", json_string(record->scope));
-    object = put(object, "samples", json_integer(record->samples));
-    object = put(object, "total", real_if(record->samples && record->is_total, metric->value));
-    object = put(object, "mean", real_if(record->samples && !record->is_total, metric->value));
-    object = put(object, "least", real_if(record->samples, metric->least));
-    return put(object, "most", real_if(record->samples, metric->most));
+    return PUT_ALL(on_node(summary, metric->node), {"rank", json_integer(record->rank)},
+                   {"plugin", json_string(record->plugin)}, {"name", json_string(record->name)},
+                   {"unit", json_string(record->unit)}, {"scope", json_string(record->scope)},
+                   {"samples", json_integer(record->samples)},
+                   {"total", real_if(record->samples && record->is_total, metric->value)},
+                   {"mean", real_if(record->samples && !record->is_total, metric->value)},
+                   {"least", real_if(record->samples, metric->least)},
+                   {"most", real_if(record->samples, metric->most)});
 }
 
-static ptrdiff_t count_power(const wp_summary *summary)
+json_t *wp_json_power_step(const wp_power_bins *bins, size_t index)
 {
-    return (ptrdiff_t)summary->power_bins;
+    return OBJECT({"end_seconds", seconds_if(true, wp_power_end_ns(bins, index))},
+                  {"watts", json_real(wp_power_watts(bins, index))});
 }
 
 static json_t *power_item(const wp_summary *summary, size_t index)
 {
-    return json_pack("{sf sf}", "end_seconds",
-                     wp_seconds((double)wp_power_end_ns(&summary->power, index)), "watts",
-                     wp_power_watts(&summary->power, index));
+    return wp_json_power_step(&summary->power, index);
 }
 
 static json_t *cost(const wp_summary *summary)
 {
     double kwh = wp_kwh(wp_ladder_total(&summary->joules));
     bool has_price = summary->has_energy && summary->price_per_kwh > 0;
-    json_t *object = put(json_object(), "money", real_if(has_price, kwh * summary->price_per_kwh));
-    object = put(object, "currency",
-                 has_price && *summary->currency ? json_string(summary->currency) : json_null());
-    return put(object, "co2_grams",
-               real_if(summary->has_energy && summary->co2_grams_per_kwh > 0,
-                       kwh * summary->co2_grams_per_kwh));
+    return OBJECT({"money", real_if(has_price, kwh * summary->price_per_kwh)},
+                  {"currency",
+                   has_price && *summary->currency ? json_string(summary->currency) : json_null()},
+                  {"co2_grams", real_if(summary->has_energy && summary->co2_grams_per_kwh > 0,
+                                        kwh * summary->co2_grams_per_kwh)});
 }
 
 static json_t *overhead(const wp_summary *summary)
 {
     bool known = wp_overhead_share(summary) >= 0;
-    json_t *object =
-        put(json_object(), "estimated_seconds", real_if(known, summary->overhead_seconds));
-    object = put(object, "background_seconds", real_if(known, summary->background_seconds));
-    return put(object, "estimated_share", real_if(known, wp_overhead_share(summary)));
+    return OBJECT({"estimated_seconds", real_if(known, summary->overhead_seconds)},
+                  {"background_seconds", real_if(known, summary->background_seconds)},
+                  {"estimated_share", real_if(known, wp_overhead_share(summary))});
 }
+
+#define AT(member) offsetof(wp_summary, member)
 
 const wp_json_section wp_json_sections[] = {
     {"format", .value = format},
@@ -283,18 +238,25 @@ const wp_json_section wp_json_sections[] = {
     {"bounds", .value = wp_json_bounds},
     {"model", .value = model},
     {"mpi", .value = mpi},
-    {"functions", .count = wp_json_count_functions, .item = wp_json_function},
-    {"regions", .count = wp_json_count_regions, .item = wp_json_region},
-    {"sites", .count = wp_json_count_sites, .item = wp_json_site},
+    {"functions", .item = wp_json_function, AT(functions.list.count), AT(has_functions)},
+    {"regions", .item = wp_json_region, AT(regions.list.count)},
+    {"sites", .item = wp_json_site, AT(code.sites.count), AT(has_useful)},
     {"critical_path_ranks", .value = wp_json_holders},
     {"notes", .value = notes},
-    {"nodes", .count = count_nodes, .item = node_item},
-    {"counters", .count = count_counters, .item = counter_item},
-    {"gaps", .count = count_gaps, .item = gap_item},
-    {"metrics", .count = count_metrics, .item = metric_item},
-    {"power", .count = count_power, .item = power_item},
-    {"ranks", .count = count_ranks, .item = rank_item},
-    {"traffic", .count = count_traffic, .item = traffic_item},
+    {"nodes", .item = node_item, AT(nodes.count)},
+    {"counters", .item = counter_item, AT(counters.count)},
+    {"gaps", .item = gap_item, AT(gaps.count)},
+    {"metrics", .item = metric_item, AT(metrics.count)},
+    {"power", .item = power_item, AT(power_bins)},
+    {"ranks", .item = rank_item, AT(ranks.count)},
+    {"traffic", .item = traffic_item, AT(traffic.count), AT(has_mpi)},
 };
 
 const size_t wp_json_section_count = WP_COUNT_OF(wp_json_sections);
+
+ptrdiff_t wp_json_count(const wp_summary *summary, const wp_json_section *section)
+{
+    const char *base = (const char *)summary;
+    bool known = !section->known_at || *(const bool *)(base + section->known_at);
+    return known ? (ptrdiff_t) * (const size_t *)(base + section->count_at) : -1;
+}

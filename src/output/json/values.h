@@ -44,3 +44,19 @@ static inline json_t *put(json_t *object, const char *key, json_t *value)
     json_decref(object);
     return NULL;
 }
+
+typedef struct {
+    const char *key;
+    json_t *value;
+} wp_json_member;
+
+static inline json_t *put_all(json_t *object, const wp_json_member *members)
+{
+    for (; members->key; members++)
+        object = put(object, members->key, members->value);
+    return object;
+}
+
+/* Each member is {key, value}. */
+#define PUT_ALL(object, ...) put_all(object, (wp_json_member[]){__VA_ARGS__, {0}})
+#define OBJECT(...) PUT_ALL(json_object(), __VA_ARGS__)

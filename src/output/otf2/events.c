@@ -1,5 +1,6 @@
 /* The events of an OTF2 export. Ranks in them are those of MPI_COMM_WORLD, as its groups declare.
  */
+#include "analysis/lists.h"
 #include "base/hash.h"
 #include "output/otf2/archive.h"
 
@@ -19,18 +20,12 @@ static wp_otf2_location *locate(wp_otf2_export *self, int32_t rank, int32_t thre
 {
     OTF2_LocationRef id =
         (sample ? METRIC_LOCATIONS + sample->number : (uint64_t)thread) << 32 | (uint32_t)rank;
-    wp_otf2_location *location = wp_map_get(&self->locations_by_id, id), **listed;
+    wp_otf2_location *location = wp_map_get(&self->locations_by_id, id);
     if (location)
         return location;
-    if (!(location = calloc(1, sizeof *location)) ||
-        !wp_map_put(&self->locations_by_id, id, location)) {
-        free(location);
+    if (!(location = WP_ADD_KEYED(self->locations, &self->locations_by_id, id, sizeof *location)))
         return NULL;
-    }
     *location = (wp_otf2_location){id, rank, thread, OTF2_Archive_GetEvtWriter(self->archive, id)};
-    if (!(listed = WP_ARRAY_ADD(self->locations)))
-        return NULL;
-    *listed = location;
     if (!sample)
         return location;
     location->metric_number = self->metric_count++;
@@ -84,20 +79,15 @@ static void close_locations(wp_otf2_export *self)
 
 static bool add_members(wp_otf2_export *self, const wp_traced_members *run)
 {
-    wp_otf2_comm *comm = wp_map_get(&self->comms_by_id, run->comm), **listed;
+    wp_otf2_comm *comm = wp_map_get(&self->comms_by_id, run->comm);
     int64_t size = (int64_t)run->size + run->remote_size;
     if (!comm && size > 0 && size <= self->reading->ranks) {
-        if (!(comm = malloc(sizeof *comm + (size_t)size * sizeof *comm->members)) ||
-            !wp_map_put(&self->comms_by_id, run->comm, comm)) {
-            free(comm);
+        size_t bytes = (size_t)size * sizeof *comm->members;
+        if (!(comm =
+                  WP_ADD_KEYED(self->comms, &self->comms_by_id, run->comm, sizeof *comm + bytes)))
             return false;
-        }
-        *comm =
-            (wp_otf2_comm){(uint32_t)self->comms.count + 1, run->remote_size > 0, (int32_t)size};
-        memset(comm->members, 0xff, (size_t)size * sizeof *comm->members);
-        if (!(listed = WP_ARRAY_ADD(self->comms)))
-            return false;
-        *listed = comm;
+        *comm = (wp_otf2_comm){(uint32_t)self->comms.count, run->remote_size > 0, (int32_t)size};
+        memset(comm->members, 0xff, bytes);
     }
     /* The two sides of an inter-communicator list its groups in different orders. Any one will do.
      */
