@@ -132,9 +132,7 @@ wp_factor_tree wp_uncertainties_in_energy(const wp_summary *summary)
 
 wp_figure wp_say_followed(double share)
 {
-    wp_figure figure;
-    snprintf(figure.text, sizeof figure.text, "%.3g", share < 1 ? WP_MIN(100 * share, 99.9) : 100);
-    return figure;
+    return wp_say_figure("%.3g", share < 1 ? WP_MIN(100 * share, 99.9) : 100);
 }
 
 static wp_figure say_ns(int64_t time_ns)

@@ -119,8 +119,7 @@ typedef struct {
     /* Set by wp_summary_finish. A figure means nothing unless its has_ flag is set. */
     bool complete;
     wp_rank_ranges missing, unfinished;
-    bool has_functions;
-    bool has_time, has_mpi, has_energy, has_useful, has_factors, has_energy_factors;
+    bool has_time, has_mpi, has_energy, has_useful, has_factors, has_energy_factors, has_functions;
     bool openmp_unobserved;
     size_t estimated_nodes;
     bool energy_at_least; /* some of it was not seen */
@@ -174,6 +173,13 @@ static inline bool wp_function_has_energy(const wp_summary *summary,
                                           const wp_function_summary *function)
 {
     return summary->has_energy && !(function->marks & WP_FUNCTION_LACKS_ENERGY);
+}
+
+static inline const char *wp_energy_basis(const wp_summary *summary)
+{
+    if (!summary->has_energy || !summary->estimated_nodes)
+        return summary->has_energy ? "measured" : "not measured";
+    return summary->estimated_nodes < summary->nodes.count ? "partly estimated" : "estimated";
 }
 
 /* Of the threads' time. Negative if it is not known. */

@@ -6,12 +6,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+wp_figure wp_say_figure(const char *format, ...)
+{
+    wp_figure figure;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(figure.text, sizeof figure.text, format, arguments);
+    va_end(arguments);
+    return figure;
+}
+
 static wp_figure with_unit(double value, const char *prefix, const char *unit)
 {
     int decimals = value == 0 ? 0 : (value < 9.995) + (value < 99.95);
-    wp_figure figure;
-    snprintf(figure.text, sizeof figure.text, "%.*f %s%s", decimals, value, prefix, unit);
-    return figure;
+    return wp_say_figure("%.*f %s%s", decimals, value, prefix, unit);
 }
 
 static wp_figure with_small_prefix(double value, const char *unit)
@@ -95,4 +103,10 @@ int wp_print_within(FILE *stream, const char *text, int columns)
         fputs(ellipsis, stream);
     free(safe);
     return WP_MAX(unused, 0);
+}
+
+void wp_print_cell(FILE *stream, const char *text, int columns)
+{
+    fputs("  ", stream);
+    fprintf(stream, "%*s", wp_print_within(stream, text, columns - 2), "");
 }

@@ -12,6 +12,8 @@ typedef struct {
     char text[32];
 } wp_figure;
 
+wp_figure wp_say_figure(const char *format, ...) WP_PRINTF(1);
+
 /* At least three significant digits, with a unit that suits the size. */
 wp_figure wp_say_seconds(double seconds);
 wp_figure wp_say_amount(double amount, const char *unit);
@@ -29,10 +31,13 @@ static inline const char *wp_plural(size_t count)
 }
 
 /*
- * The next two take any text, and print it safely. A paragraph starts with `lead`, and its later
+ * The rest take any text, and print it safely. A paragraph starts with `lead`, and its later
  * lines are indented as far. A word is never split, so that a path can be copied.
  */
 void wp_print_paragraph(FILE *stream, const char *lead, const char *text);
 
 /* Cuts the text to `columns` with "...". Returns how many of them it left unused. */
 int wp_print_within(FILE *stream, const char *text, int columns);
+
+/* The same after an indent, and padded to `columns` in all. */
+void wp_print_cell(FILE *stream, const char *text, int columns);

@@ -1,5 +1,6 @@
 #include "compat/eecpt/report.h"
 
+#include "analysis/causes.h"
 #include "analysis/path_estimate.h"
 #include "analysis/words.h"
 #include "base/clock.h"
@@ -7,7 +8,7 @@
 #include "base/text.h"
 #include "compat/eecpt/call_counts.h"
 #include "compat/eecpt/output.h"
-#include "output/text/efficiency.h"
+#include "output/text/sections.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -74,18 +75,9 @@ static void print_rungs(FILE *stream, const wp_summary *summary)
     print_figure(stream, "Max crit. Outside OpenMP w/o offset (in s):", outside_openmp);
 }
 
-static const char *energy_source(const wp_summary *summary)
-{
-    if (!summary->has_energy)
-        return "not measured";
-    if (!summary->estimated_nodes)
-        return "measured";
-    return summary->estimated_nodes < summary->nodes.count ? "partly estimated" : "estimated";
-}
-
 static void print_energy(FILE *stream, const wp_summary *summary)
 {
-    fprintf(stream, "=> %-29s %s%s\n", "Energy:", energy_source(summary),
+    fprintf(stream, "=> %-29s %s%s\n", "Energy:", wp_energy_basis(summary),
             summary->has_energy && summary->energy_at_least ? ", with gaps" : "");
     if (!summary->has_energy)
         return;
@@ -126,24 +118,22 @@ static void print_totals(FILE *stream, const wp_eecpt_report *report)
 }
 
 /* What is not known shows as nan, which a script can still read as a number. */
-static void print_five(FILE *stream, int indent, const char *prefix, const wp_factors *factors,
-                       double scale)
+static void print_five(FILE *stream, const char *prefix, const double *factors, double scale)
 {
     enum { LABEL_COLUMNS = 36 };
-    const struct {
-        int depth;
-        const char *name;
-        double value;
-    } rows[] = {
-        {0, "Parallel Efficiency", factors->parallel},
-        {2, "Load Balance", factors->load_balance},
-        {2, "Communication Efficiency", factors->communication},
-        {4, "Serialisation Efficiency", factors->serialisation},
-        {4, "Transfer Efficiency", factors->transfer},
-    };
-    for (size_t i = 0; i < WP_COUNT_OF(rows); i++) {
-        int used = fprintf(stream, "%*s%s%s:", indent + rows[i].depth, "", prefix, rows[i].name);
-        fprintf(stream, "%*s%6.3f\n", LABEL_COLUMNS - used, "", rows[i].value * scale);
+    /* The format has these, whatever other factors there are. */
+    static const char *const names[WP_FACTOR_COUNT] = {
+        [WP_FACTOR_PARALLEL] = "Parallel Efficiency",
+        [WP_FACTOR_LOAD_BALANCE] = "Load Balance",
+        [WP_FACTOR_COMMUNICATION] = "Communication Efficiency",
+        [WP_FACTOR_SERIALISATION] = "Serialisation Efficiency",
+        [WP_FACTOR_TRANSFER] = "Transfer Efficiency"};
+    for (wp_factor factor = 0; factor < WP_FACTOR_COUNT; factor++) {
+        if (!names[factor])
+            continue;
+        int depth = wp_factor_row_of(WP_ALL_RUNTIMES, factor).depth + (*prefix != 0);
+        int used = fprintf(stream, "%*s%s%s:", 2 * depth, "", prefix, names[factor]);
+        fprintf(stream, "%*s%6.3f\n", LABEL_COLUMNS - used, "", factors[factor] * scale);
     }
 }
 
@@ -154,10 +144,10 @@ static void print_factors(FILE *stream, const wp_eecpt_report *report, const cha
     double scale = (double)report->options->metric_factor;
     bool saw_openmp = !report->summary->openmp_unobserved;
     fputs(heading, stream);
-    print_five(stream, 0, "", &tree.all,
+    print_five(stream, "", tree.of[WP_ALL_RUNTIMES],
                saw_openmp || wp_summary_saw_mpi(report->summary) ? scale : NAN);
-    print_five(stream, 2, "MPI ", &tree.mpi, report->mpi_unobserved ? NAN : scale);
-    print_five(stream, 2, "OMP ", &tree.openmp, saw_openmp ? scale : NAN);
+    print_five(stream, "MPI ", tree.of[WP_RUNTIME_MPI], report->mpi_unobserved ? NAN : scale);
+    print_five(stream, "OMP ", tree.of[WP_RUNTIME_OPENMP], saw_openmp ? scale : NAN);
     fputs(CLOSING_RULE, stream);
 }
 
@@ -165,28 +155,20 @@ static void print_factors(FILE *stream, const wp_eecpt_report *report, const cha
 static void print_uncertainties(FILE *stream, const wp_eecpt_report *report, const char *unit,
                                 wp_factor_tree tree)
 {
-    const wp_path_summary *path = &report->summary->path;
-    const struct {
-        bool is_estimated;
-        const char *name;
-        double uncertainty;
-    } rows[] = {
-        {path->is_estimated, "serialisation", tree.all.serialisation},
-        {path->is_estimated, "transfer", tree.all.transfer},
-        {path->is_openmp_estimated, "MPI alone", tree.mpi.parallel},
-        {path->is_openmp_estimated, "OpenMP alone", tree.openmp.parallel},
-    };
-    for (size_t i = 0; i < WP_COUNT_OF(rows); i++)
-        if (rows[i].is_estimated)
-            fprintf(stream, "=> Uncertainty of estimated %s (%s): %6.3f\n", rows[i].name, unit,
-                    rows[i].uncertainty * (double)report->options->metric_factor);
+    wp_factor_rows rows = wp_list_factors(false, true);
+    for (const wp_factor_row *row = rows.items; row < rows.items + rows.count; row++)
+        if (wp_loss_is_estimated(report->summary, row->causes))
+            fprintf(
+                stream, "=> Uncertainty of estimated %s (%s): %6.3f\n",
+                row->runtime == WP_ALL_RUNTIMES ? wp_factor_table[row->factor].name : row->label,
+                unit, tree.of[row->runtime][row->factor] * (double)report->options->metric_factor);
 }
 
 static void print_blocks(FILE *stream, const wp_eecpt_report *report)
 {
     const wp_summary *summary = report->summary;
     if (summary->has_energy_factors) {
-        fprintf(stream, "\nFactors by energy (%s)\n", energy_source(summary));
+        fprintf(stream, "\nFactors by energy (%s)\n", wp_energy_basis(summary));
         print_factors(stream, report, MAIN_HEADING, &summary->joules);
         print_uncertainties(stream, report, "energy", wp_uncertainties_in_energy(summary));
     }

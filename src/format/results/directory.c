@@ -165,9 +165,8 @@ bool wp_directory_is_visible(const wp_directory *directory)
 {
     char path[PATH_MAX];
     uint64_t run_id = directory->run_id;
-    wp_error unused;
     return wp_directory_manifest_path(path, directory->path) &&
-           wp_read_results_file(path, &run_id, NULL, NULL, &unused);
+           wp_read_results_file(path, &run_id, NULL, NULL, &(wp_error){""});
 }
 
 /* Somebody may have removed the directory, and another run may have taken its name since. */

@@ -30,11 +30,19 @@ typedef struct {
 typedef struct {
     cell cells[ROW_LIMIT];
     size_t count;
+    bool is_path_estimated;
 } column;
 
 static double if_known(double factor, double figure)
 {
     return isfinite(factor) ? figure : NAN;
+}
+
+/* NAN for a run without factors. */
+static double followed_share(const wp_point *run)
+{
+    double share = run->followed_percent <= 100 ? run->followed_percent / 100 : NAN;
+    return if_known(fmax(run->factors.all.parallel, run->factors.mpi.parallel), share);
 }
 
 static void add(column *figures, cell added)
@@ -62,7 +70,7 @@ static column column_of(const wp_study *study, size_t index)
     const wp_point *base = study->points, *run = &study->points[index];
     double work = study->is_weak ? run->threads / base->threads : 1;
     double scalability = work * base->useful_seconds / run->useful_seconds;
-    column all = {0};
+    column all = {.is_path_estimated = followed_share(run) < 1};
     add(&all, (cell){"ranks", "Ranks", 0, COUNT, run->ranks});
     add(&all, (cell){"threads", "Threads", 0, COUNT, run->threads});
     add(&all, (cell){"seconds", "Time", 0, SECONDS, run->seconds});
@@ -81,18 +89,12 @@ static column column_of(const wp_study *study, size_t index)
 
 static wp_figure say(double value, unit kind)
 {
-    wp_figure figure = {"-"};
     if (!isfinite(value) || (kind == UNCERTAINTY && value == 0))
-        return figure;
+        return (wp_figure){"-"};
     if (kind >= SECONDS)
         return kind == SECONDS ? wp_say_seconds(value)
                                : wp_say_amount(value, kind == JOULES ? "J" : "Js");
-    snprintf(figure.text, sizeof figure.text, "%.*f",
-             kind == COUNT   ? 0
-             : kind == RATIO ? 2
-                             : 3,
-             value);
-    return figure;
+    return wp_say_figure("%.*f", kind == COUNT ? 0 : kind == RATIO ? 2 : 3, value);
 }
 
 static const char *basis_of(const wp_point *run)
@@ -106,30 +108,11 @@ static const char *basis_of(const wp_point *run)
     return run->is_estimated ? "estimated" : "measured";
 }
 
-/* NAN for a run without factors. */
-static double followed_share(const wp_point *run)
-{
-    double share = run->followed_percent <= 100 ? run->followed_percent / 100 : NAN;
-    return if_known(fmax(run->factors.all.parallel, run->factors.mpi.parallel), share);
-}
-
-static wp_sentence say_path(const wp_point *run)
+static wp_figure say_path(const wp_point *run)
 {
     double share = followed_share(run);
-    wp_sentence words = {0};
-    if (share < 1)
-        wp_say(&words, "est., %s%%", wp_say_followed(share).text);
-    else
-        wp_say(&words, "%s", isnan(share) ? "-" : "all");
-    return words;
-}
-
-static bool has_estimated_path(const wp_study *study)
-{
-    for (size_t i = 0; i < study->count; i++)
-        if (followed_share(&study->points[i]) < 1)
-            return true;
-    return false;
+    return share < 1 ? wp_say_figure("est., %s%%", wp_say_followed(share).text)
+                     : wp_say_figure("%s", isnan(share) ? "-" : "all");
 }
 
 /* The rows, each with its largest figure of any run. */
@@ -138,6 +121,7 @@ static column largest_of(const wp_study *study)
     column largest = column_of(study, 0);
     for (size_t i = 1; i < study->count; i++) {
         column run = column_of(study, i);
+        largest.is_path_estimated |= run.is_path_estimated;
         for (size_t row = 0; row < run.count; row++)
             largest.cells[row].value = fmax(largest.cells[row].value, run.cells[row].value);
     }
@@ -160,7 +144,7 @@ static void print_block(FILE *stream, const wp_study *study, const column *large
             fprintf(stream, "%*s", RUN_COLUMNS,
                     say(column_of(study, i).cells[index].value, row->unit).text);
     }
-    if (has_estimated_path(study)) {
+    if (largest->is_path_estimated) {
         fprintf(stream, "\n%-*s", LABEL_COLUMNS, "Critical path followed");
         for (size_t i = first; i < end; i++)
             fprintf(stream, " %*s", RUN_COLUMNS - 1, say_path(&study->points[i]).text);
@@ -203,11 +187,11 @@ json_t *wp_study_json(const wp_study *study)
         column figures = column_of(study, i);
         for (const cell *row = figures.cells; row < figures.cells + figures.count; row++)
             run = put(run, row->key, real_if(isfinite(row->value), row->value));
-        run = put(run, "followed_share",
-                  real_if(isfinite(followed_share(point)), followed_share(point)));
-        run = put(run, "measured", flag_if(isfinite(point->joules), !point->is_estimated));
+        double share = followed_share(point);
         runs = append(runs,
-                      put(run, "at_least", flag_if(isfinite(point->joules), point->is_at_least)));
+                      PUT_ALL(run, {"followed_share", real_if(isfinite(share), share)},
+                              {"measured", flag_if(isfinite(point->joules), !point->is_estimated)},
+                              {"at_least", flag_if(isfinite(point->joules), point->is_at_least)}));
     }
     return json_pack("{si ss sb so}", "format", 1, "scaling", study->is_weak ? "weak" : "strong",
                      "mixes_energy", wp_study_mixes_energy(study), "runs", runs);

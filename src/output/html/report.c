@@ -167,8 +167,8 @@ bool wp_report_html(FILE *stream, wp_summary *summary, const char *directory, wp
         else if (strstr("sites regions functions metrics power", section->key))
             data = put(data, section->key, abridged(summary, section));
     shorten(data);
-    data = put(put(data, "ranks", rank_groups(summary)), "matrix", matrix(summary));
-    data = put(put(data, "causes", causes(summary)), "factors", factor_rows(summary));
-    data = put(data, "beside", beside(summary));
+    data = PUT_ALL(data, {"ranks", rank_groups(summary)}, {"matrix", matrix(summary)},
+                   {"causes", causes(summary)}, {"factors", factor_rows(summary)},
+                   {"beside", beside(summary)});
     return wp_page_write(stream, WP_PAGE_REPORT, data) || wp_fail(error, "out of memory");
 }

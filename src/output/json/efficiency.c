@@ -4,8 +4,6 @@
 #include "analysis/path_estimate.h"
 #include "output/json/values.h"
 
-static const char *const bound_keys[WP_BOUND_COUNT] = {[WP_LEAST] = "least", [WP_MOST] = "most"};
-
 static json_t *factors(const wp_summary *summary, bool known, const wp_factor_tree *tree,
                        wp_runtime runtime)
 {
@@ -26,21 +24,30 @@ static json_t *factor_tree(const wp_summary *summary, bool known, wp_factor_tree
     return object;
 }
 
-static json_t *time_and_energy(json_t *time, json_t *energy)
+/* Of the region, or of the run if that is NULL. WP_BOUND_COUNT stands for the estimate itself. */
+static json_t *efficiency_at(const wp_summary *summary, const wp_region_summary *region,
+                             wp_bound bound)
 {
-    return OBJECT({"time", time}, {"energy", energy});
-}
-
-static json_t *run_efficiency(const wp_summary *summary, wp_factor_tree time, wp_factor_tree energy)
-{
-    return time_and_energy(factor_tree(summary, summary->has_factors, time),
-                           factor_tree(summary, summary->has_energy_factors, energy));
+    bool known = summary->has_factors, has_energy = summary->has_energy_factors;
+    const wp_bounds *bounds = region ? &region->bounds : &summary->path.bounds;
+    wp_factor_tree time =
+        wp_ladder_factors(region ? &region->thread_seconds : &summary->thread_seconds);
+    wp_factor_tree energy = wp_ladder_factors(region ? &region->ladder_joules : &summary->joules);
+    if (region) {
+        known = wp_region_has_factors(summary, region);
+        has_energy = known && wp_region_has_energy(summary, region) && region->joules > 0;
+    }
+    if (bound != WP_BOUND_COUNT) {
+        time = wp_factors_at(&bounds->seconds, bound);
+        energy = wp_factors_at(&bounds->joules, bound);
+    }
+    return OBJECT({"time", factor_tree(summary, known, time)},
+                  {"energy", factor_tree(summary, has_energy, energy)});
 }
 
 json_t *wp_json_efficiency(const wp_summary *summary)
 {
-    return run_efficiency(summary, wp_ladder_factors(&summary->thread_seconds),
-                          wp_ladder_factors(&summary->joules));
+    return efficiency_at(summary, NULL, WP_BOUND_COUNT);
 }
 
 static json_t *loss(const wp_summary *summary, bool known, double seconds, double joules)
@@ -79,9 +86,10 @@ static json_t *uncertainty(const wp_summary *summary, bool known, wp_factor_tree
 
 json_t *wp_json_factor_uncertainty(const wp_summary *summary)
 {
-    return time_and_energy(
-        uncertainty(summary, summary->has_factors, wp_uncertainties_in_time(summary)),
-        uncertainty(summary, summary->has_energy_factors, wp_uncertainties_in_energy(summary)));
+    return OBJECT(
+        {"time", uncertainty(summary, summary->has_factors, wp_uncertainties_in_time(summary))},
+        {"energy",
+         uncertainty(summary, summary->has_energy_factors, wp_uncertainties_in_energy(summary))});
 }
 
 static json_t *put_loss_at(json_t *object, const char *key, const wp_summary *summary,
@@ -109,52 +117,31 @@ static json_t *estimated_losses_at(const wp_summary *summary, wp_bound bound)
 
 static json_t *run_at(const wp_summary *summary, wp_bound bound)
 {
-    const wp_bounds *bounds = &summary->path.bounds;
-    return OBJECT(
-        {"critical_path_seconds", seconds_if(true, bounds->rungs.critical_path_ns[bound])},
-        {"efficiency", run_efficiency(summary, wp_factors_at(&bounds->seconds, bound),
-                                      wp_factors_at(&bounds->joules, bound))},
-        {"losses", estimated_losses_at(summary, bound)});
+    int64_t path_ns = summary->path.bounds.rungs.critical_path_ns[bound];
+    return OBJECT({"critical_path_seconds", seconds_if(true, path_ns)},
+                  {"efficiency", efficiency_at(summary, NULL, bound)},
+                  {"losses", estimated_losses_at(summary, bound)});
 }
 
 json_t *wp_json_bounds(const wp_summary *summary)
 {
     if (!summary->has_factors || !summary->path.is_estimated)
         return json_null();
-    json_t *object = json_object(), *rivals = json_array();
-    for (wp_bound bound = 0; bound < WP_BOUND_COUNT; bound++)
-        object = put(object, bound_keys[bound], run_at(summary, bound));
+    json_t *rivals = json_array();
     for (wp_cause cause = 0; cause < WP_CAUSE_COUNT; cause++)
         if (wp_could_be_larger(summary, cause))
             rivals = append(rivals, json_string(wp_cause_table[cause].key));
-    return put(object, "could_be_larger", rivals);
+    return OBJECT({"least", run_at(summary, WP_LEAST)}, {"most", run_at(summary, WP_MOST)},
+                  {"could_be_larger", rivals});
 }
 
-static json_t *region_efficiency(const wp_summary *summary, const wp_region_summary *region,
-                                 wp_factor_tree time, wp_factor_tree energy)
+json_t *wp_json_put_region_factors(json_t *object, const wp_summary *summary,
+                                   const wp_region_summary *region)
 {
-    bool known = wp_region_has_factors(summary, region);
-    bool has_energy = known && wp_region_has_energy(summary, region) && region->joules > 0;
-    return time_and_energy(factor_tree(summary, known, time),
-                           factor_tree(summary, has_energy, energy));
-}
-
-json_t *wp_json_region_efficiency(const wp_summary *summary, const wp_region_summary *region)
-{
-    return region_efficiency(summary, region, wp_ladder_factors(&region->thread_seconds),
-                             wp_ladder_factors(&region->ladder_joules));
-}
-
-json_t *wp_json_region_bounds(const wp_summary *summary, const wp_region_summary *region)
-{
-    if (!wp_region_has_factors(summary, region) || !summary->path.is_estimated)
-        return json_null();
-    json_t *object = json_object();
-    for (wp_bound bound = 0; bound < WP_BOUND_COUNT; bound++)
-        object = put(
-            object, bound_keys[bound],
-            put(json_object(), "efficiency",
-                region_efficiency(summary, region, wp_factors_at(&region->bounds.seconds, bound),
-                                  wp_factors_at(&region->bounds.joules, bound))));
-    return object;
+    json_t *bounds = json_null();
+    if (wp_region_has_factors(summary, region) && summary->path.is_estimated)
+        bounds = OBJECT({"least", OBJECT({"efficiency", efficiency_at(summary, region, WP_LEAST)})},
+                        {"most", OBJECT({"efficiency", efficiency_at(summary, region, WP_MOST)})});
+    return PUT_ALL(object, {"efficiency", efficiency_at(summary, region, WP_BOUND_COUNT)},
+                   {"bounds", bounds});
 }

@@ -11,5 +11,5 @@ json_t *wp_json_largest_loss(const wp_summary *summary);
 json_t *wp_json_factor_uncertainty(const wp_summary *summary);
 json_t *wp_json_bounds(const wp_summary *summary);
 
-json_t *wp_json_region_efficiency(const wp_summary *summary, const wp_region_summary *region);
-json_t *wp_json_region_bounds(const wp_summary *summary, const wp_region_summary *region);
+json_t *wp_json_put_region_factors(json_t *object, const wp_summary *summary,
+                                   const wp_region_summary *region);

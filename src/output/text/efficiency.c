@@ -1,4 +1,4 @@
-#include "output/text/efficiency.h"
+#include "output/text/sections.h"
 
 #include "analysis/causes.h"
 #include "analysis/path_estimate.h"
@@ -13,9 +13,7 @@ static double factor_in(wp_factor_tree factors, const wp_factor_row *row)
 
 static wp_figure say_factor(const wp_ladder *ladder, const wp_factor_row *row)
 {
-    wp_figure figure;
-    snprintf(figure.text, sizeof figure.text, "%.3f", factor_in(wp_ladder_factors(ladder), row));
-    return figure;
+    return wp_say_figure("%.3f", factor_in(wp_ladder_factors(ladder), row));
 }
 
 static wp_figure say_joules(double joules)
@@ -36,12 +34,10 @@ static void print_row(FILE *stream, const wp_summary *summary, const wp_factor_r
             energy ? say_joules(wp_ladder_losses(joules, row->causes)).text : "-");
 }
 
-static wp_sentence say_factor_range(const wp_corners *corners, const wp_factor_row *row)
+static wp_figure say_factor_range(const wp_corners *corners, const wp_factor_row *row)
 {
-    wp_sentence range = {0};
-    wp_say(&range, "%.3f-%.3f", factor_in(wp_factors_at(corners, WP_LEAST), row),
-           factor_in(wp_factors_at(corners, WP_MOST), row));
-    return range;
+    return wp_say_figure("%.3f-%.3f", factor_in(wp_factors_at(corners, WP_LEAST), row),
+                         factor_in(wp_factors_at(corners, WP_MOST), row));
 }
 
 static wp_sentence say_loss_range(const wp_corners *corners, wp_cause_set causes,

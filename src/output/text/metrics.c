@@ -1,10 +1,10 @@
-#include "output/text/metrics.h"
+#include "output/text/sections.h"
 
 #include "analysis/words.h"
 
 #include <string.h>
 
-enum { METRICS_SHOWN = 8, NAME_COLUMNS = 36 };
+enum { METRICS_SHOWN = 8, NAME_COLUMNS = 38 };
 
 /* Names are interned, so equal ones are the same pointer. */
 static bool is_same(const wp_plugin_metric *one, const wp_plugin_metric *other)
@@ -24,9 +24,8 @@ static void print_metric(FILE *stream, const wp_summary *summary, const wp_plugi
         samples += (double)metric->record.samples;
         parts++;
     }
-    fputs("  ", stream);
-    int unused = wp_print_within(stream, first->record.name, NAME_COLUMNS);
-    fprintf(stream, "%*s%11.0f", unused, "", samples);
+    wp_print_cell(stream, first->record.name, NAME_COLUMNS);
+    fprintf(stream, "%11.0f", samples);
     if (parts > 0) {
         fprintf(stream, "  %-5s %11.5g ", first->record.is_total ? "total" : "mean",
                 first->record.is_total ? sum : sum / parts);
@@ -42,7 +41,7 @@ void wp_print_metrics(FILE *stream, const wp_summary *summary)
     const wp_plugin_metric *shown[METRICS_SHOWN];
     size_t count = 0;
     if (summary->metrics.count)
-        fprintf(stream, "\n%-*s%11s\n", NAME_COLUMNS + 2, "Metrics of plugins", "samples");
+        fprintf(stream, "\n%-*s%11s\n", NAME_COLUMNS, "Metrics of plugins", "samples");
     for (size_t i = 0; i < summary->metrics.count; i++) {
         const wp_plugin_metric *metric = &summary->metrics.items[i];
         size_t known = 0;

@@ -1,4 +1,4 @@
-#include "output/text/places.h"
+#include "output/text/sections.h"
 
 #include "base/clock.h"
 
@@ -13,18 +13,9 @@ static const char *joules_heading(const wp_summary *summary)
     return summary->estimated_nodes ? "est. joules" : "joules";
 }
 
-static void print_cell(FILE *stream, const char *text, int columns)
-{
-    fputs("  ", stream);
-    fprintf(stream, "%*s", wp_print_within(stream, text, columns - 2), "");
-}
-
 static wp_figure say_parallel(bool known, const wp_ladder *ladder)
 {
-    wp_figure figure = {"-"};
-    if (known)
-        snprintf(figure.text, sizeof figure.text, "%.3f", wp_ladder_factors(ladder).all.parallel);
-    return figure;
+    return known ? wp_say_figure("%.3f", wp_ladder_factors(ladder).all.parallel) : (wp_figure){"-"};
 }
 
 #define NO_LOSS 0.995
@@ -55,10 +46,8 @@ static void print_region(FILE *stream, const wp_summary *summary, const wp_regio
 {
     bool factors = wp_region_has_factors(summary, region);
     bool energy = wp_region_has_energy(summary, region);
-    wp_figure visits;
-    snprintf(visits.text, sizeof visits.text, region->visits < 1e8 ? "%.0f" : "%.2g",
-             region->visits);
-    print_cell(stream, region->name, REGION_COLUMNS);
+    wp_figure visits = wp_say_figure(region->visits < 1e8 ? "%.0f" : "%.2g", region->visits);
+    wp_print_cell(stream, region->name, REGION_COLUMNS);
     fprintf(stream, REGION_FORMAT, visits.text,
             wp_say_seconds(wp_seconds((double)region->rungs.elapsed_ns)).text,
             energy ? wp_say_amount(region->joules, "J").text : "-",
@@ -101,7 +90,7 @@ void wp_print_sites(FILE *stream, const wp_summary *summary)
                     joules_heading(summary));
         wp_sentence place = {0};
         wp_say(&place, "%.64s %s", site->kind, wp_say_place(site->place).text);
-        print_cell(stream, place.text, PLACE_COLUMNS);
+        wp_print_cell(stream, place.text, PLACE_COLUMNS);
         fprintf(stream, "%16s%12s\n", wp_say_seconds(site->seconds).text,
                 summary->has_energy ? wp_say_amount(site->joules, "J").text : "-");
     }
@@ -134,11 +123,10 @@ enum { FUNCTION_COLUMNS = 35 };
 static void print_function(FILE *stream, const wp_summary *summary,
                            const wp_function_summary *function)
 {
-    wp_figure calls;
-    snprintf(calls.text, sizeof calls.text, function->calls < 1e9 ? "%.0f%c" : "%.2g%c",
-             function->calls, wp_function_was_filtered(function) ? '*' : ' ');
+    wp_figure calls = wp_say_figure(function->calls < 1e9 ? "%.0f%c" : "%.2g%c", function->calls,
+                                    wp_function_was_filtered(function) ? '*' : ' ');
     wp_sentence spare;
-    print_cell(stream, wp_function_name(function, &spare), FUNCTION_COLUMNS);
+    wp_print_cell(stream, wp_function_name(function, &spare), FUNCTION_COLUMNS);
     fprintf(stream, FUNCTION_FORMAT, calls.text, wp_say_seconds(function->inclusive_seconds).text,
             wp_say_seconds(function->exclusive_seconds).text,
             wp_function_has_energy(summary, function)

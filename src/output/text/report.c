@@ -2,9 +2,7 @@
 
 #include "analysis/words.h"
 #include "base/clock.h"
-#include "output/text/efficiency.h"
-#include "output/text/metrics.h"
-#include "output/text/places.h"
+#include "output/text/sections.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -52,12 +50,9 @@ static void print_energy(FILE *stream, const wp_summary *summary)
         return;
     }
     double joules = wp_ladder_total(&summary->joules);
-    const char *source = "measured";
-    if (summary->estimated_nodes)
-        source = summary->estimated_nodes < summary->nodes.count ? "partly estimated" : "estimated";
     wp_sentence line = {0};
     wp_say(&line, "%s%s %s", summary->energy_at_least ? "at least " : "",
-           wp_say_amount(joules, "J").text, source);
+           wp_say_amount(joules, "J").text, wp_energy_basis(summary));
     if (!summary->energy_at_least && summary->rungs.elapsed_ns)
         wp_say(&line, " (%s on average)",
                wp_say_amount(joules / wp_seconds((double)summary->rungs.elapsed_ns), "W").text);
@@ -110,13 +105,12 @@ static void print_overhead(FILE *stream, const wp_summary *summary)
 
 static void print_call(FILE *stream, const char *name, const wp_call_figures *call, double of)
 {
-    enum { NAME_COLUMNS = 28 };
-    fputs("  ", stream);
-    int unused = wp_print_within(stream, name, NAME_COLUMNS);
+    enum { NAME_COLUMNS = 30 };
+    wp_print_cell(stream, name, NAME_COLUMNS);
     wp_figure bytes = wp_say_amount((double)call->bytes, "B");
     if (call->bytes < 1000)
-        snprintf(bytes.text, sizeof bytes.text, "%d B", (int)call->bytes);
-    fprintf(stream, "%*s%15.0Lf%11s%16s%7.1f%%\n", unused, "", call->calls, bytes.text,
+        bytes = wp_say_figure("%d B", (int)call->bytes);
+    fprintf(stream, "%15.0Lf%11s%16s%7.1f%%\n", call->calls, bytes.text,
             wp_say_seconds(call->seconds).text, of > 0 ? 100 * call->seconds / of : 0);
 }
 
@@ -130,11 +124,9 @@ static void print_calls(FILE *stream, const wp_summary *summary)
     for (size_t i = 0; i < WP_MIN(summary->calls.count, CALLS_SHOWN); i++)
         print_call(stream, summary->calls.items[i]->name, &summary->calls.items[i]->total,
                    thread_seconds);
-    if (summary->calls.count > CALLS_SHOWN) {
-        wp_sentence name = {0};
-        wp_say(&name, "all %zu together", summary->calls.count);
-        print_call(stream, name.text, &summary->mpi, thread_seconds);
-    }
+    if (summary->calls.count > CALLS_SHOWN)
+        print_call(stream, wp_say_figure("all %zu together", summary->calls.count).text,
+                   &summary->mpi, thread_seconds);
 }
 
 static void print_notes(FILE *stream, const wp_summary *summary)
