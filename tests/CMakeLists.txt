@@ -48,6 +48,8 @@ foreach(source ${sources})
   endif()
 endforeach()
 
+target_compile_definitions(test_results PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+
 # test_node_size counts the steps that the meters take, in copies of its own.
 set(sources energy/meter.c model/attribution.c format/results/meter_records.c sources/regions/region_meter.c)
 list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/src/)

@@ -164,6 +164,92 @@ TEST(a_later_release_may_add_records_and_fields)
     assert_true(sealed_reads_as("wattpath\t1\tabc\nnovelty\t1\nnode\t3\ta%09b\textra\n", &plan));
 }
 
+/* The `call` record as a later release could have it. */
+WP_RECORD(later_call, WP_TEXT(name), WP_NUMBER(calls), WP_NUMBER(bytes), WP_NUMBER(time_ns),
+          WP_ADDED_NUMBER(energy_uj, WP_UNKNOWN), WP_ADDED_TEXT(language, "unknown"));
+
+static const wp_record_layout later_layouts[] = {
+    {"call", later_call_fields}, {"novelty", later_call_fields}, {0}};
+
+/* Lists the records that the later layouts have read, and the ranks between them. */
+static bool list_calls(void *list, const wp_record *record, wp_error *unused)
+{
+    (void)unused;
+    char *end = strchr(list, '\0');
+    if (record->kind == WP_RECORD_RANK)
+        sprintf(end, "rank %" PRId64 "\n", record->rank.rank);
+    if (record->kind != WP_RECORD_OWN)
+        return true;
+    const later_call *call = record->own.fields;
+    sprintf(end, "%s %s %" PRId64 " %" PRId64 " %s\n", record->own.layout->word, call->name,
+            call->time_ns, call->energy_uj, call->language);
+    return true;
+}
+
+/* NULL if the file is refused. */
+static const char *read_later(const char *path)
+{
+    static char list[1024];
+    *list = '\0';
+    bool whole = wp_read_own_records(path, later_layouts, &(uint64_t){0}, list_calls, list, &error);
+    return whole ? list : NULL;
+}
+
+TEST(stored_results_give_added_fields_their_defaults)
+{
+    assert_contains(
+        read_later(FIXTURES "/format-1/node-0.wattpath"),
+        "rank 0\ncall MPI_Send 20430 -1 unknown\ncall MPI_Barrier 299990009 -1 unknown\n");
+    assert_contains(read_later(FIXTURES "/format-1/node-1.wattpath"), "rank 1\ncall ");
+}
+
+TEST(a_layout_of_the_callers_own_is_written_and_read_and_others_skip_it)
+{
+    wp_writer file;
+    wp_writer_begin(&file, RUN_ID);
+    wp_write_own(&file, &later_layouts[0], &(later_call){"a", 1, 2, 3, 0, "C"});
+    wp_write_own(&file, &later_layouts[1], &(later_call){"b", 4, 5, 6, WP_UNKNOWN, ""});
+    require(wp_writer_finish(&file));
+    put_file(file.data, "file");
+    assert_contains(read_later("file"), "call a 3 0 C\nnovelty b 6 -1 \n");
+
+    script plan = {{{WP_RECORD_CALL, .call = {"a", 1, 2, 3}}}, .count = 1};
+    assert_true(reads_as(file.data, file.size, &plan));
+    free(file.data);
+}
+
+TEST(a_default_excuses_no_required_or_damaged_field)
+{
+    const char *cases[][2] = {{"call\ta\t1\t2", "field 4"},
+                              {"call\ta\t1\t2\t", "field 4"},
+                              {"call\ta\t1\t2\t3\t-1", "field 5"},
+                              {"call\ta\t1\t2\t3\t4\t%", "field 6"}};
+    for (size_t i = 0; i < WP_COUNT_OF(cases); i++) {
+        char data[256];
+        seal(data, (size_t)sprintf(data, "wattpath\t1\tabc\n%s\n", cases[i][0]));
+        put_file(data, "file");
+        assert_null(read_later("file"));
+        assert_contains(error.text, cases[i][1]);
+    }
+}
+
+/* These numbers never change: one more would make every stored result unreadable. */
+TEST(each_record_requires_the_fields_of_its_first_release)
+{
+    char list[1024] = "";
+    for (wp_record_kind kind = 0; kind < WP_RECORD_KINDS; kind++) {
+        const wp_field *fields = wp_record_layouts[kind].fields;
+        int required = 0;
+        for (int i = 0; fields[i].type != WP_FIELD_END; i++)
+            required = fields[i].is_added ? required : i + 1;
+        sprintf(strchr(list, '\0'), "%s %d, ", wp_record_layouts[kind].word, required);
+    }
+    assert_contains(list, "run 7, node 2, rank 8, thread 3, call 4, traffic 3, sizes 5, "
+                          "unmodelled 1, energy 4, counter 3, gap 6, note 1, site 7, holder 3, "
+                          "region 9, region-thread 3, place 6, metric 10, symbol 4, function 9, "
+                          "power 3, overhead 2, exit 1, estimate 2, ");
+}
+
 TEST(a_refusal_names_its_cause)
 {
     const char *cases[][2] = {
@@ -273,6 +359,10 @@ int main(void)
         cmocka_unit_test(the_writer_writes_only_what_the_reader_takes),
         cmocka_unit_test(a_copy_through_windows_reads_the_same),
         cmocka_unit_test(a_later_release_may_add_records_and_fields),
+        cmocka_unit_test(stored_results_give_added_fields_their_defaults),
+        scratch_test(a_layout_of_the_callers_own_is_written_and_read_and_others_skip_it),
+        scratch_test(a_default_excuses_no_required_or_damaged_field),
+        cmocka_unit_test(each_record_requires_the_fields_of_its_first_release),
         cmocka_unit_test(a_refusal_names_its_cause),
         cmocka_unit_test(a_file_cut_short_or_appended_to_is_refused),
         cmocka_unit_test(damage_never_passes_as_other_figures),
