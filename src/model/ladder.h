@@ -1,6 +1,6 @@
 /*
- * The efficiency model. Each thread has a ladder of times; a rung is how long the run would
- * take with one more cause of loss left in. Sums of rungs give the factors, in seconds or joules.
+ * The efficiency model. Each thread has a ladder of times; a rung is how long the run would take
+ * with one more cause of loss left in. Sums of rungs give the factors, in seconds or joules.
  */
 #pragma once
 

@@ -28,8 +28,8 @@
     X(elapsed_ns)
 
 /*
- * The steps of the ladder, from the bottom: constant, the rung that it leads up to, runtime, factor,
- * key, name, meaning and advice. `thread` and `run` are those of wp_ladder_add_thread.
+ * The steps of the ladder, from the bottom: constant, the rung that it leads up to, runtime,
+ * factor, key, name, meaning and advice. `thread` and `run` are those of wp_ladder_add_thread.
  */
 #define WP_CAUSES(X) \
     X(WP_CAUSE_OPENMP_LOAD_BALANCE, thread->rank_most_useful_ns, \

@@ -61,7 +61,8 @@ enum { WP_FIELD_LIMIT = 16 };
 #define WP_4_FIELDS(use, record, a, b, c, d) \
     WP_FIELD(use, record, a) WP_FIELD(use, record, b) \
     WP_FIELD(use, record, c) WP_FIELD(use, record, d)
-#define WP_FIELD(use, record, ...) __VA_OPT__(WP_FIELD_CALL(use, record, WP_FIELD_PARTS __VA_ARGS__))
+#define WP_FIELD(use, record, ...) \
+    __VA_OPT__(WP_FIELD_CALL(use, record, WP_FIELD_PARTS __VA_ARGS__))
 #define WP_FIELD_CALL(use, ...) use(__VA_ARGS__)
 #define WP_FIELD_PARTS(...) __VA_ARGS__
 /* clang-format on */
