@@ -21,7 +21,7 @@ static int count_bytes(const char *text, size_t size, void *total)
 /* The first items, which are the weightiest, and how many there are in all. */
 static json_t *abridged(const wp_summary *summary, const wp_json_section *section)
 {
-    ptrdiff_t count = section->count(summary);
+    ptrdiff_t count = wp_json_count(summary, section);
     json_t *items = json_array();
     size_t bytes = 0;
     for (ptrdiff_t i = 0; i < WP_MIN(count, ITEM_LIMIT) && bytes < LIST_BYTES; i++) {
@@ -167,8 +167,8 @@ bool wp_report_html(FILE *stream, wp_summary *summary, const char *directory, wp
         else if (strstr("sites regions functions metrics power", section->key))
             data = put(data, section->key, abridged(summary, section));
     shorten(data);
-    data = put(put(data, "ranks", rank_groups(summary)), "matrix", matrix(summary));
-    data = put(put(data, "causes", causes(summary)), "factors", factor_rows(summary));
-    data = put(data, "beside", beside(summary));
+    data = PUT_ALL(data, {"ranks", rank_groups(summary)}, {"matrix", matrix(summary)},
+                   {"causes", causes(summary)}, {"factors", factor_rows(summary)},
+                   {"beside", beside(summary)});
     return wp_page_write(stream, WP_PAGE_REPORT, data) || wp_fail(error, "out of memory");
 }
