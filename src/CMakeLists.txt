@@ -35,12 +35,13 @@ wp_folder(filter wp_base)
 
 wp_folder(model wp_base)
 
-wp_folder(energy/sensors wp_code wp_settings)
+wp_folder(energy/counters wp_code)
+wp_folder(energy/sensors wp_energy_counters)
 wp_next_folder(energy/reader)
 add_executable(sensor-reader ${sources})
 target_link_libraries(sensor-reader PRIVATE wp_energy_sensors -Wl,--gc-sections)
 wp_put_beside_libraries(sensor-reader)
-wp_folder(energy wp_energy_sensors wp_model)
+wp_folder(energy wp_energy_sensors wp_model wp_settings)
 
 wp_folder(metrics wp_energy)
 if(WP_HAVE_METRICQ)

@@ -21,7 +21,7 @@ enum { EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
 enum { LAUNCH_SPREAD_S = 5 };
 
 /* 0, or why the file cannot be executed. */
-static int obstacle_to_running(const char *path)
+static int why_not_runnable(const char *path)
 {
     struct stat status;
     if (stat(path, &status) != 0 || access(path, X_OK) != 0)
@@ -36,11 +36,11 @@ static int search_path(const char *name, char path[PATH_MAX])
     for (const char *entry = list ? list : "/bin:/usr/bin";; entry++) {
         int length = (int)strcspn(entry, ":");
         if (wp_path(path, "%.*s/%s", length ? length : 1, length ? entry : ".", name)) {
-            int obstacle = obstacle_to_running(path);
-            if (!obstacle)
+            int failure = why_not_runnable(path);
+            if (!failure)
                 return 0;
-            if (obstacle == EACCES && access(path, F_OK) == 0)
-                cause = obstacle;
+            if (failure == EACCES && access(path, F_OK) == 0)
+                cause = failure;
         }
         entry += length;
         if (!*entry)
@@ -58,11 +58,10 @@ void wp_check_program(const char *name, char path[PATH_MAX])
 {
     int cause;
     if (strchr(name, '/'))
-        cause = wp_path(path, "%s", name) ? obstacle_to_running(path) : errno;
+        cause = wp_path(path, "%s", name) ? why_not_runnable(path) : errno;
     else if ((cause = search_path(name, path)) == ENOENT)
         wp_refuse(EXIT_NOT_FOUND, "cannot run %.200s: command not found%s", name,
-                  obstacle_to_running(name) ? ""
-                                            : "; for the one in this directory, put ./ in front");
+                  why_not_runnable(name) ? "" : "; for the one in this directory, put ./ in front");
     if (cause)
         wp_refuse_program(name, cause);
 }

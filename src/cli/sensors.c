@@ -2,11 +2,10 @@
 #include "cli/command.h"
 
 #include "analysis/words.h"
-#include "base/clock.h"
+#include "energy/counters/sensor.h"
 #include "energy/gauge.h"
-#include "energy/sensors/sensor.h"
+#include "energy/sensors/list.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,7 +26,7 @@ static void read_counters(const wp_sensors *sensors, wp_gauge *gauges, int64_t n
 
 static wp_figure say_state(const wp_gauge *gauge)
 {
-    if (gauge->failure == EACCES || gauge->failure == EPERM)
+    if (wp_is_refusal(gauge->failure))
         return (wp_figure){"not permitted"};
     if (gauge->failure)
         return (wp_figure){"unreadable"};
@@ -77,8 +76,8 @@ static bool print_counters(const wp_sensors *sensors)
     bool working = false;
     for (size_t i = 0; i < sensors->counters.count; i++) {
         const wp_counter *counter = &sensors->counters.items[i];
-        if (i == 0 || counter->source != counter[-1].source)
-            puts(counter->source);
+        if (i == 0 || counter->sensor != counter[-1].sensor)
+            puts(counter->sensor->title);
         print_counter(counter, &gauges[i]);
         working |= counter->role == WP_ROLE_PACKAGE && gauges[i].seen_j > 0;
     }
@@ -99,13 +98,13 @@ static int list_sensors(wp_arguments *arguments)
         wp_refuse(WP_EXIT_REFUSED, "%s", error.text);
     wp_sensors_discover(&sensors, settings->sysfs, settings->sensors);
     bool working = sensors.counters.count && print_counters(&sensors);
-    for (size_t i = 0; i < sensors.obstacles.count; i++) {
+    for (size_t i = 0; i < sensors.problems.count; i++) {
         char lead[32];
-        snprintf(lead, sizeof lead, "  %-19s", sensors.obstacles.items[i].source);
+        snprintf(lead, sizeof lead, "  %-19s", sensors.problems.items[i].sensor->title);
         fputs(i ? "" : "Unavailable\n", stdout);
-        wp_print_paragraph(stdout, lead, sensors.obstacles.items[i].reason);
+        wp_print_paragraph(stdout, lead, sensors.problems.items[i].reason);
     }
-    fputs(sensors.obstacles.count ? "\n" : "", stdout);
+    fputs(sensors.problems.count ? "\n" : "", stdout);
     wp_sensors_release(&sensors);
     if (working)
         puts("Energy on this node is measured.");

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "energy/sensors/sensor.h"
+#include "energy/sensors/list.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -47,10 +47,10 @@ static int64_t counted_uj(void)
     return total_uj;
 }
 
-static const wp_obstacle *only_obstacle(void)
+static const wp_sensor_problem *only_problem(void)
 {
-    require(sensors.obstacles.count == 1);
-    return sensors.obstacles.items;
+    require(sensors.problems.count == 1);
+    return sensors.problems.items;
 }
 
 /* Each zone has a decimal place of its own, so the sum shows which were counted. */
@@ -70,7 +70,7 @@ TEST(overlapping_zones_are_counted_once)
     assert_int_equal(counter_named("psys")->role, WP_ROLE_BESIDE);
     assert_string_equal(counter_named("package-0/core")->within, "package-0");
     assert_int_equal(counter_named("package-0")->range_uj, 262143328850);
-    assert_int_equal(sensors.obstacles.count, 0);
+    assert_int_equal(sensors.problems.count, 0);
 }
 
 TEST(a_zone_is_known_by_its_name)
@@ -151,11 +151,11 @@ TEST(a_descriptor_that_the_program_has_taken_is_left_to_it)
 TEST(absence_is_explained)
 {
     discover();
-    assert_contains(only_obstacle()->reason, "sys/class/powercap");
-    assert_false(only_obstacle()->forbidden);
+    assert_contains(only_problem()->reason, "sys/class/powercap");
+    assert_false(only_problem()->forbidden);
     assert_true(wp_make_directories("sys/class/powercap"));
     discover();
-    assert_contains(only_obstacle()->reason, "modprobe");
+    assert_contains(only_problem()->reason, "modprobe");
     assert_int_equal(sensors.counters.count, 0);
 }
 
@@ -173,8 +173,8 @@ TEST(a_refusal_says_what_an_administrator_can_do)
     setfsuid(usual);
     if (!refused)
         skip();
-    assert_true(only_obstacle()->forbidden);
-    assert_contains(only_obstacle()->reason, "chmod a+r sys/class/powercap/");
+    assert_true(only_problem()->forbidden);
+    assert_contains(only_problem()->reason, "chmod a+r sys/class/powercap/");
 }
 
 int main(void)

@@ -66,7 +66,7 @@ static void add_spellings(wp_meric_offer *offer, const wp_counter *counter)
             snprintf(offer->names[k], WP_MERIC_NAME_SIZE, "%s%ld", prefixes[i][k],
                      strtol(offer->names[0] + length, NULL, 10));
     }
-    if (counter->part == WP_PART_CORE && strcmp(counter->family, "rapl") == 0)
+    if (counter->part == WP_PART_CORE && strcmp(counter->sensor->family, "rapl") == 0)
         snprintf(offer->names[1], WP_MERIC_NAME_SIZE, "RAPL:MSR_CORE_ENERGY_STATUS_%d",
                  counter->cpu);
 }
@@ -106,7 +106,7 @@ void wp_meric_catalogue_make(wp_meric_catalogue *catalogue, const wp_sensors *se
         if (!*counter->label || counter->failure)
             continue;
         /* The dies of one package have one label, and add up. */
-        wp_meric_offer *offer = find_or_add(catalogue, counter->family, counter->label);
+        wp_meric_offer *offer = find_or_add(catalogue, counter->sensor->family, counter->label);
         add_term(offer, i, 1);
         if (offer)
             add_spellings(offer, counter);
@@ -114,8 +114,8 @@ void wp_meric_catalogue_make(wp_meric_catalogue *catalogue, const wp_sensors *se
     }
     for (size_t i = 0; i < sensors->counters.count; i++) {
         const wp_counter *counter = &sensors->counters.items[i];
-        if (wp_sensors_adds_up(sensors, counter, counter->family))
-            add_to_total(catalogue, counter->family, i);
+        if (wp_sensors_adds_up(sensors, counter, counter->sensor->family))
+            add_to_total(catalogue, counter->sensor->family, i);
         if (wp_sensors_adds_up(sensors, counter, NULL))
             add_to_total(catalogue, "total", i);
     }

@@ -1,7 +1,7 @@
 /* The metrics that a node's counters offer, under MERIC's names. */
 #pragma once
 
-#include "energy/sensors/sensor.h"
+#include "energy/sensors/list.h"
 
 enum { WP_MERIC_SPELLINGS = 4, WP_MERIC_NAME_SIZE = WP_COUNTER_NAME_SIZE + 16 };
 

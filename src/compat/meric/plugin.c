@@ -68,9 +68,9 @@ static void discover(void)
         wp_plugin_log(WP_LOG_WARN, VARIABLE "_DOMAINS: %.700s", error.text);
     wp_sensors_discover(&meric.sensors, meric.settings.sysfs, domains);
     wp_meric_catalogue_make(&meric.catalogue, &meric.sensors);
-    for (size_t i = 0; i < meric.sensors.obstacles.count; i++)
-        wp_plugin_log(WP_LOG_INFO, "%s: %s", meric.sensors.obstacles.items[i].source,
-                      meric.sensors.obstacles.items[i].reason);
+    for (size_t i = 0; i < meric.sensors.problems.count; i++)
+        wp_plugin_log(WP_LOG_INFO, "%s: %s", meric.sensors.problems.items[i].sensor->title,
+                      meric.sensors.problems.items[i].reason);
     for (size_t i = 0; i < meric.catalogue.count; i++)
         wp_plugin_log(WP_LOG_INFO, "this node has %s", meric.catalogue.items[i].names[0]);
 }
@@ -123,8 +123,9 @@ static void warn_of_missing_terms(const char *total)
     bool is_of_node = strncasecmp(total, "TOTAL:", strlen("TOTAL:")) == 0;
     for (size_t i = 0; i < meric.sensors.counters.count; i++) {
         const wp_counter *counter = &meric.sensors.counters.items[i];
+        const char *family = counter->sensor->family;
         if (counter->failure && wp_counter_is_reported(counter) &&
-            (is_of_node || strncasecmp(total, counter->family, strlen(counter->family)) == 0))
+            (is_of_node || strncasecmp(total, family, strlen(family)) == 0))
             wp_plugin_log_here(WP_LOG_WARN, "%s may be too low: %s cannot be read", total,
                                counter->name);
     }

@@ -1,13 +1,15 @@
 /*
- * Usage: sensor-reader SOURCE SYSFS LIBRARY...
+ * Usage: sensor-reader SENSOR SYSFS LIBRARY...
  *
  * Reads the sensors of one vendor's library for another process. Such a library may hang with the
  * loader's lock held, crash, fork, take signals or call exit, and a measured program must not.
  */
-#include "energy/reader/library.h"
-#include "energy/sensors/protocol.h"
+#include "energy/counters/sensor.h"
+#include "energy/counters/vendor.h"
+#include "energy/sensors/list.h"
 #include "os/process.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -15,15 +17,6 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-static const struct {
-    const char *name;
-    void (*open)(wp_sensors *, void *library);
-} sources[] = {{"likwid", wp_likwid_open},
-               {"nvml", wp_nvml_open},
-               {"rocm_smi", wp_rocm_smi_open},
-               {"amd_smi", wp_amd_smi_open},
-               {"hdeem", wp_hdeem_open}};
 
 static int channel;
 
@@ -56,6 +49,29 @@ static void *end_after_hang_up(void *unused)
     _exit(1);
 }
 
+/* Loads the first that it can of a list that ends in NULL, and looks up the sensor's symbols. */
+static bool load_library(wp_sensors *sensors, char *const *files)
+{
+    void *library = NULL;
+    while (*files && !library)
+        library = dlopen(*files++, RTLD_NOW | RTLD_LOCAL);
+    if (!library) {
+        wp_sensors_explain(sensors, "%s.", dlerror());
+        return false;
+    }
+    for (const wp_vendor_symbol *symbol = sensors->current->library->symbols; symbol->name;
+         symbol++) {
+        void *function = dlsym(library, symbol->name);
+        dlerror();
+        memcpy(symbol->pointer, &function, sizeof function);
+        if (!function && !symbol->optional) {
+            wp_sensors_explain(sensors, "The library has no %s.", symbol->name);
+            return false;
+        }
+    }
+    return true;
+}
+
 static void tell(const wp_finding *finding)
 {
     send(channel, finding, sizeof *finding, MSG_NOSIGNAL);
@@ -68,8 +84,8 @@ static void tell_findings(const wp_sensors *sensors)
         finding.counter.address = i;
         tell(&finding);
     }
-    for (size_t i = 0; i < sensors->obstacles.count; i++)
-        tell(&(wp_finding){WP_FOUND_OBSTACLE, .obstacle = sensors->obstacles.items[i]});
+    for (size_t i = 0; i < sensors->problems.count; i++)
+        tell(&(wp_finding){WP_FOUND_PROBLEM, .problem = sensors->problems.items[i]});
     tell(&(wp_finding){WP_FOUND_ALL});
 }
 
@@ -89,21 +105,17 @@ static void answer_questions(const wp_sensors *sensors)
 
 int main(int count, char **words)
 {
-    size_t chosen = 0;
-    while (count > 3 && chosen < WP_COUNT_OF(sources) &&
-           strcmp(sources[chosen].name, words[1]) != 0)
-        chosen++;
-    if (count <= 3 || chosen == WP_COUNT_OF(sources))
+    const wp_sensor *sensor = count > 3 ? wp_sensor_named(words[1]) : NULL;
+    if (!sensor || !sensor->library)
         return 2;
     leave_the_job();
     pthread_t watchdog;
     if (pthread_create(&watchdog, NULL, end_after_hang_up, NULL) != 0)
         return 1;
-    wp_sensors sensors = {.sysfs = words[2], .source = words[1], .family = words[1]};
+    wp_sensors sensors = {.sysfs = words[2], .current = sensor};
     wp_topology_load(&sensors.topology, sensors.sysfs);
-    void *library = wp_vendor_load(&sensors, &words[3]);
-    if (library)
-        sources[chosen].open(&sensors, library);
+    if (load_library(&sensors, &words[3]))
+        sensor->discover(&sensors);
     tell_findings(&sensors);
     answer_questions(&sensors);
     wp_sensors_release(&sensors);

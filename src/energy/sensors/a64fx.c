@@ -1,6 +1,6 @@
 /* Fujitsu's A64FX, which counts energy as hardware events: for each core, and each group of them.
  */
-#include "energy/sensors/perf_event.h"
+#include "energy/counters/perf_event.h"
 
 #include "base/files.h"
 
@@ -117,17 +117,18 @@ static bool add_counters(wp_sensors *sensors, const int *cpus, int cores)
     return true;
 }
 
-void wp_a64fx_discover(wp_sensors *sensors)
+static void discover(wp_sensors *sensors)
 {
     int cpus[MOST_CORES] = {0}, cores = find_compute_cores(&sensors->topology, cpus);
-    size_t first = sensors->counters.count;
     if (!is_a64fx(sensors->sysfs)) {
-        wp_sensors_add_obstacle(sensors, false, "The processor is not an A64FX.");
+        wp_sensors_explain(sensors, "The processor is not an A64FX.");
     } else if (!cores) {
-        wp_sensors_add_obstacle(sensors, false,
-                                "The joules of a count are known only with 24 or 48 cores online.");
+        wp_sensors_explain(sensors,
+                           "The joules of a count are known only with 24 or 48 cores online.");
     } else if (!add_counters(sensors, cpus, cores)) {
         wp_perf_event_explain(sensors, errno);
-        sensors->counters.count = first;
+        sensors->counters.count = sensors->first;
     }
 }
+
+const wp_sensor wp_a64fx_sensor = {"a64fx", "a64fx", "A64FX", discover};

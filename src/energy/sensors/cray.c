@@ -1,5 +1,5 @@
 /* The power-management counters of HPE Cray nodes. */
-#include "energy/sensors/source.h"
+#include "energy/counters/sensor.h"
 
 #include "base/files.h"
 #include "base/text.h"
@@ -69,20 +69,20 @@ static void add_numbered(wp_sensors *sensors, wp_part part, const char *word)
     }
 }
 
-void wp_cray_discover(wp_sensors *sensors)
+static void discover(wp_sensors *sensors)
 {
-    size_t first = sensors->counters.count;
     add_counter(sensors, WP_PART_NODE, "node", "");
     if (add_counter(sensors, WP_PART_PACKAGE, "cpu", "cpu_"))
         add_numbered(sensors, WP_PART_DETAIL, "cpu");
     add_counter(sensors, WP_PART_MEMORY, "memory", "memory_");
     add_numbered(sensors, WP_PART_GPU, "accel");
-    if (sensors->counters.count == first)
-        wp_sensors_add_obstacle(sensors, false, "There is no %.200s/cray/pm_counters.",
-                                sensors->sysfs);
-    else if (wp_is_refusal(sensors->counters.items[first].failure))
-        wp_sensors_add_obstacle(sensors, true,
-                                "Reading %.200s/cray/pm_counters is not permitted. An "
-                                "administrator can allow it with chmod.",
-                                sensors->sysfs);
+    if (sensors->counters.count == sensors->first)
+        wp_sensors_explain(sensors, "There is no %.200s/cray/pm_counters.", sensors->sysfs);
+    else if (wp_is_refusal(sensors->counters.items[sensors->first].failure))
+        wp_sensors_explain_refusal(sensors,
+                                   "Reading %.200s/cray/pm_counters is not permitted. An "
+                                   "administrator can allow it with chmod.",
+                                   sensors->sysfs);
 }
+
+const wp_sensor wp_cray_sensor = {"cray", "cray", "Cray pm_counters", discover};

@@ -1,5 +1,5 @@
 /* The energy and power channels of /sys/class/hwmon. A chip is known by its name and its labels. */
-#include "energy/sensors/source.h"
+#include "energy/counters/sensor.h"
 
 #include "base/files.h"
 #include "base/text.h"
@@ -241,26 +241,28 @@ static int is_chip(const struct dirent *entry)
     return number_after(entry->d_name, "hwmon") >= 0;
 }
 
-void wp_hwmon_discover(wp_sensors *sensors)
+static void discover(wp_sensors *sensors)
 {
     char root[PATH_MAX];
     struct dirent **entries = NULL;
-    size_t first = sensors->counters.count;
     int count = wp_path(root, "%s/class/hwmon", sensors->sysfs)
                     ? scandir(root, &entries, is_chip, versionsort)
                     : -1;
     if (count > 0)
         add_chips(sensors, root, entries, count);
     free_entries(entries, count);
-    if (sensors->counters.count == first)
-        wp_sensors_add_obstacle(sensors, false, "%.200s shows no energy or power.", root);
-    for (size_t i = first; i < sensors->counters.count; i++) {
+    if (sensors->counters.count == sensors->first)
+        wp_sensors_explain(sensors, "%.200s shows no energy or power.", root);
+    for (size_t i = sensors->first; i < sensors->counters.count; i++) {
         if (!wp_is_refusal(sensors->counters.items[i].failure))
             continue;
-        wp_sensors_add_obstacle(sensors, true,
-                                "Reading %.300s is not permitted. An administrator can allow it, "
-                                "and the files beside it, with chmod.",
-                                sensors->counters.items[i].path);
+        wp_sensors_explain_refusal(
+            sensors,
+            "Reading %.300s is not permitted. An administrator can allow it, "
+            "and the files beside it, with chmod.",
+            sensors->counters.items[i].path);
         return;
     }
 }
+
+const wp_sensor wp_hwmon_sensor = {"hwmon", "hwmon", "hwmon", discover, .may_hang = true};

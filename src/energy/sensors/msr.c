@@ -1,5 +1,5 @@
 /* RAPL straight from the model-specific registers. The devices are in the "dev" beside sysfs. */
-#include "energy/sensors/rapl.h"
+#include "energy/counters/rapl.h"
 
 #include "base/files.h"
 #include "base/text.h"
@@ -43,11 +43,11 @@ static int read_energy(const wp_counter *counter, int64_t *energy_uj)
 }
 
 /* Gives 0 with the device's path and the unit register, or why neither device gave that. */
-static int find_device(const wp_sensors *sensors, wp_processor processor, size_t cpu,
-                       char path[PATH_MAX], uint64_t *units)
+static int find_device(const wp_sensors *sensors, size_t cpu, char path[PATH_MAX], uint64_t *units)
 {
     static const char *const names[] = {"msr_safe", "msr"};
-    uint64_t address = processor.vendor == WP_VENDOR_INTEL ? INTEL_UNITS : AMD_UNITS;
+    uint64_t address =
+        sensors->topology.processor.vendor == WP_VENDOR_INTEL ? INTEL_UNITS : AMD_UNITS;
     int cause = ENOENT;
     for (size_t i = 0; i < WP_COUNT_OF(names) && cause; i++) {
         int failure = wp_path(path, "%s/../dev/cpu/%zu/%s", sensors->sysfs, cpu, names[i])
@@ -77,54 +77,54 @@ static double microjoules_per_count(wp_processor processor, wp_rapl_domain domai
 }
 
 /* Gives 0, or why the CPU's device cannot be used. A domain that it lacks fails, or shows 0. */
-static int add_counter(wp_sensors *sensors, wp_processor processor,
-                       const struct energy_register *energy, size_t cpu)
+static int add_counter(wp_sensors *sensors, const struct energy_register *energy, size_t cpu)
 {
     char path[PATH_MAX];
     uint64_t units = 0, value = 0;
-    int cause = find_device(sensors, processor, cpu, path, &units);
+    int cause = find_device(sensors, cpu, path, &units);
     if (cause || read_register(path, energy->address, &value) != 0 || !value)
         return cause;
-    wp_counter *counter = wp_rapl_add(sensors, processor, energy->domain, cpu);
+    wp_counter *counter = wp_rapl_add(sensors, energy->domain, cpu);
     if (!counter)
         return ENOMEM;
     counter->read = read_energy;
     wp_copy_text(counter->path, sizeof counter->path, path);
     counter->address = energy->address;
-    counter->scale = microjoules_per_count(processor, energy->domain, units);
+    counter->scale = microjoules_per_count(sensors->topology.processor, energy->domain, units);
     counter->range_uj = llround(ldexp(counter->scale, 32));
     return 0;
 }
 
-static void explain(wp_sensors *sensors, wp_processor processor, int cause)
+static void explain(wp_sensors *sensors, int cause)
 {
-    if (processor.vendor == WP_VENDOR_UNKNOWN)
-        wp_sensors_add_obstacle(sensors, false, "The processor is not known as Intel's or AMD's.");
+    if (sensors->topology.processor.vendor == WP_VENDOR_UNKNOWN)
+        wp_sensors_explain(sensors, "The processor is not known as Intel's or AMD's.");
     else if (wp_is_refusal(cause))
-        wp_sensors_add_obstacle(sensors, true,
-                                "Reading /dev/cpu/N/msr is not permitted. An administrator can "
-                                "open the RAPL registers alone with the msr-safe module.");
+        wp_sensors_explain_refusal(sensors,
+                                   "Reading /dev/cpu/N/msr is not permitted. An administrator can "
+                                   "open the RAPL registers alone with the msr-safe module.");
     else if (cause == ENOENT)
-        wp_sensors_add_obstacle(sensors, false, "There is no /dev/cpu/N/msr or msr_safe.");
+        wp_sensors_explain(sensors, "There is no /dev/cpu/N/msr or msr_safe.");
     else
-        wp_sensors_add_obstacle(sensors, false, "The processor shows no RAPL registers.");
+        wp_sensors_explain(sensors, "The processor shows no RAPL registers.");
 }
 
-void wp_msr_discover(wp_sensors *sensors)
+static void discover(wp_sensors *sensors)
 {
-    wp_processor processor = wp_processor_identify(sensors->sysfs);
-    size_t first = sensors->counters.count;
     int cause = 0;
     for (size_t i = 0; i < WP_COUNT_OF(registers); i++) {
         const struct energy_register *energy = &registers[i];
         wp_part part = energy->domain == WP_RAPL_ONE_CORE ? WP_PART_CORE : WP_PART_PACKAGE;
-        if (energy->vendor != processor.vendor || wp_sensors_forerunner(sensors, part))
+        if (energy->vendor != sensors->topology.processor.vendor ||
+            wp_sensors_earlier_counter(sensors, part))
             continue;
         for (size_t cpu = 0; cpu < sensors->topology.cpu_count && !cause; cpu++)
-            if (wp_rapl_reads_on(sensors, processor, energy->domain, cpu))
-                cause = add_counter(sensors, processor, energy, cpu);
+            if (wp_rapl_reads_on(sensors, energy->domain, cpu))
+                cause = add_counter(sensors, energy, cpu);
     }
-    if (cause ||
-        (sensors->counters.count == first && !wp_sensors_give_way(sensors, WP_PART_PACKAGE)))
-        explain(sensors, processor, cause);
+    if (cause || (sensors->counters.count == sensors->first &&
+                  !wp_sensors_skip_if_covered(sensors, WP_PART_PACKAGE)))
+        explain(sensors, cause);
 }
+
+const wp_sensor wp_msr_sensor = {"msr", "rapl", "RAPL (MSR)", discover};

@@ -1,6 +1,6 @@
 /* RAPL through perf_event. The kernel extends these counters to 64 bits, and gives their units. */
-#include "energy/sensors/perf_event.h"
-#include "energy/sensors/rapl.h"
+#include "energy/counters/perf_event.h"
+#include "energy/counters/rapl.h"
 
 #include "base/files.h"
 #include "base/text.h"
@@ -46,13 +46,12 @@ static bool describe(const char *sysfs, const struct event *event, description *
  */
 static int add_counters(wp_sensors *sensors, const struct event *event, const description *found)
 {
-    wp_processor processor = wp_processor_identify(sensors->sysfs);
     for (size_t cpu = 0; cpu < sensors->topology.cpu_count; cpu++) {
-        if (!wp_rapl_reads_on(sensors, processor, event->domain, cpu))
+        if (!wp_rapl_reads_on(sensors, event->domain, cpu))
             continue;
         wp_perf_event *opened =
             wp_perf_event_open(sensors, (uint32_t)found->type, found->config, (int)cpu);
-        wp_counter *counter = opened ? wp_rapl_add(sensors, processor, event->domain, cpu) : NULL;
+        wp_counter *counter = opened ? wp_rapl_add(sensors, event->domain, cpu) : NULL;
         if (!counter)
             return errno;
         counter->read = wp_counter_read_event;
@@ -62,10 +61,9 @@ static int add_counters(wp_sensors *sensors, const struct event *event, const de
     return 0;
 }
 
-void wp_perf_rapl_discover(wp_sensors *sensors)
+static void discover(wp_sensors *sensors)
 {
-    size_t first = sensors->counters.count;
-    bool only_cores = wp_sensors_forerunner(sensors, WP_PART_PACKAGE);
+    bool only_cores = wp_sensors_earlier_counter(sensors, WP_PART_PACKAGE);
     int cause = 0;
     for (size_t i = 0; i < WP_COUNT_OF(events) && !cause; i++) {
         description found;
@@ -75,8 +73,10 @@ void wp_perf_rapl_discover(wp_sensors *sensors)
     }
     if (cause)
         wp_perf_event_explain(sensors, cause);
-    else if (sensors->counters.count == first && !wp_sensors_give_way(sensors, WP_PART_PACKAGE))
-        wp_sensors_add_obstacle(sensors, false,
-                                "%.200s/bus/event_source/devices/power has no energy events.",
-                                sensors->sysfs);
+    else if (sensors->counters.count == sensors->first &&
+             !wp_sensors_skip_if_covered(sensors, WP_PART_PACKAGE))
+        wp_sensors_explain(sensors, "%.200s/bus/event_source/devices/power has no energy events.",
+                           sensors->sysfs);
 }
+
+const wp_sensor wp_perf_event_sensor = {"perf_event", "rapl", "RAPL (perf_event)", discover};

@@ -1,11 +1,10 @@
 /* RAPL through /sys/class/powercap. A zone is known by its name, never by its number. */
-#include "energy/sensors/rapl.h"
+#include "energy/counters/sensor.h"
 
 #include "base/files.h"
 #include "base/text.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,9 +40,8 @@ static int package_in(const char *name)
 }
 
 /* AMD's dies all show their socket's one counter; Intel's each have their own. */
-static bool dies_mirror(const char *sysfs, const wp_counter *first, const wp_counter *other)
+static bool dies_mirror(wp_processor processor, const wp_counter *first, const wp_counter *other)
 {
-    wp_processor processor = wp_processor_identify(sysfs);
     if (processor.vendor != WP_VENDOR_UNKNOWN)
         return processor.vendor == WP_VENDOR_AMD;
     /* Where the vendor is hidden, the readings tell: separate counters drift far apart. */
@@ -64,7 +62,7 @@ static const wp_counter *find_original(const wp_sensors *sensors, const wp_count
             return other;
         bool sibling_die =
             (other->packages & zone->packages) && strcmp(strchrnul(other->name, '/'), part) == 0;
-        if (sibling_die && dies_mirror(sensors->sysfs, other, zone))
+        if (sibling_die && dies_mirror(sensors->topology.processor, other, zone))
             return other;
     }
     return NULL;
@@ -167,14 +165,14 @@ static void add_zone(wp_sensors *sensors, const char *directory)
         snprintf(zone->name, sizeof zone->name, "mmio:%s%s%s", parent, *parent ? "/" : "", name);
 }
 
-static void explain_refusal(wp_sensors *sensors, size_t first)
+static void explain_refusal(wp_sensors *sensors)
 {
-    for (size_t i = first; i < sensors->counters.count; i++) {
+    for (size_t i = sensors->first; i < sensors->counters.count; i++) {
         const wp_counter *zone = &sensors->counters.items[i];
         if (zone->part != WP_PART_PACKAGE || !wp_is_refusal(zone->failure))
             continue;
-        wp_sensors_add_obstacle(
-            sensors, true,
+        wp_sensors_explain_refusal(
+            sensors,
             "RAPL is present, but reading it is not permitted. An administrator can allow it "
             "with 'chmod a+r %.200s/class/powercap/intel-rapl:*/energy_uj' at every boot, or "
             "with chgrp and g+r for one group (Linux restricts it because of CVE-2020-8694).",
@@ -183,7 +181,7 @@ static void explain_refusal(wp_sensors *sensors, size_t first)
     }
 }
 
-void wp_powercap_discover(wp_sensors *sensors)
+static void discover(wp_sensors *sensors)
 {
     char root[PATH_MAX];
     struct dirent **zones = NULL;
@@ -191,20 +189,20 @@ void wp_powercap_discover(wp_sensors *sensors)
                     ? scandir(root, &zones, is_zone, compare_zones)
                     : -1;
     if (count < 0) {
-        wp_sensors_add_obstacle(sensors, false,
-                                "%.200s: %s. Virtual machines and containers usually hide it.",
-                                root, strerror(errno));
+        wp_sensors_explain(sensors, "%.200s: %s. Virtual machines and containers usually hide it.",
+                           root, strerror(errno));
         return;
     }
-    size_t first = sensors->counters.count;
     for (int i = 0; i < count; i++) {
         add_zone(sensors, zones[i]->d_name);
         free(zones[i]);
     }
     free(zones);
-    if (sensors->counters.count == first)
-        wp_sensors_add_obstacle(
-            sensors, false,
-            "%.200s has no RAPL zone. An administrator can try 'modprobe intel_rapl_msr'.", root);
-    explain_refusal(sensors, first);
+    if (sensors->counters.count == sensors->first)
+        wp_sensors_explain(
+            sensors, "%.200s has no RAPL zone. An administrator can try 'modprobe intel_rapl_msr'.",
+            root);
+    explain_refusal(sensors);
 }
+
+const wp_sensor wp_powercap_sensor = {"powercap", "rapl", "RAPL (powercap)", discover};

@@ -1,4 +1,4 @@
-#include "energy/sensors/topology.h"
+#include "energy/counters/topology.h"
 
 #include "base/clock.h"
 #include "base/files.h"
@@ -44,9 +44,34 @@ static size_t count_listed_cpus(const char *sysfs)
     return strtoul(last, NULL, 10) + 1;
 }
 
+static int hexadecimal_after(const char *text, const char *word)
+{
+    const char *place = strstr(text, word);
+    char digits[5] = "";
+    if (place)
+        strncat(digits, place + strlen(word), 4);
+    return *digits ? (int)strtol(digits, NULL, 16) : -1;
+}
+
+static wp_processor identify_processor(const char *sysfs)
+{
+    enum { INTEL = 0, AMD = 2, HYGON = 9 };
+    char text[64] = "";
+    wp_read_text(text, sizeof text, "%s/devices/system/cpu/modalias", sysfs);
+    wp_processor processor = {.family = hexadecimal_after(text, "fam"),
+                              .model = hexadecimal_after(text, "mod")};
+    int vendor = hexadecimal_after(text, ",ven");
+    if (vendor == INTEL)
+        processor.vendor = WP_VENDOR_INTEL;
+    else if (vendor == AMD || vendor == HYGON)
+        processor.vendor = WP_VENDOR_AMD;
+    return processor;
+}
+
 void wp_topology_load(wp_topology *topology, const char *sysfs)
 {
     memset(topology, 0, sizeof *topology);
+    topology->processor = identify_processor(sysfs);
     long configured = sysconf(_SC_NPROCESSORS_CONF);
     size_t listed = count_listed_cpus(sysfs);
     size_t least = WP_MAX(listed, (size_t)WP_MAX(configured, 1));

@@ -1,5 +1,5 @@
 /* NVIDIA's GPUs, through the management library that comes with the driver. */
-#include "energy/reader/library.h"
+#include "energy/counters/sensor.h"
 
 #include <stdlib.h>
 
@@ -112,7 +112,7 @@ static int add_gpu(wp_sensors *sensors, unsigned index, unsigned gpu_count)
     int socket = (int)(index * sockets / gpu_count);
     wp_packages packages = superchip ? wp_topology_socket(&sensors->topology, socket) : 0;
     wp_counter_label(counter, "GPU_%u", index);
-    counter->maker = "NVIDIA";
+    counter->maker = sensors->current->library->maker;
     counter->packages = packages;
     choose_reading(counter, gpu, superchip, gpu_count);
     if (counter->failure) {
@@ -139,33 +139,36 @@ static void stop(void *unused)
     nvml.stop();
 }
 
-void wp_nvml_open(wp_sensors *sensors, void *library)
+static const wp_vendor_symbol symbols[] = {
+    {"nvmlInit_v2", &nvml.start},
+    {"nvmlShutdown", &nvml.stop},
+    {"nvmlDeviceGetCount_v2", &nvml.count},
+    {"nvmlDeviceGetHandleByIndex_v2", &nvml.handle},
+    {"nvmlDeviceGetPowerUsage", &nvml.power},
+    {"nvmlDeviceGetTotalEnergyConsumption", &nvml.energy, .optional = true},
+    {"nvmlDeviceGetFieldValues", &nvml.fields, .optional = true},
+    {NULL}};
+
+static void discover(wp_sensors *sensors)
 {
-    const wp_vendor_symbol symbols[] = {
-        {"nvmlInit_v2", &nvml.start},
-        {"nvmlShutdown", &nvml.stop},
-        {"nvmlDeviceGetCount_v2", &nvml.count},
-        {"nvmlDeviceGetHandleByIndex_v2", &nvml.handle},
-        {"nvmlDeviceGetPowerUsage", &nvml.power},
-        {"nvmlDeviceGetTotalEnergyConsumption", &nvml.energy, .optional = true},
-        {"nvmlDeviceGetFieldValues", &nvml.fields, .optional = true},
-    };
-    if (!wp_vendor_bind(sensors, library, symbols, WP_COUNT_OF(symbols)))
-        return;
     int status = nvml.start();
     if (status != SUCCESS) {
-        wp_sensors_add_obstacle(sensors, false, "nvmlInit failed with status %d%s.", status,
-                                status == NO_DRIVER ? ": the driver is not loaded" : "");
+        wp_sensors_explain(sensors, "nvmlInit failed with status %d%s.", status,
+                           status == NO_DRIVER ? ": the driver is not loaded" : "");
         return;
     }
     unsigned count = 0;
     if (!wp_sensors_keep_open(sensors, stop, NULL) || nvml.count(&count) != SUCCESS || !count)
-        wp_sensors_add_obstacle(sensors, false, "The driver shows no GPU.");
+        wp_sensors_explain(sensors, "The driver shows no GPU.");
     for (unsigned i = 0; i < count; i++) {
         int cause = add_gpu(sensors, i, count);
         if (cause)
-            wp_sensors_add_obstacle(sensors, false, "GPU %u %s.", i,
-                                    cause == EACCES ? "is not permitted to this job"
-                                                    : "gives neither energy nor power");
+            wp_sensors_explain(sensors, "GPU %u %s.", i,
+                               cause == EACCES ? "is not permitted to this job"
+                                               : "gives neither energy nor power");
     }
 }
+
+static const wp_vendor_library library = {symbols, {"libnvidia-ml.so.1"}, "NVIDIA"};
+
+const wp_sensor wp_nvml_sensor = {"nvml", "nvml", "NVML", discover, &library};

@@ -1,6 +1,7 @@
-#include "energy/sensors/guard.h"
+#include "energy/counters/guard.h"
 
 #include "base/clock.h"
+#include "energy/counters/vendor.h"
 #include "os/limits.h"
 #include "os/timed_worker.h"
 
@@ -23,10 +24,10 @@ static void take_reading(void *context)
     guard->failure = guard->counter.read(&guard->counter, &guard->reading);
 }
 
-void wp_sensors_guard(wp_sensors *sensors, size_t first)
+void wp_sensors_guard(wp_sensors *sensors)
 {
     struct wp_guard *guard = NULL;
-    for (size_t i = first; i < sensors->counters.count; i++) {
+    for (size_t i = sensors->first; i < sensors->counters.count; i++) {
         wp_counter *counter = &sensors->counters.items[i];
         if (counter->period_ns && !guard && (guard = calloc(1, sizeof *guard))) {
             if (!wp_limit_on_threads())
@@ -63,7 +64,7 @@ int64_t wp_sensors_guards_cpu_ns(const wp_sensors *sensors)
     return cpu_ns;
 }
 
-static void end_guards(wp_sensors *sensors)
+void wp_sensors_release(wp_sensors *sensors)
 {
     for (struct wp_guard *guard; (guard = sensors->guards);) {
         sensors->guards = guard->next;
@@ -72,12 +73,10 @@ static void end_guards(wp_sensors *sensors)
             free(guard);
         }
     }
-}
-
-void wp_sensors_close_devices(wp_sensors *sensors)
-{
-    end_guards(sensors);
     for (size_t i = sensors->devices.count; i-- > 0;)
         sensors->devices.items[i].close(sensors->devices.items[i].device);
     free(sensors->devices.items);
+    free(sensors->counters.items);
+    free(sensors->problems.items);
+    *sensors = (wp_sensors){0};
 }

@@ -1,4 +1,4 @@
-#include "energy/sensors/perf_event.h"
+#include "energy/counters/perf_event.h"
 
 #include <linux/perf_event.h>
 #include <math.h>
@@ -67,10 +67,11 @@ int wp_counter_read_event(const wp_counter *counter, int64_t *energy_uj)
 void wp_perf_event_explain(wp_sensors *sensors, int cause)
 {
     if (wp_is_refusal(cause))
-        wp_sensors_add_obstacle(sensors, true,
-                                "%s is present, but reading it is not permitted. An administrator "
-                                "can allow it with 'sysctl kernel.perf_event_paranoid=0'.",
-                                sensors->source);
+        wp_sensors_explain_refusal(
+            sensors,
+            "%s is present, but reading it is not permitted. An administrator "
+            "can allow it with 'sysctl kernel.perf_event_paranoid=0'.",
+            sensors->current->title);
     else
-        wp_sensors_add_obstacle(sensors, false, "perf_event_open: %s.", strerror(cause));
+        wp_sensors_explain(sensors, "perf_event_open: %s.", strerror(cause));
 }

@@ -1,7 +1,5 @@
 /* RAPL through LIKWID, whose daemon opens it to users on many clusters. */
-#include "energy/reader/library.h"
-#include "energy/sensors/protocol.h"
-#include "energy/sensors/rapl.h"
+#include "energy/counters/rapl.h"
 
 #include <math.h>
 #include <string.h>
@@ -47,7 +45,7 @@ static int read_domain(const wp_counter *counter, int64_t *energy_uj)
 }
 
 /* Gives 0, or why LIKWID has no such counter. */
-static int add_counter(wp_sensors *sensors, wp_processor processor, wp_rapl_domain kind, int cpu)
+static int add_counter(wp_sensors *sensors, wp_rapl_domain kind, int cpu)
 {
     static power_record records[MOST_RECORDS];
     static bool has_power;
@@ -60,7 +58,7 @@ static int add_counter(wp_sensors *sensors, wp_processor processor, wp_rapl_doma
         return ENOTSUP;
     if (!(range_joules(domain) > 0) || likwid.stop(record, cpu, domain) != 0)
         return EIO;
-    wp_counter *counter = wp_rapl_add(sensors, processor, kind, (size_t)cpu);
+    wp_counter *counter = wp_rapl_add(sensors, kind, (size_t)cpu);
     if (counter) {
         counter->read = read_domain;
         counter->device = record;
@@ -74,12 +72,11 @@ static int add_counter(wp_sensors *sensors, wp_processor processor, wp_rapl_doma
 
 static int add_counters(wp_sensors *sensors)
 {
-    wp_processor processor = wp_processor_identify(sensors->sysfs);
     int cause = 0;
     for (size_t cpu = 0; cpu < sensors->topology.cpu_count && !cause; cpu++)
-        if (wp_rapl_reads_on(sensors, processor, WP_RAPL_PACKAGE, cpu) &&
-            !(cause = add_counter(sensors, processor, WP_RAPL_PACKAGE, (int)cpu)))
-            add_counter(sensors, processor, WP_RAPL_DRAM, (int)cpu);
+        if (wp_rapl_reads_on(sensors, WP_RAPL_PACKAGE, cpu) &&
+            !(cause = add_counter(sensors, WP_RAPL_PACKAGE, (int)cpu)))
+            add_counter(sensors, WP_RAPL_DRAM, (int)cpu);
     return cause;
 }
 
@@ -89,29 +86,35 @@ static void disconnect(void *unused)
     likwid.disconnect();
 }
 
-void wp_likwid_open(wp_sensors *sensors, void *library)
+static const wp_vendor_symbol symbols[] = {{"topology_init", &likwid.find_topology},
+                                           {"HPMinit", &likwid.connect},
+                                           {"HPMaddThread", &likwid.add_cpu},
+                                           {"HPMfinalize", &likwid.disconnect},
+                                           {"power_init", &likwid.find_power},
+                                           {"power_start", &likwid.start},
+                                           {"power_stop", &likwid.stop},
+                                           {"power_printEnergy", &likwid.joules},
+                                           {"power_getEnergyUnit", &likwid.unit},
+                                           {"power_names", &likwid.domain_names},
+                                           {NULL}};
+
+static const wp_vendor_library library = {
+    symbols,
+    {"liblikwid.so", "liblikwid.so.5", "liblikwid.so.4"},
+    .advice = "LIKWID cannot reach the registers. 'likwid-powermeter' may say why; its access "
+              "daemon has to be setuid root."};
+
+static void discover(wp_sensors *sensors)
 {
-    const wp_vendor_symbol symbols[] = {
-        {"topology_init", &likwid.find_topology},
-        {"HPMinit", &likwid.connect},
-        {"HPMaddThread", &likwid.add_cpu},
-        {"HPMfinalize", &likwid.disconnect},
-        {"power_init", &likwid.find_power},
-        {"power_start", &likwid.start},
-        {"power_stop", &likwid.stop},
-        {"power_printEnergy", &likwid.joules},
-        {"power_getEnergyUnit", &likwid.unit},
-        {"power_names", &likwid.domain_names},
-    };
-    if (!wp_vendor_bind(sensors, library, symbols, WP_COUNT_OF(symbols)))
-        return;
     bool connected = likwid.find_topology() == 0 && likwid.connect() == 0 &&
                      wp_sensors_keep_open(sensors, disconnect, NULL);
     int cause = connected ? add_counters(sensors) : EACCES;
     if (cause == ENOTSUP)
-        wp_sensors_add_obstacle(sensors, false,
-                                "LIKWID finds no RAPL: it does not know this processor, or was "
-                                "built for perf_event.");
-    else if (cause)
-        wp_sensors_add_obstacle(sensors, false, WP_LIKWID_ADVICE);
+        wp_sensors_explain(sensors, "LIKWID finds no RAPL: it does not know this processor, or was "
+                                    "built for perf_event.");
+    else if (cause) /* It may either fail or call exit for this. */
+        wp_sensors_explain(sensors, "%s", library.advice);
 }
+
+const wp_sensor wp_likwid_sensor = {"likwid", "rapl",   "RAPL (LIKWID)",
+                                    discover, &library, .fallback_for = WP_PART_PACKAGE};

@@ -1,5 +1,5 @@
-/* Which counters contain or repeat which others, across all sources. */
-#include "energy/sensors/source.h"
+/* Which counters contain or repeat which others, across all sensors. */
+#include "energy/counters/sensor.h"
 
 #include "base/text.h"
 
@@ -15,7 +15,7 @@ static bool measure_the_same(const wp_counter *a, const wp_counter *b)
 {
     if (a == b || a->part != b->part)
         return false;
-    bool same_source = a->source == b->source, same_place = a->packages & b->packages;
+    bool same_sensor = a->sensor == b->sensor, same_place = a->packages & b->packages;
     switch (a->part) {
     case WP_PART_NODE:
         return true;
@@ -23,9 +23,9 @@ static bool measure_the_same(const wp_counter *a, const wp_counter *b)
         return same_place;
     case WP_PART_PACKAGE:
     case WP_PART_MEMORY:
-        return !same_source && same_place;
+        return !same_sensor && same_place;
     case WP_PART_GPU:
-        return !same_source && (!a->maker || !b->maker || strcmp(a->maker, b->maker) == 0);
+        return !same_sensor && (!a->maker || !b->maker || strcmp(a->maker, b->maker) == 0);
     case WP_PART_CORE:
         return a->cpu == b->cpu;
     default:
@@ -61,7 +61,7 @@ static bool lies_in(const wp_counter *inner, const wp_counter *outer)
 
 static bool is_in_family(const wp_counter *counter, const char *family)
 {
-    return !family || strcmp(counter->family, family) == 0;
+    return !family || strcmp(counter->sensor->family, family) == 0;
 }
 
 bool wp_sensors_adds_up(const wp_sensors *sensors, const wp_counter *counter, const char *family)
@@ -115,13 +115,13 @@ static void find_container(const wp_sensors *sensors, wp_counter *counter)
         wp_copy_text(counter->within, sizeof counter->within, nearest->name);
 }
 
-/* Whether the source has counters for packages, and other sources make up for all of them. */
-static bool is_superseded(const wp_sensors *sensors, const char *source)
+/* Whether the sensor has counters for packages, and other sensors make up for all of them. */
+static bool is_superseded(const wp_sensors *sensors, const wp_sensor *sensor)
 {
     bool superseded = false;
     for (size_t i = 0; i < sensors->counters.count; i++) {
         const wp_counter *counter = &sensors->counters.items[i];
-        if (counter->source != source)
+        if (counter->sensor != sensor)
             continue;
         if (!counter->failure)
             return false;
@@ -130,35 +130,35 @@ static bool is_superseded(const wp_sensors *sensors, const char *source)
     return superseded;
 }
 
-static void drop_counters_of(wp_sensors *sensors, const char *source)
+static void drop_counters_of(wp_sensors *sensors, const wp_sensor *sensor)
 {
     size_t kept = 0;
     for (size_t i = 0; i < sensors->counters.count; i++)
-        if (sensors->counters.items[i].source != source)
+        if (sensors->counters.items[i].sensor != sensor)
             memmove(&sensors->counters.items[kept++], &sensors->counters.items[i],
                     sizeof(wp_counter));
     sensors->counters.count = kept;
 }
 
-/* One way to the packages is enough, and so is one piece of advice on opening a way. */
-static void forget_closed_ways(wp_sensors *sensors)
+/* One sensor of the packages is enough, and so is one piece of advice on permitting one. */
+static void drop_needless_problems(wp_sensors *sensors)
 {
     bool served = false;
     for (size_t i = 0; i < sensors->counters.count; i++)
         served |= sensors->counters.items[i].part == WP_PART_PACKAGE &&
                   !sensors->counters.items[i].failure;
-    for (size_t i = 0; i < sensors->obstacles.count; i++) {
-        wp_obstacle *obstacle = &sensors->obstacles.items[i];
-        if (is_superseded(sensors, obstacle->source))
-            drop_counters_of(sensors, obstacle->source);
-        obstacle->forbidden &= !served;
-        served |= obstacle->forbidden;
+    for (size_t i = 0; i < sensors->problems.count; i++) {
+        wp_sensor_problem *problem = &sensors->problems.items[i];
+        if (is_superseded(sensors, problem->sensor))
+            drop_counters_of(sensors, problem->sensor);
+        problem->forbidden &= !served;
+        served |= problem->forbidden;
     }
 }
 
 void wp_sensors_assign_roles(wp_sensors *sensors)
 {
-    forget_closed_ways(sensors);
+    drop_needless_problems(sensors);
     wp_counter *counters = sensors->counters.items;
     int64_t cores = 0;
     for (size_t i = 0; i < sensors->counters.count; i++) {
@@ -171,7 +171,7 @@ void wp_sensors_assign_roles(wp_sensors *sensors)
         if (counter->role == WP_ROLE_CORE)
             counter->period_ns = cores * WP_PERIOD_PER_CORE_NS;
         if (strcmp(counter->name, counter->within) == 0)
-            snprintf(counter->name, sizeof counter->name, "%.10s:%.80s", counter->family,
+            snprintf(counter->name, sizeof counter->name, "%.10s:%.80s", counter->sensor->family,
                      counter->within);
     }
 }

@@ -1,5 +1,5 @@
 /* AMD's GPUs, through ROCm SMI or its successor AMD SMI. */
-#include "energy/reader/library.h"
+#include "energy/counters/sensor.h"
 
 #include <math.h>
 
@@ -115,8 +115,7 @@ static void add_gpu(wp_sensors *sensors, gpu found)
         refresh(device);
     }
     if (device->failure) {
-        wp_sensors_add_obstacle(sensors, false, "GPU %u gives neither energy nor power.",
-                                device->index);
+        wp_sensors_explain(sensors, "GPU %u gives neither energy nor power.", device->index);
         return;
     }
     wp_counter *counter = wp_sensors_add(sensors, second_die ? WP_PART_DETAIL : WP_PART_GPU,
@@ -126,7 +125,7 @@ static void add_gpu(wp_sensors *sensors, gpu found)
     if (second_die)
         wp_counter_place(counter, "amd-gpu-%u", device->index - 1);
     wp_counter_label(counter, "%u", device->index);
-    counter->maker = "AMD";
+    counter->maker = sensors->current->library->maker;
     counter->read = read_gpu;
     counter->device = device;
     counter->gives_power = device->ask == ask_rocm_power;
@@ -163,40 +162,55 @@ static void use_library(wp_sensors *sensors, int status, int (*stop_library)(voi
                         void (*add_gpus)(wp_sensors *))
 {
     if (status != SUCCESS) {
-        wp_sensors_add_obstacle(
-            sensors, false, "The library did not start (status %d). It needs the amdgpu driver.",
-            status);
+        wp_sensors_explain(
+            sensors, "The library did not start (status %d). It needs the amdgpu driver.", status);
         return;
     }
     node.stop = stop_library;
     if (wp_sensors_keep_open(sensors, stop, NULL))
         add_gpus(sensors);
     if (!node.count)
-        wp_sensors_add_obstacle(sensors, false, "The driver shows no GPU.");
+        wp_sensors_explain(sensors, "The driver shows no GPU.");
 }
 
-void wp_rocm_smi_open(wp_sensors *sensors, void *library)
+static const wp_vendor_symbol rocm_smi_symbols[] = {
+    {"rsmi_init", &rocm_smi.start},
+    {"rsmi_shut_down", &rocm_smi.stop},
+    {"rsmi_num_monitor_devices", &rocm_smi.count},
+    {"rsmi_dev_energy_count_get", &rocm_smi.energy, .optional = true},
+    {"rsmi_dev_power_ave_get", &rocm_smi.power, .optional = true},
+    {NULL}};
+
+static void discover_rocm_smi(wp_sensors *sensors)
 {
-    const wp_vendor_symbol symbols[] = {
-        {"rsmi_init", &rocm_smi.start},
-        {"rsmi_shut_down", &rocm_smi.stop},
-        {"rsmi_num_monitor_devices", &rocm_smi.count},
-        {"rsmi_dev_energy_count_get", &rocm_smi.energy, .optional = true},
-        {"rsmi_dev_power_ave_get", &rocm_smi.power, .optional = true},
-    };
-    if (wp_vendor_bind(sensors, library, symbols, WP_COUNT_OF(symbols)))
-        use_library(sensors, rocm_smi.start(0), rocm_smi.stop, add_rocm_gpus);
+    use_library(sensors, rocm_smi.start(0), rocm_smi.stop, add_rocm_gpus);
 }
 
-void wp_amd_smi_open(wp_sensors *sensors, void *library)
+static const wp_vendor_symbol amd_smi_symbols[] = {
+    {"amdsmi_init", &amd_smi.start},
+    {"amdsmi_shut_down", &amd_smi.stop},
+    {"amdsmi_get_socket_handles", &amd_smi.sockets},
+    {"amdsmi_get_processor_handles", &amd_smi.processors},
+    {"amdsmi_get_energy_count", &amd_smi.energy},
+    {NULL}};
+
+static void discover_amd_smi(wp_sensors *sensors)
 {
-    const wp_vendor_symbol symbols[] = {
-        {"amdsmi_init", &amd_smi.start},
-        {"amdsmi_shut_down", &amd_smi.stop},
-        {"amdsmi_get_socket_handles", &amd_smi.sockets},
-        {"amdsmi_get_processor_handles", &amd_smi.processors},
-        {"amdsmi_get_energy_count", &amd_smi.energy},
-    };
-    if (wp_vendor_bind(sensors, library, symbols, WP_COUNT_OF(symbols)))
-        use_library(sensors, amd_smi.start(AMD_SMI_GPUS), amd_smi.stop, add_amd_gpus);
+    use_library(sensors, amd_smi.start(AMD_SMI_GPUS), amd_smi.stop, add_amd_gpus);
 }
+
+static const wp_vendor_library rocm_smi_library = {
+    rocm_smi_symbols,
+    {"librocm_smi64.so", "librocm_smi64.so.1", "librocm_smi64.so.7", "librocm_smi64.so.6",
+     "librocm_smi64.so.5", "/opt/rocm/lib/librocm_smi64.so"},
+    "AMD"};
+static const wp_vendor_library amd_smi_library = {amd_smi_symbols,
+                                                  {"libamd_smi.so", "libamd_smi.so.26",
+                                                   "libamd_smi.so.25", "libamd_smi.so.24",
+                                                   "/opt/rocm/lib/libamd_smi.so"},
+                                                  "AMD"};
+
+const wp_sensor wp_rocm_smi_sensor = {"rocm_smi", "rocm", "ROCm SMI", discover_rocm_smi,
+                                      &rocm_smi_library};
+const wp_sensor wp_amd_smi_sensor = {
+    "amd_smi", "rocm", "AMD SMI", discover_amd_smi, &amd_smi_library, .fallback_for = WP_PART_GPU};

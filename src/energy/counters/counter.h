@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "base/log.h"
-#include "energy/sensors/topology.h"
+#include "energy/counters/topology.h"
 
 #include <limits.h>
 #include <stdbool.h>
@@ -32,8 +32,7 @@ typedef enum {
 enum { WP_COUNTER_NAME_SIZE = 96 };
 
 typedef struct wp_counter {
-    const char *source; /* for people, such as "RAPL (powercap)" */
-    const char *family; /* such as "rapl"; MERIC calls it a domain */
+    const struct wp_sensor *sensor;
     char name[WP_COUNTER_NAME_SIZE];
     char label[WP_COUNTER_NAME_SIZE];  /* its name in MERIC's style; empty for a second view */
     char within[WP_COUNTER_NAME_SIZE]; /* the counter that contains it, if one does */
@@ -65,12 +64,13 @@ static inline bool wp_counter_is_reported(const wp_counter *counter)
     return counter->role == WP_ROLE_PACKAGE || counter->role == WP_ROLE_BESIDE;
 }
 
+/* Why a sensor gives nothing, or less than it might. */
 typedef struct {
-    const char *source;
+    const struct wp_sensor *sensor;
     bool forbidden; /* it is there, an administrator could open it, and nothing stands in for it */
     bool is_given_up; /* it might have worked, so the results say that they lack it */
     char reason[640];
-} wp_obstacle;
+} wp_sensor_problem;
 
 typedef struct {
     void (*close)(void *device);
@@ -79,24 +79,43 @@ typedef struct {
 
 typedef struct {
     WP_ARRAY(wp_counter) counters; /* unreadable ones too: their energy is unknown, not zero */
-    WP_ARRAY(wp_obstacle) obstacles;
+    WP_ARRAY(wp_sensor_problem) problems;
     wp_topology topology;
 
-    /* For the sources. */
+    /* For the sensors. */
     WP_ARRAY(wp_open_device) devices;
     struct wp_guard *guards;
-    const char *sysfs, *source, *family;
+    const char *sysfs;
+    const struct wp_sensor *current; /* the one that is being asked */
+    size_t first;                    /* the number of its first counter */
 } wp_sensors;
 
-/* Whether each item of a list is a source, a family of sources, "all" or "none". */
-bool wp_sensors_check_choice(const char *choice, wp_error *error);
+/* A function of a vendor's library, and the pointer that is to hold it. */
+typedef struct {
+    const char *name;
+    void *pointer;
+    bool optional;
+} wp_vendor_symbol;
 
-/* Asks the chosen sources; all, if the list is empty. `sysfs` stands for /sys. */
-void wp_sensors_discover(wp_sensors *sensors, const char *sysfs, const char *choice);
-void wp_sensors_release(wp_sensors *sensors);
+enum { WP_VENDOR_FILE_LIMIT = 6 };
 
-/* The CPU time that readings have taken in the processes of vendors' libraries. */
-int64_t wp_sensors_readers_cpu_ns(const wp_sensors *sensors);
+/* It is loaded at run time, so that a build needs none, and only into the reader (vendor.h). */
+typedef struct {
+    const wp_vendor_symbol *symbols;         /* ends with a NULL name */
+    const char *files[WP_VENDOR_FILE_LIMIT]; /* the first that loads is used */
+    const char *maker;                       /* of its GPUs */
+    const char *advice;                      /* for when it ends its process */
+} wp_vendor_library;
+
+/* One kind of sensor. Each defines this in its own file of energy/sensors. */
+typedef struct wp_sensor {
+    const char *name, *family;             /* words of --sensors; MERIC calls a family a domain */
+    const char *title;                     /* for people, such as "RAPL (powercap)" */
+    void (*discover)(wp_sensors *sensors); /* adds its counters, or else says why it has none */
+    const wp_vendor_library *library; /* if set, `discover` and the readings run in the reader */
+    wp_part fallback_for; /* if set, it is not tried where its family already reads this part */
+    bool may_hang;        /* its slow counters are then read by another thread */
+} wp_sensor;
 
 /*
  * Whether a counter is a term of the total of one family, or of the node if `family` is NULL. The

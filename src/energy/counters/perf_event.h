@@ -1,7 +1,7 @@
 /* Counters of the kernel's perf_event interface that watch one CPU, whatever runs on it. */
 #pragma once
 
-#include "energy/sensors/source.h"
+#include "energy/counters/sensor.h"
 
 typedef struct wp_perf_event wp_perf_event;
 
@@ -14,5 +14,5 @@ int wp_perf_event_read(const wp_perf_event *event, uint64_t *count);
 /* Reads the event in `device`, of which one count is `scale` microjoules. */
 int wp_counter_read_event(const wp_counter *counter, int64_t *energy_uj);
 
-/* Adds the obstacle for an event that could not be opened. */
+/* Says why an event could not be opened. */
 void wp_perf_event_explain(wp_sensors *sensors, int cause);

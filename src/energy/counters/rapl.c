@@ -1,43 +1,15 @@
-#include "energy/sensors/rapl.h"
-
-#include "base/files.h"
+#include "energy/counters/rapl.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-static int hexadecimal_after(const char *text, const char *word)
-{
-    const char *place = strstr(text, word);
-    char digits[5] = "";
-    if (place)
-        strncat(digits, place + strlen(word), 4);
-    return *digits ? (int)strtol(digits, NULL, 16) : -1;
-}
-
-wp_processor wp_processor_identify(const char *sysfs)
-{
-    enum { INTEL = 0, AMD = 2, HYGON = 9 };
-    char text[64] = "";
-    wp_read_text(text, sizeof text, "%s/devices/system/cpu/modalias", sysfs);
-    wp_processor processor = {.family = hexadecimal_after(text, "fam"),
-                              .model = hexadecimal_after(text, "mod")};
-    int vendor = hexadecimal_after(text, ",ven");
-    if (vendor == INTEL)
-        processor.vendor = WP_VENDOR_INTEL;
-    else if (vendor == AMD || vendor == HYGON)
-        processor.vendor = WP_VENDOR_AMD;
-    return processor;
-}
 
 /* AMD's dies all show their socket's one counter; Intel's each have their own. */
-static int die_of(const wp_sensors *sensors, wp_processor processor, size_t cpu)
+static int die_of(const wp_sensors *sensors, size_t cpu)
 {
-    return processor.vendor == WP_VENDOR_INTEL ? sensors->topology.die_of[cpu] : 0;
+    return sensors->topology.processor.vendor == WP_VENDOR_INTEL ? sensors->topology.die_of[cpu]
+                                                                 : 0;
 }
 
-bool wp_rapl_reads_on(const wp_sensors *sensors, wp_processor processor, wp_rapl_domain domain,
-                      size_t cpu)
+bool wp_rapl_reads_on(const wp_sensors *sensors, wp_rapl_domain domain, size_t cpu)
 {
     const wp_topology *topology = &sensors->topology;
     if (cpu >= topology->cpu_count || !topology->online[cpu])
@@ -48,20 +20,20 @@ bool wp_rapl_reads_on(const wp_sensors *sensors, wp_processor processor, wp_rapl
         if (topology->online[earlier] &&
             (domain == WP_RAPL_PLATFORM ||
              (topology->package_of[earlier] == topology->package_of[cpu] &&
-              die_of(sensors, processor, earlier) == die_of(sensors, processor, cpu))))
+              die_of(sensors, earlier) == die_of(sensors, cpu))))
             return false;
     return true;
 }
 
-static bool has_dies(const wp_sensors *sensors, wp_processor processor, int package)
+static bool has_dies(const wp_sensors *sensors, int package)
 {
     int first = -1;
     for (size_t cpu = 0; cpu < sensors->topology.cpu_count; cpu++) {
         if (!sensors->topology.online[cpu] || sensors->topology.package_of[cpu] != package)
             continue;
-        if (first >= 0 && die_of(sensors, processor, cpu) != first)
+        if (first >= 0 && die_of(sensors, cpu) != first)
             return true;
-        first = die_of(sensors, processor, cpu);
+        first = die_of(sensors, cpu);
     }
     return false;
 }
@@ -79,8 +51,7 @@ static wp_counter *add_core(wp_sensors *sensors, const char *whole, size_t cpu)
     return counter;
 }
 
-wp_counter *wp_rapl_add(wp_sensors *sensors, wp_processor processor, wp_rapl_domain domain,
-                        size_t cpu)
+wp_counter *wp_rapl_add(wp_sensors *sensors, wp_rapl_domain domain, size_t cpu)
 {
     static const struct {
         wp_part part;
@@ -96,9 +67,8 @@ wp_counter *wp_rapl_add(wp_sensors *sensors, wp_processor processor, wp_rapl_dom
     int package = sensors->topology.package_of[cpu];
     char whole[40];
     int length = snprintf(whole, sizeof whole, "package-%d", package);
-    if (has_dies(sensors, processor, package))
-        snprintf(whole + length, sizeof whole - (size_t)length, "-die-%d",
-                 die_of(sensors, processor, cpu));
+    if (has_dies(sensors, package))
+        snprintf(whole + length, sizeof whole - (size_t)length, "-die-%d", die_of(sensors, cpu));
 
     wp_part part = domains[domain].part;
     const char *word = domains[domain].word;

@@ -17,6 +17,12 @@ static inline wp_packages wp_package_bit(int package)
 }
 
 typedef struct {
+    enum { WP_VENDOR_UNKNOWN, WP_VENDOR_INTEL, WP_VENDOR_AMD } vendor;
+    int family, model;
+} wp_processor;
+
+typedef struct {
+    wp_processor processor;
     size_t cpu_count;
     bool online[WP_MAX_CPUS];
     uint8_t package_of[WP_MAX_CPUS], die_of[WP_MAX_CPUS];

@@ -1,4 +1,4 @@
-#include "energy/sensors/reader_process.h"
+#include "energy/counters/reader_process.h"
 
 #include "base/files.h"
 #include "code/loaded.h"

@@ -1,6 +1,6 @@
 /* HDEEM, the power meter of Bull and Atos blades, through the library that asks their controller.
  */
-#include "energy/reader/library.h"
+#include "energy/counters/sensor.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -127,9 +127,8 @@ static blade *connect_locally(wp_sensors *sensors)
     char version[64] = "";
     hdeem.version(version, sizeof version - 1);
     if (strncmp(version, KNOWN_RELEASE, strlen(KNOWN_RELEASE)) != 0) {
-        wp_sensors_add_obstacle(sensors, false,
-                                "The library is release %s, and only " KNOWN_RELEASE "x is known.",
-                                version);
+        wp_sensors_explain(
+            sensors, "The library is release %s, and only " KNOWN_RELEASE "x is known.", version);
         return NULL;
     }
     blade *node = calloc(1, sizeof *node);
@@ -139,27 +138,29 @@ static blade *connect_locally(wp_sensors *sensors)
     int status = hdeem.connect(&node->bmc, version);
     if (status == SUCCESS)
         return wp_sensors_keep_open(sensors, disconnect, node) ? node : NULL;
-    wp_sensors_add_obstacle(sensors, false, "The blade's controller did not answer (status %#x).",
-                            status);
+    wp_sensors_explain(sensors, "The blade's controller did not answer (status %#x).", status);
     free(node);
     return NULL;
 }
 
-void wp_hdeem_open(wp_sensors *sensors, void *library)
+static const wp_vendor_symbol symbols[] = {
+    {"__hdeem_version", &hdeem.version},   {"__hdeem_init", &hdeem.connect},
+    {"hdeem_check_status", &hdeem.status}, {"hdeem_clear", &hdeem.clear},
+    {"hdeem_start", &hdeem.start},         {"hdeem_stop", &hdeem.stop},
+    {"hdeem_get_stats", &hdeem.fetch},     {"hdeem_stats_free", &hdeem.discard},
+    {"hdeem_close", &hdeem.disconnect},    {NULL}};
+
+static void discover(wp_sensors *sensors)
 {
-    const wp_vendor_symbol symbols[] = {
-        {"__hdeem_version", &hdeem.version},   {"__hdeem_init", &hdeem.connect},
-        {"hdeem_check_status", &hdeem.status}, {"hdeem_clear", &hdeem.clear},
-        {"hdeem_start", &hdeem.start},         {"hdeem_stop", &hdeem.stop},
-        {"hdeem_get_stats", &hdeem.fetch},     {"hdeem_stats_free", &hdeem.discard},
-        {"hdeem_close", &hdeem.disconnect},
-    };
-    if (!wp_vendor_bind(sensors, library, symbols, WP_COUNT_OF(symbols)))
-        return;
     blade *node = connect_locally(sensors);
     if (node && node->bmc.blade_count < 1)
-        wp_sensors_add_obstacle(sensors, false, "The controller shows no sensor for the blade.");
+        wp_sensors_explain(sensors, "The controller shows no sensor for the blade.");
     else
         for (int regulator = -1; node && regulator < node->bmc.regulator_count; regulator++)
             add_sensor(sensors, node, regulator);
 }
+
+static const wp_vendor_library library = {symbols,
+                                          {"libhdeem.so", "libhdeem.so.2", "libhdeem.so.1"}};
+
+const wp_sensor wp_hdeem_sensor = {"hdeem", "hdeem", "HDEEM", discover, &library};

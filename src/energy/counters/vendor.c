@@ -1,7 +1,7 @@
-/* The sensors of vendors' libraries. Each library runs in a process of its own (reader/). */
-#include "energy/sensors/protocol.h"
-#include "energy/sensors/reader_process.h"
-#include "energy/sensors/source.h"
+#include "energy/counters/vendor.h"
+
+#include "energy/counters/reader_process.h"
+#include "energy/counters/sensor.h"
 #include "os/limits.h"
 
 #include <dlfcn.h>
@@ -12,14 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_FILES = 6, OPENING_PATIENCE_S = 5 };
-
-typedef struct {
-    char *name; /* as the reader knows it */
-    char *files[MOST_FILES];
-    const char *maker;  /* of its GPUs */
-    const char *advice; /* for when the library ends its process */
-} vendor;
+enum { OPENING_PATIENCE_S = 5 };
 
 typedef struct {
     int socket;
@@ -95,11 +88,10 @@ int64_t wp_sensors_readers_cpu_ns(const wp_sensors *sensors)
     return cpu_ns;
 }
 
-static void adopt(wp_sensors *sensors, const vendor *source, reader *helper, wp_counter *found)
+static void adopt(wp_sensors *sensors, reader *helper, wp_counter *found)
 {
-    found->source = sensors->source;
-    found->family = sensors->family;
-    found->maker = found->maker ? source->maker : NULL;
+    found->sensor = sensors->current;
+    found->maker = found->maker ? sensors->current->library->maker : NULL;
     found->read = read_counter;
     found->device = helper;
     wp_counter *counter = WP_ARRAY_ADD(sensors->counters);
@@ -107,20 +99,20 @@ static void adopt(wp_sensors *sensors, const vendor *source, reader *helper, wp_
         *counter = *found;
 }
 
-static int take_findings(wp_sensors *sensors, const vendor *source, reader *helper)
+static int take_findings(wp_sensors *sensors, reader *helper)
 {
     for (wp_finding found;;) {
         int failure = receive(helper, &found, sizeof found, OPENING_PATIENCE_S);
         if (failure || found.kind == WP_FOUND_ALL)
             return failure;
         if (found.kind == WP_FOUND_COUNTER)
-            adopt(sensors, source, helper, &found.counter);
+            adopt(sensors, helper, &found.counter);
         else
-            wp_sensors_add_obstacle(sensors, false, "%s", found.obstacle.reason);
+            wp_sensors_explain(sensors, "%s", found.problem.reason);
     }
 }
 
-static void use_reader(wp_sensors *sensors, const vendor *source, int socket)
+static void use_reader(wp_sensors *sensors, int socket)
 {
     struct stat status;
     reader *helper = fstat(socket, &status) == 0 ? malloc(sizeof *helper) : NULL;
@@ -129,20 +121,19 @@ static void use_reader(wp_sensors *sensors, const vendor *source, int socket)
         return;
     }
     *helper = (reader){socket, status.st_ino, getpid()};
-    size_t first = sensors->counters.count;
-    int failure = take_findings(sensors, source, helper);
+    int failure = take_findings(sensors, helper);
     helper->is_overdue = failure;
     if (failure == ETIMEDOUT)
         wp_sensors_give_up(sensors, "its library did not answer within %d s.", OPENING_PATIENCE_S);
-    else if (failure && source->advice)
-        wp_sensors_add_obstacle(sensors, false, "%s", source->advice);
+    else if (failure && sensors->current->library->advice)
+        wp_sensors_explain(sensors, "%s", sensors->current->library->advice);
     else if (failure)
         wp_sensors_give_up(sensors, "its library crashed or exited as it started.");
-    if (failure || sensors->counters.count == first)
+    if (failure || sensors->counters.count == sensors->first)
         close_reader(helper);
     else if (wp_sensors_keep_open(sensors, close_reader, helper))
         return;
-    sensors->counters.count = first;
+    sensors->counters.count = sensors->first;
 }
 
 /* This runs none of the library's code: the loader only looks for the file. */
@@ -156,62 +147,23 @@ static bool is_installed(const char *file)
     return !message || !strstr(message, strerror(ENOENT));
 }
 
-static void discover(wp_sensors *sensors, const vendor *source)
+void wp_vendor_discover(wp_sensors *sensors)
 {
     enum { FIRST_FILE = 3 };
-    char *words[FIRST_FILE + MOST_FILES + 1] = {NULL, source->name, (char *)sensors->sysfs};
+    const wp_sensor *sensor = sensors->current;
+    const char *words[FIRST_FILE + WP_VENDOR_FILE_LIMIT + 1] = {NULL, sensor->name, sensors->sysfs};
     size_t count = FIRST_FILE;
-    for (size_t i = 0; i < MOST_FILES && source->files[i]; i++)
-        if (is_installed(source->files[i]))
-            words[count++] = source->files[i];
+    for (size_t i = 0; i < WP_VENDOR_FILE_LIMIT && sensor->library->files[i]; i++)
+        if (is_installed(sensor->library->files[i]))
+            words[count++] = sensor->library->files[i];
     int socket;
     if (count == FIRST_FILE)
-        wp_sensors_add_obstacle(sensors, false, "%s is not on the library path.", source->files[0]);
+        wp_sensors_explain(sensors, "%s is not on the library path.", sensor->library->files[0]);
     else if (wp_processes_are_scarce())
         wp_sensors_give_up(sensors, "ulimit -u leaves no process to spare for its library.");
-    else if ((socket = wp_reader_process_start(words)) < 0)
+    else if ((socket = wp_reader_process_start((char **)words)) < 0)
         wp_sensors_give_up(sensors, "lib/wattpath/sensor-reader did not start: %s.",
                            strerror(errno));
     else
-        use_reader(sensors, source, socket);
-}
-
-void wp_likwid_discover(wp_sensors *sensors)
-{
-    static const vendor likwid = {
-        "likwid", {"liblikwid.so", "liblikwid.so.5", "liblikwid.so.4"}, .advice = WP_LIKWID_ADVICE};
-    if (!wp_sensors_give_way(sensors, WP_PART_PACKAGE))
-        discover(sensors, &likwid);
-}
-
-void wp_nvml_discover(wp_sensors *sensors)
-{
-    static const vendor nvml = {"nvml", {"libnvidia-ml.so.1"}, "NVIDIA"};
-    discover(sensors, &nvml);
-}
-
-void wp_rocm_smi_discover(wp_sensors *sensors)
-{
-    static const vendor rocm_smi = {"rocm_smi",
-                                    {"librocm_smi64.so", "librocm_smi64.so.1", "librocm_smi64.so.7",
-                                     "librocm_smi64.so.6", "librocm_smi64.so.5",
-                                     "/opt/rocm/lib/librocm_smi64.so"},
-                                    "AMD"};
-    discover(sensors, &rocm_smi);
-}
-
-void wp_amd_smi_discover(wp_sensors *sensors)
-{
-    static const vendor amd_smi = {"amd_smi",
-                                   {"libamd_smi.so", "libamd_smi.so.26", "libamd_smi.so.25",
-                                    "libamd_smi.so.24", "/opt/rocm/lib/libamd_smi.so"},
-                                   "AMD"};
-    if (!wp_sensors_give_way(sensors, WP_PART_GPU))
-        discover(sensors, &amd_smi);
-}
-
-void wp_hdeem_discover(wp_sensors *sensors)
-{
-    static const vendor hdeem = {"hdeem", {"libhdeem.so", "libhdeem.so.2", "libhdeem.so.1"}};
-    discover(sensors, &hdeem);
+        use_reader(sensors, socket);
 }

@@ -1,0 +1,109 @@
+#include "energy/counters/sensor.h"
+
+#include "base/files.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#define FORMAT_INTO(text, format)                                                                  \
+    do {                                                                                           \
+        va_list arguments;                                                                         \
+        va_start(arguments, format);                                                               \
+        vsnprintf(text, sizeof(text), format, arguments);                                          \
+        va_end(arguments);                                                                         \
+    } while (0)
+
+wp_counter *wp_sensors_add(wp_sensors *sensors, wp_part part, const char *name_format, ...)
+{
+    wp_counter *counter = WP_ARRAY_ADD(sensors->counters);
+    if (!counter)
+        return NULL;
+    counter->sensor = sensors->current;
+    counter->part = part;
+    FORMAT_INTO(counter->name, name_format);
+    return counter;
+}
+
+void wp_counter_label(wp_counter *counter, const char *format, ...)
+{
+    FORMAT_INTO(counter->label, format);
+}
+
+void wp_counter_place(wp_counter *counter, const char *within_format, ...)
+{
+    FORMAT_INTO(counter->within, within_format);
+}
+
+void wp_counter_try(wp_counter *counter)
+{
+    counter->failure = counter->read(counter, &(int64_t){0});
+}
+
+/* Opened anew each time: a descriptor kept for days could be closed or reused by the program. */
+int wp_counter_read_file(const wp_counter *counter, int64_t *reading)
+{
+    if (!wp_read_integer(reading, "%s", counter->path))
+        return errno;
+    return *reading < 0 ? EINVAL : 0;
+}
+
+static void add_problem(wp_sensors *sensors, const wp_sensor_problem *problem)
+{
+    wp_sensor_problem *added = WP_ARRAY_ADD(sensors->problems);
+    if (added)
+        *added = *problem;
+}
+
+void wp_sensors_explain(wp_sensors *sensors, const char *format, ...)
+{
+    wp_sensor_problem problem = {sensors->current};
+    FORMAT_INTO(problem.reason, format);
+    add_problem(sensors, &problem);
+}
+
+void wp_sensors_explain_refusal(wp_sensors *sensors, const char *format, ...)
+{
+    wp_sensor_problem problem = {sensors->current, .forbidden = true};
+    FORMAT_INTO(problem.reason, format);
+    add_problem(sensors, &problem);
+}
+
+void wp_sensors_give_up(wp_sensors *sensors, const char *format, ...)
+{
+    wp_sensor_problem problem = {sensors->current, .is_given_up = true};
+    char cause[512];
+    FORMAT_INTO(cause, format);
+    snprintf(problem.reason, sizeof problem.reason, "%s was not read: %s", problem.sensor->title,
+             cause);
+    add_problem(sensors, &problem);
+}
+
+bool wp_sensors_keep_open(wp_sensors *sensors, void (*close)(void *), void *device)
+{
+    wp_open_device *kept = WP_ARRAY_ADD(sensors->devices);
+    if (kept)
+        *kept = (wp_open_device){close, device};
+    else
+        close(device);
+    return kept;
+}
+
+const wp_counter *wp_sensors_earlier_counter(const wp_sensors *sensors, wp_part part)
+{
+    for (size_t i = 0; i < sensors->first; i++) {
+        const wp_counter *counter = &sensors->counters.items[i];
+        if (counter->part == part && !counter->failure &&
+            strcmp(counter->sensor->family, sensors->current->family) == 0)
+            return counter;
+    }
+    return NULL;
+}
+
+bool wp_sensors_skip_if_covered(wp_sensors *sensors, wp_part part)
+{
+    const wp_counter *earlier = wp_sensors_earlier_counter(sensors, part);
+    if (earlier)
+        wp_sensors_explain(sensors, "Not tried, since %s works.", earlier->sensor->title);
+    return earlier;
+}
