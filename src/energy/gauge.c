@@ -1,7 +1,7 @@
 #include "energy/gauge.h"
 
 #include "base/clock.h"
-#include "energy/sensors/guard.h"
+#include "energy/counters/guard.h"
 
 #include <errno.h>
 

@@ -1,7 +1,7 @@
 /* Turns the raw readings of one counter into energy: sees its wraps, and owns up to its gaps. */
 #pragma once
 
-#include "energy/sensors/sensor.h"
+#include "energy/counters/counter.h"
 
 typedef enum {
     WP_GAP_UNREADABLE,

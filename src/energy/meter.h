@@ -6,7 +6,7 @@
 #pragma once
 
 #include "energy/gauge.h"
-#include "energy/sensors/sensor.h"
+#include "energy/sensors/list.h"
 #include "model/cpu_power.h"
 #include "model/history.h"
 #include "settings/settings.h"

@@ -83,11 +83,11 @@ void wp_write_energy(wp_writer *writer, const wp_meter *meter)
                          .energy = {meter->measured, llround(meter->power.idle_watts * 1e3),
                                     llround(meter->power.busy_watts * 1e3), meter->others_cpu_ns}});
     bool forbidden = false;
-    for (size_t i = 0; i < meter->sensors.obstacles.count; i++) {
-        const wp_obstacle *obstacle = &meter->sensors.obstacles.items[i];
-        if (obstacle->forbidden || obstacle->is_given_up)
-            wp_write_note(writer, obstacle->reason);
-        forbidden |= obstacle->forbidden;
+    for (size_t i = 0; i < meter->sensors.problems.count; i++) {
+        const wp_sensor_problem *problem = &meter->sensors.problems.items[i];
+        if (problem->forbidden || problem->is_given_up)
+            wp_write_note(writer, problem->reason);
+        forbidden |= problem->forbidden;
     }
     for (size_t i = 0; i < meter->sensors.counters.count; i++)
         write_counter(writer, meter, i, forbidden && !meter->measured);

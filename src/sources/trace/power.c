@@ -35,7 +35,7 @@ static bool prepare(const wp_meter *meter)
     power.counters = calloc(power.counter_count + 1, sizeof *power.counters);
     for (size_t i = 0; power.counters && i < power.counter_count; i++) {
         const wp_counter *counter = &meter->sensors.counters.items[i];
-        power.counters[i].metric = watts(counter->name, counter->source, false);
+        power.counters[i].metric = watts(counter->name, counter->sensor->title, false);
     }
     power.estimate = (series){.metric = watts("estimate", "CPU time", true)};
     return power.counters;
