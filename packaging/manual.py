@@ -20,13 +20,26 @@ def roff(text: str) -> str:
     return "\\&" + " ".join(text.split()).replace("\\", "\\e").replace("-", "\\-")
 
 
-def page(
-    name: str, text: str, heading: str, items: list[tuple[str, str]], others: list[str]
-) -> str:
+def item(key: str, help: str) -> str:
+    return f".TP\n.B {roff(key)}\n{roff(help)}"
+
+
+def options(text: str) -> list[str]:
+    """Each block of options after the first keeps its heading."""
+    lines: list[str] = []
+    for block in text.split("\n\n")[2:]:
+        if lines:
+            lines.append(f".SS {roff(block.splitlines()[0].removesuffix(':'))}")
+        found = re.findall(r"^ {2,6}(-\S+(?: \S+)*)((?:.*\n {8})*.*)", block, re.M)
+        lines += [item(*option) for option in found]
+    return lines
+
+
+def page(name: str, text: str, heading: str, items: list[str], others: list[str]) -> str:
     usage, purpose = text.split("\n\n")[:2]
     lines = [f'.TH {name.upper()} 1 "" "{ask("--version").strip()}"', ".SH NAME"]
     lines += [f"{name} \\- {roff(purpose)[2:]}", ".SH SYNOPSIS", roff(usage.removeprefix("Usage:"))]
-    lines += [f".SH {heading}", *(f".TP\n.B {roff(key)}\n{roff(help)}" for key, help in items), ""]
+    lines += [f".SH {heading}", *items, ""]
     return "\n".join(lines) + ENDING.format(pages=", ".join(f"{other}(1)" for other in others))
 
 
@@ -37,10 +50,10 @@ def main() -> None:
     commands = re.findall(r"^  (\w+) +(.*)", overview, re.M)
     for command, _ in commands:
         text, name = ask(command, "--help"), f"wattpath-{command}"
-        options = re.findall(r"^ {2,6}(-\S+(?: \S+)*)((?:.*\n {8})*.*)", text, re.M)
-        (folder / f"{name}.1").write_text(page(name, text, "OPTIONS", options, ["wattpath"]))
+        (folder / f"{name}.1").write_text(page(name, text, "OPTIONS", options(text), ["wattpath"]))
     pages = [f"wattpath-{command}" for command, _ in commands]
-    (folder / "wattpath.1").write_text(page("wattpath", overview, "COMMANDS", commands, pages))
+    items = [item(*command) for command in commands]
+    (folder / "wattpath.1").write_text(page("wattpath", overview, "COMMANDS", items, pages))
 
 
 if __name__ == "__main__":

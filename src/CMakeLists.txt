@@ -137,4 +137,4 @@ wp_preloaded_library(EECPT ${always} wp_products_eecpt wp_preload_gomp)
 wp_next_folder(cli)
 add_executable(wattpath ${sources})
 target_link_libraries(wattpath PRIVATE wp_analysis_naming wp_output_text wp_output_html
-                      wp_output_compare ${otf2} wp_filter)
+                      wp_output_compare ${otf2} wp_filter wp_compat_mpitrace)

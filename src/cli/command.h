@@ -24,14 +24,19 @@ typedef struct {
 typedef struct {
     const char *name, *usage, *purpose;
     const wp_switch *switches; /* ends with a NULL name; may be NULL */
-    /* Which settings are its options. NULL for none. */
-    bool (*takes)(const wp_setting *setting);
-    bool runs_operands; /* options end at the first operand, which starts a command line */
+    const char *settings;      /* the names of those that are its options, "*" for all, or NULL */
+    bool runs_operands;        /* options end at the first operand, which starts a command line */
     int (*main)(wp_arguments *arguments);
 } wp_command;
 
 extern const wp_command wp_run_command, wp_report_command, wp_export_command, wp_compare_command,
     wp_sensors_command;
+
+/* The general settings, and then those of each source that has any. Ends with NULL. */
+extern const wp_setting_group *const wp_setting_groups[];
+
+bool wp_command_takes(const wp_command *command, const wp_setting *setting);
+bool wp_list_holds(const char *list, const char *separators, const char *item);
 
 /*
  * Reads the words after the subcommand's name. Each option that is a setting becomes its variable,

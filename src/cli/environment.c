@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "settings/settings.h"
+#include "cli/command.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -13,23 +13,13 @@
 
 #define LIBRARY_NAME "libwattpath.so"
 
-static bool list_holds(const char *list, const char *separators, const char *item)
-{
-    for (size_t length; *list; list += length + (list[length] != '\0')) {
-        length = strcspn(list, separators);
-        if (length == strlen(item) && strncmp(list, item, length) == 0)
-            return true;
-    }
-    return false;
-}
-
 /* Adds an item in front of the list in a variable, unless it is there. */
 static bool prepend(const char *variable, const char *separators, const char *item, wp_error *error)
 {
     const char *list = getenv(variable);
     if (!list)
         list = "";
-    if (list_holds(list, separators, item))
+    if (wp_list_holds(list, separators, item))
         return true;
     char *longer;
     if (asprintf(&longer, "%s%.*s%s", item, *list ? 1 : 0, separators, list) < 0)
@@ -80,9 +70,10 @@ char **wp_remember_environment(void)
 
 static bool is_setting(const char *name)
 {
-    for (size_t i = 0; i < wp_setting_count; i++)
-        if (wp_setting_table[i].alias && list_holds(wp_setting_table[i].alias, " ", name))
-            return true;
+    for (const wp_setting_group *const *group = wp_setting_groups; *group; group++)
+        for (size_t i = 0; i < (*group)->count; i++)
+            if ((*group)->table[i].alias && wp_list_holds((*group)->table[i].alias, " ", name))
+                return true;
     return strncmp(name, "WATTPATH_", strlen("WATTPATH_")) == 0 ||
            strncmp(name, "SCOREP_METRIC_", strlen("SCOREP_METRIC_")) == 0;
 }
@@ -110,7 +101,7 @@ static bool forward(const char *name, wp_error *error)
 static char **export_mca_option(char **command, const char *variable)
 {
     for (char **word = command; word[0] && word[1] && word[2]; word++)
-        if (list_holds("-mca --mca -gmca --gmca", " ", word[0]) &&
+        if (wp_list_holds("-mca --mca -gmca --gmca", " ", word[0]) &&
             strcmp(word[1], variable + strlen(MCA_PREFIX)) == 0 &&
             setenv(variable, word[2], true) == 0)
             return &word[2];
@@ -120,12 +111,12 @@ static char **export_mca_option(char **command, const char *variable)
 bool wp_check_tune_files(char *const *command, wp_error *error)
 {
     for (char *const *word = command; word[0] && word[1]; word++) {
-        if (!list_holds("-tune --tune", " ", word[0]))
+        if (!wp_list_holds("-tune --tune", " ", word[0]))
             continue;
         char names[PATH_MAX], *rest = names, text[16384];
         wp_copy_text(names, sizeof names, word[1]);
         for (const char *name; (name = strsep(&rest, ","));)
-            if (wp_read_text(text, sizeof text, "%s", name) && list_holds(text, " \t\n", "-x"))
+            if (wp_read_text(text, sizeof text, "%s", name) && wp_list_holds(text, " \t\n", "-x"))
                 return wp_fail(error,
                                "Open MPI would ignore the -x lines of %.800s; put 'wattpath run' "
                                "behind the launcher, in front of the program",

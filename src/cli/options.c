@@ -1,4 +1,4 @@
-/* Options from the settings table. None may be abbreviated, so a new one breaks no script. */
+/* Options from the settings tables. None may be abbreviated, so a new one breaks no script. */
 #include "cli/command.h"
 
 #include "base/files.h"
@@ -29,21 +29,21 @@ static bool is_named(const option *given, const char *name, char letter)
            strncmp(given->word + 2, name, strlen(name)) == 0;
 }
 
-static bool takes(const wp_command *command, const wp_setting *setting)
+static void *values_of(const wp_setting_group *group, wp_arguments *arguments)
 {
-    return command->takes && command->takes(setting);
+    return group->values ? group->values : &arguments->settings;
 }
 
 static void export_setting(const wp_setting *setting, const char *value)
 {
-    char variable[WP_VARIABLE_SIZE];
-    wp_setting_variable(setting, variable);
-    if (setenv(variable, value, true) != 0)
-        wp_refuse(WP_EXIT_FAILURE, "cannot set %s: %s", variable, strerror(errno));
+    wp_variable variable = wp_setting_variable(setting);
+    if (setenv(variable.name, value, true) != 0)
+        wp_refuse(WP_EXIT_FAILURE, "cannot set %s: %s", variable.name, strerror(errno));
 }
 
 /* Returns how many further words it used. */
-static int use_setting(const wp_setting *setting, const option *given, const char *next_word)
+static int use_setting(const wp_setting *setting, void *values, const option *given,
+                       const char *next_word)
 {
     const char *placeholder = wp_setting_placeholder(setting);
     const char *value = given->value;
@@ -52,9 +52,8 @@ static int use_setting(const wp_setting *setting, const option *given, const cha
     if (!value || (!given->value && strncmp(value, "--", 2) == 0))
         wp_refuse(WP_EXIT_REFUSED, "%s needs a value: %s %s", given->word, given->word,
                   placeholder);
-    wp_settings scratch = {0};
     wp_error error;
-    if (!wp_setting_parse(setting, value, &scratch, &error))
+    if (!wp_setting_parse(setting, value, values, &error))
         wp_refuse(WP_EXIT_REFUSED, "%.*s '%.200s': %s", given->length, given->word, value,
                   error.text);
     export_setting(setting, value);
@@ -79,11 +78,13 @@ static int use_option(const wp_command *command, char **words, wp_arguments *arg
             wp_refuse(WP_EXIT_REFUSED, "--%s needs a %s", flag->name, flag->placeholder);
         return flag->placeholder && !given.value;
     }
-    for (size_t i = 0; i < wp_setting_count; i++) {
-        const wp_setting *setting = &wp_setting_table[i];
-        if (takes(command, setting) && is_named(&given, setting->name, setting->letter))
-            return use_setting(setting, &given, words[1]);
-    }
+    for (const wp_setting_group *const *group = wp_setting_groups; *group; group++)
+        for (size_t i = 0; i < (*group)->count; i++) {
+            const wp_setting *setting = &(*group)->table[i];
+            if (wp_command_takes(command, setting) &&
+                is_named(&given, setting->name, setting->letter))
+                return use_setting(setting, values_of(*group, arguments), &given, words[1]);
+        }
     wp_refuse(WP_EXIT_REFUSED, "unknown option %.200s; see 'wattpath %s --help'", words[0],
               command->name);
 }
@@ -97,19 +98,19 @@ static void refuse_bad_variable(void *context, bool alias, const char *message)
 }
 
 /* The program may change its directory before it reads them. */
-static void anchor_paths(wp_settings *settings)
+static void anchor_paths(const wp_setting_group *group, void *values)
 {
-    for (size_t i = 0; i < wp_setting_count; i++) {
-        const wp_setting *setting = &wp_setting_table[i];
-        const char *path = (const char *)settings + setting->offset;
-        char variable[WP_VARIABLE_SIZE], absolute[PATH_MAX];
-        wp_setting_variable(setting, variable);
-        if (setting->type != WP_SETTING_PATH || !getenv(variable) || !*path)
+    for (size_t i = 0; i < group->count; i++) {
+        const wp_setting *setting = &group->table[i];
+        const char *path = (const char *)values + setting->offset;
+        if (setting->type != WP_SETTING_PATH || !getenv(wp_setting_variable(setting).name) ||
+            !*path)
             continue;
+        char absolute[PATH_MAX];
         wp_error error;
         if (!wp_absolute_path(absolute, path))
             wp_refuse(WP_EXIT_REFUSED, "%.200s: %s", path, strerror(errno));
-        if (!wp_setting_parse(setting, absolute, settings, &error))
+        if (!wp_setting_parse(setting, absolute, values, &error))
             wp_refuse(WP_EXIT_REFUSED, "%.200s: %s", absolute, error.text);
         export_setting(setting, absolute);
     }
@@ -129,8 +130,12 @@ void wp_parse_arguments(const wp_command *command, char **words, wp_arguments *a
         }
     }
     arguments->operands[arguments->operand_count] = NULL;
-    if (command->takes) {
-        wp_settings_load(&arguments->settings, refuse_bad_variable, NULL);
-        anchor_paths(&arguments->settings);
+    for (const wp_setting_group *const *group = wp_setting_groups; command->settings && *group;
+         group++) {
+        if (*group == &wp_general_settings)
+            wp_settings_load(&arguments->settings, refuse_bad_variable, NULL);
+        else
+            wp_setting_group_load(*group, refuse_bad_variable, NULL);
+        anchor_paths(*group, values_of(*group, arguments));
     }
 }

@@ -154,17 +154,11 @@ static int run(wp_arguments *arguments)
     wp_refuse_program(command[0], errno);
 }
 
-static bool takes(const wp_setting *setting)
-{
-    (void)setting;
-    return true;
-}
-
 const wp_command wp_run_command = {
     .name = "run",
     .usage = "[OPTION...] [--] COMMAND...",
     .purpose = "Measure a command, inside an MPI launcher or around it",
-    .takes = takes,
+    .settings = "*",
     .runs_operands = true,
     .main = run,
 };

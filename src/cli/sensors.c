@@ -115,16 +115,10 @@ static int list_sensors(wp_arguments *arguments)
     return wp_finish_output();
 }
 
-static bool takes(const wp_setting *setting)
-{
-    return setting->offset == offsetof(wp_settings, sysfs) ||
-           setting->offset == offsetof(wp_settings, sensors);
-}
-
 const wp_command wp_sensors_command = {
     .name = "sensors",
     .usage = "[--sysfs DIR] [--sensors LIST]",
     .purpose = "List this node's energy counters, and why others are unavailable",
-    .takes = takes,
+    .settings = "sysfs sensors",
     .main = list_sensors,
 };

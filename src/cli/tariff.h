@@ -4,13 +4,6 @@
 #include "analysis/summary.h"
 #include "settings/settings.h"
 
-static inline bool wp_is_tariff(const wp_setting *setting)
-{
-    return setting->offset == offsetof(wp_settings, price) ||
-           setting->offset == offsetof(wp_settings, currency) ||
-           setting->offset == offsetof(wp_settings, carbon);
-}
-
 static inline void wp_apply_tariff(wp_summary *summary, const wp_settings *settings)
 {
     const char *currency = wp_names_keep(&summary->names, settings->currency);

@@ -10,16 +10,18 @@
 #include <strings.h>
 #include <unistd.h>
 
-void wp_setting_variable(const wp_setting *setting, char variable[WP_VARIABLE_SIZE])
+wp_variable wp_setting_variable(const wp_setting *setting)
 {
-    snprintf(variable, WP_VARIABLE_SIZE, "WATTPATH_%s", setting->name);
+    wp_variable variable;
+    snprintf(variable.name, sizeof variable.name, "WATTPATH_%s", setting->name);
     /* Not toupper: in a Turkish locale it would give another name. */
-    for (char *letter = variable; *letter; letter++) {
+    for (char *letter = variable.name; *letter; letter++) {
         if (*letter == '-')
             *letter = '_';
         else if (*letter >= 'a' && *letter <= 'z')
             *letter = (char)(*letter - 'a' + 'A');
     }
+    return variable;
 }
 
 const char *wp_setting_placeholder(const wp_setting *setting)
@@ -99,13 +101,12 @@ static bool parse(const wp_setting *setting, char *text, void *field, wp_error *
     return false;
 }
 
-bool wp_setting_parse(const wp_setting *setting, const char *text, wp_settings *settings,
-                      wp_error *error)
+bool wp_setting_parse(const wp_setting *setting, const char *text, void *values, wp_error *error)
 {
     char *copy = strdup(text);
     if (!copy)
         return wp_fail(error, "out of memory");
-    bool parsed = parse(setting, wp_trim(copy), (char *)settings + setting->offset, error);
+    bool parsed = parse(setting, wp_trim(copy), (char *)values + setting->offset, error);
     free(copy);
     return parsed;
 }
@@ -116,7 +117,7 @@ enum { VARIABLE_LIMIT = 4 };
 typedef struct {
     size_t count;
     struct {
-        char name[WP_VARIABLE_SIZE];
+        wp_variable variable;
         const char *text;
         bool alias;
     } items[VARIABLE_LIMIT];
@@ -127,7 +128,7 @@ static void add_variable(variables *found, const char *name, bool alias)
     const char *text = getenv(name);
     if (!text || !text[strspn(text, " \t\r\n")] || found->count == VARIABLE_LIMIT)
         return;
-    wp_copy_text(found->items[found->count].name, WP_VARIABLE_SIZE, name);
+    wp_copy_text(found->items[found->count].variable.name, WP_VARIABLE_SIZE, name);
     found->items[found->count].text = text;
     found->items[found->count++].alias = alias;
 }
@@ -139,25 +140,20 @@ static variables find_variables(const wp_setting *setting)
     wp_copy_text(names, sizeof names, setting->alias ? setting->alias : "");
     for (const char *alias; (alias = wp_next_item(&cursor));)
         add_variable(&found, alias, true);
-    wp_setting_variable(setting, names);
-    add_variable(&found, names, false);
+    add_variable(&found, wp_setting_variable(setting).name, false);
     return found;
 }
 
-void wp_setting_origin(const wp_settings *settings, const void *member,
-                       char variable[WP_VARIABLE_SIZE])
+wp_variable wp_setting_origin(const wp_setting_group *group, const void *member)
 {
-    *variable = '\0';
-    for (size_t i = 0; i < wp_setting_count; i++) {
-        const wp_setting *setting = &wp_setting_table[i];
-        if ((const char *)settings + setting->offset != member)
+    for (const wp_setting *setting = group->table; setting < group->table + group->count;
+         setting++) {
+        if ((const char *)group->values + setting->offset != member)
             continue;
         variables found = find_variables(setting);
-        if (found.count)
-            wp_copy_text(variable, WP_VARIABLE_SIZE, found.items[found.count - 1].name);
-        else
-            wp_setting_variable(setting, variable);
+        return found.count ? found.items[found.count - 1].variable : wp_setting_variable(setting);
     }
+    return (wp_variable){""};
 }
 
 static char anchor[PATH_MAX];
@@ -169,40 +165,64 @@ void wp_settings_anchor_here(void)
 }
 
 /* A replaced tool's directory stays relative, as it is in that tool. */
-static void anchor_path(const wp_setting *setting, wp_settings *settings)
+static void anchor_path(const wp_setting *setting, void *values)
 {
-    char *path = (char *)settings + setting->offset, absolute[PATH_MAX];
+    char *path = (char *)values + setting->offset, absolute[PATH_MAX];
     if (setting->type == WP_SETTING_PATH && !setting->alias && *anchor && *path && *path != '/' &&
         wp_path(absolute, "%s/%s", anchor, path))
         wp_copy_text(path, setting->size, absolute);
 }
 
-static void load_setting(const wp_setting *setting, wp_settings *settings, wp_complaint *complain,
+static void load_setting(const wp_setting *setting, void *values, wp_complaint *complain,
                          void *context)
 {
     wp_error error, message;
     if (setting->fallback)
-        wp_setting_parse(setting, setting->fallback, settings, &error);
+        wp_setting_parse(setting, setting->fallback, values, &error);
     else if (setting->type == WP_SETTING_INTEGER || setting->type == WP_SETTING_SECONDS)
-        *(int64_t *)((char *)settings + setting->offset) = WP_UNSET;
+        *(int64_t *)((char *)values + setting->offset) = WP_UNSET;
 
     variables found = find_variables(setting);
     for (size_t i = 0; i < found.count; i++) {
         const char *text = found.items[i].text;
-        if (wp_setting_parse(setting, text, settings, &error) || !complain)
+        if (wp_setting_parse(setting, text, values, &error) || !complain)
             continue;
-        wp_fail(&message, "%s=%.*s: %s", found.items[i].name,
+        wp_fail(&message, "%s=%.*s: %s", found.items[i].variable.name,
                 (int)WP_MIN(strcspn(text, "\r\n"), 200), text, error.text);
         complain(context, found.items[i].alias, message.text);
     }
-    anchor_path(setting, settings);
+    anchor_path(setting, values);
+}
+
+void wp_warn_of_setting(void *context, bool alias, const char *message)
+{
+    (void)context, (void)alias;
+    wp_warn("ignoring %s", message);
+}
+
+static void load(const wp_setting_group *group, void *values, wp_complaint *complain, void *context)
+{
+    memset(values, 0, group->size);
+    for (size_t i = 0; i < group->count; i++)
+        load_setting(&group->table[i], values, complain, context);
+}
+
+void wp_setting_group_load(const wp_setting_group *group, wp_complaint *complain, void *context)
+{
+    load(group, group->values, complain, context);
+}
+
+void wp_setting_group_check(const wp_setting_group *group)
+{
+    void *scratch = malloc(group->size);
+    if (scratch)
+        load(group, scratch, wp_warn_of_setting, NULL);
+    free(scratch);
 }
 
 void wp_settings_load(wp_settings *settings, wp_complaint *complain, void *context)
 {
-    memset(settings, 0, sizeof *settings);
-    for (size_t i = 0; i < wp_setting_count; i++)
-        load_setting(&wp_setting_table[i], settings, complain, context);
+    load(&wp_general_settings, settings, complain, context);
     if (settings->busy_watts < settings->idle_watts) {
         wp_error message;
         wp_fail(&message, "busy-watts (%g) is less than idle-watts (%g)", settings->busy_watts,

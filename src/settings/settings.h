@@ -1,4 +1,4 @@
-/* Every setting, in one table: its name, aliases, type, default and help. */
+/* Settings, in tables of their names, types, help, defaults and aliases; and the general ones. */
 #pragma once
 
 #include "base/log.h"
@@ -20,20 +20,6 @@ extern const char *const wp_measure_names[WP_MEASURE_KINDS];
 /* The value of an integer, or of seconds, that has no default and was not given. */
 enum { WP_UNSET = -1 };
 
-/* The features of mpitrace. Its lists stay text here, as only the job knows its ranks and calls. */
-typedef struct {
-    bool profile, add_timestamp, save_all;
-    bool by_call_site, by_call_stack, by_communicator;
-    bool send_pattern, translate_ranks;
-    bool trace_from_start, trace_markers, trace_all_ranks;
-    bool traceback_abort, traceback_errors;
-    int64_t profile_begin_ns, profile_end_ns, trace_begin_ns, trace_end_ns;
-    int64_t trace_bytes, trace_min_rank, trace_max_rank, traceback_level;
-    char directory[PATH_MAX];
-    char save_list[4096];
-    char barrier_list[512], untraced_list[1024];
-} wp_mpitrace_settings;
-
 /* Plain data, so that rank 0 can hand its settings to the others. */
 typedef struct {
     char output[PATH_MAX];
@@ -46,7 +32,7 @@ typedef struct {
     bool keep_libgomp;
     bool all_ranks;
     char sysfs[PATH_MAX];
-    int64_t interval_ns; /* 0 lets the sampler choose */
+    int64_t interval_ns; /* 0 lets the sampling thread choose */
     double idle_watts, busy_watts;
     char node_name[256];
     double price, carbon;
@@ -57,7 +43,6 @@ typedef struct {
     bool filter;
     int64_t filter_threshold_ns, filter_calls;
     char filter_file[PATH_MAX];
-    wp_mpitrace_settings mpitrace;
 } wp_settings;
 
 typedef enum {
@@ -73,44 +58,65 @@ typedef enum {
 } wp_setting_type;
 
 typedef struct {
-    const char *name;  /* the option without its dashes; WATTPATH_NAME is the variable */
-    char letter;       /* the short option, if any */
-    const char *alias; /* the variables of replaced tools, separated by blanks */
+    const char *name; /* the option without its dashes; WATTPATH_NAME is the variable */
     wp_setting_type type;
     size_t offset, size;
-    double least, most;   /* for numbers, and for durations in seconds */
-    const char *fallback; /* the default, as a user would type it */
     const char *help;
+    const char *fallback; /* the default, as a user would type it */
+    const char *alias;    /* the variables of replaced tools, separated by blanks */
+    char letter;          /* the short option, if any */
+    double least, most;   /* for numbers, and for durations in seconds */
 } wp_setting;
 
-extern const wp_setting wp_setting_table[];
-extern const size_t wp_setting_count;
+/* The type, offset and size of a setting that is a member of `values`. */
+#define WP_SETTING_IN(values, type, member)                                                        \
+    WP_SETTING_##type, offsetof(values, member), sizeof(((values *)0)->member)
+
+/* The settings of one source. Their values are plain data, which rank 0 hands to the others. */
+typedef struct {
+    const char *title; /* its heading in the help */
+    const wp_setting *table;
+    size_t count;
+    void *values;
+    size_t size;
+} wp_setting_group;
+
+/* The members of wp_settings. Its `values` are NULL, as each user has a wp_settings of its own. */
+extern const wp_setting_group wp_general_settings;
 
 enum { WP_VARIABLE_SIZE = 64 };
-void wp_setting_variable(const wp_setting *setting, char variable[WP_VARIABLE_SIZE]);
+
+typedef struct {
+    char name[WP_VARIABLE_SIZE];
+} wp_variable;
+
+wp_variable wp_setting_variable(const wp_setting *setting);
 
 /*
- * For messages: the variable that has given this member of `settings` its value in this process,
- * or else its WATTPATH_* name.
+ * For messages: the variable that has set this member of the group's values in this process, or
+ * else its WATTPATH_* name.
  */
-void wp_setting_origin(const wp_settings *settings, const void *member,
-                       char variable[WP_VARIABLE_SIZE]);
+wp_variable wp_setting_origin(const wp_setting_group *group, const void *member);
 
 /* The word that stands for the value in a usage line; NULL for a flag. */
 const char *wp_setting_placeholder(const wp_setting *setting);
 
 /* Stores one value. On failure the setting is unchanged, and `error` says what was expected. */
-bool wp_setting_parse(const wp_setting *setting, const char *text, wp_settings *settings,
-                      wp_error *error);
+bool wp_setting_parse(const wp_setting *setting, const char *text, void *values, wp_error *error);
 
-/* From now on, wp_settings_load takes relative paths from the present working directory. */
+/* From now on, loading takes relative paths from the present working directory. */
 void wp_settings_anchor_here(void);
 
 /* Told of each value that cannot be used. `alias` marks a replaced tool's variable. */
 typedef void wp_complaint(void *context, bool alias, const char *message);
+wp_complaint wp_warn_of_setting;
 
 /*
  * Defaults, then the environment. A WATTPATH_* variable wins over an alias, and a blank one counts
  * as unset. A bad value leaves the default in place. `complain` may be NULL.
  */
 void wp_settings_load(wp_settings *settings, wp_complaint *complain, void *context);
+void wp_setting_group_load(const wp_setting_group *group, wp_complaint *complain, void *context);
+
+/* Warns of each value that loading could not use, and changes nothing. */
+void wp_setting_group_check(const wp_setting_group *group);

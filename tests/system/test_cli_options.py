@@ -113,3 +113,20 @@ def test_help_fits_the_screen_and_names_the_variables():
         text = run(WATTPATH, *words).stdout
         assert text.startswith("Usage: wattpath") and max(map(len, text.splitlines())) <= 80
     assert "--output" in text and "WATTPATH_OUTPUT" in text
+
+
+def test_mpitraces_options_come_last_under_their_own_heading():
+    general, mpitrace = run(WATTPATH, "run", "--help").stdout.split("\n\n")[2:]
+    assert mpitrace.startswith("Options for mpitrace") and "--save-list" in mpitrace
+    assert "mpitrace" not in general and "--output" in general and "--help" in general
+    for command in ["report", "sensors"]:
+        assert "mpitrace" not in run(WATTPATH, command, "--help").stdout
+        assert "unknown option" in run(WATTPATH, command, "--mpi-profile", status=2).stderr
+
+
+def test_mpitraces_settings_are_checked_and_passed_on_like_the_others():
+    seen = environment_of_program("-q", "--trace-dir", "here", env={"SAVE_LIST": "1"})
+    assert seen["WATTPATH_TRACE_DIR"] == os.path.abspath("here")
+    assert "SAVE_LIST" in seen["OMPI_MCA_mca_base_env_list_internal"].split(";")
+    for options, env in [(["--trace-min-rank=x"], None), ([], {"WATTPATH_TRACE_MIN_RANK": "x"})]:
+        assert "whole number" in run(WATTPATH, "run", *options, *PROGRAM, env=env, status=2).stderr

@@ -3,7 +3,6 @@
 #include "compat/mpitrace/tallies.h"
 #include "unit.h"
 
-static wp_settings settings;
 static wp_mpitrace_plan plan;
 
 static void count_complaint(void *count, bool alias, const char *message)
@@ -16,14 +15,14 @@ static void count_complaint(void *count, bool alias, const char *message)
 static int make(int rank, int ranks)
 {
     int complaints = 0;
-    wp_mpitrace_plan_make(&plan, &settings, rank, ranks, count_complaint, &complaints);
+    wp_mpitrace_plan_make(&plan, rank, ranks, count_complaint, &complaints);
     return complaints;
 }
 
 static void load_with(const char *variable, const char *value)
 {
     setenv(variable, value, 1);
-    wp_settings_load(&settings, NULL, NULL);
+    wp_setting_group_load(&wp_mpitrace_setting_group, NULL, NULL);
     unsetenv(variable);
 }
 
@@ -69,8 +68,8 @@ TEST(any_text_costs_at_most_one_complaint_for_each_list)
 {
     const char *pieces[] = {"MPI_", "Bcast", "I",   "-",    ",",    " ",
                             "7",    "%s",    "yes", "\xff", "1e99", "99999999999999999999"};
-    wp_mpitrace_settings *lists = &settings.mpitrace;
-    wp_settings_load(&settings, NULL, NULL);
+    wp_mpitrace_settings *lists = &wp_mpitrace;
+    wp_setting_group_load(&wp_mpitrace_setting_group, NULL, NULL);
     for (uint64_t round = 0, seed = 2; round < 2000; round++) {
         char text[sizeof lists->save_list] = "";
         for (int64_t count = random_below(&seed, 150); count > 0; count--)

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/clock.h"
-#include "settings/settings.h"
+#include "compat/mpitrace/settings.h"
 
 typedef struct {
     int count;
@@ -10,6 +10,22 @@ typedef struct {
 } complaints;
 
 static wp_settings settings;
+
+/* The settings of all groups in one table, with offsets into one struct of all their values. */
+static struct {
+    wp_settings general;
+    wp_mpitrace_settings mpitrace;
+} all;
+static wp_setting table[128];
+static size_t setting_count;
+
+static void add_group(const wp_setting_group *group, const void *values)
+{
+    for (size_t i = 0; i < group->count && setting_count < WP_COUNT_OF(table); i++) {
+        table[setting_count] = group->table[i];
+        table[setting_count++].offset += (size_t)((const char *)values - (const char *)&all);
+    }
+}
 
 static void note_complaint(void *context, bool alias, const char *message)
 {
@@ -32,15 +48,15 @@ static complaints load_with(const char *variable, const char *value)
 
 TEST(the_table_is_consistent)
 {
-    for (size_t i = 0; i < wp_setting_count; i++) {
-        const wp_setting *setting = &wp_setting_table[i];
+    for (size_t i = 0; i < setting_count; i++) {
+        const wp_setting *setting = &table[i];
         wp_error error;
         assert_true(setting->help && *setting->help);
         assert_true(strlen("WATTPATH_") + strlen(setting->name) < WP_VARIABLE_SIZE);
         assert_true(!wp_setting_placeholder(setting) == (setting->type == WP_SETTING_FLAG));
-        if (setting->fallback && !wp_setting_parse(setting, setting->fallback, &settings, &error))
+        if (setting->fallback && !wp_setting_parse(setting, setting->fallback, &all, &error))
             fail_msg("the default of %s: %s", setting->name, error.text);
-        for (const wp_setting *other = wp_setting_table; other != setting; other++) {
+        for (const wp_setting *other = table; other != setting; other++) {
             assert_string_not_equal(other->name, setting->name);
             assert_int_not_equal(other->offset, setting->offset);
             assert_true(!setting->letter || other->letter != setting->letter);
@@ -115,31 +131,51 @@ TEST(any_text_changes_only_its_own_setting)
 {
     const char *pieces[] = {"1", "0",   "9",   ".",   "e",   "-",  " ",    ",",    "\r\n", "ms",
                             "s", "min", "yes", "OFF", "mpi", "%n", "\xff", "1e99", "all",  "nan"};
-    static wp_settings before;
+    static __typeof__(all) before;
     uint64_t seed = 1;
     int accepted = 0, refused = 0;
     for (int trial = 0; trial < 20000; trial++) {
-        const wp_setting *setting = &wp_setting_table[trial % wp_setting_count];
+        const wp_setting *setting = &table[trial % setting_count];
         char text[32] = "", *end = text;
         for (int64_t left = random_below(&seed, 5); left > 0; left--)
             end = stpcpy(end, pieces[random_below(&seed, WP_COUNT_OF(pieces))]);
-        memcpy(&before, &settings, sizeof before);
+        memcpy(&before, &all, sizeof before);
         wp_error error = {""};
-        if (wp_setting_parse(setting, text, &settings, &error)) {
+        if (wp_setting_parse(setting, text, &all, &error)) {
             accepted++;
-            memcpy((char *)&before + setting->offset, (char *)&settings + setting->offset,
+            memcpy((char *)&before + setting->offset, (char *)&all + setting->offset,
                    setting->size);
         } else {
             refused++;
             assert_string_not_equal(error.text, "");
         }
-        assert_true(memcmp((char *)&settings, (char *)&before, sizeof settings) == 0);
+        assert_true(memcmp((char *)&all, (char *)&before, sizeof all) == 0);
     }
     assert_true(accepted > 1000 && refused > 1000);
 }
 
+TEST(a_group_has_its_own_values_defaults_and_aliases)
+{
+    const wp_setting_group *group = &wp_mpitrace_setting_group;
+    assert_int_equal(load_with("TRACE_MIN_RANK", "first").count, 0);
+    setenv("TRACE_MAX_RANK", "7", 1);
+    complaints heard = {0};
+    wp_setting_group_load(group, note_complaint, &heard);
+    assert_true(heard.count == 1 && heard.alias);
+    assert_true(wp_mpitrace.trace_min_rank == WP_UNSET && wp_mpitrace.trace_max_rank == 7);
+    assert_true(wp_mpitrace.translate_ranks);
+    wp_variable origin = wp_setting_origin(group, &wp_mpitrace.trace_max_rank);
+    assert_string_equal(origin.name, "TRACE_MAX_RANK");
+
+    clearenv();
+    wp_setting_group_check(group);
+    assert_int_equal(wp_mpitrace.trace_max_rank, 7);
+}
+
 int main(void)
 {
+    add_group(&wp_general_settings, &all.general);
+    add_group(&wp_mpitrace_setting_group, &all.mpitrace);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_table_is_consistent),
         cmocka_unit_test(everything_is_measured_by_default),
@@ -148,6 +184,7 @@ int main(void)
         cmocka_unit_test(text_is_kept_whole_or_refused),
         cmocka_unit_test(a_busy_core_never_uses_less_than_an_idle_one),
         cmocka_unit_test(any_text_changes_only_its_own_setting),
+        cmocka_unit_test(a_group_has_its_own_values_defaults_and_aliases),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,6 +2,7 @@
 
 #include "compat/mpitrace/files.h"
 #include "compat/mpitrace/profile_text.h"
+#include "compat/mpitrace/settings.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -24,7 +25,6 @@ typedef struct {
 
 static struct {
     int rank, ranks;
-    bool translates;
     /* One for each rank. Their pages are not touched before they are needed. */
     destination *destinations;
     wp_host_name *hosts;
@@ -44,7 +44,6 @@ bool wp_pattern_start(const wp_job *job)
     size_t ranks = (size_t)job->world.size;
     pattern.rank = job->world.rank;
     pattern.ranks = job->world.size;
-    pattern.translates = job->settings.mpitrace.translate_ranks;
     pattern.destinations = calloc(ranks, sizeof *pattern.destinations);
     pattern.hosts = calloc(ranks, sizeof *pattern.hosts);
     pattern.row = calloc(1, sizeof *pattern.row + ranks * sizeof(matrix_cell));
@@ -59,7 +58,7 @@ bool wp_pattern_start(const wp_job *job)
 
 void wp_pattern_add_message(const wp_event_peer *to)
 {
-    int32_t rank = pattern.translates ? to->world_rank : to->rank;
+    int32_t rank = wp_mpitrace.translate_ranks ? to->world_rank : to->rank;
     if (rank < 0 || rank >= pattern.ranks)
         return;
     pattern.destinations[rank].bytes += to->bytes;

@@ -12,19 +12,22 @@ enum { DEFAULT_TRACED_RANKS = 256 };
 
 typedef struct {
     wp_mpitrace_plan *plan;
-    const wp_settings *settings;
     int rank;
     wp_complaint *complain;
     void *context;
 } planner;
 
+static wp_variable origin(const void *member)
+{
+    return wp_setting_origin(&wp_mpitrace_setting_group, member);
+}
+
 static WP_PRINTF(3) void object(const planner *work, const void *member, const char *format, ...)
 {
     if (!work->complain)
         return;
-    char variable[WP_VARIABLE_SIZE], message[512];
-    wp_setting_origin(work->settings, member, variable);
-    int length = snprintf(message, sizeof message, "%s", variable);
+    char message[512];
+    int length = snprintf(message, sizeof message, "%s", origin(member).name);
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message + length, sizeof message - (size_t)length, format, arguments);
@@ -36,7 +39,7 @@ static WP_PRINTF(3) void object(const planner *work, const void *member, const c
 static void read_list(const planner *work, const char *list, const char *expected,
                       bool (*apply)(const planner *work, char *item))
 {
-    char text[sizeof work->settings->mpitrace.save_list], refused[200] = "";
+    char text[sizeof wp_mpitrace.save_list], refused[200] = "";
     wp_copy_text(text, sizeof text, list);
     char *cursor = text;
     for (char *item; (item = wp_next_item(&cursor));) {
@@ -98,67 +101,65 @@ static wp_time_window read_window(const planner *work, const int64_t *begin_ns,
                              *end_ns == WP_UNSET ? INT64_MAX : *end_ns};
     if (window.begin_ns < window.end_ns)
         return window;
-    char begin[WP_VARIABLE_SIZE];
-    wp_setting_origin(work->settings, begin_ns, begin);
     object(work, end_ns, " and %s: the window ends at %g s, which is not after its start at %g s",
-           begin, wp_seconds((double)window.end_ns), wp_seconds((double)window.begin_ns));
+           origin(begin_ns).name, wp_seconds((double)window.end_ns),
+           wp_seconds((double)window.begin_ns));
     return (wp_time_window){false, 0, INT64_MAX};
 }
 
 static void choose_traced_ranks(const planner *work, int ranks)
 {
-    const wp_mpitrace_settings *given = &work->settings->mpitrace;
-    int64_t first = WP_MAX(given->trace_min_rank, 0), last = given->trace_max_rank;
+    int64_t first = WP_MAX(wp_mpitrace.trace_min_rank, 0), last = wp_mpitrace.trace_max_rank;
     if (last != WP_UNSET && last < first) {
-        char least[WP_VARIABLE_SIZE];
-        wp_setting_origin(work->settings, &given->trace_min_rank, least);
-        object(work, &given->trace_max_rank, " and %s: the last rank, %d, is before the first, %d",
-               least, (int)last, (int)first);
+        object(work, &wp_mpitrace.trace_max_rank,
+               " and %s: the last rank, %d, is before the first, %d",
+               origin(&wp_mpitrace.trace_min_rank).name, (int)last, (int)first);
         first = 0;
         last = WP_UNSET;
     } else if (first >= ranks) {
-        object(work, &given->trace_min_rank, "=%d: the job's last rank is %d", (int)first,
+        object(work, &wp_mpitrace.trace_min_rank, "=%d: the job's last rank is %d", (int)first,
                ranks - 1);
         first = 0;
     }
     if (last == WP_UNSET)
-        last = given->trace_all_ranks ? ranks : first + DEFAULT_TRACED_RANKS - 1;
+        last = wp_mpitrace.trace_all_ranks ? ranks : first + DEFAULT_TRACED_RANKS - 1;
     work->plan->first_traced_rank = (int)first;
     work->plan->last_traced_rank = (int)WP_MIN(last, ranks - 1);
 }
 
-void wp_mpitrace_plan_make(wp_mpitrace_plan *plan, const wp_settings *settings, int rank, int ranks,
-                           wp_complaint *complain, void *context)
+void wp_mpitrace_plan_make(wp_mpitrace_plan *plan, int rank, int ranks, wp_complaint *complain,
+                           void *context)
 {
-    const wp_mpitrace_settings *given = &settings->mpitrace;
-    const planner work = {plan, settings, rank, complain, context};
+    const planner work = {plan, rank, complain, context};
     wp_routines_index();
-    *plan = (wp_mpitrace_plan){.is_listed = rank == 0 || given->save_all};
-    read_list(&work, given->save_list, "a rank, or a range such as 8-11", list_ranks);
-    read_list(&work, given->barrier_list, "yes, or a blocking collective such as MPI_Bcast",
+    *plan = (wp_mpitrace_plan){.is_listed = rank == 0 || wp_mpitrace.save_all};
+    read_list(&work, wp_mpitrace.save_list, "a rank, or a range such as 8-11", list_ranks);
+    read_list(&work, wp_mpitrace.barrier_list, "yes, or a blocking collective such as MPI_Bcast",
               add_barriers);
-    read_list(&work, given->untraced_list, "an MPI routine such as MPI_Iprobe", leave_untraced);
-    plan->profile_window = read_window(&work, &given->profile_begin_ns, &given->profile_end_ns);
-    plan->trace_window = read_window(&work, &given->trace_begin_ns, &given->trace_end_ns);
+    read_list(&work, wp_mpitrace.untraced_list, "an MPI routine such as MPI_Iprobe",
+              leave_untraced);
+    plan->profile_window =
+        read_window(&work, &wp_mpitrace.profile_begin_ns, &wp_mpitrace.profile_end_ns);
+    plan->trace_window = read_window(&work, &wp_mpitrace.trace_begin_ns, &wp_mpitrace.trace_end_ns);
     choose_traced_ranks(&work, ranks);
 }
 
-bool wp_mpitrace_wants_profile(const wp_mpitrace_settings *settings)
+bool wp_mpitrace_wants_profile(void)
 {
-    return settings->profile || settings->save_all || *settings->save_list ||
-           *settings->barrier_list || settings->by_call_site || settings->by_call_stack ||
-           settings->by_communicator || settings->profile_begin_ns != WP_UNSET ||
-           settings->profile_end_ns != WP_UNSET;
+    return wp_mpitrace.profile || wp_mpitrace.save_all || *wp_mpitrace.save_list ||
+           *wp_mpitrace.barrier_list || wp_mpitrace.by_call_site || wp_mpitrace.by_call_stack ||
+           wp_mpitrace.by_communicator || wp_mpitrace.profile_begin_ns != WP_UNSET ||
+           wp_mpitrace.profile_end_ns != WP_UNSET;
 }
 
-bool wp_mpitrace_wants_trace(const wp_mpitrace_settings *settings)
+bool wp_mpitrace_wants_trace(void)
 {
-    return settings->trace_from_start || settings->trace_markers ||
-           settings->trace_begin_ns != WP_UNSET || settings->trace_end_ns != WP_UNSET;
+    return wp_mpitrace.trace_from_start || wp_mpitrace.trace_markers ||
+           wp_mpitrace.trace_begin_ns != WP_UNSET || wp_mpitrace.trace_end_ns != WP_UNSET;
 }
 
-bool wp_mpitrace_wants_anything(const wp_mpitrace_settings *settings)
+bool wp_mpitrace_wants_anything(void)
 {
-    return wp_mpitrace_wants_profile(settings) || wp_mpitrace_wants_trace(settings) ||
-           settings->send_pattern || settings->traceback_abort || settings->traceback_errors;
+    return wp_mpitrace_wants_profile() || wp_mpitrace_wants_trace() || wp_mpitrace.send_pattern ||
+           wp_mpitrace.traceback_abort || wp_mpitrace.traceback_errors;
 }

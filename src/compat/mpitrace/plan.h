@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compat/mpitrace/routines.h"
+#include "compat/mpitrace/settings.h"
 
 /* In nanoseconds after MPI_Init. Without `is_set` it holds all time. */
 typedef struct {
@@ -19,10 +20,10 @@ typedef struct {
     int first_traced_rank, last_traced_rank;
 } wp_mpitrace_plan;
 
-bool wp_mpitrace_wants_profile(const wp_mpitrace_settings *settings);
-bool wp_mpitrace_wants_trace(const wp_mpitrace_settings *settings);
-bool wp_mpitrace_wants_anything(const wp_mpitrace_settings *settings);
+bool wp_mpitrace_wants_profile(void);
+bool wp_mpitrace_wants_trace(void);
+bool wp_mpitrace_wants_anything(void);
 
 /* Complains once for each setting that is wrong in whole or part. `complain` may be NULL. */
-void wp_mpitrace_plan_make(wp_mpitrace_plan *plan, const wp_settings *settings, int rank, int ranks,
-                           wp_complaint *complain, void *context);
+void wp_mpitrace_plan_make(wp_mpitrace_plan *plan, int rank, int ranks, wp_complaint *complain,
+                           void *context);

@@ -16,7 +16,7 @@ static struct {
     const wp_mpitrace_plan *plan;
     int64_t origin_ns;
     int64_t next_edge_ns; /* the next time at which the window opens or closes */
-    bool by_communicator, by_stack;
+    bool by_stack;
     bool marked, paused; /* by MPI_Pcontrol */
     wp_profile_span span;
     char bounds[96];
@@ -30,14 +30,13 @@ static int64_t after_origin(int64_t time_ns)
 
 void wp_text_profile_start(const wp_job *job, const wp_mpitrace_plan *plan, int64_t origin_ns)
 {
-    const wp_mpitrace_settings *settings = &job->settings.mpitrace;
     const wp_time_window *window = &plan->profile_window;
     profile.job = job;
     profile.plan = plan;
     profile.origin_ns = origin_ns;
-    profile.by_communicator = settings->by_communicator;
-    profile.by_stack = settings->by_call_site || settings->by_call_stack;
-    wp_stacks_start((int)settings->traceback_level, settings->by_call_stack ? WP_STACK_DEPTH : 1);
+    profile.by_stack = wp_mpitrace.by_call_site || wp_mpitrace.by_call_stack;
+    wp_stacks_start((int)wp_mpitrace.traceback_level,
+                    wp_mpitrace.by_call_stack ? WP_STACK_DEPTH : 1);
     if (window->begin_ns == 0)
         wp_span_start(&profile.span, origin_ns);
     profile.next_edge_ns = after_origin(profile.span.runs ? window->end_ns : window->begin_ns);
@@ -75,7 +74,7 @@ static wp_profile_page make_page(void)
                              &profile.span,
                              profile.bounds,
                              profile.job->world.size,
-                             profile.by_communicator,
+                             wp_mpitrace.by_communicator,
                              profile.by_stack,
                              profile.plan->has_barriers,
                              own,
@@ -102,7 +101,7 @@ bool wp_text_profile_add(int routine, const wp_event *event)
         cross_edge(event->begin_ns - event->barrier_ns);
     if (!profile.span.runs)
         return false;
-    wp_tallies_add(&profile.tallies, routine, event, profile.by_communicator);
+    wp_tallies_add(&profile.tallies, routine, event, wp_mpitrace.by_communicator);
     if (profile.by_stack)
         wp_stacks_add(routine, event);
     return true;
@@ -165,12 +164,9 @@ static wp_rank_order order_of(wp_rank_line *lines, size_t ranks)
 
 static void warn_of_missed_window(void)
 {
-    const wp_settings *settings = &profile.job->settings;
-    if (profile.span.first_start.clock_ns >= after_origin(profile.plan->profile_window.begin_ns))
-        return;
-    char variable[WP_VARIABLE_SIZE];
-    wp_setting_origin(settings, &settings->mpitrace.profile_begin_ns, variable);
-    wp_warn("the text profile is empty, as the job ended before %s", variable);
+    if (profile.span.first_start.clock_ns < after_origin(profile.plan->profile_window.begin_ns))
+        wp_warn("the text profile is empty, as the job ended before %s",
+                wp_setting_origin(&wp_mpitrace_setting_group, &wp_mpitrace.profile_begin_ns).name);
 }
 
 bool wp_text_profile_finish(const wp_group *world)
@@ -189,7 +185,7 @@ bool wp_text_profile_finish(const wp_group *world)
     bool stands_out = world->rank == page.order.least || world->rank == page.order.median ||
                       world->rank == page.order.most;
     bool saves = profile.plan->is_listed || (stands_out && !profile.plan->has_save_list);
-    if (saves && wp_mpitrace_wants_profile(&profile.job->settings.mpitrace))
+    if (saves && wp_mpitrace_wants_profile())
         wp_mpitrace_save_text(WP_FILE_PROFILE, wp_profile_print, &page);
     if (world->rank == 0)
         warn_of_missed_window();

@@ -12,7 +12,6 @@
 
 static struct {
     const wp_job *job;
-    const wp_mpitrace_settings *settings;
     bool threaded, has_pattern;
     pthread_mutex_t lock;
     wp_mpitrace_plan plan;
@@ -35,49 +34,40 @@ static int64_t clock_ns(void)
     return wp_clock_now_ns(&wp_recorder.clock);
 }
 
-static void complain(void *context, bool alias, const char *message)
-{
-    (void)context, (void)alias;
-    wp_warn("ignoring %s", message);
-}
-
 static void open_unwinder(bool traces)
 {
-    const wp_mpitrace_settings *settings = tool.settings;
     wp_error error;
-    if (settings->by_call_site || settings->by_call_stack || settings->traceback_abort ||
-        settings->traceback_errors)
+    if (wp_mpitrace.by_call_site || wp_mpitrace.by_call_stack || wp_mpitrace.traceback_abort ||
+        wp_mpitrace.traceback_errors)
         wp_naming_open(&error);
-    if ((traces || settings->by_call_stack || settings->traceback_abort ||
-         settings->traceback_errors || settings->traceback_level > 1) &&
+    if ((traces || wp_mpitrace.by_call_stack || wp_mpitrace.traceback_abort ||
+         wp_mpitrace.traceback_errors || wp_mpitrace.traceback_level > 1) &&
         !wp_backtrace_open(&error) && tool.job->world.rank == 0)
         wp_warn("call stacks end at the MPI call: %.900s", error.text);
 }
 
 static bool start(const wp_job *job, wp_needs *needs)
 {
-    const wp_mpitrace_settings *settings = &job->settings.mpitrace;
-    if (!*job->mpi_library || !wp_mpitrace_wants_anything(settings))
+    if (!*job->mpi_library || !wp_mpitrace_wants_anything())
         return false;
     tool.job = job;
-    tool.settings = settings;
     tool.threaded = job->threaded;
-    wp_mpitrace_plan_make(&tool.plan, &job->settings, job->world.rank, job->world.size,
-                          job->world.rank == 0 ? complain : NULL, NULL);
-    bool traces = wp_mpitrace_wants_trace(settings);
+    wp_mpitrace_plan_make(&tool.plan, job->world.rank, job->world.size,
+                          job->world.rank == 0 ? wp_warn_of_setting : NULL, NULL);
+    bool traces = wp_mpitrace_wants_trace();
     open_unwinder(traces);
     wp_mpitrace_files_start(job);
-    tool.has_pattern = settings->send_pattern && wp_pattern_start(job);
+    tool.has_pattern = wp_mpitrace.send_pattern && wp_pattern_start(job);
 
     if (traces || tool.has_pattern || tool.plan.has_barriers || tool.plan.profile_window.is_set ||
-        settings->by_call_site || settings->by_call_stack || settings->by_communicator ||
-        settings->traceback_errors)
+        wp_mpitrace.by_call_site || wp_mpitrace.by_call_stack || wp_mpitrace.by_communicator ||
+        wp_mpitrace.traceback_errors)
         needs->events = true;
     else
         needs->count = wp_text_profile_count;
     needs->arrivals |= traces;
     needs->world_roots |= tool.has_pattern;
-    needs->fatal_errors |= settings->traceback_errors;
+    needs->fatal_errors |= wp_mpitrace.traceback_errors;
     for (int call = 0; call < WP_CALL_COUNT; call++)
         needs->barrier_before[call] |= tool.plan.barrier_before[call];
 
@@ -93,7 +83,7 @@ static void event(const wp_event *call)
 {
     int routine = wp_routine_of[call->call];
     lock();
-    if (WP_UNLIKELY(call->error) && tool.settings->traceback_errors)
+    if (WP_UNLIKELY(call->error) && wp_mpitrace.traceback_errors)
         wp_traceback_returned_error(tool.job->world.rank, call);
     if (routine != WP_NONE) {
         if (wp_text_profile_add(routine, call) && tool.has_pattern)
@@ -134,7 +124,7 @@ static void aborting(int code)
 {
     char cause[48];
     snprintf(cause, sizeof cause, "MPI_Abort was called with code %d", code);
-    if (tool.settings->traceback_abort)
+    if (wp_mpitrace.traceback_abort)
         trace_back(cause);
 }
 
@@ -155,7 +145,8 @@ static void finish(const wp_job *job, const wp_writer *node_file)
     wp_mpitrace_files_finish();
 }
 
-const wp_source wp_mpitrace_source = {.start = start,
+const wp_source wp_mpitrace_source = {.settings = &wp_mpitrace_setting_group,
+                                      .start = start,
                                       .event = event,
                                       .persistent_send = persistent_send,
                                       .control = control,

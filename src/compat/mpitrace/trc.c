@@ -30,7 +30,6 @@ bool wp_trc_is_on;
 
 static struct {
     const wp_mpitrace_plan *plan;
-    const wp_mpitrace_settings *settings;
     int rank;
     int64_t origin_ns;
     bool started, muted, ever_started, marked;
@@ -49,17 +48,16 @@ static void settle(void)
 void wp_trc_start(const wp_job *job, const wp_mpitrace_plan *plan, int64_t origin_ns)
 {
     trc.plan = plan;
-    trc.settings = &job->settings.mpitrace;
     trc.rank = job->world.rank;
     trc.origin_ns = origin_ns;
-    trc.started = trc.settings->trace_from_start ||
-                  (wp_mpitrace_wants_trace(trc.settings) && !trc.settings->trace_markers);
+    trc.started =
+        wp_mpitrace.trace_from_start || (wp_mpitrace_wants_trace() && !wp_mpitrace.trace_markers);
     settle();
 }
 
 void wp_trc_control(int level)
 {
-    if (level == TRACE_START || (level == 1 && trc.settings->trace_markers)) {
+    if (level == TRACE_START || (level == 1 && wp_mpitrace.trace_markers)) {
         if (!trc.marked) {
             trc.count = 0;
             trc.dropped = 0;
@@ -76,7 +74,7 @@ void wp_trc_control(int level)
 
 static trc_record *next_record(void)
 {
-    size_t limit = (size_t)trc.settings->trace_bytes / sizeof(trc_record);
+    size_t limit = (size_t)wp_mpitrace.trace_bytes / sizeof(trc_record);
     if (trc.count == trc.capacity && trc.capacity < limit && !trc.dropped) {
         size_t capacity = WP_MIN(WP_MAX(2 * trc.capacity, FIRST_CAPACITY), limit);
         trc_record *records = realloc(trc.records, capacity * sizeof *records);
@@ -125,7 +123,7 @@ void wp_trc_add(int routine, const wp_event *event)
                            .bytes = traits & WP_ROUTINE_SIZED ? (int32_t)bytes : WP_NONE};
     name_ends(record, traits, event);
     const void *callers[2];
-    wp_callers(event->caller, (int)WP_MAX(trc.settings->traceback_level - 1, 0), callers, 2);
+    wp_callers(event->caller, (int)WP_MAX(wp_mpitrace.traceback_level - 1, 0), callers, 2);
     for (int i = 0; i < 2; i++)
         record->callers[i] = callers[i] ? (uint32_t)(uintptr_t)callers[i] : UINT32_MAX;
 }
@@ -144,7 +142,7 @@ static void tell_dropped(const wp_group *world, int64_t most)
     if (world->rank == 0)
         wp_warn("the trace buffer was full: %" PRId64
                 " events were dropped; TRACE_BUFFER_SIZE=%" PRId64 " would hold them",
-                WP_MAX(sum, most), trc.settings->trace_bytes + most * (int64_t)sizeof(trc_record));
+                WP_MAX(sum, most), wp_mpitrace.trace_bytes + most * (int64_t)sizeof(trc_record));
 }
 
 void wp_trc_finish(const wp_group *world)
@@ -159,7 +157,7 @@ void wp_trc_finish(const wp_group *world)
                                 trc.count * sizeof *trc.records);
     else if (world->rank == 0 && most[STARTED])
         wp_warn("there is no .trc file, as no MPI call was made while the trace was on");
-    else if (world->rank == 0 && trc.settings->trace_markers)
+    else if (world->rank == 0 && wp_mpitrace.trace_markers)
         wp_warn("there is no .trc file, as the program never called MPI_Pcontrol(1)");
     if (most[DROPPED])
         tell_dropped(world, most[DROPPED]);
