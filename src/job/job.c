@@ -54,12 +54,6 @@ uint64_t wp_job_node_identity(void)
     return wp_hash_bytes(identity, boot, strlen(boot));
 }
 
-static void complain(void *context, bool alias, const char *message)
-{
-    (void)context, (void)alias;
-    wp_warn("ignoring %s", message);
-}
-
 static void read_command(void)
 {
     int descriptor = open("/proc/thread-self/cmdline", O_RDONLY | O_CLOEXEC);
@@ -106,14 +100,22 @@ static bool agree(bool ready, const wp_error *error)
 
 static void share_settings(void)
 {
+    const wp_group *world = &wp_this_job.world;
     wp_settings local, *settings = &wp_this_job.settings;
     load_local_settings(&local);
-    if (wp_this_job.world.rank == 0) {
-        wp_settings_load(settings, job.tentative ? NULL : complain, NULL);
+    if (world->rank == 0) {
+        wp_complaint *complain = job.tentative ? NULL : wp_warn_of_setting;
+        wp_settings_load(settings, complain, NULL);
+        for (const wp_source *const *source = wp_this_product.sources; *source; source++)
+            if ((*source)->settings)
+                wp_setting_group_load((*source)->settings, complain, NULL);
         if (wp_this_product.configure)
             wp_this_product.configure(settings);
     }
-    wp_this_job.world.ops->broadcast(&wp_this_job.world, settings, sizeof *settings);
+    world->ops->broadcast(world, settings, sizeof *settings);
+    for (const wp_source *const *source = wp_this_product.sources; *source; source++)
+        if ((*source)->settings)
+            world->ops->broadcast(world, (*source)->settings->values, (*source)->settings->size);
     memcpy(settings->sysfs, local.sysfs, sizeof local.sysfs);
     wp_copy_text(wp_this_job.node_name, sizeof wp_this_job.node_name, local.node_name);
 }
@@ -255,7 +257,10 @@ bool wp_job_confirm(void)
         return false;
     if (!job.tentative)
         return true;
-    wp_settings_load(&(wp_settings){0}, complain, NULL);
+    wp_settings_load(&(wp_settings){0}, wp_warn_of_setting, NULL);
+    for (const wp_source *const *source = wp_this_product.sources; *source; source++)
+        if ((*source)->settings)
+            wp_setting_group_check((*source)->settings);
     if (!open_directory()) {
         wp_job_discard();
         return false;

@@ -73,6 +73,8 @@ typedef struct {
 
 /* Any member but `start` may be NULL. None may call MPI, other than through the job's groups. */
 typedef struct {
+    /* Rank 0 loads these before wp_product's `configure`, and all ranks have them at `start`. */
+    const wp_setting_group *settings;
     /*
      * Collective, as MPI_Init returns. False, which must be the answer on all ranks or on none,
      * if it has nothing to do in this job: it then gets no further call.

@@ -1,11 +1,12 @@
 /* libmpitrace.so, which stands in for mpitrace. */
+#include "compat/mpitrace/settings.h"
 #include "compat/mpitrace/source.h"
 
 static void configure(wp_settings *settings)
 {
     settings->measure = WP_MEASURE_MPI;
     settings->stopped = false;
-    settings->mpitrace.profile = true;
+    wp_mpitrace.profile = true;
 }
 
 static const wp_source *const sources[] = {&wp_mpitrace_source, NULL};
