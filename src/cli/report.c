@@ -72,6 +72,6 @@ const wp_command wp_report_command = {
     .usage = "[--json | --html FILE] DIR",
     .purpose = "Print or draw the results of a run",
     .switches = switches,
-    .takes = wp_is_tariff,
+    .settings = "price currency carbon",
     .main = report,
 };

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "compat/mpitrace/settings.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -102,7 +103,7 @@ static void move_earlier_files(void)
 
 void wp_mpitrace_files_start(const wp_job *job)
 {
-    const wp_mpitrace_settings *settings = &job->settings.mpitrace;
+    const wp_mpitrace_settings *settings = &wp_mpitrace;
     files.world = &job->world;
     files.directory = *settings->directory ? settings->directory : ".";
     if (job->world.rank == 0) {
