@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "os/process.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -56,16 +57,6 @@ bool wp_preload_library(wp_error *error)
     /* LD_PRELOAD cannot hold a blank, but the search path can. */
     return prepend("LD_LIBRARY_PATH", ":", dirname(library), error) &&
            prepend("LD_PRELOAD", ": ", LIBRARY_NAME, error);
-}
-
-/* Only the list is copied: setenv never frees or changes an entry. */
-char **wp_remember_environment(void)
-{
-    size_t count = 0;
-    while (environ[count])
-        count++;
-    char **copy = calloc(count + 1, sizeof *copy);
-    return copy ? memcpy(copy, environ, count * sizeof *copy) : NULL;
 }
 
 static bool is_setting(const char *name)
@@ -127,7 +118,7 @@ bool wp_check_tune_files(char *const *command, wp_error *error)
 
 bool wp_forward_to_other_hosts(char **before, char **command, wp_error *error)
 {
-    char **now = wp_remember_environment();
+    char **now = wp_copy_environment(NULL);
     export_mca_option(command, MCA_PREFIX USER_LIST "_delimiter");
     char **user_list = export_mca_option(command, MCA_PREFIX USER_LIST);
     bool done = (before && now) || wp_fail(error, "out of memory");

@@ -7,14 +7,8 @@
 bool wp_preload_library(wp_error *error);
 
 /*
- * A copy of the environment as it is now, for wp_forward_to_other_hosts to compare with and free.
- * NULL for want of memory.
- */
-char **wp_remember_environment(void);
-
-/*
- * Asks Open MPI to pass on the settings, and whatever has changed since `before`. If `command`
- * gives it a list of variables, that word is replaced by a longer one.
+ * Asks Open MPI to pass on the settings, and whatever has changed since `before`, a copy of the
+ * environment that it frees. A list of variables in `command` is replaced by a longer one.
  */
 bool wp_forward_to_other_hosts(char **before, char **command, wp_error *error);
 

@@ -34,44 +34,44 @@ static _Noreturn void answer_questions(int socket)
     _exit(0);
 }
 
-void wp_group_signal_start(wp_group_signal *witness)
+void wp_group_signal_start(wp_group_signal *child)
 {
-    *witness = (wp_group_signal){.socket = -1};
+    *child = (wp_group_signal){.socket = -1};
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return;
-    witness->pid = fork();
-    if (witness->pid == 0) {
+    child->pid = fork();
+    if (child->pid == 0) {
         close(ends[0]);
         answer_questions(ends[1]);
     }
     close(ends[1]);
-    witness->socket = ends[0];
+    child->socket = ends[0];
 }
 
-bool wp_group_signal_saw(wp_group_signal *witness, int signal_number)
+bool wp_group_signal_saw(wp_group_signal *child, int signal_number)
 {
-    message asked = {++witness->questions, signal_number, false};
-    if (witness->pid <= 0 || send(witness->socket, &asked, sizeof asked, MSG_NOSIGNAL) < 0)
+    message asked = {++child->questions, signal_number, false};
+    if (child->pid <= 0 || send(child->socket, &asked, sizeof asked, MSG_NOSIGNAL) < 0)
         return false;
-    struct pollfd answer = {.fd = witness->socket, .events = POLLIN};
+    struct pollfd answer = {.fd = child->socket, .events = POLLIN};
     while (poll(&answer, 1, ANSWER_TIMEOUT_MS) > 0) {
-        if (recv(witness->socket, &asked, sizeof asked, 0) != sizeof asked)
+        if (recv(child->socket, &asked, sizeof asked, 0) != sizeof asked)
             return false;
-        if (asked.question == witness->questions)
+        if (asked.question == child->questions)
             return asked.seen;
     }
     /* The group was stopped, and only this process has been continued. */
-    kill(witness->pid, SIGCONT);
+    kill(child->pid, SIGCONT);
     return false;
 }
 
-void wp_group_signal_stop(wp_group_signal *witness)
+void wp_group_signal_stop(wp_group_signal *child)
 {
-    if (witness->pid > 0) {
-        kill(witness->pid, SIGKILL);
-        waitpid(witness->pid, NULL, 0);
+    if (child->pid > 0) {
+        kill(child->pid, SIGKILL);
+        waitpid(child->pid, NULL, 0);
     }
-    if (witness->socket >= 0)
-        close(witness->socket);
+    if (child->socket >= 0)
+        close(child->socket);
 }

@@ -14,9 +14,9 @@ typedef struct {
 } wp_group_signal;
 
 /* The caller must have one thread, and all signals blocked. */
-void wp_group_signal_start(wp_group_signal *witness);
+void wp_group_signal_start(wp_group_signal *child);
 
-/* Whether the signal has reached the witness since it was last asked about that signal. */
-bool wp_group_signal_saw(wp_group_signal *witness, int signal_number);
+/* Whether the signal has reached the child since it was last asked about that signal. */
+bool wp_group_signal_saw(wp_group_signal *child, int signal_number);
 
-void wp_group_signal_stop(wp_group_signal *witness);
+void wp_group_signal_stop(wp_group_signal *child);

@@ -2,7 +2,6 @@
 
 #include "analysis/safe_text.h"
 #include "base/clock.h"
-#include "base/text.h"
 #include "format/results/directory.h"
 #include "os/launcher.h"
 
@@ -43,10 +42,7 @@ void wp_refuse_for_whole_job(void)
 /* The connection to MPICH's launcher, or -1. */
 static int hydra_socket(void)
 {
-    const char *text = getenv("MPI_LOCALNRANKS") ? getenv("PMI_FD") : NULL;
-    int64_t descriptor;
-    return text && wp_parse_integer(text, &descriptor) && descriptor <= INT_MAX ? (int)descriptor
-                                                                                : -1;
+    return getenv("MPI_LOCALNRANKS") ? wp_launch_number("PMI_FD") : -1;
 }
 
 /* Unless it is told, it lets ranks that found no fault wait in MPI_Init for ever. */

@@ -29,8 +29,9 @@ static int why_not_runnable(const char *path)
     return S_ISDIR(status.st_mode) ? EISDIR : 0;
 }
 
-static int search_path(const char *name, char path[PATH_MAX])
+static int search_path(const char *name)
 {
+    char path[PATH_MAX];
     const char *list = getenv("PATH");
     int cause = ENOENT;
     for (const char *entry = list ? list : "/bin:/usr/bin";; entry++) {
@@ -54,12 +55,12 @@ void wp_refuse_program(const char *name, int cause)
               strerror(cause));
 }
 
-void wp_check_program(const char *name, char path[PATH_MAX])
+void wp_check_program(const char *name)
 {
     int cause;
     if (strchr(name, '/'))
-        cause = wp_path(path, "%s", name) ? why_not_runnable(path) : errno;
-    else if ((cause = search_path(name, path)) == ENOENT)
+        cause = why_not_runnable(name);
+    else if ((cause = search_path(name)) == ENOENT)
         wp_refuse(EXIT_NOT_FOUND, "cannot run %.200s: command not found%s", name,
                   why_not_runnable(name) ? "" : "; for the one in this directory, put ./ in front");
     if (cause)

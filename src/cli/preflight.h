@@ -1,11 +1,10 @@
 /* What `wattpath run` checks before the program starts. Each check refuses, or returns. */
 #pragma once
 
-#include <limits.h>
 #include <stdbool.h>
 
 /* Finds the program the way that execvp will. */
-void wp_check_program(const char *name, char path[PATH_MAX]);
+void wp_check_program(const char *name);
 
 /* Refuses with the status that a shell has for that errno value. */
 _Noreturn void wp_refuse_program(const char *name, int cause);

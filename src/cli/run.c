@@ -10,6 +10,7 @@
 #include "format/results/directory.h"
 #include "os/launcher.h"
 #include "os/limits.h"
+#include "os/process.h"
 #include "output/text/report.h"
 
 #include <errno.h>
@@ -118,8 +119,7 @@ static int run(wp_arguments *arguments)
     wp_settings *settings = &arguments->settings;
     if (!*command)
         wp_refuse(WP_EXIT_REFUSED, "nothing to run: wattpath run %s", wp_run_command.usage);
-    char program[PATH_MAX];
-    wp_check_program(command[0], program);
+    wp_check_program(command[0]);
     /* The outer run has checked its directory, and takes any number of jobs in it. */
     const char *outer = getenv(OUTER_RUN_VARIABLE);
     if (!outer || strcmp(outer, settings->output) != 0)
@@ -128,7 +128,7 @@ static int run(wp_arguments *arguments)
     wp_check_filter_file(settings->filter_file);
 
     wp_error error;
-    char **before = wp_remember_environment();
+    char **before = wp_copy_environment(NULL);
     if (!wp_sensors_check_choice(settings->sensors, &error) ||
         !wp_check_tune_files(command, &error) || !wp_preload_library(&error))
         wp_refuse(WP_EXIT_REFUSED, "%s", error.text);
@@ -142,7 +142,7 @@ static int run(wp_arguments *arguments)
     }
     setenv(OUTER_RUN_VARIABLE, settings->output, true);
     wp_launch_mark_run();
-    /* A batch script has a rank but no size, and has yet to call the launcher. */
+    /* Without a size this may be a batch script, which has yet to call the launcher. */
     if (wp_launch_from_environment().size > 0)
         free(before);
     else if (!wp_forward_to_other_hosts(before, command, &error))

@@ -1,6 +1,6 @@
 #include "cli/supervisor.h"
 
-#include "base/clock.h"
+#include "os/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -85,29 +85,24 @@ bool wp_supervisor_prepare(wp_supervisor *supervisor, char *const *command)
     }
     close(ends[1]);
     let_go_of_streams();
-    wp_group_signal_start(&supervisor->witness);
+    wp_group_signal_start(&supervisor->group_signal);
     return true;
 }
 
 static void pass_on(wp_supervisor *supervisor, const siginfo_t *received)
 {
     int number = received->si_signo;
-    if (wp_group_signal_saw(&supervisor->witness, number) &&
+    if (wp_group_signal_saw(&supervisor->group_signal, number) &&
         getpgid(supervisor->pid) == getpgrp()) {
-        /* A repeat that came meanwhile was merged with the first at the witness. */
+        /* A repeat that came meanwhile was merged with the first in the idle child. */
         sigset_t same = only(number);
         if (number < SIGRTMIN && sigtimedwait(&same, NULL, &(struct timespec){0}) > 0)
-            wp_group_signal_saw(&supervisor->witness, number);
+            wp_group_signal_saw(&supervisor->group_signal, number);
     } else if (received->si_code == SI_QUEUE) {
         sigqueue(supervisor->pid, number, received->si_value);
     } else {
         kill(supervisor->pid, number);
     }
-}
-
-static int64_t nanoseconds(struct timeval time)
-{
-    return time.tv_sec * WP_NS_PER_S + time.tv_usec * WP_NS_PER_US;
 }
 
 /* Takes in what has happened to the program. True once it has ended. */
@@ -118,7 +113,7 @@ static bool collect(wp_supervisor *supervisor, bool *stopped)
            0) {
         *stopped = WIFSTOPPED(supervisor->status);
         if (WIFEXITED(supervisor->status) || WIFSIGNALED(supervisor->status)) {
-            supervisor->cpu_ns = nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime);
+            supervisor->cpu_ns = wp_timeval_ns(usage.ru_utime) + wp_timeval_ns(usage.ru_stime);
             return true;
         }
     }
@@ -158,7 +153,7 @@ int wp_supervisor_run(wp_supervisor *supervisor)
 {
     send(supervisor->gate, "", 1, MSG_NOSIGNAL);
     relay_signals(supervisor);
-    wp_group_signal_stop(&supervisor->witness);
+    wp_group_signal_stop(&supervisor->group_signal);
     int cause = 0;
     if (recv(supervisor->gate, &cause, sizeof cause, MSG_DONTWAIT) != sizeof cause)
         cause = 0;

@@ -11,7 +11,7 @@
 typedef struct {
     pid_t pid;
     int gate; /* holds the child back, and tells why it could not start */
-    wp_group_signal witness;
+    wp_group_signal group_signal;
     int status;     /* as waitpid gives it */
     int64_t cpu_ns; /* of the program and the descendants that it waited for */
 } wp_supervisor;

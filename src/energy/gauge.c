@@ -1,9 +1,6 @@
 #include "energy/gauge.h"
 
-#include "base/clock.h"
-#include "energy/counters/guard.h"
-
-#include <errno.h>
+#include "energy/counters/sensor.h"
 
 /* RAPL advances every millisecond, so a counter this quiet has stopped, unless it is slow. */
 #define SILENCE_NS (500 * WP_NS_PER_MS)
@@ -129,8 +126,7 @@ const char *wp_gauge_gap_reason(const wp_gauge *gauge)
 {
     switch (gauge->gap_kind) {
     case WP_GAP_UNREADABLE:
-        return gauge->gap_cause == EACCES || gauge->gap_cause == EPERM ? "was not permitted"
-                                                                       : "could not be read";
+        return wp_is_refusal(gauge->gap_cause) ? "was not permitted" : "could not be read";
     case WP_GAP_FROZEN:
         return "was frozen";
     case WP_GAP_RESET:

@@ -28,8 +28,7 @@ static void burn_until(int64_t end_ns)
         sink += lanes[i];
 }
 
-/* Low load is sleep, which saves more power than any idle loop. It wakes late, so edges are noted.
- */
+/* Low load is sleep, which saves more power than an idle loop. It wakes late, so note the edges. */
 bool wp_pattern_play(const wp_sync_settings *settings, wp_pattern_edges *edges)
 {
     int count = (1 << settings->exponent) - 1;

@@ -101,13 +101,6 @@ bool wp_sink_subscribe(wp_sink *sink, int64_t expiry_ns, wp_error *error)
     return *sink->queue;
 }
 
-static json_t *unsubscribe(const wp_sink *sink, wp_error *error)
-{
-    return wp_manager_call(
-        &sink->manager, "sink.unsubscribe",
-        json_pack("{ss so}", "dataQueue", sink->queue, "metrics", names_of(sink)), error);
-}
-
 static bool start_consuming(wp_amqp_link *link, const char *name, wp_error *error)
 {
     amqp_bytes_t queue = amqp_cstring_bytes(name);
@@ -142,43 +135,34 @@ static bool consume(wp_sink *sink, wp_amqp_link *link, wp_error *error)
     }
 }
 
-static void release_queue(const wp_sink *sink)
+/* Even unread, the queue goes with its consumer, and so does not hold its data until it expires. */
+static bool end_queue(wp_sink *sink, bool reads, wp_error *error)
 {
-    json_decref(wp_manager_call(&sink->manager, "sink.release",
-                                json_pack("{ss}", "dataQueue", sink->queue), &(wp_error){""}));
+    json_t *reply = wp_manager_call(
+        &sink->manager, "sink.unsubscribe",
+        json_pack("{ss so}", "dataQueue", sink->queue, "metrics", names_of(sink)), error);
+    wp_amqp_link link = {0};
+    bool ended = reply && wp_manager_open_data(&sink->manager, reply, &link, error) &&
+                 start_consuming(&link, sink->queue, error) &&
+                 (!reads || consume(sink, &link, error));
+    if (ended)
+        json_decref(wp_manager_call(&sink->manager, "sink.release",
+                                    json_pack("{ss}", "dataQueue", sink->queue), &(wp_error){""}));
+    wp_link_close(&link);
+    json_decref(reply);
+    *sink->queue = '\0';
+    return ended;
 }
 
 bool wp_sink_drain(wp_sink *sink, wp_error *error)
 {
-    json_t *reply = unsubscribe(sink, error);
-    wp_amqp_link link = {0};
-    bool drained = reply && wp_manager_open_data(&sink->manager, reply, &link, error) &&
-                   start_consuming(&link, sink->queue, error) && consume(sink, &link, error);
-    if (drained)
-        release_queue(sink);
-    wp_link_close(&link);
-    json_decref(reply);
-    *sink->queue = '\0';
-    return drained;
-}
-
-/* The queue goes with its consumer, and so does not hold its data until it expires. */
-static void abandon_queue(const wp_sink *sink)
-{
-    wp_error unused;
-    wp_amqp_link link = {0};
-    json_t *reply = unsubscribe(sink, &unused);
-    if (reply && wp_manager_open_data(&sink->manager, reply, &link, &unused) &&
-        start_consuming(&link, sink->queue, &unused))
-        release_queue(sink);
-    wp_link_close(&link);
-    json_decref(reply);
+    return end_queue(sink, true, error);
 }
 
 void wp_sink_release(wp_sink *sink)
 {
     if (*sink->queue)
-        abandon_queue(sink);
+        end_queue(sink, false, &(wp_error){""});
     for (size_t i = 0; i < sink->metrics.count; i++)
         wp_metricq_metric_release(&sink->metrics.items[i]);
     free(sink->metrics.items);

@@ -39,15 +39,13 @@ typedef struct {
     pthread_t thread;
 } wp_metric_host;
 
-/* Loads and starts the plugins. Each fault costs a warning from rank 0, and that plugin's metrics.
- */
+/* Loads and starts the plugins. A fault costs a warning from rank 0, and that plugin's metrics. */
 void wp_host_start(wp_metric_host *host);
 
 /* Stops them and takes their samples. */
 void wp_host_stop(wp_metric_host *host);
 
-/* After that, if the settings name a metric as the source of energy. False, and why, if it is not.
- */
+/* After that, gives the meter the metric of --energy-metric, if any. False, and why, if not. */
 bool wp_host_supply(wp_metric_host *host, wp_meter *meter, wp_error *note);
 
 /* Their metrics stay. */

@@ -17,6 +17,13 @@ static struct {
     wp_log_level level;
 } plugin = {"", "", WP_LOG_WARN};
 
+wp_host_clock *wp_plugin_clock;
+
+void wp_plugin_set_clock(wp_host_clock *clock)
+{
+    wp_plugin_clock = clock;
+}
+
 void wp_plugin_start(const char *name, const char *variable)
 {
     static const struct {
@@ -68,31 +75,18 @@ bool wp_plugin_duration(const char *suffix, int64_t bare_unit_ns, int64_t least_
     return good;
 }
 
-static void say(wp_log_level level, const char *host, const char *format, va_list arguments)
+void wp_plugin_say(bool is_local, wp_log_level level, const char *format, ...)
 {
-    char text[880];
+    char text[880], host[64] = "";
+    if (level < plugin.level || (!is_local && !wp_launch_speaks()))
+        return;
+    if (is_local)
+        gethostname(host, sizeof host - 1);
+    va_list arguments;
+    va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
-    if (level >= plugin.level)
-        wp_warn("%s%s%s: %s", plugin.name, *host ? " on " : "", host, text);
-}
-
-void wp_plugin_log(wp_log_level level, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    if (wp_launch_speaks())
-        say(level, "", format, arguments);
     va_end(arguments);
-}
-
-void wp_plugin_log_here(wp_log_level level, const char *format, ...)
-{
-    char host[64] = "";
-    gethostname(host, sizeof host - 1);
-    va_list arguments;
-    va_start(arguments, format);
-    say(level, host, format, arguments);
-    va_end(arguments);
+    wp_warn("%s%s%s: %s", plugin.name, *host ? " on " : "", host, text);
 }
 
 void wp_metric_list_add(wp_metric_list *list, const char *name, const char *description,

@@ -6,9 +6,12 @@
 
 typedef enum { WP_LOG_DEBUG, WP_LOG_INFO, WP_LOG_WARN, WP_LOG_ERROR, WP_LOG_FATAL } wp_log_level;
 
-/* `variable` is the plugin's list of metrics, such as SCOREP_METRIC_MERIC_PLUGIN. Reads _VERBOSE.
- */
+/* `variable` lists the plugin's metrics, such as SCOREP_METRIC_MERIC_PLUGIN. Reads _VERBOSE. */
 void wp_plugin_start(const char *name, const char *variable);
+
+/* The clock that the host has set, or NULL. */
+extern wp_host_clock *wp_plugin_clock;
+void wp_plugin_set_clock(wp_host_clock *clock);
 
 /* The value of the variable with this suffix, without blanks around it. False if there is none. */
 bool wp_plugin_setting(const char *suffix, char *value, size_t size);
@@ -18,9 +21,10 @@ bool wp_plugin_duration(const char *suffix, int64_t bare_unit_ns, int64_t least_
                         int64_t *duration_ns);
 
 /* Only the job's first process prints. */
-void wp_plugin_log(wp_log_level level, const char *format, ...) WP_PRINTF(2);
+#define wp_plugin_log(...) wp_plugin_say(false, __VA_ARGS__)
 /* For what only this process knows. It adds the name of its host. */
-void wp_plugin_log_here(wp_log_level level, const char *format, ...) WP_PRINTF(2);
+#define wp_plugin_log_here(...) wp_plugin_say(true, __VA_ARGS__)
+void wp_plugin_say(bool is_local, wp_log_level level, const char *format, ...) WP_PRINTF(3);
 
 /* What a plugin may export as wattpath_plugin_remark: a note for wattpath's results, or "". */
 typedef const char *wp_remark_source(void);

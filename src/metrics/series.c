@@ -81,8 +81,7 @@ static bool is_pause(wp_series *series, int64_t interval_ns)
     return false;
 }
 
-/* A total that stands still may only be slow, so its interval stays open. If for long, it is a gap.
- */
+/* A total that stands still may only be slow, so its interval stays open. A long one is a gap. */
 static void extend_curve(wp_series *series, int64_t time_ns, int64_t interval_ns, double amount)
 {
     if (is_accumulated(series) && amount == 0) {

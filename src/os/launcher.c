@@ -49,6 +49,7 @@ bool wp_launch_speaks(void)
     return wp_launch_from_environment().rank <= 0;
 }
 
+/* Unlike a size above 0, this also holds under the launchers that give no size. */
 static bool is_rank(void)
 {
     const size_t slurm = WP_COUNT_OF(launchers) - 1;

@@ -14,7 +14,7 @@
 enum {
     /* For the launcher, the helpers of MPI, and programs that start more threads than CPUs. */
     SPARE_TASKS = 512,
-    /* The sampler and the threads for checkpoints and for slow sensors. */
+    /* The threads for samples, for checkpoints and for slow sensors. */
     OWN_THREADS = 3,
     /* The C library reserves this much for each thread that calls malloc. */
     ARENA_BYTES = 64 << 20,

@@ -1,6 +1,5 @@
 #include "os/process.h"
 
-#include "base/clock.h"
 #include "base/files.h"
 
 #include <dirent.h>
@@ -26,7 +25,7 @@ static int64_t stat_column(pid_t pid, pid_t tid, int wanted)
     return position ? strtoll(position, NULL, 10) : -1;
 }
 
-static int64_t read_clock_ns(clockid_t clock)
+int64_t wp_read_clock_ns(clockid_t clock)
 {
     struct timespec time;
     return clock_gettime(clock, &time) == 0 ? time.tv_sec * WP_NS_PER_S + time.tv_nsec : -1;
@@ -35,7 +34,7 @@ static int64_t read_clock_ns(clockid_t clock)
 int64_t wp_process_cpu_ns(pid_t pid)
 {
     clockid_t clock;
-    return clock_getcpuclockid(pid, &clock) == 0 ? read_clock_ns(clock) : -1;
+    return clock_getcpuclockid(pid, &clock) == 0 ? wp_read_clock_ns(clock) : -1;
 }
 
 /* The kernel's number for the clock that pthread_getcpuclockid would give. */
@@ -47,13 +46,13 @@ static clockid_t clock_of_thread(long tid)
 
 int64_t wp_ended_threads_cpu_ns(void)
 {
-    int64_t ended_ns = read_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    int64_t ended_ns = wp_read_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     DIR *tasks = opendir("/proc/self/task");
     if (!tasks)
         return -1;
     for (const struct dirent *task; (task = readdir(tasks));) {
         long tid = strtol(task->d_name, NULL, 10);
-        int64_t own_ns = tid > 0 ? read_clock_ns(clock_of_thread(tid)) : 0;
+        int64_t own_ns = tid > 0 ? wp_read_clock_ns(clock_of_thread(tid)) : 0;
         ended_ns -= WP_MAX(own_ns, 0);
     }
     closedir(tasks);
@@ -102,8 +101,21 @@ int64_t wp_thread_age_ns(void)
         return -1;
     /* The kernel rounds the start down to a tick, so its middle is the best guess. */
     int64_t tick_ns = WP_NS_PER_S / sysconf(_SC_CLK_TCK);
-    int64_t age_ns = read_clock_ns(CLOCK_BOOTTIME) - ticks * tick_ns - tick_ns / 2;
+    int64_t age_ns = wp_read_clock_ns(CLOCK_BOOTTIME) - ticks * tick_ns - tick_ns / 2;
     return WP_MAX(age_ns, 0);
+}
+
+/* The entries need no copies: setenv never frees or changes one. */
+char **wp_copy_environment(const char *left_out)
+{
+    size_t count = 0, kept = 0;
+    while (environ && environ[count])
+        count++;
+    char **copy = calloc(count + 1, sizeof *copy);
+    for (size_t i = 0; copy && i < count; i++)
+        if (!left_out || strncmp(environ[i], left_out, strlen(left_out)) != 0)
+            copy[kept++] = environ[i];
+    return copy;
 }
 
 bool wp_start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *argument)

@@ -25,8 +25,7 @@ typedef struct {
 /* A place in a segment, which means the same in every process. 0 is nowhere. */
 typedef uint32_t wp_offset;
 
-/* Whether mapping so many bytes leaves the program its room under `ulimit -v`. Sets errno if not.
- */
+/* Whether mapping these bytes leaves the program its room under `ulimit -v`. Sets errno if not. */
 bool wp_segments_fit(size_t size);
 
 /* Zeroed memory of less than 4 GiB that fits, or NULL with errno set. */

@@ -1,4 +1,4 @@
-/* What the code that runs at exit may do. */
+/* Tells code that a signal handler may have called, such as an exit handler, whether one has. */
 #pragma once
 
 #include <stdbool.h>

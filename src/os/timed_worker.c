@@ -5,7 +5,7 @@
 static void serve(void *context)
 {
     wp_timed_worker *worker = context;
-    /* Stopping the thread rings the same wake_word. */
+    /* Stopping the thread wakes it through `asked` too. */
     if (worker->thread.last || atomic_load(&worker->asked) == atomic_load(&worker->done))
         return;
     worker->work(worker->context);

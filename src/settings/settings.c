@@ -111,49 +111,34 @@ bool wp_setting_parse(const wp_setting *setting, const char *text, void *values,
     return parsed;
 }
 
-enum { VARIABLE_LIMIT = 4 };
-
-/* The variables of a setting that are set and not blank, from the weakest to the strongest. */
 typedef struct {
-    size_t count;
-    struct {
-        wp_variable variable;
-        const char *text;
-        bool alias;
-    } items[VARIABLE_LIMIT];
+    char names[4 * WP_VARIABLE_SIZE], *rest;
+    const char *name, *text;
 } variables;
 
-static void add_variable(variables *found, const char *name, bool alias)
+/* Steps through those that are set and not blank, from the weakest to the strongest. */
+static bool next_variable(const wp_setting *setting, variables *found)
 {
-    const char *text = getenv(name);
-    if (!text || !text[strspn(text, " \t\r\n")] || found->count == VARIABLE_LIMIT)
-        return;
-    wp_copy_text(found->items[found->count].variable.name, WP_VARIABLE_SIZE, name);
-    found->items[found->count].text = text;
-    found->items[found->count++].alias = alias;
-}
-
-static variables find_variables(const wp_setting *setting)
-{
-    variables found = {0};
-    char names[VARIABLE_LIMIT * WP_VARIABLE_SIZE], *cursor = names;
-    wp_copy_text(names, sizeof names, setting->alias ? setting->alias : "");
-    for (const char *alias; (alias = wp_next_item(&cursor));)
-        add_variable(&found, alias, true);
-    add_variable(&found, wp_setting_variable(setting).name, false);
-    return found;
+    if (!found->name)
+        snprintf(found->rest = found->names, sizeof found->names, "%s %s",
+                 setting->alias ? setting->alias : "", wp_setting_variable(setting).name);
+    while ((found->name = wp_next_item(&found->rest)))
+        if ((found->text = getenv(found->name)) && found->text[strspn(found->text, " \t\r\n")])
+            return true;
+    return false;
 }
 
 wp_variable wp_setting_origin(const wp_setting_group *group, const void *member)
 {
-    for (const wp_setting *setting = group->table; setting < group->table + group->count;
-         setting++) {
-        if ((const char *)group->values + setting->offset != member)
+    wp_variable origin = {""};
+    for (size_t i = 0; i < group->count; i++) {
+        if ((const char *)group->values + group->table[i].offset != member)
             continue;
-        variables found = find_variables(setting);
-        return found.count ? found.items[found.count - 1].variable : wp_setting_variable(setting);
+        origin = wp_setting_variable(&group->table[i]);
+        for (variables found = {""}; next_variable(&group->table[i], &found);)
+            wp_copy_text(origin.name, sizeof origin.name, found.name);
     }
-    return (wp_variable){""};
+    return origin;
 }
 
 static char anchor[PATH_MAX];
@@ -182,14 +167,13 @@ static void load_setting(const wp_setting *setting, void *values, wp_complaint *
     else if (setting->type == WP_SETTING_INTEGER || setting->type == WP_SETTING_SECONDS)
         *(int64_t *)((char *)values + setting->offset) = WP_UNSET;
 
-    variables found = find_variables(setting);
-    for (size_t i = 0; i < found.count; i++) {
-        const char *text = found.items[i].text;
+    for (variables found = {""}; next_variable(setting, &found);) {
+        const char *text = found.text;
         if (wp_setting_parse(setting, text, values, &error) || !complain)
             continue;
-        wp_fail(&message, "%s=%.*s: %s", found.items[i].variable.name,
-                (int)WP_MIN(strcspn(text, "\r\n"), 200), text, error.text);
-        complain(context, found.items[i].alias, message.text);
+        wp_fail(&message, "%s=%.*s: %s", found.name, (int)WP_MIN(strcspn(text, "\r\n"), 200), text,
+                error.text);
+        complain(context, strcmp(found.name, wp_setting_variable(setting).name) != 0, message.text);
     }
     anchor_path(setting, values);
 }

@@ -16,18 +16,12 @@
 enum { SAMPLE_LIMIT = 1 << 21 };
 
 static struct {
-    wp_host_clock *clock;
     bool discovered;
     wp_settings settings;
     wp_sensors sensors;
     wp_meric_catalogue catalogue;
     wp_meric_recorder recorder;
 } meric;
-
-static void set_clock(wp_host_clock *clock)
-{
-    meric.clock = clock;
-}
 
 static int64_t choose_interval(void)
 {
@@ -49,7 +43,6 @@ static int32_t initialize(void)
     wp_plugin_start("meric_plugin", VARIABLE);
     wp_settings_load(&meric.settings, NULL, NULL);
     meric.recorder = (wp_meric_recorder){&meric.sensors,
-                                         NULL,
                                          choose_interval(),
                                          {meric.settings.idle_watts, meric.settings.busy_watts},
                                          SAMPLE_LIMIT};
@@ -150,9 +143,8 @@ static int32_t add_counter(char *name)
 
 static void synchronize(bool is_responsible, wp_sync_point point)
 {
-    if (!is_responsible || !meric.recorder.metrics.count || !meric.clock)
+    if (!is_responsible || !meric.recorder.metrics.count || !wp_plugin_clock)
         return;
-    meric.recorder.clock = meric.clock;
     if (point == WP_SYNC_END)
         wp_meric_recorder_stop(&meric.recorder);
     else if (!meric.recorder.readings && !wp_meric_recorder_start(&meric.recorder))
@@ -189,7 +181,7 @@ WP_METRIC_PLUGIN_ENTRY(meric_plugin)
                               finalize,
                               get_event_info,
                               add_counter,
-                              .set_clock_function = set_clock,
+                              .set_clock_function = wp_plugin_set_clock,
                               .get_all_values = get_all_values,
                               .synchronize = synchronize};
 }

@@ -101,13 +101,12 @@ static void sample(void *context)
     if (!recorder->start_ns)
         recorder->start_ns = now_ns;
     recorder->now_ns = now_ns - recorder->start_ns;
-    uint64_t ticks = recorder->clock();
+    uint64_t ticks = wp_plugin_clock();
     for (size_t i = 0; i < recorder->metrics.count; i++)
         sample_metric(recorder, &recorder->metrics.items[i], ticks);
 }
 
-/* A metric is sampled no more often than its slowest counter changes. Gives its need of watching.
- */
+/* Samples no more often than the slowest counter changes. Gives how often it needs watching. */
 static int64_t plan_metric(const wp_meric_recorder *recorder, wp_meric_metric *metric)
 {
     int64_t slowest_ns = 1, shortest_watch_ns = COUNTER_WATCH_NS;

@@ -19,10 +19,9 @@ typedef struct {
     int64_t read_ns;
 } wp_meric_reading;
 
-/* Fill in the first five, and zero the rest. */
+/* Fill in the first four, and zero the rest. */
 typedef struct {
     const wp_sensors *sensors;
-    wp_host_clock *clock;
     int64_t interval_ns;
     wp_cpu_power power;
     size_t sample_limit; /* for all metrics together */

@@ -1,9 +1,9 @@
 /* libmetricq_plugin.so, which stands in for the MetricQ plugin of Score-P. */
-#include "base/clock.h"
 #include "base/text.h"
 #include "compat/metricq/alignment.h"
 #include "metrics/plugin_kit.h"
 #include "os/launcher.h"
+#include "os/process.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -19,18 +19,12 @@ typedef struct {
 } moment;
 
 static struct {
-    wp_host_clock *clock;
     wp_metricq_options options;
     wp_sink sink;
     bool has_failed, has_fast_metric;
     moment begin, end; /* of the run, between the patterns */
     wp_pattern_edges patterns[2];
 } metricq;
-
-static void set_clock(wp_host_clock *clock)
-{
-    metricq.clock = clock;
-}
 
 static int32_t initialize(void)
 {
@@ -83,10 +77,8 @@ static moment now(void)
     moment best = {0};
     int64_t least_ns = INT64_MAX;
     for (int attempt = 0; attempt < 5; attempt++) {
-        struct timespec wall;
-        moment taken = {wp_monotonic_ns(), 0, metricq.clock()};
-        clock_gettime(CLOCK_REALTIME, &wall);
-        taken.wall_ns = wall.tv_sec * WP_NS_PER_S + wall.tv_nsec;
+        moment taken = {wp_monotonic_ns(), 0, wp_plugin_clock()};
+        taken.wall_ns = wp_read_clock_ns(CLOCK_REALTIME);
         int64_t took_ns = wp_monotonic_ns() - taken.monotonic_ns;
         best = took_ns < least_ns ? taken : best;
         least_ns = WP_MIN(least_ns, took_ns);
@@ -191,7 +183,7 @@ static void end_run(void)
 
 static void synchronize(bool is_responsible, wp_sync_point point)
 {
-    if (!is_responsible || metricq.has_failed || !metricq.sink.metrics.count || !metricq.clock)
+    if (!is_responsible || metricq.has_failed || !metricq.sink.metrics.count || !wp_plugin_clock)
         return;
     if (point != WP_SYNC_END && !metricq.begin.wall_ns)
         begin_run();
@@ -239,7 +231,7 @@ WP_METRIC_PLUGIN_ENTRY(metricq_plugin)
                               finalize,
                               get_event_info,
                               add_counter,
-                              .set_clock_function = set_clock,
+                              .set_clock_function = wp_plugin_set_clock,
                               .get_all_values = get_all_values,
                               .synchronize = synchronize};
 }

@@ -1,5 +1,4 @@
-/* One rank's text profile: when it counts, and which ranks save theirs. Nothing here takes a lock.
- */
+/* One rank's text profile: when it counts, and which ranks save theirs. It takes no lock. */
 #pragma once
 
 #include "compat/mpitrace/plan.h"

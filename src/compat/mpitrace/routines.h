@@ -1,5 +1,4 @@
-/* The MPI routines that mpitrace knows, in the order of its tables and of the ids in a .trc file.
- */
+/* The MPI routines that mpitrace knows, in the order of its tables and of a .trc file's ids. */
 #pragma once
 
 #include "job/source.h"

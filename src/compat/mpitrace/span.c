@@ -1,19 +1,14 @@
 #include "compat/mpitrace/span.h"
 
-#include "base/clock.h"
+#include "os/process.h"
 
 #include <sys/resource.h>
-
-static int64_t nanoseconds(struct timeval time)
-{
-    return time.tv_sec * WP_NS_PER_S + time.tv_usec * WP_NS_PER_US;
-}
 
 static wp_usage usage_at(int64_t clock_ns)
 {
     struct rusage used = {0};
     getrusage(RUSAGE_SELF, &used);
-    return (wp_usage){clock_ns, nanoseconds(used.ru_utime), nanoseconds(used.ru_stime),
+    return (wp_usage){clock_ns, wp_timeval_ns(used.ru_utime), wp_timeval_ns(used.ru_stime),
                       used.ru_nivcsw};
 }
 

@@ -1,5 +1,4 @@
-/* The .trc file: the calls of some ranks, until their buffers are full. Nothing here takes a lock.
- */
+/* The .trc file: the calls of some ranks, until their buffers are full. It takes no lock. */
 #pragma once
 
 #include "compat/mpitrace/plan.h"

@@ -122,3 +122,15 @@ typedef struct wp_sensor {
  * terms are readable, and none overlaps another.
  */
 bool wp_sensors_adds_up(const wp_sensors *sensors, const wp_counter *counter, const char *family);
+
+/*
+ * Returns 0, or an errno value: ETIMEDOUT for as long as the counter's sensor does not answer, and
+ * EAGAIN if there is no thread to read it.
+ */
+int wp_counter_read(const wp_counter *counter, int64_t *reading);
+
+/* The CPU time of the threads that read slow counters, and of the readers of vendors' libraries. */
+int64_t wp_sensors_guards_cpu_ns(const wp_sensors *sensors);
+
+/* Ends those threads, except one that does not answer, closes the devices and frees the rest. */
+void wp_sensors_release(wp_sensors *sensors);

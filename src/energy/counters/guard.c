@@ -1,11 +1,9 @@
-#include "energy/counters/guard.h"
-
-#include "base/clock.h"
+/* Keeps a driver that stops answering from holding up the samples. */
+#include "energy/counters/sensor.h"
 #include "energy/counters/vendor.h"
 #include "os/limits.h"
 #include "os/timed_worker.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 #define PATIENCE_NS (2 * WP_NS_PER_S)

@@ -1,7 +1,9 @@
-#include "energy/counters/reader_process.h"
+/* Starts lib/wattpath/sensor-reader so that the measured program does not notice. */
+#include "energy/counters/vendor.h"
 
 #include "base/files.h"
 #include "code/loaded.h"
+#include "os/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,7 +12,6 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -25,19 +26,6 @@ typedef struct {
     posix_spawnattr_t attributes;
     int failure;
 } launch;
-
-/* The same without what would load a tool into the reader. The caller frees the list. */
-static char **plain_environment(void)
-{
-    size_t count = 0, kept = 0;
-    while (environ && environ[count])
-        count++;
-    char **plain = calloc(count + 1, sizeof *plain);
-    for (size_t i = 0; plain && i < count; i++)
-        if (strncmp(environ[i], "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0)
-            plain[kept++] = environ[i];
-    return plain;
-}
 
 static int spawn(void *context)
 {
@@ -69,7 +57,8 @@ static int start_on(int socket, char **words)
     if (!wp_loaded_file_at((void *)start_on, &self) ||
         !wp_path(program, "%s/../lib/wattpath/sensor-reader", dirname(self.path)))
         return ENOENT;
-    launch reader = {words, plain_environment()};
+    /* Without what would load a tool into the reader. */
+    launch reader = {words, wp_copy_environment("LD_PRELOAD=")};
     if (!reader.variables)
         return ENOMEM;
     posix_spawnattr_init(&reader.attributes);

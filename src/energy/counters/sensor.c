@@ -48,35 +48,14 @@ int wp_counter_read_file(const wp_counter *counter, int64_t *reading)
     return *reading < 0 ? EINVAL : 0;
 }
 
-static void add_problem(wp_sensors *sensors, const wp_sensor_problem *problem)
+void wp_sensors_add_problem(wp_sensors *sensors, bool forbidden, bool is_given_up,
+                            const char *format, ...)
 {
-    wp_sensor_problem *added = WP_ARRAY_ADD(sensors->problems);
-    if (added)
-        *added = *problem;
-}
-
-void wp_sensors_explain(wp_sensors *sensors, const char *format, ...)
-{
-    wp_sensor_problem problem = {sensors->current};
-    FORMAT_INTO(problem.reason, format);
-    add_problem(sensors, &problem);
-}
-
-void wp_sensors_explain_refusal(wp_sensors *sensors, const char *format, ...)
-{
-    wp_sensor_problem problem = {sensors->current, .forbidden = true};
-    FORMAT_INTO(problem.reason, format);
-    add_problem(sensors, &problem);
-}
-
-void wp_sensors_give_up(wp_sensors *sensors, const char *format, ...)
-{
-    wp_sensor_problem problem = {sensors->current, .is_given_up = true};
-    char cause[512];
-    FORMAT_INTO(cause, format);
-    snprintf(problem.reason, sizeof problem.reason, "%s was not read: %s", problem.sensor->title,
-             cause);
-    add_problem(sensors, &problem);
+    wp_sensor_problem *problem = WP_ARRAY_ADD(sensors->problems);
+    if (!problem)
+        return;
+    *problem = (wp_sensor_problem){sensors->current, forbidden, is_given_up};
+    FORMAT_INTO(problem->reason, format);
 }
 
 bool wp_sensors_keep_open(wp_sensors *sensors, void (*close)(void *), void *device)

@@ -18,10 +18,11 @@ void wp_counter_try(wp_counter *counter);
 /* Reads the number in the file `path`. */
 int wp_counter_read_file(const wp_counter *counter, int64_t *reading);
 
-/* Each adds a problem: a plain one, one that is `forbidden`, and one that `is_given_up`. */
-void wp_sensors_explain(wp_sensors *sensors, const char *format, ...) WP_PRINTF(2);
-void wp_sensors_explain_refusal(wp_sensors *sensors, const char *format, ...) WP_PRINTF(2);
-void wp_sensors_give_up(wp_sensors *sensors, const char *format, ...) WP_PRINTF(2);
+void wp_sensors_add_problem(wp_sensors *sensors, bool forbidden, bool is_given_up,
+                            const char *format, ...) WP_PRINTF(4);
+#define wp_sensors_explain(sensors, ...) wp_sensors_add_problem(sensors, false, false, __VA_ARGS__)
+#define wp_sensors_explain_refusal(sensors, ...)                                                   \
+    wp_sensors_add_problem(sensors, true, false, __VA_ARGS__)
 
 /* Has `close` called on release. For want of memory it is called at once, and that gives false. */
 bool wp_sensors_keep_open(wp_sensors *sensors, void (*close)(void *), void *device);
@@ -31,6 +32,9 @@ const wp_counter *wp_sensors_earlier_counter(const wp_sensors *sensors, wp_part 
 
 /* Whether there is such a counter. If so, a problem says that this sensor is not needed. */
 bool wp_sensors_skip_if_covered(wp_sensors *sensors, wp_part part);
+
+/* From now on, another thread reads the slow counters of the current sensor. */
+void wp_sensors_guard(wp_sensors *sensors);
 
 /* Decides the role of each counter, and what contains it. */
 void wp_sensors_assign_roles(wp_sensors *sensors);

@@ -1,6 +1,5 @@
 #include "energy/counters/vendor.h"
 
-#include "energy/counters/reader_process.h"
 #include "energy/counters/sensor.h"
 #include "os/limits.h"
 
@@ -13,6 +12,10 @@
 #include <unistd.h>
 
 enum { OPENING_PATIENCE_S = 5 };
+
+#define GIVE_UP(sensors, format, ...)                                                              \
+    wp_sensors_add_problem(sensors, false, true, "%s was not read: " format,                       \
+                           (sensors)->current->title, ##__VA_ARGS__)
 
 typedef struct {
     int socket;
@@ -124,11 +127,11 @@ static void use_reader(wp_sensors *sensors, int socket)
     int failure = take_findings(sensors, helper);
     helper->is_overdue = failure;
     if (failure == ETIMEDOUT)
-        wp_sensors_give_up(sensors, "its library did not answer within %d s.", OPENING_PATIENCE_S);
+        GIVE_UP(sensors, "its library did not answer within %d s.", OPENING_PATIENCE_S);
     else if (failure && sensors->current->library->advice)
         wp_sensors_explain(sensors, "%s", sensors->current->library->advice);
     else if (failure)
-        wp_sensors_give_up(sensors, "its library crashed or exited as it started.");
+        GIVE_UP(sensors, "its library crashed or exited as it started.");
     if (failure || sensors->counters.count == sensors->first)
         close_reader(helper);
     else if (wp_sensors_keep_open(sensors, close_reader, helper))
@@ -160,10 +163,9 @@ void wp_vendor_discover(wp_sensors *sensors)
     if (count == FIRST_FILE)
         wp_sensors_explain(sensors, "%s is not on the library path.", sensor->library->files[0]);
     else if (wp_processes_are_scarce())
-        wp_sensors_give_up(sensors, "ulimit -u leaves no process to spare for its library.");
+        GIVE_UP(sensors, "ulimit -u leaves no process to spare for its library.");
     else if ((socket = wp_reader_process_start((char **)words)) < 0)
-        wp_sensors_give_up(sensors, "lib/wattpath/sensor-reader did not start: %s.",
-                           strerror(errno));
+        GIVE_UP(sensors, "lib/wattpath/sensor-reader did not start: %s.", strerror(errno));
     else
         use_reader(sensors, socket);
 }

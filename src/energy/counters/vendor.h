@@ -24,6 +24,12 @@ typedef struct {
 /* For a reading, and for the reader to close its library. */
 enum { WP_READER_PATIENCE_S = 2 };
 
+/*
+ * Gives a socket to a new reader, or -1 with errno set. `words` end in NULL, and the first is
+ * filled in here. It is no child of this process, and neither its start nor its end raises SIGCHLD.
+ */
+int wp_reader_process_start(char **words);
+
 /* Has a reader discover the current sensor, and adds what that finds. */
 void wp_vendor_discover(wp_sensors *sensors);
 

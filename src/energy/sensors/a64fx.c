@@ -1,5 +1,4 @@
-/* Fujitsu's A64FX, which counts energy as hardware events: for each core, and each group of them.
- */
+/* Fujitsu's A64FX, which counts energy as hardware events of each core and each group of them. */
 #include "energy/counters/perf_event.h"
 
 #include "base/files.h"

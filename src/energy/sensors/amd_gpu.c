@@ -55,32 +55,30 @@ static void stop(void *unused)
     node.stop();
 }
 
-static int to_microjoules(int status, uint64_t count, float microjoules_per_count, int64_t *uj)
-{
-    double energy_uj = (double)count * microjoules_per_count;
-    if (status != SUCCESS || !(energy_uj >= 0 && energy_uj < 0x1p63))
-        return EIO;
-    *uj = llround(energy_uj);
-    return 0;
-}
-
-static int ask_rocm_energy_once(gpu *device, int64_t *energy_uj)
+/* A reader has loaded only one of the two libraries. */
+static int ask_energy(gpu *device, int64_t *energy_uj)
 {
     uint64_t count = 0, time_ns;
-    float scale = 0;
-    int status = rocm_smi.energy ? rocm_smi.energy(device->index, &count, &scale, &time_ns) : -1;
-    return to_microjoules(status, count, scale, energy_uj);
+    float scale_uj = 0;
+    int status = amd_smi.energy    ? amd_smi.energy(device->handle, &count, &scale_uj, &time_ns)
+                 : rocm_smi.energy ? rocm_smi.energy(device->index, &count, &scale_uj, &time_ns)
+                                   : -1;
+    double total_uj = (double)count * scale_uj;
+    if (status != SUCCESS || !(total_uj >= 0 && total_uj < 0x1p63))
+        return EIO;
+    *energy_uj = llround(total_uj);
+    return 0;
 }
 
 /* Before ROCm 6.2, the library can repeat its first answer until it is started again. */
 static int ask_rocm_energy(gpu *device, int64_t *energy_uj)
 {
-    int failure = ask_rocm_energy_once(device, energy_uj);
+    int failure = ask_energy(device, energy_uj);
     if (failure || !*energy_uj || *energy_uj != device->reading ||
         wp_monotonic_ns() - device->read_ns < 10 * WP_NS_PER_MS)
         return failure;
     rocm_smi.stop();
-    return rocm_smi.start(0) == SUCCESS ? ask_rocm_energy_once(device, energy_uj) : EIO;
+    return rocm_smi.start(0) == SUCCESS ? ask_energy(device, energy_uj) : EIO;
 }
 
 static int ask_rocm_power(gpu *device, int64_t *power_uw)
@@ -91,14 +89,6 @@ static int ask_rocm_power(gpu *device, int64_t *power_uw)
         return EIO;
     *power_uw = (int64_t)microwatts;
     return 0;
-}
-
-static int ask_amd_energy(gpu *device, int64_t *energy_uj)
-{
-    uint64_t count = 0, time_ns;
-    float scale = 0;
-    int status = amd_smi.energy(device->handle, &count, &scale, &time_ns);
-    return to_microjoules(status, count, scale, energy_uj);
 }
 
 static void add_gpu(wp_sensors *sensors, gpu found)
@@ -153,7 +143,7 @@ static void add_amd_gpus(wp_sensors *sensors)
         uint32_t count = MOST_GPUS;
         if (amd_smi.processors(sockets[i], &count, processors) != SUCCESS || !count)
             continue;
-        add_gpu(sensors, (gpu){ask_amd_energy, index, processors[0]});
+        add_gpu(sensors, (gpu){ask_energy, index, processors[0]});
         index += count;
     }
 }

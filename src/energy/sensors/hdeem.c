@@ -1,5 +1,4 @@
-/* HDEEM, the power meter of Bull and Atos blades, through the library that asks their controller.
- */
+/* HDEEM, the power meter of Bull and Atos blades, through a library that asks their controller. */
 #include "energy/counters/sensor.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* All kinds of sensor, and the choice among them. */
 #pragma once
 
-#include "energy/counters/guard.h"
+#include "energy/counters/counter.h"
 
 /* NULL if there is none of this name. */
 const wp_sensor *wp_sensor_named(const char *name);
