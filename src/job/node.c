@@ -1,7 +1,6 @@
 #include "job/node.h"
 
 #include "base/text.h"
-#include "energy/counters/guard.h"
 #include "format/results/meter_records.h"
 #include "job/ledger_records.h"
 #include "job/source.h"
