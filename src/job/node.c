@@ -1,6 +1,5 @@
 #include "job/node.h"
 
-#include "energy/sensors/guard.h"
 #include "format/results/meter_records.h"
 #include "job/ledger_records.h"
 #include "ledger/recorder.h"

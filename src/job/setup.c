@@ -13,15 +13,12 @@
 
 static char command[WP_TEXT_LIMIT];
 
-static void complain(void *context, bool alias, const char *message)
-{
-    (void)context, (void)alias;
-    wp_warn("ignoring %s", message);
-}
-
 void wp_warn_of_settings(void)
 {
-    wp_settings_load(&(wp_settings){0}, complain, NULL);
+    wp_settings_load(&(wp_settings){0}, wp_warn_of_setting, NULL);
+    for (const wp_source *const *source = wp_this_job.product->sources; *source; source++)
+        if ((*source)->settings)
+            wp_setting_group_check((*source)->settings);
 }
 
 static void read_command(void)
@@ -68,14 +65,23 @@ static bool agree(bool ready, const wp_error *error)
 
 static void share_settings(bool warns)
 {
+    const wp_group *world = &wp_this_job.world;
+    const wp_product *product = wp_this_job.product;
     wp_settings local, *settings = &wp_this_job.settings;
     wp_job_load_local_settings(&local);
-    if (wp_this_job.world.rank == 0) {
-        wp_settings_load(settings, warns ? complain : NULL, NULL);
-        if (wp_this_job.product->configure)
-            wp_this_job.product->configure(settings);
+    if (world->rank == 0) {
+        wp_complaint *complain = warns ? wp_warn_of_setting : NULL;
+        wp_settings_load(settings, complain, NULL);
+        for (const wp_source *const *source = product->sources; *source; source++)
+            if ((*source)->settings)
+                wp_setting_group_load((*source)->settings, complain, NULL);
+        if (product->configure)
+            product->configure(settings);
     }
-    wp_this_job.world.ops->broadcast(&wp_this_job.world, settings, sizeof *settings);
+    world->ops->broadcast(world, settings, sizeof *settings);
+    for (const wp_source *const *source = product->sources; *source; source++)
+        if ((*source)->settings)
+            world->ops->broadcast(world, (*source)->settings->values, (*source)->settings->size);
     memcpy(settings->sysfs, local.sysfs, sizeof local.sysfs);
     wp_copy_text(wp_this_job.node_name, sizeof wp_this_job.node_name, local.node_name);
 }

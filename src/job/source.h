@@ -29,6 +29,9 @@ typedef struct {
 
 /* Any member may be left out. None may call MPI, other than through the job's groups. */
 typedef struct wp_source {
+    /* Rank 0 loads these before the product's `configure`, and all ranks have them at `start`. */
+    const wp_setting_group *settings;
+
     /* These are called for every source of the library, the first in each process. */
 
     /* The ledger has begun to record. */

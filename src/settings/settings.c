@@ -10,16 +10,18 @@
 #include <strings.h>
 #include <unistd.h>
 
-void wp_setting_variable(const wp_setting *setting, char variable[WP_VARIABLE_SIZE])
+wp_variable wp_setting_variable(const wp_setting *setting)
 {
-    snprintf(variable, WP_VARIABLE_SIZE, "WATTPATH_%s", setting->name);
+    wp_variable variable;
+    snprintf(variable.name, sizeof variable.name, "WATTPATH_%s", setting->name);
     /* Not toupper: in a Turkish locale it would give another name. */
-    for (char *letter = variable; *letter; letter++) {
+    for (char *letter = variable.name; *letter; letter++) {
         if (*letter == '-')
             *letter = '_';
         else if (*letter >= 'a' && *letter <= 'z')
             *letter = (char)(*letter - 'a' + 'A');
     }
+    return variable;
 }
 
 const char *wp_setting_placeholder(const wp_setting *setting)
@@ -99,65 +101,44 @@ static bool parse(const wp_setting *setting, char *text, void *field, wp_error *
     return false;
 }
 
-bool wp_setting_parse(const wp_setting *setting, const char *text, wp_settings *settings,
-                      wp_error *error)
+bool wp_setting_parse(const wp_setting *setting, const char *text, void *values, wp_error *error)
 {
     char *copy = strdup(text);
     if (!copy)
         return wp_fail(error, "out of memory");
-    bool parsed = parse(setting, wp_trim(copy), (char *)settings + setting->offset, error);
+    bool parsed = parse(setting, wp_trim(copy), (char *)values + setting->offset, error);
     free(copy);
     return parsed;
 }
 
-enum { VARIABLE_LIMIT = 4 };
-
-/* The variables of a setting that are set and not blank, from the weakest to the strongest. */
 typedef struct {
-    size_t count;
-    struct {
-        char name[WP_VARIABLE_SIZE];
-        const char *text;
-        bool alias;
-    } items[VARIABLE_LIMIT];
+    char names[4 * WP_VARIABLE_SIZE], *rest;
+    const char *name, *text;
 } variables;
 
-static void add_variable(variables *found, const char *name, bool alias)
+/* Steps through those that are set and not blank, from the weakest to the strongest. */
+static bool next_variable(const wp_setting *setting, variables *found)
 {
-    const char *text = getenv(name);
-    if (!text || !text[strspn(text, " \t\r\n")] || found->count == VARIABLE_LIMIT)
-        return;
-    wp_copy_text(found->items[found->count].name, WP_VARIABLE_SIZE, name);
-    found->items[found->count].text = text;
-    found->items[found->count++].alias = alias;
+    if (!found->name)
+        snprintf(found->rest = found->names, sizeof found->names, "%s %s",
+                 setting->alias ? setting->alias : "", wp_setting_variable(setting).name);
+    while ((found->name = wp_next_item(&found->rest)))
+        if ((found->text = getenv(found->name)) && found->text[strspn(found->text, " \t\r\n")])
+            return true;
+    return false;
 }
 
-static variables find_variables(const wp_setting *setting)
+wp_variable wp_setting_origin(const wp_setting_group *group, const void *member)
 {
-    variables found = {0};
-    char names[VARIABLE_LIMIT * WP_VARIABLE_SIZE], *cursor = names;
-    wp_copy_text(names, sizeof names, setting->alias ? setting->alias : "");
-    for (const char *alias; (alias = wp_next_item(&cursor));)
-        add_variable(&found, alias, true);
-    wp_setting_variable(setting, names);
-    add_variable(&found, names, false);
-    return found;
-}
-
-void wp_setting_origin(const wp_settings *settings, const void *member,
-                       char variable[WP_VARIABLE_SIZE])
-{
-    *variable = '\0';
-    for (size_t i = 0; i < wp_setting_count; i++) {
-        const wp_setting *setting = &wp_setting_table[i];
-        if ((const char *)settings + setting->offset != member)
+    wp_variable origin = {""};
+    for (size_t i = 0; i < group->count; i++) {
+        if ((const char *)group->values + group->table[i].offset != member)
             continue;
-        variables found = find_variables(setting);
-        if (found.count)
-            wp_copy_text(variable, WP_VARIABLE_SIZE, found.items[found.count - 1].name);
-        else
-            wp_setting_variable(setting, variable);
+        origin = wp_setting_variable(&group->table[i]);
+        for (variables found = {""}; next_variable(&group->table[i], &found);)
+            wp_copy_text(origin.name, sizeof origin.name, found.name);
     }
+    return origin;
 }
 
 static char anchor[PATH_MAX];
@@ -169,40 +150,63 @@ void wp_settings_anchor_here(void)
 }
 
 /* A replaced tool's directory stays relative, as it is in that tool. */
-static void anchor_path(const wp_setting *setting, wp_settings *settings)
+static void anchor_path(const wp_setting *setting, void *values)
 {
-    char *path = (char *)settings + setting->offset, absolute[PATH_MAX];
+    char *path = (char *)values + setting->offset, absolute[PATH_MAX];
     if (setting->type == WP_SETTING_PATH && !setting->alias && *anchor && *path && *path != '/' &&
         wp_path(absolute, "%s/%s", anchor, path))
         wp_copy_text(path, setting->size, absolute);
 }
 
-static void load_setting(const wp_setting *setting, wp_settings *settings, wp_complaint *complain,
+static void load_setting(const wp_setting *setting, void *values, wp_complaint *complain,
                          void *context)
 {
     wp_error error, message;
     if (setting->fallback)
-        wp_setting_parse(setting, setting->fallback, settings, &error);
+        wp_setting_parse(setting, setting->fallback, values, &error);
     else if (setting->type == WP_SETTING_INTEGER || setting->type == WP_SETTING_SECONDS)
-        *(int64_t *)((char *)settings + setting->offset) = WP_UNSET;
+        *(int64_t *)((char *)values + setting->offset) = WP_UNSET;
 
-    variables found = find_variables(setting);
-    for (size_t i = 0; i < found.count; i++) {
-        const char *text = found.items[i].text;
-        if (wp_setting_parse(setting, text, settings, &error) || !complain)
+    for (variables found = {""}; next_variable(setting, &found);) {
+        const char *text = found.text;
+        if (wp_setting_parse(setting, text, values, &error) || !complain)
             continue;
-        wp_fail(&message, "%s=%.*s: %s", found.items[i].name,
-                (int)WP_MIN(strcspn(text, "\r\n"), 200), text, error.text);
-        complain(context, found.items[i].alias, message.text);
+        wp_fail(&message, "%s=%.*s: %s", found.name, (int)WP_MIN(strcspn(text, "\r\n"), 200), text,
+                error.text);
+        complain(context, strcmp(found.name, wp_setting_variable(setting).name) != 0, message.text);
     }
-    anchor_path(setting, settings);
+    anchor_path(setting, values);
+}
+
+void wp_warn_of_setting(void *context, bool alias, const char *message)
+{
+    (void)context, (void)alias;
+    wp_warn("ignoring %s", message);
+}
+
+static void load(const wp_setting_group *group, void *values, wp_complaint *complain, void *context)
+{
+    memset(values, 0, group->size);
+    for (size_t i = 0; i < group->count; i++)
+        load_setting(&group->table[i], values, complain, context);
+}
+
+void wp_setting_group_load(const wp_setting_group *group, wp_complaint *complain, void *context)
+{
+    load(group, group->values, complain, context);
+}
+
+void wp_setting_group_check(const wp_setting_group *group)
+{
+    void *scratch = malloc(group->size);
+    if (scratch)
+        load(group, scratch, wp_warn_of_setting, NULL);
+    free(scratch);
 }
 
 void wp_settings_load(wp_settings *settings, wp_complaint *complain, void *context)
 {
-    memset(settings, 0, sizeof *settings);
-    for (size_t i = 0; i < wp_setting_count; i++)
-        load_setting(&wp_setting_table[i], settings, complain, context);
+    load(&wp_general_settings, settings, complain, context);
     if (settings->busy_watts < settings->idle_watts) {
         wp_error message;
         wp_fail(&message, "busy-watts (%g) is less than idle-watts (%g)", settings->busy_watts,

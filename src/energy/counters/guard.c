@@ -1,10 +1,9 @@
-#include "energy/sensors/guard.h"
-
-#include "base/clock.h"
+/* Keeps a driver that stops answering from holding up the samples. */
+#include "energy/counters/sensor.h"
+#include "energy/counters/vendor.h"
 #include "os/limits.h"
 #include "os/timed_worker.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 #define PATIENCE_NS (2 * WP_NS_PER_S)
@@ -23,10 +22,10 @@ static void take_reading(void *context)
     guard->failure = guard->counter.read(&guard->counter, &guard->reading);
 }
 
-void wp_sensors_guard(wp_sensors *sensors, size_t first)
+void wp_sensors_guard(wp_sensors *sensors)
 {
     struct wp_guard *guard = NULL;
-    for (size_t i = first; i < sensors->counters.count; i++) {
+    for (size_t i = sensors->first; i < sensors->counters.count; i++) {
         wp_counter *counter = &sensors->counters.items[i];
         if (counter->period_ns && !guard && (guard = calloc(1, sizeof *guard))) {
             if (!wp_limit_on_threads())
@@ -63,7 +62,7 @@ int64_t wp_sensors_guards_cpu_ns(const wp_sensors *sensors)
     return cpu_ns;
 }
 
-static void end_guards(wp_sensors *sensors)
+void wp_sensors_release(wp_sensors *sensors)
 {
     for (struct wp_guard *guard; (guard = sensors->guards);) {
         sensors->guards = guard->next;
@@ -72,12 +71,10 @@ static void end_guards(wp_sensors *sensors)
             free(guard);
         }
     }
-}
-
-void wp_sensors_close_devices(wp_sensors *sensors)
-{
-    end_guards(sensors);
     for (size_t i = sensors->devices.count; i-- > 0;)
         sensors->devices.items[i].close(sensors->devices.items[i].device);
     free(sensors->devices.items);
+    free(sensors->counters.items);
+    free(sensors->problems.items);
+    *sensors = (wp_sensors){0};
 }
