@@ -1,4 +1,5 @@
-/* Critical-path clocks: they advance on each thread, and merge where one waits for another. */
+/* The chains of the critical path: they grow on each thread, and merge where one waits for another.
+ */
 #pragma once
 
 #include "ledger/holders.h"

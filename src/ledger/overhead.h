@@ -8,7 +8,7 @@
 #include "ledger/ledger.h"
 
 enum {
-    WP_EFFORT_CALL = 4, /* of MPI or of a function; as much again for sources' events */
+    WP_EFFORT_CALL = 4, /* of MPI or of a function; as much again if it is also an event */
     WP_EFFORT_TASK = 6,
     WP_EFFORT_WAIT = 16,   /* in OpenMP */
     WP_EFFORT_MESSAGE = 20 /* within a node */

@@ -1,4 +1,4 @@
-/* The measurement of this process: its start and end, and its threads. Adapters feed it. */
+/* The measurement of this process: its start and end, and its threads. Sources feed it. */
 #pragma once
 
 #include "ledger/ledger.h"
@@ -11,7 +11,7 @@ typedef struct {
     wp_ledger *ledger;
     wp_offset first_module;
     uint32_t generation; /* counts the ledgers: a job without MPI gives way to one with it */
-    /* The OpenMP adapter sets these. */
+    /* The OpenMP source sets these. */
     bool (*misses_openmp)(int64_t threads_beyond_main, int64_t threads_unknown, wp_error *reason);
     void (*before_stop)(int64_t now_ns);
     _Atomic int helper_threads; /* of ours, that belong to the process and not to a job */
@@ -27,7 +27,7 @@ WP_EXPORT bool wp_recorder_open(int rank, int ranks_on_node, bool shared, wp_err
 /* The calling thread becomes the rank's main thread. */
 WP_EXPORT void wp_recorder_start(bool measuring);
 WP_EXPORT void wp_recorder_stop(void);
-/* Before wp_recorder_stop: finishes the ledger for good, while the adapters go on recording. */
+/* Before wp_recorder_stop: finishes the ledger for good, while the sources go on recording. */
 void wp_recorder_freeze(void);
 /* Instead of wp_recorder_stop: the job will not finish, and its ledger goes on saying so. */
 void wp_recorder_abandon(void);

@@ -63,7 +63,7 @@ static void a_sweep_keeps_what_is_named_or_ahead_of_the_parent(void **state)
     wp_dependences_forget(&pools, &variables);
 }
 
-static void past_the_limit_a_sweep_admits_to_losing_edges(void **state)
+static void past_the_limit_a_sweep_admits_to_losing_chains(void **state)
 {
     (void)state;
     wp_variables variables = {0};
@@ -129,7 +129,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_task_follows_those_that_conflict_with_it),
         cmocka_unit_test(a_sweep_keeps_what_is_named_or_ahead_of_the_parent),
-        cmocka_unit_test(past_the_limit_a_sweep_admits_to_losing_edges),
+        cmocka_unit_test(past_the_limit_a_sweep_admits_to_losing_chains),
         cmocka_unit_test(children_keep_their_variables_after_the_parent_has_ended),
         cmocka_unit_test(variables_stay_few_while_another_thread_runs_the_tasks),
     };

@@ -3,7 +3,7 @@
 #include "sources/mpi/calls/messages.h"
 #include "sources/mpi/collectives/collectives.h"
 
-/* Keeps their mail apart from that of plain messages, which they never match. */
+/* Keeps their chains apart from those of plain messages, which they never match. */
 enum { PARTITIONED = 1 };
 
 static void count_send(const wp_call *call, const wp_request *request)

@@ -1,6 +1,6 @@
 /*
  * The `depend` clauses of sibling tasks. The OpenMP runtime names only the predecessors that have
- * yet to finish, so the edges are worked out here. The runtime keeps the order, and so when a task
+ * yet to finish, so all are worked out here. The runtime keeps the order, and so when a task
  * starts, the finished siblings that conflict with it are exactly its predecessors.
  */
 #pragma once
@@ -51,7 +51,7 @@ WP_INLINE bool wp_dependences_need_sweep(const wp_variables *variables)
 /*
  * Drops the variables that no live task names, and whose tasks ended within the chains that the
  * parent has `now`: every later child starts from those. If more than WP_IDLE_VARIABLE_LIMIT
- * others are idle, it drops the excess too and returns false, since an edge may then be lost.
+ * others are idle, it drops the excess too and returns false, since a chain may then be missed.
  */
 bool wp_dependences_sweep(wp_dependence_pools *pools, wp_variables *variables,
                           const wp_moment *now);

@@ -2,7 +2,7 @@
 
 /*
  * A program may have millions of locks, so each shares its place with others and the latest takes
- * it. The edge that this loses leads to a release that thousands of others have followed since.
+ * it. The chain that this misses is of a release that thousands of others have followed since.
  */
 enum { PLACES = 1 << 14 };
 
@@ -19,7 +19,7 @@ static place *enter_place(uint64_t mutex)
     static wp_table table;
     place *places = wp_table_memory(&table, PLACES * sizeof *places);
     if (WP_UNLIKELY(!places)) {
-        wp_omp_miss_edge();
+        wp_omp_miss_chain();
         return NULL;
     }
     place *found = &places[(wp_hash_word(WP_HASH_SEED, mutex) >> 32) % PLACES];

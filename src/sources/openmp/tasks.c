@@ -7,7 +7,7 @@ WP_INLINE wp_task *take_task(wp_omp_thread *self, bool implicit)
 {
     wp_task *task = wp_pool_take(&self->tasks, sizeof *task);
     if (!task) {
-        wp_omp_miss_edge();
+        wp_omp_miss_chain();
         return NULL;
     }
     task->owner = implicit ? self : NULL;
@@ -73,7 +73,7 @@ void wp_task_depend(wp_omp_thread *self, wp_clause **clauses, const void *addres
         exact &= wp_dependences_sweep(&self->dependences, variables, &now);
     }
     if (!exact)
-        wp_omp_miss_edge();
+        wp_omp_miss_chain();
 }
 
 wp_task *wp_task_open(wp_omp_thread *self, const wp_task_origin *origin, bool untied)
@@ -234,7 +234,7 @@ void wp_taskgroup_begin(wp_omp_thread *self)
     wp_taskgroup *group = task->missing_groups ? NULL : wp_pool_take(&self->groups, sizeof *group);
     if (!group) {
         task->missing_groups++;
-        wp_omp_miss_edge();
+        wp_omp_miss_chain();
         return;
     }
     group->outer = task->origin.group;

@@ -1,6 +1,6 @@
 /*
- * Tasks, and the constructs that wait for them. A thread's chains never go back, so an edge that
- * begins and ends on one thread needs no merge, and costs no reading of the clock.
+ * Tasks, and the constructs that wait for them. A thread's chains never go back, so a dependence
+ * that begins and ends on one thread needs no merge, and costs no reading of the clock.
  */
 #pragma once
 

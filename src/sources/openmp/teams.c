@@ -56,7 +56,7 @@ wp_team *wp_team_fork(wp_omp_thread *self, unsigned most, const void *address)
     wp_team *team = self->missing_teams ? NULL : take_team(self, most);
     if (!team) {
         self->missing_teams++;
-        wp_omp_miss_edge();
+        wp_omp_miss_chain();
         return NULL;
     }
     if (books) {
@@ -169,7 +169,7 @@ void wp_team_enter(wp_omp_thread *self, wp_team *team, unsigned size, unsigned i
     wp_thread *books = wp_omp_books(self);
     int64_t now_ns = wp_omp_now_ns(books);
     if (team && (index >= team->capacity || size > team->capacity)) {
-        wp_omp_miss_edge();
+        wp_omp_miss_chain();
         team = NULL;
     }
     wp_task *task = wp_task_push_implicit(self);

@@ -35,7 +35,7 @@ static wp_omp_thread *find_record(bool may_reuse)
     }
     pthread_mutex_unlock(&threads.lock);
     if (!self) {
-        wp_omp_miss_edge();
+        wp_omp_miss_chain();
         return NULL;
     }
     wp_dependences_forget(&self->dependences, &self->outermost.variables);
@@ -100,7 +100,7 @@ wp_thread *wp_omp_open_books(wp_omp_thread *self)
     return self->books = books;
 }
 
-void wp_omp_miss_edge(void)
+void wp_omp_miss_chain(void)
 {
     if (atomic_load(&wp_recorder.recording))
         wp_miss_chain();

@@ -1,5 +1,5 @@
 /*
- * What the adapter knows about each thread of the OpenMP runtime. Teams and tasks are followed
+ * What the source knows about each thread of the OpenMP runtime. Teams and tasks are followed
  * from the runtime's start, so that a job may begin anywhere; times are kept only during a job.
  */
 #pragma once
@@ -156,8 +156,8 @@ WP_INLINE wp_moment wp_omp_present_moment(wp_omp_thread *self)
     return books ? wp_moment_of(books, wp_now_ns()) : (wp_moment){0};
 }
 
-/* An edge is lost for want of memory. */
-void wp_omp_miss_edge(void);
+/* A chain is missed for want of memory. */
+void wp_omp_miss_chain(void);
 
 /* A construct cannot be followed. Says so once for each `said`, with a text that lasts. */
 void wp_omp_miss_construct(atomic_bool *said, const char *note);

@@ -1,4 +1,4 @@
-/* The OpenMP adapter, as the library that holds it sees it. */
+/* The OpenMP source, as the library that holds it sees it. */
 #pragma once
 
 #include <stdbool.h>

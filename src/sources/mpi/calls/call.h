@@ -165,7 +165,7 @@ WP_INLINE void wp_call_names_offset(wp_call *call, int64_t offset)
     call->event.file_offset = offset;
 }
 
-/* A window's size is not traffic, so it is only for sources. */
+/* A window's size is not traffic, so it is only for events. */
 WP_INLINE void wp_call_names_memory(wp_call *call, int64_t bytes)
 {
     call->event.block_bytes = (uint64_t)bytes;

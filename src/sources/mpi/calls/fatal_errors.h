@@ -1,4 +1,5 @@
-/* Tells the sources of an error that is about to end the job, if one of them wants to know. */
+/* Tells the other sources of an error that is about to end the job, if one of them wants to know.
+ */
 #pragma once
 
 #include <mpi.h>

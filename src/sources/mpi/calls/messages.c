@@ -7,10 +7,10 @@ wp_message wp_send_begin(wp_call *call, int to, int tag, MPI_Comm handle, bool s
         return sent;
     WP_LOCKED;
     wp_comm *comm = wp_comm_find(handle);
-    if (!comm || !comm->tracked || tag < 0 || !(sent.mailed_to = wp_comm_peer(comm, to)))
+    if (!comm || !comm->tracked || tag < 0 || !(sent.chain_peer = wp_comm_peer(comm, to)))
         return sent;
-    __builtin_prefetch(sent.mailed_to->traffic);
-    sent.reply = wp_message_batch(call, comm, sent.mailed_to, tag, synchronous);
+    __builtin_prefetch(sent.chain_peer->traffic);
+    sent.reply = wp_message_batch(call, comm, sent.chain_peer, tag, synchronous);
     return sent;
 }
 
@@ -41,7 +41,7 @@ void wp_send_end(wp_call *call, const wp_message *sent, int64_t count, MPI_Datat
 {
     if (WP_UNLIKELY(!wp_took_place(call->error))) {
         /* Later messages with this envelope will each get the chain of the one before. */
-        if (sent->mailed_to)
+        if (sent->chain_peer)
             wp_miss_chain();
         return;
     }
@@ -51,8 +51,8 @@ void wp_send_end(wp_call *call, const wp_message *sent, int64_t count, MPI_Datat
     wp_comm *comm = wp_comm_get(sent->handle);
     if (!comm)
         return;
-    wp_peer *peer = sent->mailed_to ? sent->mailed_to : wp_comm_peer(comm, sent->to);
-    if (wp_threads_may_race() && sent->mailed_to)
+    wp_peer *peer = sent->chain_peer ? sent->chain_peer : wp_comm_peer(comm, sent->to);
+    if (wp_threads_may_race() && sent->chain_peer)
         wp_check_send_race(call, peer, wp_send_channel(comm, sent->tag));
     if (peer && call->counts && !call->persistent)
         wp_peer_count_message(peer, bytes);
@@ -60,13 +60,13 @@ void wp_send_end(wp_call *call, const wp_message *sent, int64_t count, MPI_Datat
         wp_event_name_comm(&call->event, comm);
         call->event.to = wp_event_peer_of(peer, sent->to, sent->tag, bytes);
     }
-    if (WP_LIKELY(!call->persistent && !(sent->synchronous && sent->mailed_to)) ||
+    if (WP_LIKELY(!call->persistent && !(sent->synchronous && sent->chain_peer)) ||
         sent->to == MPI_PROC_NULL)
         return;
     if (call->request)
         remember_send(call, sent, comm, bytes);
     else
-        await_reply(call, sent->mailed_to, sent->reply);
+        await_reply(call, sent->chain_peer, sent->reply);
 }
 
 static void await_message(wp_call *call, const wp_comm *comm, wp_peer *peer,

@@ -8,7 +8,7 @@ typedef struct {
     MPI_Comm handle;
     int to, tag;
     bool synchronous;
-    wp_peer *mailed_to;
+    wp_peer *chain_peer;
     wp_reply reply;
 } wp_message;
 

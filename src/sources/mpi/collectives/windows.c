@@ -20,12 +20,12 @@ typedef struct {
 } window;
 
 static wp_map windows;
-static wp_segment *noticeboard;
+static wp_segment *shared_chains;
 
 void wp_windows_start(void)
 {
     const wp_group *node = &wp_this_job.node;
-    noticeboard = wp_group_share(node, node->rank == 0 ? wp_shared_chains_create() : NULL, true);
+    shared_chains = wp_group_share(node, node->rank == 0 ? wp_shared_chains_create() : NULL, true);
 }
 
 static window *find(MPI_Win handle)
@@ -118,12 +118,12 @@ void wp_window_free_begin(wp_call *call, wp_collective *meeting, const MPI_Win *
 void wp_window_free_end(wp_call *call, wp_collective *meeting)
 {
     wp_collective_end(call, meeting);
-    if (meeting->comm && noticeboard) {
+    if (meeting->comm && shared_chains) {
         const window gone = {meeting->comm};
         const int targets[] = {meeting->comm->rank, WP_EVERY_TARGET};
         for (size_t i = 0; i < WP_COUNT_OF(targets); i++) {
-            wp_shared_chain_remove(noticeboard, key_of(&gone, EXCLUSIVE_LOCK, targets[i]));
-            wp_shared_chain_remove(noticeboard, key_of(&gone, SHARED_LOCK, targets[i]));
+            wp_shared_chain_remove(shared_chains, key_of(&gone, EXCLUSIVE_LOCK, targets[i]));
+            wp_shared_chain_remove(shared_chains, key_of(&gone, SHARED_LOCK, targets[i]));
         }
     }
     wp_comm_release_copy(meeting->comm);
@@ -240,7 +240,7 @@ static bool is_local(window *open)
 {
     const wp_comm *members = open->members;
     if (!open->locality) {
-        open->locality = noticeboard && members->size <= wp_this_job.node.size ? 1 : -1;
+        open->locality = shared_chains && members->size <= wp_this_job.node.size ? 1 : -1;
         for (int rank = 0; open->locality > 0 && rank < members->size; rank++)
             if (!wp_rank_is_local(wp_world_rank_in(members->group, rank)))
                 open->locality = -1;
@@ -252,7 +252,7 @@ static void await_release(wp_call *call, const window *open, signal_kind kind, i
 {
     wp_deferred released = {0};
     if (!call->follows ||
-        !wp_shared_chain_read(noticeboard, key_of(open, kind, target), &released.chain))
+        !wp_shared_chain_read(shared_chains, key_of(open, kind, target), &released.chain))
         return;
     released.chain = wp_chain_from_job(released.chain);
     wp_path_spend(WP_LOCAL_CHAIN_COST_NS);
@@ -260,7 +260,7 @@ static void await_release(wp_call *call, const window *open, signal_kind kind, i
 }
 
 /*
- * Each release leaves its chain on the node's noticeboard. An exclusive one leaves it for every
+ * Each release leaves its chain in the node's shared chains. An exclusive one leaves it for every
  * target as well, where MPI_Win_lock_all looks.
  */
 void wp_window_locked(wp_call *call, MPI_Win handle, int target, bool exclusive)
@@ -291,23 +291,23 @@ typedef struct {
     int64_t known_ns; /* of the chain, at the release */
 } release;
 
-static void leave_notice(const wp_deferred *known, const void *data)
+static void share_chain(const wp_deferred *known, const void *data)
 {
     const release *left = data;
     wp_chain chain = wp_chain_to_job(known->chain);
     for (size_t i = 0; i < WP_COUNT_OF(left->keys) && left->keys[i]; i++)
-        if (!wp_shared_chain_merge(noticeboard, left->keys[i], &chain))
+        if (!wp_shared_chain_merge(shared_chains, left->keys[i], &chain))
             wp_miss_chain();
 }
 
 /* The next holder may have come and gone. That matters once it could show in a factor. */
-static void leave_late_notice(const wp_deferred *known, const void *data)
+static void share_late_chain(const wp_deferred *known, const void *data)
 {
     static int64_t shortfall_ns;
     const release *left = data;
     if (known->marks & WP_CHAIN_DROPPED)
         return;
-    leave_notice(known, data);
+    share_chain(known, data);
     int64_t late_ns = known->chain.useful_ns - left->known_ns;
     if (late_ns > 0 && (shortfall_ns += late_ns) > left->known_ns / 1000)
         wp_miss_chain();
@@ -328,9 +328,9 @@ void wp_window_unlock(wp_call *call, MPI_Win handle, int target)
         {key_of(open, kind, target), exclusive ? key_of(open, kind, WP_EVERY_TARGET) : 0},
         chain.chain.useful_ns};
     wp_path_spend(WP_LOCAL_CHAIN_COST_NS);
-    leave_notice(&chain, &left);
+    share_chain(&chain, &left);
     if (chain.step)
-        WP_WHEN_KNOWN(&chain, leave_late_notice, &left);
+        WP_WHEN_KNOWN(&chain, share_late_chain, &left);
 }
 
 void wp_window_accessed(wp_call *call, MPI_Win handle, int target, int64_t count, MPI_Datatype type,

@@ -1,6 +1,6 @@
 /*
  * The preloaded library passes on the MPI's PMIx fences, and tells the back end of them. That is
- * the one moment at which PMIx is running and the ranks have not yet exchanged their keys. wattpath
+ * the one time at which PMIx is running and the ranks have not yet exchanged their keys. wattpath
  * cannot start PMIx earlier itself: Open MPI 5 would then not learn its rank.
  *
  * The types are those of the PMIx standard's binary interface. An MPI with a built-in PMIx installs

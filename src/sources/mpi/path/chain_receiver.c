@@ -13,7 +13,7 @@ typedef struct {
     bool has_come, is_claimed;
     wp_step_id step; /* if anybody waits for it */
     int64_t made_ns;
-    wp_chain_message mail; /* until it has come: only its window, counter, number and marks */
+    wp_chain_message message; /* until it has come: only its window, counter, number and marks */
     wp_deferred posted;
 } pairing;
 
@@ -23,9 +23,9 @@ static struct {
     wp_list awaited_peers; /* local ones */
 } pairings;
 
-static wp_deferred chain_in(const wp_chain_message *mail)
+static wp_deferred chain_in(const wp_chain_message *message)
 {
-    return (wp_deferred){wp_chain_from_job(mail->chain), mail->entered_ns, 0, mail->marks};
+    return (wp_deferred){wp_chain_from_job(message->chain), message->entered_ns, 0, message->marks};
 }
 
 static uint64_t key_from(const wp_peer *peer, uint64_t key)
@@ -49,7 +49,7 @@ static void count_awaited(wp_peer *peer, int change)
     peer->awaited += change;
 }
 
-static pairing *add_pairing(wp_peer *peer, uint64_t key, const wp_chain_message *mail,
+static pairing *add_pairing(wp_peer *peer, uint64_t key, const wp_chain_message *message,
                             bool has_come)
 {
     pairing *added = malloc(sizeof *added);
@@ -64,7 +64,7 @@ static pairing *add_pairing(wp_peer *peer, uint64_t key, const wp_chain_message 
         wp_lose_message();
         return NULL;
     }
-    *added = (pairing){.key = key, .peer = peer, .has_come = has_come, .mail = *mail};
+    *added = (pairing){.key = key, .peer = peer, .has_come = has_come, .message = *message};
     wp_list_append(same, &added->in_key);
     wp_list_append(has_come ? &pairings.unclaimed : &pairings.waiting, &added->in_order);
     wp_exchange.kept++;
@@ -88,25 +88,25 @@ static void remove_pairing(pairing *done)
     free(done);
 }
 
-static void fulfil(pairing *waiting, const wp_chain_message *mail)
+static void fulfil(pairing *waiting, const wp_chain_message *message)
 {
-    waiting->mail = *mail;
+    waiting->message = *message;
     waiting->has_come = true;
     wp_list_remove(&pairings.waiting, &waiting->in_order);
     wp_list_append(&pairings.unclaimed, &waiting->in_order);
     count_awaited(waiting->peer, -1);
-    wp_deferred chain = chain_in(mail);
+    wp_deferred chain = chain_in(message);
     wp_step_fill(waiting->step, &chain);
     if (!waiting->is_claimed)
         return;
-    wp_reply_send(waiting->peer, mail, &waiting->posted);
+    wp_reply_send(waiting->peer, message, &waiting->posted);
     wp_step_hold(0, waiting->posted.step);
     remove_pairing(waiting);
 }
 
 static void fulfil_with_nothing(pairing *waiting, uint8_t marks)
 {
-    fulfil(waiting, &(wp_chain_message){.window_ns = waiting->mail.window_ns, .marks = marks});
+    fulfil(waiting, &(wp_chain_message){.window_ns = waiting->message.window_ns, .marks = marks});
 }
 
 static bool is_at_most(uint32_t number, uint32_t limit)
@@ -120,48 +120,48 @@ static bool is_unfollowed(const wp_peer *peer, uint8_t counter, uint32_t number)
            is_at_most(number, peer->last_unfollowed[counter]);
 }
 
-static void take_announcement(wp_peer *peer, const wp_chain_message *mail)
+static void take_announcement(wp_peer *peer, const wp_chain_message *message)
 {
-    peer->announced |= UINT64_C(1) << mail->counter;
-    peer->last_unfollowed[mail->counter] = mail->number;
-    peer->announced_ns = mail->window_ns;
-    wp_ceiling_hear(&wp_following.ceiling, mail->window_ns, mail->chain.useful_ns);
-    if (mail->window_ns != wp_following.window_ns)
+    peer->announced |= UINT64_C(1) << message->counter;
+    peer->last_unfollowed[message->counter] = message->number;
+    peer->announced_ns = message->window_ns;
+    wp_ceiling_hear(&wp_following.ceiling, message->window_ns, message->chain.useful_ns);
+    if (message->window_ns != wp_following.window_ns)
         return;
     for (wp_link *link = peer->awaited ? pairings.waiting.first : NULL, *next; link; link = next) {
         next = link->next;
         pairing *waiting = WP_CONTAINER_OF(link, pairing, in_order);
         if (waiting->peer == peer &&
-            is_unfollowed(peer, waiting->mail.counter, waiting->mail.number))
-            fulfil_with_nothing(waiting, waiting->mail.marks);
+            is_unfollowed(peer, waiting->message.counter, waiting->message.number))
+            fulfil_with_nothing(waiting, waiting->message.marks);
     }
 }
 
 /* Of a synchronous send that was received before this rank joined the window. */
-static bool is_too_late(const wp_peer *peer, const wp_chain_message *mail)
+static bool is_too_late(const wp_peer *peer, const wp_chain_message *message)
 {
-    return mail->window_ns && mail->reply &&
-           is_at_most(mail->number, (uint32_t)peer->received[mail->counter]);
+    return message->window_ns && message->reply &&
+           is_at_most(message->number, (uint32_t)peer->received[message->counter]);
 }
 
-static void take_mail(wp_peer *peer, const wp_chain_message *mail)
+static void take_message(wp_peer *peer, const wp_chain_message *message)
 {
     wp_exchange.moved++;
-    if (mail->is_announcement) {
-        take_announcement(peer, mail);
+    if (message->is_announcement) {
+        take_announcement(peer, message);
         return;
     }
-    if (mail->window_ns < wp_following.window_ns)
+    if (message->window_ns < wp_following.window_ns)
         return;
-    uint64_t key = key_from(peer, mail->key);
+    uint64_t key = key_from(peer, message->key);
     const wp_list *same = wp_map_get(&pairings.by_key, key);
     pairing *oldest = same ? pairing_at(same->first) : NULL;
     if (oldest && !oldest->has_come)
-        fulfil(oldest, mail);
-    else if (mail->window_ns == wp_following.window_ns && is_too_late(peer, mail))
-        wp_reply_send(peer, mail, &(wp_deferred){.marks = WP_CHAIN_PARTIAL});
+        fulfil(oldest, message);
+    else if (message->window_ns == wp_following.window_ns && is_too_late(peer, message))
+        wp_reply_send(peer, message, &(wp_deferred){.marks = WP_CHAIN_PARTIAL});
     else
-        add_pairing(peer, key, mail, true);
+        add_pairing(peer, key, message, true);
 }
 
 /* The oldest that no receive has claimed. Claimed ones still wait, so at most a probe's follows. */
@@ -174,14 +174,15 @@ static pairing *find_unclaimed(uint64_t key)
     return !oldest->is_claimed ? oldest : !newest->is_claimed ? newest : NULL;
 }
 
-/* Reads a local peer's mail up to the one that is due, unless earlier claims are in line for it. */
-static bool find_in_inbox(wp_peer *peer, uint64_t key, wp_chain_message *mail)
+/* Reads a local peer's messages up to the one that is due, unless earlier claims are in line for
+ * it. */
+static bool find_in_queue(wp_peer *peer, uint64_t key, wp_chain_message *message)
 {
-    while (peer->is_local && wp_local_queue_get(&peer->inbox, mail)) {
-        if (WP_LIKELY(!mail->is_announcement && mail->window_ns == wp_following.window_ns &&
-                      key_from(peer, mail->key) == key && !wp_map_get(&pairings.by_key, key)))
+    while (peer->is_local && wp_local_queue_get(&peer->incoming, message)) {
+        if (WP_LIKELY(!message->is_announcement && message->window_ns == wp_following.window_ns &&
+                      key_from(peer, message->key) == key && !wp_map_get(&pairings.by_key, key)))
             return true;
-        take_mail(peer, mail);
+        take_message(peer, message);
     }
     return false;
 }
@@ -191,13 +192,13 @@ static wp_deferred claim(wp_peer *peer, const wp_chain_message *due, const wp_de
 {
     uint64_t key = key_from(peer, due->key);
     pairing *found = find_unclaimed(key);
-    wp_chain_message mail;
-    if (!found && find_in_inbox(peer, key, &mail)) {
+    wp_chain_message message;
+    if (!found && find_in_queue(peer, key, &message)) {
         if (posted)
-            wp_reply_send(peer, &mail, posted);
+            wp_reply_send(peer, &message, posted);
         else
-            add_pairing(peer, key, &mail, true);
-        return chain_in(&mail);
+            add_pairing(peer, key, &message, true);
+        return chain_in(&message);
     }
     if (!found && !(found = find_unclaimed(key))) {
         if (is_unfollowed(peer, due->counter, due->number))
@@ -206,9 +207,9 @@ static wp_deferred claim(wp_peer *peer, const wp_chain_message *due, const wp_de
             return (wp_deferred){0};
     }
     wp_deferred chain =
-        found->has_come ? chain_in(&found->mail) : (wp_deferred){.step = found->step};
+        found->has_come ? chain_in(&found->message) : (wp_deferred){.step = found->step};
     if (posted && found->has_come) {
-        wp_reply_send(peer, &found->mail, posted);
+        wp_reply_send(peer, &found->message, posted);
         remove_pairing(found);
     } else if (posted) {
         found->is_claimed = true;
@@ -218,7 +219,7 @@ static wp_deferred claim(wp_peer *peer, const wp_chain_message *due, const wp_de
     return chain;
 }
 
-static wp_chain_message mail_due(wp_channel channel, uint64_t count)
+static wp_chain_message message_due(wp_channel channel, uint64_t count)
 {
     return (wp_chain_message){.key = wp_key_in_window(channel, count),
                               .window_ns = wp_following.window_ns,
@@ -231,7 +232,7 @@ void wp_chain_claim(wp_peer *peer, wp_channel channel, const wp_deferred *posted
                     wp_deferred *chain)
 {
     static const wp_deferred nothing;
-    wp_chain_message due = mail_due(channel, peer->received[channel.counter]);
+    wp_chain_message due = message_due(channel, peer->received[channel.counter]);
     /* Otherwise the announcement would seem to apply again when the numbers wrap. */
     if (channel.counter < WP_COUNTERS && !is_unfollowed(peer, channel.counter, due.number))
         peer->announced &= ~(UINT64_C(1) << channel.counter);
@@ -246,7 +247,7 @@ bool wp_chain_peek(wp_peer *peer, wp_channel channel, wp_deferred *chain)
         return false;
     wp_path_spend(WP_LOCAL_CHAIN_COST_NS);
     wp_chain_message due =
-        mail_due(channel, peer->received[channel.counter] + wp_count_of(channel));
+        message_due(channel, peer->received[channel.counter] + wp_count_of(channel));
     *chain = claim(peer, &due, NULL);
     return true;
 }
@@ -267,8 +268,9 @@ bool wp_exchange_poll_local(void)
     for (wp_link *link = pairings.awaited_peers.first, *next; link; link = next) {
         next = link->next;
         wp_peer *peer = WP_CONTAINER_OF(link, wp_peer, awaited_link);
-        for (wp_chain_message mail; peer->awaited && wp_local_queue_get(&peer->inbox, &mail);)
-            take_mail(peer, &mail);
+        for (wp_chain_message message;
+             peer->awaited && wp_local_queue_get(&peer->incoming, &message);)
+            take_message(peer, &message);
     }
     return wp_exchange.moved != moved;
 }
@@ -276,7 +278,7 @@ bool wp_exchange_poll_local(void)
 bool wp_exchange_poll_remote(bool is_thorough)
 {
     bool has_come = false;
-    while ((is_thorough || wp_exchange.remote_awaited) && wp_remote_receive(take_mail))
+    while ((is_thorough || wp_exchange.remote_awaited) && wp_remote_receive(take_message))
         has_come = true;
     return has_come;
 }
@@ -291,37 +293,38 @@ void wp_exchange_drop(int64_t window_ns)
     for (wp_link *link = pairings.unclaimed.first, *next; link; link = next) {
         next = link->next;
         pairing *unclaimed = WP_CONTAINER_OF(link, pairing, in_order);
-        if (unclaimed->mail.window_ns < window_ns)
+        if (unclaimed->message.window_ns < window_ns)
             remove_pairing(unclaimed);
     }
 }
 
-/* Mail may have come early, from a rank that joined the window before this one. */
-static void answer_early_mail(void)
+/* A message may have come early, from a rank that joined the window before this one. */
+static void answer_early_messages(void)
 {
     for (wp_link *link = pairings.unclaimed.first, *next; link; link = next) {
         next = link->next;
         pairing *early = WP_CONTAINER_OF(link, pairing, in_order);
-        if (early->mail.window_ns != wp_following.window_ns ||
-            !is_too_late(early->peer, &early->mail))
+        if (early->message.window_ns != wp_following.window_ns ||
+            !is_too_late(early->peer, &early->message))
             continue;
-        wp_reply_send(early->peer, &early->mail, &(wp_deferred){.marks = WP_CHAIN_PARTIAL});
+        wp_reply_send(early->peer, &early->message, &(wp_deferred){.marks = WP_CHAIN_PARTIAL});
         remove_pairing(early);
     }
 }
 
 void wp_exchange_announce(int64_t estimate_ns)
 {
-    answer_early_mail();
+    answer_early_messages();
     for (wp_peer *peer = wp_first_peer; peer; peer = peer->next)
         wp_announce_counts(peer, estimate_ns);
 }
 
-void wp_exchange_read_inboxes(void)
+void wp_exchange_read_queues(void)
 {
     for (wp_peer *peer = wp_first_peer; peer; peer = peer->next)
-        for (wp_chain_message mail; peer->is_local && wp_local_queue_get(&peer->inbox, &mail);)
-            take_mail(peer, &mail);
+        for (wp_chain_message message;
+             peer->is_local && wp_local_queue_get(&peer->incoming, &message);)
+            take_message(peer, &message);
 }
 
 bool wp_exchange_has_silent_source(int64_t since_ns)

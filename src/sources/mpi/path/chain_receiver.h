@@ -36,7 +36,7 @@ void wp_exchange_drop(int64_t window_ns);
 void wp_exchange_announce(int64_t estimate_ns);
 
 /* Nothing else would read what is left from a local peer that no later window awaits. */
-void wp_exchange_read_inboxes(void);
+void wp_exchange_read_queues(void);
 
 /* Whether a peer has sent something since it last announced, and that was before this time. */
 bool wp_exchange_has_silent_source(int64_t since_ns);

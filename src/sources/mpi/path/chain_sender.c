@@ -4,10 +4,11 @@
 
 wp_exchange_state wp_exchange;
 
-static void put(wp_peer *peer, const wp_chain_message *mail)
+static void put(wp_peer *peer, const wp_chain_message *message)
 {
     wp_exchange.moved++;
-    if (!(peer->is_local ? wp_local_queue_put(&peer->outbox, mail) : wp_remote_put(peer, mail)))
+    if (!(peer->is_local ? wp_local_queue_put(&peer->outgoing, message)
+                         : wp_remote_put(peer, message)))
         wp_lose_message();
     else if (peer->is_local)
         wp_add_effort(wp_this_thread, WP_EFFORT_MESSAGE);
@@ -50,26 +51,26 @@ wp_reply wp_reply_ask(void)
     return (wp_reply){last_number, wp_following.window_ns};
 }
 
-void wp_reply_send(wp_peer *peer, const wp_chain_message *mail, const wp_deferred *posted)
+void wp_reply_send(wp_peer *peer, const wp_chain_message *message, const wp_deferred *posted)
 {
-    if (WP_LIKELY(!mail->reply))
+    if (WP_LIKELY(!message->reply))
         return;
-    address to = {peer, wp_reply_key(mail->reply), 0, 0, WP_NO_COUNTER};
+    address to = {peer, wp_reply_key(message->reply), 0, 0, WP_NO_COUNTER};
     wp_chain_charge(peer);
     WP_WHEN_KNOWN(posted, send_known, &to);
 }
 
 void wp_announce_counts(wp_peer *peer, int64_t estimate_ns)
 {
-    wp_chain_message mail = {.window_ns = wp_following.window_ns,
-                             .is_announcement = true,
-                             .chain.useful_ns = estimate_ns};
+    wp_chain_message message = {.window_ns = wp_following.window_ns,
+                                .is_announcement = true,
+                                .chain.useful_ns = estimate_ns};
     if (peer->unannounced)
         wp_chain_charge(peer);
     for (; peer->unannounced; peer->unannounced &= peer->unannounced - 1) {
-        mail.counter = (uint8_t)__builtin_ctzll(peer->unannounced);
-        mail.number = (uint32_t)peer->sent[mail.counter];
+        message.counter = (uint8_t)__builtin_ctzll(peer->unannounced);
+        message.number = (uint32_t)peer->sent[message.counter];
         wp_path_spend(WP_LOCAL_CHAIN_COST_NS / 2);
-        put(peer, &mail);
+        put(peer, &message);
     }
 }

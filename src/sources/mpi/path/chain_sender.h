@@ -18,8 +18,8 @@ WP_INLINE void wp_chain_send(wp_peer *peer, wp_channel channel, uint32_t reply,
 
 wp_reply wp_reply_ask(void);
 
-/* Replies to the mail of a synchronous send, and does nothing for any other. */
-void wp_reply_send(wp_peer *peer, const wp_chain_message *mail, const wp_deferred *posted);
+/* Replies to the chain of a synchronous send, and does nothing for any other. */
+void wp_reply_send(wp_peer *peer, const wp_chain_message *message, const wp_deferred *posted);
 
 /* As a window begins: tells the peer those counts that have moved, and the rank's estimate. */
 void wp_announce_counts(wp_peer *peer, int64_t estimate_ns);

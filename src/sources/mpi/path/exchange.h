@@ -43,8 +43,8 @@ typedef struct {
 typedef struct {
     size_t remote_awaited;
     size_t kept;      /* chains and claims that have yet to meet their counterparts */
-    uint64_t moved;   /* counts all mail, sent and taken */
-    bool has_failed;  /* some mail was lost, so the window cannot go on */
+    uint64_t moved;   /* counts all chain messages, sent and taken */
+    bool has_failed;  /* one of them was lost, so the window cannot go on */
     bool is_dropping; /* what becomes known just now is not to be sent */
 } wp_exchange_state;
 

@@ -139,7 +139,7 @@ static wp_chain_lengths chain_at_window_start(void)
 
 static void begin_window(const wp_call *call, int64_t now_ns)
 {
-    wp_exchange_read_inboxes();
+    wp_exchange_read_queues();
     wp_exchange_drop(timetable.next_window_ns);
     wp_waits_take_known(call->thread, call->begin_ns);
     wp_waits_begin_window(timetable.next_window_ns);

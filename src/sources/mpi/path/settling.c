@@ -17,7 +17,7 @@ static bool move_chains(void)
     return has_come;
 }
 
-/* Until no message is on its way, and no rank has moved any mail since the round before. */
+/* Until no message is on its way, and no rank has moved any chain since the round before. */
 static void wait_for_quiet(void)
 {
     enum { IN_FLIGHT, MOVED, FIGURES };
@@ -63,7 +63,7 @@ void wp_settle_chains(void)
     }
     bool estimates = give_up_missing_chains();
     WP_LOCKED;
-    wp_exchange_read_inboxes();
+    wp_exchange_read_queues();
     wp_exchange_drop(INT64_MAX);
     wp_waits_conclude(estimates);
     wp_remote_finish();

@@ -6,7 +6,7 @@
 
 static struct {
     wp_map by_rank;
-    wp_segment *mailboxes;
+    wp_segment *queues;
     int *local_ranks; /* in rising order */
     size_t local_count;
 } peers;
@@ -45,7 +45,7 @@ void wp_peers_start(void)
         atomic_store(&wp_this_node_times->clock_offset_ns, own_times.clock_offset_ns);
     node->ops->gather(node, &wp_mpi.rank, ranks, sizeof *ranks);
     node->ops->broadcast(node, ranks, count * sizeof *ranks);
-    peers.mailboxes = segment;
+    peers.queues = segment;
     peers.local_ranks = ranks;
     peers.local_count = count;
     wp_mpi.has_remote_peers = node->size < wp_this_job.world.size;
@@ -85,8 +85,8 @@ wp_peer *wp_peer_of(int world_rank)
     if (local) {
         size_t own = (size_t)wp_this_job.node.rank, other = (size_t)(local - peers.local_ranks);
         peer->is_local = true;
-        peer->outbox = wp_local_queue_open(peers.mailboxes, peers.local_count, own, other);
-        peer->inbox = wp_local_queue_open(peers.mailboxes, peers.local_count, other, own);
+        peer->outgoing = wp_local_queue_open(peers.queues, peers.local_count, own, other);
+        peer->incoming = wp_local_queue_open(peers.queues, peers.local_count, other, own);
     }
     return peer;
 }

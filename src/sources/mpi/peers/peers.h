@@ -16,7 +16,7 @@ enum {
 
 typedef struct wp_peer {
     int world_rank;
-    bool is_local; /* it shares memory with this process, and the mailboxes are open */
+    bool is_local; /* it shares memory with this process, and the queues are open */
     wp_traffic *traffic;
 
     /* These count the chains that are due, followed or not: see exchange.h. */
@@ -28,7 +28,7 @@ typedef struct wp_peer {
     int64_t announced_ns; /* the last in which it has announced its counts */
     int awaited;          /* chains from it that steps are waiting for */
     wp_link awaited_link;
-    wp_local_queue outbox, inbox;
+    wp_local_queue outgoing, incoming;
     WP_ARRAY(wp_chain_message) unsent; /* for one that is not local */
     int64_t told_window_ns;
     bool is_queued;

@@ -9,12 +9,12 @@
 
 enum {
     BATCH_TAG = 0,
-    /* A message stays below the size at which MPIs wait for the receiver. */
+    /* A batch stays below the size at which MPIs wait for the receiver. */
     BATCH_LIMIT = 32,
     /* Older than this many, a send has nearly always finished, and testing it costs nothing. */
-    RECENT_MESSAGES = 32,
-    MESSAGE_LIMIT = 1 << 16,
-    /* Much of a message's cost falls where no clock of ours sees it. A longer time is a stall. */
+    RECENT_BATCHES = 32,
+    PENDING_BATCH_LIMIT = 1 << 16,
+    /* Much of a batch's cost falls where no clock of ours sees it. A longer time is a stall. */
     LEAST_COST_NS = 4000,
     MOST_COST_NS = 20000
 };
@@ -27,7 +27,7 @@ typedef struct {
     wp_link link;
     MPI_Request request;
     heading heading;
-    wp_chain_message mail[];
+    wp_chain_message chains[];
 } outgoing;
 
 wp_peer *wp_first_queued_peer;
@@ -40,7 +40,7 @@ static struct {
     MPI_Request request;
     struct {
         heading heading;
-        wp_chain_message mail[BATCH_LIMIT];
+        wp_chain_message chains[BATCH_LIMIT];
     } incoming;
 } remote;
 
@@ -53,12 +53,12 @@ static void queue(wp_peer *peer)
     wp_first_queued_peer = peer;
 }
 
-bool wp_remote_put(wp_peer *peer, const wp_chain_message *mail)
+bool wp_remote_put(wp_peer *peer, const wp_chain_message *message)
 {
     wp_chain_message *added = WP_ARRAY_ADD(peer->unsent);
     if (!added)
         return false;
-    *added = *mail;
+    *added = *message;
     queue(peer);
     return true;
 }
@@ -77,7 +77,7 @@ static bool is_done(MPI_Request *request, MPI_Status *status)
 
 static void free_finished_sends(void)
 {
-    for (int tries = 0; tries < 2 && remote.sent_count >= RECENT_MESSAGES; tries++) {
+    for (int tries = 0; tries < 2 && remote.sent_count >= RECENT_BATCHES; tries++) {
         outgoing *oldest = WP_CONTAINER_OF(wp_list_pop(&remote.sent), outgoing, link);
         if (!is_done(&oldest->request, MPI_STATUS_IGNORE)) {
             wp_list_append(&remote.sent, &oldest->link);
@@ -88,25 +88,25 @@ static void free_finished_sends(void)
     }
 }
 
-static bool send_message(wp_peer *peer, const wp_chain_message *mail, size_t count)
+static bool send_batch(wp_peer *peer, const wp_chain_message *chains, size_t count)
 {
     free_finished_sends();
-    size_t size = count * sizeof *mail;
-    outgoing *message = remote.sent_count < MESSAGE_LIMIT ? malloc(sizeof *message + size) : NULL;
-    if (!message)
+    size_t size = count * sizeof *chains;
+    outgoing *batch = remote.sent_count < PENDING_BATCH_LIMIT ? malloc(sizeof *batch + size) : NULL;
+    if (!batch)
         return false;
     peer->told_window_ns = WP_PEEK(wp_this_node_times->window_ns);
-    message->heading = (heading){wp_job_now_ns(), peer->told_window_ns};
+    batch->heading = (heading){wp_job_now_ns(), peer->told_window_ns};
     if (count)
-        memcpy(message->mail, mail, size);
-    if (PMPI_Isend(&message->heading, (int)(sizeof(heading) + size), MPI_BYTE, peer->world_rank,
-                   BATCH_TAG, wp_mpi.world, &message->request) != MPI_SUCCESS) {
-        free(message);
+        memcpy(batch->chains, chains, size);
+    if (PMPI_Isend(&batch->heading, (int)(sizeof(heading) + size), MPI_BYTE, peer->world_rank,
+                   BATCH_TAG, wp_mpi.world, &batch->request) != MPI_SUCCESS) {
+        free(batch);
         return false;
     }
-    int64_t cost_ns = WP_MIN(wp_job_now_ns() - message->heading.job_ns, MOST_COST_NS);
+    int64_t cost_ns = WP_MIN(wp_job_now_ns() - batch->heading.job_ns, MOST_COST_NS);
     wp_remote_cost_ns += (WP_MAX(cost_ns, LEAST_COST_NS) - wp_remote_cost_ns) / 16;
-    wp_list_append(&remote.sent, &message->link);
+    wp_list_append(&remote.sent, &batch->link);
     remote.sent_count++;
     wp_remote_balance++;
     return true;
@@ -115,17 +115,17 @@ static bool send_message(wp_peer *peer, const wp_chain_message *mail, size_t cou
 static void flush_peer(wp_peer *peer)
 {
     /* MPI may run a callback of the program's meanwhile, whose calls queue more. */
-    wp_chain_message *mail = peer->unsent.items;
+    wp_chain_message *chains = peer->unsent.items;
     size_t count = peer->unsent.count, done = 0;
     memset(&peer->unsent, 0, sizeof peer->unsent);
     peer->is_queued = false;
     do {
         size_t piece = WP_MIN(count - done, (size_t)BATCH_LIMIT);
-        if (!send_message(peer, piece ? mail + done : NULL, piece))
+        if (!send_batch(peer, piece ? chains + done : NULL, piece))
             wp_miss_chain();
         done += piece;
     } while (done < count);
-    free(mail);
+    free(chains);
 }
 
 void wp_remote_flush(void)
@@ -153,7 +153,7 @@ static bool test_incoming(MPI_Status *status)
     return has_come;
 }
 
-bool wp_remote_receive(void (*take)(wp_peer *sender, const wp_chain_message *mail))
+bool wp_remote_receive(void (*take)(wp_peer *sender, const wp_chain_message *message))
 {
     MPI_Status status;
     if (!wp_may_drive_mpi() || !test_incoming(&status))
@@ -169,7 +169,7 @@ bool wp_remote_receive(void (*take)(wp_peer *sender, const wp_chain_message *mai
     wp_remote_tell_window(sender);
     size_t count = (wp_status_bytes(&status) - sizeof(heading)) / sizeof(wp_chain_message);
     for (size_t i = 0; i < count; i++)
-        take(sender, &remote.incoming.mail[i]);
+        take(sender, &remote.incoming.chains[i]);
     return true;
 }
 
@@ -181,8 +181,8 @@ void wp_remote_finish(void)
         remote.is_listening = false;
     }
     for (wp_link *link; (link = wp_list_pop(&remote.sent));) {
-        outgoing *message = WP_CONTAINER_OF(link, outgoing, link);
-        PMPI_Wait(&message->request, MPI_STATUS_IGNORE);
-        free(message);
+        outgoing *batch = WP_CONTAINER_OF(link, outgoing, link);
+        PMPI_Wait(&batch->request, MPI_STATUS_IGNORE);
+        free(batch);
     }
 }

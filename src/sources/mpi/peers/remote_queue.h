@@ -1,7 +1,7 @@
 /*
- * Mail for ranks that share no memory with this one. It goes many to a message, on wattpath's own
- * communicator, and each message also tells the sender's clock and its latest window. Nothing here
- * waits. All of it needs the lock.
+ * Chain messages for ranks that share no memory with this one. They go in batches, on wattpath's
+ * own communicator, and each batch also tells the sender's clock and its latest window. Nothing
+ * here waits. All of it needs the lock.
  */
 #pragma once
 
@@ -16,15 +16,15 @@ extern int64_t wp_remote_cost_ns;
 /* The messages that this rank has sent, less those that it has received. */
 extern int64_t wp_remote_balance;
 
-/* These two call no MPI. The first is false if the mail is lost. */
-bool wp_remote_put(wp_peer *peer, const wp_chain_message *mail);
+/* These two call no MPI. The first is false if the message is lost. */
+bool wp_remote_put(wp_peer *peer, const wp_chain_message *message);
 /* Queues a message, if the peer has had none that names the node's latest window. */
 void wp_remote_tell_window(wp_peer *peer);
 
 void wp_remote_flush(void);
 
-/* Hands over all mail of the next message. False if none has come. */
-bool wp_remote_receive(void (*take)(wp_peer *sender, const wp_chain_message *mail));
+/* Hands over each message of the next batch. False if none has come. */
+bool wp_remote_receive(void (*take)(wp_peer *sender, const wp_chain_message *message));
 
 /* Once all ranks have received all that was sent to them. */
 void wp_remote_finish(void);

@@ -1,4 +1,4 @@
-/* What all parts of the MPI adapter share: its mode, and the lock on its tables. */
+/* What all parts of the MPI source share: its mode, and the lock on its tables. */
 #pragma once
 
 #include "job/source.h"
@@ -15,7 +15,7 @@ typedef struct {
     bool chains;           /* the critical path is followed */
     bool has_remote_peers; /* some rank shares no memory with this one */
     int open_idups;        /* see wp_may_drive_mpi */
-    bool events;           /* sources want to see each call */
+    bool events;           /* other sources want to see each call */
     bool arrivals;         /* and each message that a request has taken */
     bool threaded;         /* any thread may call MPI */
     bool brief;            /* calls may take the way of brief.h */

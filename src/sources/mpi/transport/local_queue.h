@@ -19,8 +19,8 @@ typedef struct {
 } wp_chain_message;
 
 typedef struct {
-    _Alignas(WP_CACHE_LINE) _Atomic uint32_t number; /* of the mail in it, counting from 1 */
-    wp_chain_message mail;
+    _Alignas(WP_CACHE_LINE) _Atomic uint32_t number; /* of the message in it, counting from 1 */
+    wp_chain_message message;
 } wp_queue_slot;
 
 enum { WP_CHUNK_SLOTS = 15 };
@@ -34,7 +34,7 @@ typedef struct {
 /* Either end of one queue. */
 typedef struct {
     wp_segment *segment;
-    _Atomic wp_offset *door; /* names the first chunk, once there is one */
+    _Atomic wp_offset *first_chunk; /* 0 until there is one */
     wp_queue_chunk *chunk;
     uint32_t index, count;
 } wp_local_queue;
@@ -53,8 +53,8 @@ typedef struct {
 
 wp_node_times *wp_local_queues_times(wp_segment *segment);
 
-/* False, and the mail is lost, if the segment is full. */
-bool wp_local_queue_put(wp_local_queue *box, const wp_chain_message *mail);
+/* False, and the message is lost, if the segment is full. */
+bool wp_local_queue_put(wp_local_queue *queue, const wp_chain_message *message);
 
 /* False if the queue is empty. */
-bool wp_local_queue_get(wp_local_queue *box, wp_chain_message *mail);
+bool wp_local_queue_get(wp_local_queue *queue, wp_chain_message *message);

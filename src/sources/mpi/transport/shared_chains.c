@@ -11,20 +11,20 @@ typedef struct {
 
 typedef struct {
     _Alignas(WP_CACHE_LINE) _Atomic bool busy;
-    keyed_chain notices[ROW_LENGTH];
+    keyed_chain entries[ROW_LENGTH];
 } row;
 
 wp_segment *wp_shared_chains_create(void)
 {
-    wp_segment *board = wp_segment_create(WP_SEGMENT_ROOT + ROW_COUNT * sizeof(row), true);
-    if (board)
-        wp_segment_allocate(board, ROW_COUNT * sizeof(row));
-    return board;
+    wp_segment *segment = wp_segment_create(WP_SEGMENT_ROOT + ROW_COUNT * sizeof(row), true);
+    if (segment)
+        wp_segment_allocate(segment, ROW_COUNT * sizeof(row));
+    return segment;
 }
 
-static row *take_row(wp_segment *board, uint64_t key)
+static row *take_row(wp_segment *segment, uint64_t key)
 {
-    row *rows = wp_segment_at(board, WP_SEGMENT_ROOT);
+    row *rows = wp_segment_at(segment, WP_SEGMENT_ROOT);
     row *taken = &rows[wp_hash_word(WP_HASH_SEED, key) % ROW_COUNT];
     while (atomic_exchange_explicit(&taken->busy, true, memory_order_acquire))
         sched_yield();
@@ -39,38 +39,38 @@ static void release_row(row *taken)
 static keyed_chain *find(row *taken, uint64_t key)
 {
     for (int i = 0; i < ROW_LENGTH; i++)
-        if (taken->notices[i].key == key)
-            return &taken->notices[i];
+        if (taken->entries[i].key == key)
+            return &taken->entries[i];
     return NULL;
 }
 
-bool wp_shared_chain_merge(wp_segment *board, uint64_t key, const wp_chain *chain)
+bool wp_shared_chain_merge(wp_segment *segment, uint64_t key, const wp_chain *chain)
 {
-    row *taken = take_row(board, key);
-    keyed_chain *notice = find(taken, key);
-    if (notice)
-        wp_chain_merge(&notice->chain, chain);
-    else if ((notice = find(taken, 0)))
-        *notice = (keyed_chain){key, *chain};
+    row *taken = take_row(segment, key);
+    keyed_chain *entry = find(taken, key);
+    if (entry)
+        wp_chain_merge(&entry->chain, chain);
+    else if ((entry = find(taken, 0)))
+        *entry = (keyed_chain){key, *chain};
     release_row(taken);
-    return notice != NULL;
+    return entry != NULL;
 }
 
-bool wp_shared_chain_read(wp_segment *board, uint64_t key, wp_chain *chain)
+bool wp_shared_chain_read(wp_segment *segment, uint64_t key, wp_chain *chain)
 {
-    row *taken = take_row(board, key);
-    const keyed_chain *notice = find(taken, key);
-    if (notice)
-        *chain = notice->chain;
+    row *taken = take_row(segment, key);
+    const keyed_chain *entry = find(taken, key);
+    if (entry)
+        *chain = entry->chain;
     release_row(taken);
-    return notice != NULL;
+    return entry != NULL;
 }
 
-void wp_shared_chain_remove(wp_segment *board, uint64_t key)
+void wp_shared_chain_remove(wp_segment *segment, uint64_t key)
 {
-    row *taken = take_row(board, key);
-    keyed_chain *notice = find(taken, key);
-    if (notice)
-        *notice = (keyed_chain){0};
+    row *taken = take_row(segment, key);
+    keyed_chain *entry = find(taken, key);
+    if (entry)
+        *entry = (keyed_chain){0};
     release_row(taken);
 }

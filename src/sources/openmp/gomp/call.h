@@ -1,6 +1,6 @@
 /*
  * One call of the program's to libgomp. Every argument is a pointer or an integer, so it travels as
- * a machine word; the upper bits of a narrow one mean nothing. An source forwards the call once.
+ * a machine word; the upper bits of a narrow one mean nothing. A handler forwards the call once.
  */
 #pragma once
 
@@ -25,10 +25,10 @@ typedef struct {
     uintptr_t words[WP_GOMP_MOST_WORDS];
 } wp_gomp_call;
 
-#define WP_GOMP_DECLARE(source) uintptr_t wp_gomp_##source(wp_gomp_call *call);
-#define WP_GOMP_DECLARE_CONSTRUCT(name, version, count, source) WP_GOMP_DECLARE(source)
-#define WP_GOMP_DECLARE_LOCK(name, source) WP_GOMP_DECLARE(source)
-/* NOLINTBEGIN(readability-redundant-declaration): entries share sources. */
+#define WP_GOMP_DECLARE(handler) uintptr_t wp_gomp_##handler(wp_gomp_call *call);
+#define WP_GOMP_DECLARE_CONSTRUCT(name, version, count, handler) WP_GOMP_DECLARE(handler)
+#define WP_GOMP_DECLARE_LOCK(name, handler) WP_GOMP_DECLARE(handler)
+/* NOLINTBEGIN(readability-redundant-declaration): entries share handlers. */
 WP_GOMP_CONSTRUCTS(WP_GOMP_DECLARE_CONSTRUCT)
 WP_GOMP_LOCKS(WP_GOMP_DECLARE_LOCK)
 /* NOLINTEND(readability-redundant-declaration) */
@@ -39,7 +39,7 @@ bool wp_gomp_follows_doacross(const wp_gomp_runtime *runtime);
 /* Says that tasks were left unobserved, since observing them takes stack. */
 void wp_gomp_miss_for_stack(void);
 
-/* Whether tasks nested so deeply leave too little of this thread's stack for their sources. */
+/* Whether tasks nested so deeply leave too little of this thread's stack to observe them. */
 bool wp_gomp_lacks_stack(unsigned depth);
 
 /* Whether the call has to jump straight to the runtime, with no frame of wattpath's left behind. */

@@ -76,7 +76,7 @@ static wp_moment find_post(const wp_thread *books, uint64_t iteration)
 {
     place *found = place_of(iteration);
     if (!found) {
-        wp_omp_miss_edge();
+        wp_omp_miss_chain();
         return (wp_moment){0};
     }
     wp_meeting_enter(&found->posted);
@@ -87,7 +87,7 @@ static wp_moment find_post(const wp_thread *books, uint64_t iteration)
         return post;
     wp_moment now = wp_moment_of(books, wp_now_ns());
     if (post.generation != now.generation || !wp_moment_covers(&now, &post))
-        wp_omp_miss_edge();
+        wp_omp_miss_chain();
     return (wp_moment){0};
 }
 

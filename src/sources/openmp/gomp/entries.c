@@ -6,7 +6,7 @@
 #include <string.h>
 
 #define CONSTRUCT(name, version, ...) {#name, version},
-#define LOCK(name, source) {#name, "OMP_3.0"}, {#name, "OMP_1.0"},
+#define LOCK(name, handler) {#name, "OMP_3.0"}, {#name, "OMP_1.0"},
 
 static const struct {
     const char *name, *version;

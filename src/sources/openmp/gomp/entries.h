@@ -1,6 +1,6 @@
 /*
  * The functions of libgomp that wattpath stands before: each with its symbol version, the number of
- * its arguments, and its source. Those that only hand out iterations are left to the program.
+ * its arguments, and its handler. Those that only hand out iterations are left to the program.
  */
 #pragma once
 
@@ -101,7 +101,7 @@
     X(omp_destroy_nest_lock, destroy_lock) X(omp_destroy_nest_lock_, destroy_lock)
 
 #define WP_GOMP_NUMBER(name, ...) WP_##name,
-#define WP_GOMP_LOCK_NUMBERS(name, source) WP_##name, WP_OLD_##name,
+#define WP_GOMP_LOCK_NUMBERS(name, handler) WP_##name, WP_OLD_##name,
 
 typedef enum {
     WP_GOMP_CONSTRUCTS(WP_GOMP_NUMBER)

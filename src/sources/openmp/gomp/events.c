@@ -26,7 +26,7 @@ wp_gomp_event *wp_gomp_event_open(const wp_task_origin *origin)
     wp_gomp_event *event = calloc(1, sizeof *event);
     errno = saved_errno;
     if (!event) {
-        wp_omp_miss_edge();
+        wp_omp_miss_chain();
         return NULL;
     }
     event->origin = *origin;
@@ -48,7 +48,7 @@ static void list(wp_gomp_event *event, uintptr_t handle)
 {
     int saved_errno = errno;
     if (!event->is_listed && !wp_map_put(&events.by_handle, handle, event))
-        wp_omp_miss_edge();
+        wp_omp_miss_chain();
     event->is_listed = true;
     errno = saved_errno;
 }

@@ -127,7 +127,7 @@ WP_INLINE header *wrap(wp_gomp_call *call, room *near)
             errno = saved_errno;
         }
         if (WP_UNLIKELY(!head)) {
-            wp_omp_miss_edge();
+            wp_omp_miss_chain();
             return NULL;
         }
         if (size)

@@ -5,27 +5,27 @@
 #include <pthread.h>
 #include <sched.h>
 
-static wp_chain_message mail_number(int64_t number)
+static wp_chain_message message_number(int64_t number)
 {
     return (wp_chain_message){.key = (uint64_t)number,
                               .chain = {.useful_ns = 3 * number, .outside_openmp_ns = 5 * number}};
 }
 
-static bool put(wp_local_queue *box, int64_t number)
+static bool put(wp_local_queue *queue, int64_t number)
 {
-    wp_chain_message mail = mail_number(number);
-    return wp_local_queue_put(box, &mail);
+    wp_chain_message message = message_number(number);
+    return wp_local_queue_put(queue, &message);
 }
 
-/* False if the queue is empty. Otherwise its next mail must be this one, and whole. */
-static bool get(wp_local_queue *box, int64_t number)
+/* False if the queue is empty. Otherwise its next message must be this one, and whole. */
+static bool get(wp_local_queue *queue, int64_t number)
 {
-    wp_chain_message mail, expected = mail_number(number);
-    if (!wp_local_queue_get(box, &mail))
+    wp_chain_message message, expected = message_number(number);
+    if (!wp_local_queue_get(queue, &message))
         return false;
-    assert_int_equal(mail.key, expected.key);
-    assert_int_equal(mail.chain.useful_ns, expected.chain.useful_ns);
-    assert_int_equal(mail.chain.outside_openmp_ns, expected.chain.outside_openmp_ns);
+    assert_int_equal(message.key, expected.key);
+    assert_int_equal(message.chain.useful_ns, expected.chain.useful_ns);
+    assert_int_equal(message.chain.outside_openmp_ns, expected.chain.outside_openmp_ns);
     return true;
 }
 
@@ -54,7 +54,7 @@ TEST(bursts_arrive_in_order_and_memory_follows_the_backlog)
     require(segment);
     uint64_t used_before = segment->used, seed = 1;
     wp_local_queue out = wp_local_queue_open(segment, 2, 0, 1), in = out;
-    /* As after a long run: the 32-bit numbers of the mail wrap on the way. */
+    /* As after a long run: the 32-bit numbers of the messages wrap on the way. */
     out.count = in.count = UINT32_MAX - 50000;
     for (int64_t sent = 0, received = 0; received < 200000;) {
         int64_t room = MOST_IN_FLIGHT - (sent - received);
@@ -69,7 +69,7 @@ TEST(bursts_arrive_in_order_and_memory_follows_the_backlog)
     wp_segment_detach(segment);
 }
 
-TEST(a_full_segment_refuses_mail_until_some_is_read)
+TEST(a_full_segment_refuses_messages_until_some_are_read)
 {
     wp_segment *segment = wp_segment_create(4 * sizeof(wp_queue_chunk), false);
     require(segment && wp_segment_allocate(segment, 2 * WP_CACHE_LINE));
@@ -90,17 +90,17 @@ enum { STREAM_LENGTH = 200000 };
 static _Atomic bool stream_ended;
 
 /* Now and then it lets the reader catch up, so that chunks are reused as well as added. */
-static void *send_stream(void *box)
+static void *send_stream(void *queue)
 {
     uint64_t seed = 2;
-    for (int64_t sent = 0; sent < STREAM_LENGTH && put(box, sent); sent++)
+    for (int64_t sent = 0; sent < STREAM_LENGTH && put(queue, sent); sent++)
         if (random_below(&seed, 1000) == 0)
             usleep(50);
     stream_ended = true;
     return NULL;
 }
 
-TEST(mail_crosses_between_threads_whole_and_in_order)
+TEST(messages_cross_between_threads_whole_and_in_order)
 {
     wp_segment *segment = wp_local_queues_create(2);
     require(segment);
@@ -123,8 +123,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_pair_has_its_own_queue_in_any_mapping),
         cmocka_unit_test(bursts_arrive_in_order_and_memory_follows_the_backlog),
-        cmocka_unit_test(a_full_segment_refuses_mail_until_some_is_read),
-        cmocka_unit_test(mail_crosses_between_threads_whole_and_in_order),
+        cmocka_unit_test(a_full_segment_refuses_messages_until_some_are_read),
+        cmocka_unit_test(messages_cross_between_threads_whole_and_in_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
