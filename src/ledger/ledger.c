@@ -1,6 +1,10 @@
 #include "ledger/ledger.h"
 
+#include "ledger/recorder.h"
+
 #include <string.h>
+
+wp_recorder_state wp_recorder;
 
 typedef struct {
     wp_offset next;
@@ -8,17 +12,22 @@ typedef struct {
     _Alignas(WP_CACHE_LINE) char content[];
 } ledger_part;
 
+void *wp_ledger_allocate(wp_segment *segment, size_t size, wp_offset *offset)
+{
+    *offset = wp_segment_allocate(segment, size);
+    if (!*offset)
+        atomic_store(&wp_ledger_in(segment)->overflowed, true);
+    return wp_segment_at(segment, *offset);
+}
+
 void *wp_ledger_add_part(wp_segment *segment, const char *name, size_t size)
 {
-    wp_ledger *ledger = wp_ledger_in(segment);
-    wp_offset offset = wp_segment_allocate(segment, sizeof(ledger_part) + size);
-    ledger_part *part = wp_segment_at(segment, offset);
-    if (!part) {
-        atomic_store(&ledger->overflowed, true);
+    wp_offset offset;
+    ledger_part *part = wp_ledger_allocate(segment, sizeof *part + size, &offset);
+    if (!part)
         return NULL;
-    }
     part->name_hash = wp_hash_bytes(WP_HASH_SEED, name, strlen(name));
-    while (!atomic_compare_exchange_weak(&ledger->first_part, &part->next, offset))
+    while (!atomic_compare_exchange_weak(&wp_ledger_in(segment)->first_part, &part->next, offset))
         continue;
     return part->content;
 }
@@ -32,37 +41,51 @@ void *wp_ledger_part(wp_segment *segment, const char *name)
     return part ? part->content : NULL;
 }
 
+wp_tally *wp_recorder_add_tally(wp_thread *thread, wp_call_id call)
+{
+    static wp_tally scratch;
+    wp_offset offset;
+    wp_tally *tally = wp_ledger_allocate(wp_recorder.segment, sizeof *tally, &offset);
+    if (!tally)
+        return thread->tallies[call] = &scratch;
+    tally->call = (int32_t)call;
+    tally->next = WP_PEEK(thread->first_tally);
+    atomic_store(&thread->first_tally, offset);
+    return thread->tallies[call] = tally;
+}
+
+wp_traffic *wp_recorder_add_traffic(int peer)
+{
+    static wp_traffic scratch;
+    wp_offset offset;
+    wp_traffic *traffic = wp_ledger_allocate(wp_recorder.segment, sizeof *traffic, &offset);
+    if (!traffic)
+        return &scratch;
+    traffic->peer = peer;
+    traffic->next = WP_PEEK(wp_recorder.ledger->first_traffic);
+    atomic_store(&wp_recorder.ledger->first_traffic, offset);
+    return traffic;
+}
+
 int64_t wp_ledger_latest_ns(const wp_ledger *ledger)
 {
     return wp_stopwatch_read(&ledger->measured, wp_clock_now_ns(&ledger->clock));
 }
 
-static wp_rank_chains longest_chains(wp_segment *segment, int64_t now_ns, bool estimates)
+wp_chains wp_ledger_chains(wp_segment *segment, int64_t now_ns, bool estimates)
 {
-    wp_rank_chains chains = {0};
+    wp_chains longest = {0};
     for (const wp_thread *thread = wp_follow(segment, &wp_ledger_in(segment)->first_thread); thread;
          thread = wp_follow(segment, &thread->next)) {
-        wp_chain chain = wp_thread_chain(thread, now_ns);
+        wp_chains chains = wp_thread_chains(thread, now_ns);
+        wp_chain *chain = &chains.across_ranks;
         if (estimates) {
-            chain.useful_ns += WP_PEEK(thread->estimated_useful_ns);
-            chain.outside_openmp_ns =
-                WP_MAX(chain.outside_openmp_ns + WP_PEEK(thread->estimated_outside_openmp_ns),
+            chain->useful_ns += WP_PEEK(thread->estimated_useful_ns);
+            chain->outside_openmp_ns =
+                WP_MAX(chain->outside_openmp_ns + WP_PEEK(thread->estimated_outside_openmp_ns),
                        wp_stopwatch_read(&thread->outside_openmp, now_ns));
         }
-        wp_chain_merge(&chains.longest, &chain);
-        int64_t within_rank_ns =
-            wp_stopwatch_read(&thread->useful, now_ns) + WP_PEEK(thread->rank_lead_ns);
-        chains.within_rank_ns = WP_MAX(chains.within_rank_ns, within_rank_ns);
+        wp_chains_merge(&longest, &chains);
     }
-    return chains;
-}
-
-wp_rank_chains wp_ledger_chains(wp_segment *segment, int64_t now_ns)
-{
-    return longest_chains(segment, now_ns, true);
-}
-
-wp_rank_chains wp_ledger_known_chains(wp_segment *segment, int64_t now_ns)
-{
-    return longest_chains(segment, now_ns, false);
+    return longest;
 }

@@ -33,14 +33,16 @@ typedef struct {
     _Atomic uint64_t messages, bytes;
 } wp_traffic;
 
+/* A thread's place in the ledger. */
 typedef struct wp_thread {
+    /* Only the ledger changes these: see thread_state.h. */
     wp_stopwatch useful, outside_openmp;
+    uint32_t waits_in; /* a bit for each wp_wait_kind */
+    wp_step_id step;   /* what its chain has yet to learn from other ranks */
     /* How far each chain is ahead of the thread's own stopwatch. Only a merge changes these. */
-    _Atomic int64_t useful_lead_ns, outside_openmp_lead_ns;
-    _Atomic int64_t rank_lead_ns; /* of the chain that only OpenMP merges, over `useful` */
+    _Atomic int64_t useful_lead_ns, outside_openmp_lead_ns, within_rank_lead_ns;
     uint64_t reference;
     wp_holders holders; /* the first lacks the credit for the chain's present length */
-    wp_step_id step;    /* what its chain has yet to learn from other ranks */
     /* What its waits would have added to the two leads while the path was not followed. */
     _Atomic int64_t estimated_useful_ns, estimated_outside_openmp_ns;
     _Atomic wp_offset next, first_tally, first_site;
@@ -52,8 +54,8 @@ typedef struct wp_thread {
     const void *open_frame; /* of the MPI call that it is in, if any */
     int open_call;
     struct wp_thread *next_ended;
-    struct wp_presence *holder; /* the thread that has this place now, if any */
-    bool is_reserved;           /* for wp_recorder_take_place, when its thread ends */
+    struct wp_occupant *occupant; /* the thread that has this place now, if any */
+    bool is_reserved;             /* for wp_place_take, when its thread ends */
     wp_map sites;
     struct wp_thread_waits *waits; /* in MPI */
     wp_tally *tallies[WP_CALL_COUNT];
@@ -90,6 +92,9 @@ static inline void *wp_follow(wp_segment *segment, const _Atomic wp_offset *link
     return wp_segment_at(segment, atomic_load(link));
 }
 
+/* Zeroed memory. If there is none left it gives NULL, and marks the ledger as overflowed. */
+void *wp_ledger_allocate(wp_segment *segment, size_t size, wp_offset *offset);
+
 /*
  * A source keeps its own figures in a part of the ledger, under a name that no other has. Adding
  * gives zeroed memory, or NULL when the ledger is full. Both are safe in a signal handler.
@@ -101,15 +106,8 @@ void *wp_ledger_part(wp_segment *segment, const char *name);
 /* The time that it has measured so far. */
 int64_t wp_ledger_latest_ns(const wp_ledger *ledger);
 
-/* The longest chains that end at any thread of a rank. */
-typedef struct {
-    wp_chain longest;
-    int64_t within_rank_ns;
-} wp_rank_chains;
-
-WP_EXPORT wp_rank_chains wp_ledger_chains(wp_segment *segment, int64_t now_ns);
-/* The same without what is estimated of them. */
-WP_EXPORT wp_rank_chains wp_ledger_known_chains(wp_segment *segment, int64_t now_ns);
+/* The longest that end at any thread of a rank, with or without what is estimated of them. */
+WP_EXPORT wp_chains wp_ledger_chains(wp_segment *segment, int64_t now_ns, bool estimates);
 
 WP_INLINE void wp_tally_add(wp_tally *tally, uint64_t bytes, int64_t time_ns)
 {
@@ -126,10 +124,15 @@ static inline void wp_thread_name_rank(wp_thread *thread, int rank)
     thread->holders.words[0] |= wp_holder_tag((uint64_t)rank + 1);
 }
 
+WP_INLINE int64_t wp_thread_useful_ns(const wp_thread *thread, int64_t now_ns)
+{
+    return wp_stopwatch_read(&thread->useful, now_ns);
+}
+
 WP_INLINE wp_chain wp_thread_chain(const wp_thread *thread, int64_t now_ns)
 {
     wp_chain chain = {
-        wp_stopwatch_read(&thread->useful, now_ns) + WP_PEEK(thread->useful_lead_ns),
+        wp_thread_useful_ns(thread, now_ns) + WP_PEEK(thread->useful_lead_ns),
         wp_stopwatch_read(&thread->outside_openmp, now_ns) +
             WP_PEEK(thread->outside_openmp_lead_ns),
         thread->reference,
@@ -137,6 +140,12 @@ WP_INLINE wp_chain wp_thread_chain(const wp_thread *thread, int64_t now_ns)
     };
     chain.holders.words[0] += wp_holder_credit(chain.useful_ns);
     return chain;
+}
+
+WP_INLINE wp_chains wp_thread_chains(const wp_thread *thread, int64_t now_ns)
+{
+    return (wp_chains){wp_thread_useful_ns(thread, now_ns) + WP_PEEK(thread->within_rank_lead_ns),
+                       wp_thread_chain(thread, now_ns)};
 }
 
 /* The thread has waited until `now_ns` for whatever `awaited` is the chain of. */
@@ -147,7 +156,7 @@ WP_INLINE void wp_thread_merge(wp_thread *thread, const wp_chain *awaited, int64
     WP_POKE(thread->outside_openmp_lead_ns,
             WP_MAX(lead_ns, WP_PEEK(thread->outside_openmp_lead_ns)));
 
-    lead_ns = awaited->useful_ns - wp_stopwatch_read(&thread->useful, now_ns);
+    lead_ns = awaited->useful_ns - wp_thread_useful_ns(thread, now_ns);
     if (lead_ns <= WP_PEEK(thread->useful_lead_ns))
         return;
     WP_POKE(thread->useful_lead_ns, lead_ns);

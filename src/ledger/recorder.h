@@ -1,4 +1,4 @@
-/* The measurement of this process: its start and end, and its threads. Sources feed it. */
+/* The measurement of this process: its start and end. Sources feed it. */
 #pragma once
 
 #include "ledger/ledger.h"
@@ -35,17 +35,6 @@ void wp_recorder_abandon(void);
 /* A start or stop marker, for all threads of the process. It also holds for a later job. */
 WP_EXPORT void wp_recorder_measure(bool on);
 
-/* Sets up the calling thread, which is useful from its start until now. NULL for want of memory. */
-WP_EXPORT wp_thread *wp_recorder_adopt_thread(void);
-/* The same for one that has been waiting in the OpenMP runtime, and still is. */
-wp_thread *wp_recorder_adopt_idle_thread(void);
-
-/*
- * The calling thread goes on in a reserved place, and whichever had it must be idle. It gives up
- * its own, which is all that it does for NULL.
- */
-void wp_recorder_take_place(wp_thread *place);
-
 /* Threads of wattpath's own have started since wp_recorder_start. */
 void wp_recorder_expect_threads(int64_t count);
 
@@ -57,10 +46,21 @@ WP_EXPORT wp_tally *wp_recorder_add_tally(wp_thread *thread, wp_call_id call);
 /* One thread at a time. */
 WP_EXPORT wp_traffic *wp_recorder_add_traffic(int peer);
 
-/* The time measured so far. It stands still between a stop marker and the next start. */
+/* False between a stop marker and the next start. Measured time stands still then. */
+WP_INLINE bool wp_time_counts(void)
+{
+    return wp_stopwatch_runs(&wp_recorder.ledger->measured);
+}
+
+/* The time measured up to a recent reading of wp_recorder.clock. */
+WP_INLINE int64_t wp_measured_ns(int64_t clock_ns)
+{
+    return wp_stopwatch_read(&wp_recorder.ledger->measured, clock_ns);
+}
+
 WP_INLINE int64_t wp_now_ns(void)
 {
-    return wp_stopwatch_read(&wp_recorder.ledger->measured, wp_clock_now_ns(&wp_recorder.clock));
+    return wp_measured_ns(wp_clock_now_ns(&wp_recorder.clock));
 }
 
 /* A dependency whose chain could not be had. The report then calls the critical path inexact. */

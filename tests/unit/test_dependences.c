@@ -6,9 +6,9 @@
 /* A pool never frees its blocks, so all of them have to stay within reach. */
 static wp_dependence_pools pools, other_pools;
 
-static wp_moment at(int64_t time_ns)
+static wp_sync_point at(int64_t time_ns)
 {
-    return (wp_moment){time_ns, 1, 0, {time_ns, time_ns}};
+    return (wp_sync_point){1, 0, {time_ns, {time_ns, time_ns}}};
 }
 
 static wp_clause *name(wp_variables *variables, uintptr_t address, wp_access access)
@@ -21,16 +21,16 @@ static wp_clause *name(wp_variables *variables, uintptr_t address, wp_access acc
 /* Gives the chain that the task starts from. */
 static int64_t run(wp_dependence_pools *own, wp_clause *clauses, int64_t end_ns)
 {
-    wp_moment ready = at(0), end = at(end_ns);
+    wp_sync_point ready = at(0), end = at(end_ns);
     wp_dependences_await(clauses, &ready);
     wp_dependences_finish(clauses, &end);
     wp_dependences_release(own, clauses);
-    return ready.chain.useful_ns;
+    return ready.chains.across_ranks.useful_ns;
 }
 
 static bool sweep(wp_variables *variables, int64_t now_ns)
 {
-    wp_moment now = at(now_ns);
+    wp_sync_point now = at(now_ns);
     return wp_dependences_sweep(&pools, variables, &now);
 }
 

@@ -17,7 +17,7 @@ static void count_send(const wp_call *call, const wp_request *request)
     }
 }
 
-static bool mails(const wp_request *request)
+static bool has_chains(const wp_request *request)
 {
     return wp_mpi.chains && request->comm->tracked && request->peer;
 }
@@ -51,7 +51,7 @@ static void start(wp_call *call, MPI_Request handle)
         break;
     case WP_REQUEST_SEND:
         count_send(call, request);
-        if (mails(request))
+        if (has_chains(request))
             request->reply = wp_message_batch(call, request->comm, request->peer, request->tag,
                                               request->synchronous);
         break;
@@ -61,7 +61,7 @@ static void start(wp_call *call, MPI_Request handle)
     case WP_REQUEST_PARTITIONED_SEND:
         count_send(call, request);
         request->ready = 0;
-        if (mails(request) && request->partitions == 0)
+        if (has_chains(request) && request->partitions == 0)
             wp_call_send_chain(call, request->peer, request->channel, 0);
         else
             add_own_chain(call, request);
@@ -88,7 +88,7 @@ void wp_requests_started(const wp_call *call, int count, const MPI_Request *hand
             continue;
         if (request->kind == WP_REQUEST_RECEIVE)
             request->posting = wp_posting_of(call);
-        else if (request->kind == WP_REQUEST_SEND && mails(request) && wp_threads_may_race())
+        else if (request->kind == WP_REQUEST_SEND && has_chains(request) && wp_threads_may_race())
             wp_check_send_race(call, request->peer, wp_send_channel(request->comm, request->tag));
     }
 }
@@ -124,7 +124,8 @@ void wp_partitions_made(wp_call *call, bool sends, int partitions, int64_t count
 static wp_request *find_active(MPI_Request handle, wp_request_kind kind)
 {
     wp_request *request = wp_map_get(&wp_requests, WP_HANDLE_KEY(handle));
-    return request && request->kind == kind && request->active && mails(request) ? request : NULL;
+    return request && request->kind == kind && request->active && has_chains(request) ? request
+                                                                                      : NULL;
 }
 
 void wp_partitions_ready(wp_call *call, MPI_Request handle, int64_t count)

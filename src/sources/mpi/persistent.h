@@ -10,7 +10,7 @@ void wp_requests_started(const wp_call *call, int count, const MPI_Request *hand
 void wp_partitions_made(wp_call *call, bool sends, int partitions, int64_t count, MPI_Datatype type,
                         int rank, int tag, MPI_Comm handle);
 
-/* Before the real call. The receiver waits for the last partition, so that one mails the chain. */
+/* Before the real call. The receiver waits for the last partition, so that one sends the chain. */
 void wp_partitions_ready(wp_call *call, MPI_Request handle, int64_t count);
 
 void wp_partition_tested(wp_call *call, MPI_Request handle, const int *arrived);

@@ -107,13 +107,13 @@ static void on_sync_region(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoi
     if (kind == ompt_sync_region_taskgroup)
         (begins ? wp_taskgroup_begin : wp_taskgroup_end)(self);
     else if (kind == ompt_sync_region_taskwait && begins)
-        wp_task_begin_wait(self, (wp_wait){address, WP_CONSTRUCT_TASKWAIT});
+        wp_task_begin_wait(self, (wp_omp_wait){address, WP_CONSTRUCT_TASKWAIT});
     else if (kind == ompt_sync_region_taskwait)
         wp_task_end_taskwait(self);
     else if (kind == ompt_sync_region_reduction)
         return;
     else if (begins)
-        wp_barrier_arrive(self, (wp_wait){address, construct_of_barrier(kind)});
+        wp_barrier_arrive(self, (wp_omp_wait){address, construct_of_barrier(kind)});
     /* The barrier that ends a region has no region left. */
     else if (region && construct_of_barrier(kind) != WP_CONSTRUCT_PARALLEL)
         wp_barrier_depart(self);
@@ -126,7 +126,7 @@ static void on_sync_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint
     if (kind != ompt_sync_region_taskgroup || endpoint != ompt_scope_begin)
         return;
     THIS_THREAD(self);
-    wp_task_begin_wait(self, (wp_wait){address, WP_CONSTRUCT_TASKGROUP});
+    wp_task_begin_wait(self, (wp_omp_wait){address, WP_CONSTRUCT_TASKGROUP});
 }
 
 static wp_task *create_task(wp_omp_thread *self, bool untied)
@@ -142,7 +142,7 @@ static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_
     (void)parent, (void)frame, (void)has_dependences;
     THIS_THREAD(self);
     if (flags & ompt_task_taskwait)
-        wp_task_begin_wait(self, (wp_wait){address, WP_CONSTRUCT_TASKWAIT});
+        wp_task_begin_wait(self, (wp_omp_wait){address, WP_CONSTRUCT_TASKWAIT});
     else if (!(flags & ompt_task_initial))
         task->ptr = create_task(self, flags & ompt_task_untied);
 }
@@ -202,10 +202,11 @@ static void on_mutex_acquire(ompt_mutex_t kind, unsigned hint, unsigned implemen
     if (is_lock_test(kind, __builtin_return_address(0)))
         return;
     THIS_THREAD(self);
-    wp_mutex_request(self, (wp_wait){address, kind == ompt_mutex_critical  ? WP_CONSTRUCT_CRITICAL
-                                              : kind == ompt_mutex_ordered ? WP_CONSTRUCT_ORDERED
-                                              : kind == ompt_mutex_atomic  ? WP_CONSTRUCT_ATOMIC
-                                                                           : WP_CONSTRUCT_LOCK});
+    wp_mutex_request(self,
+                     (wp_omp_wait){address, kind == ompt_mutex_critical  ? WP_CONSTRUCT_CRITICAL
+                                            : kind == ompt_mutex_ordered ? WP_CONSTRUCT_ORDERED
+                                            : kind == ompt_mutex_atomic  ? WP_CONSTRUCT_ATOMIC
+                                                                         : WP_CONSTRUCT_LOCK});
 }
 
 static void on_work(ompt_work_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *region,

@@ -6,7 +6,7 @@ typedef struct {
     wp_block block;
     const void *address;
     _Atomic size_t references; /* from clauses, and one from the parent's map */
-    wp_meeting finished[WP_ACCESS_KINDS];
+    wp_shared_point finished[WP_ACCESS_KINDS];
 } variable;
 
 struct wp_clause {
@@ -38,7 +38,7 @@ static variable *find_variable(wp_dependence_pools *pools, wp_map *map, const vo
     found->address = address;
     WP_POKE(found->references, 1);
     for (int access = 0; access < WP_ACCESS_KINDS; access++)
-        wp_meeting_reset(&found->finished[access]);
+        wp_shared_point_reset(&found->finished[access]);
     if (list_variable(map, found))
         return found;
     drop_reference(pools, found);
@@ -60,19 +60,19 @@ bool wp_dependences_add(wp_dependence_pools *pools, wp_variables *variables, wp_
     return true;
 }
 
-void wp_dependences_await(const wp_clause *clauses, wp_moment *ready)
+void wp_dependences_await(const wp_clause *clauses, wp_sync_point *ready)
 {
     /* No task that conflicts with this one runs now, so nothing adds to what is read. */
     for (const wp_clause *clause = clauses; clause; clause = clause->next)
         for (wp_access other = 0; other < WP_ACCESS_KINDS; other++)
             if (other != clause->access || other == WP_ACCESS_WRITE)
-                wp_moment_merge(ready, &clause->variable->finished[other].latest);
+                wp_sync_point_merge(ready, &clause->variable->finished[other].latest);
 }
 
-void wp_dependences_finish(const wp_clause *clauses, const wp_moment *end)
+void wp_dependences_finish(const wp_clause *clauses, const wp_sync_point *end)
 {
     for (const wp_clause *clause = clauses; clause; clause = clause->next)
-        wp_meeting_add(&clause->variable->finished[clause->access], end);
+        wp_shared_point_add(&clause->variable->finished[clause->access], end);
 }
 
 void wp_dependences_release(wp_dependence_pools *pools, wp_clause *clauses)
@@ -84,15 +84,16 @@ void wp_dependences_release(wp_dependence_pools *pools, wp_clause *clauses)
     }
 }
 
-static bool is_covered(const variable *idle, const wp_moment *now)
+static bool is_covered(const variable *idle, const wp_sync_point *now)
 {
     for (int access = 0; access < WP_ACCESS_KINDS; access++)
-        if (!wp_moment_covers(now, &idle->finished[access].latest))
+        if (!wp_sync_point_covers(now, &idle->finished[access].latest))
             return false;
     return true;
 }
 
-bool wp_dependences_sweep(wp_dependence_pools *pools, wp_variables *variables, const wp_moment *now)
+bool wp_dependences_sweep(wp_dependence_pools *pools, wp_variables *variables,
+                          const wp_sync_point *now)
 {
     wp_map kept = {0};
     size_t cursor = 0, idle = 0;

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "base/map.h"
-#include "sources/openmp/moment.h"
 #include "sources/openmp/pool.h"
+#include "sources/openmp/shared_point.h"
 
 typedef enum {
     WP_ACCESS_READ,  /* in */
@@ -35,9 +35,9 @@ bool wp_dependences_add(wp_dependence_pools *pools, wp_variables *variables, wp_
                         const void *address, wp_access access);
 
 /* The task starts. Merges the ends of its predecessors into `ready`. */
-void wp_dependences_await(const wp_clause *clauses, wp_moment *ready);
+void wp_dependences_await(const wp_clause *clauses, wp_sync_point *ready);
 
-void wp_dependences_finish(const wp_clause *clauses, const wp_moment *end);
+void wp_dependences_finish(const wp_clause *clauses, const wp_sync_point *end);
 void wp_dependences_release(wp_dependence_pools *pools, wp_clause *clauses);
 
 enum { WP_VARIABLES_BEFORE_SWEEP = 1024, WP_IDLE_VARIABLE_LIMIT = 16384 };
@@ -54,7 +54,7 @@ WP_INLINE bool wp_dependences_need_sweep(const wp_variables *variables)
  * others are idle, it drops the excess too and returns false, since a chain may then be missed.
  */
 bool wp_dependences_sweep(wp_dependence_pools *pools, wp_variables *variables,
-                          const wp_moment *now);
+                          const wp_sync_point *now);
 
 /* The parent will have no more children. Those that are alive keep their variables. */
 void wp_dependences_forget(wp_dependence_pools *pools, wp_variables *variables);

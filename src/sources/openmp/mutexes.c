@@ -1,101 +1,98 @@
 #include "sources/openmp/mutexes.h"
 
 /*
- * A program may have millions of locks, so each shares its place with others and the latest takes
+ * A program may have millions of locks, so each shares its slot with others and the latest takes
  * it. The chain that this misses is of a release that thousands of others have followed since.
  */
-enum { PLACES = 1 << 14 };
+enum { SLOTS = 1 << 14 };
 
 typedef struct {
     _Alignas(WP_CACHE_LINE) uint64_t mutex;
     const wp_thread *holder; /* until its release has been reported */
     uint32_t generation;     /* of the holder's ledger */
-    wp_meeting released;
-} place;
+    wp_shared_point released;
+} slot;
 
 /* NULL for want of memory. */
-static place *enter_place(uint64_t mutex)
+static slot *lock_slot(uint64_t mutex)
 {
     static wp_table table;
-    place *places = wp_table_memory(&table, PLACES * sizeof *places);
-    if (WP_UNLIKELY(!places)) {
+    slot *slots = wp_table_memory(&table, SLOTS * sizeof *slots);
+    if (WP_UNLIKELY(!slots)) {
         wp_omp_miss_chain();
         return NULL;
     }
-    place *found = &places[(wp_hash_word(WP_HASH_SEED, mutex) >> 32) % PLACES];
-    wp_meeting_enter(&found->released);
+    slot *found = &slots[(wp_hash_word(WP_HASH_SEED, mutex) >> 32) % SLOTS];
+    wp_spin_lock(&found->released.busy);
     if (found->mutex != mutex || found->generation != wp_recorder.generation) {
         found->mutex = mutex;
         found->generation = wp_recorder.generation;
         found->holder = NULL;
-        found->released.latest.generation = 0;
+        wp_shared_point_reset(&found->released);
     }
     return found;
 }
 
-void wp_mutex_request(wp_omp_thread *self, wp_wait wait)
+void wp_mutex_request(wp_omp_thread *self, wp_omp_wait wait)
 {
-    wp_thread *books = wp_omp_books(self);
     /* The runtime combines a reduction inside a barrier, and the program's combiner may lock. */
     if (self->in_runtime)
         return;
-    wp_omp_enter_runtime(self, books, wp_omp_now_ns(books));
+    wp_omp_enter_runtime(self, wp_omp_now(self));
     self->mutex_wait = wait;
 }
 
-static void end_request(wp_omp_thread *self, wp_thread *books, int64_t now_ns)
+static void end_request(wp_omp_thread *self, wp_omp_time now)
 {
     if (self->mutex_wait.construct)
-        wp_omp_end_wait(self, books, self->mutex_wait, now_ns);
+        wp_omp_leave_runtime(self, now, self->mutex_wait, NULL);
     self->mutex_wait.construct = 0;
 }
 
 void wp_mutex_reenter(wp_omp_thread *self)
 {
-    wp_thread *books = wp_omp_books(self);
-    end_request(self, books, wp_omp_now_ns(books));
+    end_request(self, wp_omp_now(self));
 }
 
 void wp_mutex_acquired(wp_omp_thread *self, uint64_t mutex)
 {
-    wp_thread *books = wp_omp_books(self);
-    int64_t now_ns = wp_omp_now_ns(books);
-    place *found = books ? enter_place(mutex) : NULL;
+    wp_omp_time now = wp_omp_now(self);
+    slot *found = now.place ? lock_slot(mutex) : NULL;
     if (found) {
         /* The runtime reports a release after it has happened, so the holder may not be here yet.
-         * It cannot pass while this thread is, and so its ledger still shows that moment. */
-        if (found->holder && found->holder != books) {
-            wp_moment release = wp_moment_of(found->holder, now_ns);
-            wp_moment_merge(&found->released.latest, &release);
+         * It cannot pass while this thread is, and so its ledger still shows that point. */
+        if (found->holder && found->holder != now.place) {
+            wp_sync_point release = wp_sync_point_of(found->holder, now.ns);
+            wp_sync_point_merge(&found->released.latest, &release);
         }
-        wp_moment_await(&found->released.latest, books, now_ns);
-        found->holder = books;
-        wp_meeting_leave(&found->released);
+        wp_thread_await(now.place, &found->released.latest, now.ns);
+        found->holder = now.place;
+        wp_spin_unlock(&found->released.busy);
     }
-    end_request(self, books, now_ns);
+    end_request(self, now);
 }
 
 void wp_mutex_released(wp_omp_thread *self, uint64_t mutex)
 {
-    const wp_thread *books = wp_omp_books(self);
-    if (!books)
+    const wp_thread *place = wp_omp_place(self);
+    if (!place)
         return;
-    wp_moment release = wp_moment_of(books, wp_now_ns());
-    place *found = enter_place(mutex);
+    wp_sync_point release = wp_sync_point_of(place, wp_now_ns());
+    slot *found = lock_slot(mutex);
     if (!found)
         return;
-    if (!found->holder || found->holder == books) {
-        wp_moment_merge(&found->released.latest, &release);
+    if (!found->holder || found->holder == place) {
+        wp_sync_point_merge(&found->released.latest, &release);
         found->holder = NULL;
     }
-    wp_meeting_leave(&found->released);
+    wp_spin_unlock(&found->released.busy);
 }
 
 void wp_mutex_destroyed(uint64_t mutex)
 {
-    place *found = atomic_load(&wp_recorder.recording) ? enter_place(mutex) : NULL;
+    slot *found = atomic_load(&wp_recorder.recording) ? lock_slot(mutex) : NULL;
     if (!found)
         return;
     found->mutex = 0;
-    wp_meeting_leave(&found->released);
+    wp_spin_unlock(&found->released.busy);
 }

@@ -4,7 +4,7 @@
 #include "sources/openmp/threads.h"
 
 /* Not for a test of a lock, which may fail without another word. */
-void wp_mutex_request(wp_omp_thread *self, wp_wait wait);
+void wp_mutex_request(wp_omp_thread *self, wp_omp_wait wait);
 /* The request was for a nestable lock that the thread holds already. */
 void wp_mutex_reenter(wp_omp_thread *self);
 

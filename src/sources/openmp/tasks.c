@@ -1,7 +1,6 @@
 #include "sources/openmp/tasks.h"
 
 #include "ledger/overhead.h"
-#include "sources/openmp/teams.h"
 
 WP_INLINE wp_task *take_task(wp_omp_thread *self, bool implicit)
 {
@@ -22,10 +21,10 @@ WP_INLINE wp_task *take_task(wp_omp_thread *self, bool implicit)
 /* Children that outlive the task must not add to the next one that has its record. */
 static void disown_children(wp_task *task)
 {
-    wp_meeting_enter(&task->children);
+    wp_spin_lock(&task->children.busy);
     task->serial++;
-    wp_meeting_reset(&task->children);
-    wp_meeting_leave(&task->children);
+    wp_shared_point_reset(&task->children);
+    wp_spin_unlock(&task->children.busy);
     task->has_children = false;
 }
 
@@ -69,7 +68,7 @@ void wp_task_depend(wp_omp_thread *self, wp_clause **clauses, const void *addres
     wp_variables *variables = &self->task->variables;
     bool exact = wp_dependences_add(&self->dependences, variables, clauses, address, access);
     if (WP_UNLIKELY(wp_dependences_need_sweep(variables))) {
-        wp_moment now = wp_omp_present_moment(self);
+        wp_sync_point now = wp_omp_present_point(self);
         exact &= wp_dependences_sweep(&self->dependences, variables, &now);
     }
     if (!exact)
@@ -83,7 +82,7 @@ wp_task *wp_task_open(wp_omp_thread *self, const wp_task_origin *origin, bool un
         return NULL;
     task->origin = *origin;
     task->untied = untied;
-    wp_add_effort(wp_omp_books(self), WP_EFFORT_TASK);
+    wp_add_effort(wp_omp_place(self), WP_EFFORT_TASK);
     return task;
 }
 
@@ -118,22 +117,22 @@ WP_INLINE bool is_awaited_elsewhere(const wp_omp_thread *self, const wp_task_ori
 }
 
 static void announce_end(const wp_omp_thread *self, const wp_task_origin *origin,
-                         const wp_moment *end)
+                         const wp_sync_point *end)
 {
     wp_task *parent = origin->parent;
     if (parent->owner != self) {
-        wp_meeting_enter(&parent->children);
+        wp_spin_lock(&parent->children.busy);
         if (parent->serial == origin->parent_serial)
-            wp_moment_merge(&parent->children.latest, end);
-        wp_meeting_leave(&parent->children);
+            wp_sync_point_merge(&parent->children.latest, end);
+        wp_spin_unlock(&parent->children.busy);
     }
     if (origin->group && origin->group->opener->owner != self)
-        wp_meeting_add(&origin->group->finished, end);
+        wp_shared_point_add(&origin->group->finished, end);
     wp_dependences_finish(origin->clauses, end);
 }
 
 /* The thread takes up a task that does not wait. */
-WP_INLINE void resume(wp_omp_thread *self, wp_thread *books, wp_task *task)
+WP_INLINE void resume(wp_omp_thread *self, wp_thread *place, wp_task *task)
 {
     bool depends = !task->started && task->origin.clauses;
     bool moves = !task->owner && task->origin.last_thread != self;
@@ -142,39 +141,38 @@ WP_INLINE void resume(wp_omp_thread *self, wp_thread *books, wp_task *task)
         task->owner = self;
     if (!depends && !moves && !self->in_runtime)
         return;
-    int64_t now_ns = wp_omp_now_ns(books);
-    if (books && depends)
+    wp_omp_time now = wp_omp_now_at(place);
+    if (place && depends)
         wp_dependences_await(task->origin.clauses, &task->origin.ready);
-    if (books && (depends || moves))
-        wp_moment_await(&task->origin.ready, books, now_ns);
-    wp_omp_end_wait(self, books, self->task->wait, now_ns);
+    wp_omp_leave_runtime(self, now, self->task->wait,
+                         depends || moves ? &task->origin.ready : NULL);
 }
 
 void wp_task_switch(wp_omp_thread *self, wp_task *prior, wp_task_outcome outcome, wp_task *next)
 {
-    wp_thread *books = wp_omp_books(self);
+    wp_thread *place = wp_omp_place(self);
     if (!next || (next == prior && outcome != WP_TASK_SUSPENDED))
         next = self->implicit;
     bool announces =
         prior && outcome != WP_TASK_SUSPENDED && is_awaited_elsewhere(self, &prior->origin);
-    int64_t now_ns = announces || next->wait.construct ? wp_omp_now_ns(books) : 0;
-    if (books && (announces || next->wait.construct)) {
-        wp_moment end = wp_moment_of(books, now_ns);
+    wp_omp_time now = wp_omp_now_at(announces || next->wait.construct ? place : NULL);
+    if (now.place) {
+        wp_sync_point end = wp_sync_point_of(place, now.ns);
         if (announces)
             announce_end(self, &prior->origin, &end);
         /* The barrier that it is in, or the next, also waits for whatever the thread has run. */
         if (next->implicit && next->wait.construct)
-            wp_barrier_return(self, &end);
+            wp_task_arrive(self->implicit, &end);
     }
     if (prior && outcome == WP_TASK_SUSPENDED && prior->untied) {
         prior->origin.last_thread = self;
-        prior->origin.ready = wp_omp_present_moment(self);
+        prior->origin.ready = wp_omp_present_point(self);
     }
 
     if (next->wait.construct)
-        wp_omp_enter_runtime(self, books, now_ns);
+        wp_omp_enter_runtime(self, now);
     else
-        resume(self, books, next);
+        resume(self, place, next);
     self->task = next;
     if (prior && outcome == WP_TASK_FINISHED)
         release(self, prior);
@@ -187,7 +185,7 @@ void wp_task_close(wp_omp_thread *self, wp_task *task)
 
 void wp_task_announce(wp_omp_thread *self, const wp_task_origin *origin)
 {
-    wp_moment end = wp_omp_present_moment(self);
+    wp_sync_point end = wp_omp_present_point(self);
     announce_end(self, origin, &end);
 }
 
@@ -198,20 +196,15 @@ void wp_task_fulfil(wp_omp_thread *self, wp_task *task, bool detached)
         release(self, task);
 }
 
-void wp_task_begin_wait(wp_omp_thread *self, wp_wait wait)
+void wp_task_begin_wait(wp_omp_thread *self, wp_omp_wait wait)
 {
-    wp_thread *books = wp_omp_books(self);
-    wp_omp_enter_runtime(self, books, wp_omp_now_ns(books));
+    wp_omp_enter_runtime(self, wp_omp_now(self));
     self->task->wait = wait;
 }
 
-void wp_task_end_wait_for(wp_omp_thread *self, const wp_moment *moment)
+void wp_task_end_wait_for(wp_omp_thread *self, const wp_sync_point *point)
 {
-    wp_thread *books = wp_omp_books(self);
-    int64_t now_ns = wp_omp_now_ns(books);
-    if (books)
-        wp_moment_await(moment, books, now_ns);
-    wp_task_end_wait(self, books, now_ns);
+    wp_task_end_wait(self, wp_omp_now(self), point);
 }
 
 void wp_task_end_taskwait(wp_omp_thread *self)
@@ -221,7 +214,7 @@ void wp_task_end_taskwait(wp_omp_thread *self)
 
 void wp_task_end_dependent_wait(wp_omp_thread *self)
 {
-    wp_moment ready = {0};
+    wp_sync_point ready = {0};
     wp_dependences_await(self->task->awaited, &ready);
     wp_dependences_release(&self->dependences, self->task->awaited);
     self->task->awaited = NULL;
@@ -239,7 +232,7 @@ void wp_taskgroup_begin(wp_omp_thread *self)
     }
     group->outer = task->origin.group;
     group->opener = task;
-    wp_meeting_reset(&group->finished);
+    wp_shared_point_reset(&group->finished);
     task->origin.group = group;
 }
 
@@ -249,7 +242,7 @@ void wp_taskgroup_end(wp_omp_thread *self)
     wp_taskgroup *group = task->origin.group;
     if (task->missing_groups || !group || group->opener != task) {
         task->missing_groups -= task->missing_groups > 0;
-        wp_task_end_wait_for(self, &(wp_moment){0});
+        wp_task_end_wait_for(self, NULL);
         return;
     }
     wp_task_end_wait_for(self, &group->finished.latest);

@@ -11,6 +11,13 @@
 wp_task *wp_task_push_implicit(wp_omp_thread *self);
 void wp_task_pop_implicit(wp_omp_thread *self);
 
+/* An implicit task has come to its team's barrier, or has come back to it from another task. */
+WP_INLINE void wp_task_arrive(const wp_task *implicit, const wp_sync_point *point)
+{
+    if (implicit->arrivals)
+        wp_sync_point_publish(&(*implicit->arrivals)[implicit->barriers % 2].point, point);
+}
+
 /* The task that the thread runs makes a child. One that `may_move` costs a reading of the clock. */
 WP_INLINE void wp_task_spawn(wp_omp_thread *self, wp_task_origin *origin, bool may_move)
 {
@@ -20,9 +27,9 @@ WP_INLINE void wp_task_spawn(wp_omp_thread *self, wp_task_origin *origin, bool m
     origin->group = parent->origin.group;
     origin->clauses = NULL;
     origin->last_thread = self;
-    const wp_thread *books = may_move ? wp_omp_books(self) : NULL;
-    if (books)
-        origin->ready = wp_moment_of(books, wp_now_ns());
+    const wp_thread *place = may_move ? wp_omp_place(self) : NULL;
+    if (place)
+        origin->ready = wp_sync_point_of(place, wp_now_ns());
     else
         origin->ready.generation = 0;
 }
@@ -59,20 +66,20 @@ void wp_task_switch(wp_omp_thread *self, wp_task *prior, wp_task_outcome outcome
 void wp_task_fulfil(wp_omp_thread *self, wp_task *task, bool detached);
 
 /* The task that the thread runs begins to wait, in a taskwait or at the end of a taskgroup. */
-void wp_task_begin_wait(wp_omp_thread *self, wp_wait wait);
+void wp_task_begin_wait(wp_omp_thread *self, wp_omp_wait wait);
 void wp_task_end_taskwait(wp_omp_thread *self);
 
 /* The same for those children only that conflict with the task's clauses `awaited`. */
 void wp_task_end_dependent_wait(wp_omp_thread *self);
 
-/* The same for one moment. */
-void wp_task_end_wait_for(wp_omp_thread *self, const wp_moment *moment);
+/* The same for one point, or for NULL. */
+void wp_task_end_wait_for(wp_omp_thread *self, const wp_sync_point *point);
 
 struct wp_taskgroup {
     wp_block block;
     wp_taskgroup *outer;
     const wp_task *opener;
-    wp_meeting finished;
+    wp_shared_point finished;
     wp_unstarted unstarted;
 };
 
@@ -80,8 +87,8 @@ void wp_taskgroup_begin(wp_omp_thread *self);
 void wp_taskgroup_end(wp_omp_thread *self);
 
 /* The task that the thread runs goes on. */
-WP_INLINE void wp_task_end_wait(wp_omp_thread *self, wp_thread *books, int64_t now_ns)
+WP_INLINE void wp_task_end_wait(wp_omp_thread *self, wp_omp_time now, const wp_sync_point *awaited)
 {
-    wp_omp_end_wait(self, books, self->task->wait, now_ns);
+    wp_omp_leave_runtime(self, now, self->task->wait, awaited);
     self->task->wait.construct = 0;
 }

@@ -26,18 +26,18 @@ static wp_team *make_team(unsigned most)
     while (capacity < most)
         capacity *= 2;
     wp_team *team =
-        wp_allocate_lines(sizeof *team + capacity * (sizeof(wp_seat) + sizeof(int64_t)));
+        wp_allocate_lines(sizeof *team + capacity * (sizeof(wp_arrival_pair) + sizeof(int64_t)));
     if (!team)
         return NULL;
     team->capacity = capacity;
-    team->seats = (wp_seat *)(team + 1);
-    team->joined_ns = (_Atomic int64_t *)(team->seats + capacity);
+    team->arrivals = (wp_arrival_pair *)(team + 1);
+    team->joined_ns = (_Atomic int64_t *)(team->arrivals + capacity);
     return team;
 }
 
 static wp_team *take_team(wp_omp_thread *self, unsigned most)
 {
-    most = WP_MIN(most, WP_SEAT_LIMIT);
+    most = WP_MIN(most, WP_TEAM_LIMIT);
     for (wp_team **link = &self->spare_teams, *team; (team = *link); link = &team->next)
         if (team->capacity >= most) {
             *link = team->next;
@@ -48,20 +48,20 @@ static wp_team *take_team(wp_omp_thread *self, unsigned most)
 
 wp_team *wp_team_fork(wp_omp_thread *self, unsigned most, const void *address)
 {
-    wp_thread *books = wp_omp_books(self);
-    if (books)
-        wp_site_expect(books, address, WP_CONSTRUCT_PARALLEL);
-    int64_t now_ns = wp_omp_now_ns(books);
-    wp_omp_enter_runtime(self, books, now_ns);
+    wp_thread *place = wp_omp_place(self);
+    if (place)
+        wp_site_expect(place, address, WP_CONSTRUCT_PARALLEL);
+    wp_omp_time now = wp_omp_now_at(place);
+    wp_omp_enter_runtime(self, now);
     wp_team *team = self->missing_teams ? NULL : take_team(self, most);
     if (!team) {
         self->missing_teams++;
         wp_omp_miss_chain();
         return NULL;
     }
-    if (books) {
-        wp_moment fork = wp_moment_of(books, now_ns);
-        wp_moment_publish(&team->fork, &fork);
+    if (place) {
+        wp_sync_point fork = wp_sync_point_of(place, now.ns);
+        wp_sync_point_publish(&team->fork, &fork);
     }
     /* Writing the same value would take the line from every worker's cache. */
     if (team->address != address)
@@ -73,38 +73,39 @@ wp_team *wp_team_fork(wp_omp_thread *self, unsigned most, const void *address)
 }
 
 /*
- * Where the threads wait for different steps. Each merges the same moments in the same order, the
+ * Where the threads wait for different steps. Each merges the same points in the same order, the
  * commonest step first, so that the team makes few new steps and all leave with the same one.
  */
 static WP_COLD void await_unlike_arrivals(const wp_team *team, unsigned size, unsigned index,
-                                          unsigned turn, wp_thread *books, int64_t now_ns)
+                                          unsigned turn, wp_omp_time now)
 {
-    wp_moment own = wp_moment_of(books, now_ns), all = {0};
-    wp_step_id common =
-        index == size - 1 ? own.step : team->seats[size - 1].arrival[turn].moment.step;
+    wp_sync_point own = wp_sync_point_of(now.place, now.ns), all = {0};
+    wp_step_id common = index == size - 1 ? own.step : team->arrivals[size - 1][turn].point.step;
     for (int pass = 0; pass < 2; pass++) {
-        for (unsigned seat = 0; seat < size; seat++) {
-            const wp_moment *moment =
-                seat == index ? &own : &team->seats[seat].arrival[turn].moment;
-            if ((moment->step != common) == pass)
-                wp_moment_merge(&all, moment);
+        for (unsigned other = 0; other < size; other++) {
+            const wp_sync_point *point = other == index ? &own : &team->arrivals[other][turn].point;
+            if ((point->step != common) == pass)
+                wp_sync_point_merge(&all, point);
         }
     }
-    wp_moment_succeed(&all, books, now_ns);
+    wp_thread_succeed(now.place, &all, now.ns);
 }
 
 static void await_arrivals(const wp_team *team, unsigned size, unsigned index, unsigned barriers,
-                           wp_thread *books, int64_t now_ns)
+                           wp_omp_time now)
 {
+    if (!now.place)
+        return;
+    unsigned turn = barriers % 2;
     for (unsigned other = 0; other < size; other++)
         if (other != index &&
-            WP_UNLIKELY(team->seats[other].arrival[barriers % 2].moment.step != books->step)) {
-            await_unlike_arrivals(team, size, index, barriers % 2, books, now_ns);
+            WP_UNLIKELY(team->arrivals[other][turn].point.step != now.place->step)) {
+            await_unlike_arrivals(team, size, index, turn, now);
             return;
         }
     for (unsigned other = 0; other < size; other++)
         if (other != index)
-            wp_moment_await(&team->seats[other].arrival[barriers % 2].moment, books, now_ns);
+            wp_thread_await(now.place, &team->arrivals[other][turn].point, now.ns);
 }
 
 void wp_team_join(wp_omp_thread *self)
@@ -115,33 +116,30 @@ void wp_team_join(wp_omp_thread *self)
         wp_prefetch_for_writing(team->joined_ns);
         wp_prefetch_for_writing(&team->fork);
     }
-    wp_thread *books = wp_omp_books(self);
-    int64_t now_ns = wp_omp_now_ns(books);
+    wp_omp_time now = wp_omp_now(self);
     if (!team || self->missing_teams) {
         self->missing_teams -= self->missing_teams > 0;
-        wp_omp_leave_runtime(self, books, now_ns);
+        wp_omp_leave_runtime(self, now, (wp_omp_wait){0}, NULL);
         return;
     }
-    if (books)
-        await_arrivals(team, team->size, 0, team->barriers, books, now_ns);
+    await_arrivals(team, team->size, 0, team->barriers, now);
     if (WP_UNLIKELY(WP_PEEK(team->is_cancelled))) {
         /* Its threads may disagree on whether the last barrier was passed. */
-        if (books)
-            await_arrivals(team, team->size, 0, team->barriers + 1, books, now_ns);
+        await_arrivals(team, team->size, 0, team->barriers + 1, now);
         WP_POKE(team->is_cancelled, false);
     }
     wp_unstarted_release(&team->unstarted, &self->dependences);
     for (unsigned index = 1; index < team->size; index++)
-        WP_POKE(team->joined_ns[index], now_ns);
+        WP_POKE(team->joined_ns[index], now.ns);
     self->stopped_ns -= team->overhead_ns;
-    wp_omp_end_wait(self, books, (wp_wait){team->address, WP_CONSTRUCT_PARALLEL}, now_ns);
+    wp_omp_leave_runtime(self, now, (wp_omp_wait){team->address, WP_CONSTRUCT_PARALLEL}, NULL);
     self->led = team->next;
     team->next = self->spare_teams;
     self->spare_teams = team;
 }
 
 /* A worker has waited for the rest of its last team, and from then on for serial code. */
-static void book_idle_time(wp_omp_thread *worker, const void *next_region, int64_t now_ns)
+static void count_idle_time(wp_omp_thread *worker, const void *next_region, int64_t now_ns)
 {
     int64_t joined_ns = worker->stopped_ns;
     if (worker->last_team) {
@@ -149,25 +147,24 @@ static void book_idle_time(wp_omp_thread *worker, const void *next_region, int64
         joined_ns = WP_MIN(WP_MAX(joined_ns, worker->stopped_ns), now_ns);
     }
     if (joined_ns > worker->stopped_ns)
-        wp_site_add(worker->books, worker->last_region, WP_CONSTRUCT_PARALLEL,
+        wp_site_add(worker->place, worker->last_region, WP_CONSTRUCT_PARALLEL,
                     joined_ns - worker->stopped_ns);
     if (now_ns > joined_ns)
-        wp_site_add(worker->books, next_region, WP_CONSTRUCT_SERIAL, now_ns - joined_ns);
+        wp_site_add(worker->place, next_region, WP_CONSTRUCT_SERIAL, now_ns - joined_ns);
     worker->stopped_ns = now_ns;
 }
 
 void wp_team_settle(wp_omp_thread *worker, int64_t now_ns)
 {
-    if (worker->books && worker->generation == wp_recorder.generation && worker->in_runtime &&
+    if (worker->place && worker->generation == wp_recorder.generation && worker->in_runtime &&
         worker->last_team &&
         WP_PEEK(worker->last_team->joined_ns[worker->last_index]) >= worker->stopped_ns)
-        book_idle_time(worker, NULL, now_ns);
+        count_idle_time(worker, NULL, now_ns);
 }
 
 void wp_team_enter(wp_omp_thread *self, wp_team *team, unsigned size, unsigned index)
 {
-    wp_thread *books = wp_omp_books(self);
-    int64_t now_ns = wp_omp_now_ns(books);
+    wp_omp_time now = wp_omp_now(self);
     if (team && (index >= team->capacity || size > team->capacity)) {
         wp_omp_miss_chain();
         team = NULL;
@@ -175,22 +172,22 @@ void wp_team_enter(wp_omp_thread *self, wp_team *team, unsigned size, unsigned i
     wp_task *task = wp_task_push_implicit(self);
     if (task) {
         task->team = team;
+        task->arrivals = team ? &team->arrivals[index] : NULL;
         task->size = size;
         task->index = index;
         task->barriers = task->loops = 0;
     }
-    if (team && index == 0) {
-        if (books)
-            wp_site_prefetch(books, team->address, WP_CONSTRUCT_PARALLEL);
-        team->overhead_ns = books ? now_ns - self->stopped_ns : 0;
-    } else if (team && books) {
-        wp_moment_succeed(&team->fork, books, now_ns);
-        book_idle_time(self, team->address, now_ns);
+    if (team && now.place && index == 0) {
+        wp_site_prefetch(now.place, team->address, WP_CONSTRUCT_PARALLEL);
+        team->overhead_ns = now.ns - self->stopped_ns;
+    } else if (team && now.place) {
+        wp_thread_succeed(now.place, &team->fork, now.ns);
+        count_idle_time(self, team->address, now.ns);
         self->last_team = team;
         self->last_index = index;
         self->last_region = team->address;
     }
-    wp_omp_leave_runtime(self, books, now_ns);
+    wp_omp_leave_runtime(self, now, (wp_omp_wait){0}, NULL);
 }
 
 void wp_team_leave(wp_omp_thread *self)
@@ -202,64 +199,54 @@ void wp_team_leave(wp_omp_thread *self)
     }
     /* A team of one has no closing barrier. */
     if (task->team && !self->in_runtime) {
-        wp_thread *books = wp_omp_books(self);
-        if (books)
-            wp_site_expect(books, task->team->address, WP_CONSTRUCT_PARALLEL);
-        wp_omp_enter_runtime(self, books, wp_omp_now_ns(books));
+        wp_thread *place = wp_omp_place(self);
+        if (place)
+            wp_site_expect(place, task->team->address, WP_CONSTRUCT_PARALLEL);
+        wp_omp_enter_runtime(self, wp_omp_now_at(place));
     }
     wp_task_pop_implicit(self);
 }
 
-void wp_barrier_return(const wp_omp_thread *self, const wp_moment *moment)
+void wp_barrier_arrive(wp_omp_thread *self, wp_omp_wait wait)
 {
-    const wp_task *task = self->implicit;
-    if (task->team)
-        wp_moment_publish(&task->team->seats[task->index].arrival[task->barriers % 2].moment,
-                          moment);
-}
-
-void wp_barrier_arrive(wp_omp_thread *self, wp_wait wait)
-{
-    wp_thread *books = wp_omp_books(self);
-    int64_t now_ns = wp_omp_now_ns(books);
-    wp_omp_enter_runtime(self, books, now_ns);
+    wp_omp_time now = wp_omp_now(self);
+    wp_omp_enter_runtime(self, now);
     const wp_team *team = self->implicit->team;
     /* The runtime tells a worker no address for the barrier that ends the region. */
     if (team && (!wait.address || wait.address == team->address))
-        wait = (wp_wait){team->address, WP_CONSTRUCT_PARALLEL};
+        wait = (wp_omp_wait){team->address, WP_CONSTRUCT_PARALLEL};
     self->task = self->implicit;
     self->task->wait = wait;
-    if (books) {
-        wp_site_expect(books, wait.address, wait.construct);
-        wp_moment moment = wp_moment_of(books, now_ns);
-        wp_barrier_return(self, &moment);
+    if (now.place) {
+        wp_site_expect(now.place, wait.address, wait.construct);
+        wp_sync_point point = wp_sync_point_of(now.place, now.ns);
+        wp_task_arrive(self->implicit, &point);
     }
 }
 
 void wp_barrier_depart(wp_omp_thread *self)
 {
-    wp_thread *books = wp_omp_books(self);
-    int64_t now_ns = wp_omp_now_ns(books);
+    wp_omp_time now = wp_omp_now(self);
     wp_task *task = self->task = self->implicit;
-    if (books && task->team)
-        await_arrivals(task->team, task->size, task->index, task->barriers, books, now_ns);
+    if (task->team)
+        await_arrivals(task->team, task->size, task->index, task->barriers, now);
     task->barriers++;
-    wp_task_end_wait(self, books, now_ns);
+    wp_task_end_wait(self, now, NULL);
 }
 
 void wp_team_cancel(wp_omp_thread *self)
 {
     wp_team *team = self->implicit->team;
     WP_POKE(team->is_cancelled, true);
-    wp_moment moment = wp_omp_present_moment(self);
-    wp_meeting_add(&team->cancellation, &moment);
+    wp_sync_point point = wp_omp_present_point(self);
+    wp_shared_point_add(&team->cancellation, &point);
 }
 
 void wp_barrier_abandon(wp_omp_thread *self)
 {
-    wp_meeting *cancellation = &self->implicit->team->cancellation;
-    wp_meeting_enter(cancellation);
-    wp_moment moment = cancellation->latest;
-    wp_meeting_leave(cancellation);
-    wp_task_end_wait_for(self, &moment);
+    wp_shared_point *cancellation = &self->implicit->team->cancellation;
+    wp_spin_lock(&cancellation->busy);
+    wp_sync_point point = cancellation->latest;
+    wp_spin_unlock(&cancellation->busy);
+    wp_task_end_wait_for(self, &point);
 }

@@ -5,26 +5,16 @@
 #include "sources/openmp/unstarted.h"
 
 /*
- * A thread may arrive at the next barrier while another still reads the arrivals at this one, but
- * it cannot get further. So two moments for each thread take turns, and neither needs a lock.
- */
-typedef struct {
-    struct {
-        _Alignas(WP_CACHE_LINE) wp_moment moment;
-    } arrival[2];
-} wp_seat;
-
-/*
  * A team belongs to the thread that forks it, which uses it again for later regions. It is never
  * freed: the runtime may tell a worker that a region has ended only when the next one begins.
  */
 struct wp_team {
-    wp_moment fork;
+    wp_sync_point fork;
     /* These seldom change, and so stay in the workers' caches. */
     _Alignas(WP_CACHE_LINE) const void *address;
     unsigned capacity;
-    wp_seat *seats;
-    _Atomic int64_t *joined_ns; /* for each seat: when the last region that used it ended */
+    wp_arrival_pair *arrivals;
+    _Atomic int64_t *joined_ns; /* for each index: when the last region that had it ended */
     _Alignas(WP_CACHE_LINE) wp_gomp_region gomp;
     /* Workers seldom read the rest. */
     _Alignas(WP_CACHE_LINE) wp_team *next;
@@ -32,10 +22,10 @@ struct wp_team {
     int64_t overhead_ns;
     atomic_bool is_cancelled;
     wp_unstarted unstarted;
-    wp_meeting cancellation;
+    wp_shared_point cancellation;
 };
 
-enum { WP_SEAT_LIMIT = 1 << 16 };
+enum { WP_TEAM_LIMIT = 1 << 16 };
 
 extern atomic_bool wp_team_has_forked;
 WP_COLD void wp_team_start_job(void);
@@ -56,7 +46,7 @@ void wp_team_enter(wp_omp_thread *self, wp_team *team, unsigned size, unsigned i
 void wp_team_leave(wp_omp_thread *self);
 
 /* The barrier that ends a region is not departed from. */
-void wp_barrier_arrive(wp_omp_thread *self, wp_wait wait);
+void wp_barrier_arrive(wp_omp_thread *self, wp_omp_wait wait);
 void wp_barrier_depart(wp_omp_thread *self);
 
 /* The thread cancels the region of its team, and so frees the others from their barrier. */
@@ -64,8 +54,5 @@ void wp_team_cancel(wp_omp_thread *self);
 /* Instead of wp_barrier_depart, in such a team. */
 void wp_barrier_abandon(wp_omp_thread *self);
 
-/* The thread has run a task inside a barrier, and so arrives anew. */
-void wp_barrier_return(const wp_omp_thread *self, const wp_moment *moment);
-
-/* Books the wait of a worker that no region will end. Any thread may call, if that one is idle. */
+/* Counts the wait of a worker that no region will end. Any thread may call, if that one is idle. */
 void wp_team_settle(wp_omp_thread *worker, int64_t now_ns);

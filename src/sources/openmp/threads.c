@@ -1,6 +1,7 @@
 #include "sources/openmp/threads.h"
 
 #include "job/job.h"
+#include "ledger/places.h"
 
 #include <pthread.h>
 
@@ -62,7 +63,7 @@ void wp_omp_end_thread(void)
     if (!self || self->is_of_crew)
         return;
     wp_omp_this_thread = NULL;
-    self->books = NULL;
+    self->place = NULL;
     pthread_mutex_lock(&threads.lock);
     self->next_ended = threads.ended;
     threads.ended = self;
@@ -78,7 +79,7 @@ wp_omp_thread *wp_omp_become_worker(wp_omp_thread **record)
         return NULL;
     self->user = &wp_omp_this_thread;
     if (atomic_load(&wp_recorder.recording))
-        wp_recorder_take_place(self->generation == wp_recorder.generation ? self->books : NULL);
+        wp_place_take(self->generation == wp_recorder.generation ? self->place : NULL);
     return self;
 }
 
@@ -87,17 +88,17 @@ wp_omp_thread *wp_omp_first_thread(void)
     return atomic_load(&threads.first);
 }
 
-wp_thread *wp_omp_open_books(wp_omp_thread *self)
+wp_thread *wp_omp_find_place(wp_omp_thread *self)
 {
-    wp_thread *books = wp_this_thread;
-    if (!books)
-        books = self->in_runtime ? wp_recorder_adopt_idle_thread() : wp_recorder_adopt_thread();
-    if (books)
-        books->is_reserved = self->is_of_crew;
+    wp_thread *place = wp_this_thread;
+    if (!place)
+        place = wp_place_adopt(self->in_runtime ? WP_HAS_IDLED : WP_HAS_WORKED);
+    if (place)
+        place->is_reserved = self->is_of_crew;
     self->generation = wp_recorder.generation;
     self->stopped_ns = 0;
     self->last_team = NULL;
-    return self->books = books;
+    return self->place = place;
 }
 
 void wp_omp_miss_chain(void)

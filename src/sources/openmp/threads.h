@@ -5,6 +5,7 @@
 #pragma once
 
 #include "ledger/sites.h"
+#include "ledger/thread_state.h"
 #include "sources/openmp/dependences.h"
 #include "sources/openmp/gomp/member.h"
 
@@ -16,7 +17,15 @@ typedef struct wp_taskgroup wp_taskgroup;
 typedef struct {
     const void *address;
     int construct; /* 0 if it does not wait */
-} wp_wait;
+} wp_omp_wait;
+
+/*
+ * A thread may arrive at the next barrier while another still reads the arrivals at this one, but
+ * it cannot get further. So each thread has two of these that take turns, and neither needs a lock.
+ */
+typedef struct {
+    _Alignas(WP_CACHE_LINE) wp_sync_point point;
+} wp_arrival_pair[2];
 
 typedef struct wp_task wp_task;
 
@@ -29,15 +38,15 @@ typedef struct {
     uint64_t parent_serial; /* tells whether it still is */
     wp_taskgroup *group;    /* the innermost that it is in */
     wp_clause *clauses;
-    const wp_omp_thread *last_thread; /* that made or suspended it, at the moment `ready` */
-    wp_moment ready;
+    const wp_omp_thread *last_thread; /* that made or suspended it, at the point `ready` */
+    wp_sync_point ready;
 } wp_task_origin;
 
 /* An explicit or an implicit task. */
 struct wp_task {
     wp_block block;
     const wp_omp_thread *owner; /* the thread that it is tied to, once it has started */
-    wp_wait wait;
+    wp_omp_wait wait;
     const void *code;   /* its function, if the runtime tells */
     wp_clause *awaited; /* the clauses of the taskwait that it is in */
     bool implicit, untied, started, has_children;
@@ -47,11 +56,12 @@ struct wp_task {
 
     wp_variables variables;
     uint64_t serial; /* changes, within `children`, when a task that has had any ends */
-    wp_meeting children;
+    wp_shared_point children;
 
     /* Implicit tasks only. */
     struct wp_task *outer; /* the implicit task that its thread was in before */
     wp_team *team;
+    wp_arrival_pair *arrivals; /* its own, if it has a team */
     unsigned index, barriers;
     unsigned size;  /* of the team; 0 for a worker of libgomp until its first barrier */
     unsigned loops; /* so far, the ordered ones at least; the same on all threads */
@@ -59,14 +69,14 @@ struct wp_task {
 };
 
 struct wp_omp_thread {
-    wp_thread *books;          /* its place in the ledger, as last seen */
+    wp_thread *place;          /* its place in the ledger, as last seen */
     uint32_t generation;       /* of that ledger */
     wp_task *task;             /* that it runs or waits in; never NULL */
     wp_task *implicit;         /* the innermost; never NULL */
     unsigned missing_implicit; /* those inside it that there was no memory for */
     bool in_runtime;
     int64_t stopped_ns; /* when it last entered the runtime */
-    wp_wait mutex_wait;
+    wp_omp_wait mutex_wait;
 
     wp_team *led, *spare_teams; /* `led` is the innermost that it has forked */
     unsigned missing_teams;     /* those inside it that there was no memory for */
@@ -104,56 +114,58 @@ WP_INLINE bool wp_omp_is_own(const wp_omp_thread *self)
 /* All threads that there have been, through `next`. The record of one that has ended is reused. */
 wp_omp_thread *wp_omp_first_thread(void);
 
-wp_thread *wp_omp_open_books(wp_omp_thread *self);
+wp_thread *wp_omp_find_place(wp_omp_thread *self);
 
 /* The thread's place in the ledger, or NULL while no job runs. */
-WP_INLINE wp_thread *wp_omp_books(wp_omp_thread *self)
+WP_INLINE wp_thread *wp_omp_place(wp_omp_thread *self)
 {
     if (WP_UNLIKELY(!atomic_load_explicit(&wp_recorder.recording, memory_order_acquire)))
         return NULL;
-    wp_thread *books = wp_this_thread;
-    return WP_LIKELY(books && books == self->books) ? books : wp_omp_open_books(self);
+    wp_thread *place = wp_this_thread;
+    return WP_LIKELY(place && place == self->place) ? place : wp_omp_find_place(self);
 }
 
-/* Stops the thread's watches, if they run. Does nothing to them if `books` is NULL. */
-WP_INLINE void wp_omp_enter_runtime(wp_omp_thread *self, wp_thread *books, int64_t now_ns)
+/* The time of an event, and the place that it counts for. Zeros while no job runs. */
+typedef struct {
+    wp_thread *place;
+    int64_t ns;
+} wp_omp_time;
+
+WP_INLINE wp_omp_time wp_omp_now_at(wp_thread *place)
 {
-    if (books && !self->in_runtime) {
-        wp_stopwatch_halt(&books->useful, now_ns);
-        wp_stopwatch_halt(&books->outside_openmp, now_ns);
-        self->stopped_ns = now_ns;
+    return (wp_omp_time){place, place ? wp_now_ns() : 0};
+}
+
+WP_INLINE wp_omp_time wp_omp_now(wp_omp_thread *self)
+{
+    return wp_omp_now_at(wp_omp_place(self));
+}
+
+WP_INLINE wp_sync_point wp_omp_present_point(wp_omp_thread *self)
+{
+    const wp_thread *place = wp_omp_place(self);
+    return place ? wp_sync_point_of(place, wp_now_ns()) : (wp_sync_point){0};
+}
+
+WP_INLINE void wp_omp_enter_runtime(wp_omp_thread *self, wp_omp_time now)
+{
+    if (now.place && !self->in_runtime) {
+        wp_wait_begin(now.place, WP_WAIT_OPENMP, now.ns);
+        self->stopped_ns = now.ns;
     }
     self->in_runtime = true;
 }
 
-WP_INLINE void wp_omp_leave_runtime(wp_omp_thread *self, wp_thread *books, int64_t now_ns)
+/* The time in the runtime counts for the wait's construct, if any. `awaited` may be NULL. */
+WP_INLINE void wp_omp_leave_runtime(wp_omp_thread *self, wp_omp_time now, wp_omp_wait wait,
+                                    const wp_sync_point *awaited)
 {
-    if (books && !wp_stopwatch_runs(&books->outside_openmp)) {
-        wp_stopwatch_start(&books->outside_openmp, now_ns);
-        /* MPI may use OpenMP itself, or call back into a program that does. */
-        if (!books->open_frame && !wp_stopwatch_runs(&books->useful))
-            wp_stopwatch_start(&books->useful, now_ns);
+    if (now.place) {
+        wp_wait_end(now.place, WP_WAIT_OPENMP, awaited, now.ns);
+        if (self->in_runtime && wait.construct && now.ns > self->stopped_ns)
+            wp_site_add(now.place, wait.address, wait.construct, now.ns - self->stopped_ns);
     }
     self->in_runtime = false;
-}
-
-/* Leaves the runtime, and books the time spent in it to a construct. */
-WP_INLINE void wp_omp_end_wait(wp_omp_thread *self, wp_thread *books, wp_wait wait, int64_t now_ns)
-{
-    if (books && self->in_runtime && wait.construct && now_ns > self->stopped_ns)
-        wp_site_add(books, wait.address, wait.construct, now_ns - self->stopped_ns);
-    wp_omp_leave_runtime(self, books, now_ns);
-}
-
-WP_INLINE int64_t wp_omp_now_ns(const wp_thread *books)
-{
-    return books ? wp_now_ns() : 0;
-}
-
-WP_INLINE wp_moment wp_omp_present_moment(wp_omp_thread *self)
-{
-    const wp_thread *books = wp_omp_books(self);
-    return books ? wp_moment_of(books, wp_now_ns()) : (wp_moment){0};
 }
 
 /* A chain is missed for want of memory. */

@@ -13,8 +13,7 @@ WP_INLINE bool wp_may_be_brief(void)
         return false;
     const wp_thread *thread = wp_this_thread;
     return WP_LIKELY(WP_PEEK(wp_recorder.recording) && thread && !thread->open_frame &&
-                     !wp_open_binding.caller && !wp_requests.count &&
-                     wp_stopwatch_runs(&wp_recorder.ledger->measured));
+                     !wp_open_binding.caller && !wp_requests.count && wp_time_counts());
 }
 
 /* Gives the cycle counter. */
@@ -32,7 +31,7 @@ WP_INLINE void wp_brief_leave(wp_call_id id, uint64_t begin, uint64_t bytes)
     int64_t time_ns = wp_clock_span_ns(&wp_recorder.clock, begin);
     wp_thread *thread = wp_this_thread;
     thread->open_frame = NULL;
-    wp_stopwatch_take_back(&thread->useful, time_ns);
+    wp_wait_was(thread, time_ns);
     if (wp_mpi.count) {
         wp_mpi.count(id, bytes, time_ns);
         if (!wp_mpi.keeps_ledger)

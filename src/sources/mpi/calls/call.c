@@ -1,5 +1,7 @@
 #include "sources/mpi/calls/call.h"
 
+#include "ledger/places.h"
+
 wp_entry_point wp_next[WP_CALL_COUNT];
 
 /* wrappers_*.c, which is generated, defines it. */
@@ -13,20 +15,12 @@ bool wp_call_admit(wp_call *call, const void *frame)
         call->caller = wp_open_binding.caller;
         wp_answer_binding();
     }
-    if (!call->thread && !(call->thread = wp_recorder_adopt_thread()))
+    if (!call->thread && !(call->thread = wp_place_adopt(WP_HAS_WORKED)))
         return false;
 
-    wp_thread *thread = call->thread;
-    if (!thread->open_frame)
-        return true;
-    if ((uintptr_t)frame < (uintptr_t)thread->open_frame) {
-        call->nested = true;
-        return !(wp_calls[thread->open_call].traits & WP_TRAIT_LAYERED);
-    }
-    /* An error handler has left the earlier call by an exception or by longjmp. */
-    if (!wp_stopwatch_runs(&thread->useful))
-        wp_stopwatch_start(&thread->useful, wp_now_ns());
-    return true;
+    /* From no deeper a frame, an error handler has left the open call by longjmp or exception. */
+    call->nested = (uintptr_t)frame < (uintptr_t)call->thread->open_frame;
+    return !call->nested || !(wp_calls[call->thread->open_call].traits & WP_TRAIT_LAYERED);
 }
 
 static void count(wp_call_id id, const void *caller)

@@ -55,12 +55,10 @@ WP_INLINE bool wp_call_enter(wp_call *call, wp_call_id id, const void *caller, c
     __builtin_prefetch(&thread->tallies[id]);
     wp_site_expect(thread, call->caller, (int)id);
     int64_t clock_ns = call->begin_clock_ns = wp_clock_now_ns(&wp_recorder.clock);
-    call->begin_ns = wp_stopwatch_read(&wp_recorder.ledger->measured, clock_ns);
-    call->counts = wp_stopwatch_runs(&wp_recorder.ledger->measured);
-    call->was_useful = wp_stopwatch_runs(&thread->useful);
-    if (WP_LIKELY(call->was_useful))
-        wp_stopwatch_stop(&thread->useful, call->begin_ns);
+    call->begin_ns = wp_measured_ns(clock_ns);
+    call->counts = wp_time_counts();
     if (WP_LIKELY(!call->nested)) {
+        wp_wait_begin(thread, WP_WAIT_MPI, call->begin_ns);
         thread->open_frame = frame;
         thread->open_call = id;
     }
@@ -95,13 +93,12 @@ WP_INLINE int wp_call_leave(wp_call *call)
 {
     wp_thread *thread = call->thread;
     int64_t clock_ns = wp_call_end_clock_ns(call);
-    int64_t end_ns = wp_stopwatch_read(&wp_recorder.ledger->measured, clock_ns);
+    int64_t end_ns = wp_measured_ns(clock_ns);
     if (call->waited && !call->follows)
         wp_skip_wait(call, end_ns);
-    if (WP_LIKELY(call->was_useful))
-        wp_stopwatch_start(&thread->useful, end_ns);
     int64_t time_ns = 0;
     if (WP_LIKELY(!call->nested)) {
+        wp_wait_end(thread, WP_WAIT_MPI, NULL, end_ns);
         thread->open_frame = NULL;
         time_ns = end_ns - call->begin_ns;
     }

@@ -109,7 +109,7 @@ static void tell_peers(void)
 
 static int64_t stopped_ns(int64_t clock_ns)
 {
-    return clock_ns - wp_stopwatch_read(&wp_recorder.ledger->measured, clock_ns);
+    return clock_ns - wp_measured_ns(clock_ns);
 }
 
 /* At the window's start each chain is the job's time. It has grown since by what was useful. */
@@ -120,7 +120,7 @@ static void anchor_chains(const wp_call *call, int64_t now_ns)
     int64_t entered_ns =
         WP_MAX(wp_job_time_ns(call->begin_clock_ns) - unmeasured_ns, wp_following.window_ns);
     now_ns = WP_MAX(now_ns - unmeasured_ns, wp_following.window_ns);
-    wp_chain longest = wp_ledger_known_chains(wp_recorder.segment, measured_ns).longest;
+    wp_chain longest = wp_ledger_chains(wp_recorder.segment, measured_ns, false).across_ranks;
     wp_chain own = wp_thread_chain(call->thread, measured_ns);
     wp_following.useful_offset_ns = WP_MIN(entered_ns - own.useful_ns, now_ns - longest.useful_ns);
     wp_following.outside_openmp_offset_ns = now_ns - longest.outside_openmp_ns;
@@ -129,12 +129,12 @@ static void anchor_chains(const wp_call *call, int64_t now_ns)
 static wp_chain_lengths chain_at_window_start(void)
 {
     int64_t measured_ns = wp_now_ns();
-    wp_rank_chains known = wp_ledger_known_chains(wp_recorder.segment, measured_ns);
+    wp_chains known = wp_ledger_chains(wp_recorder.segment, measured_ns, false);
+    wp_chain estimated = wp_ledger_chains(wp_recorder.segment, measured_ns, true).across_ranks;
     int64_t start_ns = wp_following.window_ns - wp_following.useful_offset_ns;
-    int64_t since_ns = known.longest.useful_ns - start_ns;
+    int64_t since_ns = known.across_ranks.useful_ns - start_ns;
     return (wp_chain_lengths){known.within_rank_ns - since_ns, start_ns,
-                              wp_ledger_chains(wp_recorder.segment, measured_ns).longest.useful_ns -
-                                  since_ns};
+                              estimated.useful_ns - since_ns};
 }
 
 static void begin_window(const wp_call *call, int64_t now_ns)
@@ -263,7 +263,7 @@ void wp_follow_wait(wp_call *call)
             poll_soon();
         poll(now_ns);
     }
-    wp_waits_add(call, wp_stopwatch_read(&wp_recorder.ledger->measured, clock_ns));
+    wp_waits_add(call, wp_measured_ns(clock_ns));
     if (call->nested)
         return;
     if (call->thread->step)

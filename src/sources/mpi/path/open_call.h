@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ledger/sites.h"
+#include "ledger/thread_state.h"
 #include "sources/mpi/path/path.h"
 
 typedef struct {
@@ -17,7 +18,6 @@ typedef struct {
     MPI_Request *request; /* where a non-blocking call puts its handle; otherwise NULL */
     bool persistent;
     bool counts;         /* no stop marker was in force at its entry */
-    bool was_useful;     /* as its thread is, unless it calls from inside the OpenMP runtime */
     bool nested;         /* in a callback from another call, which has the time */
     bool may_block;      /* it has been through wp_call_prepare */
     bool waited;         /* it depends on other ranks */

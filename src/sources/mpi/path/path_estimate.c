@@ -69,7 +69,7 @@ static double doubt_of_ceiling(void)
 
 static double estimate_rank(int64_t now_ns)
 {
-    int64_t guessed_ns = wp_ledger_chains(wp_recorder.segment, now_ns).longest.useful_ns;
+    int64_t guessed_ns = wp_ledger_chains(wp_recorder.segment, now_ns, true).across_ranks.useful_ns;
     int64_t excess_ns = wp_ceiling_excess_ns(&wp_following.ceiling);
     double uncertainty_ns = 0;
     for (wp_thread *thread = next_thread(NULL); thread; thread = next_thread(thread)) {

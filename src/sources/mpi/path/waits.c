@@ -15,8 +15,8 @@ wp_rank_waits wp_waits;
 /* What the thread has taken over from others through OpenMP is no gain of its next wait. */
 static void note_lead(const wp_thread *thread)
 {
-    thread->waits->lead.useful_ns =
-        (double)(WP_PEEK(thread->useful_lead_ns) - WP_PEEK(thread->rank_lead_ns));
+    wp_chains own = wp_thread_chains(thread, 0);
+    thread->waits->lead.useful_ns = (double)(own.across_ranks.useful_ns - own.within_rank_ns);
 }
 
 static WP_COLD wp_thread_waits *open_waits(wp_thread *thread)
@@ -33,18 +33,12 @@ WP_INLINE wp_thread_waits *waits_of(wp_thread *thread)
     return WP_LIKELY(thread->waits) ? thread->waits : open_waits(thread);
 }
 
-WP_INLINE int64_t time_in_mpi_ns(const wp_thread *thread, int64_t now_ns)
-{
-    return wp_stopwatch_read(&thread->outside_openmp, now_ns) -
-           wp_stopwatch_read(&thread->useful, now_ns);
-}
-
 /* Returns its stratum. */
 WP_INLINE int end_wait(wp_thread_waits *waits, const wp_call *call, int64_t end_ns,
                        int64_t *time_ns)
 {
-    int64_t in_mpi_ns = time_in_mpi_ns(call->thread, end_ns);
-    int64_t useful_ns = wp_stopwatch_read(&call->thread->useful, end_ns);
+    int64_t in_mpi_ns = wp_thread_waited_ns(call->thread, end_ns);
+    int64_t useful_ns = wp_thread_useful_ns(call->thread, end_ns);
     *time_ns = WP_MAX(in_mpi_ns - waits->in_mpi_ns, 0);
     int stratum =
         wp_wait_stratum(*time_ns, wp_mpi.has_remote_peers ? SHORT_REMOTE_BITS : SHORT_LOCAL_BITS,
@@ -107,17 +101,17 @@ void wp_waits_join_window(const wp_call *call)
     if (wp_job_time_ns(call->begin_clock_ns) >= wp_following.window_ns)
         call->thread->reference |= WP_BEGAN_USEFUL;
     waits->joined_in_mpi_ns =
-        time_in_mpi_ns(call->thread, WP_MAX(call->begin_ns, wp_waits.begin_ns));
+        wp_thread_waited_ns(call->thread, WP_MAX(call->begin_ns, wp_waits.begin_ns));
 }
 
 static void take(wp_thread *thread, const wp_deferred *merged, int64_t now_ns)
 {
-    int64_t lead_ns = WP_PEEK(thread->outside_openmp_lead_ns);
+    int64_t own_ns = wp_thread_chain(thread, now_ns).outside_openmp_ns;
     wp_thread_take(thread, merged, now_ns);
     wp_thread_waits *waits = thread->waits;
     if (!waits)
         return;
-    waits->outside_openmp_gain_ns += WP_PEEK(thread->outside_openmp_lead_ns) - lead_ns;
+    waits->outside_openmp_gain_ns += WP_MAX(merged->chain.outside_openmp_ns - own_ns, 0);
     if (waits->held != merged->step)
         wp_step_hold(merged->step, waits->held);
     waits->held = merged->step;
@@ -194,7 +188,7 @@ void wp_waits_add(wp_call *call, int64_t end_ns)
         return;
     followed_wait wait = {
         .thread = thread,
-        .useful_ns = wp_stopwatch_read(&thread->useful, end_ns) + WP_PEEK(thread->rank_lead_ns),
+        .useful_ns = wp_thread_chains(thread, end_ns).within_rank_ns,
         .outside_openmp_ns = merged.chain.outside_openmp_ns - waits->outside_openmp_gain_ns,
         .end_ns = end_ns,
         .counts = call->counts,

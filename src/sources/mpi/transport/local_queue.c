@@ -3,28 +3,28 @@
 typedef struct {
     wp_node_times times;
     _Alignas(WP_CACHE_LINE) _Atomic wp_offset first_chunks[];
-} lobby;
+} queue_table;
 
 wp_segment *wp_local_queues_create(size_t ranks)
 {
-    size_t first_chunks = sizeof(lobby) + ranks * ranks * sizeof(wp_offset);
+    size_t root_size = sizeof(queue_table) + ranks * ranks * sizeof(wp_offset);
     size_t chunks = WP_MIN(((size_t)64 << 20) + ranks * ((size_t)2 << 20), (size_t)2 << 30);
-    wp_segment *segment = wp_segment_create(first_chunks + wp_segment_fair_size(chunks, 1), true);
+    wp_segment *segment = wp_segment_create(root_size + wp_segment_fair_size(chunks, 1), true);
     if (segment)
-        wp_segment_allocate(segment, first_chunks);
+        wp_segment_allocate(segment, root_size);
     return segment;
 }
 
 wp_local_queue wp_local_queue_open(wp_segment *segment, size_t ranks, size_t from, size_t to)
 {
-    lobby *root = wp_segment_at(segment, WP_SEGMENT_ROOT);
+    queue_table *root = wp_segment_at(segment, WP_SEGMENT_ROOT);
     return (wp_local_queue){.segment = segment,
                             .first_chunk = &root->first_chunks[to * ranks + from]};
 }
 
 wp_node_times *wp_local_queues_times(wp_segment *segment)
 {
-    return &((lobby *)wp_segment_at(segment, WP_SEGMENT_ROOT))->times;
+    return &((queue_table *)wp_segment_at(segment, WP_SEGMENT_ROOT))->times;
 }
 
 /* Puts a new chunk behind `link`. The first of a ring leads back to itself. */

@@ -120,7 +120,8 @@ WP_INLINE const void *wp_gomp_site(const wp_omp_thread *self, const void *caller
     return WP_UNLIKELY(is_ours) && self->task->code ? (const char *)self->task->code + 1 : caller;
 }
 
-WP_INLINE wp_wait wp_gomp_wait(const wp_omp_thread *self, const wp_gomp_call *call, int construct)
+WP_INLINE wp_omp_wait wp_gomp_wait(const wp_omp_thread *self, const wp_gomp_call *call,
+                                   int construct)
 {
-    return (wp_wait){wp_gomp_site(self, call->caller), construct};
+    return (wp_omp_wait){wp_gomp_site(self, call->caller), construct};
 }

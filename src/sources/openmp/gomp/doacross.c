@@ -5,20 +5,20 @@
 
 #include <string.h>
 
-/* Consecutive iterations have consecutive places, so a post lasts for this many more. */
-enum { PLACES = 1 << 16 };
+/* Consecutive iterations have consecutive slots, so a post lasts for this many more. */
+enum { SLOTS = 1 << 16 };
 
 typedef struct {
     uint64_t iteration;
-    wp_meeting posted;
-} place;
+    wp_shared_point posted;
+} slot;
 
 /* NULL for want of memory. */
-static place *place_of(uint64_t iteration)
+static slot *slot_of(uint64_t iteration)
 {
     static wp_table table;
-    place *places = wp_table_memory(&table, PLACES * sizeof *places);
-    return places ? &places[iteration % PLACES] : NULL;
+    slot *slots = wp_table_memory(&table, SLOTS * sizeof *slots);
+    return slots ? &slots[iteration % SLOTS] : NULL;
 }
 
 static uint64_t number_of(const wp_task *task, const uintptr_t *indices)
@@ -58,37 +58,37 @@ bool wp_gomp_follows_doacross(const wp_gomp_runtime *runtime)
 uintptr_t wp_gomp_doacross_post(wp_gomp_call *call)
 {
     wp_omp_thread *self = wp_omp_this_thread;
-    const wp_thread *books = wp_gomp_follows_doacross(call->runtime) ? wp_omp_books(self) : NULL;
-    uint64_t iteration = books ? number_of(self->implicit, (const uintptr_t *)call->words[0]) : 0;
-    place *found = books ? place_of(iteration) : NULL;
+    const wp_thread *place = wp_gomp_follows_doacross(call->runtime) ? wp_omp_place(self) : NULL;
+    uint64_t iteration = place ? number_of(self->implicit, (const uintptr_t *)call->words[0]) : 0;
+    slot *found = place ? slot_of(iteration) : NULL;
     if (found) {
-        wp_moment now = wp_moment_of(books, wp_now_ns());
-        wp_meeting_enter(&found->posted);
+        wp_sync_point now = wp_sync_point_of(place, wp_now_ns());
+        wp_spin_lock(&found->posted.busy);
         found->iteration = iteration;
         found->posted.latest = now;
-        wp_meeting_leave(&found->posted);
+        wp_spin_unlock(&found->posted.busy);
     }
     return wp_gomp_forward_word(call);
 }
 
-/* A post that has taken the place of the one awaited came later, and so bounds what was lost. */
-static wp_moment find_post(const wp_thread *books, uint64_t iteration)
+/* A post that has taken the slot of the one awaited came later, and so bounds what was lost. */
+static wp_sync_point find_post(const wp_thread *place, uint64_t iteration)
 {
-    place *found = place_of(iteration);
+    slot *found = slot_of(iteration);
     if (!found) {
         wp_omp_miss_chain();
-        return (wp_moment){0};
+        return (wp_sync_point){0};
     }
-    wp_meeting_enter(&found->posted);
+    wp_spin_lock(&found->posted.busy);
     bool is_awaited = found->iteration == iteration;
-    wp_moment post = found->posted.latest;
-    wp_meeting_leave(&found->posted);
+    wp_sync_point post = found->posted.latest;
+    wp_spin_unlock(&found->posted.busy);
     if (is_awaited)
         return post;
-    wp_moment now = wp_moment_of(books, wp_now_ns());
-    if (post.generation != now.generation || !wp_moment_covers(&now, &post))
+    wp_sync_point now = wp_sync_point_of(place, wp_now_ns());
+    if (post.generation != now.generation || !wp_sync_point_covers(&now, &post))
         wp_omp_miss_chain();
-    return (wp_moment){0};
+    return (wp_sync_point){0};
 }
 
 uintptr_t wp_gomp_doacross_wait(wp_gomp_call *call)
@@ -96,9 +96,9 @@ uintptr_t wp_gomp_doacross_wait(wp_gomp_call *call)
     wp_omp_thread *self = wp_omp_this_thread;
     wp_task_begin_wait(self, wp_gomp_wait(self, call, WP_CONSTRUCT_ORDERED));
     uintptr_t result = wp_gomp_forward(call);
-    const wp_thread *books = wp_omp_books(self);
-    wp_moment post =
-        books ? find_post(books, number_of(self->implicit, call->words)) : (wp_moment){0};
+    const wp_thread *place = wp_omp_place(self);
+    wp_sync_point post =
+        place ? find_post(place, number_of(self->implicit, call->words)) : (wp_sync_point){0};
     wp_task_end_wait_for(self, &post);
     return result;
 }

@@ -11,7 +11,7 @@ struct wp_gomp_event {
     /* Under the lock. */
     bool is_listed;
     const wp_omp_thread *runner;
-    wp_moment fulfilment;
+    wp_sync_point fulfilment;
 };
 
 static struct {
@@ -66,13 +66,14 @@ void wp_gomp_event_end_body(wp_omp_thread *self, wp_gomp_event *event)
     end_parts(self, event, 1);
 }
 
-wp_moment wp_gomp_event_end_creation(wp_omp_thread *self, wp_gomp_event *event, uintptr_t handle)
+wp_sync_point wp_gomp_event_end_creation(wp_omp_thread *self, wp_gomp_event *event,
+                                         uintptr_t handle)
 {
     wp_spin_lock(&events.busy);
     if (handle)
         list(event, handle);
     /* A task that its creator has run by now was undeferred. */
-    wp_moment awaited = event->runner == self ? event->fulfilment : (wp_moment){0};
+    wp_sync_point awaited = event->runner == self ? event->fulfilment : (wp_sync_point){0};
     wp_spin_unlock(&events.busy);
     end_parts(self, event, handle ? 1 : WP_PEEK(event->open_parts));
     return awaited;
@@ -81,7 +82,7 @@ wp_moment wp_gomp_event_end_creation(wp_omp_thread *self, wp_gomp_event *event, 
 uintptr_t wp_gomp_fulfil(wp_gomp_call *call)
 {
     wp_omp_thread *self = wp_gomp_any_thread();
-    wp_moment now = self ? wp_omp_present_moment(self) : (wp_moment){0};
+    wp_sync_point now = self ? wp_omp_present_point(self) : (wp_sync_point){0};
     wp_spin_lock(&events.busy);
     wp_gomp_event *event = wp_map_remove(&events.by_handle, call->words[0]);
     if (event)

@@ -17,4 +17,5 @@ void wp_gomp_event_start_body(wp_omp_thread *self, wp_gomp_event *event, uintptr
 void wp_gomp_event_end_body(wp_omp_thread *self, wp_gomp_event *event);
 
 /* Gives the fulfilment, if the creator has waited for that. The handle is 0 if there is no task. */
-wp_moment wp_gomp_event_end_creation(wp_omp_thread *self, wp_gomp_event *event, uintptr_t handle);
+wp_sync_point wp_gomp_event_end_creation(wp_omp_thread *self, wp_gomp_event *event,
+                                         uintptr_t handle);

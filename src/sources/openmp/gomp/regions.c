@@ -33,12 +33,12 @@ static void enter_team(wp_omp_thread *self, wp_team *team, unsigned index)
 static void finish_body(wp_omp_thread *self, const wp_team *team)
 {
     if (WP_LIKELY(self->implicit->team == team))
-        wp_barrier_arrive(self, (wp_wait){NULL, WP_CONSTRUCT_PARALLEL});
+        wp_barrier_arrive(self, (wp_omp_wait){NULL, WP_CONSTRUCT_PARALLEL});
     else
-        wp_task_begin_wait(self, (wp_wait){team->address, WP_CONSTRUCT_PARALLEL});
+        wp_task_begin_wait(self, (wp_omp_wait){team->address, WP_CONSTRUCT_PARALLEL});
 }
 
-static wp_omp_thread *take_seat(wp_team *team, unsigned index)
+static wp_omp_thread *become_worker(wp_team *team, unsigned index)
 {
     wp_omp_thread *self = team->gomp.workers[index];
     if (WP_UNLIKELY(self != wp_omp_this_thread || !wp_omp_is_own(self)))
@@ -58,9 +58,9 @@ static void run_member(void *argument)
      */
     if (index) {
         __builtin_prefetch(&team->joined_ns[index]);
-        wp_prefetch_for_writing(&team->seats[index]);
+        wp_prefetch_for_writing(&team->arrivals[index]);
     }
-    wp_omp_thread *self = index == 0 ? wp_omp_this_thread : take_seat(team, index);
+    wp_omp_thread *self = index == 0 ? wp_omp_this_thread : become_worker(team, index);
     if (WP_LIKELY(self))
         enter_team(self, team, index);
     team->gomp.body(team->gomp.data);
@@ -79,7 +79,7 @@ static wp_team *fork_team(wp_omp_thread *self, wp_gomp_call *call, uintptr_t red
     /* A program may ask for any number, and count on a thread limit. */
     if (WP_UNLIKELY(most > FEW_THREADS))
         most = WP_MIN(most, (unsigned)runtime->thread_limit());
-    wp_omp_thread **workers = most <= WP_SEAT_LIMIT ? wp_gomp_crew(self, most) : NULL;
+    wp_omp_thread **workers = most <= WP_TEAM_LIMIT ? wp_gomp_crew(self, most) : NULL;
     wp_team *team = workers ? wp_team_fork(self, most, wp_gomp_site(self, call->caller)) : NULL;
     if (WP_UNLIKELY(!team)) {
         if (workers)
@@ -179,7 +179,7 @@ WP_INLINE uintptr_t meet(wp_gomp_call *call, int construct, barrier_result meani
     if (meaning == CANCELLED_IF_TRUE && wp_gomp_is_true(result))
         wp_barrier_abandon(self);
     else if (meaning == SKIPPED_IF_NULL && !result)
-        wp_task_end_wait_for(self, &(wp_moment){0});
+        wp_task_end_wait_for(self, NULL);
     else
         wp_barrier_depart(self);
     return result;

@@ -91,11 +91,11 @@ static void copy_task(void *block, void *argument)
         *(uintptr_t *)from->data = from->header.words[0];
     /* Copy constructors are the program's work, and the task cannot start before they end. */
     wp_omp_thread *self = wp_omp_this_thread;
-    wp_wait wait = self->task->wait;
+    wp_omp_wait wait = self->task->wait;
     if (wait.construct)
-        wp_task_end_wait_for(self, &(wp_moment){0});
+        wp_task_end_wait_for(self, NULL);
     from->copy((char *)block + from->header.offset, from->data);
-    ((header *)block)->origin.ready = wp_omp_present_moment(self);
+    ((header *)block)->origin.ready = wp_omp_present_point(self);
     if (wait.construct)
         wp_task_begin_wait(self, wait);
 }
@@ -176,7 +176,7 @@ static void create_waiting_task(wp_omp_thread *self, const wp_gomp_call *call, h
         watch_for_cancellation(self, call, head);
     wp_task_begin_wait(self, wp_gomp_wait(self, call, WP_CONSTRUCT_TASKWAIT));
     wp_gomp_forward(call);
-    wp_moment awaited = {0};
+    wp_sync_point awaited = {0};
     if (head->event)
         awaited = wp_gomp_event_end_creation(self, head->event, head->words[0]);
     wp_task_end_wait_for(self, &awaited);

@@ -1,0 +1,26 @@
+/* Which thread of the process has which place in the ledger. Each leaves errno alone. */
+#pragma once
+
+#include "ledger/recorder.h"
+
+typedef enum {
+    WP_BEGINS_NOW,
+    WP_HAS_WORKED, /* it is useful from its start until now */
+    WP_HAS_IDLED   /* it has been waiting in the OpenMP runtime, and still is */
+} wp_thread_past;
+
+/* Gives the calling thread a place, as its wp_this_thread. NULL for want of memory. */
+WP_EXPORT wp_thread *wp_place_adopt(wp_thread_past past);
+
+/*
+ * The calling thread goes on in a reserved place, and whichever had it must be idle. It gives up
+ * its own, which is all that it does for NULL.
+ */
+void wp_place_take(wp_thread *place);
+
+/* For the recorder: before the first ledger, before each, and after a fork. */
+bool wp_places_watch_exits(void);
+void wp_places_forget(void);
+void wp_places_leave_in_child(void);
+
+int64_t wp_places_occupied(void);

@@ -1,0 +1,49 @@
+/*
+ * A thread is useful while it is in no wait. Waits of different kinds may lie inside each other, in
+ * any order. To begin a kind that the thread is in, or to end one that it is not in, does nothing.
+ */
+#pragma once
+
+#include "ledger/sync_point.h"
+
+typedef enum {
+    WP_WAIT_MPI = 1 << 0,
+    WP_WAIT_OPENMP = 1 << 1 /* the only one that also stops the time outside OpenMP */
+} wp_wait_kind;
+
+/* These are for the thread itself. Times are as wp_now_ns. */
+WP_INLINE void wp_wait_begin(wp_thread *thread, wp_wait_kind kind, int64_t now_ns)
+{
+    uint32_t before = thread->waits_in;
+    thread->waits_in = before | kind;
+    if (WP_LIKELY(!before))
+        wp_stopwatch_stop(&thread->useful, now_ns);
+    if (WP_LIKELY(kind & WP_WAIT_OPENMP & ~before))
+        wp_stopwatch_stop(&thread->outside_openmp, now_ns);
+}
+
+/* `awaited` may be NULL, where the thread has waited for nobody or has merged already. */
+WP_INLINE void wp_wait_end(wp_thread *thread, wp_wait_kind kind, const wp_sync_point *awaited,
+                           int64_t now_ns)
+{
+    if (awaited)
+        wp_thread_await(thread, awaited, now_ns);
+    uint32_t before = thread->waits_in;
+    thread->waits_in = before & ~(uint32_t)kind;
+    if (WP_LIKELY(before == kind))
+        wp_stopwatch_start(&thread->useful, now_ns);
+    if (WP_LIKELY(kind & WP_WAIT_OPENMP & before))
+        wp_stopwatch_start(&thread->outside_openmp, now_ns);
+}
+
+/* A whole wait at once, which is cheaper. Only where no other lies inside it or around it. */
+WP_INLINE void wp_wait_was(wp_thread *thread, int64_t time_ns)
+{
+    wp_stopwatch_take_back(&thread->useful, time_ns);
+}
+
+/* The time in all waits but those of OpenMP. */
+WP_INLINE int64_t wp_thread_waited_ns(const wp_thread *thread, int64_t now_ns)
+{
+    return wp_stopwatch_read(&thread->outside_openmp, now_ns) - wp_thread_useful_ns(thread, now_ns);
+}
