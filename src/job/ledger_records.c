@@ -3,7 +3,7 @@
 #include "format/results/meter_records.h"
 #include "job/source.h"
 
-static void write_rank(wp_writer *writer, const wp_ledger *ledger, const wp_rank_chains *chains,
+static void write_rank(wp_writer *writer, const wp_ledger *ledger, const wp_chains *chains,
                        int64_t latest_ns)
 {
     wp_rank_record rank = {
@@ -11,8 +11,8 @@ static void write_rank(wp_writer *writer, const wp_ledger *ledger, const wp_rank
         .finished = atomic_load(&ledger->finished),
         .elapsed_ns = latest_ns,
         .rank_chain_ns = chains->within_rank_ns,
-        .critical_path_ns = chains->longest.useful_ns,
-        .outside_openmp_ns = chains->longest.outside_openmp_ns,
+        .critical_path_ns = chains->across_ranks.useful_ns,
+        .outside_openmp_ns = chains->across_ranks.outside_openmp_ns,
         .missed_chains = atomic_load(&ledger->missed_chains),
         .openmp_unobserved = atomic_load(&ledger->openmp_unobserved),
     };
@@ -92,8 +92,8 @@ void wp_write_ledger(wp_writer *writer, wp_segment *segment, wp_node_totals *tot
 {
     const wp_ledger *ledger = wp_ledger_in(segment);
     int64_t latest_ns = wp_ledger_latest_ns(ledger);
-    wp_rank_chains chains = wp_ledger_chains(segment, latest_ns);
-    wp_chain_merge(&totals->longest, &chains.longest);
+    wp_chains chains = wp_ledger_chains(segment, latest_ns, true);
+    wp_chain_merge(&totals->longest, &chains.across_ranks);
     write_rank(writer, ledger, &chains, latest_ns);
     size_t thread_count = write_threads(writer, segment, totals, energy, latest_ns);
     wp_write_regions(writer, segment, thread_count, energy);

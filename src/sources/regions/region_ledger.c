@@ -21,11 +21,11 @@ wp_region *wp_region_add(wp_segment *segment, const char *name)
 
 static void read_spans(wp_segment *segment, int64_t now_ns, int64_t spans_ns[WP_SPAN_COUNT])
 {
-    wp_rank_chains chains = wp_ledger_chains(segment, now_ns);
+    wp_chains chains = wp_ledger_chains(segment, now_ns, true);
     spans_ns[WP_SPAN_ELAPSED] = now_ns;
     spans_ns[WP_SPAN_RANK_CHAIN] = chains.within_rank_ns;
-    spans_ns[WP_SPAN_CRITICAL_PATH] = chains.longest.useful_ns;
-    spans_ns[WP_SPAN_OUTSIDE_OPENMP] = chains.longest.outside_openmp_ns;
+    spans_ns[WP_SPAN_CRITICAL_PATH] = chains.across_ranks.useful_ns;
+    spans_ns[WP_SPAN_OUTSIDE_OPENMP] = chains.across_ranks.outside_openmp_ns;
 }
 
 /* The begin or the end of a visit, as far as it was known at the time. */
