@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "code/mappings.h"
 #include "os/process.h"
-#include "sources/openmp/gomp/entries.h"
+#include "sources/openmp/gomp_entries.h"
 #include "sources/openmp/tool.h"
 
 #include <errno.h>

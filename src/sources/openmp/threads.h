@@ -7,7 +7,7 @@
 #include "ledger/sites.h"
 #include "ledger/thread_state.h"
 #include "sources/openmp/dependences.h"
-#include "sources/openmp/gomp/member.h"
+#include "sources/openmp/gomp_member.h"
 
 typedef struct wp_omp_thread wp_omp_thread;
 typedef struct wp_team wp_team;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "sources/openmp/gomp/entries.h"
+#include "sources/openmp/gomp_entries.h"
 #include "sources/openmp/threads.h"
 
 /* One loaded copy of libgomp. Each has threads and teams of its own. */

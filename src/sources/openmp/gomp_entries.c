@@ -1,4 +1,4 @@
-#include "sources/openmp/gomp/entries.h"
+#include "sources/openmp/gomp_entries.h"
 
 #include "base/compiler.h"
 
