@@ -4,7 +4,7 @@
  */
 #include "preload/dummy_mpi.h"
 #include "preload/loading.h"
-#include "sources/openmp/gomp/entries.h"
+#include "sources/openmp/gomp_entries.h"
 
 #include <dlfcn.h>
 #include <string.h>

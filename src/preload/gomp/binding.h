@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "sources/openmp/gomp/entries.h"
+#include "sources/openmp/gomp_entries.h"
 
 /* Where a call goes that has come to an exported function. `first_word` is its first argument. */
 void *wp_gomp_resolve(wp_gomp_entry entry, const void *caller, uintptr_t first_word);

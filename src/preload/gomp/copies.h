@@ -2,7 +2,7 @@
 #pragma once
 
 #include "code/modules.h"
-#include "sources/openmp/gomp/entries.h"
+#include "sources/openmp/gomp_entries.h"
 
 /* How calls reach the module that defines their entry point. */
 typedef struct {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "code/modules.h"
-#include "sources/openmp/gomp/entries.h"
+#include "sources/openmp/gomp_entries.h"
 
 /* Every runtime with GCC's entry points has it. */
 #define WP_GOMP_LANDMARK "GOMP_barrier"
