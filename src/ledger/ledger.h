@@ -41,8 +41,9 @@ typedef struct wp_thread {
     wp_step_id step;   /* what its chain has yet to learn from other ranks */
     /* How far each chain is ahead of the thread's own stopwatch. Only a merge changes these. */
     _Atomic int64_t useful_lead_ns, outside_openmp_lead_ns, within_rank_lead_ns;
-    uint64_t reference;
-    wp_holders holders; /* the first lacks the credit for the chain's present length */
+    _Atomic uint64_t reference;
+    _Atomic uint64_t
+        holders[WP_HOLDER_COUNT]; /* the first lacks the credit for the chain's present length */
     /* What its waits would have added to the two leads while the path was not followed. */
     _Atomic int64_t estimated_useful_ns, estimated_outside_openmp_ns;
     _Atomic wp_offset next, first_tally, first_site;
@@ -121,7 +122,7 @@ WP_INLINE void wp_tally_add(wp_tally *tally, uint64_t bytes, int64_t time_ns)
 /* For a thread that is new, before it has a chain. */
 static inline void wp_thread_name_rank(wp_thread *thread, int rank)
 {
-    thread->holders.words[0] |= wp_holder_tag((uint64_t)rank + 1);
+    thread->holders[0] |= wp_holder_tag((uint64_t)rank + 1);
 }
 
 WP_INLINE int64_t wp_thread_useful_ns(const wp_thread *thread, int64_t now_ns)
@@ -135,9 +136,11 @@ WP_INLINE wp_chain wp_thread_chain(const wp_thread *thread, int64_t now_ns)
         wp_thread_useful_ns(thread, now_ns) + WP_PEEK(thread->useful_lead_ns),
         wp_stopwatch_read(&thread->outside_openmp, now_ns) +
             WP_PEEK(thread->outside_openmp_lead_ns),
-        thread->reference,
-        thread->holders,
+        WP_PEEK(thread->reference),
     };
+#pragma GCC unroll 4
+    for (int i = 0; i < WP_HOLDER_COUNT; i++)
+        chain.holders.words[i] = WP_PEEK(thread->holders[i]);
     chain.holders.words[0] += wp_holder_credit(chain.useful_ns);
     return chain;
 }
@@ -160,9 +163,12 @@ WP_INLINE void wp_thread_merge(wp_thread *thread, const wp_chain *awaited, int64
     if (lead_ns <= WP_PEEK(thread->useful_lead_ns))
         return;
     WP_POKE(thread->useful_lead_ns, lead_ns);
-    uint64_t tag = wp_holder_tag(thread->holders.words[0]);
-    thread->reference = awaited->reference;
-    thread->holders = awaited->holders;
-    wp_holders_pass(&thread->holders, tag, (uint64_t)awaited->useful_ns);
-    thread->holders.words[0] -= wp_holder_credit(awaited->useful_ns);
+    WP_POKE(thread->reference, awaited->reference);
+    wp_holders holders = awaited->holders;
+    wp_holders_pass(&holders, wp_holder_tag(WP_PEEK(thread->holders[0])),
+                    (uint64_t)awaited->useful_ns);
+    holders.words[0] -= wp_holder_credit(awaited->useful_ns);
+#pragma GCC unroll 4
+    for (int i = 0; i < WP_HOLDER_COUNT; i++)
+        WP_POKE(thread->holders[i], holders.words[i]);
 }

@@ -13,7 +13,7 @@ typedef struct {
     uint32_t generation; /* counts the ledgers: a job without MPI gives way to one with it */
     /* The OpenMP source sets these. */
     bool (*misses_openmp)(int64_t threads_beyond_main, int64_t threads_unknown, wp_error *reason);
-    void (*before_stop)(int64_t now_ns);
+    void (*_Atomic before_stop)(int64_t now_ns);
     _Atomic int helper_threads; /* of ours, that belong to the process and not to a job */
 } wp_recorder_state;
 

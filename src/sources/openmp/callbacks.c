@@ -52,7 +52,7 @@ static void on_thread_end(ompt_data_t *thread)
     if (!self || self->is_of_crew)
         return;
     if (atomic_load(&wp_recorder.recording))
-        wp_team_settle(self, wp_now_ns());
+        wp_team_count_last_wait(self, wp_now_ns());
     wp_omp_end_thread();
 }
 

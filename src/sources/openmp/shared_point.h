@@ -6,10 +6,15 @@
 #include <sched.h>
 
 /* For a flag that is held for a few instructions at a time. */
+WP_INLINE bool wp_spin_try(atomic_bool *busy)
+{
+    return !atomic_exchange_explicit(busy, true, memory_order_acquire);
+}
+
 WP_INLINE void wp_spin_lock(atomic_bool *busy)
 {
     enum { SPINS_BEFORE_YIELDING = 1000 };
-    while (WP_UNLIKELY(atomic_exchange_explicit(busy, true, memory_order_acquire)))
+    while (WP_UNLIKELY(!wp_spin_try(busy)))
         for (int spins = 0; WP_PEEK(*busy); spins++)
             if (spins >= SPINS_BEFORE_YIELDING)
                 sched_yield();

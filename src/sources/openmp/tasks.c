@@ -9,7 +9,7 @@ WP_INLINE wp_task *take_task(wp_omp_thread *self, bool implicit)
         wp_omp_miss_chain();
         return NULL;
     }
-    task->owner = implicit ? self : NULL;
+    WP_POKE(task->owner, implicit ? self : NULL);
     task->wait.construct = 0;
     task->code = NULL;
     task->missing_groups = 0;
@@ -90,7 +90,7 @@ void wp_task_run_included(wp_omp_thread *self, void (*body)(void *), void *data)
 {
     wp_task *parent = self->task, *task = take_task(self, false);
     if (WP_LIKELY(task)) {
-        task->owner = self;
+        WP_POKE(task->owner, self);
         task->started = true;
         task->code = (const void *)body;
         task->origin.group = parent->origin.group;
@@ -112,21 +112,21 @@ WP_INLINE void release(wp_omp_thread *self, wp_task *task)
 
 WP_INLINE bool is_awaited_elsewhere(const wp_omp_thread *self, const wp_task_origin *origin)
 {
-    return origin->parent->owner != self || origin->clauses ||
-           (origin->group && origin->group->opener->owner != self);
+    return WP_PEEK(origin->parent->owner) != self || origin->clauses ||
+           (origin->group && WP_PEEK(origin->group->opener->owner) != self);
 }
 
 static void announce_end(const wp_omp_thread *self, const wp_task_origin *origin,
                          const wp_sync_point *end)
 {
     wp_task *parent = origin->parent;
-    if (parent->owner != self) {
+    if (WP_PEEK(parent->owner) != self) {
         wp_spin_lock(&parent->children.busy);
         if (parent->serial == origin->parent_serial)
             wp_sync_point_merge(&parent->children.latest, end);
         wp_spin_unlock(&parent->children.busy);
     }
-    if (origin->group && origin->group->opener->owner != self)
+    if (origin->group && WP_PEEK(origin->group->opener->owner) != self)
         wp_shared_point_add(&origin->group->finished, end);
     wp_dependences_finish(origin->clauses, end);
 }
@@ -135,10 +135,10 @@ static void announce_end(const wp_omp_thread *self, const wp_task_origin *origin
 WP_INLINE void resume(wp_omp_thread *self, wp_thread *place, wp_task *task)
 {
     bool depends = !task->started && task->origin.clauses;
-    bool moves = !task->owner && task->origin.last_thread != self;
+    bool moves = !WP_PEEK(task->owner) && task->origin.last_thread != self;
     task->started = true;
     if (!task->implicit && !task->untied)
-        task->owner = self;
+        WP_POKE(task->owner, self);
     if (!depends && !moves && !self->in_runtime)
         return;
     wp_omp_time now = wp_omp_now_at(place);

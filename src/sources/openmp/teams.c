@@ -5,17 +5,11 @@
 
 atomic_bool wp_team_has_forked;
 
-static void settle_workers(int64_t now_ns)
-{
-    for (wp_omp_thread *thread = wp_omp_first_thread(); thread; thread = thread->next)
-        wp_team_settle(thread, now_ns);
-}
-
 void wp_team_start_job(void)
 {
     if (atomic_exchange(&wp_team_has_forked, true))
         return;
-    wp_recorder.before_stop = settle_workers;
+    wp_recorder.before_stop = wp_team_count_last_waits;
     wp_solo_start(false);
     wp_solo_keep();
 }
@@ -46,6 +40,11 @@ static wp_team *take_team(wp_omp_thread *self, unsigned most)
     return make_team(most);
 }
 
+WP_INLINE void set_at_work(wp_team *team, unsigned count)
+{
+    atomic_store_explicit(&team->at_work, count, memory_order_release);
+}
+
 wp_team *wp_team_fork(wp_omp_thread *self, unsigned most, const void *address)
 {
     wp_thread *place = wp_omp_place(self);
@@ -66,6 +65,7 @@ wp_team *wp_team_fork(wp_omp_thread *self, unsigned most, const void *address)
     /* Writing the same value would take the line from every worker's cache. */
     if (team->address != address)
         team->address = address;
+    set_at_work(team, team->capacity);
     team->size = 0;
     team->overhead_ns = 0;
     team->next = self->led;
@@ -131,6 +131,7 @@ void wp_team_join(wp_omp_thread *self)
     wp_unstarted_release(&team->unstarted, &self->dependences);
     for (unsigned index = 1; index < team->size; index++)
         WP_POKE(team->joined_ns[index], now.ns);
+    set_at_work(team, 0);
     self->stopped_ns -= team->overhead_ns;
     wp_omp_leave_runtime(self, now, (wp_omp_wait){team->address, WP_CONSTRUCT_PARALLEL}, NULL);
     self->led = team->next;
@@ -154,12 +155,23 @@ static void count_idle_time(wp_omp_thread *worker, const void *next_region, int6
     worker->stopped_ns = now_ns;
 }
 
-void wp_team_settle(wp_omp_thread *worker, int64_t now_ns)
+void wp_team_count_last_wait(wp_omp_thread *worker, int64_t now_ns)
 {
-    if (worker->place && worker->generation == wp_recorder.generation && worker->in_runtime &&
-        worker->last_team &&
-        WP_PEEK(worker->last_team->joined_ns[worker->last_index]) >= worker->stopped_ns)
+    /* Whoever has the flag is counting that very wait. */
+    if (!wp_spin_try(&worker->busy))
+        return;
+    const wp_team *team = worker->last_team;
+    if (team && worker->last_index >= atomic_load(&team->at_work) &&
+        worker->generation == wp_recorder.generation && worker->in_runtime &&
+        WP_PEEK(team->joined_ns[worker->last_index]) >= worker->stopped_ns)
         count_idle_time(worker, NULL, now_ns);
+    wp_spin_unlock(&worker->busy);
+}
+
+void wp_team_count_last_waits(int64_t now_ns)
+{
+    for (wp_omp_thread *thread = wp_omp_first_thread(); thread; thread = thread->next)
+        wp_team_count_last_wait(thread, now_ns);
 }
 
 void wp_team_enter(wp_omp_thread *self, wp_team *team, unsigned size, unsigned index)
@@ -179,13 +191,18 @@ void wp_team_enter(wp_omp_thread *self, wp_team *team, unsigned size, unsigned i
     }
     if (team && now.place && index == 0) {
         wp_site_prefetch(now.place, team->address, WP_CONSTRUCT_PARALLEL);
+        set_at_work(team, size);
         team->overhead_ns = now.ns - self->stopped_ns;
     } else if (team && now.place) {
         wp_thread_succeed(now.place, &team->fork, now.ns);
+        wp_spin_lock(&self->busy);
         count_idle_time(self, team->address, now.ns);
         self->last_team = team;
         self->last_index = index;
         self->last_region = team->address;
+        wp_spin_unlock(&self->busy);
+    } else if (index) {
+        wp_omp_forget_team(self);
     }
     wp_omp_leave_runtime(self, now, (wp_omp_wait){0}, NULL);
 }

@@ -19,6 +19,7 @@ struct wp_team {
     /* Workers seldom read the rest. */
     _Alignas(WP_CACHE_LINE) wp_team *next;
     unsigned size, barriers;
+    _Atomic unsigned at_work; /* no thread from this index on is inside a region of the team */
     int64_t overhead_ns;
     atomic_bool is_cancelled;
     wp_unstarted unstarted;
@@ -54,5 +55,7 @@ void wp_team_cancel(wp_omp_thread *self);
 /* Instead of wp_barrier_depart, in such a team. */
 void wp_barrier_abandon(wp_omp_thread *self);
 
-/* Counts the wait of a worker that no region will end. Any thread may call, if that one is idle. */
-void wp_team_settle(wp_omp_thread *worker, int64_t now_ns);
+/* Counts the wait of a worker that no region will end. Any thread may call at any time. */
+void wp_team_count_last_wait(wp_omp_thread *worker, int64_t now_ns);
+/* Of all workers, for wp_recorder.before_stop. */
+void wp_team_count_last_waits(int64_t now_ns);

@@ -16,6 +16,8 @@ static struct {
 static void unlock_in_child(void)
 {
     threads.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    for (wp_omp_thread *thread = threads.first; thread; thread = thread->next)
+        wp_spin_unlock(&thread->busy);
 }
 
 static __attribute__((constructor)) void watch_forks(void)
@@ -57,12 +59,20 @@ wp_omp_thread *wp_omp_begin_thread(bool worker)
     return wp_omp_this_thread = self;
 }
 
+void wp_omp_forget_team(wp_omp_thread *self)
+{
+    wp_spin_lock(&self->busy);
+    self->last_team = NULL;
+    wp_spin_unlock(&self->busy);
+}
+
 void wp_omp_end_thread(void)
 {
     wp_omp_thread *self = wp_omp_this_thread;
     if (!self || self->is_of_crew)
         return;
     wp_omp_this_thread = NULL;
+    wp_omp_forget_team(self);
     self->place = NULL;
     pthread_mutex_lock(&threads.lock);
     self->next_ended = threads.ended;
@@ -90,6 +100,7 @@ wp_omp_thread *wp_omp_first_thread(void)
 
 wp_thread *wp_omp_find_place(wp_omp_thread *self)
 {
+    wp_omp_forget_team(self);
     wp_thread *place = wp_this_thread;
     if (!place)
         place = wp_place_adopt(self->in_runtime ? WP_HAS_IDLED : WP_HAS_WORKED);
@@ -97,7 +108,6 @@ wp_thread *wp_omp_find_place(wp_omp_thread *self)
         place->is_reserved = self->is_of_crew;
     self->generation = wp_recorder.generation;
     self->stopped_ns = 0;
-    self->last_team = NULL;
     return self->place = place;
 }
 

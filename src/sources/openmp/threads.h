@@ -45,7 +45,7 @@ typedef struct {
 /* An explicit or an implicit task. */
 struct wp_task {
     wp_block block;
-    const wp_omp_thread *owner; /* the thread that it is tied to, once it has started */
+    const wp_omp_thread *_Atomic owner; /* the thread that it is tied to, once it has started */
     wp_omp_wait wait;
     const void *code;   /* its function, if the runtime tells */
     wp_clause *awaited; /* the clauses of the taskwait that it is in */
@@ -80,7 +80,9 @@ struct wp_omp_thread {
 
     wp_team *led, *spare_teams; /* `led` is the innermost that it has forked */
     unsigned missing_teams;     /* those inside it that there was no memory for */
-    const wp_team *last_team;   /* that it has been a worker of */
+    /* Guards the next three. While they show an idle worker, it also guards the worker's sites. */
+    atomic_bool busy;
+    const wp_team *last_team; /* that it has been a worker of */
     unsigned last_index;
     const void *last_region;
     wp_task outermost; /* stands for the program outside any region */
@@ -113,6 +115,9 @@ WP_INLINE bool wp_omp_is_own(const wp_omp_thread *self)
 
 /* All threads that there have been, through `next`. The record of one that has ended is reused. */
 wp_omp_thread *wp_omp_first_thread(void);
+
+/* From now on, no other thread counts its idle time. */
+void wp_omp_forget_team(wp_omp_thread *self);
 
 wp_thread *wp_omp_find_place(wp_omp_thread *self);
 
