@@ -14,6 +14,7 @@
 enum { DISTINCT_THREADS = 64 };
 
 WP_THREAD_LOCAL wp_thread *wp_this_thread;
+_Atomic int64_t wp_places_occupied;
 
 /* Lets another thread reset this one's wp_this_thread. */
 static WP_THREAD_LOCAL struct wp_occupant {
@@ -27,7 +28,6 @@ static struct {
     pthread_key_t exit_key;
     wp_thread *last, *ended;
     int64_t listed;
-    _Atomic int64_t occupied;
 } places = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* These three need the lock. */
@@ -50,7 +50,7 @@ static wp_thread *find_place(void)
 
 static void occupy(wp_thread *place)
 {
-    places.occupied++;
+    wp_places_occupied++;
     occupant.thread = &wp_this_thread;
     wp_list_append(&places.occupants, &occupant.link);
     place->occupant = &occupant;
@@ -64,7 +64,7 @@ static void vacate(wp_thread *place)
     *place->occupant->thread = NULL;
     wp_list_remove(&places.occupants, &place->occupant->link);
     place->occupant = NULL;
-    places.occupied--;
+    wp_places_occupied--;
 }
 
 static void start_thread(wp_thread *thread, wp_thread_past past)
@@ -129,11 +129,6 @@ void wp_place_take(wp_thread *place)
     errno = saved_errno;
 }
 
-bool wp_places_watch_exits(void)
-{
-    return pthread_key_create(&places.exit_key, end_thread) == 0;
-}
-
 /* An earlier job's ledger stays mapped, since another thread may be writing to it just now. */
 void wp_places_forget(void)
 {
@@ -141,18 +136,19 @@ void wp_places_forget(void)
     for (wp_link *link; (link = wp_list_pop(&places.occupants));)
         *WP_CONTAINER_OF(link, struct wp_occupant, link)->thread = NULL;
     places.last = places.ended = NULL;
-    places.listed = places.occupied = 0;
+    places.listed = wp_places_occupied = 0;
     pthread_mutex_unlock(&places.lock);
 }
 
-void wp_places_leave_in_child(void)
+static void leave_in_child(void)
 {
     places.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     places.occupants = (wp_list){0};
     wp_this_thread = NULL;
 }
 
-int64_t wp_places_occupied(void)
+bool wp_places_watch_threads(void)
 {
-    return places.occupied;
+    return pthread_key_create(&places.exit_key, end_thread) == 0 &&
+           pthread_atfork(NULL, NULL, leave_in_child) == 0;
 }

@@ -18,9 +18,8 @@ WP_EXPORT wp_thread *wp_place_adopt(wp_thread_past past);
  */
 void wp_place_take(wp_thread *place);
 
-/* For the recorder: before the first ledger, before each, and after a fork. */
-bool wp_places_watch_exits(void);
+/* For the recorder: before the first ledger, and before each. */
+bool wp_places_watch_threads(void);
 void wp_places_forget(void);
-void wp_places_leave_in_child(void);
 
-int64_t wp_places_occupied(void);
+extern _Atomic int64_t wp_places_occupied;

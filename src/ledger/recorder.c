@@ -28,7 +28,6 @@ static void stop_in_child(void)
     atomic_store(&wp_recorder.recording, false);
     /* The child of a job without MPI may yet start a job with it. */
     watch_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    wp_places_leave_in_child();
 }
 
 bool wp_recorder_open(int rank, int ranks_on_node, bool shared, wp_error *error)
@@ -39,7 +38,7 @@ bool wp_recorder_open(int rank, int ranks_on_node, bool shared, wp_error *error)
     if (!segment)
         return wp_fail(error, "cannot create shared memory: %s", strerror(errno));
     if (!wp_recorder.generation &&
-        (!wp_places_watch_exits() || pthread_atfork(NULL, NULL, stop_in_child) != 0))
+        (!wp_places_watch_threads() || pthread_atfork(NULL, NULL, stop_in_child) != 0))
         return wp_fail(error, "cannot watch threads");
     wp_places_forget();
     wp_recorder.segment = segment;
@@ -92,7 +91,7 @@ void wp_recorder_expect_threads(int64_t count)
 
 bool wp_recorder_misses_openmp(wp_error *reason)
 {
-    int64_t alive = wp_places_occupied();
+    int64_t alive = wp_places_occupied;
     int64_t own = wp_process_thread_count() - expected_threads - wp_recorder.helper_threads;
     return wp_recorder.misses_openmp &&
            wp_recorder.misses_openmp(own - WP_MIN(alive, 1), own - alive, reason);

@@ -52,8 +52,8 @@ static void start(wp_call *call, MPI_Request handle)
     case WP_REQUEST_SEND:
         count_send(call, request);
         if (has_chains(request))
-            request->reply = wp_message_batch(call, request->comm, request->peer, request->tag,
-                                              request->synchronous);
+            request->reply = wp_message_send_chain(call, request->comm, request->peer, request->tag,
+                                                   request->synchronous);
         break;
     case WP_REQUEST_COLLECTIVE:
         wp_collective_restart(call, request);

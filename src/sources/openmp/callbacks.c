@@ -38,16 +38,17 @@ static struct {
     uintptr_t start, size;
 } lock_tests[2];
 
+/* NOLINTBEGIN(misc-unused-parameters): OMPT dictates the signatures. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
 static void on_thread_begin(ompt_thread_t type, ompt_data_t *thread)
 {
-    (void)thread;
     if (!wp_omp_this_thread)
         wp_omp_begin_thread(type == ompt_thread_worker);
 }
 
 static void on_thread_end(ompt_data_t *thread)
 {
-    (void)thread;
     wp_omp_thread *self = wp_omp_this_thread;
     if (!self || self->is_of_crew)
         return;
@@ -59,7 +60,6 @@ static void on_thread_end(ompt_data_t *thread)
 static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t *region,
                               unsigned requested, int flags, const void *address)
 {
-    (void)task, (void)frame, (void)flags;
     wp_team_ensure_job();
     THIS_THREAD(self);
     region->ptr = wp_team_fork(self, requested, address);
@@ -67,7 +67,6 @@ static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt
 
 static void on_parallel_end(ompt_data_t *region, ompt_data_t *task, int flags, const void *address)
 {
-    (void)region, (void)task, (void)flags, (void)address;
     THIS_THREAD(self);
     wp_team_join(self);
 }
@@ -75,7 +74,6 @@ static void on_parallel_end(ompt_data_t *region, ompt_data_t *task, int flags, c
 static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *region, ompt_data_t *task,
                              unsigned size, unsigned index, int flags)
 {
-    (void)task;
     THIS_THREAD(self);
     if (endpoint == ompt_scope_end)
         wp_team_leave(self);
@@ -101,7 +99,6 @@ static int construct_of_barrier(ompt_sync_region_t kind)
 static void on_sync_region(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint,
                            ompt_data_t *region, ompt_data_t *task, const void *address)
 {
-    (void)task;
     THIS_THREAD(self);
     bool begins = endpoint == ompt_scope_begin;
     if (kind == ompt_sync_region_taskgroup)
@@ -122,7 +119,6 @@ static void on_sync_region(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoi
 static void on_sync_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint,
                          ompt_data_t *region, ompt_data_t *task, const void *address)
 {
-    (void)region, (void)task;
     if (kind != ompt_sync_region_taskgroup || endpoint != ompt_scope_begin)
         return;
     THIS_THREAD(self);
@@ -139,7 +135,6 @@ static wp_task *create_task(wp_omp_thread *self, bool untied)
 static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_data_t *task,
                            int flags, int has_dependences, const void *address)
 {
-    (void)parent, (void)frame, (void)has_dependences;
     THIS_THREAD(self);
     if (flags & ompt_task_taskwait)
         wp_task_begin_wait(self, (wp_omp_wait){address, WP_CONSTRUCT_TASKWAIT});
@@ -198,7 +193,6 @@ static bool is_lock_test(ompt_mutex_t kind, const void *caller)
 static void on_mutex_acquire(ompt_mutex_t kind, unsigned hint, unsigned implementation,
                              ompt_wait_id_t mutex, const void *address)
 {
-    (void)hint, (void)implementation, (void)mutex;
     if (is_lock_test(kind, __builtin_return_address(0)))
         return;
     THIS_THREAD(self);
@@ -212,7 +206,6 @@ static void on_mutex_acquire(ompt_mutex_t kind, unsigned hint, unsigned implemen
 static void on_work(ompt_work_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *region,
                     ompt_data_t *task, uint64_t count, const void *address)
 {
-    (void)region, (void)task, (void)count, (void)address;
     /* One thread alone meets a taskloop. */
     if (endpoint != ompt_scope_begin || kind == ompt_work_taskloop)
         return;
@@ -230,21 +223,18 @@ static uint64_t name_of(const wp_omp_thread *self, ompt_mutex_t kind, ompt_wait_
 
 static void on_mutex_acquired(ompt_mutex_t kind, ompt_wait_id_t mutex, const void *address)
 {
-    (void)address;
     THIS_THREAD(self);
     wp_mutex_acquired(self, name_of(self, kind, mutex));
 }
 
 static void on_mutex_released(ompt_mutex_t kind, ompt_wait_id_t mutex, const void *address)
 {
-    (void)address;
     THIS_THREAD(self);
     wp_mutex_released(self, name_of(self, kind, mutex));
 }
 
 static void on_nest_lock(ompt_scope_endpoint_t endpoint, ompt_wait_id_t mutex, const void *address)
 {
-    (void)mutex, (void)address;
     THIS_THREAD(self);
     if (endpoint == ompt_scope_begin)
         wp_mutex_reenter(self);
@@ -252,14 +242,12 @@ static void on_nest_lock(ompt_scope_endpoint_t endpoint, ompt_wait_id_t mutex, c
 
 static void on_lock_destroy(ompt_mutex_t kind, ompt_wait_id_t mutex, const void *address)
 {
-    (void)kind, (void)address;
     wp_mutex_destroyed(mutex);
 }
 
 /* 0 is omp_control_tool_success, and 1 omp_control_tool_ignored. */
 static int on_control(uint64_t command, uint64_t modifier, void *argument, const void *address)
 {
-    (void)modifier, (void)argument, (void)address;
     return !wp_openmp_control(command);
 }
 
@@ -312,7 +300,6 @@ static bool set_callbacks(ompt_set_callback_t set)
 
 static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *tool)
 {
-    (void)device, (void)tool;
     /* A runtime that reports only some events would give wrong factors. */
     ompt_set_callback_t set = (ompt_set_callback_t)lookup("ompt_set_callback");
     if (!set || !set_callbacks(set))
@@ -327,9 +314,9 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *to
 /* After omp_pause_resource_all, the runtime may start again without its tool. */
 static void finalize(ompt_data_t *tool)
 {
-    (void)tool;
     atomic_store(&wp_openmp_coverage.has_ompt, false);
 }
+/* NOLINTEND(misc-unused-parameters) */
 
 ompt_start_tool_result_t *wp_openmp_tool(void)
 {

@@ -1,7 +1,5 @@
 #include "sources/openmp/dependences.h"
 
-#include <errno.h>
-
 typedef struct {
     wp_block block;
     const void *address;
@@ -18,10 +16,7 @@ struct wp_clause {
 
 static bool list_variable(wp_map *map, variable *named)
 {
-    int saved_errno = errno;
-    bool listed = wp_map_put(map, (uintptr_t)named->address, named);
-    errno = saved_errno;
-    return listed;
+    return WP_KEEPING_ERRNO(wp_map_put(map, (uintptr_t)named->address, named));
 }
 
 static void drop_reference(wp_dependence_pools *pools, variable *named)

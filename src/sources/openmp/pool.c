@@ -3,8 +3,6 @@
 #include "base/pages.h"
 #include "os/segment.h"
 
-#include <errno.h>
-
 enum { CHUNK_BYTES = 64 << 10 };
 
 typedef struct {
@@ -13,10 +11,7 @@ typedef struct {
 
 static void *take_pages(size_t size)
 {
-    int saved_errno = errno;
-    void *pages = wp_segments_fit(size) ? wp_pages_take(size) : NULL;
-    errno = saved_errno;
-    return pages;
+    return WP_KEEPING_ERRNO(wp_segments_fit(size) ? wp_pages_take(size) : NULL);
 }
 
 /* Records point into the heap, and a program's LeakSanitizer searches no mapping unasked. */

@@ -6,7 +6,17 @@
 
 #include "base/compiler.h"
 
+#include <errno.h>
 #include <stdbool.h>
+
+/* For whatever may allocate inside a construct, after which the program may read errno. */
+#define WP_KEEPING_ERRNO(expression)                                                               \
+    ({                                                                                             \
+        int saved_errno = errno;                                                                   \
+        __auto_type value = (expression);                                                          \
+        errno = saved_errno;                                                                       \
+        value;                                                                                     \
+    })
 
 /* Begins every block. */
 typedef struct wp_block {

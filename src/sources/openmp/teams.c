@@ -170,7 +170,7 @@ void wp_team_count_last_wait(wp_omp_thread *worker, int64_t now_ns)
 
 void wp_team_count_last_waits(int64_t now_ns)
 {
-    for (wp_omp_thread *thread = wp_omp_first_thread(); thread; thread = thread->next)
+    for (wp_omp_thread *thread = wp_omp_first_thread; thread; thread = thread->next)
         wp_team_count_last_wait(thread, now_ns);
 }
 

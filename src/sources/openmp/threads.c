@@ -6,17 +6,17 @@
 #include <pthread.h>
 
 WP_THREAD_LOCAL wp_omp_thread *wp_omp_this_thread;
+wp_omp_thread *_Atomic wp_omp_first_thread;
 
 static struct {
     pthread_mutex_t lock;
-    _Atomic(wp_omp_thread *) first;
     wp_omp_thread *ended;
 } threads = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void unlock_in_child(void)
 {
     threads.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    for (wp_omp_thread *thread = threads.first; thread; thread = thread->next)
+    for (wp_omp_thread *thread = wp_omp_first_thread; thread; thread = thread->next)
         wp_spin_unlock(&thread->busy);
 }
 
@@ -33,8 +33,8 @@ static wp_omp_thread *find_record(bool may_reuse)
     if (self) {
         threads.ended = self->next_ended;
     } else if ((self = wp_allocate_lines(sizeof *self))) {
-        self->next = atomic_load(&threads.first);
-        atomic_store(&threads.first, self);
+        self->next = atomic_load(&wp_omp_first_thread);
+        atomic_store(&wp_omp_first_thread, self);
     }
     pthread_mutex_unlock(&threads.lock);
     if (!self) {
@@ -91,11 +91,6 @@ wp_omp_thread *wp_omp_become_worker(wp_omp_thread **record)
     if (atomic_load(&wp_recorder.recording))
         wp_place_take(self->generation == wp_recorder.generation ? self->place : NULL);
     return self;
-}
-
-wp_omp_thread *wp_omp_first_thread(void)
-{
-    return atomic_load(&threads.first);
 }
 
 wp_thread *wp_omp_find_place(wp_omp_thread *self)

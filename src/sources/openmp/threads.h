@@ -114,7 +114,7 @@ WP_INLINE bool wp_omp_is_own(const wp_omp_thread *self)
 }
 
 /* All threads that there have been, through `next`. The record of one that has ended is reused. */
-wp_omp_thread *wp_omp_first_thread(void);
+extern wp_omp_thread *_Atomic wp_omp_first_thread;
 
 /* From now on, no other thread counts its idle time. */
 void wp_omp_forget_team(wp_omp_thread *self);

@@ -1,6 +1,5 @@
 #include "sources/openmp/unstarted.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 struct wp_unstarted_entry {
@@ -11,9 +10,7 @@ struct wp_unstarted_entry {
 
 wp_unstarted_entry *wp_unstarted_add(wp_unstarted *tasks, wp_clause *clauses)
 {
-    int saved_errno = errno;
-    wp_unstarted_entry *entry = malloc(sizeof *entry);
-    errno = saved_errno;
+    wp_unstarted_entry *entry = WP_KEEPING_ERRNO(malloc(sizeof *entry));
     if (!entry)
         return NULL;
     entry->holder = tasks;

@@ -10,7 +10,7 @@ wp_message wp_send_begin(wp_call *call, int to, int tag, MPI_Comm handle, bool s
     if (!comm || !comm->tracked || tag < 0 || !(sent.chain_peer = wp_comm_peer(comm, to)))
         return sent;
     __builtin_prefetch(sent.chain_peer->traffic);
-    sent.reply = wp_message_batch(call, comm, sent.chain_peer, tag, synchronous);
+    sent.reply = wp_message_send_chain(call, comm, sent.chain_peer, tag, synchronous);
     return sent;
 }
 

@@ -18,8 +18,8 @@ WP_INLINE wp_channel wp_send_channel(const wp_comm *comm, int tag)
 }
 
 /* Needs the lock. */
-WP_INLINE wp_reply wp_message_batch(const wp_call *call, const wp_comm *comm, wp_peer *peer,
-                                    int tag, bool synchronous)
+WP_INLINE wp_reply wp_message_send_chain(const wp_call *call, const wp_comm *comm, wp_peer *peer,
+                                         int tag, bool synchronous)
 {
     wp_reply reply = synchronous ? wp_reply_ask() : (wp_reply){0};
     wp_call_send_chain(call, peer, wp_send_channel(comm, tag), reply.number);

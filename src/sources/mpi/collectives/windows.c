@@ -254,7 +254,7 @@ static void await_release(wp_call *call, const window *open, signal_kind kind, i
     if (!call->follows ||
         !wp_shared_chain_read(shared_chains, key_of(open, kind, target), &released.chain))
         return;
-    released.chain = wp_chain_from_job(released.chain);
+    released.chain = wp_chain_shifted(released.chain, WP_FROM_JOB);
     wp_path_spend(WP_LOCAL_CHAIN_COST_NS);
     wp_call_await(call, &released);
 }
@@ -294,7 +294,7 @@ typedef struct {
 static void share_chain(const wp_deferred *known, const void *data)
 {
     const release *left = data;
-    wp_chain chain = wp_chain_to_job(known->chain);
+    wp_chain chain = wp_chain_shifted(known->chain, WP_TO_JOB);
     for (size_t i = 0; i < WP_COUNT_OF(left->keys) && left->keys[i]; i++)
         if (!wp_shared_chain_merge(shared_chains, left->keys[i], &chain))
             wp_miss_chain();

@@ -25,7 +25,8 @@ static struct {
 
 static wp_deferred chain_in(const wp_chain_message *message)
 {
-    return (wp_deferred){wp_chain_from_job(message->chain), message->entered_ns, 0, message->marks};
+    return (wp_deferred){wp_chain_shifted(message->chain, WP_FROM_JOB), message->entered_ns, 0,
+                         message->marks};
 }
 
 static uint64_t key_from(const wp_peer *peer, uint64_t key)

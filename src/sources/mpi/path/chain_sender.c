@@ -27,9 +27,9 @@ static void send_known(const wp_deferred *known, const void *data)
     if (wp_exchange.is_dropping)
         return;
     uint8_t marks = known->marks & (WP_CHAIN_PARTIAL | WP_CHAIN_DROPPED) ? WP_CHAIN_PARTIAL : 0;
-    put(to->peer,
-        &(wp_chain_message){to->key, wp_following.window_ns, known->entered_ns, to->number,
-                            to->reply, to->counter, marks, false, wp_chain_to_job(known->chain)});
+    put(to->peer, &(wp_chain_message){to->key, wp_following.window_ns, known->entered_ns,
+                                      to->number, to->reply, to->counter, marks, false,
+                                      wp_chain_shifted(known->chain, WP_TO_JOB)});
 }
 
 void wp_chain_message_of(wp_peer *peer, wp_channel channel, uint32_t reply,

@@ -37,22 +37,14 @@ WP_INLINE void wp_path_spend(int64_t cost_ns)
     WP_POKE(wp_following.idle_until_ns, 0);
 }
 
+typedef enum { WP_FROM_JOB = -1, WP_TO_JOB = 1 } wp_shift;
+
 /* Nothing stays nothing. */
-WP_INLINE wp_chain wp_chain_shifted(wp_chain chain, int sign)
+WP_INLINE wp_chain wp_chain_shifted(wp_chain chain, wp_shift sign)
 {
     if (WP_UNLIKELY(wp_following.window_ns) && (chain.useful_ns || chain.outside_openmp_ns)) {
         chain.useful_ns += sign * wp_following.useful_offset_ns;
         chain.outside_openmp_ns += sign * wp_following.outside_openmp_offset_ns;
     }
     return chain;
-}
-
-WP_INLINE wp_chain wp_chain_to_job(wp_chain chain)
-{
-    return wp_chain_shifted(chain, 1);
-}
-
-WP_INLINE wp_chain wp_chain_from_job(wp_chain chain)
-{
-    return wp_chain_shifted(chain, -1);
 }

@@ -33,6 +33,13 @@ WP_GOMP_CONSTRUCTS(WP_GOMP_DECLARE_CONSTRUCT)
 WP_GOMP_LOCKS(WP_GOMP_DECLARE_LOCK)
 /* NOLINTEND(readability-redundant-declaration) */
 
+/* Defines a handler that is one expression of its `call`. */
+#define WP_GOMP_HANDLER(handler, result)                                                           \
+    uintptr_t wp_gomp_##handler(wp_gomp_call *call)                                                \
+    {                                                                                              \
+        return result;                                                                             \
+    }
+
 /* Whether wp_gomp_doacross_wait knows how many arguments to forward. */
 bool wp_gomp_follows_doacross(const wp_gomp_runtime *runtime);
 

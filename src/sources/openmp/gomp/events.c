@@ -2,7 +2,6 @@
 
 #include "sources/openmp/tasks.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 struct wp_gomp_event {
@@ -22,9 +21,7 @@ static struct {
 wp_gomp_event *wp_gomp_event_open(const wp_task_origin *origin)
 {
     enum { CREATION_BODY_AND_FULFILMENT = 3 };
-    int saved_errno = errno;
-    wp_gomp_event *event = calloc(1, sizeof *event);
-    errno = saved_errno;
+    wp_gomp_event *event = WP_KEEPING_ERRNO(calloc(1, sizeof *event));
     if (!event) {
         wp_omp_miss_chain();
         return NULL;
@@ -46,11 +43,9 @@ static void end_parts(wp_omp_thread *self, wp_gomp_event *event, int count)
 /* With the lock held. */
 static void list(wp_gomp_event *event, uintptr_t handle)
 {
-    int saved_errno = errno;
-    if (!event->is_listed && !wp_map_put(&events.by_handle, handle, event))
+    if (!event->is_listed && !WP_KEEPING_ERRNO(wp_map_put(&events.by_handle, handle, event)))
         wp_omp_miss_chain();
     event->is_listed = true;
-    errno = saved_errno;
 }
 
 void wp_gomp_event_start_body(wp_omp_thread *self, wp_gomp_event *event, uintptr_t handle)

@@ -27,41 +27,17 @@ static uintptr_t unnamed(const wp_gomp_call *call, wp_gomp_entry start)
     return (uintptr_t)call->runtime->functions[start];
 }
 
-uintptr_t wp_gomp_critical_start(wp_gomp_call *call)
-{
-    return acquire(call, unnamed(call, WP_GOMP_critical_start), WP_CONSTRUCT_CRITICAL);
-}
-
-uintptr_t wp_gomp_critical_end(wp_gomp_call *call)
-{
-    return release(call, unnamed(call, WP_GOMP_critical_start));
-}
-
-uintptr_t wp_gomp_atomic_start(wp_gomp_call *call)
-{
-    return acquire(call, unnamed(call, WP_GOMP_atomic_start), WP_CONSTRUCT_ATOMIC);
-}
-
-uintptr_t wp_gomp_atomic_end(wp_gomp_call *call)
-{
-    return release(call, unnamed(call, WP_GOMP_atomic_start));
-}
-
-uintptr_t wp_gomp_named_critical_start(wp_gomp_call *call)
-{
-    return acquire(call, call->words[0], WP_CONSTRUCT_CRITICAL);
-}
-
-uintptr_t wp_gomp_set_lock(wp_gomp_call *call)
-{
-    return acquire(call, call->words[0], WP_CONSTRUCT_LOCK);
-}
+WP_GOMP_HANDLER(critical_start,
+                acquire(call, unnamed(call, WP_GOMP_critical_start), WP_CONSTRUCT_CRITICAL))
+WP_GOMP_HANDLER(critical_end, release(call, unnamed(call, WP_GOMP_critical_start)))
+WP_GOMP_HANDLER(atomic_start,
+                acquire(call, unnamed(call, WP_GOMP_atomic_start), WP_CONSTRUCT_ATOMIC))
+WP_GOMP_HANDLER(atomic_end, release(call, unnamed(call, WP_GOMP_atomic_start)))
+WP_GOMP_HANDLER(named_critical_start, acquire(call, call->words[0], WP_CONSTRUCT_CRITICAL))
+WP_GOMP_HANDLER(set_lock, acquire(call, call->words[0], WP_CONSTRUCT_LOCK))
 
 /* Of a nestable lock's releases the last is the latest, so the others do no harm. */
-uintptr_t wp_gomp_unset_lock(wp_gomp_call *call)
-{
-    return release(call, call->words[0]);
-}
+WP_GOMP_HANDLER(unset_lock, release(call, call->words[0]))
 
 uintptr_t wp_gomp_test_lock(wp_gomp_call *call)
 {

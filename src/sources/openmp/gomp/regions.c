@@ -126,15 +126,8 @@ static uintptr_t run_region(wp_gomp_call *call, uintptr_t reductions)
     return result;
 }
 
-uintptr_t wp_gomp_parallel(wp_gomp_call *call)
-{
-    return run_region(call, 0);
-}
-
-uintptr_t wp_gomp_parallel_reductions(wp_gomp_call *call)
-{
-    return run_region(call, *(const uintptr_t *)call->words[DATA]);
-}
+WP_GOMP_HANDLER(parallel, run_region(call, 0))
+WP_GOMP_HANDLER(parallel_reductions, run_region(call, *(const uintptr_t *)call->words[DATA]))
 
 /* Before GCC 4.9, the program itself ran the leader's body between these two calls. */
 uintptr_t wp_gomp_parallel_start(wp_gomp_call *call)
@@ -185,30 +178,11 @@ WP_INLINE uintptr_t meet(wp_gomp_call *call, int construct, barrier_result meani
     return result;
 }
 
-uintptr_t wp_gomp_barrier(wp_gomp_call *call)
-{
-    return meet(call, WP_CONSTRUCT_BARRIER, ALWAYS_PASSED);
-}
-
-uintptr_t wp_gomp_barrier_cancel(wp_gomp_call *call)
-{
-    return meet(call, WP_CONSTRUCT_BARRIER, CANCELLED_IF_TRUE);
-}
-
-uintptr_t wp_gomp_worksharing_end(wp_gomp_call *call)
-{
-    return meet(call, WP_CONSTRUCT_WORKSHARING, ALWAYS_PASSED);
-}
-
-uintptr_t wp_gomp_worksharing_end_cancel(wp_gomp_call *call)
-{
-    return meet(call, WP_CONSTRUCT_WORKSHARING, CANCELLED_IF_TRUE);
-}
-
-uintptr_t wp_gomp_single_copy_start(wp_gomp_call *call)
-{
-    return meet(call, WP_CONSTRUCT_WORKSHARING, SKIPPED_IF_NULL);
-}
+WP_GOMP_HANDLER(barrier, meet(call, WP_CONSTRUCT_BARRIER, ALWAYS_PASSED))
+WP_GOMP_HANDLER(barrier_cancel, meet(call, WP_CONSTRUCT_BARRIER, CANCELLED_IF_TRUE))
+WP_GOMP_HANDLER(worksharing_end, meet(call, WP_CONSTRUCT_WORKSHARING, ALWAYS_PASSED))
+WP_GOMP_HANDLER(worksharing_end_cancel, meet(call, WP_CONSTRUCT_WORKSHARING, CANCELLED_IF_TRUE))
+WP_GOMP_HANDLER(single_copy_start, meet(call, WP_CONSTRUCT_WORKSHARING, SKIPPED_IF_NULL))
 
 uintptr_t wp_gomp_task_reduction_end(wp_gomp_call *call)
 {

@@ -2,16 +2,19 @@
 #include "sources/openmp/gomp/clauses.h"
 #include "sources/openmp/tasks.h"
 
-uintptr_t wp_gomp_taskwait(wp_gomp_call *call)
+WP_INLINE uintptr_t wait_for_tasks(wp_gomp_call *call, int construct, void (*end)(wp_omp_thread *))
 {
     wp_omp_thread *self = wp_gomp_thread();
     if (self)
-        wp_task_begin_wait(self, wp_gomp_wait(self, call, WP_CONSTRUCT_TASKWAIT));
+        wp_task_begin_wait(self, wp_gomp_wait(self, call, construct));
     uintptr_t result = wp_gomp_forward_word(call);
     if (self)
-        wp_task_end_taskwait(self);
+        end(self);
     return result;
 }
+
+WP_GOMP_HANDLER(taskwait, wait_for_tasks(call, WP_CONSTRUCT_TASKWAIT, wp_task_end_taskwait))
+WP_GOMP_HANDLER(taskgroup_end, wait_for_tasks(call, WP_CONSTRUCT_TASKGROUP, wp_taskgroup_end))
 
 uintptr_t wp_gomp_taskwait_depend(wp_gomp_call *call)
 {
@@ -34,17 +37,6 @@ uintptr_t wp_gomp_taskgroup_start(wp_gomp_call *call)
     return wp_gomp_forward_word(call);
 }
 
-uintptr_t wp_gomp_taskgroup_end(wp_gomp_call *call)
-{
-    wp_omp_thread *self = wp_gomp_thread();
-    if (self)
-        wp_task_begin_wait(self, wp_gomp_wait(self, call, WP_CONSTRUCT_TASKGROUP));
-    uintptr_t result = wp_gomp_forward_word(call);
-    if (self)
-        wp_taskgroup_end(self);
-    return result;
-}
-
 uintptr_t wp_gomp_taskwait_nowait(wp_gomp_call *call)
 {
     static atomic_bool said;
@@ -65,12 +57,5 @@ static uintptr_t forward_target(const wp_gomp_call *call, size_t flags_word)
     return wp_gomp_forward(call);
 }
 
-uintptr_t wp_gomp_target(wp_gomp_call *call)
-{
-    return forward_target(call, 6);
-}
-
-uintptr_t wp_gomp_target_data(wp_gomp_call *call)
-{
-    return forward_target(call, 5);
-}
+WP_GOMP_HANDLER(target, forward_target(call, 6))
+WP_GOMP_HANDLER(target_data, forward_target(call, 5))

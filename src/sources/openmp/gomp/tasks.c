@@ -10,7 +10,6 @@
 #include "sources/openmp/gomp/events.h"
 #include "sources/openmp/teams.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -122,9 +121,8 @@ WP_INLINE header *wrap(wp_gomp_call *call, room *near)
         word[COPY] = (uintptr_t)copy_task;
     } else {
         if (WP_UNLIKELY(offset + size > sizeof *near || alignment > _Alignof(room))) {
-            int saved_errno = errno;
-            head = aligned_alloc(alignment, (offset + size + alignment - 1) & -alignment);
-            errno = saved_errno;
+            head = WP_KEEPING_ERRNO(
+                aligned_alloc(alignment, (offset + size + alignment - 1) & -alignment));
         }
         if (WP_UNLIKELY(!head)) {
             wp_omp_miss_chain();
