@@ -145,10 +145,14 @@ WP_INLINE wp_chain wp_thread_chain(const wp_thread *thread, int64_t now_ns)
     return chain;
 }
 
+WP_INLINE int64_t wp_thread_within_rank_ns(const wp_thread *thread, int64_t now_ns)
+{
+    return wp_thread_useful_ns(thread, now_ns) + WP_PEEK(thread->within_rank_lead_ns);
+}
+
 WP_INLINE wp_chains wp_thread_chains(const wp_thread *thread, int64_t now_ns)
 {
-    return (wp_chains){wp_thread_useful_ns(thread, now_ns) + WP_PEEK(thread->within_rank_lead_ns),
-                       wp_thread_chain(thread, now_ns)};
+    return (wp_chains){wp_thread_within_rank_ns(thread, now_ns), wp_thread_chain(thread, now_ns)};
 }
 
 /* The thread has waited until `now_ns` for whatever `awaited` is the chain of. */

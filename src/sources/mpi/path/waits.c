@@ -104,14 +104,14 @@ void wp_waits_join_window(const wp_call *call)
         wp_thread_waited_ns(call->thread, WP_MAX(call->begin_ns, wp_waits.begin_ns));
 }
 
-static void take(wp_thread *thread, const wp_deferred *merged, int64_t now_ns)
+/* `own_ns` is the thread's chain outside OpenMP so far. */
+static void take(wp_thread *thread, const wp_deferred *merged, int64_t own_ns, int64_t now_ns)
 {
-    int64_t own_ns = wp_thread_chain(thread, now_ns).outside_openmp_ns;
     wp_thread_take(thread, merged, now_ns);
     wp_thread_waits *waits = thread->waits;
     if (!waits)
         return;
-    waits->outside_openmp_gain_ns += WP_MAX(merged->chain.outside_openmp_ns - own_ns, 0);
+    waits->outside_openmp_gain_ns += merged->chain.outside_openmp_ns - own_ns;
     if (waits->held != merged->step)
         wp_step_hold(merged->step, waits->held);
     waits->held = merged->step;
@@ -120,8 +120,9 @@ static void take(wp_thread *thread, const wp_deferred *merged, int64_t now_ns)
 void wp_waits_take_step(wp_thread *thread, int64_t now_ns)
 {
     wp_deferred own = wp_thread_deferred(thread, now_ns);
+    int64_t own_ns = own.chain.outside_openmp_ns;
     if (wp_deferred_settle(&own))
-        take(thread, &own, now_ns);
+        take(thread, &own, own_ns, now_ns);
 }
 
 typedef struct {
@@ -181,14 +182,15 @@ void wp_waits_add(wp_call *call, int64_t end_ns)
 {
     wp_thread *thread = call->thread;
     wp_deferred merged = wp_thread_deferred(thread, end_ns);
+    int64_t own_ns = merged.chain.outside_openmp_ns;
     wp_deferred_merge(&merged, &call->awaited);
     wp_thread_waits *waits = waits_of(thread);
-    take(thread, &merged, end_ns);
+    take(thread, &merged, own_ns, end_ns);
     if (!waits)
         return;
     followed_wait wait = {
         .thread = thread,
-        .useful_ns = wp_thread_chains(thread, end_ns).within_rank_ns,
+        .useful_ns = wp_thread_within_rank_ns(thread, end_ns),
         .outside_openmp_ns = merged.chain.outside_openmp_ns - waits->outside_openmp_gain_ns,
         .end_ns = end_ns,
         .counts = call->counts,
