@@ -1,5 +1,4 @@
-/* The chains of the critical path: they grow on each thread, and merge where one waits for another.
- */
+/* Chains grow on each thread, and merge where one waits for another. */
 #pragma once
 
 #include "ledger/holders.h"

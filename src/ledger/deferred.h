@@ -28,8 +28,7 @@ typedef struct {
 /* A step for a chain from another rank. 0 for want of memory. */
 WP_EXPORT wp_step_id wp_step_open(void);
 
-/* That chain has come. Works out the steps that were waiting for it, and runs their continuations.
- */
+/* That chain has come. Works out the steps that waited for it, and runs their continuations. */
 WP_EXPORT void wp_step_fill(wp_step_id id, const wp_deferred *known);
 
 /*

@@ -42,8 +42,7 @@ typedef struct wp_thread {
     /* How far each chain is ahead of the thread's own stopwatch. Only a merge changes these. */
     _Atomic int64_t useful_lead_ns, outside_openmp_lead_ns, within_rank_lead_ns;
     _Atomic uint64_t reference;
-    _Atomic uint64_t
-        holders[WP_HOLDER_COUNT]; /* the first lacks the credit for the chain's present length */
+    _Atomic uint64_t holders[WP_HOLDER_COUNT]; /* the first lacks the present length's credit */
     /* What its waits would have added to the two leads while the path was not followed. */
     _Atomic int64_t estimated_useful_ns, estimated_outside_openmp_ns;
     _Atomic wp_offset next, first_tally, first_site;

@@ -1,4 +1,4 @@
-/* Which thread of the process has which place in the ledger. Each leaves errno alone. */
+/* Which thread of the process has which place in the ledger. */
 #pragma once
 
 #include "ledger/recorder.h"
@@ -9,7 +9,7 @@ typedef enum {
     WP_HAS_IDLED   /* it has been waiting in the OpenMP runtime, and still is */
 } wp_thread_past;
 
-/* Gives the calling thread a place, as its wp_this_thread. NULL for want of memory. */
+/* Sets wp_this_thread, to NULL for want of memory. This and the next leave errno alone. */
 WP_EXPORT wp_thread *wp_place_adopt(wp_thread_past past);
 
 /*

@@ -14,11 +14,15 @@ typedef enum {
 /* These are for the thread itself. Times are as wp_now_ns. */
 WP_INLINE void wp_wait_begin(wp_thread *thread, wp_wait_kind kind, int64_t now_ns)
 {
-    if (WP_LIKELY(!thread->waits_in))
+    uint32_t before = thread->waits_in;
+    if (WP_LIKELY(!before)) {
+        thread->waits_in = kind;
         wp_stopwatch_stop(&thread->useful, now_ns);
-    if (WP_LIKELY(kind & WP_WAIT_OPENMP & ~thread->waits_in))
+    } else {
+        thread->waits_in |= kind;
+    }
+    if (kind & WP_WAIT_OPENMP & ~before)
         wp_stopwatch_stop(&thread->outside_openmp, now_ns);
-    thread->waits_in |= kind;
 }
 
 /* `awaited` may be NULL, where the thread has waited for nobody or has merged already. */
@@ -27,11 +31,15 @@ WP_INLINE void wp_wait_end(wp_thread *thread, wp_wait_kind kind, const wp_sync_p
 {
     if (awaited)
         wp_thread_await(thread, awaited, now_ns);
-    if (WP_LIKELY(thread->waits_in == kind))
+    uint32_t before = thread->waits_in;
+    if (WP_LIKELY(before == kind)) {
+        thread->waits_in = 0;
         wp_stopwatch_start(&thread->useful, now_ns);
-    if (WP_LIKELY(kind & WP_WAIT_OPENMP & thread->waits_in))
+    } else {
+        thread->waits_in &= ~(uint32_t)kind;
+    }
+    if (kind & WP_WAIT_OPENMP & before)
         wp_stopwatch_start(&thread->outside_openmp, now_ns);
-    thread->waits_in &= ~(uint32_t)kind;
 }
 
 /* A whole wait at once, which is cheaper. Only where no other lies inside it or around it. */

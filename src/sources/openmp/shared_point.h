@@ -5,7 +5,7 @@
 
 #include <sched.h>
 
-/* For a flag that is held for a few instructions at a time. */
+/* For a flag that is held only briefly, and seldom wanted by two threads at once. */
 WP_INLINE bool wp_spin_try(atomic_bool *busy)
 {
     return !atomic_exchange_explicit(busy, true, memory_order_acquire);

@@ -1,5 +1,4 @@
-/* The receiving end of exchange.h: pairs chains with the claims to them. All of it needs the lock.
- */
+/* The receiving end of exchange.h: pairs chains with their claims. All of it needs the lock. */
 #pragma once
 
 #include "sources/mpi/path/exchange.h"
