@@ -136,7 +136,7 @@ void wp_places_forget(void)
     for (wp_link *link; (link = wp_list_pop(&places.occupants));)
         *WP_CONTAINER_OF(link, struct wp_occupant, link)->thread = NULL;
     places.last = places.ended = NULL;
-    places.listed = wp_places_occupied = 0;
+    wp_places_occupied = places.listed = 0;
     pthread_mutex_unlock(&places.lock);
 }
 
