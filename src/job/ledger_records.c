@@ -2,7 +2,7 @@
 
 #include "format/results/meter_records.h"
 
-static void write_rank(wp_writer *writer, const wp_ledger *ledger, const wp_rank_chains *chains,
+static void write_rank(wp_writer *writer, const wp_ledger *ledger, const wp_chains *chains,
                        int64_t latest_ns)
 {
     wp_rank_record rank = {
@@ -10,8 +10,8 @@ static void write_rank(wp_writer *writer, const wp_ledger *ledger, const wp_rank
         .finished = atomic_load(&ledger->finished),
         .elapsed_ns = latest_ns,
         .rank_chain_ns = chains->within_rank_ns,
-        .critical_path_ns = chains->longest.useful_ns,
-        .outside_openmp_ns = chains->longest.outside_openmp_ns,
+        .critical_path_ns = chains->across_ranks.useful_ns,
+        .outside_openmp_ns = chains->across_ranks.outside_openmp_ns,
         .missed_chains = atomic_load(&ledger->missed_chains),
         .openmp_unobserved = atomic_load(&ledger->openmp_unobserved),
     };
@@ -44,8 +44,8 @@ size_t wp_write_ledger(wp_writer *writer, wp_segment *segment, wp_node_totals *t
 {
     const wp_ledger *ledger = wp_ledger_in(segment);
     int64_t latest_ns = wp_ledger_latest_ns(ledger);
-    wp_rank_chains chains = wp_ledger_chains(segment, latest_ns);
-    wp_chain_merge(&totals->longest, &chains.longest);
+    wp_chains chains = wp_ledger_chains(segment, latest_ns, true);
+    wp_chain_merge(&totals->longest, &chains.across_ranks);
     write_rank(writer, ledger, &chains, latest_ns);
     wp_node_sites_add(&totals->sites, segment, energy);
     totals->overflowed |= atomic_load(&ledger->overflowed);

@@ -1,4 +1,4 @@
-/* The measurement of this process: its start and end, and its threads. Adapters feed it. */
+/* The measurement of this process: its start and end. Sources feed it. */
 #pragma once
 
 #include "ledger/ledger.h"
@@ -11,9 +11,9 @@ typedef struct {
     wp_ledger *ledger;
     _Atomic wp_offset first_module;
     uint32_t generation; /* counts the ledgers: a job without MPI gives way to one with it */
-    /* The OpenMP adapter sets these. */
+    /* The OpenMP source sets these. */
     bool (*misses_openmp)(int64_t threads_beyond_main, int64_t threads_unknown, wp_error *reason);
-    void (*before_stop)(int64_t now_ns);
+    void (*_Atomic before_stop)(int64_t now_ns);
     _Atomic int helper_threads; /* of ours, that belong to the process and not to a job */
 } wp_recorder_state;
 
@@ -27,24 +27,13 @@ WP_EXPORT bool wp_recorder_open(int rank, int ranks_on_node, bool shared, wp_err
 /* The calling thread becomes the rank's main thread. */
 WP_EXPORT void wp_recorder_start(bool measuring);
 WP_EXPORT void wp_recorder_stop(void);
-/* Before wp_recorder_stop: finishes the ledger for good, while the adapters go on recording. */
+/* Before wp_recorder_stop: finishes the ledger for good, while the sources go on recording. */
 void wp_recorder_freeze(void);
 /* Instead of wp_recorder_stop: the job will not finish, and its ledger goes on saying so. */
 void wp_recorder_abandon(void);
 
 /* A start or stop marker, for all threads of the process. It also holds for a later job. */
 WP_EXPORT void wp_recorder_measure(bool on);
-
-/* Sets up the calling thread, which is useful from its start until now. NULL for want of memory. */
-WP_EXPORT wp_thread *wp_recorder_adopt_thread(void);
-/* The same for one that has been waiting in the OpenMP runtime, and still is. */
-wp_thread *wp_recorder_adopt_idle_thread(void);
-
-/*
- * The calling thread goes on in a reserved place, and whichever had it must be idle. It gives up
- * its own, which is all that it does for NULL.
- */
-void wp_recorder_take_place(wp_thread *place);
 
 /* Threads of wattpath's own have started since wp_recorder_start. */
 void wp_recorder_expect_threads(int64_t count);
@@ -57,10 +46,21 @@ WP_EXPORT wp_tally *wp_recorder_add_tally(wp_thread *thread, wp_call_id call);
 /* One thread at a time. */
 WP_EXPORT wp_traffic *wp_recorder_add_traffic(int peer);
 
-/* The time measured so far. It stands still between a stop marker and the next start. */
+/* False between a stop marker and the next start. Measured time stands still then. */
+WP_INLINE bool wp_time_counts(void)
+{
+    return wp_stopwatch_runs(&wp_recorder.ledger->measured);
+}
+
+/* The time measured up to a recent reading of wp_recorder.clock. */
+WP_INLINE int64_t wp_measured_ns(int64_t clock_ns)
+{
+    return wp_stopwatch_read(&wp_recorder.ledger->measured, clock_ns);
+}
+
 WP_INLINE int64_t wp_now_ns(void)
 {
-    return wp_stopwatch_read(&wp_recorder.ledger->measured, wp_clock_now_ns(&wp_recorder.clock));
+    return wp_measured_ns(wp_clock_now_ns(&wp_recorder.clock));
 }
 
 /* A dependency whose chain could not be had. The report then calls the critical path inexact. */

@@ -6,9 +6,9 @@
 /* A pool never frees its blocks, so all of them have to stay within reach. */
 static wp_dependence_pools pools, other_pools;
 
-static wp_moment at(int64_t time_ns)
+static wp_sync_point at(int64_t time_ns)
 {
-    return (wp_moment){time_ns, 1, 0, {time_ns, time_ns}};
+    return (wp_sync_point){1, 0, {time_ns, {time_ns, time_ns}}};
 }
 
 static wp_clause *name(wp_variables *variables, uintptr_t address, wp_access access)
@@ -21,16 +21,16 @@ static wp_clause *name(wp_variables *variables, uintptr_t address, wp_access acc
 /* Gives the chain that the task starts from. */
 static int64_t run(wp_dependence_pools *own, wp_clause *clauses, int64_t end_ns)
 {
-    wp_moment ready = at(0), end = at(end_ns);
+    wp_sync_point ready = at(0), end = at(end_ns);
     wp_dependences_await(clauses, &ready);
     wp_dependences_finish(clauses, &end);
     wp_dependences_release(own, clauses);
-    return ready.chain.useful_ns;
+    return ready.chains.across_ranks.useful_ns;
 }
 
 static bool sweep(wp_variables *variables, int64_t now_ns)
 {
-    wp_moment now = at(now_ns);
+    wp_sync_point now = at(now_ns);
     return wp_dependences_sweep(&pools, variables, &now);
 }
 
@@ -63,7 +63,7 @@ static void a_sweep_keeps_what_is_named_or_ahead_of_the_parent(void **state)
     wp_dependences_forget(&pools, &variables);
 }
 
-static void past_the_limit_a_sweep_admits_to_losing_edges(void **state)
+static void past_the_limit_a_sweep_admits_to_losing_chains(void **state)
 {
     (void)state;
     wp_variables variables = {0};
@@ -129,7 +129,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_task_follows_those_that_conflict_with_it),
         cmocka_unit_test(a_sweep_keeps_what_is_named_or_ahead_of_the_parent),
-        cmocka_unit_test(past_the_limit_a_sweep_admits_to_losing_edges),
+        cmocka_unit_test(past_the_limit_a_sweep_admits_to_losing_chains),
         cmocka_unit_test(children_keep_their_variables_after_the_parent_has_ended),
         cmocka_unit_test(variables_stay_few_while_another_thread_runs_the_tasks),
     };

@@ -1,20 +1,23 @@
 #include "sources/openmp/threads.h"
 
 #include "job/job.h"
+#include "ledger/places.h"
 
 #include <pthread.h>
 
 WP_THREAD_LOCAL wp_omp_thread *wp_omp_this_thread;
+wp_omp_thread *_Atomic wp_omp_first_thread;
 
 static struct {
     pthread_mutex_t lock;
-    _Atomic(wp_omp_thread *) first;
     wp_omp_thread *ended;
 } threads = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void unlock_in_child(void)
 {
     threads.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    for (wp_omp_thread *thread = wp_omp_first_thread; thread; thread = thread->next)
+        wp_spin_unlock(&thread->busy);
 }
 
 static __attribute__((constructor)) void watch_forks(void)
@@ -30,12 +33,12 @@ static wp_omp_thread *find_record(bool may_reuse)
     if (self) {
         threads.ended = self->next_ended;
     } else if ((self = wp_allocate_lines(sizeof *self))) {
-        self->next = atomic_load(&threads.first);
-        atomic_store(&threads.first, self);
+        self->next = atomic_load(&wp_omp_first_thread);
+        atomic_store(&wp_omp_first_thread, self);
     }
     pthread_mutex_unlock(&threads.lock);
     if (!self) {
-        wp_omp_miss_edge();
+        wp_omp_miss_chain();
         return NULL;
     }
     wp_dependences_forget(&self->dependences, &self->outermost.variables);
@@ -56,13 +59,21 @@ wp_omp_thread *wp_omp_begin_thread(bool worker)
     return wp_omp_this_thread = self;
 }
 
+void wp_omp_forget_team(wp_omp_thread *self)
+{
+    wp_spin_lock(&self->busy);
+    self->last_team = NULL;
+    wp_spin_unlock(&self->busy);
+}
+
 void wp_omp_end_thread(void)
 {
     wp_omp_thread *self = wp_omp_this_thread;
     if (!self || self->is_of_crew)
         return;
     wp_omp_this_thread = NULL;
-    self->books = NULL;
+    wp_omp_forget_team(self);
+    self->place = NULL;
     pthread_mutex_lock(&threads.lock);
     self->next_ended = threads.ended;
     threads.ended = self;
@@ -78,29 +89,24 @@ wp_omp_thread *wp_omp_become_worker(wp_omp_thread **record)
         return NULL;
     self->user = &wp_omp_this_thread;
     if (atomic_load(&wp_recorder.recording))
-        wp_recorder_take_place(self->generation == wp_recorder.generation ? self->books : NULL);
+        wp_place_take(self->generation == wp_recorder.generation ? self->place : NULL);
     return self;
 }
 
-wp_omp_thread *wp_omp_first_thread(void)
+wp_thread *wp_omp_find_place(wp_omp_thread *self)
 {
-    return atomic_load(&threads.first);
-}
-
-wp_thread *wp_omp_open_books(wp_omp_thread *self)
-{
-    wp_thread *books = wp_this_thread;
-    if (!books)
-        books = self->in_runtime ? wp_recorder_adopt_idle_thread() : wp_recorder_adopt_thread();
-    if (books)
-        books->is_reserved = self->is_of_crew;
+    wp_omp_forget_team(self);
+    wp_thread *place = wp_this_thread;
+    if (!place)
+        place = wp_place_adopt(self->in_runtime ? WP_HAS_IDLED : WP_HAS_WORKED);
+    if (place)
+        place->is_reserved = self->is_of_crew;
     self->generation = wp_recorder.generation;
     self->stopped_ns = 0;
-    self->last_team = NULL;
-    return self->books = books;
+    return self->place = place;
 }
 
-void wp_omp_miss_edge(void)
+void wp_omp_miss_chain(void)
 {
     if (atomic_load(&wp_recorder.recording))
         wp_miss_chain();

@@ -1,10 +1,10 @@
 /*
  * One call of the program's to libgomp. Every argument is a pointer or an integer, so it travels as
- * a machine word; the upper bits of a narrow one mean nothing. An source forwards the call once.
+ * a machine word; the upper bits of a narrow one mean nothing. A handler forwards the call once.
  */
 #pragma once
 
-#include "sources/openmp/gomp/entries.h"
+#include "sources/openmp/gomp_entries.h"
 #include "sources/openmp/threads.h"
 
 /* One loaded copy of libgomp. Each has threads and teams of its own. */
@@ -25,13 +25,20 @@ typedef struct {
     uintptr_t words[WP_GOMP_MOST_WORDS];
 } wp_gomp_call;
 
-#define WP_GOMP_DECLARE(source) uintptr_t wp_gomp_##source(wp_gomp_call *call);
-#define WP_GOMP_DECLARE_CONSTRUCT(name, version, count, source) WP_GOMP_DECLARE(source)
-#define WP_GOMP_DECLARE_LOCK(name, source) WP_GOMP_DECLARE(source)
-/* NOLINTBEGIN(readability-redundant-declaration): entries share sources. */
+#define WP_GOMP_DECLARE(handler) uintptr_t wp_gomp_##handler(wp_gomp_call *call);
+#define WP_GOMP_DECLARE_CONSTRUCT(name, version, count, handler) WP_GOMP_DECLARE(handler)
+#define WP_GOMP_DECLARE_LOCK(name, handler) WP_GOMP_DECLARE(handler)
+/* NOLINTBEGIN(readability-redundant-declaration): entries share handlers. */
 WP_GOMP_CONSTRUCTS(WP_GOMP_DECLARE_CONSTRUCT)
 WP_GOMP_LOCKS(WP_GOMP_DECLARE_LOCK)
 /* NOLINTEND(readability-redundant-declaration) */
+
+/* Defines a handler that is one expression of its `call`. */
+#define WP_GOMP_HANDLER(handler, result)                                                           \
+    uintptr_t wp_gomp_##handler(wp_gomp_call *call)                                                \
+    {                                                                                              \
+        return result;                                                                             \
+    }
 
 /* Whether wp_gomp_doacross_wait knows how many arguments to forward. */
 bool wp_gomp_follows_doacross(const wp_gomp_runtime *runtime);
@@ -39,7 +46,7 @@ bool wp_gomp_follows_doacross(const wp_gomp_runtime *runtime);
 /* Says that tasks were left unobserved, since observing them takes stack. */
 void wp_gomp_miss_for_stack(void);
 
-/* Whether tasks nested so deeply leave too little of this thread's stack for their sources. */
+/* Whether tasks nested so deeply leave too little of this thread's stack to observe them. */
 bool wp_gomp_lacks_stack(unsigned depth);
 
 /* Whether the call has to jump straight to the runtime, with no frame of wattpath's left behind. */
@@ -120,7 +127,8 @@ WP_INLINE const void *wp_gomp_site(const wp_omp_thread *self, const void *caller
     return WP_UNLIKELY(is_ours) && self->task->code ? (const char *)self->task->code + 1 : caller;
 }
 
-WP_INLINE wp_wait wp_gomp_wait(const wp_omp_thread *self, const wp_gomp_call *call, int construct)
+WP_INLINE wp_omp_wait wp_gomp_wait(const wp_omp_thread *self, const wp_gomp_call *call,
+                                   int construct)
 {
-    return (wp_wait){wp_gomp_site(self, call->caller), construct};
+    return (wp_omp_wait){wp_gomp_site(self, call->caller), construct};
 }

@@ -2,7 +2,6 @@
 
 #include "sources/openmp/tasks.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 struct wp_gomp_event {
@@ -11,7 +10,7 @@ struct wp_gomp_event {
     /* Under the lock. */
     bool is_listed;
     const wp_omp_thread *runner;
-    wp_moment fulfilment;
+    wp_sync_point fulfilment;
 };
 
 static struct {
@@ -22,11 +21,9 @@ static struct {
 wp_gomp_event *wp_gomp_event_open(const wp_task_origin *origin)
 {
     enum { CREATION_BODY_AND_FULFILMENT = 3 };
-    int saved_errno = errno;
-    wp_gomp_event *event = calloc(1, sizeof *event);
-    errno = saved_errno;
+    wp_gomp_event *event = WP_KEEPING_ERRNO(calloc(1, sizeof *event));
     if (!event) {
-        wp_omp_miss_edge();
+        wp_omp_miss_chain();
         return NULL;
     }
     event->origin = *origin;
@@ -46,11 +43,9 @@ static void end_parts(wp_omp_thread *self, wp_gomp_event *event, int count)
 /* With the lock held. */
 static void list(wp_gomp_event *event, uintptr_t handle)
 {
-    int saved_errno = errno;
-    if (!event->is_listed && !wp_map_put(&events.by_handle, handle, event))
-        wp_omp_miss_edge();
+    if (!event->is_listed && !WP_KEEPING_ERRNO(wp_map_put(&events.by_handle, handle, event)))
+        wp_omp_miss_chain();
     event->is_listed = true;
-    errno = saved_errno;
 }
 
 void wp_gomp_event_start_body(wp_omp_thread *self, wp_gomp_event *event, uintptr_t handle)
@@ -66,13 +61,14 @@ void wp_gomp_event_end_body(wp_omp_thread *self, wp_gomp_event *event)
     end_parts(self, event, 1);
 }
 
-wp_moment wp_gomp_event_end_creation(wp_omp_thread *self, wp_gomp_event *event, uintptr_t handle)
+wp_sync_point wp_gomp_event_end_creation(wp_omp_thread *self, wp_gomp_event *event,
+                                         uintptr_t handle)
 {
     wp_spin_lock(&events.busy);
     if (handle)
         list(event, handle);
     /* A task that its creator has run by now was undeferred. */
-    wp_moment awaited = event->runner == self ? event->fulfilment : (wp_moment){0};
+    wp_sync_point awaited = event->runner == self ? event->fulfilment : (wp_sync_point){0};
     wp_spin_unlock(&events.busy);
     end_parts(self, event, handle ? 1 : WP_PEEK(event->open_parts));
     return awaited;
@@ -81,7 +77,7 @@ wp_moment wp_gomp_event_end_creation(wp_omp_thread *self, wp_gomp_event *event, 
 uintptr_t wp_gomp_fulfil(wp_gomp_call *call)
 {
     wp_omp_thread *self = wp_gomp_any_thread();
-    wp_moment now = self ? wp_omp_present_moment(self) : (wp_moment){0};
+    wp_sync_point now = self ? wp_omp_present_point(self) : (wp_sync_point){0};
     wp_spin_lock(&events.busy);
     wp_gomp_event *event = wp_map_remove(&events.by_handle, call->words[0]);
     if (event)
