@@ -120,7 +120,7 @@ endif()
 wp_next_folder(products)
 wp_folder(products/wattpath ${WP_SOURCES})
 wp_folder(products/mpitrace wp_compat_mpitrace)
-wp_folder(products/eecpt wp_compat_eecpt wp_sources_mpi_interface)
+wp_folder(products/eecpt wp_compat_eecpt wp_sources_mpi_interface wp_sources_openmp)
 
 wp_folder(preload wp_sources_mpi_interface wp_sources_openmp_gomp wp_sources_regions)
 target_sources(wp_preload PRIVATE ${WP_GENERATED}/forwarders.c)

@@ -162,6 +162,21 @@ void wp_job_confirm(void)
     wp_recorder_expect_threads(wp_process_thread_count() - threads_before);
 }
 
+static void stop_clock(wp_ending ending)
+{
+    if (!wp_recorder_stop(ending == WP_END_EARLY))
+        return;
+    bool is_finished = ending == WP_END_FINISH || ending == WP_END_EARLY;
+    WP_TELL(wp_this_job.product->sources, end, is_finished);
+    if (is_finished)
+        wp_recorder_finish();
+}
+
+void wp_job_stop_clock(void)
+{
+    stop_clock(WP_END_FINISH);
+}
+
 static void deliver_results(void)
 {
     const wp_job *job = &wp_this_job;
@@ -192,7 +207,7 @@ static void deliver_results(void)
 
 static void finish(wp_job_stage left)
 {
-    wp_recorder_stop();
+    stop_clock(WP_END_FINISH);
     if (left != WP_JOB_ALONE)
         WP_TELL_SOURCES(stop, );
     if (left != WP_JOB_SAVED)
@@ -202,7 +217,7 @@ static void finish(wp_job_stage left)
 static void finish_early(wp_job_stage left)
 {
     (void)left;
-    wp_recorder_freeze();
+    stop_clock(WP_END_EARLY);
     deliver_results();
     /* No rank goes on while its ledger is being read. */
     wp_this_job.world.ops->barrier(&wp_this_job.world);
@@ -214,7 +229,7 @@ static void abandon(wp_job_stage left)
         wp_checkpoint_last();
         return;
     }
-    wp_recorder_abandon();
+    stop_clock(WP_END_ABANDON);
     if (left == WP_JOB_SAVED)
         return;
     /* Another rank that is ending too may be waiting for this. */
@@ -233,7 +248,7 @@ static void abandon(wp_job_stage left)
 static void discard(wp_job_stage left)
 {
     if (left >= WP_JOB_TENTATIVE) {
-        wp_recorder_abandon();
+        wp_recorder_stop(false);
         stop_checkpoints();
     }
     if (left != WP_JOB_NONE)

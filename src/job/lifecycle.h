@@ -31,6 +31,8 @@ WP_EXPORT void wp_job_start(void);
 void wp_job_start_tentatively(void);
 /* A job that cannot be confirmed is discarded. */
 void wp_job_confirm(void);
+/* Ahead of the finish, so that confirming the job at exit is not measured. */
+void wp_job_stop_clock(void);
 
 typedef enum {
     WP_END_FINISH,  /* collective: stops the clock, lets the sources finish, and saves */

@@ -1,7 +1,7 @@
 #include "job/solo.h"
 
 #include "job/lifecycle.h"
-#include "ledger/recorder.h"
+#include "job/source.h"
 #include "os/process.h"
 #include "os/signals.h"
 #include "os/stack.h"
@@ -88,14 +88,20 @@ static void note_late_start(void)
     wp_job_note(text);
 }
 
+static bool is_worth_saving(void)
+{
+    for (const wp_source *const *source = wp_this_job.product->sources; *source; source++)
+        solo.is_kept = solo.is_kept || ((*source)->is_worth_saving && (*source)->is_worth_saving());
+    return solo.is_kept;
+}
+
 static void end(bool may_save)
 {
-    if (!may_save || wp_job_present_stage() == WP_JOB_NONE ||
-        !(solo.is_kept || wp_recorder_misses_openmp(&(wp_error){""}))) {
+    if (!may_save || wp_job_present_stage() == WP_JOB_NONE || !is_worth_saving()) {
         wp_job_end(WP_END_DISCARD);
         return;
     }
-    wp_recorder_stop();
+    wp_job_stop_clock();
     wp_this_job.mpi_unobserved = wp_solo_has_used_mpi && wp_solo_has_used_mpi();
     if (wp_this_job.mpi_unobserved)
         wp_job_note("MPI was not observed. These figures are those of one rank, and its time in "

@@ -17,33 +17,3 @@ void wp_sources_event(const wp_event *event)
 {
     WP_TELL_SOURCES(event, event);
 }
-
-void wp_sources_persistent_send(const wp_event_peer *to, uint64_t comm)
-{
-    WP_TELL_SOURCES(persistent_send, to, comm);
-}
-
-void wp_sources_arrived(const wp_arrival *arrival)
-{
-    WP_TELL_SOURCES(arrived, arrival);
-}
-
-void wp_sources_communicator(const wp_membership *membership)
-{
-    WP_TELL_SOURCES(communicator, membership);
-}
-
-void wp_sources_control(int level)
-{
-    WP_TELL_SOURCES(control, level);
-}
-
-void wp_sources_abort(int code)
-{
-    WP_TELL_SOURCES(abort, code);
-}
-
-void wp_sources_fatal_error(const char *text)
-{
-    WP_TELL_SOURCES(fatal_error, text);
-}

@@ -32,10 +32,14 @@ typedef struct wp_source {
     /* Rank 0 loads these before the product's `configure`, and all ranks have them at `start`. */
     const wp_setting_group *settings;
 
-    /* These are called for every source of the library, the first in each process. */
+    /* These are called for every source of the library, the first three in each process. */
 
     /* The ledger has begun to record. */
     void (*begin)(void);
+    /* The clock has stopped for good. The ledger is about to be finished, or abandoned. */
+    void (*end)(bool is_finished);
+    /* At the exit of a job without MPI that nobody has kept: whether to save it all the same. */
+    bool (*is_worth_saving)(void);
     /* The rest run on a node's first rank, never two at once, and mostly on our own threads. */
     size_t rank_state_size, save_state_size;
     /* After each sample of the energy. */
@@ -102,10 +106,3 @@ WP_EXPORT extern _Atomic(const wp_source *) wp_started_sources[WP_SOURCE_LIMIT +
 void wp_sources_start(const wp_job *job);
 /* Not inline, as every wrapper calls it. */
 WP_EXPORT void wp_sources_event(const wp_event *event);
-
-WP_EXPORT void wp_sources_persistent_send(const wp_event_peer *to, uint64_t comm);
-WP_EXPORT void wp_sources_arrived(const wp_arrival *arrival);
-WP_EXPORT void wp_sources_communicator(const wp_membership *membership);
-WP_EXPORT void wp_sources_control(int level);
-WP_EXPORT void wp_sources_abort(int code);
-WP_EXPORT void wp_sources_fatal_error(const char *text);

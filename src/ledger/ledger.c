@@ -75,8 +75,8 @@ int64_t wp_ledger_latest_ns(const wp_ledger *ledger)
 wp_chains wp_ledger_chains(wp_segment *segment, int64_t now_ns, bool estimates)
 {
     wp_chains longest = {0};
-    for (const wp_thread *thread = wp_follow(segment, &wp_ledger_in(segment)->first_thread); thread;
-         thread = wp_follow(segment, &thread->next)) {
+    WP_EACH_THREAD(thread, segment)
+    {
         wp_chains chains = wp_thread_chains(thread, now_ns);
         wp_chain *chain = &chains.across_ranks;
         if (estimates) {

@@ -92,6 +92,15 @@ static inline void *wp_follow(wp_segment *segment, const _Atomic wp_offset *link
 /* Zeroed memory. If there is none left it gives NULL, and marks the ledger as overflowed. */
 void *wp_ledger_allocate(wp_segment *segment, size_t size, wp_offset *offset);
 
+/* Steps through a list in a segment, whose items have a `next`. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares the item. */
+#define WP_EACH_LINKED(type, item, segment, first)                                                 \
+    for (type *item = wp_segment_at(segment, first); item;                                         \
+         item = wp_segment_at(segment, item->next))
+/* NOLINTEND(bugprone-macro-parentheses) */
+#define WP_EACH_THREAD(thread, segment)                                                            \
+    WP_EACH_LINKED(const wp_thread, thread, segment, wp_ledger_in(segment)->first_thread)
+
 /*
  * A source keeps its own figures in a part of the ledger, under a name that no other has. Adding
  * gives zeroed memory, or NULL when the ledger is full. Both are safe in a signal handler.

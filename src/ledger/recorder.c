@@ -1,6 +1,5 @@
 #include "ledger/recorder.h"
 
-#include "base/text.h"
 #include "ledger/places.h"
 #include "os/process.h"
 
@@ -40,18 +39,19 @@ bool wp_recorder_open(int rank, int ranks_on_node, bool shared, wp_error *error)
     if (!wp_recorder.generation &&
         (!wp_places_watch_threads() || pthread_atfork(NULL, NULL, stop_in_child) != 0))
         return wp_fail(error, "cannot watch threads");
-    wp_places_forget();
-    wp_recorder.segment = segment;
-    wp_recorder.first_module = 0;
-    wp_recorder.generation++;
-    wp_ledger *ledger = wp_recorder.ledger =
-        wp_segment_at(segment, wp_segment_allocate(segment, sizeof *ledger));
+    wp_ledger *ledger = wp_segment_at(segment, wp_segment_allocate(segment, sizeof *ledger));
     if (!ledger)
         return wp_fail(error, "there is no room for the ledger");
     ledger->clock = wp_recorder.clock;
     ledger->pid = getpid();
     ledger->pid_namespace = wp_process_id_namespace();
     ledger->rank = rank;
+    /* Last, as a thread may still be recording for a job that has given way. */
+    wp_places_forget();
+    wp_recorder.segment = segment;
+    wp_recorder.ledger = ledger;
+    wp_recorder.first_module = 0;
+    wp_recorder.generation++;
     return true;
 }
 
@@ -89,56 +89,25 @@ void wp_recorder_expect_threads(int64_t count)
     expected_threads += count;
 }
 
-bool wp_recorder_misses_openmp(wp_error *reason)
+int64_t wp_recorder_program_threads(void)
 {
-    int64_t alive = wp_places_occupied;
-    int64_t own = wp_process_thread_count() - expected_threads - wp_recorder.helper_threads;
-    return wp_recorder.misses_openmp &&
-           wp_recorder.misses_openmp(own - WP_MIN(alive, 1), own - alive, reason);
+    return wp_process_thread_count() - expected_threads - wp_recorder.helper_threads;
 }
 
-static void record_coverage(void)
-{
-    wp_ledger *ledger = wp_recorder.ledger;
-    wp_error reason = {""};
-    bool is_missed = wp_recorder_misses_openmp(&reason);
-    wp_copy_text(ledger->unobserved_reason, sizeof ledger->unobserved_reason, reason.text);
-    atomic_store(&ledger->openmp_unobserved, is_missed);
-}
-
-static bool stop_recording(void)
-{
-    if (!atomic_exchange(&wp_recorder.recording, false))
-        return false;
-    record_coverage();
-    return true;
-}
-
-static void finish_ledger(void)
-{
-    if (wp_recorder.before_stop)
-        wp_recorder.before_stop(wp_now_ns());
-    atomic_store(&wp_recorder.ledger->finished, true);
-}
-
-void wp_recorder_stop(void)
+bool wp_recorder_stop(bool goes_on)
 {
     if (!atomic_load(&wp_recorder.recording))
-        return;
+        return false;
     run_measured_watch(false);
-    if (stop_recording())
-        finish_ledger();
+    if (goes_on)
+        return true;
+    bool was_recording = atomic_exchange(&wp_recorder.recording, false);
+    /* Another thread's marker may have come in between. */
+    run_measured_watch(false);
+    return was_recording;
 }
 
-void wp_recorder_freeze(void)
+void wp_recorder_finish(void)
 {
-    run_measured_watch(false);
-    record_coverage();
-    finish_ledger();
-}
-
-void wp_recorder_abandon(void)
-{
-    if (stop_recording())
-        run_measured_watch(false);
+    atomic_store(&wp_recorder.ledger->finished, true);
 }

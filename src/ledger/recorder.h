@@ -10,10 +10,7 @@ typedef struct {
     wp_segment *segment;
     wp_ledger *ledger;
     _Atomic wp_offset first_module;
-    uint32_t generation; /* counts the ledgers: a job without MPI gives way to one with it */
-    /* The OpenMP source sets these. */
-    bool (*misses_openmp)(int64_t threads_beyond_main, int64_t threads_unknown, wp_error *reason);
-    void (*_Atomic before_stop)(int64_t now_ns);
+    uint32_t generation;        /* counts the ledgers: a job without MPI gives way to one with it */
     _Atomic int helper_threads; /* of ours, that belong to the process and not to a job */
 } wp_recorder_state;
 
@@ -21,16 +18,15 @@ WP_EXPORT extern wp_recorder_state wp_recorder;
 WP_EXPORT extern WP_THREAD_LOCAL wp_thread *wp_this_thread;
 
 /* For each job, call these in order. Prepare goes before MPI starts, and the rest after. */
-WP_EXPORT void wp_recorder_prepare(void);
+void wp_recorder_prepare(void);
 /* `shared` lets the node's first rank attach to the ledger. */
-WP_EXPORT bool wp_recorder_open(int rank, int ranks_on_node, bool shared, wp_error *error);
+bool wp_recorder_open(int rank, int ranks_on_node, bool shared, wp_error *error);
 /* The calling thread becomes the rank's main thread. */
-WP_EXPORT void wp_recorder_start(bool measuring);
-WP_EXPORT void wp_recorder_stop(void);
-/* Before wp_recorder_stop: finishes the ledger for good, while the sources go on recording. */
-void wp_recorder_freeze(void);
-/* Instead of wp_recorder_stop: the job will not finish, and its ledger goes on saying so. */
-void wp_recorder_abandon(void);
+void wp_recorder_start(bool measuring);
+/* Stops the clock, and the recording too unless it `goes_on`. False if there was none. */
+bool wp_recorder_stop(bool goes_on);
+/* Without this, the ledger says that its job did not finish. No marker starts the clock again. */
+void wp_recorder_finish(void);
 
 /* A start or stop marker, for all threads of the process. It also holds for a later job. */
 WP_EXPORT void wp_recorder_measure(bool on);
@@ -38,8 +34,8 @@ WP_EXPORT void wp_recorder_measure(bool on);
 /* Threads of wattpath's own have started since wp_recorder_start. */
 void wp_recorder_expect_threads(int64_t count);
 
-/* Whether some of the process's OpenMP seems to have run unobserved. The reason may stay empty. */
-bool wp_recorder_misses_openmp(wp_error *reason);
+/* How many of the process's threads are neither MPI's nor ours. */
+int64_t wp_recorder_program_threads(void);
 
 /* These never fail. When the ledger is full it is marked so, and they return a scratch entry. */
 WP_EXPORT wp_tally *wp_recorder_add_tally(wp_thread *thread, wp_call_id call);

@@ -1,7 +1,6 @@
 /* What the OpenMP runtime and the program look for in a preloaded library, and when it starts. */
 #include "base/compiler.h"
 #include "job/solo.h"
-#include "ledger/recorder.h"
 #include "preload/start.h"
 #include "preload/symbols.h"
 #include "sources/openmp/coverage.h"
@@ -91,7 +90,6 @@ static __attribute__((constructor)) void start_with_program(void)
 {
     int saved_errno = errno;
     wp_solo_has_used_mpi = has_used_mpi;
-    wp_recorder.misses_openmp = wp_openmp_is_missed;
     if ((dlsym(RTLD_DEFAULT, "omp_get_num_threads") || wp_has_static_libgomp()) && measures())
         wp_start_unless_mpi_will(true);
     dlerror();

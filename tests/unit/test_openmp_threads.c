@@ -1,14 +1,13 @@
 /* Real threads report teams, tasks and mutexes in the order in which a runtime would. */
 #include "unit.h"
 
-#include "job/source.h"
 #include "ledger/overhead.h"
 #include "sources/openmp/mutexes.h"
 #include "sources/openmp/tasks.h"
 #include "sources/openmp/teams.h"
+#include "sources/openmp/tool.h"
 
 #include <pthread.h>
-
 
 enum { THREADS = 4, LOCK = 8, VARIABLE = 16 };
 
@@ -84,13 +83,19 @@ static int start_job(void **state __attribute__((unused)))
     require(wp_recorder_open(0, 1, false, &(wp_error){""}));
     wp_recorder_measure(false);
     wp_recorder_start(false);
-    wp_recorder.before_stop = wp_team_count_last_waits;
     require(wp_omp_begin_thread(false));
     pthread_barrier_init(&runtime.fork, NULL, THREADS);
     pthread_barrier_init(&runtime.barrier, NULL, THREADS);
     for (uintptr_t index = 1; index < THREADS; index++)
         require(pthread_create(&runtime.workers[index], NULL, serve, (void *)index) == 0);
     return 0;
+}
+
+static void end_early(void)
+{
+    wp_recorder_stop(true);
+    wp_openmp_source.end(true);
+    wp_recorder_finish();
 }
 
 static int end_job(void **state __attribute__((unused)))
@@ -100,7 +105,7 @@ static int end_job(void **state __attribute__((unused)))
     for (int index = 1; index < THREADS; index++)
         pthread_join(runtime.workers[index], NULL);
     wp_omp_end_thread();
-    wp_recorder_stop();
+    wp_recorder_stop(false);
     pthread_barrier_destroy(&runtime.fork);
     pthread_barrier_destroy(&runtime.barrier);
     return (int)wp_recorder.ledger->missed_chains;
@@ -153,7 +158,7 @@ TEST(work_between_barriers_adds_up_to_one_chain)
     work(7);
     parallel(take_turns);
     work(50);
-    wp_recorder_freeze();
+    end_early();
     assert_int_equal(useful_ns(0), 7 + 100 + 50);
     for (unsigned index = 1; index < THREADS; index++) {
         assert_int_equal(useful_ns(index), 100 << index);
@@ -296,11 +301,11 @@ TEST(a_task_may_outlive_its_parent_on_another_thread)
 enum { REGIONS = 2000, SERIAL_NS = 1000 };
 static atomic_bool is_over;
 
-/* What wp_recorder_freeze and the writing of the results do, as often as there is time for. */
+/* What an early end and the writing of the results do, as often as there is time for. */
 static void *finish_repeatedly(void *unused)
 {
     while (!WP_PEEK(is_over)) {
-        wp_recorder.before_stop(wp_now_ns());
+        wp_team_count_last_waits(wp_now_ns());
         longest_chains();
         sched_yield();
     }
@@ -323,7 +328,7 @@ TEST(idle_time_counts_once_if_another_thread_finishes_the_ledger_meanwhile)
 
 static void *freeze(void *unused)
 {
-    wp_recorder_freeze();
+    end_early();
     longest_chains();
     return unused;
 }

@@ -5,6 +5,7 @@
 #include "sources/functions/source.h"
 #include "sources/metric_plugins/source.h"
 #include "sources/mpi/interface/source.h"
+#include "sources/openmp/tool.h"
 #include "sources/regions/source.h"
 #include "sources/trace/source.h"
 
@@ -13,6 +14,7 @@ static const wp_source *const sources[] = {
     &wp_trace_source, /* first, so that it has the plugins' first samples */
     &wp_regions_source,
     &wp_mpi_source,
+    &wp_openmp_source,
     &wp_metric_plugins_source,
     &wp_mpitrace_source,
     &wp_functions_source,

@@ -105,7 +105,7 @@ int wp_wrap_MPI_Abort(MPI_Comm comm, int code)
 {
     wp_answer_binding();
     if (wp_is_measuring()) {
-        wp_sources_abort(code);
+        WP_TELL_SOURCES(abort, code);
         wp_job_end(WP_END_ABANDON);
     }
     return WP_NEXT(MPI_Abort)(comm, code);
@@ -115,7 +115,7 @@ int wp_wrap_MPI_Pcontrol(int level)
 {
     wp_answer_binding();
     if (wp_is_measuring()) {
-        wp_sources_control(level);
+        WP_TELL_SOURCES(control, level);
         if (wp_mpi.brief && wp_source_needs.events)
             wp_mpi.brief = false;
         if (level == 0 || level == 1)

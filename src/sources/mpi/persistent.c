@@ -13,7 +13,7 @@ static void count_send(const wp_call *call, const wp_request *request)
     if (wp_mpi.events) {
         wp_event_peer to =
             wp_event_peer_of(request->peer, request->rank, request->tag, request->bytes);
-        wp_sources_persistent_send(&to, request->comm->tracked ? request->comm->id : 0);
+        WP_TELL_SOURCES(persistent_send, &to, request->comm->tracked ? request->comm->id : 0);
     }
 }
 

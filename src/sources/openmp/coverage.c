@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "code/mappings.h"
+#include "ledger/places.h"
 #include "os/process.h"
 #include "sources/openmp/gomp_entries.h"
 #include "sources/openmp/tool.h"
@@ -194,11 +195,12 @@ static bool has_ended_threads(void)
 }
 
 /* A runtime keeps its threads, unless it is paused or the thread that led them ends. */
-bool wp_openmp_is_missed(int64_t threads_beyond_main, int64_t threads_unknown, wp_error *reason)
+bool wp_openmp_is_missed(wp_error *reason)
 {
     bool is_any_observed =
         atomic_load(&wp_openmp_coverage.has_ompt) || atomic_load(&wp_openmp_coverage.has_gomp_team);
-    bool has_live_threads = (is_any_observed ? threads_unknown : threads_beyond_main) > 0;
+    int64_t known = is_any_observed ? wp_places_occupied : WP_MIN(wp_places_occupied, 1);
+    bool has_live_threads = wp_recorder_program_threads() > known;
     verdict result = {has_live_threads, has_live_threads || has_ended_threads(), false, reason};
     wp_modules_examine(judge, &result);
     return result.is_missed;

@@ -19,5 +19,5 @@ bool wp_find_unknown_entry(const wp_modules *modules, wp_error *reason);
 /* Whether a copy of libgomp has been linked into some module, out of wattpath's reach. */
 bool wp_has_static_libgomp(void);
 
-/* For wp_recorder.misses_openmp. */
-bool wp_openmp_is_missed(int64_t threads_beyond_main, int64_t threads_unknown, wp_error *reason);
+/* Whether some of the process's OpenMP seems to have run unobserved. The reason may stay empty. */
+bool wp_openmp_is_missed(wp_error *reason);

@@ -9,7 +9,6 @@ void wp_team_start_job(void)
 {
     if (atomic_exchange(&wp_team_has_forked, true))
         return;
-    wp_recorder.before_stop = wp_team_count_last_waits;
     wp_solo_start(false);
     wp_solo_keep();
 }

@@ -57,5 +57,5 @@ void wp_barrier_abandon(wp_omp_thread *self);
 
 /* Counts the wait of a worker that no region will end. Any thread may call at any time. */
 void wp_team_count_last_wait(wp_omp_thread *worker, int64_t now_ns);
-/* Of all workers, for wp_recorder.before_stop. */
+/* Of all workers, as the ledger is finished. */
 void wp_team_count_last_waits(int64_t now_ns);

@@ -1,8 +1,9 @@
 /* The OpenMP source, as the library that holds it sees it. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "job/source.h"
+
+extern const wp_source wp_openmp_source;
 
 struct ompt_start_tool_result_t;
 

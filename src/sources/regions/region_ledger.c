@@ -124,8 +124,8 @@ static void shift_shares(wp_segment *segment, wp_region *region, int64_t now_ns,
 {
     wp_ledger *ledger = wp_ledger_in(segment);
     _Atomic wp_offset *link = &region->first_share;
-    for (const wp_thread *thread = wp_follow(segment, &ledger->first_thread); thread;
-         thread = wp_follow(segment, &thread->next)) {
+    WP_EACH_THREAD(thread, segment)
+    {
         if (!WP_PEEK(*link))
             atomic_store(link, wp_segment_allocate(segment, sizeof(wp_region_share)));
         wp_region_share *share = wp_follow(segment, link);

@@ -40,8 +40,8 @@ static void announce(const wp_comm *comm)
         members[i] = wp_world_rank_in(comm->own_group, i);
     for (int i = 0; i < remote_size; i++)
         members[comm->size + i] = wp_world_rank_in(comm->group, i);
-    wp_sources_communicator(
-        &(wp_membership){comm->id, comm->rank, comm->size, remote_size, members});
+    WP_TELL_SOURCES(communicator,
+                    &(wp_membership){comm->id, comm->rank, comm->size, remote_size, members});
     free(members);
 }
 

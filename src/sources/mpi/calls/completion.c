@@ -66,8 +66,9 @@ static void identify(wp_call *call, wp_request *request, const MPI_Status *statu
     } else if (wp_mpi.arrivals && status) {
         call->event.from = wp_event_peer_of(request->peer, receive->envelope.source,
                                             receive->envelope.tag, wp_status_bytes(status));
-        wp_sources_arrived(&(wp_arrival){
-            request->number, request->comm->tracked ? request->comm->id : 0, call->event.from});
+        WP_TELL_SOURCES(arrived, &(wp_arrival){request->number,
+                                               request->comm->tracked ? request->comm->id : 0,
+                                               call->event.from});
     }
 }
 

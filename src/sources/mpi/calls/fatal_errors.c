@@ -11,7 +11,7 @@ static void end_job(int error)
     int length, kind = MPI_ERR_UNKNOWN;
     PMPI_Error_string(error, text, &length);
     PMPI_Error_class(error, &kind);
-    wp_sources_fatal_error(text);
+    WP_TELL_SOURCES(fatal_error, text);
     wp_job_end(WP_END_ABANDON);
 #ifdef MPICH
     /* It holds its lock during the handler, and MPI_Abort would find that taken. */

@@ -25,11 +25,9 @@ static void write_calls(wp_save *save, wp_segment *segment)
     const wp_ledger *ledger = wp_ledger_in(segment);
     node_totals *totals = save->state;
     wp_call_record calls[WP_CALL_COUNT] = {0};
-    for (const wp_thread *thread = wp_follow(segment, &ledger->first_thread); thread;
-         thread = wp_follow(segment, &thread->next))
-        for (const wp_tally *tally = wp_segment_at(segment, atomic_load(&thread->first_tally));
-             tally; tally = wp_segment_at(segment, tally->next))
-            add_tally(tally, &calls[tally->call], totals->sizes[tally->call]);
+    WP_EACH_THREAD(thread, segment)
+    WP_EACH_LINKED(const wp_tally, tally, segment, thread->first_tally)
+    add_tally(tally, &calls[tally->call], totals->sizes[tally->call]);
 
     for (int call = 0; call < WP_CALL_COUNT; call++) {
         if (!calls[call].calls)
@@ -47,12 +45,11 @@ static void save_rank(const wp_rank_view *rank, wp_save *save)
     wp_segment *segment = rank->ledger;
     const wp_ledger *ledger = wp_ledger_in(segment);
     write_calls(save, segment);
-    for (const wp_traffic *traffic = wp_segment_at(segment, atomic_load(&ledger->first_traffic));
-         traffic; traffic = wp_segment_at(segment, traffic->next))
-        wp_write(save->file,
-                 &(wp_record){WP_RECORD_TRAFFIC,
-                              .traffic = {traffic->peer, (int64_t)WP_PEEK(traffic->messages),
-                                          (int64_t)WP_PEEK(traffic->bytes)}});
+    WP_EACH_LINKED(const wp_traffic, traffic, segment, ledger->first_traffic)
+    wp_write(save->file,
+             &(wp_record){WP_RECORD_TRAFFIC,
+                          .traffic = {traffic->peer, (int64_t)WP_PEEK(traffic->messages),
+                                      (int64_t)WP_PEEK(traffic->bytes)}});
 }
 
 static void save_node(wp_save *save)
