@@ -8,7 +8,7 @@
 
 #include "format/results/meter_records.h"
 #include "sources/regions/region_ledger.h"
-#include "sources/regions/source.h"
+#include "sources/regions/regions.h"
 
 #include <stdlib.h>
 

@@ -5,7 +5,6 @@
 #include "settings/settings.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 static int compare_ranks(const void *a, const void *b)

@@ -24,4 +24,11 @@
         filled != NULL;                                                                            \
     })
 
+/* Adds a copy of a value, and gives where it lies. NULL for want of memory. */
+#define WP_ADD_COPY(array, ...)                                                                    \
+    ({                                                                                             \
+        __typeof__(*(array).items) value_ = (__VA_ARGS__), *added_ = WP_ARRAY_ADD(array);          \
+        added_ ? (*added_ = value_, added_) : NULL;                                                \
+    })
+
 void *wp_array_add(void *items_pointer, size_t *count, size_t *capacity, size_t item_size);

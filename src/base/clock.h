@@ -3,8 +3,6 @@
 
 #include "base/compiler.h"
 
-#include <stdint.h>
-
 #define WP_NS_PER_US INT64_C(1000)
 #define WP_NS_PER_MS INT64_C(1000000)
 #define WP_NS_PER_S INT64_C(1000000000)

@@ -1,7 +1,8 @@
-/* Attributes and small macros that every layer uses. */
+/* The basic types, attributes and small macros that every layer uses. */
 #pragma once
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -4,8 +4,6 @@
 #include "base/compiler.h"
 
 #include <limits.h>
-#include <stdbool.h>
-#include <stdint.h>
 
 /* Formats a path; fails with ENAMETOOLONG instead of cutting it short. */
 bool wp_path(char path[PATH_MAX], const char *format, ...) WP_PRINTF(2);

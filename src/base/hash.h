@@ -3,8 +3,6 @@
 
 #include "base/compiler.h"
 
-#include <stdint.h>
-
 /* Folds `value` into `hash`. For a given `hash`, different values give different results. */
 WP_INLINE uint64_t wp_hash_word(uint64_t hash, uint64_t value)
 {

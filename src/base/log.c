@@ -1,8 +1,8 @@
 #include "base/log.h"
 
 #include "base/files.h"
+#include "base/scoped.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -19,7 +19,7 @@ bool wp_fail(wp_error *error, const char *format, ...)
 
 void wp_warn(const char *format, ...)
 {
-    int saved_errno = errno;
+    WP_KEEP_ERRNO;
     char line[2048] = "wattpath: ";
     size_t length = strlen(line);
     va_list arguments;
@@ -29,5 +29,4 @@ void wp_warn(const char *format, ...)
     length = strlen(line);
     line[length++] = '\n';
     wp_write_all(STDERR_FILENO, line, length);
-    errno = saved_errno;
 }

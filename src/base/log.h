@@ -3,8 +3,6 @@
 
 #include "base/compiler.h"
 
-#include <stdbool.h>
-
 typedef struct {
     char text[1024];
 } wp_error;

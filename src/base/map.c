@@ -21,6 +21,15 @@ bool wp_map_grow(wp_map *map)
     return slots;
 }
 
+void *wp_map_add_new(wp_map *map, uint64_t key, size_t size)
+{
+    void *item = calloc(1, size);
+    if (item && wp_map_put(map, key, item))
+        return item;
+    free(item);
+    return NULL;
+}
+
 void *wp_map_next(const wp_map *map, size_t *cursor)
 {
     while (*cursor < map->capacity) {

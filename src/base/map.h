@@ -3,9 +3,6 @@
 
 #include "base/compiler.h"
 
-#include <stdbool.h>
-#include <stdint.h>
-
 typedef struct {
     uint64_t key;
     void *value; /* NULL marks a free slot */
@@ -57,6 +54,9 @@ static inline bool wp_map_put(wp_map *map, uint64_t key, void *value)
     *slot = (wp_map_slot){key, value};
     return true;
 }
+
+/* Adds `size` zeroed bytes from calloc under a new key. NULL for want of memory. */
+void *wp_map_add_new(wp_map *map, uint64_t key, size_t size);
 
 /* Returns what the key stood for, or NULL. */
 static inline void *wp_map_remove(wp_map *map, uint64_t key)

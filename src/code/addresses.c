@@ -52,10 +52,7 @@ void *wp_sum_at(wp_map *sums, size_t size, const wp_module *module, uint64_t add
         if (sum->address == address && sum->kind == kind && strcmp(sum->path, key.path) == 0 &&
             strcmp(sum->build_id, key.build_id) == 0)
             return sum;
-    if (!(sum = calloc(1, size)) || !wp_map_put(sums, hash, sum)) {
-        free(sum);
-        return NULL;
-    }
-    *sum = key;
+    if ((sum = wp_map_add_new(sums, hash, size)))
+        *sum = key;
     return sum;
 }

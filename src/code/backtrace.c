@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/map.h"
+#include "base/scoped.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -100,7 +101,7 @@ wp_symbol wp_name_address(const char *path, const char *build_id, uint64_t addre
     wp_symbol found = {"", "", "", ""}, shared;
     if (!names.open || !names.look_up)
         return found;
-    pthread_mutex_lock(&names.lock);
+    WP_HOLD(&names.lock);
     free(copies);
     copies = NULL;
     if (look_up(path, build_id, address, with_source, &shared) &&
@@ -112,7 +113,6 @@ wp_symbol wp_name_address(const char *path, const char *build_id, uint64_t addre
         found.directory = strchr(found.source, '\0') + 1;
         found.line = shared.line;
     }
-    pthread_mutex_unlock(&names.lock);
     return found;
 }
 

@@ -3,9 +3,6 @@
 
 #include "base/compiler.h"
 
-#include <stdbool.h>
-#include <stdint.h>
-
 typedef struct wp_symbol_file wp_symbol_file;
 
 /* What is not known is empty, or 0. The text lasts until the file's next lookup. */

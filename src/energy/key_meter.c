@@ -24,10 +24,8 @@ void wp_key_meter_put(wp_key_meter *keys, uint64_t key, int payer, int64_t time_
     size_t number = (uintptr_t)wp_map_get(&keys->numbers, key);
     if (!number && !keys->exhausted) {
         number = keys->times_ns.count + 1;
-        keys->exhausted = !WP_ARRAY_ADD(keys->payers) || !WP_ARRAY_ADD(keys->times_ns) ||
+        keys->exhausted = !WP_ADD_COPY(keys->payers, payer) || !WP_ARRAY_ADD(keys->times_ns) ||
                           !wp_map_put(&keys->numbers, key, (void *)number);
-        if (!keys->exhausted)
-            keys->payers.items[number - 1] = payer;
     }
     if (!keys->exhausted)
         keys->times_ns.items[number - 1] = time_ns;
@@ -84,9 +82,8 @@ static bool follow(wp_key_meter *keys, wp_key_account *account, energy_kind *kin
     const wp_meter *meter = energy->meter;
     if (node_j <= account->node_j || now->elapsed_ns <= account->elapsed_ns)
         return true;
-    for (wp_charge *payer; account->payers.count <= energy->count;
-         payer->time_ns = account->elapsed_ns)
-        if (!(payer = WP_ARRAY_ADD(account->payers)))
+    while (account->payers.count <= energy->count)
+        if (!WP_ADD_COPY(account->payers, (wp_charge){account->elapsed_ns}))
             return false;
     rate *rates = calloc(energy->count + 1, sizeof *rates);
     if (!rates)

@@ -13,9 +13,8 @@ static bool add_counter(wp_meter *meter, size_t index)
     const wp_counter *counter = &meter->sensors.counters.items[index];
     meter->counters[index].gauge = wp_gauge_of(counter);
     if (counter->role == WP_ROLE_PACKAGE) {
-        if (!WP_ARRAY_ADD(meter->shared))
+        if (!WP_ADD_COPY(meter->shared, index))
             return false;
-        meter->shared.items[meter->shared.count - 1] = index;
     } else if (counter->role == WP_ROLE_CORE) {
         meter->core_period_ns = counter->period_ns;
         while ((size_t)counter->cpu < WP_MAX_CPUS && meter->cores.count <= (size_t)counter->cpu)
@@ -102,11 +101,8 @@ static bool add_thread(wp_meter *meter, const wp_activity_thread *activity, int6
                              now_ns))
             return false;
     }
-    if (!wp_account_join(process, index, true, progress_of(&thread), now_ns) ||
-        !WP_ARRAY_ADD(meter->threads))
-        return false;
-    meter->threads.items[index] = thread;
-    return true;
+    return wp_account_join(process, index, true, progress_of(&thread), now_ns) &&
+           WP_ADD_COPY(meter->threads, thread);
 }
 
 static void add_threads(wp_meter *meter, const wp_activity *activity)

@@ -6,9 +6,6 @@
 
 #include "base/compiler.h"
 
-#include <stdbool.h>
-#include <stdint.h>
-
 typedef enum {
     WP_FILTER_ABSOLUTE, /* short: a mean below the threshold */
     WP_FILTER_RELATIVE  /* short: more than the threshold below the mean of the others' means */

@@ -7,8 +7,6 @@
 #include "base/clock.h"
 #include "job/group.h"
 
-#include <stdbool.h>
-
 /*
  * Collective on `node`. `save` is called on its first rank, unless it is NULL there, and is told
  * whether somebody is waiting. An interval of 0 has no schedule.

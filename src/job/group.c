@@ -34,9 +34,7 @@ wp_segment *wp_group_share(const wp_group *group, wp_segment *made, bool ready)
     wp_segment_name name = made ? made->name : (wp_segment_name){.id = -1};
     group->ops->broadcast(group, &name, sizeof name);
     wp_segment *segment = made || name.id < 0 ? made : wp_segment_attach(name);
-    int64_t failed = !segment || !ready;
-    group->ops->maximum(group, &failed, 1);
-    if (!failed)
+    if (wp_group_first(group, !segment || !ready) < 0)
         return segment;
     wp_segment_detach(segment);
     return NULL;

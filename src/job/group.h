@@ -6,8 +6,6 @@
 
 #include "os/segment.h"
 
-#include <stdint.h>
-
 typedef struct wp_group wp_group;
 
 /* Sizes are in bytes. Those of `gather` are below 2 GiB in all. */

@@ -1,5 +1,6 @@
 #include "job/node.h"
 
+#include "base/scoped.h"
 #include "format/results/meter_records.h"
 #include "job/ledger_records.h"
 #include "ledger/recorder.h"
@@ -214,9 +215,8 @@ static void take_sample(wp_node *node, bool is_last)
 static void sample(void *context)
 {
     wp_node *node = context;
-    pthread_mutex_lock(&node->lock);
+    WP_HOLD(&node->lock);
     take_sample(node, node->sampler.last);
-    pthread_mutex_unlock(&node->lock);
 }
 
 void wp_node_start(wp_node *node)
@@ -314,7 +314,7 @@ static void write_records(wp_node *node, const wp_meter *meter, wp_writer *write
 
 void wp_node_write_so_far(wp_node *node, wp_writer *writer)
 {
-    pthread_mutex_lock(&node->lock);
+    WP_HOLD(&node->lock);
     node->checkpoints_cpu_ns = wp_thread_cpu_ns();
     for (size_t i = 0; i < node->member_count; i++)
         halt_if_dead(&node->members[i]);
@@ -323,7 +323,6 @@ void wp_node_write_so_far(wp_node *node, wp_writer *writer)
     wp_meter *copy = node->meter ? wp_meter_finish_copy(node->meter) : NULL;
     write_records(node, copy, writer, false);
     wp_meter_free_copy(copy);
-    pthread_mutex_unlock(&node->lock);
 }
 
 void wp_node_finish(wp_node *node, wp_writer *writer)

@@ -1,12 +1,12 @@
 #include "job/solo.h"
 
+#include "base/scoped.h"
 #include "job/lifecycle.h"
 #include "job/source.h"
 #include "os/process.h"
 #include "os/signals.h"
 #include "os/stack.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -48,13 +48,11 @@ static void in_turn(void (*step)(bool), bool argument)
     remember_process();
     if (solo.process != getpid())
         return;
-    int saved_errno = errno;
-    pthread_mutex_lock(&solo.lock);
+    WP_KEEP_ERRNO;
+    WP_HOLD(&solo.lock);
     wp_job_stage stage = wp_job_present_stage();
     if (stage == WP_JOB_NONE || stage == WP_JOB_TENTATIVE || stage == WP_JOB_ALONE)
         wp_run_with_stack(take_turn, &(turn){step, argument});
-    pthread_mutex_unlock(&solo.lock);
-    errno = saved_errno;
 }
 
 static void *stay(void *unused)

@@ -6,8 +6,6 @@
 
 #include "base/compiler.h"
 
-#include <stdbool.h>
-
 /*
  * Starts to measure, unless the process has or has had a job. If it is `probably_all` that there
  * will be, the job takes its directory and starts its sources once it is kept, and not at exit.

@@ -1,5 +1,6 @@
 #include "job/termination.h"
 
+#include "base/scoped.h"
 #include "job/checkpoint.h"
 
 #include <dlfcn.h>
@@ -118,9 +119,8 @@ bool wp_termination_step_aside(sigset_t *mask)
 
 void wp_termination_step_back(const sigset_t *mask)
 {
-    int saved_errno = errno;
+    WP_KEEP_ERRNO;
     if (watch.on)
         add_handler();
     unlock(mask);
-    errno = saved_errno;
 }

@@ -1,6 +1,7 @@
 #include "ledger/deferred.h"
 
 #include "base/list.h"
+#include "base/scoped.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -179,16 +180,14 @@ static void add_input(step *target, const wp_deferred *deferred, int64_t latest_
 
 wp_step_id wp_step_open(void)
 {
-    pthread_mutex_lock(&steps.lock);
+    WP_HOLD(&steps.lock);
     const step *added = add_step(1, &(wp_chain){0});
-    wp_step_id id = added ? added->id : 0;
-    pthread_mutex_unlock(&steps.lock);
-    return id;
+    return added ? added->id : 0;
 }
 
 void wp_step_fill(wp_step_id id, const wp_deferred *known)
 {
-    pthread_mutex_lock(&steps.lock);
+    WP_HOLD(&steps.lock);
     step *target = wp_map_get(&steps.by_id, id);
     if (target && target->missing)
         add_input(target, known, INT64_MAX);
@@ -198,26 +197,24 @@ void wp_step_fill(wp_step_id id, const wp_deferred *known)
         next->continuation(&next->deferred, next->data);
         free(next);
     }
-    pthread_mutex_unlock(&steps.lock);
 }
 
 void wp_step_hold(wp_step_id id, wp_step_id released)
 {
     if (id == released)
         return;
-    pthread_mutex_lock(&steps.lock);
+    WP_HOLD(&steps.lock);
     step *named = wp_map_get(&steps.by_id, id);
     if (named && named->holds++ == 0 && !named->missing)
         revive(named);
     named = wp_map_get(&steps.by_id, released);
     if (named && --named->holds == 0 && !named->missing)
         retire(named);
-    pthread_mutex_unlock(&steps.lock);
 }
 
 void wp_step_share(wp_step_id id)
 {
-    pthread_mutex_lock(&steps.lock);
+    WP_HOLD(&steps.lock);
     step *named = wp_map_get(&steps.by_id, id);
     bool is_retired = named && !named->missing && !named->holds;
     if (is_retired)
@@ -227,15 +224,12 @@ void wp_step_share(wp_step_id id)
     if (is_retired)
         retire(named);
     WP_POKE(wp_last_shared_step, id);
-    pthread_mutex_unlock(&steps.lock);
 }
 
 bool wp_deferred_settle(wp_deferred *deferred)
 {
-    pthread_mutex_lock(&steps.lock);
-    bool is_known = !settle(deferred);
-    pthread_mutex_unlock(&steps.lock);
-    return is_known;
+    WP_HOLD(&steps.lock);
+    return !settle(deferred);
 }
 
 static bool is_nothing(const wp_deferred *deferred)
@@ -277,7 +271,7 @@ static bool is_missed(const wp_deferred *deferred, const wp_deferred *other)
 
 void wp_deferred_join(wp_deferred *deferred, const wp_deferred *other)
 {
-    pthread_mutex_lock(&steps.lock);
+    WP_HOLD(&steps.lock);
     wp_deferred one = *deferred, two = *other;
     WP_BUMP(wp_steps_lost, is_missed(&one, &two) || is_missed(&two, &one));
     settle(&one);
@@ -288,12 +282,11 @@ void wp_deferred_join(wp_deferred *deferred, const wp_deferred *other)
         if (one.step || two.step)
             deferred->step = step_of_both(&one, &two, &deferred->chain);
     }
-    pthread_mutex_unlock(&steps.lock);
 }
 
 void wp_deferred_ignore_after(wp_deferred *deferred, int64_t latest_ns)
 {
-    pthread_mutex_lock(&steps.lock);
+    WP_HOLD(&steps.lock);
     if (settle(deferred)) {
         step *filter = add_step(1, &(wp_chain){0});
         if (filter)
@@ -302,13 +295,11 @@ void wp_deferred_ignore_after(wp_deferred *deferred, int64_t latest_ns)
     } else if (deferred->entered_ns > latest_ns) {
         *deferred = (wp_deferred){0};
     }
-    pthread_mutex_unlock(&steps.lock);
 }
 
 void wp_deferred_add_continuation(const wp_deferred *deferred, wp_continuation *continuation,
                                   const void *data, size_t size)
 {
-    pthread_mutex_lock(&steps.lock);
+    WP_HOLD(&steps.lock);
     when_known(*deferred, continuation, data, size);
-    pthread_mutex_unlock(&steps.lock);
 }

@@ -6,8 +6,6 @@
 
 #include "base/hash.h"
 
-#include <stdbool.h>
-
 /* A word has the rank plus one in its low bits, and above them the time in units of 16 us. */
 enum { WP_HOLDER_COUNT = 4, WP_HOLDER_RANK_BITS = 24, WP_HOLDER_UNIT_BITS = 14 };
 

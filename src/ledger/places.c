@@ -1,10 +1,10 @@
 #include "ledger/places.h"
 
 #include "base/list.h"
+#include "base/scoped.h"
 #include "ledger/thread_state.h"
 #include "os/process.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -84,7 +84,7 @@ static void start_thread(wp_thread *thread, wp_thread_past past)
 
 wp_thread *wp_place_adopt(wp_thread_past past)
 {
-    int saved_errno = errno;
+    WP_KEEP_ERRNO;
     pthread_mutex_lock(&places.lock);
     wp_thread *place = find_place();
     if (place)
@@ -92,14 +92,13 @@ wp_thread *wp_place_adopt(wp_thread_past past)
     pthread_mutex_unlock(&places.lock);
     if (place)
         start_thread(place, past);
-    errno = saved_errno;
     return place;
 }
 
 static void end_thread(void *unused)
 {
     (void)unused;
-    pthread_mutex_lock(&places.lock);
+    WP_HOLD(&places.lock);
     wp_thread *place = wp_this_thread;
     if (place)
         vacate(place);
@@ -112,12 +111,11 @@ static void end_thread(void *unused)
             places.ended = place;
         }
     }
-    pthread_mutex_unlock(&places.lock);
 }
 
 void wp_place_take(wp_thread *place)
 {
-    int saved_errno = errno;
+    WP_KEEP_ERRNO;
     end_thread(NULL);
     if (place) {
         pthread_mutex_lock(&places.lock);
@@ -126,18 +124,16 @@ void wp_place_take(wp_thread *place)
         occupy(place);
         pthread_mutex_unlock(&places.lock);
     }
-    errno = saved_errno;
 }
 
 /* An earlier job's ledger stays mapped, since another thread may be writing to it just now. */
 void wp_places_forget(void)
 {
-    pthread_mutex_lock(&places.lock);
+    WP_HOLD(&places.lock);
     for (wp_link *link; (link = wp_list_pop(&places.occupants));)
         *WP_CONTAINER_OF(link, struct wp_occupant, link)->thread = NULL;
     places.last = places.ended = NULL;
     wp_places_occupied = places.listed = 0;
-    pthread_mutex_unlock(&places.lock);
 }
 
 static void leave_in_child(void)

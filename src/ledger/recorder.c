@@ -1,5 +1,6 @@
 #include "ledger/recorder.h"
 
+#include "base/scoped.h"
 #include "ledger/places.h"
 #include "os/process.h"
 
@@ -57,7 +58,7 @@ bool wp_recorder_open(int rank, int ranks_on_node, bool shared, wp_error *error)
 
 static void run_measured_watch(bool on)
 {
-    pthread_mutex_lock(&watch_lock);
+    WP_HOLD(&watch_lock);
     wp_stopwatch *measured = &wp_recorder.ledger->measured;
     int64_t clock_ns = wp_clock_now_ns(&wp_recorder.clock);
     if (!on)
@@ -65,7 +66,6 @@ static void run_measured_watch(bool on)
     else if (!wp_stopwatch_runs(measured) && atomic_load(&wp_recorder.recording) &&
              !atomic_load(&wp_recorder.ledger->finished))
         wp_stopwatch_start(measured, clock_ns);
-    pthread_mutex_unlock(&watch_lock);
 }
 
 void wp_recorder_measure(bool on)

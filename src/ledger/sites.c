@@ -1,9 +1,8 @@
 #include "ledger/sites.h"
 
 #include "base/pages.h"
+#include "base/scoped.h"
 #include "ledger/recorder.h"
-
-#include <errno.h>
 
 enum { SITES_PER_THREAD = 2048 };
 
@@ -26,7 +25,7 @@ wp_site *wp_site_open(wp_thread *thread, const void *address, int kind)
     if (site)
         return site;
 
-    int saved_errno = errno;
+    WP_KEEP_ERRNO;
     wp_offset offset = wp_segment_allocate(wp_recorder.segment, sizeof *site);
     site = wp_segment_at(wp_recorder.segment, offset);
     if (site && wp_paged_map_put(&thread->sites, wp_site_key(address, kind), site)) {
@@ -39,6 +38,5 @@ wp_site *wp_site_open(wp_thread *thread, const void *address, int kind)
         atomic_store(&wp_recorder.ledger->overflowed, true);
         site = &scratch;
     }
-    errno = saved_errno;
     return site;
 }

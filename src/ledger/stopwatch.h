@@ -7,9 +7,6 @@
 
 #include "base/compiler.h"
 
-#include <stdbool.h>
-#include <stdint.h>
-
 typedef _Atomic int64_t wp_stopwatch;
 
 /* The watch must be stopped. */

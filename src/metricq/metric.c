@@ -1,6 +1,5 @@
 #include "metricq/metric.h"
 
-#include "base/clock.h"
 #include "generated/chunk.pb-c.h"
 
 #include <math.h>

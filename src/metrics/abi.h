@@ -3,9 +3,6 @@
 
 #include "base/compiler.h"
 
-#include <stdbool.h>
-#include <stdint.h>
-
 enum { WP_METRIC_PLUGIN_VERSION = 1 };
 
 typedef enum { WP_PER_THREAD, WP_PER_PROCESS, WP_PER_HOST, WP_ONCE } wp_metric_scope;

@@ -32,13 +32,11 @@ void *wp_history_add(wp_history *history, int64_t now_ns, size_t bytes, bool is_
         (count >= LEAST_MOMENTS && history->byte_limit && history->bytes > history->byte_limit))
         thin(history);
     void *row = calloc(bytes + 1, 1);
-    wp_history_row *moment = row ? WP_ARRAY_ADD(history->moments) : NULL;
-    if (!moment) {
+    if (!row || !WP_ADD_COPY(history->moments, (wp_history_row){now_ns, bytes, row})) {
         history->exhausted = true;
         free(row);
         return NULL;
     }
-    *moment = (wp_history_row){now_ns, bytes, row};
     history->bytes += bytes;
     return row;
 }

@@ -3,7 +3,6 @@
 #include "base/compiler.h"
 
 #include <math.h>
-#include <stdbool.h>
 
 int64_t wp_longest_exact_chain_ns(const wp_chain_estimate *ranks, size_t count, int64_t least_ns)
 {

@@ -2,8 +2,6 @@
 
 #include "base/compiler.h"
 
-#include <stdint.h>
-
 /* One tree, over `count` items of which item i is rank first + i * stride. */
 static void add_level(wp_tree_place *place, int64_t item, int64_t count, int64_t first,
                       int64_t stride)

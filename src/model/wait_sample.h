@@ -9,9 +9,6 @@
 
 #include "base/compiler.h"
 
-#include <stdbool.h>
-#include <stdint.h>
-
 enum {
     /* Following a short wait changes its length, so these are counted and not timed. */
     WP_SHORT_WAIT_CLASSES = 8,

@@ -4,7 +4,6 @@
 #include "base/clock.h"
 
 #include <pthread.h>
-#include <stdbool.h>
 #include <sys/time.h>
 #include <sys/types.h>
 

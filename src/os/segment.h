@@ -7,9 +7,6 @@
 
 #include "base/compiler.h"
 
-#include <stdbool.h>
-#include <stdint.h>
-
 /* What another process needs in order to attach. Plain data, to be sent. */
 typedef struct {
     int64_t id; /* negative if the segment is not shared */

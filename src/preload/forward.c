@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "base/log.h"
+#include "base/scoped.h"
 #include "code/loaded.h"
 #include "generated/backends.h"
 #include "os/launcher.h"
@@ -14,7 +15,6 @@
 #include <errno.h>
 #include <libgen.h>
 #include <pthread.h>
-#include <stdlib.h>
 
 /* Every MPI has it, and no tool wraps it. */
 #define LANDMARK "PMPI_Initialized"
@@ -107,14 +107,13 @@ wp_entry_point wp_resolve_symbol(wp_slot *slot, const char *name)
 
 wp_entry_point wp_resolve_dummy(wp_slot *slot, const char *name)
 {
-    int saved_errno = errno;
+    WP_KEEP_ERRNO;
     void *next = wp_next_mpi_symbol(name);
     wp_entry_point dummy = wp_is_in_dummy_mpi(next) ? (wp_entry_point)next : NULL;
     /* Unless the dummy is global, the next caller may be that of a real MPI. */
     if (dummy && next == dlsym(RTLD_NEXT, name))
         atomic_store(slot, dummy);
     dlerror();
-    errno = saved_errno;
     return dummy;
 }
 

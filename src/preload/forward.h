@@ -7,8 +7,6 @@
 
 #include "sources/mpi/interface/backend.h"
 
-#include <stdbool.h>
-
 typedef uintptr_t wp_word;
 typedef _Atomic wp_entry_point wp_slot;
 

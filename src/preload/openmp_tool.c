@@ -1,5 +1,7 @@
 /* What the OpenMP runtime and the program look for in a preloaded library, and when it starts. */
 #include "base/compiler.h"
+
+#include "base/scoped.h"
 #include "job/solo.h"
 #include "preload/start.h"
 #include "preload/symbols.h"
@@ -7,7 +9,6 @@
 #include "sources/openmp/tool.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -62,11 +63,10 @@ static struct ompt_start_tool_result_t *choose_tool(unsigned version, const char
 
 WP_EXPORT struct ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime)
 {
-    int saved_errno = errno;
+    WP_KEEP_ERRNO;
     atomic_fetch_add(&wp_openmp_coverage.tool_requests, 1);
     struct ompt_start_tool_result_t *tool = choose_tool(version, runtime);
     dlerror();
-    errno = saved_errno;
     return tool;
 }
 
@@ -75,23 +75,21 @@ WP_EXPORT int omp_control_tool(int command, int modifier, void *argument)
 {
     enum { NO_TOOL = -2, SUCCESS = 0 };
     static _Atomic(int (*)(int, int, void *)) next;
-    int saved_errno = errno;
+    WP_KEEP_ERRNO;
     if (!next)
         next = (int (*)(int, int, void *))wp_next_symbol("omp_control_tool");
     int result = next ? next(command, modifier, argument) : NO_TOOL;
     if (result != SUCCESS && measures() && wp_openmp_control((uint64_t)command) && result < 0)
-        result = SUCCESS;
-    errno = saved_errno;
+        return SUCCESS;
     return result;
 }
 
 /* A program's serial start belongs to its job, so that cannot wait for the first OpenMP call. */
 static __attribute__((constructor)) void start_with_program(void)
 {
-    int saved_errno = errno;
+    WP_KEEP_ERRNO;
     wp_solo_has_used_mpi = has_used_mpi;
     if ((dlsym(RTLD_DEFAULT, "omp_get_num_threads") || wp_has_static_libgomp()) && measures())
         wp_start_unless_mpi_will(true);
     dlerror();
-    errno = saved_errno;
 }

@@ -1,9 +1,8 @@
 #include "sources/mpi/interface/pmix_fences.h"
 
+#include "base/scoped.h"
 #include "preload/symbols.h"
 
-#include <errno.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -46,13 +45,11 @@ static bool shares_keys(const fence *call)
 /* Gives the real function. */
 static void *before_fence(const char *prefix, const char *name, const fence *call)
 {
-    int saved_errno = errno;
+    WP_KEEP_ERRNO;
     wp_fence_watcher *watcher = atomic_load(&wp_pmix.watcher);
     if (watcher && is_of_whole_job(call) && find_functions(prefix, &wp_pmix.functions))
         watcher(shares_keys(call));
-    void *next = find(prefix, name);
-    errno = saved_errno;
-    return next;
+    return find(prefix, name);
 }
 
 typedef int blocking_fence(const wp_pmix_process *, size_t, const wp_pmix_option *, size_t);

@@ -1,9 +1,10 @@
 /* Makes relative paths in the environment keep their meaning when the program changes directory. */
 #include "base/files.h"
+
+#include "base/scoped.h"
 #include "preload/symbols.h"
 #include "settings/settings.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,8 +36,7 @@ static void anchor_preload(void)
 
 static __attribute__((constructor(101))) void anchor_paths(void)
 {
-    int saved_errno = errno;
+    WP_KEEP_ERRNO;
     wp_settings_anchor_here();
     anchor_preload();
-    errno = saved_errno;
 }

@@ -4,7 +4,6 @@
 #include "base/log.h"
 
 #include <limits.h>
-#include <stdint.h>
 
 enum {
     WP_MEASURE_MPI = 1 << 0,

@@ -9,7 +9,6 @@
 #include "job/solo.h"
 #include "ledger/places.h"
 #include "sources/regions/regions.h"
-#include "sources/regions/source.h"
 #include "tick_source.h"
 
 #include <pthread.h>

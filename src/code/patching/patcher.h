@@ -6,8 +6,6 @@
 
 #include "base/log.h"
 
-#include <stdint.h>
-
 typedef struct {
     uintptr_t hooks[2]; /* whose first argument is the address of a function */
     /* Once true for a function, it stays so. It is asked about any address. */

@@ -1,6 +1,7 @@
 #include "compat/dynamic_filtering/gate.h"
 
 #include "base/hash.h"
+#include "base/scoped.h"
 #include "code/imports.h"
 #include "code/patching/patcher.h"
 #include "code/symbols/elf_file.h"
@@ -47,11 +48,8 @@ static WP_COLD pass *add_pass(wp_watched_thread *thread, uint64_t key)
     int saved_errno = errno;
     pthread_mutex_lock(&wp_filtering_lock);
     gated_function *function = wp_map_get(&gate.functions, key);
-    if (!function && (function = calloc(1, sizeof *function)) &&
-        !wp_map_put(&gate.functions, key, function)) {
-        free(function);
-        function = NULL;
-    }
+    if (!function)
+        function = wp_map_add_new(&gate.functions, key, sizeof *function);
     pass *own = function ? aligned_alloc(WP_CACHE_LINE, sizeof *own) : NULL;
     if (own) {
         *own = (pass){.function = function, .next = function->passes};
@@ -77,7 +75,7 @@ static bool is_closed(const gated_function *function)
 
 static bool is_drained(uintptr_t key)
 {
-    pthread_mutex_lock(&wp_filtering_lock);
+    WP_HOLD(&wp_filtering_lock);
     gated_function *function = wp_map_get(&gate.functions, key);
     if (function && !function->is_drained && is_closed(function)) {
         const pass *open = function->passes;
@@ -85,9 +83,7 @@ static bool is_drained(uintptr_t key)
             open = open->next;
         function->is_drained = !open;
     }
-    bool drained = function && function->is_drained;
-    pthread_mutex_unlock(&wp_filtering_lock);
-    return drained;
+    return function && function->is_drained;
 }
 
 /* Marks each variable that holds the handle as filtered, in the module that holds `code`. */

@@ -1,5 +1,7 @@
 #include "compat/dynamic_filtering/state.h"
 
+#include "base/scoped.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -78,7 +80,7 @@ void wp_watch_region(uint32_t handle, const char *name, const char *symbol)
 
 static WP_COLD wp_region_timing *add_timing(wp_watched_thread *thread, uint32_t handle)
 {
-    int saved_errno = errno;
+    WP_KEEP_ERRNO;
     lock();
     wp_watched_region *region = wp_map_get(&state.regions, handle);
     wp_region_timing *timing = region ? aligned_alloc(WP_CACHE_LINE, sizeof *timing) : NULL;
@@ -88,7 +90,6 @@ static WP_COLD wp_region_timing *add_timing(wp_watched_thread *thread, uint32_t 
     }
     unlock();
     wp_map_put(&thread->timings, handle, timing ? timing : &unwatched);
-    errno = saved_errno;
     return timing;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/scoped.h"
 #include "compat/eecpt/gather.h"
 #include "compat/eecpt/output.h"
 #include "compat/eecpt/report.h"
@@ -12,7 +13,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <locale.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -136,8 +136,7 @@ static void write_report(const wp_job *job, const wp_writer *node_file, char pat
 
 static void finish(const wp_job *job, const wp_writer *node_file)
 {
-    /* Scripts expect a decimal point, whatever locale the program has chosen. */
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), before = uselocale(plain);
+    WP_PLAIN_LOCALE;
     outcome end = {job};
     if (job->node.rank == 0)
         write_report(job, node_file, end.report_path);
@@ -145,9 +144,6 @@ static void finish(const wp_job *job, const wp_writer *node_file)
         write_log(&end);
     if (options.print_max_rss)
         tell_peak_memory(&job->world);
-    uselocale(before);
-    if (plain)
-        freelocale(plain);
 }
 
 static void abandon(const wp_job *job)

@@ -1,10 +1,10 @@
 #include "compat/metricq/alignment.h"
 
 #include "base/files.h"
+#include "base/scoped.h"
 #include "metrics/plugin_kit.h"
 
 #include <errno.h>
-#include <locale.h>
 #include <string.h>
 
 /* Each that is searched for the patterns takes 19 MB with the default settings. */
@@ -130,13 +130,10 @@ static void align_source(wp_sink *sink, wp_metricq_metric *first, const wp_metri
 void wp_alignment_apply(wp_sink *sink, const wp_metricq_options *options,
                         const wp_pattern_edges patterns[2])
 {
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), before = uselocale(plain);
+    WP_PLAIN_LOCALE;
     for (size_t i = 0; i < sink->metrics.count; i++) {
         wp_metricq_metric *metric = &sink->metrics.items[i];
         if (wp_metricq_is_fast(metric) && place_in_source(sink, metric) == 0)
             align_source(sink, metric, options, patterns);
     }
-    uselocale(before);
-    if (plain)
-        freelocale(plain);
 }

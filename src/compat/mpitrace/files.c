@@ -1,6 +1,7 @@
 #include "compat/mpitrace/files.h"
 
 #include "base/files.h"
+#include "base/scoped.h"
 #include "base/text.h"
 #include "compat/mpitrace/settings.h"
 #include "job/transfer.h"
@@ -8,7 +9,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -176,11 +176,8 @@ void wp_mpitrace_save_text(wp_mpitrace_file kind, void (*print)(FILE *, const vo
     size_t size = 0;
     FILE *stream = open_memstream(&text, &size);
     if (stream) {
-        locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), before = uselocale(plain);
+        WP_PLAIN_LOCALE;
         print(stream, context);
-        uselocale(before);
-        if (plain)
-            freelocale(plain);
     }
     if (stream && fclose(stream) == 0)
         save(kind, text, size);

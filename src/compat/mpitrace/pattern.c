@@ -47,8 +47,8 @@ bool wp_pattern_start(const wp_job *job)
     pattern.destinations = calloc(ranks, sizeof *pattern.destinations);
     pattern.hosts = calloc(ranks, sizeof *pattern.hosts);
     pattern.row = calloc(1, sizeof *pattern.row + ranks * sizeof(matrix_cell));
-    int64_t failed = !pattern.destinations || !pattern.hosts || !pattern.row;
-    job->world.ops->maximum(&job->world, &failed, 1);
+    bool failed =
+        wp_group_first(&job->world, !pattern.destinations || !pattern.hosts || !pattern.row) >= 0;
     if (failed && pattern.rank == 0)
         wp_warn("there is no memory for the send pattern");
     if (failed)

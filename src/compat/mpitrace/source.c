@@ -1,5 +1,5 @@
-#include "compat/mpitrace/source.h"
-
+/* Writes mpitrace's files and tracebacks, if the job uses MPI and its settings ask for any. */
+#include "job/source.h"
 #include "code/backtrace.h"
 #include "compat/mpitrace/files.h"
 #include "compat/mpitrace/pattern.h"

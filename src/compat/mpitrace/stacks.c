@@ -45,14 +45,12 @@ static call_stack *find_stack(const void *caller)
     for (int i = 0; i < stacks.depth; i++)
         key = wp_hash_word(key, (uintptr_t)frames[i]);
     call_stack *stack = wp_map_get(&stacks.known, key);
-    if (stack || stacks.known.count == STACK_LIMIT || !(stack = calloc(1, sizeof *stack)))
+    if (stack || stacks.known.count == STACK_LIMIT ||
+        !(stack = wp_map_add_new(&stacks.known, key, sizeof *stack)))
         return stack;
     memcpy(stack->frames, frames, sizeof frames);
-    stack->index = stacks.known.count;
-    if (wp_map_put(&stacks.known, key, stack))
-        return stack;
-    free(stack);
-    return NULL;
+    stack->index = stacks.known.count - 1;
+    return stack;
 }
 
 static stack_row *find_row(call_stack *stack, int routine)

@@ -6,8 +6,6 @@
 #include "energy/counters/topology.h"
 
 #include <limits.h>
-#include <stdbool.h>
-#include <stdint.h>
 
 /* What a counter measures. This is what keeps a joule from being counted twice. */
 typedef enum {

@@ -1,8 +1,6 @@
 /* NVIDIA's GPUs, through the management library that comes with the driver. */
 #include "energy/counters/sensor.h"
 
-#include <stdlib.h>
-
 enum { SUCCESS = 0, NOT_SUPPORTED = 3, NO_PERMISSION = 4, NO_DRIVER = 9 };
 enum { FIELD_MEAN_POWER = 185 };
 enum { SCOPE_GPU = 0, SCOPE_MODULE = 1, SCOPE_MEMORY = 2 };

@@ -1,7 +1,6 @@
 #include "format/results/metric_records.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 typedef struct {
     char text[32];

@@ -73,7 +73,7 @@ static bool add_call(timeline *self, const wp_traced *record)
     row *line = wp_map_get(&self->rows, key);
     if (!line && record->thread > 0 && self->rows.count >= ROW_LIMIT)
         return self->lacks_threads = true;
-    if (!line && !(line = wp_new_in_map(&self->rows, key, sizeof *line)))
+    if (!line && !(line = wp_map_add_new(&self->rows, key, sizeof *line)))
         return false;
     line->rank = record->rank;
     line->thread = record->thread;

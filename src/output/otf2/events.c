@@ -4,7 +4,6 @@
 #include "base/hash.h"
 #include "output/otf2/archive.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { METRIC_LOCATIONS = 1 << 30 };

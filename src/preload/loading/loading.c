@@ -1,9 +1,8 @@
 #include "preload/loading/loading.h"
 
 #include "base/compiler.h"
+#include "base/scoped.h"
 #include "preload/gomp/exports.h"
-
-#include <errno.h>
 
 #define HOOK "__gmon_start__"
 
@@ -47,12 +46,11 @@ static void prepare_opened_modules(void)
 /* The loader holds no lock while the program starts, and another thread may be in dlopen. */
 static void prepare(const void *starting_code)
 {
-    int saved_errno = errno;
+    WP_KEEP_ERRNO;
     if (!atomic_exchange(&seen.has_begun, true))
         wp_modules_examine(prepare_start, NULL);
     if (starting_code && atomic_load(&seen.has_start) && !wp_modules_at(&seen.start, starting_code))
         prepare_opened_modules();
-    errno = saved_errno;
 }
 
 /*

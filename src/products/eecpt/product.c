@@ -2,11 +2,9 @@
 #include "products/product.h"
 
 #include "compat/eecpt/source.h"
-#include "sources/mpi/interface/source.h"
-#include "sources/openmp/tool.h"
 
-static const wp_source *const sources[] = {&wp_mpi_source, &wp_openmp_source, &wp_eecpt_source,
-                                           NULL};
+#define EACH_SOURCE(X) X(wp_mpi_source) X(wp_openmp_source) X(wp_eecpt_source)
+WP_LIST_SOURCES(EACH_SOURCE);
 
 const wp_product wp_this_product = {.configure = wp_eecpt_configure,
                                     .sources = sources,

@@ -2,7 +2,6 @@
 #include "products/product.h"
 
 #include "compat/mpitrace/settings.h"
-#include "compat/mpitrace/source.h"
 
 static void configure(wp_settings *settings)
 {
@@ -11,6 +10,7 @@ static void configure(wp_settings *settings)
     wp_mpitrace.profile = true;
 }
 
-static const wp_source *const sources[] = {&wp_mpitrace_source, NULL};
+#define EACH_SOURCE(X) X(wp_mpitrace_source)
+WP_LIST_SOURCES(EACH_SOURCE);
 
 const wp_product wp_this_product = {.configure = configure, .sources = sources};

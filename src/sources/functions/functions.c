@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/pages.h"
+#include "base/scoped.h"
 #include "code/patching/patcher.h"
 #include "sources/functions/names.h"
 
@@ -91,13 +92,11 @@ static wp_function *function_at(uintptr_t address)
 
     wp_loaded_module module;
     wp_offset listed = wp_module_at(address, &module) ? find_module(&module, address) : 0;
-    pthread_mutex_lock(&known.lock);
+    WP_HOLD(&known.lock);
     function = find_or_add(listed, listed ? address - module.base : address);
-    if (function && wp_paged_map_put(&known.by_address, address, function))
-        set_address(function, address);
-    else
-        function = NULL;
-    pthread_mutex_unlock(&known.lock);
+    if (!function || !wp_paged_map_put(&known.by_address, address, function))
+        return NULL;
+    set_address(function, address);
     return function;
 }
 

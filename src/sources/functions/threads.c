@@ -1,6 +1,7 @@
 #include "sources/functions/threads.h"
 
 #include "base/pages.h"
+#include "base/scoped.h"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -136,7 +137,7 @@ void wp_frames_repair(wp_profiled_thread *self)
 
 static void publish_profile(wp_segment *job)
 {
-    pthread_mutex_lock(&threads.lock);
+    WP_HOLD(&threads.lock);
     wp_profile_link *link = wp_ledger_part(job, WP_FUNCTIONS_PART)
                                 ? NULL
                                 : wp_ledger_add_part(job, WP_FUNCTIONS_PART, sizeof *link);
@@ -144,7 +145,6 @@ static void publish_profile(wp_segment *job)
         link->name = wp_profile.segment->name;
         atomic_store(&link->is_set, true);
     }
-    pthread_mutex_unlock(&threads.lock);
 }
 
 void wp_profile_join_job(wp_profiled_thread *self, wp_segment *job)

@@ -1,5 +1,5 @@
-#include "sources/metric_plugins/source.h"
-
+/* Hosts Score-P metric plugins in a job, and hands their samples to the results and the trace. */
+#include "job/source.h"
 #include "format/results/metric_records.h"
 #include "job/solo.h"
 #include "ledger/recorder.h"
@@ -94,10 +94,9 @@ static bool start(const wp_job *job, wp_needs *needs)
             "The metric plugins did not run, since the program has an MPI and never started it.");
         return false;
     }
-    int64_t has_scorep = dlsym(RTLD_DEFAULT, "SCOREP_InitMeasurement") != NULL;
+    bool has_scorep = dlsym(RTLD_DEFAULT, "SCOREP_InitMeasurement");
     dlerror();
-    job->world.ops->maximum(&job->world, &has_scorep, 1);
-    if (has_scorep) {
+    if (wp_group_first(&job->world, has_scorep) >= 0) {
         wp_job_note("The metric plugins were left to the program's own Score-P.");
         return false;
     }
@@ -124,8 +123,7 @@ static void gather_summaries(const wp_group *node)
     size_t each = (size_t)most + 1, count = node->rank == 0 ? each * (size_t)node->size : 1;
     wp_metric_summary *own = calloc(each, sizeof *own);
     plugins.summaries = calloc(count, sizeof *own);
-    int64_t failed = !own || !plugins.summaries;
-    node->ops->maximum(node, &failed, 1);
+    bool failed = wp_group_first(node, !own || !plugins.summaries) >= 0;
     for (size_t i = 0; own && i < plugins.host.metrics.count; i++)
         own[i] = plugins.host.metrics.items[i].series.summary;
     if (!failed) {

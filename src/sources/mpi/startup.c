@@ -1,5 +1,6 @@
 #include "sources/mpi/startup.h"
 
+#include "base/scoped.h"
 #include "sources/mpi/measurement.h"
 #include "sources/mpi/presence/roll_call.h"
 
@@ -27,7 +28,7 @@ static bool may_race(const wp_opening *call)
 
 void wp_opening_begin(const wp_opening *call)
 {
-    pthread_mutex_lock(&startup.lock);
+    WP_HOLD(&startup.lock);
     wp_measurement_prepare();
     if (startup.meeting == WP_MEETS_UNKNOWN) {
         startup.meeting = call->meeting;
@@ -37,7 +38,6 @@ void wp_opening_begin(const wp_opening *call)
     }
     startup.open_calls++;
     startup.racing_calls += may_race(call);
-    pthread_mutex_unlock(&startup.lock);
 }
 
 /* MPICH 4.3 confuses new datatypes with its predefined ones once it has ended and started again. */
@@ -71,7 +71,7 @@ static void meet(const wp_opening *call)
 
 void wp_opening_end(const wp_opening *call, int error)
 {
-    pthread_mutex_lock(&startup.lock);
+    WP_HOLD(&startup.lock);
     startup.open_calls--;
     startup.racing_calls -= may_race(call);
     bool meets = error == MPI_SUCCESS && !startup.have_met && call->meeting != WP_MEETS_UNKNOWN &&
@@ -81,7 +81,6 @@ void wp_opening_end(const wp_opening *call, int error)
         wp_presence_mpi_started();
     if (meets)
         meet(call);
-    pthread_mutex_unlock(&startup.lock);
 }
 
 bool wp_opening_is_shared(const wp_opening *call)
@@ -96,11 +95,10 @@ bool wp_ranks_have_met(void)
 
 void wp_use_will_end(void)
 {
-    pthread_mutex_lock(&startup.lock);
+    WP_HOLD(&startup.lock);
     /* In an unmeasured job others may still look, but they miss a rank in any case. */
     if (startup.have_met && startup.users == 1)
         wp_presence_withdraw();
-    pthread_mutex_unlock(&startup.lock);
 }
 
 void wp_use_begin(void)

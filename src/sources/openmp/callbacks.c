@@ -5,8 +5,6 @@
  */
 #include "sources/openmp/tool.h"
 
-#include <stddef.h>
-
 #ifndef WP_HAVE_OMPT
 
 struct ompt_start_tool_result_t *wp_openmp_tool(void)

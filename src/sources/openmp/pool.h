@@ -7,7 +7,6 @@
 #include "base/compiler.h"
 
 #include <errno.h>
-#include <stdbool.h>
 
 /* For whatever may allocate inside a construct, after which the program may read errno. */
 #define WP_KEEPING_ERRNO(expression)                                                               \

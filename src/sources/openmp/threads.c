@@ -1,5 +1,6 @@
 #include "sources/openmp/threads.h"
 
+#include "base/scoped.h"
 #include "job/job.h"
 #include "ledger/places.h"
 
@@ -74,10 +75,9 @@ void wp_omp_end_thread(void)
     wp_omp_this_thread = NULL;
     wp_omp_forget_team(self);
     self->place = NULL;
-    pthread_mutex_lock(&threads.lock);
+    WP_HOLD(&threads.lock);
     self->next_ended = threads.ended;
     threads.ended = self;
-    pthread_mutex_unlock(&threads.lock);
 }
 
 wp_omp_thread *wp_omp_become_worker(wp_omp_thread **record)

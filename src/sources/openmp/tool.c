@@ -1,10 +1,10 @@
 #include "sources/openmp/tool.h"
 
+#include "base/scoped.h"
 #include "job/solo.h"
 #include "job/source.h"
 #include "ledger/recorder.h"
 
-#include <errno.h>
 #include <pthread.h>
 
 /* The values of omp_control_tool_t, which the standard fixes. */
@@ -14,14 +14,13 @@ static bool wanted, keeps_libgomp;
 
 static void read_settings(void)
 {
-    int saved_errno = errno;
+    WP_KEEP_ERRNO;
     static wp_settings settings;
     wp_settings_load(&settings, NULL, NULL);
     if (wp_this_job.product->configure)
         wp_this_job.product->configure(&settings);
     wanted = settings.measure & (WP_MEASURE_EFFICIENCY | WP_MEASURE_ENERGY);
     keeps_libgomp = settings.keep_libgomp;
-    errno = saved_errno;
 }
 
 bool wp_openmp_is_wanted(void)

@@ -1,14 +1,13 @@
 #include "sources/regions/regions.h"
 
+#include "base/scoped.h"
 #include "base/text.h"
 #include "job/solo.h"
 #include "ledger/recorder.h"
 #include "sources/regions/region_ledger.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -33,12 +32,8 @@ static named_region *find_or_add(const char *name)
         key++;
     if (named || regions.by_name.count >= WP_REGION_LIMIT)
         return named;
-    named = calloc(1, sizeof *named + size);
-    if (!named || !wp_map_put(&regions.by_name, key, named)) {
-        free(named);
-        return NULL;
-    }
-    memcpy(named->name, name, size);
+    if ((named = wp_map_add_new(&regions.by_name, key, sizeof *named + size)))
+        memcpy(named->name, name, size);
     return named;
 }
 
@@ -102,13 +97,13 @@ static void start_job(void)
 void wp_region_mark(const char *name, size_t length, int begins)
 {
     static atomic_flag used = ATOMIC_FLAG_INIT;
-    int saved_errno = errno;
+    WP_KEEP_ERRNO;
     if (!atomic_flag_test_and_set(&used))
         start_job();
     char copy[WP_REGION_NAME_LIMIT + 1];
     name = clean_name(copy, name, length);
 
-    pthread_mutex_lock(&regions.lock);
+    WP_HOLD(&regions.lock);
     bool recording = atomic_load(&wp_recorder.recording);
     named_region *named = name ? find_or_add(name) : NULL;
     if (named) {
@@ -121,28 +116,24 @@ void wp_region_mark(const char *name, size_t length, int begins)
         if (recording)
             record_refusal();
     }
-    pthread_mutex_unlock(&regions.lock);
-    errno = saved_errno;
 }
 
 void wp_regions_resume(void)
 {
-    pthread_mutex_lock(&regions.lock);
+    WP_HOLD(&regions.lock);
     if (regions.refused)
         record_refusal();
     size_t cursor = 0;
     for (named_region *named; (named = wp_map_next(&regions.by_name, &cursor));)
         if (named->depth)
             record(named, true, true);
-    pthread_mutex_unlock(&regions.lock);
 }
 
 void wp_regions_settle(void)
 {
-    pthread_mutex_lock(&regions.lock);
+    WP_HOLD(&regions.lock);
     size_t cursor = 0;
     for (named_region *named; (named = wp_map_next(&regions.by_name, &cursor));)
         if (named->segment == wp_recorder.segment && named->region && WP_PEEK(named->region->open))
             wp_region_settle(named->region);
-    pthread_mutex_unlock(&regions.lock);
 }

@@ -1,7 +1,9 @@
 /* The named regions that the program has begun and ended. They outlast a change of ledger. */
 #pragma once
 
-#include <stddef.h>
+#include "job/source.h"
+
+extern const wp_source wp_regions_source;
 
 /* The name need not end in a zero. */
 void wp_region_mark(const char *name, size_t length, int begins);

@@ -1,5 +1,4 @@
-#include "sources/regions/source.h"
-
+/* Named regions, as the job sees them. */
 #include "sources/regions/region_ledger.h"
 #include "sources/regions/regions.h"
 

@@ -1,13 +1,12 @@
 #include "sources/trace/events.h"
 
 #include "base/pages.h"
-#include "sources/trace/metric.h"
+#include "base/scoped.h"
 #include "sources/trace/scope.h"
 #include "sources/trace/stream.h"
 
 #include <errno.h>
 #include <pthread.h>
-#include <stdlib.h>
 
 typedef struct {
     wp_trace_kind kind;
@@ -81,7 +80,7 @@ static WP_COLD tracer *begin_thread(void)
 {
     if (!wp_trace_streams_are_on())
         return NULL;
-    int saved_errno = errno;
+    WP_KEEP_ERRNO;
     /* A function's hook may get here from within malloc. */
     tracer *self = wp_trace_streams_have_room() ? wp_pages_take(sizeof *self) : NULL;
     if (self && has_exit_key &&
@@ -92,7 +91,6 @@ static WP_COLD tracer *begin_thread(void)
         wp_pages_give_back(self, sizeof *self);
         wp_trace_streams_miss();
     }
-    errno = saved_errno;
     return this_tracer;
 }
 

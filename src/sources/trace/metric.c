@@ -1,5 +1,6 @@
 #include "sources/trace/metric.h"
 
+#include "base/scoped.h"
 #include "sources/trace/stream.h"
 
 #include <pthread.h>
@@ -60,7 +61,7 @@ void wp_trace_add_interval(wp_trace_metric *metric, int64_t begin_ns, int64_t en
 {
     if (!wp_trace_streams_are_on())
         return;
-    pthread_mutex_lock(&metrics.lock);
+    WP_HOLD(&metrics.lock);
     if (!metrics.stream)
         metrics.stream = wp_trace_stream_open(-1);
     if (metrics.stream)
@@ -68,7 +69,6 @@ void wp_trace_add_interval(wp_trace_metric *metric, int64_t begin_ns, int64_t en
                    node_time_ns(metrics.stream, end_ns), value, counted);
     else
         wp_trace_streams_miss();
-    pthread_mutex_unlock(&metrics.lock);
 }
 
 void wp_trace_add_sample(wp_trace_metric *metric, int64_t time_ns, wp_trace_value value)

@@ -1,6 +1,5 @@
-/* The life of a trace, from the start of a job to its end. */
-#include "sources/trace/source.h"
-
+/* Records wattpath's own trace, if the settings ask for one. */
+#include "job/source.h"
 #include "base/text.h"
 #include "ledger/recorder.h"
 #include "sources/trace/delivery.h"

@@ -2,7 +2,6 @@
 
 #include "base/array.h"
 #include "sources/mpi/calls/fatal_errors.h"
-#include "sources/mpi/peers/groups.h"
 #include "sources/mpi/transport/shared_chains.h"
 
 #include <stdlib.h>
@@ -51,13 +50,10 @@ static uint64_t key_of(const window *open, signal_kind kind, int rank)
 static bool remember(MPI_Win handle, wp_comm *members)
 {
     WP_LOCKED;
-    window *made = members ? calloc(1, sizeof *made) : NULL;
-    if (!made || !wp_map_put(&windows, WP_HANDLE_KEY(handle), made)) {
-        free(made);
-        return false;
-    }
-    made->members = members;
-    return true;
+    window *made = members ? wp_map_add_new(&windows, WP_HANDLE_KEY(handle), sizeof *made) : NULL;
+    if (made)
+        made->members = members;
+    return made;
 }
 
 void wp_window_made(wp_call *call, wp_collective *meeting, const MPI_Win *handle, int64_t bytes)
@@ -138,9 +134,8 @@ static void list_partners(partner_list *list, MPI_Group group)
     for (int rank = 0; rank < size; rank++) {
         int world_rank = wp_world_rank_in(group, rank);
         wp_peer *peer = world_rank == WP_NONE ? NULL : wp_peer_of(world_rank);
-        wp_peer **added = peer ? WP_ARRAY_ADD(*list) : NULL;
-        if (added)
-            *added = peer;
+        if (peer)
+            WP_ADD_COPY(*list, peer);
     }
 }
 

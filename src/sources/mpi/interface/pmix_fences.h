@@ -10,10 +10,6 @@
 
 #include "base/compiler.h"
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 enum { WP_PMIX_UNDEFINED = 0, WP_PMIX_BOOL = 1, WP_PMIX_GLOBAL = 3 };
 #define WP_PMIX_ALL_RANKS (UINT32_MAX - 1)
 

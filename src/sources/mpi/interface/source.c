@@ -1,4 +1,5 @@
-#include "sources/mpi/interface/source.h"
+/* Saves what the wrappers have counted: calls, their sizes, and the traffic between ranks. */
+#include "job/source.h"
 
 typedef struct {
     wp_sizes_record sizes[WP_CALL_COUNT][WP_SIZE_BINS];

@@ -55,11 +55,8 @@ static pairing *add_pairing(wp_peer *peer, uint64_t key, const wp_chain_message 
 {
     pairing *added = malloc(sizeof *added);
     wp_list *same = added ? wp_map_get(&pairings.by_key, key) : NULL;
-    if (added && !same && (same = calloc(1, sizeof *same)) &&
-        !wp_map_put(&pairings.by_key, key, same)) {
-        free(same);
-        same = NULL;
-    }
+    if (added && !same)
+        same = wp_map_add_new(&pairings.by_key, key, sizeof *same);
     if (!same) {
         free(added);
         wp_lose_message();

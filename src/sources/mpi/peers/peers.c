@@ -1,7 +1,5 @@
 #include "sources/mpi/peers/peers.h"
 
-#include "sources/mpi/peers/groups.h"
-
 #include <stdlib.h>
 
 static struct {
@@ -71,13 +69,8 @@ bool wp_rank_is_local(int world_rank)
 wp_peer *wp_peer_of(int world_rank)
 {
     wp_peer *peer = wp_map_get(&peers.by_rank, (uint64_t)world_rank);
-    if (peer)
+    if (peer || !(peer = wp_map_add_new(&peers.by_rank, (uint64_t)world_rank, sizeof *peer)))
         return peer;
-    peer = calloc(1, sizeof *peer);
-    if (!peer || !wp_map_put(&peers.by_rank, (uint64_t)world_rank, peer)) {
-        free(peer);
-        return NULL;
-    }
     peer->world_rank = world_rank;
     peer->next = wp_first_peer;
     wp_first_peer = peer;

@@ -1,11 +1,11 @@
 /* What all parts of the MPI source share: its mode, and the lock on its tables. */
 #pragma once
 
+#include "base/scoped.h"
 #include "job/source.h"
 #include "ledger/recorder.h"
 
 #include <mpi.h>
-#include <pthread.h>
 #ifdef OPEN_MPI
 #include <mpi-ext.h>
 #endif
@@ -46,7 +46,7 @@ WP_INLINE void wp_unlock(const bool *locked)
 }
 
 /* Holds the lock to the end of the block. */
-#define WP_LOCKED __attribute__((cleanup(wp_unlock), unused)) const bool locked = wp_lock()
+#define WP_LOCKED WP_AT_BLOCK_END(wp_unlock) const bool locked = wp_lock()
 
 /*
  * Whether wattpath may make calls in which MPI makes progress. Open MPI numbers the steps of

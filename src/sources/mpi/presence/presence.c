@@ -8,7 +8,6 @@
 #include "sources/mpi/presence/store.h"
 
 #include <mpi.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 
 static const char *const keys[] = {

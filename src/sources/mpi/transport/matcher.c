@@ -17,13 +17,7 @@ static wp_receive *receive_at(wp_link *link)
 static wp_list *open_channel(wp_matcher *matcher, uint64_t key)
 {
     wp_list *found = wp_map_get(&matcher->channels, key);
-    if (found)
-        return found;
-    found = calloc(1, sizeof *found);
-    if (found && wp_map_put(&matcher->channels, key, found))
-        return found;
-    free(found);
-    return NULL;
+    return found ? found : wp_map_add_new(&matcher->channels, key, sizeof *found);
 }
 
 void wp_matcher_post(wp_matcher *matcher, wp_receive *receive)

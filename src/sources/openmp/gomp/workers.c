@@ -1,8 +1,8 @@
 #include "sources/openmp/gomp/workers.h"
 
+#include "base/scoped.h"
 #include "sources/openmp/gomp/call.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -53,11 +53,10 @@ wp_omp_thread *wp_gomp_meet_thread(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (wp_omp_this_thread)
         return NULL;
-    int saved_errno = errno;
+    WP_KEEP_ERRNO;
     pthread_once(&once, make_exit_key);
     wp_omp_thread *self = wp_omp_begin_thread(false);
     if (has_exit_key)
         pthread_setspecific(exit_key, self);
-    errno = saved_errno;
     return self;
 }
