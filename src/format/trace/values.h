@@ -1,4 +1,4 @@
-/* The kinds of metrics and scopes that a trace holds. It stores these numbers: they never change. */
+/* The kinds of metrics and scopes in a trace. It stores these numbers, so they never change. */
 #pragma once
 
 #include <stdbool.h>
