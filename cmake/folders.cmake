@@ -1,10 +1,7 @@
 # How a folder of src/ becomes a target. scripts/layers.py reads the order of the calls.
-set(WP_FOLDER_LIST ${PROJECT_BINARY_DIR}/folders.txt)
-file(WRITE ${WP_FOLDER_LIST} "")
 
-# Gives the folder its place among the layers, and sets `sources` to its C files.
+# Sets `sources` to the C files of the folder.
 function(wp_next_folder folder)
-  file(APPEND ${WP_FOLDER_LIST} "${folder}\n")
   file(GLOB files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${folder}/*.c)
   set(sources ${files} PARENT_SCOPE)
 endfunction()

@@ -35,9 +35,9 @@ def symbols(build: Path, source: Path) -> Iterator[tuple[Path, str, bool]]:
     """Each file of src/ with each of our own symbols that it names, and whether it defines it."""
     for unit in json.loads((build / "compile_commands.json").read_text()):
         file, words = Path(unit["file"]), shlex.split(unit["command"])
-        if source not in file.parents:
+        compiled = Path(unit["directory"], words[words.index("-o") + 1]).resolve()
+        if source not in file.parents or (build / "tests").resolve() in compiled.parents:
             continue
-        compiled = Path(unit["directory"], words[words.index("-o") + 1])
         listing = subprocess.check_output(["nm", "--extern-only", "-P", compiled], text=True)
         for name, kind in re.findall(r"^((?:wp|wattpath)_\w+) (\w)", listing, re.MULTILINE):
             yield file, name, kind not in "Uwv"
@@ -78,7 +78,8 @@ def circles(graph: Graph) -> Iterator[str]:
 
 
 def faults(build: Path, source: Path) -> Iterator[str]:
-    order = [source / name for name in (build / "folders.txt").read_text().split()]
+    listed = re.findall(r"^ *wp_\w+\(([\w/]+)[ )]", (source / "CMakeLists.txt").read_text(), re.M)
+    order = [source / name for name in listed]
     for folder in sorted({file.parent for file in source.rglob("*.[ch]")}):
         if folder not in order:
             yield f"{folder} has no place in src/CMakeLists.txt"

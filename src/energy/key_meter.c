@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { HISTORY_BYTES = 1 << 20 };
+/* For each source, on a whole node. */
+enum { HISTORY_BYTES = 128 << 20 };
 
 typedef wp_thread_energy energy_kind(const wp_meter *meter, size_t thread);
 
@@ -80,7 +81,10 @@ static bool follow(wp_key_meter *keys, wp_key_account *account, energy_kind *kin
                    const wp_rank_energy *energy, const past_times *now)
 {
     const wp_meter *meter = energy->meter;
-    if (node_j <= account->node_j || now->elapsed_ns <= account->elapsed_ns)
+    /* A new thread takes a part of the others' past, which hides what each has used just now. */
+    bool is_shifted = account->node_threads && account->node_threads != meter->threads.count;
+    bool stands = now->elapsed_ns <= account->elapsed_ns;
+    if (node_j <= account->node_j || (stands && !is_shifted))
         return true;
     while (account->payers.count <= energy->count)
         if (!WP_ADD_COPY(account->payers, (wp_charge){account->elapsed_ns}))
@@ -89,9 +93,8 @@ static bool follow(wp_key_meter *keys, wp_key_account *account, energy_kind *kin
     if (!rates)
         return false;
 
-    /* A new thread takes a part of the others' past, which hides what each has used just now. */
-    bool is_shifted = account->node_threads && account->node_threads != meter->threads.count;
-    double own_j = is_shifted ? (node_j - account->node_j) / (double)meter->threads.count : -1;
+    double mean_j = stands ? 0 : (node_j - account->node_j) / (double)meter->threads.count;
+    double own_j = is_shifted ? mean_j : -1;
     wp_charge rank = {now->rank_ns};
     for (size_t i = 0; i < energy->count; i++) {
         wp_charge thread = thread_total(keys, meter, kind, energy->threads[i], now->elapsed_ns);
@@ -111,7 +114,7 @@ static bool follow(wp_key_meter *keys, wp_key_account *account, energy_kind *kin
 static void remember(wp_key_meter *keys, const wp_meter *meter, const past_times *now)
 {
     size_t bytes = keys->times_ns.count * sizeof(int64_t);
-    keys->history.byte_limit = HISTORY_BYTES;
+    keys->history.byte_limit = HISTORY_BYTES / meter->process_count;
     past_times *row =
         wp_history_add(&keys->history, meter->now_ns, sizeof *row + bytes, meter->is_about_to_save);
     if (row)

@@ -1,7 +1,8 @@
 /* Turns ledgers into the records of their node's file. */
 #pragma once
 
-#include "job/site_records.h"
+#include "energy/key_meter.h"
+#include "format/results/writer.h"
 #include "ledger/overhead.h"
 
 /* What is kept for the node as a whole, not for each rank. Start with zeros. */

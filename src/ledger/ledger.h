@@ -33,7 +33,7 @@ typedef struct {
     _Atomic uint64_t messages, bytes;
 } wp_traffic;
 
-/* A thread's place in the ledger. */
+/* A thread's slot in the ledger. */
 typedef struct wp_thread {
     /* Only the ledger changes these: see thread_state.h. */
     wp_stopwatch useful, outside_openmp;
@@ -54,8 +54,8 @@ typedef struct wp_thread {
     const void *open_frame; /* of the MPI call that it is in, if any */
     int open_call;
     struct wp_thread *next_ended;
-    struct wp_occupant *occupant; /* the thread that has this place now, if any */
-    bool is_reserved;             /* for wp_place_take, when its thread ends */
+    struct wp_occupant *occupant; /* the thread that has this slot now, if any */
+    bool is_reserved;             /* for wp_slot_take, when its thread ends */
     wp_map sites;
     struct wp_thread_waits *waits; /* in MPI */
     wp_tally *tallies[WP_CALL_COUNT];

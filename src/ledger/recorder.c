@@ -1,7 +1,7 @@
 #include "ledger/recorder.h"
 
 #include "base/scoped.h"
-#include "ledger/places.h"
+#include "ledger/slots.h"
 #include "os/process.h"
 
 #include <errno.h>
@@ -38,7 +38,7 @@ bool wp_recorder_open(int rank, int ranks_on_node, bool shared, wp_error *error)
     if (!segment)
         return wp_fail(error, "cannot create shared memory: %s", strerror(errno));
     if (!wp_recorder.generation &&
-        (!wp_places_watch_threads() || pthread_atfork(NULL, NULL, stop_in_child) != 0))
+        (!wp_slots_watch_threads() || pthread_atfork(NULL, NULL, stop_in_child) != 0))
         return wp_fail(error, "cannot watch threads");
     wp_ledger *ledger = wp_segment_at(segment, wp_segment_allocate(segment, sizeof *ledger));
     if (!ledger)
@@ -48,7 +48,7 @@ bool wp_recorder_open(int rank, int ranks_on_node, bool shared, wp_error *error)
     ledger->pid_namespace = wp_process_id_namespace();
     ledger->rank = rank;
     /* Last, as a thread may still be recording for a job that has given way. */
-    wp_places_forget();
+    wp_slots_forget();
     wp_recorder.segment = segment;
     wp_recorder.ledger = ledger;
     wp_recorder.first_module = 0;
@@ -79,7 +79,7 @@ void wp_recorder_start(bool measuring)
 {
     /* Those that have appeared since wp_recorder_prepare are MPI's, or the sampler. */
     expected_threads += wp_process_thread_count();
-    atomic_store(&wp_recorder.recording, wp_place_adopt(WP_BEGINS_NOW) != NULL);
+    atomic_store(&wp_recorder.recording, wp_slot_adopt(WP_BEGINS_NOW) != NULL);
     int marker = atomic_load(&last_marker);
     run_measured_watch(marker == MARKER_NONE ? measuring : marker == MARKER_START);
 }

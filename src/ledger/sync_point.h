@@ -68,7 +68,8 @@ WP_INLINE bool wp_sync_point_covers(const wp_sync_point *point, const wp_sync_po
            other->chains.within_rank_ns <= point->chains.within_rank_ns;
 }
 
-WP_COLD void wp_thread_await_step(wp_thread *thread, const wp_sync_point *point, int64_t now_ns);
+WP_EXPORT WP_COLD void wp_thread_await_step(wp_thread *thread, const wp_sync_point *point,
+                                            int64_t now_ns);
 
 /* The thread has waited for the point until `now_ns`. */
 WP_INLINE void wp_thread_await(wp_thread *thread, const wp_sync_point *point, int64_t now_ns)

@@ -30,7 +30,7 @@ typedef enum {
 
 typedef enum { WP_VALUE_INT64, WP_VALUE_UINT64, WP_VALUE_DOUBLE } wp_metric_type;
 typedef enum { WP_BASE_BINARY, WP_BASE_DECIMAL } wp_metric_base;
-typedef enum { WP_SYNC_BEGIN, WP_SYNC_BEGIN_MPP, WP_SYNC_END } wp_sync_point;
+typedef enum { WP_SYNC_BEGIN, WP_SYNC_BEGIN_MPP, WP_SYNC_END } wp_metric_sync;
 
 /* An array of them ends with a NULL name. The host frees the array and the names. */
 typedef struct {
@@ -66,7 +66,7 @@ typedef struct {
     void (*set_clock_function)(wp_host_clock *clock);
     /* The host frees the samples. */
     uint64_t (*get_all_values)(int32_t id, wp_metric_sample **samples);
-    void (*synchronize)(bool is_responsible, wp_sync_point point);
+    void (*synchronize)(bool is_responsible, wp_metric_sync point);
     uint64_t reserved[92];
 } wp_metric_plugin;
 

@@ -242,7 +242,7 @@ static void poll_metrics(void *context)
     }
 }
 
-static void synchronize(wp_metric_host *host, wp_sync_point point)
+static void synchronize(wp_metric_host *host, wp_metric_sync point)
 {
     for (size_t i = 0; i < host->plugin_count; i++) {
         const wp_metric_plugin *plugin = &host->plugins[i];

@@ -25,11 +25,20 @@ static void thin(wp_history *history)
 void *wp_history_add(wp_history *history, int64_t now_ns, size_t bytes, bool is_last)
 {
     size_t count = history->moments.count;
-    if (count && !is_last &&
-        now_ns - history->moments.items[count - 1].time_ns < history->spacing_ns)
+    wp_history_row *last = count ? &history->moments.items[count - 1] : NULL;
+    /* A row that was too close, but might have been the last, must not crowd out the early ones. */
+    if (count > 1 && last->time_ns - last[-1].time_ns < history->spacing_ns) {
+        history->bytes -= last->bytes;
+        free(last->figures);
+        history->moments.count = --count;
+        last--;
+    }
+    if (last && !is_last && now_ns - last->time_ns < history->spacing_ns)
         return NULL;
-    if (count == MOMENT_LIMIT ||
-        (count >= LEAST_MOMENTS && history->byte_limit && history->bytes > history->byte_limit))
+    bool is_too_large =
+        count >= LEAST_MOMENTS && history->byte_limit && history->bytes > history->byte_limit;
+    history->is_coarse |= is_too_large;
+    if (count == MOMENT_LIMIT || is_too_large)
         thin(history);
     void *row = calloc(bytes + 1, 1);
     if (!row || !WP_ADD_COPY(history->moments, (wp_history_row){now_ns, bytes, row})) {

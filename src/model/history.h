@@ -14,7 +14,8 @@ typedef struct {
 typedef struct {
     WP_ARRAY(wp_history_row) moments;
     int64_t spacing_ns;
-    size_t bytes, byte_limit; /* with a limit, large rows make for fewer moments */
+    size_t bytes, byte_limit; /* 0 is no limit */
+    bool is_coarse;           /* that limit has made for fewer moments */
     bool exhausted;
 } wp_history;
 

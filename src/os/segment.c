@@ -7,11 +7,13 @@
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+/* UCX hooks shmat and shmdt, and its hooks use freed memory once its destructor has run. */
 static wp_segment *map_shared(int id)
 {
-    void *memory = shmat(id, NULL, 0);
+    void *memory = (void *)syscall(SYS_shmat, id, NULL, 0);
     return memory == MAP_FAILED ? NULL : memory;
 }
 
@@ -67,7 +69,7 @@ wp_segment *wp_segment_attach(wp_segment_name name)
         return NULL;
     /* In another namespace, the same id is somebody else's segment. */
     if (segment->name.token != name.token) {
-        shmdt(segment);
+        syscall(SYS_shmdt, segment);
         errno = EIDRM;
         return NULL;
     }
@@ -80,7 +82,7 @@ void wp_segment_detach(wp_segment *segment)
     if (!segment)
         return;
     if (segment->name.id >= 0)
-        shmdt(segment);
+        syscall(SYS_shmdt, segment);
     else
         munmap(segment, segment->size);
 }

@@ -8,14 +8,14 @@
 #include "sources/mpi/interface/backend.h"
 
 typedef uintptr_t wp_word;
-typedef _Atomic wp_entry_point wp_slot;
+typedef _Atomic wp_entry_point wp_call_slot;
 
 /* Each fills the slot and returns its content, which is never NULL. */
-wp_entry_point wp_resolve_call(wp_slot *slot, wp_call_id call);
-wp_entry_point wp_resolve_symbol(wp_slot *slot, const char *name);
+wp_entry_point wp_resolve_call(wp_call_slot *slot, wp_call_id call);
+wp_entry_point wp_resolve_symbol(wp_call_slot *slot, const char *name);
 
 /* The dummy MPI's function that a call goes to, or NULL. It fills the slot if that is for good. */
-wp_entry_point wp_resolve_dummy(wp_slot *slot, const char *name);
+wp_entry_point wp_resolve_dummy(wp_call_slot *slot, const char *name);
 
 /* False, with nothing to close, inside the binding of the same call. */
 bool wp_binding_open(wp_binding *outer, wp_call_id call, const void *caller);
@@ -26,12 +26,12 @@ void wp_binding_close(const wp_binding *outer);
 
 /* Defines `slot`, which starts out as a function that replaces itself on first use. */
 #define WP_LAZY_SLOT(slot, resolve, what, parameters, arguments)                                   \
-    static wp_slot slot;                                                                           \
+    static wp_call_slot slot;                                                                      \
     static int first_##slot parameters                                                             \
     {                                                                                              \
         return WP_JUMP(resolve(&slot, what), parameters, arguments);                               \
     }                                                                                              \
-    static wp_slot slot = (wp_entry_point)first_##slot;
+    static wp_call_slot slot = (wp_entry_point)first_##slot;
 
 #define WP_SLOT(slot) atomic_load_explicit(&(slot), memory_order_acquire)
 
@@ -52,7 +52,7 @@ void wp_binding_close(const wp_binding *outer);
 #define WP_FORWARD_FORTRAN(name, plain, parameters, arguments)                                     \
     WP_EXPORT void name parameters                                                                 \
     {                                                                                              \
-        static wp_slot slot, dummy_slot;                                                           \
+        static wp_call_slot slot, dummy_slot;                                                      \
         wp_entry_point binding = WP_SLOT(slot);                                                    \
         if (WP_UNLIKELY(!binding)) {                                                               \
             wp_entry_point dummy = WP_SLOT(dummy_slot);                                            \

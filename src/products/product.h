@@ -3,7 +3,8 @@
 
 #include "job/source.h"
 
-extern const wp_product wp_this_product;
+/* Exported as wp_this_job is, so that of two libraries in one process both are the first's. */
+WP_EXPORT extern const wp_product wp_this_product;
 
 /* Defines `sources` from a macro that passes the name of each descriptor to its argument. */
 #define WP_DECLARE_SOURCE(source) extern const wp_source source;

@@ -1,11 +1,12 @@
-"""scripts/layers.py, on small projects that break its rules."""
+"""scripts/layers.py on small projects that break its rules, and what the back ends link."""
 
 import json
+import re
 import shlex
 from pathlib import Path
 
 import pytest
-from harness import ROOT, run
+from harness import BUILD, ROOT, run
 
 LOW = "int wp_low(void) { return 0; }\n"
 HIGH = "int wp_low(void); int wp_high(void) { return wp_low(); }\n"
@@ -23,7 +24,7 @@ def check(files):
         run(*command)
         units.append({"file": str(file), "directory": str(build), "command": shlex.join(command)})
     (build / "compile_commands.json").write_text(json.dumps(units))
-    (build / "folders.txt").write_text("low\nhigh\n")
+    (source / "CMakeLists.txt").write_text("wp_folder(low)\nwp_folder(high wp_low)\n")
     (build / "CMakeCache.txt").write_text(f"CMAKE_HOME_DIRECTORY:INTERNAL={source.parent}\n")
     return run(ROOT / "scripts/layers.py", build, status=None)
 
@@ -51,3 +52,23 @@ def test_a_project_in_order_passes():
 def test_each_fault_is_named(files, message):
     process = check(files)
     assert process.returncode == 1 and message in process.stderr
+
+
+def symbols(*arguments):
+    return set(re.findall(r"^wp_\w+", run("nm", "-P", *arguments).stdout, re.MULTILINE))
+
+
+def test_a_back_end_needs_no_hidden_symbol_without_optimisation():
+    """The optimiser can hide such a need, which would leave a debug build without MPI."""
+    objects = {}
+    for unit in json.loads((BUILD / "compile_commands.json").read_text()):
+        file, words = Path(unit["file"]), shlex.split(unit["command"])
+        if "/sources/mpi/" in str(file) and file.parent.name != "interface" and file not in objects:
+            objects[file] = Path(f"{len(objects)}.o").resolve()
+            run(*words, "-O0", "-g0", "-fno-lto", "-o", objects[file], cwd=unit["directory"])
+    needed = symbols("-u", *objects.values())
+    linked = [BUILD / f"src/libwp_{name}.a" for name in "base os code model settings calls".split()]
+    own = symbols("--defined-only", *objects.values(), *linked) | {"wp_wrappers"}
+    assert "wp_recorder" in needed - own
+    for name in "wattpath", "mpitrace", "EECPT":
+        assert needed - own <= symbols("-D", "--defined-only", BUILD / f"lib/lib{name}.so")

@@ -94,7 +94,7 @@ def test_a_singleton_is_measured(mpi):
     assert_measured(run(*tool(), *program(mpi)), 1)
 
 
-def test_the_preloaded_library_alone_takes_the_roll_call(mpi):
+def test_the_preloaded_library_alone_makes_the_check_of_presence(mpi):
     preloaded = ["env", f"LD_PRELOAD={LIBRARIES / 'libmpitrace.so'}", *program(mpi)]
     assert_one_warning(launch(mpi, [program(mpi), preloaded]), "rank 0 has no wattpath")
     assert UNMEASURED not in launch(mpi, [preloaded] * 2).stderr

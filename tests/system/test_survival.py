@@ -11,7 +11,17 @@ from pathlib import Path
 
 import pytest
 from fake_sysfs import FakeSysfs
-from harness import MPICH, OPENMPI, WATTPATH, compile_program, environment, need, report, run
+from harness import (
+    LIBRARIES,
+    MPICH,
+    OPENMPI,
+    WATTPATH,
+    compile_program,
+    environment,
+    need,
+    report,
+    run,
+)
 from mpi_jobs import YIELDING
 from openmp_builds import needs_ompt
 from sensor_nodes import stand_in
@@ -284,3 +294,20 @@ def test_a_password_in_the_command_is_not_stored():
     OPENMPI.profile(1, "mpi", OPENMPI.compile("sleeper.c"), 1, word)
     for directory in ("plain", "mpi"):
         assert report(directory)["run"]["command"].endswith(" SERVER=amqp://me:*******@host:5672/")
+
+
+def test_no_hook_of_shared_memory_is_called():
+    run(WATTPATH, "run", "-o", "out", compile_program("gcc", "hooked_shm.c", "-rdynamic"))
+    assert [region["name"] for region in report("out")["regions"]] == ["work"]
+
+
+@pytest.mark.parametrize("first, second", itertools.permutations(["wattpath", "mpitrace"]))
+def test_of_two_libraries_only_the_first_measures(first, second):
+    # Its OpenMP runtime has each library's constructor enter the job, the second's first.
+    program = OPENMPI.compile("sleeper.c", "-fopenmp", "-Wl,--no-as-needed", "-lgomp")
+    preload = f"LD_PRELOAD={LIBRARIES}/lib{first}.so:{LIBRARIES}/lib{second}.so"
+    OPENMPI.run(2, "env", preload, "WATTPATH_OUTPUT=out", program, 1, 1)
+    assert Path("out").exists() == (first == "wattpath")
+    assert any(Path().glob("mpi_profile.*")) == (first == "mpitrace")
+    if first == "wattpath":
+        assert report("out")["run"]["ranks"] == 2

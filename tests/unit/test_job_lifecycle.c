@@ -7,7 +7,7 @@
 #include "format/results/reader.h"
 #include "job/lifecycle.h"
 #include "job/solo.h"
-#include "ledger/places.h"
+#include "ledger/slots.h"
 #include "sources/regions/regions.h"
 #include "tick_source.h"
 
@@ -99,7 +99,7 @@ static void *work(void *number)
 {
     const char name[] = {(char)('a' + (uintptr_t)number)};
     if (wp_recorder.recording && !wp_this_thread)
-        wp_place_adopt(WP_BEGINS_NOW);
+        wp_slot_adopt(WP_BEGINS_NOW);
     for (int i = 0; i < TICKS; i++) {
         wp_region_mark(name, sizeof name, true);
         tick();

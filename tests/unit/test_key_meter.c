@@ -100,16 +100,24 @@ TEST(a_long_run_with_many_keys_keeps_a_small_history_and_its_total)
     enum { SECONDS = 400, KEYS = 2000 };
     open_node(2, false);
     node.meter->keeps_history = true;
+    wp_meter crowded;
     wp_key_meter keys = {0};
     for (int second = 0; second <= SECONDS; second++) {
         for (int key = 0; key < KEYS; key++)
             wp_key_meter_put(&keys, (uint64_t)key, WP_WHOLE_RANK, second * WP_NS_PER_S / KEYS);
         sample_node();
-        node.meter->is_about_to_save = second == SECONDS;
-        wp_rank_energy energy = rank_of(2);
+        /* A node of 128 ranks, with a checkpoint at every sample. */
+        crowded = *node.meter;
+        crowded.process_count = 128;
+        crowded.is_about_to_save = true;
+        wp_rank_energy energy = {&crowded, first_threads, 2};
         wp_key_meter_sample(&keys, &energy, second * WP_NS_PER_S, second * WP_NS_PER_S);
         assert_in_range(keys.history.bytes, 0, (1 << 20) + 20000);
     }
+    assert_true(keys.history.is_coarse);
+    const wp_history_row *rows = keys.history.moments.items;
+    for (size_t i = 1; i < keys.history.moments.count; i++)
+        assert_in_range(rows[i].time_ns - rows[i - 1].time_ns, 0, SECONDS / 16 * WP_NS_PER_S);
     wp_curve curve = {0};
     wp_curve_add(&curve, 0, SECONDS * WP_NS_PER_S, 100 * SECONDS);
     assert_true(wp_meter_adopt(node.meter, "metric", &curve));
@@ -135,6 +143,29 @@ TEST(a_late_thread_takes_its_part_of_a_key_as_it_does_of_the_run)
     finish_keys(&keys, 1);
     assert_near(joules_of(&keys, COOL), 4, 1e-9);
     assert_near(joules_of(&keys, HOT), 4, 1e-9);
+    wp_key_meter_release(&keys);
+    close_node();
+}
+
+TEST(it_does_so_too_while_the_rank_stands_still)
+{
+    open_node(4, false);
+    node.started = 2;
+    wp_key_meter keys = {0};
+    sample_keys(&keys, 1);
+    wp_key_meter_put(&keys, COOL, 0, WP_NS_PER_S);
+    sample_keys(&keys, 1);
+    node.started = 4;
+    node.threads[0].stopped_ns = WP_NS_PER_S;
+    node.threads[0].useful_ns -= WP_NS_PER_S / 4;
+    sample_node();
+    wp_rank_energy energy = rank_of(1);
+    wp_key_meter_sample(&keys, &energy, WP_NS_PER_S, WP_NS_PER_S);
+    double thread_j =
+        wp_meter_sensed(node.meter, 0).useful_j + wp_meter_sensed(node.meter, 0).waiting_j;
+    finish_keys(&keys, 1);
+    assert_near(thread_j, 4, 1e-9);
+    assert_near(joules_of(&keys, COOL), thread_j, 1e-9);
     wp_key_meter_release(&keys);
     close_node();
 }
@@ -166,6 +197,7 @@ int main(void)
         cmocka_unit_test(a_metric_that_comes_afterwards_is_charged_by_interval_too),
         cmocka_unit_test(a_long_run_with_many_keys_keeps_a_small_history_and_its_total),
         cmocka_unit_test(a_late_thread_takes_its_part_of_a_key_as_it_does_of_the_run),
+        cmocka_unit_test(it_does_so_too_while_the_rank_stands_still),
         cmocka_unit_test(waits_that_were_never_sampled_get_the_mean_power_of_the_waiting),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

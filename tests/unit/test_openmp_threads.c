@@ -16,7 +16,7 @@ typedef void region_body(wp_omp_thread *self, unsigned index);
 /* The runtime's own state. */
 static struct {
     pthread_t workers[THREADS];
-    wp_thread *places[THREADS];
+    wp_thread *slots[THREADS];
     pthread_barrier_t fork, barrier;
     pthread_mutex_t lock;
     wp_team *team;
@@ -46,7 +46,7 @@ static void barrier(wp_omp_thread *self)
 static void run_member(wp_omp_thread *self, unsigned index)
 {
     wp_team_enter(self, runtime.team, THREADS, index);
-    runtime.places[index] = wp_this_thread;
+    runtime.slots[index] = wp_this_thread;
     runtime.body(self, index);
     wp_barrier_arrive(self, (wp_omp_wait){NULL, WP_CONSTRUCT_PARALLEL});
     keep_in_step();
@@ -113,13 +113,13 @@ static int end_job(void **state __attribute__((unused)))
 
 static int64_t useful_ns(unsigned index)
 {
-    return wp_thread_useful_ns(runtime.places[index], wp_now_ns());
+    return wp_thread_useful_ns(runtime.slots[index], wp_now_ns());
 }
 
 static int64_t waited_ns(unsigned index, int construct)
 {
     int64_t sum_ns = 0;
-    for (const wp_site *site = wp_follow(wp_recorder.segment, &runtime.places[index]->first_site);
+    for (const wp_site *site = wp_follow(wp_recorder.segment, &runtime.slots[index]->first_site);
          site; site = wp_segment_at(wp_recorder.segment, site->next))
         sum_ns += site->kind == construct ? WP_PEEK(site->time_ns) : 0;
     return sum_ns;
@@ -295,7 +295,7 @@ TEST(a_task_may_outlive_its_parent_on_another_thread)
 {
     parallel(run_orphans);
     for (unsigned index = 0; index < THREADS; index++)
-        assert_int_equal(WP_PEEK(runtime.places[index]->effort), 3 * WP_EFFORT_TASK);
+        assert_int_equal(WP_PEEK(runtime.slots[index]->effort), 3 * WP_EFFORT_TASK);
 }
 
 enum { REGIONS = 2000, SERIAL_NS = 1000 };

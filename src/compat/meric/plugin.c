@@ -141,7 +141,7 @@ static int32_t add_counter(char *name)
     return -1;
 }
 
-static void synchronize(bool is_responsible, wp_sync_point point)
+static void synchronize(bool is_responsible, wp_metric_sync point)
 {
     if (!is_responsible || !meric.recorder.metrics.count || !wp_plugin_clock)
         return;

@@ -181,7 +181,7 @@ static void end_run(void)
                       wp_seconds((double)step_ns));
 }
 
-static void synchronize(bool is_responsible, wp_sync_point point)
+static void synchronize(bool is_responsible, wp_metric_sync point)
 {
     if (!is_responsible || metricq.has_failed || !metricq.sink.metrics.count || !wp_plugin_clock)
         return;

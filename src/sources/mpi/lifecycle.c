@@ -51,7 +51,7 @@ static MPI_Comm copy_world(bool *threaded)
 static wp_opening before_init(void)
 {
     wp_answer_binding();
-    wp_opening call = {.meeting = WP_MEETS_IN_INIT, .make_world = copy_world};
+    wp_opening call = {.first_call = WP_STARTS_IN_INIT, .make_world = copy_world};
     wp_opening_begin(&call);
     return call;
 }

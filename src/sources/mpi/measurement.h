@@ -6,7 +6,7 @@
 /* Before MPI starts. Only the first call does anything. */
 void wp_measurement_prepare(void);
 
-/* Collective, once all ranks have answered the roll call. Takes over `world`, a private copy. */
+/* Collective, once all ranks are known to have wattpath. Takes over `world`, a private copy. */
 void wp_measurement_start(MPI_Comm world, bool threaded);
 
 /* Collective. Does nothing if the job is not measured. */

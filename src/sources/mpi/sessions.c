@@ -53,7 +53,7 @@ static bool lacks_network(void)
 #endif
 }
 
-static void warn_of_no_meeting(void)
+static void warn_of_no_start(void)
 {
     if (sessions.rank == 0 && !atomic_flag_test_and_set(&sessions.has_warned))
         wp_warn("MPI was not measured, because %s",
@@ -77,7 +77,7 @@ static void learn_place_in_job(MPI_Session session)
 int wp_wrap_MPI_Session_init(MPI_Info info, MPI_Errhandler handler, MPI_Session *session)
 {
     wp_answer_binding();
-    const wp_opening opening = {.meeting = WP_MEETS_UNKNOWN};
+    const wp_opening opening = {.first_call = WP_STARTS_UNKNOWN};
     wp_opening_begin(&opening);
     int error = WP_NEXT(MPI_Session_init)(info, handler, session);
     wp_opening_end(&opening, error);
@@ -98,7 +98,7 @@ int wp_wrap_MPI_Session_finalize(MPI_Session *session)
     sessions.open--;
     wp_use_will_end();
     if (wp_use_end() && !wp_ranks_have_met())
-        warn_of_no_meeting();
+        warn_of_no_start();
     wp_sessions_release();
     return WP_NEXT(MPI_Session_finalize)(session);
 }
@@ -122,7 +122,7 @@ static wp_opening describe_creation(MPI_Group group)
     if (group != MPI_GROUP_NULL)
         PMPI_Group_size(group, &size);
     bool is_whole = size > 0 && size == sessions.size && !lacks_network();
-    return (wp_opening){.meeting = is_whole ? WP_MEETS_IN_CREATION : WP_MEETS_UNKNOWN,
+    return (wp_opening){.first_call = is_whole ? WP_STARTS_IN_CREATION : WP_STARTS_UNKNOWN,
                         .is_creation = true,
                         .rank = sessions.rank,
                         .size = sessions.size,
@@ -147,7 +147,7 @@ int wp_wrap_MPI_Comm_create_from_group(MPI_Group group, const char *tag, MPI_Inf
     call->error = error;
     if (error == MPI_SUCCESS && wp_opening_is_shared(&opening) &&
         wp_comm_founded(call, wp_hash_bytes(0, tag, strlen(tag)), made))
-        wp_founders_meet(call, *made);
+        wp_founders_join(call, *made);
     return wp_call_leave(call);
 }
 

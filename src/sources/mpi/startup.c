@@ -2,15 +2,15 @@
 
 #include "base/scoped.h"
 #include "sources/mpi/measurement.h"
-#include "sources/mpi/presence/roll_call.h"
+#include "sources/mpi/presence/check.h"
 
 static struct {
     /*
-     * Held while measuring starts. All ranks have entered the meeting by then, so a thread that
+     * Held while measuring starts. All ranks have entered the first call by then, so a thread that
      * waits for it holds up nothing that the start needs.
      */
     pthread_mutex_t lock;
-    wp_presence meeting; /* the first that this rank has entered */
+    wp_presence first_call; /* the first that this rank has entered */
     _Atomic bool have_met;
     int open_calls;
     /* Those that may end before the start on one rank, and after it on another. */
@@ -23,18 +23,18 @@ static struct {
 static bool may_race(const wp_opening *call)
 {
     return call->is_creation &&
-           (call->meeting == WP_MEETS_UNKNOWN || call->meeting != startup.meeting);
+           (call->first_call == WP_STARTS_UNKNOWN || call->first_call != startup.first_call);
 }
 
 void wp_opening_begin(const wp_opening *call)
 {
     WP_HOLD(&startup.lock);
     wp_measurement_prepare();
-    if (startup.meeting == WP_MEETS_UNKNOWN) {
-        startup.meeting = call->meeting;
+    if (startup.first_call == WP_STARTS_UNKNOWN) {
+        startup.first_call = call->first_call;
         /* Another thread's open call may be talking to the launcher. */
         if (!startup.open_calls)
-            wp_presence_announce(call->meeting);
+            wp_presence_announce(call->first_call);
     }
     startup.open_calls++;
     startup.racing_calls += may_race(call);
@@ -56,12 +56,12 @@ static bool agree_to_start(MPI_Comm world, int rank)
 static void meet(const wp_opening *call)
 {
     startup.have_met = true;
-    if (!wp_roll_call(call->meeting, call->rank, call->size))
+    if (!wp_all_are_present(call->first_call, call->rank, call->size))
         return;
     bool threaded;
     MPI_Comm world = call->make_world(&threaded);
     bool starts = agree_to_start(world, call->rank);
-    /* Every rank has been through the roll call now. */
+    /* Every rank has been through the check of presence now. */
     wp_presence_withdraw();
     if (starts)
         wp_measurement_start(world, threaded);
@@ -74,8 +74,8 @@ void wp_opening_end(const wp_opening *call, int error)
     WP_HOLD(&startup.lock);
     startup.open_calls--;
     startup.racing_calls -= may_race(call);
-    bool meets = error == MPI_SUCCESS && !startup.have_met && call->meeting != WP_MEETS_UNKNOWN &&
-                 call->meeting == startup.meeting;
+    bool meets = error == MPI_SUCCESS && !startup.have_met &&
+                 call->first_call != WP_STARTS_UNKNOWN && call->first_call == startup.first_call;
     /* Until the ranks have met, another thread's open call may be waiting for the launcher. */
     if (meets || !startup.open_calls)
         wp_presence_mpi_started();

@@ -9,9 +9,9 @@
 
 /* One of the program's calls that starts MPI, or makes a communicator out of nothing. */
 typedef struct {
-    wp_presence meeting; /* WP_MEETS_UNKNOWN if it does not bring all ranks together */
+    wp_presence first_call; /* WP_STARTS_UNKNOWN if it does not bring all ranks together */
     bool is_creation;
-    int rank, size; /* in the job; needed by the end of a meeting */
+    int rank, size; /* in the job; needed by the end of a first call */
     /* Collective. Gives wattpath's own communicator of all ranks. */
     MPI_Comm (*make_world)(bool *threaded);
 } wp_opening;

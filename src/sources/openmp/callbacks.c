@@ -48,7 +48,7 @@ static void on_thread_begin(ompt_thread_t type, ompt_data_t *thread)
 static void on_thread_end(ompt_data_t *thread)
 {
     wp_omp_thread *self = wp_omp_this_thread;
-    if (!self || self->is_of_crew)
+    if (!self || self->is_in_set)
         return;
     if (atomic_load(&wp_recorder.recording))
         wp_team_count_last_wait(self, wp_now_ns());

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "code/mappings.h"
-#include "ledger/places.h"
+#include "ledger/slots.h"
 #include "os/process.h"
 #include "sources/openmp/gomp_entries.h"
 #include "sources/openmp/tool.h"
@@ -199,7 +199,7 @@ bool wp_openmp_is_missed(wp_error *reason)
 {
     bool is_any_observed =
         atomic_load(&wp_openmp_coverage.has_ompt) || atomic_load(&wp_openmp_coverage.has_gomp_team);
-    int64_t known = is_any_observed ? wp_places_occupied : WP_MIN(wp_places_occupied, 1);
+    int64_t known = is_any_observed ? wp_slots_occupied : WP_MIN(wp_slots_occupied, 1);
     bool has_live_threads = wp_recorder_program_threads() > known;
     verdict result = {has_live_threads, has_live_threads || has_ended_threads(), false, reason};
     wp_modules_examine(judge, &result);

@@ -82,7 +82,7 @@ wp_task *wp_task_open(wp_omp_thread *self, const wp_task_origin *origin, bool un
         return NULL;
     task->origin = *origin;
     task->untied = untied;
-    wp_add_effort(wp_omp_place(self), WP_EFFORT_TASK);
+    wp_add_effort(wp_omp_slot(self), WP_EFFORT_TASK);
     return task;
 }
 
@@ -132,7 +132,7 @@ static void announce_end(const wp_omp_thread *self, const wp_task_origin *origin
 }
 
 /* The thread takes up a task that does not wait. */
-WP_INLINE void resume(wp_omp_thread *self, wp_thread *place, wp_task *task)
+WP_INLINE void resume(wp_omp_thread *self, wp_thread *slot, wp_task *task)
 {
     bool depends = !task->started && task->origin.clauses;
     bool moves = !WP_PEEK(task->owner) && task->origin.last_thread != self;
@@ -141,8 +141,8 @@ WP_INLINE void resume(wp_omp_thread *self, wp_thread *place, wp_task *task)
         WP_POKE(task->owner, self);
     if (!depends && !moves && !self->in_runtime)
         return;
-    wp_omp_time now = wp_omp_now_at(place);
-    if (place && depends)
+    wp_omp_time now = wp_omp_now_at(slot);
+    if (slot && depends)
         wp_dependences_await(task->origin.clauses, &task->origin.ready);
     wp_omp_leave_runtime(self, now, self->task->wait,
                          depends || moves ? &task->origin.ready : NULL);
@@ -150,14 +150,14 @@ WP_INLINE void resume(wp_omp_thread *self, wp_thread *place, wp_task *task)
 
 void wp_task_switch(wp_omp_thread *self, wp_task *prior, wp_task_outcome outcome, wp_task *next)
 {
-    wp_thread *place = wp_omp_place(self);
+    wp_thread *slot = wp_omp_slot(self);
     if (!next || (next == prior && outcome != WP_TASK_SUSPENDED))
         next = self->implicit;
     bool announces =
         prior && outcome != WP_TASK_SUSPENDED && is_awaited_elsewhere(self, &prior->origin);
-    wp_omp_time now = wp_omp_now_at(announces || next->wait.construct ? place : NULL);
-    if (now.place) {
-        wp_sync_point end = wp_sync_point_of(place, now.ns);
+    wp_omp_time now = wp_omp_now_at(announces || next->wait.construct ? slot : NULL);
+    if (now.slot) {
+        wp_sync_point end = wp_sync_point_of(slot, now.ns);
         if (announces)
             announce_end(self, &prior->origin, &end);
         /* The barrier that it is in, or the next, also waits for whatever the thread has run. */
@@ -172,7 +172,7 @@ void wp_task_switch(wp_omp_thread *self, wp_task *prior, wp_task_outcome outcome
     if (next->wait.construct)
         wp_omp_enter_runtime(self, now);
     else
-        resume(self, place, next);
+        resume(self, slot, next);
     self->task = next;
     if (prior && outcome == WP_TASK_FINISHED)
         release(self, prior);

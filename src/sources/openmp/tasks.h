@@ -27,9 +27,9 @@ WP_INLINE void wp_task_spawn(wp_omp_thread *self, wp_task_origin *origin, bool m
     origin->group = parent->origin.group;
     origin->clauses = NULL;
     origin->last_thread = self;
-    const wp_thread *place = may_move ? wp_omp_place(self) : NULL;
-    if (place)
-        origin->ready = wp_sync_point_of(place, wp_now_ns());
+    const wp_thread *slot = may_move ? wp_omp_slot(self) : NULL;
+    if (slot)
+        origin->ready = wp_sync_point_of(slot, wp_now_ns());
     else
         origin->ready.generation = 0;
 }

@@ -46,10 +46,10 @@ WP_INLINE void set_at_work(wp_team *team, unsigned count)
 
 wp_team *wp_team_fork(wp_omp_thread *self, unsigned most, const void *address)
 {
-    wp_thread *place = wp_omp_place(self);
-    if (place)
-        wp_site_expect(place, address, WP_CONSTRUCT_PARALLEL);
-    wp_omp_time now = wp_omp_now_at(place);
+    wp_thread *slot = wp_omp_slot(self);
+    if (slot)
+        wp_site_expect(slot, address, WP_CONSTRUCT_PARALLEL);
+    wp_omp_time now = wp_omp_now_at(slot);
     wp_omp_enter_runtime(self, now);
     wp_team *team = self->missing_teams ? NULL : take_team(self, most);
     if (!team) {
@@ -57,8 +57,8 @@ wp_team *wp_team_fork(wp_omp_thread *self, unsigned most, const void *address)
         wp_omp_miss_chain();
         return NULL;
     }
-    if (place) {
-        wp_sync_point fork = wp_sync_point_of(place, now.ns);
+    if (slot) {
+        wp_sync_point fork = wp_sync_point_of(slot, now.ns);
         wp_sync_point_publish(&team->fork, &fork);
     }
     /* Writing the same value would take the line from every worker's cache. */
@@ -78,7 +78,7 @@ wp_team *wp_team_fork(wp_omp_thread *self, unsigned most, const void *address)
 static WP_COLD void await_unlike_arrivals(const wp_team *team, unsigned size, unsigned index,
                                           unsigned turn, wp_omp_time now)
 {
-    wp_sync_point own = wp_sync_point_of(now.place, now.ns), all = {0};
+    wp_sync_point own = wp_sync_point_of(now.slot, now.ns), all = {0};
     wp_step_id common = index == size - 1 ? own.step : team->arrivals[size - 1][turn].point.step;
     for (int pass = 0; pass < 2; pass++) {
         for (unsigned other = 0; other < size; other++) {
@@ -87,24 +87,24 @@ static WP_COLD void await_unlike_arrivals(const wp_team *team, unsigned size, un
                 wp_sync_point_merge(&all, point);
         }
     }
-    wp_thread_succeed(now.place, &all, now.ns);
+    wp_thread_succeed(now.slot, &all, now.ns);
 }
 
 static void await_arrivals(const wp_team *team, unsigned size, unsigned index, unsigned barriers,
                            wp_omp_time now)
 {
-    if (!now.place)
+    if (!now.slot)
         return;
     unsigned turn = barriers % 2;
     for (unsigned other = 0; other < size; other++)
         if (other != index &&
-            WP_UNLIKELY(team->arrivals[other][turn].point.step != now.place->step)) {
+            WP_UNLIKELY(team->arrivals[other][turn].point.step != now.slot->step)) {
             await_unlike_arrivals(team, size, index, turn, now);
             return;
         }
     for (unsigned other = 0; other < size; other++)
         if (other != index)
-            wp_thread_await(now.place, &team->arrivals[other][turn].point, now.ns);
+            wp_thread_await(now.slot, &team->arrivals[other][turn].point, now.ns);
 }
 
 void wp_team_join(wp_omp_thread *self)
@@ -147,10 +147,10 @@ static void count_idle_time(wp_omp_thread *worker, const void *next_region, int6
         joined_ns = WP_MIN(WP_MAX(joined_ns, worker->stopped_ns), now_ns);
     }
     if (joined_ns > worker->stopped_ns)
-        wp_site_add(worker->place, worker->last_region, WP_CONSTRUCT_PARALLEL,
+        wp_site_add(worker->slot, worker->last_region, WP_CONSTRUCT_PARALLEL,
                     joined_ns - worker->stopped_ns);
     if (now_ns > joined_ns)
-        wp_site_add(worker->place, next_region, WP_CONSTRUCT_SERIAL, now_ns - joined_ns);
+        wp_site_add(worker->slot, next_region, WP_CONSTRUCT_SERIAL, now_ns - joined_ns);
     worker->stopped_ns = now_ns;
 }
 
@@ -188,12 +188,12 @@ void wp_team_enter(wp_omp_thread *self, wp_team *team, unsigned size, unsigned i
         task->index = index;
         task->barriers = task->loops = 0;
     }
-    if (team && now.place && index == 0) {
-        wp_site_prefetch(now.place, team->address, WP_CONSTRUCT_PARALLEL);
+    if (team && now.slot && index == 0) {
+        wp_site_prefetch(now.slot, team->address, WP_CONSTRUCT_PARALLEL);
         set_at_work(team, size);
         team->overhead_ns = now.ns - self->stopped_ns;
-    } else if (team && now.place) {
-        wp_thread_succeed(now.place, &team->fork, now.ns);
+    } else if (team && now.slot) {
+        wp_thread_succeed(now.slot, &team->fork, now.ns);
         wp_spin_lock(&self->busy);
         count_idle_time(self, team->address, now.ns);
         self->last_team = team;
@@ -215,10 +215,10 @@ void wp_team_leave(wp_omp_thread *self)
     }
     /* A team of one has no closing barrier. */
     if (task->team && !self->in_runtime) {
-        wp_thread *place = wp_omp_place(self);
-        if (place)
-            wp_site_expect(place, task->team->address, WP_CONSTRUCT_PARALLEL);
-        wp_omp_enter_runtime(self, wp_omp_now_at(place));
+        wp_thread *slot = wp_omp_slot(self);
+        if (slot)
+            wp_site_expect(slot, task->team->address, WP_CONSTRUCT_PARALLEL);
+        wp_omp_enter_runtime(self, wp_omp_now_at(slot));
     }
     wp_task_pop_implicit(self);
 }
@@ -233,9 +233,9 @@ void wp_barrier_arrive(wp_omp_thread *self, wp_omp_wait wait)
         wait = (wp_omp_wait){team->address, WP_CONSTRUCT_PARALLEL};
     self->task = self->implicit;
     self->task->wait = wait;
-    if (now.place) {
-        wp_site_expect(now.place, wait.address, wait.construct);
-        wp_sync_point point = wp_sync_point_of(now.place, now.ns);
+    if (now.slot) {
+        wp_site_expect(now.slot, wait.address, wait.construct);
+        wp_sync_point point = wp_sync_point_of(now.slot, now.ns);
         wp_task_arrive(self->implicit, &point);
     }
 }

@@ -2,7 +2,7 @@
 
 #include "base/scoped.h"
 #include "job/job.h"
-#include "ledger/places.h"
+#include "ledger/slots.h"
 
 #include <pthread.h>
 
@@ -46,7 +46,7 @@ static wp_omp_thread *find_record(bool may_reuse)
     self->outermost = (wp_task){.implicit = true, .started = true, .owner = self};
     self->task = self->implicit = &self->outermost;
     self->led = NULL;
-    self->missing_implicit = self->missing_teams = self->crews_at_work = 0;
+    self->missing_implicit = self->missing_teams = self->sets_at_work = 0;
     return self;
 }
 
@@ -70,11 +70,11 @@ void wp_omp_forget_team(wp_omp_thread *self)
 void wp_omp_end_thread(void)
 {
     wp_omp_thread *self = wp_omp_this_thread;
-    if (!self || self->is_of_crew)
+    if (!self || self->is_in_set)
         return;
     wp_omp_this_thread = NULL;
     wp_omp_forget_team(self);
-    self->place = NULL;
+    self->slot = NULL;
     WP_HOLD(&threads.lock);
     self->next_ended = threads.ended;
     threads.ended = self;
@@ -83,27 +83,27 @@ void wp_omp_end_thread(void)
 wp_omp_thread *wp_omp_become_worker(wp_omp_thread **record)
 {
     if (!*record && (*record = find_record(false)))
-        (*record)->in_runtime = (*record)->is_of_crew = true;
+        (*record)->in_runtime = (*record)->is_in_set = true;
     wp_omp_thread *self = wp_omp_this_thread = *record;
     if (!self)
         return NULL;
     self->user = &wp_omp_this_thread;
     if (atomic_load(&wp_recorder.recording))
-        wp_place_take(self->generation == wp_recorder.generation ? self->place : NULL);
+        wp_slot_take(self->generation == wp_recorder.generation ? self->slot : NULL);
     return self;
 }
 
-wp_thread *wp_omp_find_place(wp_omp_thread *self)
+wp_thread *wp_omp_find_slot(wp_omp_thread *self)
 {
     wp_omp_forget_team(self);
-    wp_thread *place = wp_this_thread;
-    if (!place)
-        place = wp_place_adopt(self->in_runtime ? WP_HAS_IDLED : WP_HAS_WORKED);
-    if (place)
-        place->is_reserved = self->is_of_crew;
+    wp_thread *slot = wp_this_thread;
+    if (!slot)
+        slot = wp_slot_adopt(self->in_runtime ? WP_HAS_IDLED : WP_HAS_WORKED);
+    if (slot)
+        slot->is_reserved = self->is_in_set;
     self->generation = wp_recorder.generation;
     self->stopped_ns = 0;
-    return self->place = place;
+    return self->slot = slot;
 }
 
 void wp_omp_miss_chain(void)

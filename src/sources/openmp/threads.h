@@ -69,7 +69,7 @@ struct wp_task {
 };
 
 struct wp_omp_thread {
-    wp_thread *place;          /* its place in the ledger, as last seen */
+    wp_thread *slot;           /* its slot in the ledger, as last seen */
     uint32_t generation;       /* of that ledger */
     wp_task *task;             /* that it runs or waits in; never NULL */
     wp_task *implicit;         /* the innermost; never NULL */
@@ -87,9 +87,9 @@ struct wp_omp_thread {
     const void *last_region;
     wp_task outermost; /* stands for the program outside any region */
     const void *user;  /* tells which thread of the system has the record */
-    bool is_of_crew;
-    unsigned crews_at_work;
-    struct wp_crew *crews;
+    bool is_in_set;
+    unsigned sets_at_work;
+    struct wp_worker_set *worker_sets;
     wp_pool tasks, groups;
     wp_dependence_pools dependences;
     wp_omp_thread *next, *next_ended;
@@ -102,8 +102,8 @@ wp_omp_thread *wp_omp_begin_thread(bool worker);
 void wp_omp_end_thread(void);
 
 /*
- * The calling thread becomes the worker that a crew keeps in `record`, which is made if it is NULL.
- * Whichever thread was that worker must have left its team. NULL for want of memory.
+ * The calling thread becomes the worker that a set of workers keeps in `record`, which is made if
+ * it is NULL. Whichever thread was that worker must have left its team. NULL for want of memory.
  */
 wp_omp_thread *wp_omp_become_worker(wp_omp_thread **record);
 
@@ -119,43 +119,43 @@ extern wp_omp_thread *_Atomic wp_omp_first_thread;
 /* From now on, no other thread counts its idle time. */
 void wp_omp_forget_team(wp_omp_thread *self);
 
-wp_thread *wp_omp_find_place(wp_omp_thread *self);
+wp_thread *wp_omp_find_slot(wp_omp_thread *self);
 
-/* The thread's place in the ledger, or NULL while no job runs. */
-WP_INLINE wp_thread *wp_omp_place(wp_omp_thread *self)
+/* The thread's slot in the ledger, or NULL while no job runs. */
+WP_INLINE wp_thread *wp_omp_slot(wp_omp_thread *self)
 {
     if (WP_UNLIKELY(!atomic_load_explicit(&wp_recorder.recording, memory_order_acquire)))
         return NULL;
-    wp_thread *place = wp_this_thread;
-    return WP_LIKELY(place && place == self->place) ? place : wp_omp_find_place(self);
+    wp_thread *slot = wp_this_thread;
+    return WP_LIKELY(slot && slot == self->slot) ? slot : wp_omp_find_slot(self);
 }
 
-/* The time of an event, and the place that it counts for. Zeros while no job runs. */
+/* The time of an event, and the slot that it counts for. Zeros while no job runs. */
 typedef struct {
-    wp_thread *place;
+    wp_thread *slot;
     int64_t ns;
 } wp_omp_time;
 
-WP_INLINE wp_omp_time wp_omp_now_at(wp_thread *place)
+WP_INLINE wp_omp_time wp_omp_now_at(wp_thread *slot)
 {
-    return (wp_omp_time){place, place ? wp_now_ns() : 0};
+    return (wp_omp_time){slot, slot ? wp_now_ns() : 0};
 }
 
 WP_INLINE wp_omp_time wp_omp_now(wp_omp_thread *self)
 {
-    return wp_omp_now_at(wp_omp_place(self));
+    return wp_omp_now_at(wp_omp_slot(self));
 }
 
 WP_INLINE wp_sync_point wp_omp_present_point(wp_omp_thread *self)
 {
-    const wp_thread *place = wp_omp_place(self);
-    return place ? wp_sync_point_of(place, wp_now_ns()) : (wp_sync_point){0};
+    const wp_thread *slot = wp_omp_slot(self);
+    return slot ? wp_sync_point_of(slot, wp_now_ns()) : (wp_sync_point){0};
 }
 
 WP_INLINE void wp_omp_enter_runtime(wp_omp_thread *self, wp_omp_time now)
 {
-    if (now.place && !self->in_runtime) {
-        wp_wait_begin(now.place, WP_WAIT_OPENMP, now.ns);
+    if (now.slot && !self->in_runtime) {
+        wp_wait_begin(now.slot, WP_WAIT_OPENMP, now.ns);
         self->stopped_ns = now.ns;
     }
     self->in_runtime = true;
@@ -165,10 +165,10 @@ WP_INLINE void wp_omp_enter_runtime(wp_omp_thread *self, wp_omp_time now)
 WP_INLINE void wp_omp_leave_runtime(wp_omp_thread *self, wp_omp_time now, wp_omp_wait wait,
                                     const wp_sync_point *awaited)
 {
-    if (now.place) {
-        wp_wait_end(now.place, WP_WAIT_OPENMP, awaited, now.ns);
+    if (now.slot) {
+        wp_wait_end(now.slot, WP_WAIT_OPENMP, awaited, now.ns);
         if (self->in_runtime && wait.construct && now.ns > self->stopped_ns)
-            wp_site_add(now.place, wait.address, wait.construct, now.ns - self->stopped_ns);
+            wp_site_add(now.slot, wait.address, wait.construct, now.ns - self->stopped_ns);
     }
     self->in_runtime = false;
 }

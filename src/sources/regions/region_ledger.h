@@ -47,7 +47,7 @@ const wp_region *wp_first_region(wp_segment *segment);
 
 /*
  * One thread at a time may change a ledger's regions. `now_ns` is the ledger's time. If that thread
- * has a place in the ledger, its chains count when they are known, which may be later.
+ * has a slot in the ledger, its chains count when they are known, which may be later.
  */
 wp_region *wp_region_add(wp_segment *segment, const char *name);
 void wp_region_open(wp_segment *segment, wp_region *region, const wp_thread *thread,

@@ -67,7 +67,7 @@ static void set_clock(wp_host_clock *clock)
     host_clock = clock;
 }
 
-static void synchronize(bool is_responsible, wp_sync_point point)
+static void synchronize(bool is_responsible, wp_metric_sync point)
 {
     static const char *const names[] = {"begin", "begin_mpp", "end"};
     if (is_responsible)

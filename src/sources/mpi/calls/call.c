@@ -1,6 +1,6 @@
 #include "sources/mpi/calls/call.h"
 
-#include "ledger/places.h"
+#include "ledger/slots.h"
 
 wp_entry_point wp_next[WP_CALL_COUNT];
 
@@ -15,7 +15,7 @@ bool wp_call_admit(wp_call *call, const void *frame)
         call->caller = wp_open_binding.caller;
         wp_answer_binding();
     }
-    if (!call->thread && !(call->thread = wp_place_adopt(WP_HAS_WORKED)))
+    if (!call->thread && !(call->thread = wp_slot_adopt(WP_HAS_WORKED)))
         return false;
 
     /* From no deeper a frame, an error handler has left the open call by longjmp or exception. */

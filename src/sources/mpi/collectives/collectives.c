@@ -162,15 +162,15 @@ void wp_collective_begin(wp_call *call, wp_collective *collective,
         plan(call, collective);
 }
 
-void wp_meeting_skip(wp_collective *collective, wp_comm *members)
+void wp_loose_skip(wp_collective *collective, wp_comm *members)
 {
-    static const wp_collective_arguments meeting = {WP_MEETING, MPI_COMM_NULL, WP_NONE};
-    *collective = (wp_collective){&meeting, members, WP_BY_NOTHING};
+    static const wp_collective_arguments loose = {WP_LOOSE, MPI_COMM_NULL, WP_NONE};
+    *collective = (wp_collective){&loose, members, WP_BY_NOTHING};
 }
 
-void wp_meeting_begin(wp_call *call, wp_collective *collective, wp_comm *members)
+void wp_loose_begin(wp_call *call, wp_collective *collective, wp_comm *members)
 {
-    wp_meeting_skip(collective, members);
+    wp_loose_skip(collective, members);
     if (!members)
         return;
     collective->method = WP_NOT_BEGUN;
@@ -178,7 +178,7 @@ void wp_meeting_begin(wp_call *call, wp_collective *collective, wp_comm *members
     plan(call, collective);
 }
 
-void wp_founders_meet(wp_call *call, MPI_Comm made)
+void wp_founders_join(wp_call *call, MPI_Comm made)
 {
     WP_LOCKED;
     wp_comm *comm = wp_mpi.chains ? wp_comm_find(made) : NULL;
@@ -259,10 +259,10 @@ static void expect_sources(wp_request *request)
         wp_request_keep_chain(request, &all);
 }
 
-/* For a call with a request. The other such meetings are those of files. */
+/* For a call with a request. The other loose collectives are those of files. */
 static bool is_idup(const wp_collective *collective)
 {
-    return collective->arguments->pattern == WP_MEETING &&
+    return collective->arguments->pattern == WP_LOOSE &&
            collective->arguments->handle != MPI_COMM_NULL;
 }
 
@@ -368,7 +368,7 @@ void wp_collective_end(wp_call *call, wp_collective *collective)
         if (WP_UNLIKELY(!collective->comm->tracked))
             wp_call_unmodelled(call);
         end_chains(call, collective, account(call, collective));
-    } else if (collective->comm && collective->arguments->pattern == WP_MEETING) {
+    } else if (collective->comm && collective->arguments->pattern == WP_LOOSE) {
         /* A file that is missing is no fault of the program's, and may be so a million times. */
         end_chains(call, collective, 0);
     }

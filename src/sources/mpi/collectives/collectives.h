@@ -28,21 +28,21 @@ void wp_collective_begin(wp_call *call, wp_collective *collective,
                          const wp_collective_arguments *arguments);
 void wp_collective_end(wp_call *call, wp_collective *collective);
 
-/* Begins a WP_MEETING among the members of a window or a file, which may be NULL. */
-void wp_meeting_begin(wp_call *call, wp_collective *collective, wp_comm *members);
+/* Begins a WP_LOOSE among the members of a window or a file, which may be NULL. */
+void wp_loose_begin(wp_call *call, wp_collective *collective, wp_comm *members);
 /* The same for a call at which nobody waits. wp_collective_end follows either. */
-void wp_meeting_skip(wp_collective *collective, wp_comm *members);
+void wp_loose_skip(wp_collective *collective, wp_comm *members);
 
 /*
- * Begins the meeting of a call that makes a window or a file. Its `comm` is a copy of the members,
- * which may outlive the communicator.
+ * Begins the collective of a call that makes a window or a file. Its `comm` is a copy of the
+ * members, which may outlive the communicator.
  */
-#define WP_MEMBERS_MEETING(handle)                                                                 \
+#define WP_MEMBERS_COLLECTIVE(handle)                                                              \
     wp_collective collective;                                                                      \
-    wp_meeting_begin(call, &collective, wp_comm_copy(handle))
+    wp_loose_begin(call, &collective, wp_comm_copy(handle))
 
 /* After a call at which the members of a new communicator have all waited for each other. */
-void wp_founders_meet(wp_call *call, MPI_Comm made);
+void wp_founders_join(wp_call *call, MPI_Comm made);
 
 /* Needs the lock. */
 void wp_collective_restart(wp_call *call, wp_request *request);

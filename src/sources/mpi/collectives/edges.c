@@ -144,7 +144,7 @@ uint64_t wp_edges_bytes(const wp_collective_arguments *arguments, const wp_comm 
     uint64_t bytes;
     switch (arguments->pattern) {
     case WP_BARRIER:
-    case WP_MEETING:
+    case WP_LOOSE:
         return *block_bytes = 0;
     case WP_ALLREDUCE:
     case WP_SCAN:

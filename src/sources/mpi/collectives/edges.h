@@ -6,7 +6,7 @@
 typedef enum {
     WP_BARRIER,
     /* All ranks make the call, and it may or may not hold them back. */
-    WP_MEETING,
+    WP_LOOSE,
     WP_BROADCAST,
     WP_SCATTER,
     WP_REDUCE,

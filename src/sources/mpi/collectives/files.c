@@ -8,11 +8,11 @@ static bool remember(MPI_File file, wp_comm *members)
     return members && wp_map_put(&members_by_file, WP_HANDLE_KEY(file), members);
 }
 
-void wp_file_opened(wp_call *call, wp_collective *meeting, const MPI_File *file)
+void wp_file_opened(wp_call *call, wp_collective *collective, const MPI_File *file)
 {
-    wp_collective_end(call, meeting);
-    if (call->error != MPI_SUCCESS || !remember(*file, meeting->comm))
-        wp_comm_release_copy(meeting->comm);
+    wp_collective_end(call, collective);
+    if (call->error != MPI_SUCCESS || !remember(*file, collective->comm))
+        wp_comm_release_copy(collective->comm);
 }
 
 wp_comm *wp_file_members(MPI_File file)
@@ -27,8 +27,8 @@ wp_comm *wp_file_closing(const MPI_File *file)
     return file ? wp_map_remove(&members_by_file, WP_HANDLE_KEY(*file)) : NULL;
 }
 
-void wp_file_closed(wp_call *call, wp_collective *meeting)
+void wp_file_closed(wp_call *call, wp_collective *collective)
 {
-    wp_collective_end(call, meeting);
-    wp_comm_release_copy(meeting->comm);
+    wp_collective_end(call, collective);
+    wp_comm_release_copy(collective->comm);
 }

@@ -56,11 +56,11 @@ static bool remember(MPI_Win handle, wp_comm *members)
     return made;
 }
 
-void wp_window_made(wp_call *call, wp_collective *meeting, const MPI_Win *handle, int64_t bytes)
+void wp_window_made(wp_call *call, wp_collective *collective, const MPI_Win *handle, int64_t bytes)
 {
-    wp_collective_end(call, meeting);
-    if (call->error != MPI_SUCCESS || !remember(*handle, meeting->comm))
-        wp_comm_release_copy(meeting->comm);
+    wp_collective_end(call, collective);
+    if (call->error != MPI_SUCCESS || !remember(*handle, collective->comm))
+        wp_comm_release_copy(collective->comm);
     if (call->error == MPI_SUCCESS)
         wp_watch_window_errors(*handle);
     wp_call_names_memory(call, bytes);
@@ -73,14 +73,14 @@ static wp_comm *members_of(MPI_Win handle)
     return found ? found->members : NULL;
 }
 
-void wp_window_fence(wp_call *call, wp_collective *meeting, MPI_Win handle, int assertion)
+void wp_window_fence(wp_call *call, wp_collective *collective, MPI_Win handle, int assertion)
 {
     wp_comm *members = members_of(handle);
     /* With no epoch to close, a fence has nothing to wait for. */
     if (members && (assertion & MPI_MODE_NOPRECEDE))
-        wp_meeting_skip(meeting, members);
+        wp_loose_skip(collective, members);
     else
-        wp_meeting_begin(call, meeting, members);
+        wp_loose_begin(call, collective, members);
 }
 
 static void forget_posts(window *open)
@@ -106,23 +106,23 @@ static wp_comm *forget(MPI_Win handle)
     return members;
 }
 
-void wp_window_free_begin(wp_call *call, wp_collective *meeting, const MPI_Win *handle)
+void wp_window_free_begin(wp_call *call, wp_collective *collective, const MPI_Win *handle)
 {
-    wp_meeting_begin(call, meeting, handle ? forget(*handle) : NULL);
+    wp_loose_begin(call, collective, handle ? forget(*handle) : NULL);
 }
 
-void wp_window_free_end(wp_call *call, wp_collective *meeting)
+void wp_window_free_end(wp_call *call, wp_collective *collective)
 {
-    wp_collective_end(call, meeting);
-    if (meeting->comm && shared_chains) {
-        const window gone = {meeting->comm};
-        const int targets[] = {meeting->comm->rank, WP_EVERY_TARGET};
+    wp_collective_end(call, collective);
+    if (collective->comm && shared_chains) {
+        const window gone = {collective->comm};
+        const int targets[] = {collective->comm->rank, WP_EVERY_TARGET};
         for (size_t i = 0; i < WP_COUNT_OF(targets); i++) {
             wp_shared_chain_remove(shared_chains, key_of(&gone, EXCLUSIVE_LOCK, targets[i]));
             wp_shared_chain_remove(shared_chains, key_of(&gone, SHARED_LOCK, targets[i]));
         }
     }
-    wp_comm_release_copy(meeting->comm);
+    wp_comm_release_copy(collective->comm);
 }
 
 static void list_partners(partner_list *list, MPI_Group group)

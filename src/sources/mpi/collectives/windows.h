@@ -8,13 +8,13 @@ enum { WP_EVERY_TARGET = -9 };
 /* Collective. */
 void wp_windows_start(void);
 
-void wp_window_made(wp_call *call, wp_collective *meeting, const MPI_Win *handle, int64_t bytes);
+void wp_window_made(wp_call *call, wp_collective *collective, const MPI_Win *handle, int64_t bytes);
 
-/* Begins the meeting of MPI_Win_fence. wp_collective_end follows. */
-void wp_window_fence(wp_call *call, wp_collective *meeting, MPI_Win handle, int assertion);
+/* Begins the collective of MPI_Win_fence. wp_collective_end follows. */
+void wp_window_fence(wp_call *call, wp_collective *collective, MPI_Win handle, int assertion);
 
-void wp_window_free_begin(wp_call *call, wp_collective *meeting, const MPI_Win *handle);
-void wp_window_free_end(wp_call *call, wp_collective *meeting);
+void wp_window_free_begin(wp_call *call, wp_collective *collective, const MPI_Win *handle);
+void wp_window_free_end(wp_call *call, wp_collective *collective);
 
 void wp_window_post(wp_call *call, MPI_Win handle, MPI_Group origins);
 void wp_window_started(wp_call *call, MPI_Win handle, MPI_Group targets);

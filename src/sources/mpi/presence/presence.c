@@ -11,9 +11,9 @@
 #include <stdlib.h>
 
 static const char *const keys[] = {
-    [WP_MEETS_UNKNOWN] = "wattpath-session",
-    [WP_MEETS_IN_INIT] = "wattpath-init",
-    [WP_MEETS_IN_CREATION] = "wattpath-creation",
+    [WP_STARTS_UNKNOWN] = "wattpath-session",
+    [WP_STARTS_IN_INIT] = "wattpath-init",
+    [WP_STARTS_IN_CREATION] = "wattpath-creation",
 };
 
 /*
@@ -68,13 +68,13 @@ static bool greet_hydra(int descriptor)
 
 /*
  * MPICH 5 uses the socket whenever a session makes a communicator. Another thread could be doing so
- * during the roll call, and take the replies.
+ * during the check of presence, and take the replies.
  */
 static bool may_share_socket(void)
 {
     int version = 0, subversion;
     PMPI_Get_version(&version, &subversion);
-    return version < 5 || !own.announced[WP_MEETS_UNKNOWN];
+    return version < 5 || !own.announced[WP_STARTS_UNKNOWN];
 }
 
 static bool reach_pmi(void)
@@ -82,7 +82,7 @@ static bool reach_pmi(void)
     int descriptor = wp_pmi_socket();
     if (descriptor < 0 || !may_share_socket())
         return false;
-    if (own.announced[WP_MEETS_IN_INIT])
+    if (own.announced[WP_STARTS_IN_INIT])
         wp_node_store.put(SPARE_KEY);
     return (!wp_limit_on_threads() && wp_pmi_relay_start(descriptor, use_pmi_store)) ||
            greet_hydra(descriptor);
@@ -129,13 +129,13 @@ wp_sight wp_presence_sight(int own_rank)
 wp_presence wp_presence_of(int rank)
 {
     if (own.uses_spare_key)
-        return wp_node_store.has(rank, SPARE_KEY) ? WP_MEETS_IN_INIT : WP_ABSENT;
+        return wp_node_store.has(rank, SPARE_KEY) ? WP_STARTS_IN_INIT : WP_ABSENT;
     const wp_store *store = own.store;
-    if (store->has(rank, keys[WP_MEETS_IN_INIT]))
-        return WP_MEETS_IN_INIT;
-    if (store->has(rank, keys[WP_MEETS_IN_CREATION]))
-        return WP_MEETS_IN_CREATION;
-    return store->has(rank, keys[WP_MEETS_UNKNOWN]) ? WP_MEETS_UNKNOWN : WP_ABSENT;
+    if (store->has(rank, keys[WP_STARTS_IN_INIT]))
+        return WP_STARTS_IN_INIT;
+    if (store->has(rank, keys[WP_STARTS_IN_CREATION]))
+        return WP_STARTS_IN_CREATION;
+    return store->has(rank, keys[WP_STARTS_UNKNOWN]) ? WP_STARTS_UNKNOWN : WP_ABSENT;
 }
 
 void wp_presence_withdraw(void)

@@ -8,16 +8,16 @@
 
 /* The first call in which a rank meets all others. Measuring starts at its end. */
 typedef enum {
-    WP_MEETS_UNKNOWN, /* the rank has begun with a session */
-    WP_MEETS_IN_INIT,
-    WP_MEETS_IN_CREATION, /* of a communicator of the whole job */
+    WP_STARTS_UNKNOWN, /* the rank has begun with a session */
+    WP_STARTS_IN_INIT,
+    WP_STARTS_IN_CREATION, /* of a communicator of the whole job */
     WP_ABSENT
 } wp_presence;
 
 typedef enum { WP_SEES_NOBODY, WP_SEES_NODE, WP_SEES_JOB } wp_sight;
 
 /*
- * Before the process's first MPI_Init or MPI_Session_init. One that began as WP_MEETS_UNKNOWN may
+ * Before the process's first MPI_Init or MPI_Session_init. One that began as WP_STARTS_UNKNOWN may
  * announce itself once more, while none of its threads is talking to the launcher.
  */
 void wp_presence_announce(wp_presence presence);
@@ -25,7 +25,7 @@ void wp_presence_announce(wp_presence presence);
 /* After that first call, and any that other threads have begun meanwhile. */
 void wp_presence_mpi_started(void);
 
-/* The rest is for after the meeting. This tells whose announcements the calling rank can see. */
+/* The rest is for after that call. This tells whose announcements the calling rank can see. */
 wp_sight wp_presence_sight(int own_rank);
 
 wp_presence wp_presence_of(int rank);

@@ -5,20 +5,20 @@
 
 #include <string.h>
 
-/* Consecutive iterations have consecutive slots, so a post lasts for this many more. */
-enum { SLOTS = 1 << 16 };
+/* Consecutive iterations have consecutive entries, so a post lasts for this many more. */
+enum { ENTRIES = 1 << 16 };
 
 typedef struct {
     uint64_t iteration;
     wp_shared_point posted;
-} slot;
+} entry;
 
 /* NULL for want of memory. */
-static slot *slot_of(uint64_t iteration)
+static entry *entry_of(uint64_t iteration)
 {
     static wp_table table;
-    slot *slots = wp_table_memory(&table, SLOTS * sizeof *slots);
-    return slots ? &slots[iteration % SLOTS] : NULL;
+    entry *entries = wp_table_memory(&table, ENTRIES * sizeof *entries);
+    return entries ? &entries[iteration % ENTRIES] : NULL;
 }
 
 static uint64_t number_of(const wp_task *task, const uintptr_t *indices)
@@ -58,11 +58,11 @@ bool wp_gomp_follows_doacross(const wp_gomp_runtime *runtime)
 uintptr_t wp_gomp_doacross_post(wp_gomp_call *call)
 {
     wp_omp_thread *self = wp_omp_this_thread;
-    const wp_thread *place = wp_gomp_follows_doacross(call->runtime) ? wp_omp_place(self) : NULL;
-    uint64_t iteration = place ? number_of(self->implicit, (const uintptr_t *)call->words[0]) : 0;
-    slot *found = place ? slot_of(iteration) : NULL;
+    const wp_thread *slot = wp_gomp_follows_doacross(call->runtime) ? wp_omp_slot(self) : NULL;
+    uint64_t iteration = slot ? number_of(self->implicit, (const uintptr_t *)call->words[0]) : 0;
+    entry *found = slot ? entry_of(iteration) : NULL;
     if (found) {
-        wp_sync_point now = wp_sync_point_of(place, wp_now_ns());
+        wp_sync_point now = wp_sync_point_of(slot, wp_now_ns());
         wp_spin_lock(&found->posted.busy);
         found->iteration = iteration;
         found->posted.latest = now;
@@ -71,10 +71,10 @@ uintptr_t wp_gomp_doacross_post(wp_gomp_call *call)
     return wp_gomp_forward_word(call);
 }
 
-/* A post that has taken the slot of the one awaited came later, and so bounds what was lost. */
-static wp_sync_point find_post(const wp_thread *place, uint64_t iteration)
+/* A post that has taken the entry of the one awaited came later, and so bounds what was lost. */
+static wp_sync_point find_post(const wp_thread *slot, uint64_t iteration)
 {
-    slot *found = slot_of(iteration);
+    entry *found = entry_of(iteration);
     if (!found) {
         wp_omp_miss_chain();
         return (wp_sync_point){0};
@@ -85,7 +85,7 @@ static wp_sync_point find_post(const wp_thread *place, uint64_t iteration)
     wp_spin_unlock(&found->posted.busy);
     if (is_awaited)
         return post;
-    wp_sync_point now = wp_sync_point_of(place, wp_now_ns());
+    wp_sync_point now = wp_sync_point_of(slot, wp_now_ns());
     if (post.generation != now.generation || !wp_sync_point_covers(&now, &post))
         wp_omp_miss_chain();
     return (wp_sync_point){0};
@@ -96,9 +96,9 @@ uintptr_t wp_gomp_doacross_wait(wp_gomp_call *call)
     wp_omp_thread *self = wp_omp_this_thread;
     wp_task_begin_wait(self, wp_gomp_wait(self, call, WP_CONSTRUCT_ORDERED));
     uintptr_t result = wp_gomp_forward(call);
-    const wp_thread *place = wp_omp_place(self);
+    const wp_thread *slot = wp_omp_slot(self);
     wp_sync_point post =
-        place ? find_post(place, number_of(self->implicit, call->words)) : (wp_sync_point){0};
+        slot ? find_post(slot, number_of(self->implicit, call->words)) : (wp_sync_point){0};
     wp_task_end_wait_for(self, &post);
     return result;
 }

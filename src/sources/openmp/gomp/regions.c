@@ -27,7 +27,7 @@ static void enter_team(wp_omp_thread *self, wp_team *team, unsigned index)
     task->gomp.runtime = runtime;
     task->gomp.level = level;
     task->gomp.end_iteration = task->gomp.depth = 0;
-    self->crews_at_work += index == 0 && size > 1;
+    self->sets_at_work += index == 0 && size > 1;
 }
 
 static void finish_body(wp_omp_thread *self, const wp_team *team)
@@ -79,7 +79,7 @@ static wp_team *fork_team(wp_omp_thread *self, wp_gomp_call *call, uintptr_t red
     /* A program may ask for any number, and count on a thread limit. */
     if (WP_UNLIKELY(most > FEW_THREADS))
         most = WP_MIN(most, (unsigned)runtime->thread_limit());
-    wp_omp_thread **workers = most <= WP_TEAM_LIMIT ? wp_gomp_crew(self, most) : NULL;
+    wp_omp_thread **workers = most <= WP_TEAM_LIMIT ? wp_gomp_worker_set(self, most) : NULL;
     wp_team *team = workers ? wp_team_fork(self, most, wp_gomp_site(self, call->caller)) : NULL;
     if (WP_UNLIKELY(!team)) {
         if (workers)
@@ -99,7 +99,7 @@ static wp_team *fork_team(wp_omp_thread *self, wp_gomp_call *call, uintptr_t red
 
 static void join_team(wp_omp_thread *self, const wp_team *team)
 {
-    self->crews_at_work -= self->implicit->team == team && self->implicit->size > 1;
+    self->sets_at_work -= self->implicit->team == team && self->implicit->size > 1;
     wp_team_leave(self);
     wp_team_join(self);
 }

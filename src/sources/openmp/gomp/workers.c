@@ -6,16 +6,16 @@
 #include <pthread.h>
 #include <string.h>
 
-typedef struct wp_crew {
-    struct wp_crew *inner;
+typedef struct wp_worker_set {
+    struct wp_worker_set *inner;
     unsigned capacity;
     wp_omp_thread *workers[];
-} crew;
+} workers;
 
-static WP_COLD crew *enlarge(crew **link, unsigned most)
+static WP_COLD workers *enlarge(workers **link, unsigned most)
 {
-    crew *old = *link;
-    crew *larger = wp_allocate_lines(sizeof *old + 2 * (size_t)most * sizeof(void *));
+    workers *old = *link;
+    workers *larger = wp_allocate_lines(sizeof *old + 2 * (size_t)most * sizeof(void *));
     if (!larger)
         return NULL;
     if (old)
@@ -24,12 +24,12 @@ static WP_COLD crew *enlarge(crew **link, unsigned most)
     return *link = larger;
 }
 
-wp_omp_thread **wp_gomp_crew(wp_omp_thread *self, unsigned most)
+wp_omp_thread **wp_gomp_worker_set(wp_omp_thread *self, unsigned most)
 {
-    crew **link = &self->crews;
-    for (unsigned depth = 0; *link && depth < self->crews_at_work; depth++)
+    workers **link = &self->worker_sets;
+    for (unsigned depth = 0; *link && depth < self->sets_at_work; depth++)
         link = &(*link)->inner;
-    crew *found = WP_LIKELY(*link && (*link)->capacity >= most) ? *link : enlarge(link, most);
+    workers *found = WP_LIKELY(*link && (*link)->capacity >= most) ? *link : enlarge(link, most);
     return found ? found->workers : NULL;
 }
 

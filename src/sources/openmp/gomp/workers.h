@@ -1,11 +1,11 @@
 /*
  * libgomp ends and starts threads as its teams shrink and grow, and for every nested region. So the
- * worker that wattpath counts is a place in a crew, which any of those threads may fill. A thread
- * has one crew for each depth of the teams that it leads.
+ * worker that wattpath counts is a slot in a set, which any of those threads may fill. A thread
+ * has one set for each depth of the teams that it leads.
  */
 #pragma once
 
 #include "sources/openmp/threads.h"
 
 /* The records of the workers of the next team that the thread forks. NULL for want of memory. */
-wp_omp_thread **wp_gomp_crew(wp_omp_thread *self, unsigned most);
+wp_omp_thread **wp_gomp_worker_set(wp_omp_thread *self, unsigned most);

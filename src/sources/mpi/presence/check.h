@@ -10,4 +10,4 @@
  * At the end of the call in which the ranks have met. All ranks that have wattpath get the same
  * answer, and if it is false, one of them has said why. `rank` and `size` are those in the job.
  */
-bool wp_roll_call(wp_presence meeting, int rank, int size);
+bool wp_all_are_present(wp_presence first_call, int rank, int size);

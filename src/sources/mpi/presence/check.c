@@ -1,4 +1,4 @@
-#include "sources/mpi/presence/roll_call.h"
+#include "sources/mpi/presence/check.h"
 
 #include "os/launcher.h"
 #include "settings/settings.h"
@@ -17,18 +17,18 @@ enum {
 };
 
 typedef struct {
-    wp_presence meeting;
+    wp_presence first_call;
     int rank, size;
-} roll;
+} inquiry;
 
-static bool takes_part(const roll *call, int rank)
+static bool takes_part(const inquiry *call, int rank)
 {
     wp_presence presence = wp_presence_of(rank);
-    return presence == call->meeting || presence == WP_MEETS_UNKNOWN;
+    return presence == call->first_call || presence == WP_STARTS_UNKNOWN;
 }
 
 /* This and the next give a rank that takes no part, or the job's size if there is none. */
-static int look_up_all(const roll *call)
+static int look_up_all(const inquiry *call)
 {
     int rank = 0;
     while (rank < call->size && takes_part(call, rank))
@@ -53,7 +53,7 @@ static int receive_from(int rank)
  * cuts the tree, and every piece borders on one. The program cannot meet these messages: they pass
  * only between ranks that are still in MPI_Init, and each is received there.
  */
-static int look_up_neighbours(const roll *call)
+static int look_up_neighbours(const inquiry *call)
 {
     int missing = call->size, children[CHILDREN], count = 0;
     int64_t first = (int64_t)call->rank * CHILDREN + 1;
@@ -96,14 +96,14 @@ static void name_missing(int rank)
                 "MPI_Comm_create_from_group, " UNMEASURED "Make those calls in the same order");
 }
 
-static bool conclude(const roll *call, int missing)
+static bool conclude(const inquiry *call, int missing)
 {
     if (missing < call->size && is_first_with_wattpath(call->rank))
         name_missing(missing);
     return missing == call->size;
 }
 
-static bool take_users_word(const roll *call)
+static bool take_users_word(const inquiry *call)
 {
     static wp_settings settings;
     wp_settings_load(&settings, NULL, NULL);
@@ -115,13 +115,13 @@ static bool take_users_word(const roll *call)
     return false;
 }
 
-bool wp_roll_call(wp_presence meeting, int rank, int size)
+bool wp_all_are_present(wp_presence first_call, int rank, int size)
 {
     if (size == 1)
         return true;
-    const roll call = {meeting, rank, size};
+    const inquiry call = {first_call, rank, size};
     wp_sight sight = wp_presence_sight(rank);
-    if (sight == WP_SEES_JOB && size > SMALL_JOB && meeting == WP_MEETS_IN_INIT)
+    if (sight == WP_SEES_JOB && size > SMALL_JOB && first_call == WP_STARTS_IN_INIT)
         return conclude(&call, look_up_neighbours(&call));
     if (sight == WP_SEES_NOBODY || size > LARGEST_JOB_WITHOUT_TREE)
         return take_users_word(&call);
