@@ -4,10 +4,14 @@ find_package(PkgConfig REQUIRED)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
-pkg_check_modules(LIBDW IMPORTED_TARGET libdw libelf)
+pkg_check_modules(LIBDW IMPORTED_TARGET libdw)
 if(NOT LIBDW_FOUND)
-  message(NOTICE "libdw was not found: reports will show addresses, not functions and lines, "
-                 "and the dynamic filtering plugin is off")
+  message(NOTICE "libdw was not found: reports will show addresses, not functions and lines")
+endif()
+
+pkg_check_modules(LIBELF IMPORTED_TARGET libelf)
+if(NOT LIBELF_FOUND)
+  message(STATUS "libelf (libelf-dev) is missing, so the dynamic filtering plugin is off")
 endif()
 
 pkg_check_modules(OTF2 IMPORTED_TARGET otf2>=3)

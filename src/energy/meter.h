@@ -103,8 +103,7 @@ typedef struct {
 /* NULL for want of memory. The measurement begins with the first sample. */
 wp_meter *wp_meter_open(const wp_settings *settings, size_t process_count);
 void wp_meter_sample(wp_meter *meter, const wp_activity *activity);
-/* After the last sample: makes a curve, which must last, the node's energy. False if it has none.
- */
+/* After the last sample: makes a curve, which must last, the node's energy. False if empty. */
 bool wp_meter_adopt(wp_meter *meter, const char *name, const wp_curve *curve);
 /* Call once, after those. */
 void wp_meter_finish(wp_meter *meter);

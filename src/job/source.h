@@ -44,8 +44,7 @@ typedef struct wp_source {
     size_t rank_state_size, save_state_size;
     /* After each sample of the energy. */
     void (*sample_rank)(const wp_rank_view *rank);
-    /* At each checkpoint and at the end: after the records of each rank's threads, and then once.
-     */
+    /* At each checkpoint and at the end: after each rank's thread records, and then once. */
     void (*save_rank)(const wp_rank_view *rank, wp_save *save);
     void (*save_node)(wp_save *save);
     void (*release_rank)(void *state);
@@ -65,7 +64,7 @@ typedef struct wp_source {
     void (*arrived)(const wp_arrival *arrival);
     /* On each member, before its first event that names the communicator. Not for number 1. */
     void (*communicator)(const wp_membership *membership);
-    /* MPI_Pcontrol. The source that has wished for `count` may now wish for `events`. */
+    /* MPI_Pcontrol. The source that has asked for `count` may now ask for `events`. */
     void (*control)(int level);
     /* The process is about to call MPI_Abort. `abandon` follows. */
     void (*abort)(int code);

@@ -60,8 +60,7 @@ void wp_grid_add(wp_grid *grid, int64_t begin_ns, int64_t end_ns, double value)
     }
 }
 
-/* Gives `size` values around their mean, with 0 where there is none, and room for their spectrum.
- */
+/* Gives `size` values around their mean, 0 where there is none, and room for their spectrum. */
 static float *centre(wp_grid *grid, size_t size)
 {
     double sum = 0, weight = 0;
@@ -86,8 +85,7 @@ static bool cross(float *signal, float *pattern, size_t size)
         return false;
     kiss_fftr(plan, signal, spectrum);
     kiss_fftr(plan, pattern, other);
-    /* The transform of Re - Im holds the inverse transform as its own Re - Im: one plan does both.
-     */
+    /* The transform of Re - Im holds the inverse one as its own Re - Im: one plan does both. */
     for (size_t i = 0; i <= size / 2; i++) {
         kiss_fft_cpx a = spectrum[i], b = other[i];
         other[i] = (kiss_fft_cpx){a.r * b.r + a.i * b.i, a.i * b.r - a.r * b.i};

@@ -1,8 +1,8 @@
 #include "unit.h"
 
 #include "code/addresses.h"
+#include "code/elf/elf_file.h"
 #include "code/modules.h"
-#include "code/symbols/elf_file.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

@@ -129,15 +129,20 @@ TEST(a_long_run_with_many_keys_keeps_a_small_history_and_its_total)
 }
 
 /* Threads 0 and 2 share a package of 8 W. */
-TEST(a_late_thread_takes_its_part_of_a_key_as_it_does_of_the_run)
+static void run_until_more_threads_start(wp_key_meter *keys)
 {
     open_node(4, false);
     node.started = 2;
-    wp_key_meter keys = {0};
-    sample_keys(&keys, 1);
-    wp_key_meter_put(&keys, COOL, 0, WP_NS_PER_S);
-    sample_keys(&keys, 1);
+    sample_keys(keys, 1);
+    wp_key_meter_put(keys, COOL, 0, WP_NS_PER_S);
+    sample_keys(keys, 1);
     node.started = 4;
+}
+
+TEST(a_late_thread_takes_its_part_of_a_key_as_it_does_of_the_run)
+{
+    wp_key_meter keys = {0};
+    run_until_more_threads_start(&keys);
     wp_key_meter_put(&keys, HOT, 0, WP_NS_PER_S);
     sample_keys(&keys, 1);
     finish_keys(&keys, 1);
@@ -149,13 +154,8 @@ TEST(a_late_thread_takes_its_part_of_a_key_as_it_does_of_the_run)
 
 TEST(it_does_so_too_while_the_rank_stands_still)
 {
-    open_node(4, false);
-    node.started = 2;
     wp_key_meter keys = {0};
-    sample_keys(&keys, 1);
-    wp_key_meter_put(&keys, COOL, 0, WP_NS_PER_S);
-    sample_keys(&keys, 1);
-    node.started = 4;
+    run_until_more_threads_start(&keys);
     node.threads[0].stopped_ns = WP_NS_PER_S;
     node.threads[0].useful_ns -= WP_NS_PER_S / 4;
     sample_node();

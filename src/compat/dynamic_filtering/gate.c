@@ -2,9 +2,9 @@
 
 #include "base/hash.h"
 #include "base/scoped.h"
+#include "code/elf/elf_file.h"
 #include "code/imports.h"
 #include "code/patching/patcher.h"
-#include "code/symbols/elf_file.h"
 #include "compat/dynamic_filtering/substrate.h"
 
 #include <dlfcn.h>

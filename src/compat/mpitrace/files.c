@@ -79,8 +79,7 @@ static bool make_attic(int folder, char attic[PATH_MAX])
     return false;
 }
 
-/* The steps of one batch job share its id, and a script expects the latest under the usual names.
- */
+/* A batch job's steps share its id, and a script expects the latest under the usual names. */
 static void move_earlier_files(void)
 {
     DIR *listing = opendir(files.directory);

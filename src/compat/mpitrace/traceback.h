@@ -1,5 +1,4 @@
-/* Call stacks on standard error, for MPI_Abort and for MPI calls that fail. One thread at a time.
- */
+/* Call stacks on standard error, for MPI_Abort and MPI calls that fail. One thread at a time. */
 #pragma once
 
 #include "job/source.h"

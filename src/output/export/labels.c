@@ -1,6 +1,5 @@
 #include "output/export/labels.h"
 
-#include "analysis/lists.h"
 #include "analysis/safe_text.h"
 #include "base/hash.h"
 

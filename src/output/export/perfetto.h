@@ -1,5 +1,4 @@
-/* A trace in the Trace Event format of Perfetto: a process for each rank, and counters for metrics.
- */
+/* A trace in Perfetto's Trace Event format: a process for each rank, and counters for metrics. */
 #pragma once
 
 #include "format/trace/reader.h"

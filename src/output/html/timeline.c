@@ -1,6 +1,5 @@
 #include "output/html/timeline.h"
 
-#include "analysis/lists.h"
 #include "format/trace/reader.h"
 #include "output/export/labels.h"
 #include "output/json/sections.h"

@@ -1,5 +1,4 @@
-/* The events of an OTF2 export. Ranks in them are those of MPI_COMM_WORLD, as its groups declare.
- */
+/* The events of an OTF2 export. Their ranks are those of MPI_COMM_WORLD, as its groups declare. */
 #include "analysis/lists.h"
 #include "base/hash.h"
 #include "output/otf2/archive.h"
@@ -88,8 +87,7 @@ static bool add_members(wp_otf2_export *self, const wp_traced_members *run)
         *comm = (wp_otf2_comm){(uint32_t)self->comms.count, run->remote_size > 0, (int32_t)size};
         memset(comm->members, 0xff, bytes);
     }
-    /* The two sides of an inter-communicator list its groups in different orders. Any one will do.
-     */
+    /* An inter-communicator's two sides list its groups in different orders. Either will do. */
     for (int64_t i = 0, at = run->position; comm && i < run->count && at >= 0 && at < comm->size;
          i++, at++)
         if (comm->members[at] == UINT64_MAX)
@@ -179,8 +177,7 @@ static bool is_rank(const wp_otf2_export *self, int32_t rank)
     return rank >= 0 && rank < self->reading->ranks;
 }
 
-/* Probes, one-sided calls and the making of a persistent request have peers, and move no message.
- */
+/* Probes, one-sided calls and making a persistent request have peers, and move no message. */
 static bool add_messages(wp_otf2_export *self, wp_otf2_location *location, const wp_traced *record,
                          uint32_t comm)
 {

@@ -108,8 +108,7 @@ void wp_region_settle(wp_region *region)
 static void add_visit(visit_mark *mark, const wp_deferred *end)
 {
     wp_region *region = mark->region;
-    /* What one step brings moves both ends alike. So only a visit with a wait in it costs memory.
-     */
+    /* What one step brings moves both ends alike. So only a visit with a wait costs memory. */
     bool is_known = end->step == region->begin.step;
     for (int span = 0; span < (is_known ? WP_SPAN_COUNT : WP_SPAN_CRITICAL_PATH); span++)
         add_part(region, mark->grown_ns, span, 0);

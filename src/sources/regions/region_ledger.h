@@ -1,5 +1,4 @@
-/* A named region as it lies in a ledger. Its own process writes it, and the node's first reads it.
- */
+/* A named region in a ledger. Its own process writes it, and the node's first reads it. */
 #pragma once
 
 #include "ledger/deferred.h"

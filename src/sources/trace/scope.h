@@ -1,5 +1,4 @@
-/* What a thread enters and leaves besides MPI calls: functions, named regions, OpenMP constructs.
- */
+/* What a thread enters and leaves besides MPI calls: functions, regions and OpenMP constructs. */
 #pragma once
 
 #include "format/trace/values.h"

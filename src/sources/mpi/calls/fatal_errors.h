@@ -1,5 +1,4 @@
-/* Tells the other sources of an error that is about to end the job, if one of them wants to know.
- */
+/* Tells the sources of an error that is about to end the job, if one of them wants to know. */
 #pragma once
 
 #include <mpi.h>

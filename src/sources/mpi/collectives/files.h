@@ -1,5 +1,4 @@
-/* Collective I/O. Its calls are loose collectives: whether they hold ranks back is up to the MPI.
- */
+/* Collective I/O. Its calls are loose: whether they hold ranks back is up to the MPI. */
 #pragma once
 
 #include "sources/mpi/collectives/collectives.h"

@@ -11,8 +11,7 @@ typedef struct wp_gomp_event wp_gomp_event;
  */
 wp_gomp_event *wp_gomp_event_open(const wp_task_origin *origin);
 
-/* The body starts. It may fulfil the event, or hand it on, before its creator has seen the handle.
- */
+/* The body starts. It may fulfil the event, or hand it on, before its creator sees the handle. */
 void wp_gomp_event_start_body(wp_omp_thread *self, wp_gomp_event *event, uintptr_t handle);
 void wp_gomp_event_end_body(wp_omp_thread *self, wp_gomp_event *event);
 

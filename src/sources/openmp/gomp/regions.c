@@ -54,8 +54,7 @@ static void run_member(void *argument)
     wp_team *team = WP_CONTAINER_OF(argument, wp_team, gomp);
     __builtin_prefetch(&team->fork);
     unsigned index = (unsigned)team->gomp.runtime->thread_number();
-    /* The leader has had these lines since the last region. Their misses overlap that of the fork.
-     */
+    /* The leader has had these lines since the last region. Their misses overlap the fork's. */
     if (index) {
         __builtin_prefetch(&team->joined_ns[index]);
         wp_prefetch_for_writing(&team->arrivals[index]);

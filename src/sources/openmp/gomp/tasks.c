@@ -159,8 +159,7 @@ static void watch_for_cancellation(wp_omp_thread *self, const wp_gomp_call *call
                                            head->origin.clauses);
 }
 
-/* The runtime may choose not to defer the task, and then waits here for its clauses and its event.
- */
+/* The runtime may choose not to defer the task, and then waits here for its clauses and event. */
 static void create_waiting_task(wp_omp_thread *self, const wp_gomp_call *call, header *head,
                                 unsigned flags)
 {

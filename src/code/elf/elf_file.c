@@ -1,4 +1,4 @@
-#include "code/symbols/elf_file.h"
+#include "code/elf/elf_file.h"
 
 #include "code/loaded.h"
 
