@@ -19,8 +19,8 @@ static void put_sites(wp_key_meter *keys, wp_segment *segment)
     int payer = 0;
     for (const wp_thread *thread = wp_follow(segment, &wp_ledger_in(segment)->first_thread); thread;
          thread = wp_follow(segment, &thread->next), payer++)
-        WP_EACH_LINKED(const wp_site, site, segment, thread->first_site)
-    wp_key_meter_put(keys, (uintptr_t)site, payer, WP_PEEK(site->time_ns));
+        WP_EACH_LINKED (const wp_site, site, segment, thread->first_site)
+            wp_key_meter_put(keys, (uintptr_t)site, payer, WP_PEEK(site->time_ns));
 }
 
 static void add_sites(wp_map *sites, wp_segment *segment, const wp_rank_energy *energy)
@@ -28,19 +28,18 @@ static void add_sites(wp_map *sites, wp_segment *segment, const wp_rank_energy *
     wp_key_meter keys = {.only_waiting = true};
     put_sites(&keys, segment);
     wp_key_meter_finish(&keys, energy);
-    WP_EACH_THREAD(thread, segment)
-    WP_EACH_LINKED(const wp_site, site, segment, thread->first_site)
-    {
-        site_sum *sum = wp_sum_at(sites, sizeof *sum, wp_segment_at(segment, site->module),
-                                  site->address, site->kind);
-        double joules;
-        wp_key_meter_joules(&keys, (uintptr_t)site, &joules);
-        if (!sum)
-            continue;
-        sum->waits += WP_PEEK(site->waits);
-        sum->time_ns += WP_MAX(WP_PEEK(site->time_ns), 0);
-        sum->energy_uj += llround(joules * 1e6);
-    }
+    WP_EACH_THREAD (thread, segment)
+        WP_EACH_LINKED (const wp_site, site, segment, thread->first_site) {
+            site_sum *sum = wp_sum_at(sites, sizeof *sum, wp_segment_at(segment, site->module),
+                                      site->address, site->kind);
+            double joules;
+            wp_key_meter_joules(&keys, (uintptr_t)site, &joules);
+            if (!sum)
+                continue;
+            sum->waits += WP_PEEK(site->waits);
+            sum->time_ns += WP_MAX(WP_PEEK(site->time_ns), 0);
+            sum->energy_uj += llround(joules * 1e6);
+        }
     wp_key_meter_release(&keys);
 }
 

@@ -75,8 +75,7 @@ int64_t wp_ledger_latest_ns(const wp_ledger *ledger)
 wp_chains wp_ledger_chains(wp_segment *segment, int64_t now_ns, bool estimates)
 {
     wp_chains longest = {0};
-    WP_EACH_THREAD(thread, segment)
-    {
+    WP_EACH_THREAD (thread, segment) {
         wp_chains chains = wp_thread_chains(thread, now_ns);
         wp_chain *chain = &chains.across_ranks;
         if (estimates) {

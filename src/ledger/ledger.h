@@ -99,7 +99,7 @@ void *wp_ledger_allocate(wp_segment *segment, size_t size, wp_offset *offset);
          item = wp_segment_at(segment, item->next))
 /* NOLINTEND(bugprone-macro-parentheses) */
 #define WP_EACH_THREAD(thread, segment)                                                            \
-    WP_EACH_LINKED(const wp_thread, thread, segment, wp_ledger_in(segment)->first_thread)
+    WP_EACH_LINKED (const wp_thread, thread, segment, wp_ledger_in(segment)->first_thread)
 
 /*
  * A source keeps its own figures in a part of the ledger, under a name that no other has. Adding

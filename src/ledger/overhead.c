@@ -14,9 +14,9 @@ void wp_overhead_add_thread(wp_overhead *overhead, wp_segment *segment, const wp
 {
     overhead->effort += WP_PEEK(thread->effort);
     overhead->timed_ns += WP_PEEK(thread->timed_effort_ns);
-    WP_EACH_LINKED(const wp_site, site, segment, thread->first_site)
-    if (site->kind >= WP_CALL_COUNT)
-        overhead->effort += WP_EFFORT_WAIT * WP_PEEK(site->waits);
+    WP_EACH_LINKED (const wp_site, site, segment, thread->first_site)
+        if (site->kind >= WP_CALL_COUNT)
+            overhead->effort += WP_EFFORT_WAIT * WP_PEEK(site->waits);
 }
 
 /* The quickest of a few batches, since any one may be interrupted. */

@@ -77,8 +77,7 @@ static void hand_to_caller(const reading *self, const wp_function_tally *tally, 
 static int64_t read_thread(const reading *self, const wp_function_thread *thread)
 {
     int64_t busy_ns = 0, last_ns = WP_MIN(WP_PEEK(thread->last_ns), self->now_ns);
-    WP_EACH_LINKED(const wp_function_tally, tally, self->profile, thread->first_tally)
-    {
+    WP_EACH_LINKED (const wp_function_tally, tally, self->profile, thread->first_tally) {
         function_total *total = total_of(self, tally);
         if (!total)
             continue;
@@ -123,9 +122,8 @@ static bool read_threads(reading *self, wp_segment *ledger)
 static bool take_reading(reading *self, wp_segment *profile, wp_segment *ledger)
 {
     *self = (reading){profile, wp_ledger_latest_ns(wp_ledger_in(ledger))};
-    WP_EACH_LINKED(const wp_function, function, profile,
-                   wp_function_ledger_in(profile)->first_function)
-    {
+    WP_EACH_LINKED (const wp_function, function, profile,
+                    wp_function_ledger_in(profile)->first_function) {
         function_total *total = WP_ARRAY_ADD(self->functions);
         if (!total)
             return false;

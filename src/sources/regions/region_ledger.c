@@ -123,8 +123,7 @@ static void shift_shares(wp_segment *segment, wp_region *region, int64_t now_ns,
 {
     wp_ledger *ledger = wp_ledger_in(segment);
     _Atomic wp_offset *link = &region->first_share;
-    WP_EACH_THREAD(thread, segment)
-    {
+    WP_EACH_THREAD (thread, segment) {
         if (!WP_PEEK(*link))
             atomic_store(link, wp_segment_allocate(segment, sizeof(wp_region_share)));
         wp_region_share *share = wp_follow(segment, link);

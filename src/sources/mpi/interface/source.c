@@ -26,9 +26,9 @@ static void write_calls(wp_save *save, wp_segment *segment)
     const wp_ledger *ledger = wp_ledger_in(segment);
     node_totals *totals = save->state;
     wp_call_record calls[WP_CALL_COUNT] = {0};
-    WP_EACH_THREAD(thread, segment)
-    WP_EACH_LINKED(const wp_tally, tally, segment, thread->first_tally)
-    add_tally(tally, &calls[tally->call], totals->sizes[tally->call]);
+    WP_EACH_THREAD (thread, segment)
+        WP_EACH_LINKED (const wp_tally, tally, segment, thread->first_tally)
+            add_tally(tally, &calls[tally->call], totals->sizes[tally->call]);
 
     for (int call = 0; call < WP_CALL_COUNT; call++) {
         if (!calls[call].calls)
@@ -46,11 +46,11 @@ static void save_rank(const wp_rank_view *rank, wp_save *save)
     wp_segment *segment = rank->ledger;
     const wp_ledger *ledger = wp_ledger_in(segment);
     write_calls(save, segment);
-    WP_EACH_LINKED(const wp_traffic, traffic, segment, ledger->first_traffic)
-    wp_write(save->file,
-             &(wp_record){WP_RECORD_TRAFFIC,
-                          .traffic = {traffic->peer, (int64_t)WP_PEEK(traffic->messages),
-                                      (int64_t)WP_PEEK(traffic->bytes)}});
+    WP_EACH_LINKED (const wp_traffic, traffic, segment, ledger->first_traffic)
+        wp_write(save->file,
+                 &(wp_record){WP_RECORD_TRAFFIC,
+                              .traffic = {traffic->peer, (int64_t)WP_PEEK(traffic->messages),
+                                          (int64_t)WP_PEEK(traffic->bytes)}});
 }
 
 static void save_node(wp_save *save)
