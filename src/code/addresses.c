@@ -43,6 +43,22 @@ wp_offset wp_locate(wp_segment *segment, _Atomic wp_offset *first, const void *c
     return module;
 }
 
+uint64_t wp_module_key(const wp_loaded_module *module)
+{
+    char id[WP_BUILD_ID_SIZE];
+    wp_module_build_id(module, id);
+    uint64_t key = wp_hash_bytes(WP_HASH_SEED, module->path, strlen(module->path) + 1);
+    return wp_hash_bytes(key, id, strlen(id));
+}
+
+uint64_t wp_code_key(const void *code)
+{
+    wp_loaded_module module;
+    return code && wp_module_at((uintptr_t)code, &module)
+               ? wp_hash_word(wp_module_key(&module), (uintptr_t)code - module.base)
+               : wp_hash_word(WP_HASH_SEED, (uintptr_t)code);
+}
+
 void *wp_sum_at(wp_map *sums, size_t size, const wp_module *module, uint64_t address, int kind)
 {
     wp_sum_key key = {module ? module->path : "", module ? module->build_id : "", address, kind};

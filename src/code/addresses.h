@@ -23,6 +23,15 @@ typedef struct {
 wp_offset wp_locate(wp_segment *segment, _Atomic wp_offset *first, const void *code,
                     uint64_t *address);
 
+/* Tells a module from others, and from another build of itself, wherever it is loaded. */
+uint64_t wp_module_key(const wp_loaded_module *module);
+
+/*
+ * The same for a point in the code: equal whenever its library is loaded again, and different for
+ * another library at that address. It takes a microsecond and no system call, but see wp_module_at.
+ */
+uint64_t wp_code_key(const void *code);
+
 /* What is summed over the ranks of a node. The text lies in a rank's segment. */
 typedef struct {
     const char *path, *build_id; /* empty for an address in no module */

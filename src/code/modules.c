@@ -25,6 +25,13 @@ unsigned long long wp_count_loads(void)
     return modules.loads;
 }
 
+unsigned long long wp_count_unloads(void)
+{
+    wp_modules modules = {0};
+    dl_iterate_phdr(count_changes, &modules);
+    return modules.changes - modules.loads;
+}
+
 bool wp_modules_list(wp_modules *modules)
 {
     module_array list = {0};

@@ -14,6 +14,7 @@ typedef struct {
 
 /* The `loads` alone, which need no list. */
 unsigned long long wp_count_loads(void);
+unsigned long long wp_count_unloads(void);
 
 /* Only while the loader changes nothing, as within dlopen. False for want of memory. */
 bool wp_modules_list(wp_modules *modules);

@@ -6,7 +6,8 @@
 
 typedef struct {
     wp_clock clock;
-    _Atomic bool recording; /* never in a forked child */
+    _Atomic bool recording;   /* never in a forked child */
+    _Atomic uint32_t unloads; /* see unloads.h */
     wp_segment *segment;
     wp_ledger *ledger;
     _Atomic wp_offset first_module;

@@ -2,7 +2,10 @@
 
 #include "base/compiler.h"
 #include "base/scoped.h"
+#include "ledger/unloads.h"
 #include "preload/gomp/exports.h"
+
+#include <dlfcn.h>
 
 #define HOOK "__gmon_start__"
 
@@ -29,6 +32,8 @@ static void prepare_start(const wp_modules *modules, void *unused)
 
 static void prepare_opened_modules(void)
 {
+    /* Another thread may not be back from dlclose yet, and not every dlclose is ours. */
+    wp_notice_unloads();
     unsigned long long loads = wp_count_loads();
     wp_modules modules;
     if (loads == seen.loads || !wp_modules_list(&modules))
@@ -65,6 +70,14 @@ void wp_library_starts(void)
     /* A jump, so that a second library of wattpath's sees the same caller. */
     if (atomic_load(&seen.has_start) && seen.next_hook)
         seen.next_hook();
+}
+
+/* Unlike dlopen, it does not care who calls it. */
+WP_EXPORT int dlclose(void *handle)
+{
+    int result = ((int (*)(void *))dlsym(RTLD_NEXT, "dlclose"))(handle);
+    wp_notice_unloads();
+    return result;
 }
 
 /* A program that was built for gprof keeps the hook to itself. */

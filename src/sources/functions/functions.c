@@ -6,12 +6,13 @@
 #include "code/patching/patcher.h"
 #include "sources/functions/names.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 
-/* A module while it is loaded. Its dynamic table tells it from the others. */
+/* A module while it is loaded. Another may take the address of its dynamic table, but not its key.
+ */
 typedef struct {
     const void *dynamic;
+    uint64_t key;
     wp_offset listed;
 } module_in_memory;
 
@@ -23,8 +24,6 @@ static struct {
     _Atomic wp_offset first_module;
     wp_function *last;
 } known = {.lock = PTHREAD_MUTEX_INITIALIZER};
-
-_Atomic uintptr_t wp_unload_count;
 
 static wp_function *find_loaded(uintptr_t address)
 {
@@ -47,8 +46,9 @@ static wp_offset find_module(const wp_loaded_module *module, uintptr_t code)
     if (listed)
         return listed;
     listed = wp_locate(wp_profile.segment, &known.first_module, (const void *)code, &(uint64_t){0});
+    module_in_memory found = {module->dynamic, wp_module_key(module), listed};
     pthread_mutex_lock(&known.lock);
-    if (listed && !WP_PAGED_PUSH(known.loaded, (module_in_memory){module->dynamic, listed}))
+    if (listed && !WP_PAGED_PUSH(known.loaded, found))
         listed = 0;
     pthread_mutex_unlock(&known.lock);
     return listed;
@@ -166,12 +166,12 @@ static void forget_module(size_t index)
     for (wp_function *function; (function = wp_map_next(&known.by_place, &cursor));)
         if (function->module == gone)
             set_address(function, 0);
-    atomic_fetch_add(&wp_unload_count, 1);
 }
 
-static bool has_table(const wp_loaded_module *module, void *dynamic)
+static bool is_module(const wp_loaded_module *module, void *context)
 {
-    return module->dynamic == dynamic;
+    const module_in_memory *wanted = context;
+    return module->dynamic == wanted->dynamic && wp_module_key(module) == wanted->key;
 }
 
 /* From the end, as forgetting one moves the last into its place. */
@@ -179,25 +179,25 @@ static void forget_unloaded_modules(void)
 {
     pthread_mutex_lock(&known.lock);
     for (size_t i = known.loaded.count; i-- > 0;) {
-        const void *dynamic = i < known.loaded.count ? known.loaded.items[i].dynamic : NULL;
+        if (i >= known.loaded.count)
+            continue;
+        module_in_memory module = known.loaded.items[i];
         pthread_mutex_unlock(&known.lock);
-        bool is_gone = dynamic && !wp_find_module(has_table, (void *)dynamic);
+        bool is_gone = !wp_find_module(is_module, &module);
         pthread_mutex_lock(&known.lock);
-        if (is_gone && i < known.loaded.count && known.loaded.items[i].dynamic == dynamic)
+        if (is_gone && i < known.loaded.count && known.loaded.items[i].key == module.key &&
+            known.loaded.items[i].dynamic == module.dynamic)
             forget_module(i);
     }
     pthread_mutex_unlock(&known.lock);
 }
 
-/* The next library may take this one's addresses. Unlike dlopen, it does not care who calls it. */
-WP_EXPORT int dlclose(void *handle)
+void wp_forget_unloaded_functions(void)
 {
-    int result = ((int (*)(void *))dlsym(RTLD_NEXT, "dlclose"))(handle);
-    if (atomic_load(&wp_profile.stage) == WP_PROFILE_ON) {
-        wp_signal_block block;
-        wp_block_signals(&block);
-        forget_unloaded_modules();
-        wp_restore_signals(&block);
-    }
-    return result;
+    if (atomic_load(&wp_profile.stage) != WP_PROFILE_ON)
+        return;
+    wp_signal_block block;
+    wp_block_signals(&block);
+    forget_unloaded_modules();
+    wp_restore_signals(&block);
 }

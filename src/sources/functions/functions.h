@@ -13,5 +13,5 @@ void wp_function_judge(wp_function_tally *tally);
 bool wp_function_unhook(wp_function *function, uintptr_t code, wp_function_hook *enter,
                         wp_function_hook *leave);
 
-/* Counts the libraries that have been unloaded, roughly. Code at an old address may be new. */
-extern _Atomic uintptr_t wp_unload_count;
+/* Another library may take their addresses. */
+void wp_forget_unloaded_functions(void);

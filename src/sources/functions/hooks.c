@@ -2,6 +2,7 @@
 #include "base/hash.h"
 #include "base/pages.h"
 #include "code/patching/patcher.h"
+#include "ledger/unloads.h"
 #include "sources/functions/functions.h"
 #include "sources/functions/source.h"
 #include "sources/functions/unwinding.h"
@@ -56,7 +57,7 @@ static void return_early(wp_profiled_thread *self, wp_function_tally *tally,
     uintptr_t code = wp_code_of_hook(call->function, call->call_site, call->back);
     /* One call of a hook can serve several functions, and goes only with the last of them. */
     uint64_t place = wp_hash_word(code << 16, call->function);
-    void *mark = (void *)(WP_PEEK(wp_unload_count) + 1);
+    void *mark = (void *)((uintptr_t)wp_unloads() + 1);
     if (wp_map_get(&self->unhooked, place) == mark) {
         if (++tally->early_returns == REMARKABLE_RETURNS)
             atomic_fetch_or(&wp_function_of(tally)->marks, WP_FUNCTION_UNVERIFIED);

@@ -1,9 +1,10 @@
 /* When the profile starts. */
 #include "sources/functions/source.h"
 
+#include "ledger/unloads.h"
 #include "os/launcher.h"
+#include "sources/functions/functions.h"
 #include "sources/functions/names.h"
-#include "sources/functions/threads.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -52,6 +53,7 @@ static bool open_profile(const wp_settings *settings)
             wp_warn("functions are not measured: %s", strerror(errno));
         return false;
     }
+    wp_call_after_unloads(wp_forget_unloaded_functions);
     wp_function_ledger *ledger = wp_profile_allocate(sizeof *ledger);
     ledger->threshold_ns = settings->filter_threshold_ns;
     wp_profile.policy.threshold = settings->filter ? settings->filter_threshold_ns : 0;

@@ -1,0 +1,26 @@
+#include "ledger/unloads.h"
+
+#include "base/scoped.h"
+#include "code/modules.h"
+
+static _Atomic(void (*)(void)) listener;
+
+void wp_call_after_unloads(void (*forget)(void))
+{
+    atomic_store(&listener, forget);
+}
+
+void wp_notice_unloads(void)
+{
+    static _Atomic unsigned long long noticed;
+    WP_KEEP_ERRNO;
+    unsigned long long count = wp_count_unloads();
+    if (count == atomic_load(&noticed))
+        return;
+    void (*forget)(void) = atomic_load(&listener);
+    if (forget)
+        forget();
+    atomic_fetch_add(&wp_recorder.unloads, 1);
+    /* Only now: a thread that opens the next library meanwhile must not take the work for done. */
+    atomic_store(&noticed, count);
+}
