@@ -3,6 +3,9 @@
 
 #include "analysis/summary.h"
 
+/* Of the threads' time. Reports do not speak of a smaller loss, which would print as 0.0%. */
+#define WP_LEAST_LOSS 0.0005
+
 /* A line of a table of factors. */
 typedef struct {
     wp_runtime runtime;

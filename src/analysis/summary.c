@@ -60,6 +60,7 @@ static bool add_rank(wp_summary *summary, const wp_rank_record *record, wp_error
         return false;
     wp_node_summary *node = current_node(summary);
     node->rank_count++;
+    wp_sites_add_rank(&summary->sites, rank.node, record);
     node->elapsed_ns = WP_MAX(node->elapsed_ns, record->elapsed_ns);
     return wp_map_put(&summary->known_ranks, (uint64_t)record->rank, summary);
 }
@@ -214,7 +215,7 @@ static bool add_record(wp_summary *summary, const wp_record *record, wp_error *e
     case WP_RECORD_NOTE:
         return wp_summary_note(summary, "%s", record->note.text);
     case WP_RECORD_SITE:
-        return wp_places_add_site(&summary->code, &record->site);
+        return wp_sites_add(&summary->sites, &summary->code, node, &record->site);
     case WP_RECORD_PLACE:
         return wp_places_name(&summary->code, &record->place);
     case WP_RECORD_SYMBOL:
@@ -293,6 +294,7 @@ void wp_summary_release(wp_summary *summary)
     wp_map_clear(&summary->known_ranks, NULL);
     wp_map_clear(&summary->known_notes, NULL);
     wp_places_release(&summary->code);
+    wp_sites_release(&summary->sites);
     wp_functions_release(&summary->functions);
     wp_regions_release(&summary->regions);
     wp_names_release(&summary->names);

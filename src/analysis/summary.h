@@ -9,6 +9,7 @@
 #include "analysis/places.h"
 #include "analysis/power.h"
 #include "analysis/regions.h"
+#include "analysis/sites.h"
 #include "base/array.h"
 #include "base/log.h"
 #include "model/bounds.h"
@@ -112,6 +113,7 @@ typedef struct {
     bool has_overhead;
     double overhead_seconds, background_seconds; /* the second is part of the first */
     wp_places code;
+    wp_sites sites;
     wp_regions regions;
     wp_functions functions;
     WP_ARRAY(const char *) notes; /* whole sentences; the weightiest first once finished */

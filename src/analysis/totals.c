@@ -157,7 +157,7 @@ bool wp_summary_finish(wp_summary *summary, wp_error *error)
     build_ladders(summary);
     judge_figures(summary);
     summary->power_bins = wp_power_narrow(&summary->power, 128);
-    wp_places_group_sites(&summary->code);
+    wp_sites_group(&summary->sites);
     wp_functions_finish(&summary->functions);
     wp_regions_finish(&summary->regions,
                       &(wp_whole_run){summary->threads.items, summary->rungs.elapsed_ns,

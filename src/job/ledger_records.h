@@ -1,14 +1,13 @@
 /* Turns ledgers into the records of their node's file. */
 #pragma once
 
-#include "energy/key_meter.h"
-#include "format/results/writer.h"
+#include "job/site_records.h"
 #include "ledger/overhead.h"
 
 /* What is kept for the node as a whole, not for each rank. Start with zeros. */
 typedef struct {
     bool overflowed;
-    wp_map sites;
+    wp_node_sites sites;
     wp_chain longest;
     wp_overhead overhead;
 } wp_node_totals;

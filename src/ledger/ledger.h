@@ -54,9 +54,11 @@ typedef struct wp_thread {
     const void *open_frame; /* of the MPI call that it is in, if any */
     int open_call;
     struct wp_thread *next_ended;
-    struct wp_occupant *occupant; /* the thread that has this slot now, if any */
-    bool is_reserved;             /* for wp_slot_take, when its thread ends */
-    wp_map sites;
+    struct wp_occupant *occupant;  /* the thread that has this slot now, if any */
+    bool is_reserved;              /* for wp_slot_take, when its thread ends */
+    uint32_t sites_unloads;        /* the wp_unloads() for which `sites` holds */
+    wp_map sites, sites_by_file;   /* by the address in memory, and in the module's file */
+    int64_t until_next_site_ns;    /* see sites.c */
     struct wp_thread_waits *waits; /* in MPI */
     wp_tally *tallies[WP_CALL_COUNT];
 } wp_thread;
@@ -73,7 +75,7 @@ typedef struct {
     /* The job has followed the critical path only in windows. The next two hold once it ends. */
     _Atomic bool estimates;
     _Atomic int64_t followed_ns, uncertainty_ns;
-    _Atomic bool overflowed, openmp_unobserved;
+    _Atomic bool overflowed, has_unlisted_sites, openmp_unobserved;
     char unobserved_reason[256];            /* set before openmp_unobserved is */
     _Atomic bool unmodelled[WP_CALL_COUNT]; /* beyond those that always are */
 } wp_ledger;

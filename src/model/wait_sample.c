@@ -43,6 +43,7 @@ void wp_wait_sample_add(wp_wait_sample *sample, int stratum, int64_t time_ns, wp
     add_sums(&sample->window[stratum], &one, 1);
     add_sums(&sample->all[stratum], &one, 1);
     sample->unsampled[stratum].rate = rate_of(stratum, &sample->all[stratum]);
+    sample->unsampled[stratum].has_rate = true;
 }
 
 void wp_wait_sample_end_window(wp_wait_sample *sample, double weight)

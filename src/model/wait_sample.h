@@ -33,6 +33,7 @@ typedef struct {
     struct wp_unsampled_waits {
         int64_t count, time_ns;
         wp_chain_gain rate; /* so far: for each wait if they are short, else for each nanosecond */
+        bool has_rate;
     } unsampled[WP_STRATA];
     wp_wait_sums all[WP_STRATA], window[WP_STRATA]; /* unweighted */
     wp_wait_sums groups[WP_STRATA][WP_WINDOW_GROUPS];
@@ -55,6 +56,11 @@ WP_INLINE int wp_wait_stratum(int64_t time_ns, int short_bits, int64_t useful_ns
 WP_INLINE bool wp_stratum_is_short(int stratum)
 {
     return stratum >> WP_WAIT_PLACE_BITS < WP_SHORT_WAIT_CLASSES;
+}
+
+WP_INLINE bool wp_wait_sample_can_guess(const wp_wait_sample *sample, int stratum)
+{
+    return sample->unsampled[stratum].has_rate;
 }
 
 /* A wait, or the rest of one, that is no sample. Returns a first guess at its gain. */

@@ -56,6 +56,18 @@ def picture(browser, selector):
     ]
 
 
+def test_a_loss_names_only_a_site_that_has_part_in_it(browser, page):
+    second = 10**9
+    barrier = ("site", "MPI_Barrier", "/app", "", 2, 1, 4 * second, 0, 0, 4 * second, 0, 0)
+    write_run([[MEASURED, *rank(0, [6], (6, 6, 10)), *rank(1, [2], (2, 6, 10)), barrier]])
+    page()
+    named = {
+        loss.text.splitlines()[0]: "MPI_Barrier at app+0x1" in loss.text
+        for loss in found(browser, ".loss")
+    }
+    assert named == {"1. MPI transfer": False, "2. MPI load balance": True}
+
+
 def test_the_verdict_and_the_tree(browser, page):
     write_run(hybrid_nodes())
     text = page("--price", 0.3, "--currency", "EUR", "--carbon", 400, "out")

@@ -116,13 +116,28 @@ static int64_t useful_ns(unsigned index)
     return wp_thread_useful_ns(runtime.slots[index], wp_now_ns());
 }
 
+/* The sum of a thread's sites of one construct. */
+static wp_site waiting_in(unsigned index, int construct)
+{
+    wp_site sum = {0};
+    WP_EACH_LINKED (const wp_site, site, wp_recorder.segment, runtime.slots[index]->first_site)
+        if (site->kind == construct) {
+            wp_site_count(&sum, WP_PEEK(site->time_ns));
+            wp_site_divide(&sum, WP_PEEK(site->for_work_ns), WP_PEEK(site->undivided_ns));
+            WP_BUMP(sum.idle_ns, WP_PEEK(site->idle_ns));
+        }
+    return sum;
+}
+
 static int64_t waited_ns(unsigned index, int construct)
 {
-    int64_t sum_ns = 0;
-    for (const wp_site *site = wp_follow(wp_recorder.segment, &runtime.slots[index]->first_site);
-         site; site = wp_segment_at(wp_recorder.segment, site->next))
-        sum_ns += site->kind == construct ? WP_PEEK(site->time_ns) : 0;
-    return sum_ns;
+    return waiting_in(index, construct).time_ns;
+}
+
+static int64_t idle_ns(unsigned index)
+{
+    return waiting_in(index, WP_CONSTRUCT_PARALLEL).idle_ns +
+           waiting_in(index, WP_CONSTRUCT_LAST_IDLE).idle_ns;
 }
 
 static wp_chains longest_chains(void)
@@ -163,7 +178,7 @@ TEST(work_between_barriers_adds_up_to_one_chain)
     for (unsigned index = 1; index < THREADS; index++) {
         assert_int_equal(useful_ns(index), 100 << index);
         assert_int_equal(waited_ns(index, WP_CONSTRUCT_BARRIER), 1500 - (100 << index));
-        assert_int_equal(waited_ns(index, WP_CONSTRUCT_SERIAL), 7 + 50);
+        assert_int_equal(idle_ns(index), 7 + 50);
     }
     wp_chains chains = longest_chains();
     assert_int_equal(chains.within_rank_ns, 1557);
@@ -258,6 +273,43 @@ TEST(a_region_inside_an_mpi_call_is_not_useful_for_the_caller)
     assert_int_equal(useful_ns(1), 100);
 }
 
+static void work_before_the_end(wp_omp_thread *self, unsigned index)
+{
+    if (index)
+        wp_barrier_arrive(self, (wp_omp_wait){NULL, WP_CONSTRUCT_PARALLEL});
+    work_alone(index == 0, 100);
+}
+
+static void spend_in(wp_wait_kind kind, int64_t time_ns)
+{
+    wp_wait_begin(wp_this_thread, kind, wp_now_ns());
+    work(time_ns);
+    wp_wait_end(wp_this_thread, kind, NULL, wp_now_ns());
+}
+
+TEST(a_workers_waiting_is_divided_by_what_the_leader_did)
+{
+    for (int round = 0; round < 2; round++) {
+        work(7);
+        spend_in(WP_WAIT_MPI, 20);
+        spend_in(WP_WAIT_OPENMP, 1000);
+        parallel(work_before_the_end);
+    }
+    work(50);
+    spend_in(WP_WAIT_MPI, 3);
+    end_early();
+    for (unsigned index = 1; index < THREADS; index++) {
+        wp_site region = waiting_in(index, WP_CONSTRUCT_PARALLEL);
+        assert_int_equal(region.time_ns, 2 * 1127);
+        assert_int_equal(region.idle_ns, 2 * 1027);
+        assert_int_equal(region.for_work_ns, 2 * 107);
+        assert_int_equal(region.undivided_ns, 2 * 20);
+        wp_site last = waiting_in(index, WP_CONSTRUCT_LAST_IDLE);
+        assert_int_equal(last.for_work_ns, 50);
+        assert_int_equal(last.undivided_ns, 3);
+    }
+}
+
 TEST(an_mpi_call_inside_the_runtime_does_not_end_its_wait)
 {
     wp_task_begin_wait(wp_omp_this_thread, (wp_omp_wait){NULL, WP_CONSTRUCT_TASKWAIT});
@@ -323,7 +375,7 @@ TEST(idle_time_counts_once_if_another_thread_finishes_the_ledger_meanwhile)
     WP_POKE(is_over, true);
     pthread_join(finisher, NULL);
     for (unsigned index = 1; index < THREADS; index++)
-        assert_int_equal(waited_ns(index, WP_CONSTRUCT_SERIAL), REGIONS * SERIAL_NS);
+        assert_int_equal(idle_ns(index), REGIONS * SERIAL_NS);
 }
 
 static void *freeze(void *unused)
@@ -359,6 +411,7 @@ int main(void)
         job_test(a_lock_passes_its_chain_from_holder_to_holder),
         job_test(tasks_follow_their_dependences_and_not_their_order_in_time),
         job_test(a_region_inside_an_mpi_call_is_not_useful_for_the_caller),
+        job_test(a_workers_waiting_is_divided_by_what_the_leader_did),
         job_test(an_mpi_call_inside_the_runtime_does_not_end_its_wait),
         job_test(idle_time_counts_once_if_another_thread_finishes_the_ledger_meanwhile),
         job_test(a_task_may_outlive_its_parent_on_another_thread),

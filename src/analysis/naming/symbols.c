@@ -76,7 +76,7 @@ bool wp_summary_name_places(wp_summary *summary)
         if (!name_module(summary, places + first, end - first))
             return false;
     }
-    wp_places_group_sites(&summary->code);
+    wp_sites_group(&summary->sites);
     return true;
 }
 #else

@@ -68,7 +68,11 @@ WP_RECORD(wp_site_record,
     WP_TEXT(kind), /* an MPI call, or an OpenMP construct */
     WP_TEXT(module), WP_TEXT(build_id),
     WP_NUMBER(address), /* a return address, as the module's file has it */
-    WP_NUMBER(waits), WP_NUMBER(time_ns), WP_NUMBER(energy_uj));
+    WP_NUMBER(waits), WP_NUMBER(time_ns), WP_NUMBER(energy_uj),
+    WP_ADDED_NUMBER(idle_ns, 0), /* of workers, before the parallel region began */
+    WP_ADDED_NUMBER(for_work_ns, WP_UNKNOWN), WP_ADDED_NUMBER(runtime_ns, WP_UNKNOWN),
+    /* The part of for_work_ns of the node's busiest rank; in OpenMP, of each rank's busiest thread. */
+    WP_ADDED_NUMBER(busiest_ns, WP_UNKNOWN));
 
 /* A rank's part of the longest chain that ends on this node, which is path_ns long. */
 WP_RECORD(wp_holder_record, WP_NUMBER(path_ns), WP_NUMBER(rank), WP_NUMBER(time_ns));

@@ -83,31 +83,15 @@ static json_t *matrix(const wp_summary *summary)
     return json_pack("{so sI}", "cells", cells, "group_size", (json_int_t)size);
 }
 
-static wp_runtime runtime_of(const wp_site_summary *site)
-{
-    for (wp_runtime runtime = 0; runtime < WP_RUNTIME_COUNT; runtime++) {
-        const char *prefix = wp_runtime_table[runtime].site_prefix;
-        if (prefix && strncmp(site->kind, prefix, strlen(prefix)) == 0)
-            return runtime;
-    }
-    return WP_RUNTIME_OPENMP;
-}
-
-/* `site` is the index of the one with the most waiting in the cause's runtime. */
-static json_t *causes(const wp_summary *summary)
+static json_t *causes(void)
 {
     json_t *all = json_object();
     for (wp_cause cause = 0; cause < WP_CAUSE_COUNT; cause++) {
         const struct wp_cause_info *info = &wp_cause_table[cause];
-        size_t site = 0;
-        while (site < summary->code.sites.count &&
-               runtime_of(&summary->code.sites.items[site]) != info->runtime)
-            site++;
         bool is_on_path = info->runtime == WP_RUNTIME_MPI && cause <= WP_CAUSE_MPI_SERIALISATION;
         all = put(all, info->key,
-                  json_pack("{ss ss ss ss sI sb}", "name", info->name, "meaning", info->meaning,
-                            "advice", info->advice, "runtime", wp_runtime_table[info->runtime].name,
-                            "site", (json_int_t)site, "is_on_path", is_on_path));
+                  json_pack("{ss ss ss sb}", "name", info->name, "meaning", info->meaning, "advice",
+                            info->advice, "is_on_path", is_on_path));
     }
     return all;
 }
@@ -168,7 +152,7 @@ bool wp_report_html(FILE *stream, wp_summary *summary, const char *directory, wp
             data = put(data, section->key, abridged(summary, section));
     shorten(data);
     data = PUT_ALL(data, {"ranks", rank_groups(summary)}, {"matrix", matrix(summary)},
-                   {"causes", causes(summary)}, {"factors", factor_rows(summary)},
+                   {"causes", causes()}, {"factors", factor_rows(summary)},
                    {"beside", beside(summary)});
     return wp_page_write(stream, WP_PAGE_REPORT, data) || wp_fail(error, "out of memory");
 }

@@ -225,13 +225,16 @@ static json_t *text_or_null(const char *text)
 
 static json_t *site_item(const wp_summary *summary, size_t index)
 {
-    const wp_site_summary *site = &summary->code.sites.items[index];
+    const wp_site_summary *site = &summary->sites.list.items[index];
     const wp_place_record *place = &site->place->record;
     return OBJECT({"kind", json_string(site->kind)}, {"function", text_or_null(place->function)},
                   {"file", text_or_null(place->file)}, {"line", total_if(place->line, place->line)},
                   {"module", text_or_null(place->module)},
                   {"address", total_if(*place->module, place->address)},
                   {"waits", total_if(true, site->waits)}, {"seconds", json_real(site->seconds)},
+                  {"for_work_seconds", real_if(!site->is_undivided, site->for_work_seconds)},
+                  {"runtime_seconds", real_if(!site->is_undivided, site->runtime_seconds)},
+                  {"idle_seconds", json_real(site->idle_seconds)},
                   {"joules", real_if(summary->has_energy, site->joules)});
 }
 
@@ -307,7 +310,7 @@ const wp_json_section wp_json_sections[] = {
     {"mpi", .value = mpi},
     {"functions", .item = function_item, AT(functions.list.count), AT(has_functions)},
     {"regions", .item = region_item, AT(regions.list.count)},
-    {"sites", .item = site_item, AT(code.sites.count), AT(has_useful)},
+    {"sites", .item = site_item, AT(sites.list.count), AT(has_useful)},
     {"critical_path_ranks", .value = holders},
     {"notes", .value = notes},
     {"nodes", .item = node_item, AT(nodes.count)},

@@ -1,5 +1,7 @@
 #include "output/text/sections.h"
 
+#include "analysis/causes.h"
+#include "analysis/loss_site.h"
 #include "base/clock.h"
 
 #include <inttypes.h>
@@ -77,23 +79,48 @@ void wp_print_regions(FILE *stream, const wp_summary *summary)
         fprintf(stream, "  'wattpath report --json' has %zu more.\n", count - REGIONS_SHOWN);
 }
 
+#define SITE_FORMAT "%9s%9s%12s\n"
+
+static wp_figure say_runtime_part(const wp_summary *summary, const wp_site_summary *site)
+{
+    bool estimated = summary->path.is_estimated && wp_site_runtime(site) == WP_RUNTIME_MPI;
+    return site->is_undivided ? (wp_figure){"-"}
+                              : wp_say_figure("%s%s", estimated ? "~" : "",
+                                              wp_say_seconds(site->runtime_seconds).text);
+}
+
 void wp_print_sites(FILE *stream, const wp_summary *summary)
 {
-    enum { PLACE_COLUMNS = 52 };
+    enum { PLACE_COLUMNS = 50 };
     double least_seconds = 0.001 * wp_ladder_total(&summary->thread_seconds);
-    for (size_t i = 0; i < WP_MIN(summary->code.sites.count, SITES_SHOWN); i++) {
-        const wp_site_summary *site = &summary->code.sites.items[i];
+    for (size_t i = 0; i < WP_MIN(summary->sites.list.count, SITES_SHOWN); i++) {
+        const wp_site_summary *site = &summary->sites.list.items[i];
         if (site->seconds < least_seconds)
             return;
         if (i == 0)
-            fprintf(stream, "\n%-*s%16s%12s\n", PLACE_COLUMNS, "Most waiting", "thread-seconds",
-                    joules_heading(summary));
-        wp_sentence place = {0};
-        wp_say(&place, "%.64s %s", site->kind, wp_say_place(site->place).text);
-        wp_print_cell(stream, place.text, PLACE_COLUMNS);
-        fprintf(stream, "%16s%12s\n", wp_say_seconds(site->seconds).text,
+            fprintf(stream, "\n%-*s" SITE_FORMAT, PLACE_COLUMNS, "Most waiting, in thread-seconds",
+                    "all", "runtime", joules_heading(summary));
+        wp_print_cell(stream, wp_say_site(site).text, PLACE_COLUMNS);
+        fprintf(stream, SITE_FORMAT, wp_say_seconds(site->seconds).text,
+                say_runtime_part(summary, site).text,
                 summary->has_energy ? wp_say_amount(site->joules, "J").text : "-");
     }
+}
+
+void wp_print_loss_site(FILE *stream, const wp_summary *summary)
+{
+    wp_cause cause = wp_largest_loss(summary);
+    const wp_site_summary *site = cause == WP_CAUSE_COUNT ? NULL : wp_loss_site(summary, cause);
+    if (!site)
+        return;
+    wp_sentence sentence = {0};
+    wp_say(&sentence, "It shows most in %s", wp_say_site(site).text);
+    if (cause == WP_CAUSE_OPENMP_LOAD_BALANCE && *site->place->record.module &&
+        site->idle_seconds >= site->seconds / 10)
+        wp_say(&sentence, ", where %.0f%% of the waiting is for the region to begin",
+               100 * site->idle_seconds / site->seconds);
+    wp_say(&sentence, ".");
+    wp_print_paragraph(stream, "", sentence.text);
 }
 
 void wp_print_holders(FILE *stream, const wp_summary *summary)

@@ -155,6 +155,7 @@ static void (*const sections[])(FILE *, const wp_summary *) = {
     print_calls,
     wp_print_sites,
     wp_print_largest_loss,
+    wp_print_loss_site,
     wp_print_holders,
     print_notes,
 };

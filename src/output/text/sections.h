@@ -12,6 +12,7 @@ void wp_print_largest_loss(FILE *stream, const wp_summary *summary);
 /* Where the time went. */
 void wp_print_regions(FILE *stream, const wp_summary *summary);
 void wp_print_sites(FILE *stream, const wp_summary *summary);
+void wp_print_loss_site(FILE *stream, const wp_summary *summary);
 void wp_print_holders(FILE *stream, const wp_summary *summary);
 void wp_print_functions(FILE *stream, const wp_summary *summary);
 

@@ -18,13 +18,13 @@ static wp_team *make_team(unsigned most)
     unsigned capacity = 2;
     while (capacity < most)
         capacity *= 2;
-    wp_team *team =
-        wp_allocate_lines(sizeof *team + capacity * (sizeof(wp_arrival_pair) + sizeof(int64_t)));
+    wp_team *team = wp_allocate_lines(sizeof *team + sizeof *team->end +
+                                      capacity * (sizeof(wp_arrival_pair) + sizeof(int64_t)));
     if (!team)
         return NULL;
     team->capacity = capacity;
     team->arrivals = (wp_arrival_pair *)(team + 1);
-    team->joined_ns = (_Atomic int64_t *)(team->arrivals + capacity);
+    team->end = (wp_team_end *)(team->arrivals + capacity);
     return team;
 }
 
@@ -107,12 +107,29 @@ static void await_arrivals(const wp_team *team, unsigned size, unsigned index, u
             wp_thread_await(now.slot, &team->arrivals[other][turn].point, now.ns);
 }
 
+WP_INLINE wp_omp_lengths lengths_of(const wp_thread *slot, int64_t now_ns)
+{
+    return (wp_omp_lengths){wp_thread_within_rank_ns(slot, now_ns),
+                            wp_thread_chain(slot, now_ns).outside_openmp_ns};
+}
+
+static void announce_end(wp_team *team, wp_omp_time now)
+{
+    if (now.slot) {
+        wp_omp_lengths lengths = lengths_of(now.slot, now.ns);
+        WP_POKE(team->end->within_rank_ns, lengths.within_rank_ns);
+        WP_POKE(team->end->outside_openmp_ns, lengths.outside_openmp_ns);
+    }
+    for (unsigned index = 0; index < team->size; index++)
+        WP_POKE(team->end->at_ns[index], now.ns);
+}
+
 void wp_team_join(wp_omp_thread *self)
 {
     wp_team *team = self->led;
     /* The workers have read these, and the leader is about to write them again. */
     if (team) {
-        wp_prefetch_for_writing(team->joined_ns);
+        wp_prefetch_for_writing(team->end);
         wp_prefetch_for_writing(&team->fork);
     }
     wp_omp_time now = wp_omp_now(self);
@@ -128,8 +145,7 @@ void wp_team_join(wp_omp_thread *self)
         WP_POKE(team->is_cancelled, false);
     }
     wp_unstarted_release(&team->unstarted, &self->dependences);
-    for (unsigned index = 1; index < team->size; index++)
-        WP_POKE(team->joined_ns[index], now.ns);
+    announce_end(team, now);
     set_at_work(team, 0);
     self->stopped_ns -= team->overhead_ns;
     wp_omp_leave_runtime(self, now, (wp_omp_wait){team->address, WP_CONSTRUCT_PARALLEL}, NULL);
@@ -138,20 +154,50 @@ void wp_team_join(wp_omp_thread *self)
     self->spare_teams = team;
 }
 
-/* A worker has waited for the rest of its last team, and from then on for serial code. */
-static void count_idle_time(wp_omp_thread *worker, const void *next_region, int64_t now_ns)
+/* What a worker's chains gained at the closing barrier, of the `whole` since it came there. */
+static wp_omp_lengths gain_at_end(const wp_omp_thread *worker, wp_omp_lengths reached,
+                                  wp_omp_lengths whole, int64_t time_ns)
 {
-    int64_t joined_ns = worker->stopped_ns;
-    if (worker->last_team) {
-        joined_ns = WP_PEEK(worker->last_team->joined_ns[worker->last_index]);
-        joined_ns = WP_MIN(WP_MAX(joined_ns, worker->stopped_ns), now_ns);
+    const wp_team_end *end = worker->last_team->end;
+    wp_omp_lengths gain = {time_ns, time_ns};
+    /* Otherwise the team has gone on to regions without this worker. */
+    if (WP_PEEK(end->at_ns[0]) == WP_PEEK(end->at_ns[worker->last_index])) {
+        wp_omp_lengths ended = {WP_PEEK(end->within_rank_ns), WP_PEEK(end->outside_openmp_ns)};
+        gain = wp_omp_less(ended, wp_omp_less(reached, whole));
     }
-    if (joined_ns > worker->stopped_ns)
-        wp_site_add(worker->slot, worker->last_region, WP_CONSTRUCT_PARALLEL,
-                    joined_ns - worker->stopped_ns);
-    if (now_ns > joined_ns)
-        wp_site_add(worker->slot, next_region, WP_CONSTRUCT_SERIAL, now_ns - joined_ns);
+    return (wp_omp_lengths){WP_MIN(gain.within_rank_ns, whole.within_rank_ns),
+                            WP_MIN(gain.outside_openmp_ns, whole.outside_openmp_ns)};
+}
+
+/*
+ * A worker has waited for the rest of its last team, and from then on for serial code, until its
+ * chains have `reached` these lengths. Returns the site of that second wait.
+ */
+static wp_site *count_idle_time(wp_omp_thread *worker, wp_omp_wait next, wp_omp_lengths reached,
+                                int64_t now_ns)
+{
+    wp_thread *slot = worker->slot;
+    wp_omp_lengths own = wp_omp_less(lengths_of(slot, now_ns), wp_omp_lead(slot));
+    wp_omp_lengths lead = wp_omp_less(reached, own), gain = wp_omp_less(lead, worker->stopped_lead);
+    int64_t idle_ns = WP_MAX(now_ns - worker->stopped_ns, 0), closing_ns = 0;
+    if (worker->last_team) {
+        int64_t ended_ns = WP_PEEK(worker->last_team->end->at_ns[worker->last_index]);
+        closing_ns = WP_MIN(ended_ns - worker->stopped_ns, idle_ns);
+    }
+    if (closing_ns > 0) {
+        wp_omp_lengths closing = gain_at_end(worker, reached, gain, closing_ns);
+        wp_omp_count_wait(worker->last_region, closing_ns, closing);
+        gain = wp_omp_less(gain, closing);
+        idle_ns -= closing_ns;
+    }
+    wp_site *site = wp_site_for(slot, next.address, next.construct, idle_ns);
+    if (idle_ns > 0) {
+        wp_omp_count_wait(site, idle_ns, gain);
+        WP_BUMP(site->idle_ns, idle_ns);
+    }
     worker->stopped_ns = now_ns;
+    worker->stopped_lead = lead;
+    return site;
 }
 
 void wp_team_count_last_wait(wp_omp_thread *worker, int64_t now_ns)
@@ -162,8 +208,13 @@ void wp_team_count_last_wait(wp_omp_thread *worker, int64_t now_ns)
     const wp_team *team = worker->last_team;
     if (team && worker->last_index >= atomic_load(&team->at_work) &&
         worker->generation == wp_recorder.generation && worker->in_runtime &&
-        WP_PEEK(team->joined_ns[worker->last_index]) >= worker->stopped_ns)
-        count_idle_time(worker, NULL, now_ns);
+        WP_PEEK(team->end->at_ns[worker->last_index]) >= worker->stopped_ns) {
+        wp_chains longest = wp_ledger_chains(wp_recorder.segment, now_ns, false);
+        count_idle_time(
+            worker, (wp_omp_wait){NULL, WP_CONSTRUCT_LAST_IDLE},
+            (wp_omp_lengths){longest.within_rank_ns, longest.across_ranks.outside_openmp_ns},
+            now_ns);
+    }
     wp_spin_unlock(&worker->busy);
 }
 
@@ -195,10 +246,12 @@ void wp_team_enter(wp_omp_thread *self, wp_team *team, unsigned size, unsigned i
     } else if (team && now.slot) {
         wp_thread_succeed(now.slot, &team->fork, now.ns);
         wp_spin_lock(&self->busy);
-        count_idle_time(self, team->address, now.ns);
+        /* The site is found now: by the next region, this one's library may be gone. */
+        self->last_region =
+            count_idle_time(self, (wp_omp_wait){team->address, WP_CONSTRUCT_PARALLEL},
+                            lengths_of(now.slot, now.ns), now.ns);
         self->last_team = team;
         self->last_index = index;
-        self->last_region = team->address;
         wp_spin_unlock(&self->busy);
     } else if (index) {
         wp_omp_forget_team(self);

@@ -4,6 +4,12 @@
 #include "sources/openmp/threads.h"
 #include "sources/openmp/unstarted.h"
 
+/* How a team's last region ended. Its workers read this only as their next one begins. */
+typedef struct {
+    _Atomic int64_t within_rank_ns, outside_openmp_ns; /* the leader's chains */
+    _Atomic int64_t at_ns[]; /* for each index: when the last region that had it ended */
+} wp_team_end;
+
 /*
  * A team belongs to the thread that forks it, which uses it again for later regions. It is never
  * freed: the runtime may tell a worker that a region has ended only when the next one begins.
@@ -14,7 +20,7 @@ struct wp_team {
     _Alignas(WP_CACHE_LINE) const void *address;
     unsigned capacity;
     wp_arrival_pair *arrivals;
-    _Atomic int64_t *joined_ns; /* for each index: when the last region that had it ended */
+    wp_team_end *end;
     _Alignas(WP_CACHE_LINE) wp_gomp_region gomp;
     /* Workers seldom read the rest. */
     _Alignas(WP_CACHE_LINE) wp_team *next;

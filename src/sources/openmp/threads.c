@@ -103,6 +103,7 @@ wp_thread *wp_omp_find_slot(wp_omp_thread *self)
         slot->is_reserved = self->is_in_set;
     self->generation = wp_recorder.generation;
     self->stopped_ns = 0;
+    self->stopped_lead = slot ? wp_omp_lead(slot) : (wp_omp_lengths){0};
     return self->slot = slot;
 }
 

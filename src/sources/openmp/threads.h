@@ -27,6 +27,11 @@ typedef struct {
     _Alignas(WP_CACHE_LINE) wp_sync_point point;
 } wp_arrival_pair[2];
 
+/* Of the two chains that divide a wait in OpenMP: their lengths, their leads, or what they gain. */
+typedef struct {
+    int64_t within_rank_ns, outside_openmp_ns;
+} wp_omp_lengths;
+
 typedef struct wp_task wp_task;
 
 /*
@@ -75,7 +80,8 @@ struct wp_omp_thread {
     wp_task *implicit;         /* the innermost; never NULL */
     unsigned missing_implicit; /* those inside it that there was no memory for */
     bool in_runtime;
-    int64_t stopped_ns; /* when it last entered the runtime */
+    int64_t stopped_ns;          /* when it last entered the runtime */
+    wp_omp_lengths stopped_lead; /* of its chains over its stopwatches, then */
     wp_omp_wait mutex_wait;
 
     wp_team *led, *spare_teams; /* `led` is the innermost that it has forked */
@@ -84,7 +90,7 @@ struct wp_omp_thread {
     atomic_bool busy;
     const wp_team *last_team; /* that it has been a worker of */
     unsigned last_index;
-    const void *last_region;
+    wp_site *last_region;
     wp_task outermost; /* stands for the program outside any region */
     const void *user;  /* tells which thread of the system has the record */
     bool is_in_set;
@@ -152,11 +158,31 @@ WP_INLINE wp_sync_point wp_omp_present_point(wp_omp_thread *self)
     return slot ? wp_sync_point_of(slot, wp_now_ns()) : (wp_sync_point){0};
 }
 
+WP_INLINE wp_omp_lengths wp_omp_lead(const wp_thread *slot)
+{
+    return (wp_omp_lengths){WP_PEEK(slot->within_rank_lead_ns),
+                            WP_PEEK(slot->outside_openmp_lead_ns)};
+}
+
+WP_INLINE wp_omp_lengths wp_omp_less(wp_omp_lengths whole, wp_omp_lengths part)
+{
+    return (wp_omp_lengths){whole.within_rank_ns - part.within_rank_ns,
+                            whole.outside_openmp_ns - part.outside_openmp_ns};
+}
+
+/* What the chain outside OpenMP has gained beyond the other, the awaited thread spent in MPI. */
+WP_INLINE void wp_omp_count_wait(wp_site *site, int64_t time_ns, wp_omp_lengths gain)
+{
+    wp_site_count(site, time_ns);
+    wp_site_divide(site, gain.within_rank_ns, gain.outside_openmp_ns - gain.within_rank_ns);
+}
+
 WP_INLINE void wp_omp_enter_runtime(wp_omp_thread *self, wp_omp_time now)
 {
     if (now.slot && !self->in_runtime) {
         wp_wait_begin(now.slot, WP_WAIT_OPENMP, now.ns);
         self->stopped_ns = now.ns;
+        self->stopped_lead = wp_omp_lead(now.slot);
     }
     self->in_runtime = true;
 }
@@ -167,8 +193,10 @@ WP_INLINE void wp_omp_leave_runtime(wp_omp_thread *self, wp_omp_time now, wp_omp
 {
     if (now.slot) {
         wp_wait_end(now.slot, WP_WAIT_OPENMP, awaited, now.ns);
-        if (self->in_runtime && wait.construct && now.ns > self->stopped_ns)
-            wp_site_add(now.slot, wait.address, wait.construct, now.ns - self->stopped_ns);
+        int64_t time_ns = now.ns - self->stopped_ns;
+        if (self->in_runtime && wait.construct && time_ns > 0)
+            wp_omp_count_wait(wp_site_for(now.slot, wait.address, wait.construct, time_ns), time_ns,
+                              wp_omp_less(wp_omp_lead(now.slot), self->stopped_lead));
     }
     self->in_runtime = false;
 }

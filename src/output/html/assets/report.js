@@ -18,9 +18,13 @@ function briefly(name) {
 function placeOf(site) {
   const file = path => path.split('/').pop(), inside = site.function ? ` in ${briefly(site.function)}` : '';
   if (site.file) return `${file(site.file)}:${site.line}${inside}`;
-  if (!site.module) return 'other places';
+  if (!site.module) return site.kind === 'omp idle' ? 'after the last parallel region' : 'other places';
   const address = `${file(site.module)}+0x${site.address.toString(16)}`;
   return site.function ? `${briefly(site.function)}, ${address}` : address;
+}
+
+function idleBefore({module, idle_seconds: idle, seconds: all}) {
+  return module && idle >= all / 10 ? `, where ${percent(idle / all)} of the waiting is for the region to begin` : '';
 }
 
 function addHeading() {
@@ -44,16 +48,16 @@ function headline(share, word, total, paint, ...more) {
 
 function loss(cause, place) {
   const lost = losses[cause], threadSeconds = data.model.ladder_seconds.at(-1);
-  const {name, meaning, advice, runtime, site: siteIndex, is_on_path: isOnPath} = data.causes[cause];
-  const site = data.sites.items[siteIndex], holder = isOnPath && data.critical_path_ranks?.[0];
+  const {name, meaning, advice, is_on_path: isOnPath} = data.causes[cause];
+  const site = data.sites.items[lost.site], holder = isOnPath && data.critical_path_ranks?.[0];
   const share = holder && percent(holder.seconds / data.model.critical_path_seconds);
   const ofTime = value => percent(value / threadSeconds), rivals = place ? [] : bounds?.could_be_larger ?? [];
   return make('div', {class: 'loss'}, make('h3', {}, `${place + 1}. ${name}`, isEstimated(cause) && ' (estimated)'),
     make('p', {}, `${ofTime(lost.seconds)}${lostRange(cause, 'seconds', ofTime)} of the time`,
       lost.joules !== null && ` and ${marked(joules(lost.joules) + lostRange(cause, 'joules', joules))}`, `: ${meaning}.`),
     rivals.length > 0 && faint(`Within the estimate’s uncertainty, ${rivals.map(rival => data.causes[rival].name).join(' or ')} could be larger.`),
-    site && faint(`Most waiting in ${runtime}: ${site.kind} at ${placeOf(site)}.`,
-      holder && ` Rank ${holder.rank} holds ${holder.at_least ? 'at least ' : ''}${share} of the critical path.`),
+    (site || holder) && faint(site && `It shows most in ${site.kind} ${site.module ? 'at ' : ''}${placeOf(site)}${cause === 'openmp_load_balance' ? idleBefore(site) : ''}. `,
+      holder && `Rank ${holder.rank} holds ${holder.at_least ? 'at least ' : ''}${share} of the critical path.`),
     make('p', {}, make('b', {}, 'Try: '), advice));
 }
 
@@ -121,7 +125,9 @@ function addTables() {
   const key = name => row => row[name], calls = Object.entries(data.mpi || {}).map(([name, figures]) => ({name, ...figures}));
   const spent = [marked('joules'), key('joules'), joules], parallel = kind => row => (alone ? row.efficiency[kind].mpi : row.efficiency[kind]).parallel;
   addTable('sites', 'Where the threads waited', data.sites, [['in', key('kind')], ['at', placeOf], ['waits', key('waits'), count],
-    ['thread-seconds', key('seconds'), seconds], spent], 3);
+    ['thread-seconds', key('seconds'), seconds], ['for others’ work', key('for_work_seconds'), seconds], ['runtime’s own', key('runtime_seconds'), seconds],
+    ...data.sites.items.some(key('idle_seconds')) ? [['idle before it', site => site.module && site.idle_seconds || null, seconds]] : [], spent], 3,
+    bounds && 'The division of MPI’s waiting is estimated.');
   addTable('calls', 'MPI calls', {items: calls}, [['call', key('name')], ['calls', key('calls'), count], ['bytes', key('bytes'), bytes],
     ['thread-seconds', key('seconds'), seconds]], 3);
   addTable('regions', 'Regions', data.regions, [['region', key('name')], ['visits', key('visits'), count], ['time', key('seconds'), seconds],

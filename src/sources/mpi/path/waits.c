@@ -48,14 +48,25 @@ WP_INLINE int end_wait(wp_thread_waits *waits, const wp_call *call, int64_t end_
     return stratum;
 }
 
-WP_INLINE void skip(wp_thread *thread, int stratum, int64_t time_ns)
+WP_INLINE void skip(wp_thread *thread, wp_site *site, int stratum, int64_t time_ns)
 {
-    wp_chain_gain guess = wp_wait_sample_skip(&thread->waits->sample, stratum, time_ns);
+    wp_wait_sample *sample = &thread->waits->sample;
+    wp_chain_gain guess = wp_wait_sample_skip(sample, stratum, time_ns);
     WP_BUMP(thread->estimated_useful_ns, (int64_t)guess.useful_ns);
     WP_BUMP(thread->estimated_outside_openmp_ns, (int64_t)guess.outside_openmp_ns);
+    wp_site_divide(site, (int64_t)guess.useful_ns,
+                   wp_wait_sample_can_guess(sample, stratum) ? 0 : time_ns);
 }
 
-void wp_skip_wait(const wp_call *call, int64_t end_ns)
+WP_INLINE wp_site *site_of(wp_call *call, int64_t end_ns)
+{
+    if (!call->site)
+        call->site =
+            wp_site_for(call->thread, call->caller, (int)call->id, end_ns - call->begin_ns);
+    return call->site;
+}
+
+void wp_skip_wait(wp_call *call, int64_t end_ns)
 {
     WP_LOCKED;
     wp_thread_waits *waits = waits_of(call->thread);
@@ -63,7 +74,7 @@ void wp_skip_wait(const wp_call *call, int64_t end_ns)
         return;
     int64_t time_ns;
     int stratum = end_wait(waits, call, end_ns, &time_ns);
-    skip(call->thread, stratum, time_ns);
+    skip(call->thread, site_of(call, end_ns), stratum, time_ns);
     if (wp_mpi.threaded) {
         wp_waits.waited_ns += time_ns;
         wp_waits.covered_ns += WP_MIN(time_ns, WP_MAX(end_ns - wp_waits.last_wait_ns, 0));
@@ -127,10 +138,11 @@ void wp_waits_take_step(wp_thread *thread, int64_t now_ns)
 
 typedef struct {
     wp_thread *thread;
+    wp_site *site;                        /* NULL unless the wait counts */
     int64_t useful_ns, outside_openmp_ns; /* its chains, had it never waited for another rank */
     int64_t time_ns, followed_ns, end_ns;
     int stratum;
-    bool counts, is_early;
+    bool is_early;
 } followed_wait;
 
 static void disown(wp_thread *thread, wp_chain_gain gained)
@@ -154,7 +166,7 @@ static void count_wait(const wp_deferred *known, const void *data)
     waits->lead = lead;
     if (known->marks & WP_CHAIN_DROPPED)
         wp_waits.end_ns = WP_MIN(wp_waits.end_ns, wait->end_ns - wait->followed_ns);
-    if (!wait->counts) {
+    if (!wait->site) {
         /* In a later window, this comes from how the window began and not from any work. */
         if (wp_following.window_ns)
             disown(wait->thread, gain);
@@ -163,10 +175,11 @@ static void count_wait(const wp_deferred *known, const void *data)
     bool is_sample = !wait->is_early || wait->followed_ns >= LONG_WAIT_NS;
     if (!is_sample || (known->marks & (WP_CHAIN_PARTIAL | WP_CHAIN_DROPPED))) {
         disown(wait->thread, gain);
-        skip(wait->thread, wait->stratum, wait->time_ns);
+        skip(wait->thread, wait->site, wait->stratum, wait->time_ns);
         return;
     }
     waits->end_ns = wait->end_ns;
+    wp_site_divide(wait->site, (int64_t)gain.useful_ns, 0);
     bool is_whole = wait->followed_ns == wait->time_ns;
     if (!is_whole) {
         /* The end of a wait is not like the rest of it. But the window's start fell at random. */
@@ -175,7 +188,7 @@ static void count_wait(const wp_deferred *known, const void *data)
     }
     wp_wait_sample_add(&waits->sample, wait->stratum, wait->followed_ns, gain, wait->is_early);
     if (!is_whole)
-        skip(wait->thread, wait->stratum, wait->time_ns - wait->followed_ns);
+        skip(wait->thread, wait->site, wait->stratum, wait->time_ns - wait->followed_ns);
 }
 
 void wp_waits_add(wp_call *call, int64_t end_ns)
@@ -193,7 +206,7 @@ void wp_waits_add(wp_call *call, int64_t end_ns)
         .useful_ns = wp_thread_within_rank_ns(thread, end_ns),
         .outside_openmp_ns = merged.chain.outside_openmp_ns - waits->outside_openmp_gain_ns,
         .end_ns = end_ns,
-        .counts = call->counts,
+        .site = call->counts ? site_of(call, end_ns) : NULL,
     };
     wait.stratum = end_wait(waits, call, end_ns, &wait.time_ns);
     wait.followed_ns = WP_MIN(wait.time_ns, WP_MAX(waits->in_mpi_ns - waits->joined_in_mpi_ns, 0));

@@ -16,7 +16,7 @@ void wp_waits_join_window(const wp_call *call);
 void wp_waits_add(wp_call *call, int64_t end_ns);
 
 /* The same while the path is not followed. It needs no lock. */
-void wp_skip_wait(const wp_call *call, int64_t end_ns);
+void wp_skip_wait(wp_call *call, int64_t end_ns);
 
 void wp_waits_take_step(wp_thread *thread, int64_t now_ns);
 

@@ -56,7 +56,8 @@ static void run_member(void *argument)
     unsigned index = (unsigned)team->gomp.runtime->thread_number();
     /* The leader has had these lines since the last region. Their misses overlap the fork's. */
     if (index) {
-        __builtin_prefetch(&team->joined_ns[index]);
+        __builtin_prefetch(team->end);
+        __builtin_prefetch(&team->end->at_ns[index]);
         wp_prefetch_for_writing(&team->arrivals[index]);
     }
     wp_omp_thread *self = index == 0 ? wp_omp_this_thread : become_worker(team, index);
