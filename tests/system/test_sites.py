@@ -24,10 +24,8 @@ def at(measured, name):
 
 
 def named(measured):
-    losses = measured["losses"].items()
-    return {
-        key: measured["sites"][loss["site"]] for key, loss in losses if loss["site"] is not None
-    }
+    indices = measured["loss_sites"].items()
+    return {key: measured["sites"][index] for key, index in indices if index is not None}
 
 
 def parts(site):

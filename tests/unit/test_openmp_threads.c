@@ -116,15 +116,20 @@ static int64_t useful_ns(unsigned index)
     return wp_thread_useful_ns(runtime.slots[index], wp_now_ns());
 }
 
+typedef struct {
+    int64_t time_ns, idle_ns, for_work_ns, undivided_ns;
+} waiting;
+
 /* The sum of a thread's sites of one construct. */
-static wp_site waiting_in(unsigned index, int construct)
+static waiting waiting_in(unsigned index, int construct)
 {
-    wp_site sum = {0};
+    waiting sum = {0};
     WP_EACH_LINKED (const wp_site, site, wp_recorder.segment, runtime.slots[index]->first_site)
         if (site->kind == construct) {
-            wp_site_count(&sum, WP_PEEK(site->time_ns));
-            wp_site_divide(&sum, WP_PEEK(site->for_work_ns), WP_PEEK(site->undivided_ns));
-            WP_BUMP(sum.idle_ns, WP_PEEK(site->idle_ns));
+            sum.time_ns += WP_PEEK(site->time_ns);
+            sum.idle_ns += WP_PEEK(site->idle_ns);
+            sum.for_work_ns += WP_PEEK(site->for_work_ns);
+            sum.undivided_ns += WP_PEEK(site->undivided_ns);
         }
     return sum;
 }
@@ -299,12 +304,12 @@ TEST(a_workers_waiting_is_divided_by_what_the_leader_did)
     spend_in(WP_WAIT_MPI, 3);
     end_early();
     for (unsigned index = 1; index < THREADS; index++) {
-        wp_site region = waiting_in(index, WP_CONSTRUCT_PARALLEL);
+        waiting region = waiting_in(index, WP_CONSTRUCT_PARALLEL);
         assert_int_equal(region.time_ns, 2 * 1127);
         assert_int_equal(region.idle_ns, 2 * 1027);
         assert_int_equal(region.for_work_ns, 2 * 107);
         assert_int_equal(region.undivided_ns, 2 * 20);
-        wp_site last = waiting_in(index, WP_CONSTRUCT_LAST_IDLE);
+        waiting last = waiting_in(index, WP_CONSTRUCT_LAST_IDLE);
         assert_int_equal(last.for_work_ns, 50);
         assert_int_equal(last.undivided_ns, 3);
     }

@@ -60,13 +60,21 @@ static json_t *loss(const wp_summary *summary, bool known, double seconds, doubl
 json_t *wp_json_losses(const wp_summary *summary)
 {
     json_t *object = json_object();
+    for (wp_cause cause = 0; cause < WP_CAUSE_COUNT; cause++)
+        object = put(object, wp_cause_table[cause].key,
+                     loss(summary, wp_causes_are_known(summary, wp_cause_bit(cause)),
+                          wp_ladder_loss(&summary->thread_seconds, cause),
+                          wp_ladder_loss(&summary->joules, cause)));
+    return object;
+}
+
+json_t *wp_json_loss_sites(const wp_summary *summary)
+{
+    json_t *object = json_object();
     for (wp_cause cause = 0; cause < WP_CAUSE_COUNT; cause++) {
-        json_t *lost = loss(summary, wp_causes_are_known(summary, wp_cause_bit(cause)),
-                            wp_ladder_loss(&summary->thread_seconds, cause),
-                            wp_ladder_loss(&summary->joules, cause));
         const wp_site_summary *site = wp_loss_site(summary, cause);
-        json_t *index = site ? json_integer(site - summary->sites.list.items) : json_null();
-        object = put(object, wp_cause_table[cause].key, put(lost, "site", index));
+        object = put(object, wp_cause_table[cause].key,
+                     site ? json_integer(site - summary->sites.list.items) : json_null());
     }
     return object;
 }

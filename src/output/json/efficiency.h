@@ -7,6 +7,7 @@
 
 json_t *wp_json_efficiency(const wp_summary *summary);
 json_t *wp_json_losses(const wp_summary *summary);
+json_t *wp_json_loss_sites(const wp_summary *summary);
 json_t *wp_json_largest_loss(const wp_summary *summary);
 json_t *wp_json_factor_uncertainty(const wp_summary *summary);
 json_t *wp_json_bounds(const wp_summary *summary);

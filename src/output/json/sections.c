@@ -304,6 +304,7 @@ const wp_json_section wp_json_sections[] = {
     {"overhead", .value = overhead},
     {"efficiency", .value = wp_json_efficiency},
     {"losses", .value = wp_json_losses},
+    {"loss_sites", .value = wp_json_loss_sites},
     {"largest_loss", .value = wp_json_largest_loss},
     {"bounds", .value = wp_json_bounds},
     {"model", .value = model},

@@ -49,7 +49,7 @@ function headline(share, word, total, paint, ...more) {
 function loss(cause, place) {
   const lost = losses[cause], threadSeconds = data.model.ladder_seconds.at(-1);
   const {name, meaning, advice, is_on_path: isOnPath} = data.causes[cause];
-  const site = data.sites.items[lost.site], holder = isOnPath && data.critical_path_ranks?.[0];
+  const site = data.sites.items[data.loss_sites[cause]], holder = isOnPath && data.critical_path_ranks?.[0];
   const share = holder && percent(holder.seconds / data.model.critical_path_seconds);
   const ofTime = value => percent(value / threadSeconds), rivals = place ? [] : bounds?.could_be_larger ?? [];
   return make('div', {class: 'loss'}, make('h3', {}, `${place + 1}. ${name}`, isEstimated(cause) && ' (estimated)'),
