@@ -29,7 +29,7 @@ void wp_sleep_ns(int64_t duration_ns);
 void wp_clock_begin_calibration(wp_clock *clock);
 void wp_clock_end_calibration(wp_clock *clock);
 
-/* These two mean something only with an ns_per_tick_q32. */
+/* These four mean something only with an ns_per_tick_q32. */
 WP_INLINE uint64_t wp_clock_ticks(void)
 {
 #if defined(__x86_64__)
@@ -39,11 +39,21 @@ WP_INLINE uint64_t wp_clock_ticks(void)
 #endif
 }
 
-WP_INLINE int64_t wp_clock_span_ns(const wp_clock *clock, uint64_t since_ticks)
+WP_INLINE int64_t wp_clock_ticks_ns(const wp_clock *clock, uint64_t ticks)
 {
     /* Scaled so that the answer is the product's upper half: a shift across halves is slow. */
-    int64_t ticks_q4 = (int64_t)((wp_clock_ticks() - since_ticks) << 4);
+    int64_t ticks_q4 = (int64_t)(ticks << 4);
     return (int64_t)(((__int128)ticks_q4 * (clock->ns_per_tick_q32 << 28)) >> 64);
+}
+
+WP_INLINE int64_t wp_clock_span_ns(const wp_clock *clock, uint64_t since_ticks)
+{
+    return wp_clock_ticks_ns(clock, wp_clock_ticks() - since_ticks);
+}
+
+WP_INLINE int64_t wp_clock_ns_at(const wp_clock *clock, uint64_t ticks)
+{
+    return clock->origin_ns + wp_clock_ticks_ns(clock, ticks - clock->origin_ticks);
 }
 
 WP_INLINE int64_t wp_clock_now_ns(const wp_clock *clock)

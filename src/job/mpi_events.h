@@ -21,8 +21,9 @@ typedef struct {
     int error; /* what it returned; 0 is success */
     int64_t begin_ns, end_ns;
     int64_t barrier_ns; /* spent in the barrier that a source asked for, before begin_ns */
+    int64_t polled_ns;  /* spent waiting since the poll before this one, up to begin_ns */
     const void *caller; /* the return address in the program, in C or in Fortran */
-    /* As the ledger counts them: all that this rank contributes or, if nothing, receives. */
+    /* All that this rank contributes or, if nothing, has received by now. Arrivals add to it. */
     uint64_t bytes;
     /*
      * The size of one message, mostly the same as `bytes`. It is the rank's own block of a scatter
@@ -39,7 +40,7 @@ typedef struct {
     uint64_t receive; /* numbers a receive that it has posted, if arrivals are wanted; or 0 */
 } wp_event;
 
-/* A message that a non-blocking or persistent receive has taken. */
+/* A message that a non-blocking or persistent receive has taken, or the bytes of such a read. */
 typedef struct {
     uint64_t receive; /* rises in the order of posting, from 1 */
     uint64_t comm;

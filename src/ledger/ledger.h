@@ -8,6 +8,7 @@
 #include "base/map.h"
 #include "ledger/calls.h"
 #include "ledger/chain.h"
+#include "ledger/polling.h"
 #include "ledger/stopwatch.h"
 #include "os/segment.h"
 
@@ -53,6 +54,9 @@ typedef struct wp_thread {
     /* The rest means something only in the thread's own process. */
     const void *open_frame; /* of the MPI call that it is in, if any */
     int open_call;
+    const void *open_return;        /* that call's return address */
+    int64_t open_outside_openmp_ns; /* at its entry */
+    wp_polling polling;
     struct wp_thread *next_ended;
     struct wp_occupant *occupant; /* the thread that has this slot now, if any */
     bool is_reserved;             /* for wp_slot_take, when its thread ends */
@@ -115,13 +119,28 @@ int64_t wp_ledger_latest_ns(const wp_ledger *ledger);
 /* The longest that end at any thread of a rank, with or without what is estimated of them. */
 WP_EXPORT wp_chains wp_ledger_chains(wp_segment *segment, int64_t now_ns, bool estimates);
 
-WP_INLINE void wp_tally_add(wp_tally *tally, uint64_t bytes, int64_t time_ns)
+WP_INLINE wp_size_bin *wp_tally_bin(wp_tally *tally, uint64_t bytes)
 {
     int index = bytes ? 64 - __builtin_clzll(bytes) : 0;
-    wp_size_bin *bin = &tally->bins[WP_MIN(index, WP_SIZE_BINS - 1)];
+    return &tally->bins[WP_MIN(index, WP_SIZE_BINS - 1)];
+}
+
+WP_INLINE void wp_tally_add(wp_tally *tally, uint64_t bytes, int64_t time_ns)
+{
+    wp_size_bin *bin = wp_tally_bin(tally, bytes);
     WP_BUMP(bin->calls, 1);
     WP_BUMP(bin->bytes, bytes);
     WP_BUMP(bin->time_ns, time_ns);
+}
+
+/* Gives a call a new size. It may be in another thread's tally, so only their sums make sense. */
+WP_INLINE void wp_tally_move(wp_tally *tally, uint64_t old_bytes, uint64_t bytes, int64_t time_ns)
+{
+    wp_tally_add(tally, bytes, time_ns);
+    wp_size_bin *bin = wp_tally_bin(tally, old_bytes);
+    WP_BUMP(bin->calls, UINT64_MAX);
+    WP_BUMP(bin->bytes, 0 - old_bytes);
+    WP_BUMP(bin->time_ns, -time_ns);
 }
 
 /* For a thread that is new, before it has a chain. */

@@ -48,8 +48,42 @@ WP_INLINE void wp_wait_was(wp_thread *thread, int64_t time_ns)
     wp_stopwatch_take_back(&thread->useful, time_ns);
 }
 
+/* Ends a wait outside OpenMP as if it had not begun. It did when that time was `began_at_ns`. */
+static inline void wp_wait_undo(wp_thread *thread, wp_wait_kind kind, int64_t began_at_ns,
+                                int64_t now_ns)
+{
+    if (!(thread->waits_in & kind))
+        return;
+    wp_wait_end(thread, kind, NULL, now_ns);
+    wp_stopwatch_take_back(&thread->useful,
+                           began_at_ns - wp_stopwatch_read(&thread->outside_openmp, now_ns));
+}
+
 /* The time in all waits but those of OpenMP. */
 WP_INLINE int64_t wp_thread_waited_ns(const wp_thread *thread, int64_t now_ns)
 {
     return wp_stopwatch_read(&thread->outside_openmp, now_ns) - wp_thread_useful_ns(thread, now_ns);
+}
+
+/*
+ * Around a poll, at its own two times. Its wait may have begun with the end of the last poll: the
+ * first takes that much back from the useful time, and gives it.
+ */
+WP_INLINE int64_t wp_poll_begin(wp_thread *thread, int64_t now_ns)
+{
+    if (!thread->polling.is_waiting)
+        return 0;
+    int64_t gap_ns = wp_polling_begin(&thread->polling, wp_thread_useful_ns(thread, now_ns),
+                                      wp_thread_waited_ns(thread, now_ns));
+    wp_stopwatch_take_back(&thread->useful, gap_ns);
+    return gap_ns;
+}
+
+WP_INLINE void wp_poll_end(wp_thread *thread, wp_poll_outcome outcome, int64_t time_ns,
+                           int64_t now_ns)
+{
+    if (!wp_polling_end(&thread->polling, outcome, time_ns))
+        return;
+    thread->polling.useful_ns = wp_thread_useful_ns(thread, now_ns);
+    thread->polling.waited_ns = wp_thread_waited_ns(thread, now_ns);
 }

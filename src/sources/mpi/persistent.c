@@ -44,7 +44,7 @@ static void start(wp_call *call, MPI_Request handle)
     request->active = true;
     request->awaited = false;
     wp_request_drop_chain(request);
-    call->bytes += request->bytes;
+    call->bytes += request->kind == WP_REQUEST_RECEIVE ? 0 : request->bytes;
     switch (request->kind) {
     case WP_REQUEST_RECEIVE:
         wp_receive_activate(call, request);
@@ -67,6 +67,7 @@ static void start(wp_call *call, MPI_Request handle)
             add_own_chain(call, request);
         break;
     case WP_REQUEST_PARTITIONED_RECEIVE:
+    case WP_REQUEST_ARRIVAL:
         break;
     }
 }

@@ -4,6 +4,7 @@
 #include "sources/mpi/calls/brief.h"
 #include "sources/mpi/calls/completion.h"
 #include "sources/mpi/calls/messages.h"
+#include "sources/mpi/calls/polls.h"
 #include "sources/mpi/collectives/files.h"
 #include "sources/mpi/collectives/windows.h"
 #include "sources/mpi/lifecycle.h"

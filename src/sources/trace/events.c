@@ -228,7 +228,7 @@ void wp_trace_call(const wp_event *event, bool paused)
     size_t part_count = self->parts.count;
     self->parts.count = 0;
     /* A call made from a callback inside this one is already there, and time must not go back. */
-    int64_t begin_ns = advance(self, event->begin_ns);
+    int64_t begin_ns = advance(self, event->begin_ns - event->polled_ns);
     advance(self, event->end_ns);
     put_call(self, WP_TRACE_CALL, event, self->latest_ns - begin_ns, part_count);
     for (size_t i = 0; i < part_count; i++)

@@ -13,32 +13,64 @@ WP_INLINE bool wp_may_be_brief(void)
         return false;
     const wp_thread *thread = wp_this_thread;
     return WP_LIKELY(WP_PEEK(wp_recorder.recording) && thread && !thread->open_frame &&
-                     !wp_open_binding.caller && !wp_requests.count && wp_time_counts());
+                     !wp_open_binding.caller && wp_time_counts());
 }
 
 /* Gives the cycle counter. */
 WP_INLINE uint64_t wp_brief_enter(wp_call_id id, const void *frame)
 {
-    wp_thread *thread = wp_this_thread;
-    thread->open_frame = frame;
-    thread->open_call = id;
+    wp_call_open(wp_this_thread, id, frame);
     return wp_clock_ticks();
 }
 
-/* A stop marker that another thread passes meanwhile holds from the end of the call. */
-WP_INLINE void wp_brief_leave(wp_call_id id, uint64_t begin, uint64_t bytes)
+/*
+ * Whether the call is still to be counted in the ledger. A stop marker that another thread passes
+ * meanwhile holds from the end of the call.
+ */
+WP_INLINE bool wp_brief_close(wp_call_id id, int64_t time_ns, uint64_t bytes)
 {
-    int64_t time_ns = wp_clock_span_ns(&wp_recorder.clock, begin);
     wp_thread *thread = wp_this_thread;
     thread->open_frame = NULL;
     wp_wait_was(thread, time_ns);
-    if (wp_mpi.count) {
-        wp_mpi.count(id, bytes, time_ns);
-        if (!wp_mpi.keeps_ledger)
-            return;
+    if (!wp_mpi.count)
+        return true;
+    wp_mpi.count(id, bytes, time_ns);
+    return wp_mpi.keeps_ledger;
+}
+
+WP_INLINE void wp_brief_leave(wp_call_id id, uint64_t begin, uint64_t bytes)
+{
+    int64_t time_ns = wp_clock_span_ns(&wp_recorder.clock, begin);
+    if (wp_brief_close(id, time_ns, bytes))
+        wp_tally_add(wp_tally_of(wp_this_thread, id), bytes, time_ns);
+}
+
+/* For a receive into a buffer of these bytes. */
+WP_INLINE void wp_brief_leave_expecting(wp_call_id id, uint64_t begin, uint64_t bytes,
+                                        const MPI_Request *handle)
+{
+    int64_t time_ns = wp_clock_span_ns(&wp_recorder.clock, begin);
+    if (!wp_brief_close(id, time_ns, bytes))
+        return;
+    wp_tally_add(wp_tally_of(wp_this_thread, id), 0, time_ns);
+    wp_request *request = bytes ? wp_request_add_arrival(*handle, bytes) : NULL;
+    if (request && (request->counted = wp_counted_call_new(id)))
+        request->counted->time_ns = time_ns;
+}
+
+WP_INLINE void wp_brief_leave_poll(wp_call_id id, uint64_t begin, wp_poll_outcome outcome)
+{
+    if (!wp_mpi.keeps_ledger) {
+        wp_brief_leave(id, begin, 0);
+        return;
     }
-    wp_tally *tally = thread->tallies[id];
-    wp_tally_add(WP_LIKELY(tally) ? tally : wp_recorder_add_tally(thread, id), bytes, time_ns);
+    wp_thread *thread = wp_this_thread;
+    int64_t clock_ns = wp_clock_now_ns(&wp_recorder.clock), end_ns = wp_measured_ns(clock_ns);
+    int64_t time_ns = clock_ns - wp_clock_ns_at(&wp_recorder.clock, begin);
+    int64_t polled_ns = wp_poll_begin(thread, end_ns - time_ns);
+    wp_brief_close(id, time_ns, 0);
+    wp_poll_end(thread, outcome, time_ns, end_ns);
+    wp_tally_add(wp_tally_of(thread, id), 0, polled_ns + time_ns);
 }
 
 /* These give the bytes of a call that has succeeded. */

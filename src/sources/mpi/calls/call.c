@@ -2,10 +2,49 @@
 
 #include "ledger/slots.h"
 
+#include <pthread.h>
+
 wp_entry_point wp_next[WP_CALL_COUNT];
 
 /* wrappers_*.c, which is generated, defines it. */
 extern const wp_entry_point wp_wrappers[WP_CALL_COUNT];
+
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): glibc's own name. */
+extern void *__libc_stack_end;
+
+/* A coroutine's stack may be gone. The C library keeps a thread's descriptor above its stack. */
+static bool is_on_own_stack(uintptr_t frame, uintptr_t upper_frame)
+{
+    enum { DEEPEST_BYTES = 64 << 20 };
+    uintptr_t tops[] = {(uintptr_t)__libc_stack_end, (uintptr_t)pthread_self()};
+    for (size_t i = 0; i < WP_COUNT_OF(tops); i++)
+        if (upper_frame <= tops[i] && tops[i] - frame < DEEPEST_BYTES)
+            return true;
+    return false;
+}
+
+/* A call that is still open lies further up the stack, and its return address is untouched. */
+static bool is_within_open_call(const wp_thread *thread, const void *frame)
+{
+    if ((uintptr_t)frame >= (uintptr_t)thread->open_frame)
+        return false;
+    return !is_on_own_stack((uintptr_t)frame, (uintptr_t)thread->open_frame) ||
+           wp_return_address_in(thread->open_frame) == thread->open_return;
+}
+
+/*
+ * An error handler has left the open call by longjmp or exception. Nothing tells when, but MPI
+ * raises most errors as it checks the arguments. So the call is taken to have ended as it began.
+ */
+static WP_COLD void close_abandoned_call(wp_thread *thread)
+{
+    thread->open_frame = NULL;
+    if (wp_time_counts())
+        wp_tally_add(wp_tally_of(thread, (wp_call_id)thread->open_call), 0, 0);
+    if (wp_mpi.chains)
+        wp_miss_chain();
+    wp_wait_undo(thread, WP_WAIT_MPI, thread->open_outside_openmp_ns, wp_now_ns());
+}
 
 bool wp_call_admit(wp_call *call, const void *frame)
 {
@@ -18,8 +57,9 @@ bool wp_call_admit(wp_call *call, const void *frame)
     if (!call->thread && !(call->thread = wp_slot_adopt(WP_HAS_WORKED)))
         return false;
 
-    /* From no deeper a frame, an error handler has left the open call by longjmp or exception. */
-    call->nested = (uintptr_t)frame < (uintptr_t)call->thread->open_frame;
+    call->nested = is_within_open_call(call->thread, frame);
+    if (!call->nested && call->thread->open_frame)
+        close_abandoned_call(call->thread);
     return !call->nested || !(wp_calls[call->thread->open_call].traits & WP_TRAIT_LAYERED);
 }
 

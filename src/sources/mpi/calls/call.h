@@ -24,7 +24,7 @@ WP_INLINE void wp_event_begin(wp_event *event, int64_t clock_ns)
 {
     const wp_event_peer nobody = {WP_NONE, WP_NONE, WP_NONE, 0};
     event->begin_ns = clock_ns;
-    event->barrier_ns = 0;
+    event->barrier_ns = event->polled_ns = 0;
     event->block_bytes = 0;
     event->to = event->from = nobody;
     event->root = event->root_world_rank = WP_NONE;
@@ -32,6 +32,32 @@ WP_INLINE void wp_event_begin(wp_event *event, int64_t clock_ns)
     event->comm = 0;
     event->file_offset = WP_NONE;
     event->receive = 0;
+}
+
+/* What lies where a call has put its return address. NULL where that has no fixed place. */
+WP_INLINE const void *wp_return_address_in(const void *frame)
+{
+#if defined(__x86_64__)
+    const void *address;
+    __asm__ volatile("mov -8(%1), %0" : "=r"(address) : "r"(frame));
+    return address;
+#else
+    (void)frame;
+    return NULL;
+#endif
+}
+
+WP_INLINE void wp_call_open(wp_thread *thread, wp_call_id id, const void *frame)
+{
+    thread->open_frame = frame;
+    thread->open_return = wp_return_address_in(frame);
+    thread->open_call = id;
+}
+
+WP_INLINE wp_tally *wp_tally_of(wp_thread *thread, wp_call_id id)
+{
+    wp_tally *tally = thread->tallies[id];
+    return WP_LIKELY(tally) ? tally : wp_recorder_add_tally(thread, id);
 }
 
 WP_INLINE bool wp_call_enter(wp_call *call, wp_call_id id, const void *caller, const void *frame)
@@ -59,8 +85,8 @@ WP_INLINE bool wp_call_enter(wp_call *call, wp_call_id id, const void *caller, c
     call->counts = wp_time_counts();
     if (WP_LIKELY(!call->nested)) {
         wp_wait_begin(thread, WP_WAIT_MPI, call->begin_ns);
-        thread->open_frame = frame;
-        thread->open_call = id;
+        wp_call_open(thread, id, frame);
+        thread->open_outside_openmp_ns = wp_stopwatch_read(&thread->outside_openmp, call->begin_ns);
     }
     if (wp_mpi.events)
         wp_event_begin(&call->event, clock_ns);
@@ -103,10 +129,7 @@ WP_INLINE int wp_call_leave(wp_call *call)
         time_ns = end_ns - call->begin_ns;
     }
     if (WP_LIKELY(call->counts)) {
-        wp_tally *tally = thread->tallies[call->id];
-        if (WP_UNLIKELY(!tally))
-            tally = wp_recorder_add_tally(thread, call->id);
-        wp_tally_add(tally, call->bytes, time_ns);
+        wp_tally_add(wp_tally_of(thread, call->id), call->bytes, time_ns);
         if (call->site)
             wp_site_count(call->site, time_ns);
         else if (wp_mpi.chains)

@@ -4,8 +4,9 @@
 
 static bool needs_status(const wp_request *request)
 {
-    return request->kind == WP_REQUEST_RECEIVE &&
-           (request->receive.uncertain || wp_mpi.arrivals || wp_mpi.threaded);
+    return request->counted ||
+           (request->kind == WP_REQUEST_RECEIVE &&
+            (request->receive.uncertain || wp_mpi.arrivals || wp_mpi.threaded));
 }
 
 MPI_Status *wp_claims_make(wp_claims *claims, int count, const MPI_Request *handles,
@@ -44,16 +45,40 @@ MPI_Status *wp_claims_make(wp_claims *claims, int count, const MPI_Request *hand
     return claims->own_statuses;
 }
 
-/* A receive with wildcards learns its envelope. That must precede any other's taking its chain. */
-static void identify(wp_call *call, wp_request *request, const MPI_Status *status)
+static bool is_cancelled(const wp_request *request, const MPI_Status *status)
 {
-    if (request->kind != WP_REQUEST_RECEIVE || request->awaited)
-        return;
-    wp_receive *receive = &request->receive;
     int cancelled = 0;
     if (WP_UNLIKELY(request->cancelling) && status)
         PMPI_Test_cancelled(status, &cancelled);
-    bool is_known = !cancelled && (status || !receive->uncertain);
+    return cancelled;
+}
+
+static uint64_t arrived_bytes(const wp_request *request, const MPI_Status *status)
+{
+    if (is_cancelled(request, status))
+        return 0;
+    return request->lacks_status ? request->bytes : wp_status_bytes_of(status, request->bytes);
+}
+
+static void count_arrival(wp_request *request, const MPI_Status *status)
+{
+    if (!request->counted)
+        return;
+    uint64_t bytes = status ? arrived_bytes(request, status) : 0;
+    wp_request_count_bytes(request, bytes);
+    if (request->kind != WP_REQUEST_RECEIVE)
+        wp_tell_arrival(request->number, bytes);
+}
+
+/* A receive with wildcards learns its envelope. That must precede any other's taking its chain. */
+static void identify(wp_call *call, wp_request *request, const MPI_Status *status)
+{
+    count_arrival(request, status);
+    if (request->kind != WP_REQUEST_RECEIVE || request->awaited)
+        return;
+    wp_receive *receive = &request->receive;
+    bool cancelled = is_cancelled(request, status);
+    bool is_known = !cancelled && ((status && !request->lacks_status) || !receive->uncertain);
     if (is_known && receive->uncertain) {
         wp_envelope envelope = {request->comm->id, status->MPI_SOURCE, status->MPI_TAG};
         wp_matcher_resolve(&wp_receive_matcher, receive, envelope);
@@ -65,7 +90,7 @@ static void identify(wp_call *call, wp_request *request, const MPI_Status *statu
         wp_matcher_withdraw(&wp_receive_matcher, receive);
     } else if (wp_mpi.arrivals && status) {
         call->event.from = wp_event_peer_of(request->peer, receive->envelope.source,
-                                            receive->envelope.tag, wp_status_bytes(status));
+                                            receive->envelope.tag, arrived_bytes(request, status));
         WP_TELL_SOURCES(arrived, &(wp_arrival){request->number,
                                                request->comm->tracked ? request->comm->id : 0,
                                                call->event.from});
@@ -146,14 +171,34 @@ static void drop_claims(wp_claims *claims)
             claims->requests[i]->claimed = false;
 }
 
+static bool are_ignored(const MPI_Status *statuses)
+{
+    /* NOLINTNEXTLINE(misc-redundant-expression): the standard lets the two differ. */
+    return statuses == MPI_STATUS_IGNORE || statuses == MPI_STATUSES_IGNORE;
+}
+
 static void take(wp_call *call, wp_request *request, const MPI_Status *statuses, int index)
 {
     if (!request)
         return;
     request->claimed = true;
-    /* NOLINTNEXTLINE(misc-redundant-expression): the standard lets the two differ. */
-    bool ignored = statuses == MPI_STATUS_IGNORE || statuses == MPI_STATUSES_IGNORE;
-    identify(call, request, ignored ? NULL : &statuses[index]);
+    identify(call, request, are_ignored(statuses) ? NULL : &statuses[index]);
+}
+
+static bool has_error_in_statuses(const wp_call *call, const MPI_Status *statuses)
+{
+    int kind;
+    return !are_ignored(statuses) && PMPI_Error_class(call->error, &kind) == MPI_SUCCESS &&
+           kind == MPI_ERR_IN_STATUS;
+}
+
+/* One of several requests, of which some have failed. */
+static void count_if_sound(wp_claims *claims, int index, const MPI_Status *status)
+{
+    wp_request *request = index >= 0 && index < claims->count ? claims->requests[index] : NULL;
+    if (request && status->MPI_ERROR == MPI_SUCCESS &&
+        (request->persistent || claims->handles[index] == MPI_REQUEST_NULL))
+        count_arrival(request, status);
 }
 
 /* After an error, only the handles tell for certain which requests are gone. */
@@ -200,6 +245,8 @@ void wp_claims_settle_all(wp_call *call, wp_claims *claims, const int *done,
         raise_hidden_error(call, claims);
     WP_LOCKED;
     if (WP_UNLIKELY(call->error != MPI_SUCCESS)) {
+        for (int i = 0; i < claims->count && has_error_in_statuses(call, statuses); i++)
+            count_if_sound(claims, i, &statuses[i]);
         settle_failure(call, claims);
         return;
     }
@@ -218,6 +265,8 @@ void wp_claims_settle_some(wp_call *call, wp_claims *claims, const int *done_cou
         return;
     WP_LOCKED;
     if (WP_UNLIKELY(call->error != MPI_SUCCESS)) {
+        for (int i = 0; has_error_in_statuses(call, statuses) && done_count && i < *done_count; i++)
+            count_if_sound(claims, indices[i], &statuses[i]);
         settle_failure(call, claims);
         return;
     }

@@ -3,7 +3,7 @@
 
 #include "sources/mpi/calls/requests.h"
 
-enum { WP_FEW_CLAIMS = 16 };
+enum { WP_FEW_CLAIMS = 64 };
 
 typedef struct {
     int count; /* 0 if wattpath knows none of the requests */

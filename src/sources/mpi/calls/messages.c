@@ -128,9 +128,12 @@ void wp_probed(wp_call *call, const int *found, const MPI_Status *status, MPI_Co
 
 void wp_receive_activate(wp_call *call, wp_request *request)
 {
-    static uint64_t last_number;
     request->active = true;
-    request->number = ++last_number;
+    request->number = wp_next_receive_number();
+    wp_counted_call *counted = wp_call_expect(call);
+    /* A persistent one may have ended in an error. */
+    wp_request_count_bytes(request, 0);
+    request->counted = counted;
     wp_receive *receive = &request->receive;
     receive->envelope =
         (wp_envelope){request->comm->id, request->rank == MPI_ANY_SOURCE ? WP_ANY : request->rank,
@@ -154,18 +157,46 @@ void wp_receive_activate(wp_call *call, wp_request *request)
     wp_matcher_post(&wp_receive_matcher, receive);
 }
 
+/* Needs the lock. A collective read has its request already. */
+static void expect_bytes(wp_call *call, uint64_t bytes)
+{
+    if (!bytes || !wp_counts_arrivals(call))
+        return;
+    wp_request *request = wp_request_find(*call->request);
+    if (!request || request->kind != WP_REQUEST_COLLECTIVE || request->counted)
+        request = wp_request_add_arrival(*call->request, bytes);
+    if (!request)
+        return;
+    request->bytes = bytes;
+    request->number = wp_next_receive_number();
+    request->counted = wp_call_expect(call);
+    call->event.receive = wp_mpi.arrivals ? request->number : 0;
+}
+
+void wp_arrival_posted(wp_call *call, int64_t count, MPI_Datatype type)
+{
+    if (call->error != MPI_SUCCESS)
+        return;
+    uint64_t bytes = wp_bytes(count, type);
+    wp_call_names_buffer(call, bytes);
+    WP_LOCKED;
+    expect_bytes(call, bytes);
+}
+
 void wp_receive_posted(wp_call *call, int64_t count, MPI_Datatype type, int from, int tag,
                        MPI_Comm handle)
 {
     if (call->error != MPI_SUCCESS)
         return;
     uint64_t bytes = from == MPI_PROC_NULL ? 0 : wp_bytes(count, type);
-    wp_call_add_bytes(call, bytes);
+    wp_call_names_buffer(call, bytes);
     bool remembers =
         from != MPI_PROC_NULL && (wp_mpi.chains || wp_mpi.arrivals || call->persistent);
+    WP_LOCKED;
+    if (!remembers)
+        expect_bytes(call, bytes);
     if (!remembers && !wp_mpi.events)
         return;
-    WP_LOCKED;
     wp_comm *comm = wp_comm_get(handle);
     if (!comm)
         return;
@@ -184,4 +215,21 @@ void wp_receive_posted(wp_call *call, int64_t count, MPI_Datatype type, int from
         wp_receive_activate(call, request);
         call->event.receive = wp_mpi.arrivals ? request->number : 0;
     }
+}
+
+void wp_exchange_posted(wp_call *call, int64_t count, MPI_Datatype type, int to, int from, int tag,
+                        MPI_Comm handle)
+{
+    wp_receive_posted(call, count, type, from, tag, handle);
+#ifdef MPICH
+    /* It runs the two halves as a collective, which has no status to give. */
+    if (call->error != MPI_SUCCESS || to == MPI_PROC_NULL || from == MPI_PROC_NULL)
+        return;
+    WP_LOCKED;
+    wp_request *request = wp_request_find(*call->request);
+    if (request)
+        request->lacks_status = true;
+#else
+    (void)to;
+#endif
 }

@@ -38,5 +38,12 @@ void wp_probed(wp_call *call, const int *found, const MPI_Status *status, MPI_Co
 void wp_receive_posted(wp_call *call, int64_t count, MPI_Datatype type, int from, int tag,
                        MPI_Comm handle);
 
+/* The receive of MPI_Isendrecv. */
+void wp_exchange_posted(wp_call *call, int64_t count, MPI_Datatype type, int to, int from, int tag,
+                        MPI_Comm handle);
+
+/* A non-blocking read, or the receive of a message that a probe has taken. */
+void wp_arrival_posted(wp_call *call, int64_t count, MPI_Datatype type);
+
 /* Needs the lock. */
 void wp_receive_activate(wp_call *call, wp_request *request);

@@ -12,6 +12,7 @@ static void recycle(wp_request *request)
         free(request->route);
         wp_mpi.open_idups -= request->is_idup;
     }
+    wp_request_count_bytes(request, 0);
     wp_request_drop_chain(request);
     wp_comm_release(request->comm);
     request->next_free = free_requests;
@@ -29,10 +30,9 @@ void wp_request_remove(wp_request *request)
         recycle(request);
 }
 
-wp_request *wp_request_add(const wp_call *call, wp_request_kind kind, wp_comm *comm)
+WP_INLINE wp_request *add(MPI_Request handle, wp_request_kind kind)
 {
-    uint64_t key = WP_HANDLE_KEY(*call->request);
-    wp_request *request = wp_request_find(*call->request);
+    wp_request *request = wp_request_find(handle);
     if (WP_UNLIKELY(request)) {
         /* It was completed behind wattpath's back, so MPI must not be asked about it. */
         request->claimed = true;
@@ -44,18 +44,39 @@ wp_request *wp_request_add(const wp_call *call, wp_request_kind kind, wp_comm *c
         return NULL;
     }
     free_requests = request->next_free;
-    request->handle = *call->request;
+    request->handle = handle;
     request->kind = kind;
-    request->persistent = call->persistent;
+    request->persistent = request->lacks_status = false;
     request->active = request->claimed = request->cancelling = request->awaited = false;
+    request->comm = NULL;
     request->peer = NULL;
+    request->counted = NULL;
     request->bytes = 0;
-    if (WP_UNLIKELY(!wp_map_put(&wp_requests, key, request))) {
+    if (WP_UNLIKELY(!wp_map_put(&wp_requests, WP_HANDLE_KEY(handle), request))) {
         wp_miss_chain();
         free(request);
         return NULL;
     }
-    request->comm = wp_comm_hold(comm);
+    return request;
+}
+
+wp_request *wp_request_add(const wp_call *call, wp_request_kind kind, wp_comm *comm)
+{
+    wp_request *request = add(*call->request, kind);
+    if (request) {
+        request->persistent = call->persistent;
+        request->comm = wp_comm_hold(comm);
+    }
+    return request;
+}
+
+wp_request *wp_request_add_arrival(MPI_Request handle, uint64_t bytes)
+{
+    wp_request *request = add(handle, WP_REQUEST_ARRIVAL);
+    if (request) {
+        request->active = true;
+        request->bytes = bytes;
+    }
     return request;
 }
 
@@ -85,7 +106,7 @@ static wp_fate inquire(wp_receive *receive, wp_envelope *envelope)
     const wp_request *request = WP_CONTAINER_OF(receive, wp_request, receive);
     MPI_Status status;
     int done = 0, cancelled = 0;
-    if (request->claimed || !wp_may_drive_mpi() ||
+    if (request->claimed || request->lacks_status || !wp_may_drive_mpi() ||
         PMPI_Request_get_status(request->handle, &done, &status) != MPI_SUCCESS || !done)
         return WP_FATE_UNKNOWN;
     if (request->cancelling && PMPI_Test_cancelled(&status, &cancelled) == MPI_SUCCESS && cancelled)
@@ -130,4 +151,5 @@ void wp_requests_finish(void)
         next = free_requests->next_free;
         free(free_requests);
     }
+    wp_arrivals_finish();
 }

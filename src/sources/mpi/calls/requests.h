@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "sources/mpi/calls/arrivals.h"
 #include "sources/mpi/calls/comms.h"
 #include "sources/mpi/calls/races.h"
 #include "sources/mpi/path/following.h"
@@ -14,7 +15,8 @@ typedef enum {
     WP_REQUEST_SEND, /* a synchronous or a persistent one */
     WP_REQUEST_COLLECTIVE,
     WP_REQUEST_PARTITIONED_SEND,
-    WP_REQUEST_PARTITIONED_RECEIVE
+    WP_REQUEST_PARTITIONED_RECEIVE,
+    WP_REQUEST_ARRIVAL /* a receive or a read of which only the bytes matter; it has no `comm` */
 } wp_request_kind;
 
 typedef struct wp_request {
@@ -27,14 +29,16 @@ typedef struct wp_request {
     bool cancelling;
     bool awaited; /* `chain` is no longer to be expected for its present operation */
     bool has_chain;
+    bool lacks_status; /* the MPI leaves an earlier request's in it */
     wp_comm *comm;
     wp_peer *peer;
     int rank, tag;  /* as the program gave them */
-    uint64_t bytes; /* of each start */
+    uint64_t bytes; /* of each start; of a receive or a read, the most that can arrive */
+    uint64_t number; /* of a receive or a read */
+    wp_counted_call *counted; /* the call that gets the bytes that arrive, if any */
     union {
         struct {
             wp_receive receive;
-            uint64_t number;
             wp_posting posting; /* if wp_mpi.threaded */
         };
         struct {
@@ -63,6 +67,9 @@ void wp_requests_finish(void);
 /* For the handle that a successful call has made. It holds `comm`. NULL for want of memory. */
 wp_request *wp_request_add(const wp_call *call, wp_request_kind kind, wp_comm *comm);
 
+/* An active one, for a receive or a read of at most these bytes. */
+wp_request *wp_request_add_arrival(MPI_Request handle, uint64_t bytes);
+
 /* NULL also if it is claimed: the handle may then stand for a newer request. */
 WP_INLINE wp_request *wp_request_find(MPI_Request handle)
 {
@@ -72,6 +79,13 @@ WP_INLINE wp_request *wp_request_find(MPI_Request handle)
 
 /* The handle is no longer its. If it is active, nobody will see it complete. */
 void wp_request_remove(wp_request *request);
+
+/* The present operation has brought these bytes, and no more will be seen to come. */
+WP_INLINE void wp_request_count_bytes(wp_request *request, uint64_t bytes)
+{
+    wp_counted_call_settle(request->counted, bytes);
+    request->counted = NULL;
+}
 
 WP_INLINE void wp_request_drop_chain(wp_request *request)
 {

@@ -14,6 +14,8 @@ NAMES_BY_TYPE = {
     "MPI_Comm*": "new_comm",
     "MPI_Win": "window",
 }
+# Traits that shape only the wrapper.
+WRAPPER_TRAITS = ("manual", "expects")
 Header = dict[str, list[Parameter]]
 
 
@@ -27,6 +29,10 @@ class Call:
     @property
     def is_manual(self) -> bool:
         return "manual" in self.meaning.traits
+
+    @property
+    def expects_bytes(self) -> bool:
+        return "expects" in self.meaning.traits
 
 
 def spellings(name: str) -> list[str]:
@@ -53,7 +59,7 @@ def call_ids(calls: list[Call]) -> Iterator[str]:
 def call_table(calls: list[Call]) -> Iterator[str]:
     yield '#include "ledger/calls.h"\n\nconst wp_call_info wp_calls[WP_CALL_COUNT] = {'
     for call in calls:
-        traits = [f"WP_TRAIT_{t.upper()}" for t in call.meaning.traits if t != "manual"]
+        traits = [f"WP_TRAIT_{t.upper()}" for t in call.meaning.traits if t not in WRAPPER_TRAITS]
         yield f'    {{"{call.name}", {" | ".join(traits) or 0}, WP_{call.plain}}},'
     yield "};"
 
@@ -86,14 +92,39 @@ def forwarders(calls: list[Call]) -> Iterator[str]:
             yield f"WP_FORWARD_FORTRAN({symbol}, {call.plain}, {words(count)})"
 
 
+def poll_question(call: Call) -> Iterator[str]:
+    if call.meaning.poll_asks:
+        yield f"    bool asks = {call.meaning.poll_asks};"
+
+
+def poll_outcome(call: Call, error: str) -> str:
+    unasked = "!asks ? WP_POLL_UNASKED : " if call.meaning.poll_asks else ""
+    return f"{error} != MPI_SUCCESS ? WP_POLL_FOUND : {unasked}{call.meaning.poll_outcome}"
+
+
+def brief_leave(call: Call) -> str:
+    if call.meaning.poll_outcome:
+        return f"wp_brief_leave_poll(WP_{call.name}, begin, {poll_outcome(call, 'error')})"
+    arguments = f"WP_{call.name}, begin, error == MPI_SUCCESS ? {call.meaning.brief_bytes} : 0"
+    if call.expects_bytes:
+        return f"wp_brief_leave_expecting({arguments}, request)"
+    return f"wp_brief_leave({arguments})"
+
+
+def full_leave(call: Call) -> str:
+    if call.meaning.poll_outcome:
+        return f"wp_poll_leave(call, {poll_outcome(call, 'call->error')})"
+    return "wp_call_leave_expecting(call)" if call.expects_bytes else "wp_call_leave(call)"
+
+
 def brief_wrapper(call: Call, declared: str, real: str) -> Iterator[str]:
     yield f"\nstatic __attribute__((noinline)) int brief_{call.name}({declared})\n{{"
     if "status" in call.meaning.brief_bytes:
         yield "    WP_KEEP_STATUS(status);"
     yield f"    uint64_t begin = wp_brief_enter(WP_{call.name}, __builtin_dwarf_cfa());"
+    yield from poll_question(call)
     yield f"    int error = {real};"
-    yield f"    uint64_t bytes = error == MPI_SUCCESS ? {call.meaning.brief_bytes} : 0;"
-    yield f"    wp_brief_leave(WP_{call.name}, begin, bytes);"
+    yield f"    {brief_leave(call)};"
     yield "    return error;\n}"
 
 
@@ -112,6 +143,11 @@ def wrapper(call: Call) -> Iterator[str]:
     yield "    wp_call state, *call = &state;"
     yield f"    if (!WP_ENTER(call, WP_{call.name}))"
     yield f"        return {real};"
+    if call.meaning.poll_outcome:
+        yield "    wp_poll_enter(call);"
+        yield from poll_question(call)
+    if call.expects_bytes:
+        yield "    call->counted = NULL;"
     if "request" in names:
         yield "    call->request = request;"
         yield f"    call->persistent = {str(persistent).lower()};"
@@ -121,12 +157,13 @@ def wrapper(call: Call) -> Iterator[str]:
     yield f"    call->error = {real};"
     yield "    wp_call_returned(call);"
     yield from (f"    {line}" for line in call.meaning.after)
-    yield "    return wp_call_leave(call);\n}"
+    yield f"    return {full_leave(call)};\n}}"
     if has_brief:
         yield from brief_wrapper(call, declared, real)
         brief, full = (f"{form}_{call.name}({', '.join(names)})" for form in ("brief", "full"))
         yield f"\nstatic int wrap_{call.name}({declared})\n{{"
-        yield f"    return wp_may_be_brief() ? {brief} : {full};\n}}"
+        unclaimed = "!wp_requests.count && " if "handles" in names else ""
+        yield f"    return {unclaimed}wp_may_be_brief() ? {brief} : {full};\n}}"
 
 
 def wrappers(calls: list[Call]) -> Iterator[str]:

@@ -17,6 +17,8 @@ class Meaning:
     before: list[str]
     after: list[str]
     brief_bytes: str  # empty without a brief form
+    poll_asks: str  # empty if it always does
+    poll_outcome: str  # empty but for a poll
 
 
 def read_meanings(path: Path) -> dict[str, Meaning]:
@@ -29,6 +31,8 @@ def read_meanings(path: Path) -> dict[str, Meaning]:
             raise SystemExit(f"{path}: cannot read this entry:\n{block}")
         body = [line.strip() for line in entry["body"].splitlines()] or ["..."]
         brief_bytes = body.pop()[2:] if body[-1].startswith("= ") else ""
+        poll = body.pop()[2:] if body[-1].startswith("? ") else ""
+        poll_asks, _, poll_outcome = poll.rpartition(" ... ")
         split = body.index("...")
         meaning = Meaning(
             (entry["traits"] or "").split(),
@@ -36,6 +40,8 @@ def read_meanings(path: Path) -> dict[str, Meaning]:
             body[:split],
             body[split:][1:],
             brief_bytes,
+            poll_asks,
+            poll_outcome,
         )
         meanings.update({f"MPI_{name}": meaning for name in entry["names"].split()})
     return meanings

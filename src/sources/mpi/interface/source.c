@@ -31,7 +31,7 @@ static void write_calls(wp_save *save, wp_segment *segment)
             add_tally(tally, &calls[tally->call], totals->sizes[tally->call]);
 
     for (int call = 0; call < WP_CALL_COUNT; call++) {
-        if (!calls[call].calls)
+        if (calls[call].calls <= 0)
             continue;
         save->overhead->effort += calls[call].calls * WP_EFFORT_CALL * (1 + wp_source_needs.events);
         calls[call].name = wp_calls[call].name;
@@ -61,7 +61,10 @@ static void save_node(wp_save *save)
             wp_sizes_record sizes = totals->sizes[call][bin];
             sizes.name = wp_calls[call].name;
             sizes.least_bytes = bin ? INT64_C(1) << (bin - 1) : 0;
-            if (sizes.calls)
+            /* A checkpoint may see a call leave its size before it has seen the call. */
+            sizes.bytes = WP_MAX(sizes.bytes, 0);
+            sizes.time_ns = WP_MAX(sizes.time_ns, 0);
+            if (sizes.calls > 0)
                 wp_write(save->file, &(wp_record){WP_RECORD_SIZES, .sizes = sizes});
         }
         if (totals->unmodelled[call])

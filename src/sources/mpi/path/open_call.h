@@ -14,7 +14,9 @@ typedef struct {
     int64_t begin_ns;       /* as wp_now_ns */
     int64_t begin_clock_ns; /* as wp_clock_now_ns */
     int64_t end_clock_ns;   /* 0 unless that has been read, and little is left to do */
+    int64_t polled_ns;      /* of a poll: how much earlier than its entry it is taken to begin */
     uint64_t bytes;
+    struct wp_counted_call *counted; /* of a call that expects bytes, if they are counted */
     MPI_Request *request; /* where a non-blocking call puts its handle; otherwise NULL */
     bool persistent;
     bool counts;         /* no stop marker was in force at its entry */

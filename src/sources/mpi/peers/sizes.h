@@ -48,3 +48,10 @@ WP_INLINE uint64_t wp_status_bytes(const MPI_Status *status)
     return (uint64_t)WP_MAX(count, 0);
 #endif
 }
+
+/* Of a receive or a read that has asked for `most_bytes`. */
+WP_INLINE uint64_t wp_status_bytes_of(const MPI_Status *status, uint64_t most_bytes)
+{
+    uint64_t bytes = wp_status_bytes(status);
+    return WP_MIN(bytes, most_bytes);
+}

@@ -1,0 +1,51 @@
+/* Calls that poll. Each takes over the time since the last, where that was waiting (polling.h). */
+#pragma once
+
+#include "sources/mpi/calls/call.h"
+
+WP_INLINE wp_poll_outcome wp_found_if(bool found)
+{
+    return found ? WP_POLL_FOUND : WP_POLL_EMPTY;
+}
+
+/* For a call that gives MPI_UNDEFINED as its `answer` where no request is active. */
+WP_INLINE wp_poll_outcome wp_found_among(bool found, int answer)
+{
+    return found && answer == MPI_UNDEFINED ? WP_POLL_UNASKED : wp_found_if(found);
+}
+
+WP_INLINE bool wp_has_request(int count, const MPI_Request *handles)
+{
+    for (int i = 0; handles && i < count; i++)
+        if (handles[i] != MPI_REQUEST_NULL)
+            return true;
+    return false;
+}
+
+/* Directly after WP_ENTER. The call may then have begun earlier. */
+WP_INLINE void wp_poll_enter(wp_call *call)
+{
+    call->polled_ns = 0;
+    if (call->nested || !call->counts)
+        return;
+    call->polled_ns = wp_poll_begin(call->thread, call->begin_ns);
+    call->begin_ns -= call->polled_ns;
+    call->begin_clock_ns -= call->polled_ns;
+    call->event.polled_ns = call->polled_ns;
+}
+
+/* In place of wp_call_leave. */
+WP_INLINE int wp_poll_leave(wp_call *call, wp_poll_outcome outcome)
+{
+    wp_thread *thread = call->thread;
+    int64_t clock_ns = call->end_clock_ns = wp_call_end_clock_ns(call);
+    int error = wp_call_leave(call);
+    if (call->nested)
+        return error;
+    int64_t end_ns = wp_measured_ns(clock_ns);
+    wp_poll_end(thread, outcome, end_ns - call->begin_ns - call->polled_ns, end_ns);
+    /* A trace may have written its buffer. */
+    if (wp_mpi.arrivals && thread->polling.is_waiting)
+        thread->polling.recording_ns = wp_now_ns() - end_ns;
+    return error;
+}
