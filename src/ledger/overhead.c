@@ -20,7 +20,7 @@ void wp_overhead_add_thread(wp_overhead *overhead, wp_segment *segment, const wp
 }
 
 /* The quickest of a few batches, since any one may be interrupted. */
-static double clock_reading_ns(void)
+double wp_clock_reading_ns(void)
 {
     enum { BATCHES = 8, READINGS = 64 };
     int64_t least_ns = INT64_MAX;
@@ -36,5 +36,5 @@ static double clock_reading_ns(void)
 
 int64_t wp_overhead_foreground_ns(const wp_overhead *overhead)
 {
-    return (int64_t)((double)overhead->effort * clock_reading_ns()) + overhead->timed_ns;
+    return (int64_t)((double)overhead->effort * wp_clock_reading_ns()) + overhead->timed_ns;
 }

@@ -32,5 +32,8 @@ WP_EXPORT void wp_add_timed_effort(int64_t since_ns);
 
 void wp_overhead_add_thread(wp_overhead *overhead, wp_segment *segment, const wp_thread *thread);
 
+/* What one reading of the clock takes on this machine. */
+WP_EXPORT double wp_clock_reading_ns(void);
+
 /* Of the program's threads. */
 int64_t wp_overhead_foreground_ns(const wp_overhead *overhead);

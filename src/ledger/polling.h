@@ -19,7 +19,6 @@ typedef enum {
 } wp_poll_outcome;
 
 enum {
-    WP_SHORT_GAP_NS = 400,
     WP_STALLED_POLL_NS = 2000,
     WP_SPIN_POLLS = 32, /* this many in a row, with no stall and no long gap, are a spin */
     WP_MOST_STALLS_NS = 50 * 1000 * 1000
@@ -42,12 +41,12 @@ WP_INLINE void wp_polling_stop(wp_polling *polling)
 }
 
 /* As a poll begins, while the thread `is_waiting`. Gives the useful time that was waiting. */
-WP_INLINE int64_t wp_polling_begin(wp_polling *polling, int64_t useful_ns, int64_t waited_ns)
+WP_INLINE int64_t wp_polling_begin(wp_polling *polling, int64_t short_gap_ns, int64_t useful_ns, int64_t waited_ns)
 {
     int64_t gap_ns = WP_MAX(useful_ns - polling->useful_ns, 0);
     int64_t loop_ns = WP_MAX(gap_ns - polling->recording_ns, 0);
     bool follows_poll = waited_ns == polling->waited_ns;
-    if (WP_LIKELY(follows_poll && loop_ns <= WP_SHORT_GAP_NS)) {
+    if (WP_LIKELY(follows_poll && loop_ns <= short_gap_ns)) {
         polling->spin.gaps_ns += loop_ns;
         return gap_ns;
     }

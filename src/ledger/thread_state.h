@@ -69,11 +69,11 @@ WP_INLINE int64_t wp_thread_waited_ns(const wp_thread *thread, int64_t now_ns)
  * Around a poll, at its own two times. Its wait may have begun with the end of the last poll: the
  * first takes that much back from the useful time, and gives it.
  */
-WP_INLINE int64_t wp_poll_begin(wp_thread *thread, int64_t now_ns)
+WP_INLINE int64_t wp_poll_begin(wp_thread *thread, int64_t short_gap_ns, int64_t now_ns)
 {
     if (!thread->polling.is_waiting)
         return 0;
-    int64_t gap_ns = wp_polling_begin(&thread->polling, wp_thread_useful_ns(thread, now_ns),
+    int64_t gap_ns = wp_polling_begin(&thread->polling, short_gap_ns, wp_thread_useful_ns(thread, now_ns),
                                       wp_thread_waited_ns(thread, now_ns));
     wp_stopwatch_take_back(&thread->useful, gap_ns);
     return gap_ns;

@@ -81,7 +81,8 @@ def test_one_handle_for_several_operations(measure):
 
 def test_bytes_have_64_bits(mpi):
     _, measured = profile(mpi, "aa", mpi.compile(HAZARDS), "large_sizes")
-    assert counts(measured, "bytes")["MPI_Irecv"] == 10 << 30
+    moved = counts(measured, "bytes")
+    assert (moved["MPI_Bcast"], moved["MPI_Irecv"]) == (10 << 30, 32)
     assert traffic(measured) == {(0, 1): (1, 16), (1, 0): (1, 16)}
     preloaded(2, mpi.compile(HAZARDS), "large_sizes", mpi=mpi)
     found = rows(profile_text())

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "job/lifecycle.h"
 #include "job/solo.h"
+#include "sources/mpi/calls/polls.h"
 #include "sources/mpi/collectives/windows.h"
 #include "sources/mpi/path/settling.h"
 #include "sources/mpi/peers/groups.h"
@@ -42,6 +43,7 @@ void wp_measurement_start(MPI_Comm world, bool threaded)
     wp_mpi.main_thread = pthread_self();
     wp_mpi.chains = wp_this_job.settings.measure & WP_MEASURE_EFFICIENCY;
     wp_sizes_start();
+    wp_polls_start();
     wp_requests_start_table();
     wp_comms_start();
     if (wp_mpi.chains) {

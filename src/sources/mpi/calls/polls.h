@@ -3,6 +3,22 @@
 
 #include "sources/mpi/calls/call.h"
 
+/* The longest time between two polls that holds no work. */
+typedef struct {
+    int64_t compiled_ns, python_ns;
+    uintptr_t python_begin, python_bytes; /* of mpi4py's code, if it is loaded */
+} wp_short_gaps_state;
+
+extern wp_short_gaps_state wp_short_gaps;
+
+void wp_polls_start(void);
+
+WP_INLINE int64_t wp_short_gap_ns(const void *caller)
+{
+    bool is_python = (uintptr_t)caller - wp_short_gaps.python_begin < wp_short_gaps.python_bytes;
+    return is_python ? wp_short_gaps.python_ns : wp_short_gaps.compiled_ns;
+}
+
 WP_INLINE wp_poll_outcome wp_found_if(bool found)
 {
     return found ? WP_POLL_FOUND : WP_POLL_EMPTY;
@@ -28,7 +44,7 @@ WP_INLINE void wp_poll_enter(wp_call *call)
     call->polled_ns = 0;
     if (call->nested || !call->counts)
         return;
-    call->polled_ns = wp_poll_begin(call->thread, call->begin_ns);
+    call->polled_ns = wp_poll_begin(call->thread, wp_short_gap_ns(call->caller), call->begin_ns);
     call->begin_ns -= call->polled_ns;
     call->begin_clock_ns -= call->polled_ns;
     call->event.polled_ns = call->polled_ns;
