@@ -25,7 +25,7 @@ enum {
 };
 
 typedef struct {
-    bool is_waiting; /* a poll has come back empty, and no work has followed */
+    bool is_waiting;              /* a poll has come back empty, and no work has followed */
     int64_t useful_ns, waited_ns; /* the thread's, at the end of the last poll */
     int64_t recording_ns;         /* what it took to record that poll, after its end */
     struct wp_spin {
@@ -41,7 +41,8 @@ WP_INLINE void wp_polling_stop(wp_polling *polling)
 }
 
 /* As a poll begins, while the thread `is_waiting`. Gives the useful time that was waiting. */
-WP_INLINE int64_t wp_polling_begin(wp_polling *polling, int64_t short_gap_ns, int64_t useful_ns, int64_t waited_ns)
+WP_INLINE int64_t wp_polling_begin(wp_polling *polling, int64_t short_gap_ns, int64_t useful_ns,
+                                   int64_t waited_ns)
 {
     int64_t gap_ns = WP_MAX(useful_ns - polling->useful_ns, 0);
     int64_t loop_ns = WP_MAX(gap_ns - polling->recording_ns, 0);

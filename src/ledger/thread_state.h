@@ -73,8 +73,9 @@ WP_INLINE int64_t wp_poll_begin(wp_thread *thread, int64_t short_gap_ns, int64_t
 {
     if (!thread->polling.is_waiting)
         return 0;
-    int64_t gap_ns = wp_polling_begin(&thread->polling, short_gap_ns, wp_thread_useful_ns(thread, now_ns),
-                                      wp_thread_waited_ns(thread, now_ns));
+    int64_t gap_ns =
+        wp_polling_begin(&thread->polling, short_gap_ns, wp_thread_useful_ns(thread, now_ns),
+                         wp_thread_waited_ns(thread, now_ns));
     wp_stopwatch_take_back(&thread->useful, gap_ns);
     return gap_ns;
 }

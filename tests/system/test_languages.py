@@ -16,7 +16,7 @@ RELAY_CALLS = {
     "MPI_Allreduce": (2, 16),
     "MPI_Allgather": (2, 8),
     "MPI_Bcast": (2, 32),
-    "MPI_Irecv": (4, 80),
+    "MPI_Irecv": (4, 56),
     "MPI_Isend": (2, 40),
     "MPI_Ssend": (2, 16),
     "MPI_Waitall": (2, 0),

@@ -25,7 +25,9 @@ def sizes(measured, name):
 
 def assert_trace_has_all_bytes(measured):
     table = run(WATTPATH, "export", "--csv", "-", "out").stdout
-    traced = [row for row in csv.DictReader(io.StringIO(table)) if row["kind"] in ("call", "arrival")]
+    traced = [
+        row for row in csv.DictReader(io.StringIO(table)) if row["kind"] in ("call", "arrival")
+    ]
     assert sum(int(row["bytes"]) for row in traced) == measured["ranks"][0]["mpi"]["bytes"]
 
 

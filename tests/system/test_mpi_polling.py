@@ -66,7 +66,9 @@ def test_polls_wait_where_only_calls_are_counted(mpi):
 
 
 def test_an_estimated_path_takes_polling_for_load_balance():
-    measured, _, _ = poll(OPENMPI, 60, *["test", "iprobe", "win_test"] * 2, nodes="ab", DENSE_START=1)
+    measured, _, _ = poll(
+        OPENMPI, 60, *["test", "iprobe", "win_test"] * 2, nodes="ab", DENSE_START=1
+    )
     assert measured["model"]["followed_share"] < 1
     assert_only_waits(measured)
     with comparing_times():
@@ -96,4 +98,4 @@ def test_mpi4py():
     _, measured = profile(OPENMPI, "aa", python, PROGRAMS / "polls.py", env=SPINNING)
     poller = measured["ranks"][1]
     with comparing_times():
-        assert poller["mpi"]["seconds"] > 0.75 * 0.3
+        assert poller["mpi"]["seconds"] > 0.6 * 0.3

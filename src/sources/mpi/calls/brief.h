@@ -68,7 +68,8 @@ WP_INLINE void wp_brief_leave_poll(wp_call_id id, uint64_t begin, wp_poll_outcom
     wp_thread *thread = wp_this_thread;
     int64_t clock_ns = wp_clock_now_ns(&wp_recorder.clock), end_ns = wp_measured_ns(clock_ns);
     int64_t time_ns = clock_ns - wp_clock_ns_at(&wp_recorder.clock, begin);
-    int64_t polled_ns = wp_poll_begin(thread, wp_short_gap_ns(__builtin_return_address(0)), end_ns - time_ns);
+    int64_t polled_ns =
+        wp_poll_begin(thread, wp_short_gap_ns(__builtin_return_address(0)), end_ns - time_ns);
     wp_brief_close(id, time_ns, 0);
     wp_poll_end(thread, outcome, time_ns, end_ns);
     wp_tally_add(wp_tally_of(thread, id), 0, polled_ns + time_ns);

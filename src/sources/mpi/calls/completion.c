@@ -4,9 +4,8 @@
 
 static bool needs_status(const wp_request *request)
 {
-    return request->counted ||
-           (request->kind == WP_REQUEST_RECEIVE &&
-            (request->receive.uncertain || wp_mpi.arrivals || wp_mpi.threaded));
+    return request->counted || (request->kind == WP_REQUEST_RECEIVE &&
+                                (request->receive.uncertain || wp_mpi.arrivals || wp_mpi.threaded));
 }
 
 MPI_Status *wp_claims_make(wp_claims *claims, int count, const MPI_Request *handles,

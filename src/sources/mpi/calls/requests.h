@@ -32,9 +32,9 @@ typedef struct wp_request {
     bool lacks_status; /* the MPI leaves an earlier request's in it */
     wp_comm *comm;
     wp_peer *peer;
-    int rank, tag;  /* as the program gave them */
-    uint64_t bytes; /* of each start; of a receive or a read, the most that can arrive */
-    uint64_t number; /* of a receive or a read */
+    int rank, tag;            /* as the program gave them */
+    uint64_t bytes;           /* of each start; of a receive or a read, the most that can arrive */
+    uint64_t number;          /* of a receive or a read */
     wp_counted_call *counted; /* the call that gets the bytes that arrive, if any */
     union {
         struct {

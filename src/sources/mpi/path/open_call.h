@@ -17,7 +17,7 @@ typedef struct {
     int64_t polled_ns;      /* of a poll: how much earlier than its entry it is taken to begin */
     uint64_t bytes;
     struct wp_counted_call *counted; /* of a call that expects bytes, if they are counted */
-    MPI_Request *request; /* where a non-blocking call puts its handle; otherwise NULL */
+    MPI_Request *request;            /* where a non-blocking call puts its handle; otherwise NULL */
     bool persistent;
     bool counts;         /* no stop marker was in force at its entry */
     bool nested;         /* in a callback from another call, which has the time */
