@@ -6,6 +6,17 @@
 #include <inttypes.h>
 #include <string.h>
 
+static void add_waiting(wp_function_summary *function, const wp_function_record *record)
+{
+    int64_t waiting_ns = WP_MIN(record->waiting_ns, record->exclusive_ns);
+    function->useful_seconds += wp_seconds((double)(record->exclusive_ns - waiting_ns));
+    function->waiting_seconds += wp_seconds((double)waiting_ns);
+    function->idle_seconds += wp_seconds((double)record->idle_ns);
+    function->useful_j += (double)record->useful_uj / 1e6;
+    function->waiting_j += (double)record->waiting_uj / 1e6;
+    function->idle_j += (double)record->idle_uj / 1e6;
+}
+
 bool wp_functions_add(wp_functions *functions, wp_places *places, const wp_function_record *record)
 {
     const wp_place *place =
@@ -23,10 +34,14 @@ bool wp_functions_add(wp_functions *functions, wp_places *places, const wp_funct
     function->inclusive_j += (double)record->inclusive_uj / 1e6;
     function->exclusive_j += (double)record->exclusive_uj / 1e6;
     function->marks |= record->marks;
+    if (record->waiting_ns == WP_UNKNOWN || record->idle_uj == WP_UNKNOWN)
+        functions->lacks_waiting = true;
+    else
+        add_waiting(function, record);
     return true;
 }
 
-static int costliest_first(const void *a, const void *b)
+static int longest_first(const void *a, const void *b)
 {
     const wp_function_summary *left = *(wp_function_summary *const *)a;
     const wp_function_summary *right = *(wp_function_summary *const *)b;
@@ -36,9 +51,17 @@ static int costliest_first(const void *a, const void *b)
     return order ? order : WP_ORDER(left->place->record.address, right->place->record.address);
 }
 
-void wp_functions_finish(wp_functions *functions)
+static int most_useful_first(const void *a, const void *b)
 {
-    WP_SORT(functions->list, costliest_first);
+    int order = WP_ORDER((*(wp_function_summary *const *)b)->useful_seconds,
+                         (*(wp_function_summary *const *)a)->useful_seconds);
+    return order ? order : longest_first(a, b);
+}
+
+void wp_functions_finish(wp_functions *functions, bool has_useful)
+{
+    functions->lacks_waiting |= !has_useful;
+    WP_SORT(functions->list, functions->lacks_waiting ? longest_first : most_useful_first);
     for (size_t i = 0; i < functions->list.count; i++) {
         int64_t marks = functions->list.items[i]->marks;
         if (marks & WP_FUNCTION_EXCLUDED)

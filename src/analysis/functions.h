@@ -6,13 +6,16 @@
 typedef struct {
     const wp_place *place;
     double calls, inclusive_seconds, exclusive_seconds, inclusive_j, exclusive_j;
+    /* The exclusive time is useful or waiting. Idle workers' time comes on top. */
+    double useful_seconds, waiting_seconds, idle_seconds, useful_j, waiting_j, idle_j;
     int64_t marks; /* WP_FUNCTION_*, of any rank */
 } wp_function_summary;
 
 /* All zeros is empty. */
 typedef struct {
-    WP_ARRAY(wp_function_summary *) list; /* by exclusive time, after wp_functions_finish */
+    WP_ARRAY(wp_function_summary *) list; /* the costliest first, after wp_functions_finish */
     size_t short_count, excluded_count;
+    bool lacks_waiting; /* only the exclusive figures are known, and give the order */
 
     /* Private. */
     wp_map by_place;
@@ -20,8 +23,13 @@ typedef struct {
 
 /* False for want of memory. */
 bool wp_functions_add(wp_functions *functions, wp_places *places, const wp_function_record *record);
-void wp_functions_finish(wp_functions *functions);
+void wp_functions_finish(wp_functions *functions, bool has_useful);
 void wp_functions_release(wp_functions *functions);
+
+static inline bool wp_functions_have(const wp_functions *functions, const wp_place *place)
+{
+    return wp_map_get(&functions->by_place, (uintptr_t)place);
+}
 
 static inline bool wp_function_was_filtered(const wp_function_summary *function)
 {

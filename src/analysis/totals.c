@@ -158,7 +158,7 @@ bool wp_summary_finish(wp_summary *summary, wp_error *error)
     judge_figures(summary);
     summary->power_bins = wp_power_narrow(&summary->power, 128);
     wp_places_group_sites(&summary->code);
-    wp_functions_finish(&summary->functions);
+    wp_functions_finish(&summary->functions, summary->has_useful);
     wp_regions_finish(&summary->regions,
                       &(wp_whole_run){summary->threads.items, summary->rungs.elapsed_ns,
                                       summary->path.is_estimated,

@@ -49,9 +49,10 @@ static bool charge_keys(const wp_key_meter *keys, wp_key_account *account, const
         int payer = keys->payers.items[i];
         if (payer >= (int)thread_count)
             continue;
+        const rate *own = &rates[WP_RANK_PAYERS + payer];
         wp_charge *key = &account->keys.items[i];
-        key->joules = key->joules * rates[payer + 1].kept +
-                      rates[payer + 1].joules_per_ns * (double)advance(key, times_ns[i]);
+        key->joules =
+            key->joules * own->kept + own->joules_per_ns * (double)advance(key, times_ns[i]);
     }
     return true;
 }
@@ -76,6 +77,30 @@ static wp_charge thread_total(const wp_key_meter *keys, const wp_meter *meter, e
                        energy.waiting_j};
 }
 
+static wp_charge waiting_total(const wp_rank_energy *energy, energy_kind *kind, int64_t elapsed_ns)
+{
+    wp_charge sum = {0};
+    for (size_t i = 0; i < energy->count; i++) {
+        sum.time_ns +=
+            elapsed_ns - energy->meter->threads.items[energy->threads[i]].activity.useful_ns;
+        sum.joules += kind(energy->meter, energy->threads[i]).waiting_j;
+    }
+    return sum;
+}
+
+static void follow_rank(wp_key_account *account, rate *rates, wp_charge whole, wp_charge waiting,
+                        double own_j)
+{
+    wp_charge *payers = account->payers.items + WP_RANK_PAYERS;
+    rates += WP_RANK_PAYERS;
+    rate mean = rates[WP_WHOLE_RANK] = follow_payer(&payers[WP_WHOLE_RANK], whole, own_j);
+    wp_charge work = {whole.time_ns - waiting.time_ns, whole.joules - waiting.joules};
+    rates[WP_RANK_WAITING] = follow_payer(&payers[WP_RANK_WAITING], waiting, -1);
+    rates[WP_RANK_AT_WORK] = follow_payer(&payers[WP_RANK_AT_WORK], work, -1);
+    if (own_j >= 0)
+        rates[WP_RANK_WAITING] = rates[WP_RANK_AT_WORK] = mean;
+}
+
 /* Energy that has not moved may only be slow, so its interval stays open. */
 static bool follow(wp_key_meter *keys, wp_key_account *account, energy_kind *kind, double node_j,
                    const wp_rank_energy *energy, const past_times *now)
@@ -86,10 +111,10 @@ static bool follow(wp_key_meter *keys, wp_key_account *account, energy_kind *kin
     bool stands = now->elapsed_ns <= account->elapsed_ns;
     if (node_j <= account->node_j || (stands && !is_shifted))
         return true;
-    while (account->payers.count <= energy->count)
+    while (account->payers.count < WP_RANK_PAYERS + energy->count)
         if (!WP_ADD_COPY(account->payers, (wp_charge){account->elapsed_ns}))
             return false;
-    rate *rates = calloc(energy->count + 1, sizeof *rates);
+    rate *rates = calloc(WP_RANK_PAYERS + energy->count, sizeof *rates);
     if (!rates)
         return false;
 
@@ -98,10 +123,12 @@ static bool follow(wp_key_meter *keys, wp_key_account *account, energy_kind *kin
     wp_charge rank = {now->rank_ns};
     for (size_t i = 0; i < energy->count; i++) {
         wp_charge thread = thread_total(keys, meter, kind, energy->threads[i], now->elapsed_ns);
-        rates[i + 1] = follow_payer(&account->payers.items[i + 1], thread, own_j);
+        rates[WP_RANK_PAYERS + i] =
+            follow_payer(&account->payers.items[WP_RANK_PAYERS + i], thread, own_j);
         rank.joules += thread.joules;
     }
-    rates[0] = follow_payer(account->payers.items, rank, own_j * (double)energy->count);
+    follow_rank(account, rates, rank, waiting_total(energy, kind, now->elapsed_ns),
+                own_j * (double)energy->count);
     account->elapsed_ns = now->elapsed_ns;
     account->node_threads = meter->threads.count;
     account->node_j = node_j;
@@ -142,7 +169,7 @@ void wp_key_meter_sample(wp_key_meter *keys, const wp_rank_energy *energy, int64
 static bool replay(wp_key_meter *keys, const wp_rank_energy *energy)
 {
     const wp_meter *meter = energy->meter;
-    rate *rates = calloc(energy->count + 1, sizeof *rates);
+    rate *rates = calloc(WP_RANK_PAYERS + energy->count, sizeof *rates);
     bool whole = rates && !keys->history.exhausted;
     wp_charge node = {0, wp_curve_joules(meter->adopted.curve, meter->origin_ns)};
     wp_charge elapsed = {0}, rank = {0};
@@ -154,10 +181,12 @@ static bool replay(wp_key_meter *keys, const wp_rank_energy *energy)
         rate thread = follow_payer(&node, now, -1);
         thread.joules_per_ns /= (double)meter->threads.count;
         for (size_t k = 0; k < energy->count; k++)
-            rates[k + 1] = thread;
+            rates[WP_RANK_PAYERS + k] = thread;
         double rank_j = rank.joules + thread.joules_per_ns * (double)energy->count *
                                           (double)advance(&elapsed, row->elapsed_ns);
-        rates[0] = follow_payer(&rank, (wp_charge){row->rank_ns, rank_j}, -1);
+        rate mean = follow_payer(&rank, (wp_charge){row->rank_ns, rank_j}, -1);
+        for (size_t k = 0; k < WP_RANK_PAYERS; k++)
+            rates[k] = mean;
         whole = charge_keys(keys, &keys->afterwards, row->times_ns,
                             (moment->bytes - sizeof *row) / sizeof(int64_t), rates, energy->count);
     }

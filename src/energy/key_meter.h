@@ -18,8 +18,8 @@ typedef struct {
     size_t count;
 } wp_rank_energy;
 
-/* A key's payer is the number of a thread in its rank, or this. */
-enum { WP_WHOLE_RANK = -1 };
+/* A key's payer is the number of a thread in its rank, or one of these. */
+enum { WP_RANK_AT_WORK = -3, WP_RANK_WAITING, WP_WHOLE_RANK, WP_RANK_PAYERS = 3 };
 
 typedef struct {
     int64_t time_ns;
@@ -28,7 +28,7 @@ typedef struct {
 
 /* All as it was when one kind of energy last moved. */
 typedef struct {
-    WP_ARRAY(wp_charge) payers, keys; /* the first payer is the rank */
+    WP_ARRAY(wp_charge) payers, keys; /* the first payers are the rank's */
     int64_t elapsed_ns;
     size_t node_threads;
     double node_j;

@@ -49,6 +49,9 @@ typedef struct wp_thread {
     _Atomic int32_t tid; /* 0 once it has ended */
     _Atomic int32_t first_cpu;
     _Atomic int64_t effort, timed_effort_ns; /* see overhead.h */
+    wp_stopwatch leading;                    /* an outermost parallel region that has workers */
+    _Atomic int32_t most_workers;            /* in any of those */
+    _Atomic int64_t waited_before_ns, led_before_ns; /* as its present thread found the slot */
 
     /* The rest means something only in the thread's own process. */
     const void *open_frame; /* of the MPI call that it is in, if any */

@@ -82,6 +82,13 @@ static void start_thread(wp_thread *thread, wp_thread_past past)
     wp_stopwatch_start(&thread->outside_openmp, free_since_ns);
 }
 
+static void mark_beginning(wp_thread *slot)
+{
+    int64_t now_ns = wp_now_ns();
+    WP_POKE(slot->waited_before_ns, now_ns - wp_thread_useful_ns(slot, now_ns));
+    WP_POKE(slot->led_before_ns, wp_stopwatch_read(&slot->leading, now_ns));
+}
+
 wp_thread *wp_slot_adopt(wp_thread_past past)
 {
     WP_KEEP_ERRNO;
@@ -90,8 +97,10 @@ wp_thread *wp_slot_adopt(wp_thread_past past)
     if (slot)
         occupy(slot);
     pthread_mutex_unlock(&slots.lock);
-    if (slot)
+    if (slot) {
         start_thread(slot, past);
+        mark_beginning(slot);
+    }
     return slot;
 }
 

@@ -7,6 +7,7 @@ import pytest
 from harness import MPICH, OPENMPI, WATTPATH, need, run
 from results_files import ESTIMATED, MEASURED, estimating, hybrid_nodes, rank, write_run
 from test_compare import make
+from test_function_waiting import write_functions
 
 webdriver = pytest.importorskip("selenium.webdriver")
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin  # noqa: E402
@@ -54,6 +55,15 @@ def picture(browser, selector):
         browser.execute_script("return arguments[0].toDataURL()", canvas)
         for canvas in found(browser, selector)
     ]
+
+
+def test_functions_by_useful_time_or_with_a_label(page):
+    write_functions(is_split=True)
+    assert re.search(
+        r"0x2 1 2.00 s 2.00 s 2.00 J 0 s 0 J\n0x1 1 9.00 s 1.00 s 1.00 J 8.00 s", page()
+    )
+    write_functions(is_split=False)
+    assert re.search(r"0x1 .*\n0x2 .*\nThese times include waiting", page())
 
 
 def test_the_verdict_and_the_tree(browser, page):

@@ -109,7 +109,11 @@ enum {
 WP_RECORD(wp_function_record, WP_TEXT(module), WP_TEXT(build_id), WP_NUMBER(address),
     WP_NUMBER(calls), WP_NUMBER(inclusive_ns), WP_NUMBER(exclusive_ns), WP_NUMBER(inclusive_uj),
     WP_NUMBER(exclusive_uj),
-    WP_NUMBER(marks)); /* WP_FUNCTION_* */
+    WP_NUMBER(marks), /* WP_FUNCTION_* */
+    /* The part of its exclusive time in MPI and OpenMP, and the time of idle workers meanwhile. */
+    WP_ADDED_NUMBER(waiting_ns, WP_UNKNOWN), WP_ADDED_NUMBER(idle_ns, WP_UNKNOWN),
+    WP_ADDED_NUMBER(useful_uj, WP_UNKNOWN), WP_ADDED_NUMBER(waiting_uj, WP_UNKNOWN),
+    WP_ADDED_NUMBER(idle_uj, WP_UNKNOWN));
 
 /* Each kind of record: its constant, word, struct, member of wp_record, and what it belongs to. */
 #define WP_RECORDS(X) \

@@ -255,6 +255,7 @@ static json_t *function_item(const wp_summary *summary, size_t index)
     const wp_function_summary *function = summary->functions.list.items[index];
     const wp_place_record *place = &function->place->record;
     bool has_energy = wp_function_has_energy(summary, function);
+    bool is_split = !summary->functions.lacks_waiting;
     bool filtered = wp_function_was_filtered(function);
     const char *cause = function->marks & WP_FUNCTION_EXCLUDED ? "file" : "duration";
     wp_sentence spare;
@@ -264,6 +265,12 @@ static json_t *function_item(const wp_summary *summary, size_t index)
                   {"exclusive_seconds", json_real(function->exclusive_seconds)},
                   {"joules", real_if(has_energy, function->inclusive_j)},
                   {"exclusive_joules", real_if(has_energy, function->exclusive_j)},
+                  {"useful_seconds", real_if(is_split, function->useful_seconds)},
+                  {"waiting_seconds", real_if(is_split, function->waiting_seconds)},
+                  {"idle_worker_seconds", real_if(is_split, function->idle_seconds)},
+                  {"useful_joules", real_if(is_split && has_energy, function->useful_j)},
+                  {"waiting_joules", real_if(is_split && has_energy, function->waiting_j)},
+                  {"idle_worker_joules", real_if(is_split && has_energy, function->idle_j)},
                   {"filtered", json_boolean(filtered)},
                   {"filtered_by", text_or_null(filtered ? cause : "")},
                   {"patched", flag_if(filtered, !(function->marks & HOOKS_STAY))},

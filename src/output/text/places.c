@@ -117,21 +117,37 @@ void wp_print_holders(FILE *stream, const wp_summary *summary)
     wp_print_paragraph(stream, "", sentence.text);
 }
 
-#define FUNCTION_FORMAT "%11s%11s%11s%12s\n"
-enum { FUNCTION_COLUMNS = 35 };
+enum { FUNCTION_COLUMNS = 30, SPLIT_COLUMNS = 9 };
+
+/* Where the waiting is not known, the exclusive time takes the place of its two parts. */
+static int name_columns(bool is_split)
+{
+    return FUNCTION_COLUMNS + (is_split ? 0 : SPLIT_COLUMNS - 2);
+}
+
+static void print_function_cells(FILE *stream, bool is_split, const char *const cells[5])
+{
+    fprintf(stream, "%10s%10s%*s%*s%12s\n", cells[0], cells[1], SPLIT_COLUMNS + (is_split ? 0 : 2),
+            cells[2], is_split ? SPLIT_COLUMNS : 0, is_split ? cells[3] : "", cells[4]);
+}
 
 static void print_function(FILE *stream, const wp_summary *summary,
                            const wp_function_summary *function)
 {
-    wp_figure calls = wp_say_figure(function->calls < 1e9 ? "%.0f%c" : "%.2g%c", function->calls,
+    bool is_split = !summary->functions.lacks_waiting;
+    wp_figure calls = wp_say_figure(function->calls < 1e8 ? "%.0f%c" : "%.2g%c", function->calls,
                                     wp_function_was_filtered(function) ? '*' : ' ');
+    wp_figure inclusive = wp_say_seconds(function->inclusive_seconds);
+    wp_figure own =
+        wp_say_seconds(is_split ? function->useful_seconds : function->exclusive_seconds);
+    wp_figure waiting = wp_say_seconds(function->waiting_seconds + function->idle_seconds);
+    wp_figure joules = wp_say_amount(is_split ? function->useful_j : function->exclusive_j, "J");
     wp_sentence spare;
-    wp_print_cell(stream, wp_function_name(function, &spare), FUNCTION_COLUMNS);
-    fprintf(stream, FUNCTION_FORMAT, calls.text, wp_say_seconds(function->inclusive_seconds).text,
-            wp_say_seconds(function->exclusive_seconds).text,
-            wp_function_has_energy(summary, function)
-                ? wp_say_amount(function->exclusive_j, "J").text
-                : "-");
+    wp_print_cell(stream, wp_function_name(function, &spare), name_columns(is_split));
+    print_function_cells(
+        stream, is_split,
+        (const char *[]){calls.text, inclusive.text, own.text, waiting.text,
+                         wp_function_has_energy(summary, function) ? joules.text : "-"});
 }
 
 static void print_filtered(FILE *stream, const wp_functions *functions)
@@ -153,11 +169,21 @@ void wp_print_functions(FILE *stream, const wp_summary *summary)
     size_t count = summary->functions.list.count;
     if (!count)
         return;
-    fprintf(stream, "\n%*s%12s\n%-*s" FUNCTION_FORMAT, FUNCTION_COLUMNS + 33, "thread-seconds",
-            "exclusive", FUNCTION_COLUMNS, "Costliest functions", "calls ", "inclusive",
-            "exclusive", joules_heading(summary));
-    for (size_t i = 0; i < WP_MIN(count, FUNCTIONS_SHOWN); i++)
+    bool is_split = !summary->functions.lacks_waiting, has_idlers = false;
+    const char *own = is_split ? "useful" : "exclusive";
+    fprintf(stream, "\n%*s%12s\n%-*s", FUNCTION_COLUMNS + 38, "thread-seconds", own,
+            name_columns(is_split), "Costliest functions");
+    print_function_cells(
+        stream, is_split,
+        (const char *[]){"calls ", "inclusive", own, "waiting", joules_heading(summary)});
+    for (size_t i = 0; i < WP_MIN(count, FUNCTIONS_SHOWN); i++) {
         print_function(stream, summary, summary->functions.list.items[i]);
+        has_idlers |= summary->functions.list.items[i]->idle_seconds > 0;
+    }
+    if (!is_split)
+        fputs("  These times include waiting, which was not measured apart.\n", stream);
+    else if (has_idlers)
+        fputs("  Waiting includes OpenMP's workers that were idle meanwhile.\n", stream);
     if (count > FUNCTIONS_SHOWN)
         fprintf(stream, "  'wattpath report --json' has %zu more.\n", count - FUNCTIONS_SHOWN);
     print_filtered(stream, &summary->functions);

@@ -33,9 +33,12 @@ typedef struct {
     wp_batch batch;
     uint32_t early_returns;
     uint32_t frame_bytes; /* by which its stack pointer has been seen to rise during a call */
+    /* Parts of its exclusive time: in MPI or the OpenMP runtime, and in a team that it leads. */
+    _Atomic int64_t waiting_ns, leading_ns;
 } wp_function_tally;
 
-_Static_assert(sizeof(wp_function_tally) == WP_CACHE_LINE, "a call touches one line of its tally");
+_Static_assert(offsetof(wp_function_tally, waiting_ns) == WP_CACHE_LINE,
+               "a call without a wait touches one line of its tally");
 
 /* A thread that has ended leaves its place, and its tallies, to a later one. */
 typedef struct {
@@ -43,6 +46,10 @@ typedef struct {
     _Atomic int32_t tid;
     _Atomic uint64_t job;    /* the token of the ledger that its times are from; 0 before any */
     _Atomic int64_t last_ns; /* its latest event */
+    /* How much of its slot's waiting and leading has gone to tallies: see waiting.h. */
+    _Atomic bool has_slot;
+    _Atomic int32_t most_workers; /* as its slot had them, which it may outlast */
+    _Atomic int64_t waited_ns, led_ns;
 } wp_function_thread;
 
 typedef struct {

@@ -12,6 +12,8 @@ enum { TIME_PER_READING = 50 };
 typedef struct {
     const wp_function *function;
     int64_t calls, inclusive_ns, exclusive_ns;
+    int64_t waiting_ns; /* a part of the exclusive time */
+    int64_t idle_ns;    /* of OpenMP's workers, while their leader was in it alone */
 } function_total;
 
 typedef struct {
@@ -61,36 +63,55 @@ static function_total *total_of(const reading *self, const wp_function_tally *ta
 }
 
 /* A call that was open when its function was filtered ends with its thread's latest event. */
-static void hand_to_caller(const reading *self, const wp_function_tally *tally, int64_t time_ns)
+static function_total *measured_caller(const reading *self, const wp_function_tally *tally)
 {
     for (size_t i = 0;
          i < self->functions.count && (tally = wp_follow(self->profile, &tally->caller)); i++) {
         function_total *caller = total_of(self, tally);
-        if (caller && !wp_function_is_filtered(caller->function)) {
-            caller->exclusive_ns += time_ns;
-            return;
-        }
+        if (caller && !wp_function_is_filtered(caller->function))
+            return caller;
     }
+    return NULL;
 }
 
-/* Returns its time in any function. */
-static int64_t read_thread(const reading *self, const wp_function_thread *thread)
+static void add_exclusive(function_total *total, int64_t time_ns, wp_time_parts parts,
+                          int64_t workers)
+{
+    total->exclusive_ns += time_ns;
+    total->waiting_ns += WP_MIN(parts.waiting_ns, time_ns);
+    total->idle_ns += workers * WP_MAX(time_ns - parts.leading_ns, 0);
+}
+
+/* Returns its time in any function. `slot` is NULL unless it is one of the ledger's threads. */
+static int64_t read_thread(const reading *self, const wp_function_thread *thread,
+                           const wp_thread *slot)
 {
     int64_t busy_ns = 0, last_ns = WP_MIN(WP_PEEK(thread->last_ns), self->now_ns);
+    int64_t workers = WP_PEEK(thread->most_workers);
+    workers = slot ? WP_MAX(workers, WP_PEEK(slot->most_workers)) : workers;
     WP_EACH_LINKED (const wp_function_tally, tally, self->profile, thread->first_tally) {
         function_total *total = total_of(self, tally);
         if (!total)
             continue;
         bool is_filtered = wp_function_is_filtered(total->function);
+        bool is_innermost = wp_stopwatch_runs(&tally->exclusive);
         int64_t end_ns = is_filtered ? last_ns : self->now_ns;
         int64_t exclusive_ns = WP_MAX(wp_stopwatch_read(&tally->exclusive, end_ns), 0);
         int64_t inclusive_ns = wp_stopwatch_read(&tally->inclusive, end_ns);
+        wp_time_parts parts = {WP_PEEK(tally->waiting_ns), WP_PEEK(tally->leading_ns)}, open = {0};
+        if (is_innermost && slot)
+            open = wp_waits_unsettled(thread, slot, last_ns, self->now_ns);
+        if (!is_filtered)
+            parts = (wp_time_parts){parts.waiting_ns + open.waiting_ns,
+                                    parts.leading_ns + open.leading_ns};
         total->calls += WP_PEEK(tally->calls);
-        total->exclusive_ns += exclusive_ns;
         total->inclusive_ns += WP_MAX(inclusive_ns, exclusive_ns);
+        add_exclusive(total, exclusive_ns, parts, workers);
         busy_ns += exclusive_ns;
-        if (is_filtered && wp_stopwatch_runs(&tally->exclusive)) {
-            hand_to_caller(self, tally, self->now_ns - last_ns);
+        if (is_filtered && is_innermost) {
+            function_total *caller = measured_caller(self, tally);
+            if (caller)
+                add_exclusive(caller, self->now_ns - last_ns, open, workers);
             busy_ns += self->now_ns - last_ns;
         }
     }
@@ -109,9 +130,9 @@ static bool read_threads(reading *self, wp_segment *ledger)
          whole && thread; thread = wp_follow(self->profile, &thread->next)) {
         thread_total *total = WP_ARRAY_ADD(self->threads);
         uint64_t job = atomic_load(&thread->job);
+        const wp_thread *slot = wp_map_get(&counted, (uint64_t)WP_PEEK(thread->tid));
         if (total && (!job || job == ledger->name.token))
-            *total = (thread_total){read_thread(self, thread),
-                                    wp_map_get(&counted, (uint64_t)WP_PEEK(thread->tid)) != NULL};
+            *total = (thread_total){read_thread(self, thread, slot), slot != NULL};
         whole = total != NULL;
     }
     wp_map_clear(&counted, NULL);
@@ -145,9 +166,30 @@ static int64_t advance(int64_t *known_ns, int64_t now_ns)
     return step_ns;
 }
 
-static uint64_t key_of(size_t function, bool is_inclusive)
+typedef enum { INCLUSIVE, EXCLUSIVE, USEFUL, WAITING, IDLE, FIGURE_COUNT } figure;
+
+static uint64_t key_of(size_t function, figure kind)
 {
-    return 2 * function + is_inclusive;
+    return FIGURE_COUNT * function + kind;
+}
+
+static void put_function(wp_key_meter *keys, size_t number, const function_total *total)
+{
+    wp_key_meter_put(keys, key_of(number, INCLUSIVE), WP_WHOLE_RANK, total->inclusive_ns);
+    wp_key_meter_put(keys, key_of(number, EXCLUSIVE), WP_WHOLE_RANK, total->exclusive_ns);
+    wp_key_meter_put(keys, key_of(number, USEFUL), WP_RANK_AT_WORK,
+                     total->exclusive_ns - total->waiting_ns);
+    if (total->waiting_ns)
+        wp_key_meter_put(keys, key_of(number, WAITING), WP_RANK_WAITING, total->waiting_ns);
+    if (total->idle_ns)
+        wp_key_meter_put(keys, key_of(number, IDLE), WP_RANK_WAITING, total->idle_ns);
+}
+
+static int64_t energy_uj(const wp_key_meter *keys, size_t function, figure kind)
+{
+    double joules;
+    wp_key_meter_joules(keys, key_of(function, kind), &joules);
+    return llround(1e6 * joules);
 }
 
 /* The rank's joules are spread over its threads, and over others while they are in a function. */
@@ -161,11 +203,8 @@ static bool charge(const wp_rank_view *rank, const reading *now)
         int64_t step_ns = advance(&meter->threads_ns.items[i], now->threads.items[i].time_ns);
         meter->rank_ns += now->threads.items[i].has_share ? 0 : step_ns;
     }
-    for (size_t i = 0; i < now->functions.count; i++) {
-        const function_total *total = &now->functions.items[i];
-        wp_key_meter_put(rank->keys, key_of(i, true), WP_WHOLE_RANK, total->inclusive_ns);
-        wp_key_meter_put(rank->keys, key_of(i, false), WP_WHOLE_RANK, total->exclusive_ns);
-    }
+    for (size_t i = 0; i < now->functions.count; i++)
+        put_function(rank->keys, i, &now->functions.items[i]);
     wp_key_meter_sample(rank->keys, &rank->energy, meter->elapsed_ns, meter->rank_ns);
     return true;
 }
@@ -199,6 +238,17 @@ typedef struct {
     wp_function_record record;
 } function_sum;
 
+static void add_energy(wp_function_record *record, const wp_key_meter *keys, size_t function)
+{
+    int64_t inclusive_uj = energy_uj(keys, function, INCLUSIVE);
+    int64_t exclusive_uj = energy_uj(keys, function, EXCLUSIVE);
+    record->inclusive_uj += inclusive_uj;
+    record->exclusive_uj += WP_MIN(exclusive_uj, inclusive_uj);
+    record->useful_uj += energy_uj(keys, function, USEFUL);
+    record->waiting_uj += energy_uj(keys, function, WAITING);
+    record->idle_uj += energy_uj(keys, function, IDLE);
+}
+
 static bool add_functions(node_sums *functions, const wp_rank_view *rank, const reading *now)
 {
     bool has_energy = wp_key_meter_finish(rank->keys, &rank->energy);
@@ -218,14 +268,12 @@ static bool add_functions(node_sums *functions, const wp_rank_view *rank, const 
         record->calls += total->calls;
         record->inclusive_ns += total->inclusive_ns;
         record->exclusive_ns += WP_MIN(total->exclusive_ns, total->inclusive_ns);
+        record->waiting_ns += total->waiting_ns;
+        record->idle_ns += total->idle_ns;
         record->marks |= WP_PEEK(function->marks) | (has_energy ? 0 : WP_FUNCTION_LACKS_ENERGY);
         if (!is_filtered && total->inclusive_ns / WP_MAX(total->calls, 1) >= threshold_ns)
             record->marks |= WP_FUNCTION_LONG;
-        double inclusive_j, exclusive_j;
-        wp_key_meter_joules(rank->keys, key_of(i, true), &inclusive_j);
-        wp_key_meter_joules(rank->keys, key_of(i, false), &exclusive_j);
-        record->inclusive_uj += llround(1e6 * inclusive_j);
-        record->exclusive_uj += llround(1e6 * WP_MIN(exclusive_j, inclusive_j));
+        add_energy(record, rank->keys, i);
     }
     return true;
 }

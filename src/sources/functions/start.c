@@ -11,7 +11,7 @@
 #include <pthread.h>
 #include <string.h>
 
-/* Room for 4 million pairs of a thread and a function. Pages cost memory once they are touched. */
+/* Room for 2 million pairs of a thread and a function. Pages cost memory once they are touched. */
 enum { PROFILE_BYTES = 256 << 20 };
 
 static _Atomic(void (*)(void)) job_starter;

@@ -95,6 +95,7 @@ wp_profiled_thread *wp_profile_adopt_thread(void)
         self = add_thread();
     pthread_mutex_unlock(&threads.lock);
     if (self) {
+        wp_waits_reset(&self->waits, self->shared);
         WP_POKE(self->shared->tid, gettid());
         self->busy = UINTPTR_MAX;
         wp_this_profiled_thread = self;
@@ -109,6 +110,15 @@ bool wp_frames_grow(wp_profiled_thread *self)
 {
     wp_signal_block block;
     return wp_profile_begin_growth(&block) && wp_profile_end_growth(&block, add_frames(self));
+}
+
+void wp_frames_settle_waits(wp_profiled_thread *self, int64_t now_ns)
+{
+    /* The time since the latest event is not a filtered function's. */
+    const wp_frame *frame = self->top;
+    while (!WP_PEEK(frame->function->live_address))
+        frame--;
+    wp_waits_settle(&self->waits, self->shared, frame->tally, now_ns);
 }
 
 /* Makes the tallies agree with the frames. No stopwatch may be running. */
@@ -165,8 +175,11 @@ void wp_profile_join_job(wp_profiled_thread *self, wp_segment *job)
         WP_POKE(tally->calls, 0);
         WP_POKE(tally->inclusive, 0);
         WP_POKE(tally->exclusive, 0);
+        WP_POKE(tally->waiting_ns, 0);
+        WP_POKE(tally->leading_ns, 0);
         tally->depth = 0;
     }
+    wp_waits_reset(&self->waits, self->shared);
     restart_stopwatches(self, 0);
     wp_frames_drop_filtered(self);
     wp_call_time now = wp_profile_now(self);

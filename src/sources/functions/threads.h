@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/array.h"
-#include "ledger/recorder.h"
 #include "sources/functions/profile.h"
+#include "sources/functions/waiting.h"
 #include "sources/trace/scope.h"
 
 /* What a hook knows of its call. */
@@ -28,6 +28,7 @@ typedef struct wp_profiled_thread {
     const wp_stopwatch *measured;
     wp_clock clock;
     wp_function_thread *shared;
+    wp_function_waits waits;
 
     /* The first two are no calls, and stay. The second has the time outside all functions. */
     WP_ARRAY(wp_frame) frames;
@@ -65,10 +66,16 @@ typedef struct {
     int64_t clock_ns, measured_ns;
 } wp_call_time;
 
-WP_INLINE wp_call_time wp_profile_now(const wp_profiled_thread *self)
+void wp_frames_settle_waits(wp_profiled_thread *self, int64_t now_ns);
+
+/* Before frames change. The waits so far go to the call that is innermost until then. */
+WP_INLINE wp_call_time wp_profile_now(wp_profiled_thread *self)
 {
     int64_t clock_ns = wp_clock_now_ns(&self->clock);
-    return (wp_call_time){clock_ns, wp_stopwatch_read(self->measured, clock_ns)};
+    wp_call_time now = {clock_ns, wp_stopwatch_read(self->measured, clock_ns)};
+    if (WP_UNLIKELY(!wp_waits_are_settled(&self->waits)))
+        wp_frames_settle_waits(self, now.measured_ns);
+    return now;
 }
 
 WP_INLINE void wp_frame_push(wp_profiled_thread *self, wp_function_tally *tally,

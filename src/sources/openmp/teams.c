@@ -131,6 +131,8 @@ void wp_team_join(wp_omp_thread *self)
     for (unsigned index = 1; index < team->size; index++)
         WP_POKE(team->joined_ns[index], now.ns);
     set_at_work(team, 0);
+    if (now.slot && !team->next)
+        wp_stopwatch_halt(&now.slot->leading, now.ns);
     self->stopped_ns -= team->overhead_ns;
     wp_omp_leave_runtime(self, now, (wp_omp_wait){team->address, WP_CONSTRUCT_PARALLEL}, NULL);
     self->led = team->next;
@@ -173,6 +175,14 @@ void wp_team_count_last_waits(int64_t now_ns)
         wp_team_count_last_wait(thread, now_ns);
 }
 
+static void begin_to_lead(wp_omp_time now, int32_t workers)
+{
+    if (!wp_stopwatch_runs(&now.slot->leading))
+        wp_stopwatch_start(&now.slot->leading, now.ns);
+    if (workers > WP_PEEK(now.slot->most_workers))
+        WP_POKE(now.slot->most_workers, workers);
+}
+
 void wp_team_enter(wp_omp_thread *self, wp_team *team, unsigned size, unsigned index)
 {
     wp_omp_time now = wp_omp_now(self);
@@ -191,6 +201,8 @@ void wp_team_enter(wp_omp_thread *self, wp_team *team, unsigned size, unsigned i
     if (team && now.slot && index == 0) {
         wp_site_prefetch(now.slot, team->address, WP_CONSTRUCT_PARALLEL);
         set_at_work(team, size);
+        if (size > 1 && !team->next)
+            begin_to_lead(now, (int32_t)size - 1);
         team->overhead_ns = now.ns - self->stopped_ns;
     } else if (team && now.slot) {
         wp_thread_succeed(now.slot, &team->fork, now.ns);

@@ -126,8 +126,12 @@ function addTables() {
     ['thread-seconds', key('seconds'), seconds]], 3);
   addTable('regions', 'Regions', data.regions, [['region', key('name')], ['visits', key('visits'), count], ['time', key('seconds'), seconds],
     spent, ['efficiency in time', parallel('time'), factor], [marked('in energy'), parallel('energy'), factor]], 2);
+  const isSplit = data.functions.items.every(row => row.useful_seconds !== null), hasIdlers = data.functions.items.some(row => row.idle_worker_seconds);
+  const part = (heading, name) => [[heading, key(`${name}_seconds`), seconds], [marked(`${heading} joules`), key(`${name}_joules`), joules]];
   addTable('functions', 'Functions', data.functions, [['function', key('name')], ['calls', key('calls'), (value, row) => count(value) + (row.filtered ? ' (filtered)' : '')],
-    ['inclusive', key('seconds'), seconds], ['exclusive', key('exclusive_seconds'), seconds], [marked('exclusive joules'), key('exclusive_joules'), joules]], 3,
+    ['inclusive', key('seconds'), seconds], ...isSplit ? [...part('useful', 'useful'), ...part('waiting', 'waiting'),
+      ...hasIdlers ? part('idle workers', 'idle_worker') : []] : part('exclusive', 'exclusive')], 3,
+    isSplit ? 'Useful and waiting time are a function’s own, without what it calls. ' : 'These times include waiting, which was not measured apart. ',
     'Times are thread-seconds. A filtered function was measured only until it proved short; its later time is its caller’s.');
   const inUnit = (value, row) => value === null ? '–' : `${Number(value.toPrecision(5))} ${row.unit}`;
   addTable('metrics', 'Metrics of plugins', data.metrics, [['metric', key('name')], ['rank', key('rank'), count], ['samples', key('samples'), count],

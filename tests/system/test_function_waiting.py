@@ -1,0 +1,96 @@
+"""Functions are ranked by their useful time, and their waiting stands beside it."""
+
+import re
+from collections import Counter
+
+import openmp_builds
+import pytest
+from harness import OPENMPI, WATTPATH, run
+from report_schema import checked_report
+from results_files import EVERYTHING, JOULE, MEASURED, MPI, SECOND, rank, write_run
+from timing import comparing_times
+
+SOURCE, HOOKS = "functions/waits.c", "-finstrument-functions"
+ROUNDING_S = 0.001
+
+
+def measured_and_slept(process):
+    slept = Counter()
+    for name, seconds in re.findall(r"^(\w+) ([\d.]+)$", process.stdout, re.M):
+        slept[name] += float(seconds)
+    report = checked_report("out")
+    found = {function["name"]: function for function in report["functions"]}
+    for name, function in found.items():
+        assert function["useful_seconds"] >= slept[name] - ROUNDING_S
+        parts = function["useful_seconds"] + function["waiting_seconds"]
+        assert parts == pytest.approx(function["exclusive_seconds"])
+    return report, found, slept
+
+
+def total(found, key):
+    return sum(function[key] for function in found.values())
+
+
+def test_the_function_that_keeps_the_others_waiting_comes_first(mpi):
+    process, _ = mpi.profile(2, "out", mpi.compile(SOURCE, HOOKS))
+    report, found, _ = measured_and_slept(process)
+    assert found["straggle"]["waiting_seconds"] == 0
+    in_mpi = sum(call["seconds"] for call in report["mpi"].values())
+    assert total(found, "waiting_seconds") == pytest.approx(in_mpi, abs=ROUNDING_S)
+    energy = report["energy"]
+    with comparing_times():
+        assert list(found) == ["straggle", "meet", "main"]
+        assert re.search(r"useful +waiting.*\n +straggle ", process.stderr)
+        for name in ("meet", "main"):
+            assert found[name]["waiting_seconds"] == pytest.approx(0.1, abs=0.04)
+        assert total(found, "useful_joules") == pytest.approx(energy["useful_joules"], rel=0.05)
+        waiting = energy["joules"] - energy["useful_joules"]
+        assert total(found, "waiting_joules") == pytest.approx(waiting, rel=0.1)
+
+
+def test_a_thread_that_starts_late_has_only_its_own_waits():
+    process, _ = OPENMPI.profile(2, "out", OPENMPI.compile(SOURCE, HOOKS), env={"THREAD": 1})
+    report, found, _ = measured_and_slept(process)
+    in_mpi = sum(call["seconds"] for call in report["mpi"].values())
+    assert total(found, "waiting_seconds") == pytest.approx(in_mpi, abs=ROUNDING_S)
+
+
+@pytest.mark.parametrize("compiler", openmp_builds.COMPILERS)
+def test_openmp_and_its_idle_workers(compiler):
+    process, _ = openmp_builds.profile(openmp_builds.build(compiler, SOURCE, HOOKS))
+    _, found, slept = measured_and_slept(process)
+    assert found["alone"]["waiting_seconds"] == found["share"]["idle_worker_seconds"] == 0
+    assert found["alone"]["idle_worker_seconds"] >= 2 * slept["alone"] - ROUNDING_S
+    assert "workers that were idle" in process.stderr
+    with comparing_times():
+        assert list(found)[:2] == ["share", "alone"]
+        assert found["alone"]["idle_worker_seconds"] == pytest.approx(2 * slept["alone"], abs=0.02)
+        assert found["together"]["waiting_seconds"] == pytest.approx(0.09, abs=0.04)
+        assert found["together"]["useful_seconds"] < 0.02
+
+
+def write_functions(is_split, measure=EVERYTHING):
+    """The function at 0x1 has 9 s, of which it waits 8. That at 0x2 works for 2 s."""
+    records = []
+    for address, seconds, waiting in [(1, 9, 8), (2, 2, 0)]:
+        old = ("function", "", "", address, 1, *[seconds * SECOND] * 2, *[seconds * JOULE] * 2, 0)
+        added = (waiting * SECOND, 0, (seconds - waiting) * JOULE, waiting * JOULE, 0)
+        records.append(old + added * is_split)
+    write_run([[MEASURED, *rank(0, [3]), *records]], measure=measure)
+
+
+@pytest.mark.parametrize("is_split, measure", [(False, EVERYTHING), (True, MPI | 8)])
+def test_results_without_the_waiting_say_so(is_split, measure):
+    write_functions(is_split, measure)
+    found = checked_report("out")["functions"]
+    assert [(f["name"], f["useful_seconds"], f["waiting_joules"]) for f in found] == [
+        ("0x1", None, None),
+        ("0x2", None, None),
+    ]
+    assert "These times include waiting" in run(WATTPATH, "report", "out").stdout
+
+
+def test_the_table():
+    write_functions(True)
+    rows = r"0x2 +1 +2.00 s +2.00 s +0 s +2.00 J\n +0x1 +1 +9.00 s +1.00 s +8.00 s +1.00 J\n"
+    assert re.search(rows, run(WATTPATH, "report", "out").stdout)
