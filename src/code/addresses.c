@@ -6,26 +6,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_file(const wp_module *module, const wp_loaded_file *file)
-{
-    return strcmp(module->path, file->path) == 0 && strcmp(module->build_id, file->build_id) == 0;
-}
-
 /* Without a lock: if another thread has added a module meanwhile, the search begins again. */
 static wp_offset list_module(wp_segment *segment, _Atomic wp_offset *first,
                              const wp_loaded_file *file)
 {
+    uint64_t stamp = wp_file_stamp(file->path, file->build_id);
     wp_offset head = atomic_load(first), added = 0;
     do {
         wp_module *module;
         for (wp_offset at = head; (module = wp_segment_at(segment, at)); at = module->next)
-            if (is_file(module, file))
+            if (module->stamp == stamp && strcmp(module->path, file->path) == 0)
                 return at;
         size_t path_size = strlen(file->path) + 1;
         if (!added && !(added = wp_segment_allocate(segment, sizeof *module + path_size)))
             return 0;
         module = wp_segment_at(segment, added);
         module->next = head;
+        module->stamp = stamp;
         memcpy(module->build_id, file->build_id, sizeof module->build_id);
         memcpy(module->path, file->path, path_size);
     } while (!atomic_compare_exchange_strong(first, &head, added));

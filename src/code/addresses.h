@@ -11,6 +11,7 @@
 /* A program or library, in a shared segment. It is listed once, however often it is loaded. */
 typedef struct {
     wp_offset next;
+    uint64_t stamp; /* see wp_file_stamp */
     char build_id[WP_BUILD_ID_SIZE];
     char path[];
 } wp_module;
@@ -28,7 +29,7 @@ uint64_t wp_module_key(const wp_loaded_module *module);
 
 /*
  * The same for a point in the code: equal whenever its library is loaded again, and different for
- * another library at that address. It takes a microsecond and no system call, but see wp_module_at.
+ * another library at that address. It takes no system call, but see wp_module_at.
  */
 uint64_t wp_code_key(const void *code);
 

@@ -10,17 +10,19 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unwind.h>
 
 /* wattpath and an MPI's Fortran binding put fewer than OWN_FRAMES below the program's. */
 enum { OWN_FRAMES = 16, FRAME_LIMIT = 96 };
 
 static int (*unwind)(void **frames, int limit);
+static _Atomic bool has_unwound, is_cache_stale;
 
 static struct {
     pthread_mutex_t lock;
     __typeof__(wp_symbol_file_open) *open;
     __typeof__(wp_symbol_file_look_up) *look_up;
-    wp_map files; /* by path; the address of `names` for one that cannot be read */
+    wp_map files; /* by path and build; the address of `names` for one that cannot be read */
 } names = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 bool wp_backtrace_open(wp_error *error)
@@ -31,9 +33,36 @@ bool wp_backtrace_open(wp_error *error)
     return unwind || wp_fail(error, "%s", dlerror());
 }
 
+void wp_backtrace_after_unload(void)
+{
+    if (atomic_load(&has_unwound))
+        atomic_store(&is_cache_stale, true);
+}
+
+typedef struct {
+    const void **next, **end;
+} frame_list;
+
+static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *context)
+{
+    frame_list *list = context;
+    if (list->next == list->end || !_Unwind_GetIP(frame))
+        return _URC_END_OF_STACK;
+    *list->next++ = (const void *)_Unwind_GetIP(frame);
+    return _URC_NO_REASON;
+}
+
 int wp_backtrace(const void **frames, int limit)
 {
-    return unwind ? unwind((void **)frames, limit) : 0;
+    if (!unwind)
+        return 0;
+    if (!WP_PEEK(has_unwound))
+        atomic_store(&has_unwound, true);
+    if (!WP_PEEK(is_cache_stale))
+        return unwind((void **)frames, limit);
+    frame_list list = {frames, frames + limit};
+    _Unwind_Backtrace(add_frame, &list);
+    return (int)(list.next - frames);
 }
 
 void wp_callers(const void *caller, int skip, const void **frames, int count)
@@ -82,35 +111,36 @@ bool wp_naming_open(wp_error *error)
     return true;
 }
 
-static bool look_up(const char *path, const char *build_id, uint64_t address, bool with_source,
+static bool look_up(const char *path, const char *build_id, uint64_t address, wp_lookup wanted,
                     wp_symbol *found)
 {
-    uint64_t key = wp_hash_bytes(WP_HASH_SEED, path, strlen(path));
+    uint64_t key = wp_hash_bytes(wp_file_stamp(path, build_id), path, strlen(path));
     void *file = wp_map_get(&names.files, key);
     if (!file) {
         file = names.open(path, build_id, false);
         wp_map_put(&names.files, key, file ? file : &names);
     }
-    return file && file != &names && names.look_up(file, address, with_source, found);
+    return file && file != &names && names.look_up(file, address, wanted, found);
 }
 
 wp_symbol wp_name_address(const char *path, const char *build_id, uint64_t address,
-                          bool with_source)
+                          wp_lookup wanted)
 {
     static WP_THREAD_LOCAL char *copies;
-    wp_symbol found = {"", "", "", ""}, shared;
+    wp_symbol found = WP_NO_SYMBOL, shared;
     if (!names.open || !names.look_up)
         return found;
     WP_HOLD(&names.lock);
     free(copies);
     copies = NULL;
-    if (look_up(path, build_id, address, with_source, &shared) &&
-        asprintf(&copies, "%s%c%s%c%s%c%s", shared.symbol, 0, shared.name, 0, shared.source, 0,
-                 shared.directory) >= 0) {
+    if (look_up(path, build_id, address, wanted, &shared) &&
+        asprintf(&copies, "%s%c%s%c%s%c%s%c%s", shared.symbol, 0, shared.name, 0, shared.source, 0,
+                 shared.directory, 0, shared.fortran_name) >= 0) {
         found.symbol = copies;
         found.name = strchr(found.symbol, '\0') + 1;
         found.source = strchr(found.name, '\0') + 1;
         found.directory = strchr(found.source, '\0') + 1;
+        found.fortran_name = strchr(found.directory, '\0') + 1;
         found.line = shared.line;
     }
     return found;
@@ -119,5 +149,5 @@ wp_symbol wp_name_address(const char *path, const char *build_id, uint64_t addre
 wp_symbol wp_name_call(const wp_loaded_file *back)
 {
     /* A return address is already in the next instruction, and maybe on the next line. */
-    return wp_name_address(back->path, back->build_id, back->address - 1, true);
+    return wp_name_address(back->path, back->build_id, back->address - 1, WP_LOOK_UP_CALL);
 }

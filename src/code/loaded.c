@@ -1,9 +1,12 @@
 #include "code/loaded.h"
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "code/mappings.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 
 typedef struct {
     uintptr_t address;
@@ -37,4 +40,12 @@ bool wp_loaded_file_at(const void *address, wp_loaded_file *file)
     if (!find_path(&module, file->path))
         wp_copy_text(file->path, sizeof file->path, module.path);
     return true;
+}
+
+uint64_t wp_file_stamp(const char *path, const char *build_id)
+{
+    struct stat status;
+    if (*build_id || stat(path, &status) != 0)
+        return wp_hash_bytes(WP_HASH_SEED, build_id, strlen(build_id));
+    return wp_hash_bytes((uint64_t)status.st_size, &status.st_mtim, sizeof status.st_mtim);
 }

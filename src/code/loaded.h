@@ -12,3 +12,6 @@ typedef struct {
 } wp_loaded_file;
 
 bool wp_loaded_file_at(const void *address, wp_loaded_file *file);
+
+/* Tells one build of a path from the next. Without a build id, that takes a look at the file. */
+uint64_t wp_file_stamp(const char *path, const char *build_id);

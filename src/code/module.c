@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <gnu/lib-names.h>
 #include <linux/futex.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -173,8 +172,10 @@ static void read_build_id(const unsigned char *notes, size_t size, size_t alignm
         if (at > size || note->n_type != NT_GNU_BUILD_ID || note->n_namesz != 4 ||
             memcmp(note + 1, "GNU", 4) != 0)
             continue;
-        for (size_t i = 0; i < note->n_descsz && 2 * i + 2 < WP_BUILD_ID_SIZE; i++)
-            snprintf(&id[2 * i], 3, "%02x", notes[content + i]);
+        size_t digits = WP_MIN(2 * (size_t)note->n_descsz, WP_BUILD_ID_SIZE - 1);
+        for (size_t i = 0; i < digits; i++)
+            id[i] = "0123456789abcdef"[notes[content + i / 2] >> (i % 2 ? 0 : 4) & 0xf];
+        id[digits] = '\0';
     }
 }
 

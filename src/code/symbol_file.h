@@ -9,8 +9,20 @@ typedef struct wp_symbol_file wp_symbol_file;
 typedef struct {
     const char *symbol, *name;      /* as the linker has it, and demangled */
     const char *source, *directory; /* a relative source lies under the directory */
+    const char *fortran_name;       /* as the source has it, if the compiler has added to that */
     int line;
 } wp_symbol;
+
+#define WP_NO_SYMBOL ((wp_symbol){"", "", "", "", ""})
+
+/* What is wanted beyond the symbol and its name. Each may take the debug information. */
+typedef enum {
+    WP_LOOK_UP_SOURCE = 1 << 0,
+    /* The name is of the function that holds the line, even if that was inlined or outlined. */
+    WP_LOOK_UP_AUTHOR = 1 << 1,
+    WP_LOOK_UP_FORTRAN = 1 << 2,
+    WP_LOOK_UP_CALL = WP_LOOK_UP_SOURCE | WP_LOOK_UP_AUTHOR
+} wp_lookup;
 
 /*
  * NULL if it cannot be read, or has another build id. Debug information is also looked for in other
@@ -21,7 +33,7 @@ WP_EXPORT wp_symbol_file *wp_symbol_file_open(const char *path, const char *buil
                                               bool by_name_too);
 
 /* `address` is as the file has it. False for want of memory. */
-WP_EXPORT bool wp_symbol_file_look_up(wp_symbol_file *file, uint64_t address, bool with_source,
+WP_EXPORT bool wp_symbol_file_look_up(wp_symbol_file *file, uint64_t address, wp_lookup wanted,
                                       wp_symbol *found);
 
 void wp_symbol_file_close(wp_symbol_file *file);

@@ -1,5 +1,7 @@
 #include "filter/filter_file.h"
 
+#include "filter/plain_text.h"
+
 #include <errno.h>
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -26,7 +28,7 @@ static const char *const keywords[PATTERN] = {"SCOREP_FILE_NAMES_BEGIN",
                                               "MANGLED",
                                               "DEMANGLED"};
 
-#define BLANKS " \t\r\f\v"
+#define BLANKS " \t\f\v"
 
 typedef struct {
     wp_filter_file *filter;
@@ -112,7 +114,7 @@ static bool take_line(parser *self, char *cursor)
         char *word = cursor += strspn(cursor, BLANKS), *end = word;
         for (; *cursor && !strchr(BLANKS "#", *cursor); cursor++) {
             bool escapes = *cursor == '\\';
-            if (escapes && (!*++cursor || *cursor == '\r'))
+            if (escapes && !*++cursor)
                 return wp_fail(&self->cause, "a line cannot end with a backslash; a rule goes on "
                                              "over several lines without one");
             if (escapes || *cursor != ',' || ends_with_comma_operator(word, cursor + 1))
@@ -131,13 +133,10 @@ bool wp_filter_file_parse(wp_filter_file *filter, const char *path, const char *
                           wp_error *error)
 {
     *filter = (wp_filter_file){0};
-    if (memchr(text, '\0', size))
-        return wp_fail(error, "%.500s holds zero bytes; save it as UTF-8 or ASCII text", path);
-    char *rest = filter->text = strndup(text, size);
+    wp_error cause;
+    char *rest = filter->text = wp_plain_text(text, size, &cause);
     if (!rest)
-        return wp_fail(error, "%.500s: out of memory", path);
-    if (strncmp(rest, "\xef\xbb\xbf", 3) == 0)
-        rest += 3;
+        return wp_fail(error, "%.500s: %.400s", path, cause.text);
     parser self = {filter};
     for (size_t line = 1; rest; line++) {
         if (take_line(&self, strsep(&rest, "\n")))
@@ -176,25 +175,40 @@ void wp_filter_file_release(wp_filter_file *filter)
     *filter = (wp_filter_file){0};
 }
 
-static const wp_filter_rule *last_match(const wp_filter_rules *rules, const char *name,
-                                        const char *symbol)
+static bool fits(const wp_filter_rule *rule, const char *text)
 {
-    for (size_t i = rules->count; i-- > 0;) {
-        const wp_filter_rule *rule = &rules->items[i];
-        const char *text = rule->mangled && *symbol ? symbol : name;
-        if (strncmp(rule->pattern, text, rule->literal_length) == 0 &&
-            fnmatch(rule->pattern, text, 0) == 0)
-            return rule;
-    }
+    return strncmp(rule->pattern, text, rule->literal_length) == 0 &&
+           fnmatch(rule->pattern, text, 0) == 0;
+}
+
+/*
+ * Score-P's plugin for GCC calls Fortran routines "solve" and "mod::mix". With
+ * -finstrument-functions it calls them "solve_" and "__mod_MOD_mix". A file may be for either.
+ */
+static bool matches(const wp_filter_rule *rule, const wp_filter_names *names)
+{
+    if (rule->mangled && *names->symbol)
+        return fits(rule, names->symbol);
+    return fits(rule, names->name) || (*names->fortran_name && fits(rule, names->fortran_name)) ||
+           (strstr(names->symbol, "_MOD_") && strncmp(names->symbol, "__", 2) == 0 &&
+            fits(rule, names->symbol));
+}
+
+static const wp_filter_rule *last_match(const wp_filter_rules *rules, const wp_filter_names *names)
+{
+    for (size_t i = rules->count; i-- > 0;)
+        if (matches(&rules->items[i], names))
+            return &rules->items[i];
     return NULL;
 }
 
 wp_filter_verdict wp_filter_file_match(const wp_filter_file *filter, const char *source,
-                                       const char *name, const char *symbol)
+                                       const wp_filter_names *names)
 {
-    const wp_filter_rule *rule = *source ? last_match(&filter->files, source, "") : NULL;
+    const wp_filter_rule *rule =
+        *source ? last_match(&filter->files, &(wp_filter_names){source, "", ""}) : NULL;
     if (!rule || !rule->excludes)
-        rule = last_match(&filter->regions, name, symbol);
+        rule = last_match(&filter->regions, names);
     if (rule && rule->excludes)
         return WP_FILTER_EXCLUDED;
     return rule && strcmp(rule->pattern, "*") != 0 ? WP_FILTER_INCLUDED : WP_FILTER_UNDECIDED;

@@ -28,15 +28,26 @@ bool wp_filter_file_parse(wp_filter_file *filter, const char *path, const char *
                           wp_error *error);
 void wp_filter_file_release(wp_filter_file *filter);
 
+/* Such a file is valid, as one that is written for no functions, but seldom what was meant. */
+static inline bool wp_filter_file_is_empty(const wp_filter_file *filter)
+{
+    return !filter->files.count && !filter->regions.count;
+}
+
 typedef enum {
     WP_FILTER_UNDECIDED, /* no rule matches, or one that includes everything */
     WP_FILTER_EXCLUDED,
     WP_FILTER_INCLUDED /* by its name */
 } wp_filter_verdict;
 
-/* `symbol` is the mangled name. An empty `source` is not known, and no file rule applies to it. */
+typedef struct {
+    const char *name, *symbol; /* demangled, and mangled */
+    const char *fortran_name;  /* without what the compiler has added to it; otherwise empty */
+} wp_filter_names;
+
+/* An empty `source` is not known, and no file rule applies to it. */
 wp_filter_verdict wp_filter_file_match(const wp_filter_file *filter, const char *source,
-                                       const char *name, const char *symbol);
+                                       const wp_filter_names *names);
 
 typedef struct {
     const char *symbol, *name;

@@ -1,6 +1,7 @@
 #include "ledger/unloads.h"
 
 #include "base/scoped.h"
+#include "code/backtrace.h"
 #include "code/modules.h"
 
 static _Atomic(void (*)(void)) listener;
@@ -20,6 +21,7 @@ void wp_notice_unloads(void)
     void (*forget)(void) = atomic_load(&listener);
     if (forget)
         forget();
+    wp_backtrace_after_unload();
     atomic_fetch_add(&wp_recorder.unloads, 1);
     /* Only now: a thread that opens the next library meanwhile must not take the work for done. */
     atomic_store(&noticed, count);

@@ -22,7 +22,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     wp_filter_file filter = {0};
     wp_error error = {""};
     if (wp_filter_file_parse(&filter, "file", (const char *)data, size, &error))
-        wp_filter_file_match(&filter, "src/a.cpp", "step(unsigned long)", "_Z4stepm");
+        wp_filter_file_match(&filter, "src/a.cpp",
+                             &(wp_filter_names){"step(unsigned long)", "_Z4stepm", "step"});
     else
         PROMISE(strstr(error.text, "file"));
     wp_filter_file_release(&filter);

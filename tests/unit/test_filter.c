@@ -16,7 +16,8 @@ static bool parse(const char *text)
 
 static bool excludes(const char *source, const char *name, const char *symbol)
 {
-    return wp_filter_file_match(&filter, source, name, symbol) == WP_FILTER_EXCLUDED;
+    return wp_filter_file_match(&filter, source, &(wp_filter_names){name, symbol, ""}) ==
+           WP_FILTER_EXCLUDED;
 }
 
 TEST(the_last_rule_that_matches_decides)
@@ -43,6 +44,39 @@ TEST(a_fault_is_named_with_its_line)
         assert_contains(error.text, "rules");
         assert_contains(error.text, "2");
     }
+}
+
+static void assert_two_rules(const char *text, size_t size)
+{
+    wp_filter_file_release(&filter);
+    require(wp_filter_file_parse(&filter, "rules", text, size, &error));
+    assert_int_equal(filter.regions.count, 2);
+    assert_true(excludes("", "a", "a") && excludes("", "\u00e9\u20ac\U0001d6fc", ""));
+}
+
+#define RULES(start, blank, end)                                                                   \
+    start "# x" end "SCOREP_REGION_NAMES_BEGIN" blank end "EXCLUDE" blank "a # b" end              \
+          "\u00e9\u20ac\U0001d6fc" blank end "SCOREP_REGION_NAMES_END"
+
+TEST(a_file_is_the_same_however_it_was_saved)
+{
+    const char *texts[] = {RULES("", " ", "\n"), RULES("", "\t", "\r"),
+                           RULES("\ufeff", " ", "\r\n"), RULES("", "\u00a0", "\n\ufeff")};
+    for (size_t i = 0; i < WP_COUNT_OF(texts); i++)
+        assert_two_rules(texts[i], strlen(texts[i]));
+
+    uint16_t wide[] = RULES(u"\ufeff", " ", "\r\n");
+    for (int order = 0; order < 2; order++) {
+        assert_two_rules((char *)wide, sizeof wide - 2);
+        assert_two_rules((char *)(wide + 1), sizeof wide - 4);
+        for (size_t i = 0; i < WP_COUNT_OF(wide); i++)
+            wide[i] = __builtin_bswap16(wide[i]);
+    }
+
+    assert_false(parse("#\r\rEXCLUDE"));
+    assert_contains(error.text, "line 3");
+    assert_false(wp_filter_file_parse(&filter, "rules", (const char *)U"\ufeff#", 8, &error));
+    assert_contains(error.text, "UTF-8");
 }
 
 static void scribble(char *text, size_t pieces, const char *const *from, size_t count,
@@ -152,6 +186,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_last_rule_that_matches_decides),
         cmocka_unit_test(a_fault_is_named_with_its_line),
+        cmocka_unit_test(a_file_is_the_same_however_it_was_saved),
         cmocka_unit_test(any_text_is_read_or_refused),
         cmocka_unit_test(a_written_file_excludes_exactly_its_entries),
         cmocka_unit_test(the_absolute_and_the_relative_method),

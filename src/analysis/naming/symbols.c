@@ -36,7 +36,9 @@ static bool name_module(wp_summary *summary, wp_place **places, size_t count)
     for (size_t i = 0; file && whole && i < count; i++) {
         const wp_place_record *at = &places[i]->record;
         wp_symbol found;
-        whole = wp_symbol_file_look_up(file, (uint64_t)at->address, true, &found);
+        wp_lookup wanted =
+            wp_functions_have(&summary->functions, places[i]) ? WP_LOOK_UP_SOURCE : WP_LOOK_UP_CALL;
+        whole = wp_symbol_file_look_up(file, (uint64_t)at->address, wanted, &found);
         wp_record place = {WP_RECORD_PLACE, .place = {at->module, at->build_id, at->address,
                                                       found.name, found.source, found.line}};
         wp_record symbol = symbol_record(at, found.symbol);

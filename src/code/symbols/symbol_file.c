@@ -1,7 +1,9 @@
 #include "code/symbol_file.h"
 
-#include "base/array.h"
 #include "code/module.h"
+#include "code/symbols/declarations.h"
+#include "code/symbols/demangle.h"
+#include "code/symbols/unit.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
@@ -9,25 +11,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
-
-/* A function, or a range of a unit. libdw's own search takes time in step with the file's size. */
-typedef struct {
-    uint64_t begin, end;
-    int rank; /* among those that begin at one address, the last wins */
-    const char *symbol;
-    Dwarf_Die *unit;
-} code_range;
-
-typedef WP_ARRAY(code_range) code_ranges;
-
 struct wp_symbol_file {
     Dwfl *session;
     Dwfl_Module *module;
-    code_ranges functions, units;
+    wp_code_ranges functions, unit_ranges;
+    WP_ARRAY(wp_unit *) units;
     bool has_functions, has_units;
     Dwarf_Addr bias;
-    char *symbol, *name;
+    char *symbol, *name, *fortran_name;
 };
 
 typedef struct {
@@ -84,39 +75,16 @@ void wp_symbol_file_close(wp_symbol_file *file)
         return;
     dwfl_end(file->session);
     free(file->functions.items);
+    free(file->unit_ranges.items);
+    for (size_t i = 0; i < file->units.count; i++) {
+        wp_unit_release(file->units.items[i]);
+        free(file->units.items[i]);
+    }
     free(file->units.items);
+    free(file->fortran_name);
     free(file->symbol);
     free(file->name);
     free(file);
-}
-
-static int in_order(const void *a, const void *b)
-{
-    const code_range *left = a, *right = b;
-    if (left->begin != right->begin)
-        return left->begin < right->begin ? -1 : 1;
-    if (left->rank != right->rank || !left->symbol)
-        return left->rank - right->rank;
-    return strcmp(left->symbol, right->symbol);
-}
-
-static void sort_ranges(code_ranges *list)
-{
-    if (list->count)
-        qsort(list->items, list->count, sizeof(code_range), in_order);
-}
-
-static const code_range *find_range(const code_ranges *list, uint64_t address)
-{
-    size_t low = 0, high = list->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (list->items[middle].begin <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low && address < list->items[low - 1].end ? &list->items[low - 1] : NULL;
 }
 
 static bool list_functions(wp_symbol_file *file)
@@ -131,83 +99,149 @@ static bool list_functions(wp_symbol_file *file)
         int binding = GELF_ST_BIND(symbol.st_info);
         /* A program that is not PIE gives a library's function the address of a stub, of size 0. */
         if (!WP_ARRAY_PUSH(file->functions,
-                           (code_range){address, address + WP_MAX(symbol.st_size, 1),
-                                        (binding != STB_LOCAL) + (binding == STB_GLOBAL),
-                                        .symbol = name}))
+                           (wp_code_range){address, address + WP_MAX(symbol.st_size, 1),
+                                           (binding != STB_LOCAL) + (binding == STB_GLOBAL),
+                                           .symbol = name}))
             return false;
     }
-    sort_ranges(&file->functions);
+    wp_ranges_sort(&file->functions);
     return file->has_functions = true;
 }
 
 /* Goes through the units, because Clang writes no table that leads from an address to its unit. */
 static bool list_units(wp_symbol_file *file)
 {
-    Dwarf_Addr base, low, high;
-    for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(file->module, unit, &file->bias));)
-        for (ptrdiff_t next = 0; (next = dwarf_ranges(unit, next, &base, &low, &high)) > 0;)
-            /* The linker leaves the code that it has dropped at address 0. */
-            if (low && low < high &&
-                !WP_ARRAY_PUSH(file->units,
-                               (code_range){low + file->bias, high + file->bias, .unit = unit}))
-                return false;
-    sort_ranges(&file->units);
+    for (Dwarf_Die *die = NULL; (die = dwfl_module_nextcu(file->module, die, &file->bias));) {
+        wp_unit *unit = calloc(1, sizeof *unit);
+        if (!unit || !WP_ARRAY_PUSH(file->units, unit)) {
+            free(unit);
+            return false;
+        }
+        unit->die = die;
+        if (!wp_ranges_add(&file->unit_ranges, die, unit))
+            return false;
+    }
+    wp_ranges_sort(&file->unit_ranges);
     return file->has_units = true;
 }
 
-/* NULL if the symbol is its own name. */
-static char *demangle(const char *symbol)
+static wp_unit *unit_at(const wp_symbol_file *file, uint64_t address)
 {
-    /* Without the prefix, a C function called "f" would come back as "float". */
-    if (strncmp(symbol, "_Z", 2) == 0)
-        return __cxa_demangle(symbol, NULL, NULL, NULL);
-    static const char mark[] = "_MOD_";
-    const char *end = strncmp(symbol, "__", 2) == 0 ? strstr(symbol + 2, mark) : NULL;
-    char *name;
-    return end && asprintf(&name, "%.*s::%s", (int)(end - symbol - 2), symbol + 2,
-                           end + strlen(mark)) >= 0
-               ? name
-               : NULL;
+    const wp_code_range *range = wp_ranges_find(&file->unit_ranges, address - file->bias);
+    return range ? range->item : NULL;
 }
 
-static bool find_function(wp_symbol_file *file, uint64_t address, wp_symbol *found)
+static void find_source(const wp_symbol_file *file, uint64_t address, bool is_entry,
+                        wp_symbol *found)
 {
-    const code_range *function = find_range(&file->functions, address);
-    if (!function)
-        return true;
-    free(file->symbol);
-    free(file->name);
-    file->symbol = strndup(function->symbol, strcspn(function->symbol, "@"));
-    file->name = file->symbol ? demangle(file->symbol) : NULL;
-    if (!file->symbol)
-        return false;
-    found->symbol = file->symbol;
-    found->name = file->name ? file->name : file->symbol;
-    return true;
-}
-
-static void find_source(const wp_symbol_file *file, uint64_t address, wp_symbol *found)
-{
-    const code_range *range = find_range(&file->units, address);
-    Dwarf_Line *row = range ? dwarf_getsrc_die(range->unit, address - file->bias) : NULL;
+    const wp_unit *unit = unit_at(file, address);
+    Dwarf_Line *row = unit && is_entry ? wp_unit_first_row(unit, address - file->bias) : NULL;
+    if (unit && !row)
+        row = dwarf_getsrc_die(unit->die, address - file->bias);
     const char *source = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
     int line = 0;
     if (!source || dwarf_lineno(row, &line) != 0 || line <= 0)
         return;
     Dwarf_Attribute attribute;
-    const char *directory = dwarf_formstring(dwarf_attr(range->unit, DW_AT_comp_dir, &attribute));
+    const char *directory = dwarf_formstring(dwarf_attr(unit->die, DW_AT_comp_dir, &attribute));
     found->source = source;
     found->directory = directory ? directory : "";
     found->line = line;
 }
 
-bool wp_symbol_file_look_up(wp_symbol_file *file, uint64_t address, bool with_source,
+/* A symbol comes first, so that all copies of a line get one name. */
+static char *name_function(const wp_symbol_file *file, const wp_unit *unit, Dwarf_Die *function)
+{
+    const char *symbol = wp_linkage_name_of(function);
+    Dwarf_Addr code = symbol ? 0 : wp_unit_own_code(unit, function);
+    const wp_code_range *own = code ? wp_ranges_find(&file->functions, code + file->bias) : NULL;
+    symbol = own ? own->symbol : symbol;
+    return symbol ? wp_demangle_original(symbol) : wp_qualified_name_of(function);
+}
+
+static char *name_template(Dwarf_Die *instance)
+{
+    char *name = wp_qualified_name_of(instance), *end = name;
+    int depth = 0;
+    for (const char *letter = name; letter && *letter; letter++) {
+        depth += *letter == '<';
+        if (!depth)
+            *end++ = *letter;
+        depth -= depth && *letter == '>';
+    }
+    if (end)
+        *end = '\0';
+    return name;
+}
+
+/* The function in whose source the code stands. NULL if the symbol tells as much. */
+static char *name_author(const wp_symbol_file *file, uint64_t address, bool is_entry)
+{
+    wp_unit *unit = unit_at(file, address);
+    Dwarf_Die function;
+    bool is_one_of_several = false;
+    if (!unit || !(is_entry ? wp_unit_function_at
+                            : wp_unit_innermost_at)(unit, address - file->bias, &function))
+        return NULL;
+    if (wp_is_nameless_body(&function) ? !wp_unit_find_author(unit, &function, &is_one_of_several)
+                                       : dwarf_tag(&function) != DW_TAG_inlined_subroutine)
+        return NULL;
+    return is_one_of_several ? name_template(&function) : name_function(file, unit, &function);
+}
+
+/* An external routine gets an underscore, and an internal one a number. */
+static bool may_be_fortran(const char *symbol)
+{
+    return *symbol && *symbol != '_' && (symbol[strlen(symbol) - 1] == '_' || strchr(symbol, '.'));
+}
+
+/* Without debug information, a C function whose name has that form gets one too. */
+static char *name_fortran(const wp_symbol_file *file, uint64_t address, const char *symbol)
+{
+    wp_unit *unit = unit_at(file, address);
+    Dwarf_Die function;
+    if (unit && wp_unit_function_at(unit, address - file->bias, &function)) {
+        const char *name = wp_is_fortran(&function) ? dwarf_diename(&function) : NULL;
+        return name ? strdup(name) : NULL;
+    }
+    size_t length = strcspn(symbol, ".");
+    return strndup(symbol, length - (length && symbol[length - 1] == '_'));
+}
+
+static bool find_names(wp_symbol_file *file, uint64_t address, const char *symbol, bool is_entry,
+                       wp_lookup wanted)
+{
+    free(file->symbol);
+    free(file->name);
+    free(file->fortran_name);
+    file->name = file->fortran_name = NULL;
+    if (!(file->symbol = strndup(symbol, strcspn(symbol, "@"))))
+        return false;
+    if (!(wanted & WP_LOOK_UP_AUTHOR))
+        file->name = wp_demangle(file->symbol);
+    else if (!(file->name = name_author(file, address, is_entry)))
+        file->name = wp_demangle_original(file->symbol);
+    if ((wanted & WP_LOOK_UP_FORTRAN) && may_be_fortran(file->symbol) &&
+        (file->has_units || list_units(file)))
+        file->fortran_name = name_fortran(file, address, file->symbol);
+    return file->name;
+}
+
+bool wp_symbol_file_look_up(wp_symbol_file *file, uint64_t address, wp_lookup wanted,
                             wp_symbol *found)
 {
-    *found = (wp_symbol){"", "", "", ""};
-    if (with_source && !file->has_units && !list_units(file))
+    *found = WP_NO_SYMBOL;
+    if ((!file->has_functions && !list_functions(file)) ||
+        ((wanted & WP_LOOK_UP_CALL) && !file->has_units && !list_units(file)))
         return false;
-    if (with_source)
-        find_source(file, address, found);
-    return (file->has_functions || list_functions(file)) && find_function(file, address, found);
+    const wp_code_range *function = wp_ranges_find(&file->functions, address);
+    bool is_entry = function && function->begin == address;
+    if (wanted & WP_LOOK_UP_SOURCE)
+        find_source(file, address, is_entry, found);
+    if (!find_names(file, address, function ? function->symbol : "", is_entry, wanted))
+        return false;
+    found->symbol = file->symbol;
+    found->name = file->name;
+    found->fortran_name = file->fortran_name ? file->fortran_name : "";
+    return true;
 }

@@ -1,6 +1,7 @@
 #include "compat/mpitrace/traceback.h"
 
 #include "base/files.h"
+#include "code/addresses.h"
 #include "code/backtrace.h"
 
 #include <inttypes.h>
@@ -52,13 +53,14 @@ void wp_traceback_print(int rank, const char *cause)
 
 void wp_traceback_returned_error(int rank, const wp_event *event)
 {
-    static const void *told[PLACE_LIMIT];
+    static uint64_t told[PLACE_LIMIT];
+    uint64_t key = wp_code_key(event->caller);
     int place = 0;
-    while (place < PLACE_LIMIT && told[place] && told[place] != event->caller)
+    while (place < PLACE_LIMIT && told[place] && told[place] != key)
         place++;
     if (place == PLACE_LIMIT || told[place])
         return;
-    told[place] = event->caller;
+    told[place] = key;
     char cause[128];
     snprintf(cause, sizeof cause, "%s returned error %d", wp_calls[event->call].name, event->error);
     wp_traceback_print(rank, cause);

@@ -16,7 +16,7 @@ typedef struct {
     wp_offset listed;
 } module_in_memory;
 
-/* The loader calls the program under its own lock, so nothing here asks the loader under this. */
+/* The loader calls the program under its own lock, so that one is always taken before this. */
 static struct {
     pthread_mutex_t lock;
     wp_map by_address, by_place;
@@ -174,22 +174,18 @@ static bool is_module(const wp_loaded_module *module, void *context)
     return module->dynamic == wanted->dynamic && wp_module_key(module) == wanted->key;
 }
 
-/* From the end, as forgetting one moves the last into its place. */
-static void forget_unloaded_modules(void)
+/*
+ * Within the loader's walk, so that a module cannot come back between being missed and forgotten.
+ * From the end, as forgetting one moves the last into its place.
+ */
+static bool forget_unloaded_modules(const wp_loaded_module *program, void *unused)
 {
-    pthread_mutex_lock(&known.lock);
-    for (size_t i = known.loaded.count; i-- > 0;) {
-        if (i >= known.loaded.count)
-            continue;
-        module_in_memory module = known.loaded.items[i];
-        pthread_mutex_unlock(&known.lock);
-        bool is_gone = !wp_find_module(is_module, &module);
-        pthread_mutex_lock(&known.lock);
-        if (is_gone && i < known.loaded.count && known.loaded.items[i].key == module.key &&
-            known.loaded.items[i].dynamic == module.dynamic)
+    (void)program, (void)unused;
+    WP_HOLD(&known.lock);
+    for (size_t i = known.loaded.count; i-- > 0;)
+        if (!wp_find_module(is_module, &known.loaded.items[i]))
             forget_module(i);
-    }
-    pthread_mutex_unlock(&known.lock);
+    return true;
 }
 
 void wp_forget_unloaded_functions(void)
@@ -198,6 +194,6 @@ void wp_forget_unloaded_functions(void)
         return;
     wp_signal_block block;
     wp_block_signals(&block);
-    forget_unloaded_modules();
+    wp_find_module(forget_unloaded_modules, NULL);
     wp_restore_signals(&block);
 }

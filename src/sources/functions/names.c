@@ -42,7 +42,14 @@ static wp_filter_verdict judge(const wp_symbol *found)
     if (!*source && names.filter.files.count)
         wp_job_note("The filter file's rules for source files were not applied to functions "
                     "without debug information. Compile with -g.");
-    return wp_filter_file_match(&names.filter, source, found->name, found->symbol);
+    return wp_filter_file_match(
+        &names.filter, source, &(wp_filter_names){found->name, found->symbol, found->fortran_name});
+}
+
+static wp_lookup wanted(void)
+{
+    return (names.filter.files.count ? WP_LOOK_UP_SOURCE : 0) |
+           (names.filter.regions.count ? WP_LOOK_UP_FORTRAN : 0);
 }
 
 static void look_up(void *unused)
@@ -52,10 +59,10 @@ static void look_up(void *unused)
     static wp_profiled_thread unmeasured = {.busy = UINTPTR_MAX};
     wp_profiled_thread *thread = wp_this_profiled_thread;
     wp_this_profiled_thread = &unmeasured;
-    wp_symbol found = {"", "", "", ""};
+    wp_symbol found = WP_NO_SYMBOL;
     if (names.module)
-        found = wp_name_address(names.module->path, names.module->build_id, names.address,
-                                names.filter.files.count > 0);
+        found =
+            wp_name_address(names.module->path, names.module->build_id, names.address, wanted());
     names.name = wp_profile.traces && *found.name ? strdup(found.name) : NULL;
     names.verdict = judge(&found);
     wp_this_profiled_thread = thread;
@@ -66,7 +73,7 @@ static void read_program(void)
 {
     wp_loaded_file program;
     if (wp_loaded_file_at((const void *)getauxval(AT_PHDR), &program))
-        wp_name_address(program.path, program.build_id, 0, names.filter.files.count > 0);
+        wp_name_address(program.path, program.build_id, 0, wanted());
 }
 
 bool wp_names_open(const wp_settings *settings, wp_error *error)
@@ -84,6 +91,8 @@ bool wp_names_open(const wp_settings *settings, wp_error *error)
                        cause.text);
     bool is_read = !*settings->filter_file ||
                    wp_filter_file_read(&names.filter, settings->filter_file, &cause);
+    if (is_read && *settings->filter_file && wp_filter_file_is_empty(&names.filter))
+        wp_job_note("The filter file has no rule, so it excluded nothing.");
     read_program();
     wp_recorder.helper_threads += wp_timed_worker_start(&names.worker, look_up, NULL);
     return is_read || wp_fail(error, "%.950s; this job runs without the filter file", cause.text);

@@ -79,7 +79,9 @@ static wp_team *fork_team(wp_omp_thread *self, wp_gomp_call *call, uintptr_t red
     if (WP_UNLIKELY(most > FEW_THREADS))
         most = WP_MIN(most, (unsigned)runtime->thread_limit());
     wp_omp_thread **workers = most <= WP_TEAM_LIMIT ? wp_gomp_worker_set(self, most) : NULL;
-    wp_team *team = workers ? wp_team_fork(self, most, wp_gomp_site(self, call->caller)) : NULL;
+    /* GCC gives the call the line of whatever came before it. The body begins on the pragma's. */
+    const void *site = (const char *)call->words[BODY] + 1;
+    wp_team *team = workers ? wp_team_fork(self, most, site) : NULL;
     if (WP_UNLIKELY(!team)) {
         if (workers)
             wp_team_join(self);
