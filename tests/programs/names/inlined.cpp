@@ -20,8 +20,8 @@ template <class T> INLINE void count(T)
     MPI_Comm_size(MPI_COMM_SELF, &number);
 }
 
-static INLINE void locate() /* place: locate */
-{
+static INLINE void locate()
+{ /* place: locate */
     count(1.0);
     MPI_Comm_rank(MPI_COMM_SELF, &number);
 }
