@@ -46,6 +46,7 @@ def test_parallel_regions_stay_apart():
     measured = host(20, plugin("one", "-fopenmp"), plugin("two", "-fopenmp"))
     found = sites(measured, "omp parallel")
     assert found.keys() == {"one", "two"} and min(found.values()) >= 20
+    assert sites(measured, "omp idle").keys() <= {None}
 
 
 def test_two_threads_open_and_close_at_once():
