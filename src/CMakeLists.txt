@@ -123,7 +123,8 @@ target_sources(wp_preload PRIVATE ${WP_GENERATED}/forwarders.c)
 wp_folder(preload/gomp wp_preload)
 wp_folder(preload/no_gomp)
 wp_folder(preload/loading wp_preload)
-wp_keep_jumps(${WP_GENERATED}/forwarders.c preload/loading/loading.c preload/gomp/exports.c)
+wp_keep_jumps(${WP_GENERATED}/forwarders.c preload/loading/loading.c preload/gomp/exports.c
+              preload/thread_start.c)
 set_property(SOURCE ${WP_GENERATED}/forwarders.c preload/gomp/exports.c APPEND PROPERTY
              COMPILE_OPTIONS -g0)
 wp_folder(preload/wattpath wp_preload wp_sources_functions)

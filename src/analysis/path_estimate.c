@@ -81,7 +81,7 @@ bool wp_estimate_path(wp_summary *summary)
     free(chains);
     summary->path.followed_share = followed_share(summary);
     /* Windows tell how long the path is, but not who held it in between. */
-    summary->code.holders.count = 0;
+    summary->holders.list.count = 0;
     return true;
 }
 

@@ -72,42 +72,6 @@ bool wp_places_add_site(wp_places *places, const wp_site_record *record)
     return site;
 }
 
-bool wp_places_add_holder(wp_places *places, const wp_holder_record *record)
-{
-    int64_t longest_ns = places->holders.count ? places->holders.items[0].path_ns : -1;
-    if (record->path_ns < longest_ns)
-        return true;
-    if (record->path_ns > longest_ns)
-        places->holders.count = 0;
-    /* The same chain can end on several nodes. */
-    double held_ns = 0;
-    for (size_t i = 0; i < places->holders.count; i++) {
-        if (places->holders.items[i].rank == record->rank)
-            return true;
-        held_ns += (double)places->holders.items[i].time_ns;
-    }
-    enum { HOLDER_LIMIT = 16 };
-    if (held_ns + (double)record->time_ns > (double)record->path_ns ||
-        places->holders.count == HOLDER_LIMIT)
-        return true;
-    wp_holder_record *holder = WP_ARRAY_ADD(places->holders);
-    if (!holder)
-        return false;
-    for (; holder > places->holders.items && holder[-1].time_ns < record->time_ns; holder--)
-        holder[0] = holder[-1];
-    *holder = *record;
-    return true;
-}
-
-bool wp_holders_are_partial(const wp_places *places)
-{
-    enum { ROUNDING_NS = 20000 };
-    int64_t unheld_ns = places->holders.count ? places->holders.items[0].path_ns : 0;
-    for (size_t i = 0; i < places->holders.count; i++)
-        unheld_ns -= places->holders.items[i].time_ns;
-    return unheld_ns > ROUNDING_NS;
-}
-
 /* Sites on one line compare equal. */
 static int compare_lines(const wp_site_summary *a, const wp_site_summary *b)
 {
@@ -179,7 +143,6 @@ void wp_places_release(wp_places *places)
 {
     free(places->places.items);
     free(places->sites.items);
-    free(places->holders.items);
     wp_map_clear(&places->by_address, free);
     wp_map_clear(&places->site_numbers, NULL);
 }

@@ -1,4 +1,4 @@
-/* Places in the program's code, the waiting at them, and the ranks that hold the critical path. */
+/* Places in the program's code, and the waiting at them. */
 #pragma once
 
 #include "analysis/names.h"
@@ -22,8 +22,7 @@ typedef struct {
 /* All zeros is empty. */
 typedef struct {
     WP_ARRAY(wp_place *) places;
-    WP_ARRAY(wp_site_summary) sites;    /* the longest first, after wp_places_group_sites */
-    WP_ARRAY(wp_holder_record) holders; /* of the critical path, the largest first */
+    WP_ARRAY(wp_site_summary) sites; /* the longest first, after wp_places_group_sites */
 
     /* Private. */
     wp_map by_address, site_numbers;
@@ -33,17 +32,13 @@ typedef struct {
 wp_place *wp_places_find(wp_places *places, const char *module, const char *build_id,
                          int64_t address);
 
-/* These four are false for want of memory. */
+/* These three are false for want of memory. */
 bool wp_places_name(wp_places *places, const wp_place_record *record);
 bool wp_places_set_symbol(wp_places *places, const wp_symbol_record *record);
 bool wp_places_add_site(wp_places *places, const wp_site_record *record);
-bool wp_places_add_holder(wp_places *places, const wp_holder_record *record);
 
 /* Joins the sites of one line, and sorts. Call it after the last site, and again after naming. */
 void wp_places_group_sites(wp_places *places);
-
-/* Whether other ranks held some of the path too, which makes each holder's time a lower bound. */
-bool wp_holders_are_partial(const wp_places *places);
 
 /* "at solve.c:12 in step", "in step (libsolve.so)" or "in libsolve.so+0x1f3". */
 wp_sentence wp_say_place(const wp_place *place);

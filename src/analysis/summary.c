@@ -221,7 +221,7 @@ static bool add_record(wp_summary *summary, const wp_record *record, wp_error *e
         return wp_places_set_symbol(&summary->code, &record->symbol);
     case WP_RECORD_HOLDER:
         return check_rank(summary, record->holder.rank, error) &&
-               wp_places_add_holder(&summary->code, &record->holder);
+               wp_holders_add(&summary->holders, &record->holder);
     case WP_RECORD_REGION:
         return wp_regions_add(&summary->regions, &record->region,
                               current_rank(summary)->first_thread,
@@ -293,6 +293,7 @@ void wp_summary_release(wp_summary *summary)
     wp_map_clear(&summary->known_ranks, NULL);
     wp_map_clear(&summary->known_notes, NULL);
     wp_places_release(&summary->code);
+    wp_holders_release(&summary->holders);
     wp_functions_release(&summary->functions);
     wp_regions_release(&summary->regions);
     wp_names_release(&summary->names);

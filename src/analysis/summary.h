@@ -6,6 +6,7 @@
 #pragma once
 
 #include "analysis/functions.h"
+#include "analysis/holders.h"
 #include "analysis/places.h"
 #include "analysis/power.h"
 #include "analysis/regions.h"
@@ -112,6 +113,7 @@ typedef struct {
     bool has_overhead;
     double overhead_seconds, background_seconds; /* the second is part of the first */
     wp_places code;
+    wp_path_holders holders;
     wp_regions regions;
     wp_functions functions;
     WP_ARRAY(const char *) notes; /* whole sentences; the weightiest first once finished */

@@ -121,12 +121,13 @@ size_t wp_write_ledger(wp_writer *writer, wp_segment *segment, wp_node_totals *t
 
 static void write_holders(wp_writer *writer, const wp_chain *chain)
 {
+    int64_t margin_ns = wp_holders_margin_ns(&chain->holders, chain->useful_ns);
     for (int i = 0; i < WP_HOLDER_COUNT; i++) {
-        uint64_t word = chain->holders.words[i];
-        if (wp_holder_rank(word) >= 0 && wp_holder_ns(word) > 0)
-            wp_write(writer, &(wp_record){WP_RECORD_HOLDER,
-                                          .holder = {chain->useful_ns, wp_holder_rank(word),
-                                                     wp_holder_ns(word)}});
+        wp_holder holder = wp_holder_at(&chain->holders, i, chain->useful_ns);
+        wp_holder_record record = {chain->useful_ns, holder.rank, holder.time_ns, margin_ns};
+        /* The first carries the margin, even where no rank has any time left. */
+        if (holder.rank >= 0 && (holder.time_ns > 0 || (i == 0 && margin_ns)))
+            wp_write(writer, &(wp_record){WP_RECORD_HOLDER, .holder = record});
     }
 }
 

@@ -115,7 +115,7 @@ bool wp_setup_ledger(wp_setup *setup, bool warns)
     wp_error error;
     bool shared =
         wp_this_job.product->keeps_results || (wp_this_job.settings.measure & ~WP_MEASURE_MPI);
-    return agree(wp_recorder_open(world->rank, node->size, shared, &error), &error) &&
+    return agree(wp_recorder_open(world->rank, world->size, node->size, shared, &error), &error) &&
            (!shared || open_node(setup, &error));
 }
 

@@ -102,12 +102,8 @@ static void take_result(wp_deferred *deferred, const step *finished)
 {
     wp_chain late = finished->result.chain;
     int64_t grown_ns = deferred->chain.useful_ns - finished->useful_ns;
-    if (grown_ns > 0) {
-        wp_holders_pass(&late.holders, wp_holder_tag(deferred->chain.holders.words[0]),
-                        (uint64_t)late.useful_ns);
-        late.holders.words[0] +=
-            wp_holder_credit(late.useful_ns + grown_ns) - wp_holder_credit(late.useful_ns);
-    }
+    if (grown_ns > 0)
+        wp_holders_pass(&late.holders, &deferred->chain.holders, late.useful_ns);
     late.useful_ns += grown_ns;
     late.outside_openmp_ns += deferred->chain.outside_openmp_ns - finished->outside_openmp_ns;
     wp_chain_merge(&deferred->chain, &late);

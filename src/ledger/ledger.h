@@ -5,6 +5,8 @@
 #pragma once
 
 #include "base/clock.h"
+#include "base/hash.h"
+#include "base/list.h"
 #include "base/map.h"
 #include "ledger/calls.h"
 #include "ledger/chain.h"
@@ -33,6 +35,16 @@ typedef struct {
     _Atomic uint64_t messages, bytes;
 } wp_traffic;
 
+/* Who has a slot: see slots.h. */
+typedef struct {
+    struct wp_occupant *occupant; /* the thread that has it now, if any */
+    struct wp_slot_keeper *keeper;
+    bool is_free;
+    wp_link link;         /* among the free slots */
+    int64_t left_ns;      /* its time is accounted for up to here, as wp_now_ns */
+    int64_t free_from_ns; /* for a thread that started after this, as wp_monotonic_ns */
+} wp_tenancy;
+
 /* A thread's slot in the ledger. */
 typedef struct wp_thread {
     /* Only the ledger changes these: see thread_state.h. */
@@ -42,7 +54,7 @@ typedef struct wp_thread {
     /* How far each chain is ahead of the thread's own stopwatch. Only a merge changes these. */
     _Atomic int64_t useful_lead_ns, outside_openmp_lead_ns, within_rank_lead_ns;
     _Atomic uint64_t reference;
-    _Atomic uint64_t holders[WP_HOLDER_COUNT]; /* the first lacks the present length's credit */
+    _Atomic uint64_t holders[WP_HOLDER_WORDS];
     /* What its waits would have added to the two leads while the path was not followed. */
     _Atomic int64_t estimated_useful_ns, estimated_outside_openmp_ns;
     _Atomic wp_offset next, first_tally, first_site;
@@ -53,9 +65,7 @@ typedef struct wp_thread {
     /* The rest means something only in the thread's own process. */
     const void *open_frame; /* of the MPI call that it is in, if any */
     int open_call;
-    struct wp_thread *next_ended;
-    struct wp_occupant *occupant; /* the thread that has this slot now, if any */
-    bool is_reserved;             /* for wp_slot_take, when its thread ends */
+    wp_tenancy tenancy;
     wp_map sites;
     struct wp_thread_waits *waits; /* in MPI */
     wp_tally *tallies[WP_CALL_COUNT];
@@ -63,7 +73,7 @@ typedef struct wp_thread {
 
 typedef struct {
     wp_clock clock;
-    int32_t pid, rank;
+    int32_t pid, rank, ranks;
     int64_t pid_namespace;
     /* Every other time in the ledger is read from this watch, and stands still when it does. */
     wp_stopwatch measured;
@@ -124,10 +134,18 @@ WP_INLINE void wp_tally_add(wp_tally *tally, uint64_t bytes, int64_t time_ns)
     WP_BUMP(bin->time_ns, time_ns);
 }
 
-/* For a thread that is new, before it has a chain. */
-static inline void wp_thread_name_rank(wp_thread *thread, int rank)
+WP_INLINE void wp_thread_set_holders(wp_thread *thread, const wp_holders *holders)
 {
-    thread->holders[0] |= wp_holder_tag((uint64_t)rank + 1);
+#pragma GCC unroll 4
+    for (int i = 0; i < WP_HOLDER_WORDS; i++)
+        WP_POKE(thread->holders[i], holders->words[i]);
+}
+
+/* For a slot that is new, before it has a chain. */
+static inline void wp_thread_name_rank(wp_thread *thread, int rank, int ranks)
+{
+    wp_holders alone = wp_holders_of(rank, ranks);
+    wp_thread_set_holders(thread, &alone);
 }
 
 WP_INLINE int64_t wp_thread_useful_ns(const wp_thread *thread, int64_t now_ns)
@@ -144,9 +162,8 @@ WP_INLINE wp_chain wp_thread_chain(const wp_thread *thread, int64_t now_ns)
         WP_PEEK(thread->reference),
     };
 #pragma GCC unroll 4
-    for (int i = 0; i < WP_HOLDER_COUNT; i++)
+    for (int i = 0; i < WP_HOLDER_WORDS; i++)
         chain.holders.words[i] = WP_PEEK(thread->holders[i]);
-    chain.holders.words[0] += wp_holder_credit(chain.useful_ns);
     return chain;
 }
 
@@ -173,11 +190,7 @@ WP_INLINE void wp_thread_merge(wp_thread *thread, const wp_chain *awaited, int64
         return;
     WP_POKE(thread->useful_lead_ns, lead_ns);
     WP_POKE(thread->reference, awaited->reference);
-    wp_holders holders = awaited->holders;
-    wp_holders_pass(&holders, wp_holder_tag(WP_PEEK(thread->holders[0])),
-                    (uint64_t)awaited->useful_ns);
-    holders.words[0] -= wp_holder_credit(awaited->useful_ns);
-#pragma GCC unroll 4
-    for (int i = 0; i < WP_HOLDER_COUNT; i++)
-        WP_POKE(thread->holders[i], holders.words[i]);
+    wp_holders holders = awaited->holders, own = {.words = {WP_PEEK(thread->holders[0])}};
+    wp_holders_pass(&holders, &own, awaited->useful_ns);
+    wp_thread_set_holders(thread, &holders);
 }

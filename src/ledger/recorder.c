@@ -30,7 +30,7 @@ static void stop_in_child(void)
     watch_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 }
 
-bool wp_recorder_open(int rank, int ranks_on_node, bool shared, wp_error *error)
+bool wp_recorder_open(int rank, int ranks, int ranks_on_node, bool shared, wp_error *error)
 {
     wp_clock_end_calibration(&wp_recorder.clock);
     wp_segment *segment =
@@ -47,6 +47,7 @@ bool wp_recorder_open(int rank, int ranks_on_node, bool shared, wp_error *error)
     ledger->pid = getpid();
     ledger->pid_namespace = wp_process_id_namespace();
     ledger->rank = rank;
+    ledger->ranks = ranks;
     /* Last, as a thread may still be recording for a job that has given way. */
     wp_slots_forget();
     wp_recorder.segment = segment;

@@ -20,7 +20,7 @@ WP_EXPORT extern WP_THREAD_LOCAL wp_thread *wp_this_thread;
 /* For each job, call these in order. Prepare goes before MPI starts, and the rest after. */
 void wp_recorder_prepare(void);
 /* `shared` lets the node's first rank attach to the ledger. */
-bool wp_recorder_open(int rank, int ranks_on_node, bool shared, wp_error *error);
+bool wp_recorder_open(int rank, int ranks, int ranks_on_node, bool shared, wp_error *error);
 /* The calling thread becomes the rank's main thread. */
 void wp_recorder_start(bool measuring);
 /* Stops the clock, and the recording too unless it `goes_on`. False if there was none. */

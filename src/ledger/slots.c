@@ -10,50 +10,93 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Past this many threads, a new one takes the slot of one that has ended. */
-enum { DISTINCT_THREADS = 64 };
-
 WP_THREAD_LOCAL wp_thread *wp_this_thread;
 _Atomic int64_t wp_slots_occupied;
 
-/* Lets another thread reset this one's wp_this_thread. */
 static WP_THREAD_LOCAL struct wp_occupant {
     wp_link link;
-    wp_thread **thread;
+    wp_thread **thread; /* lets another thread reset this one's wp_this_thread */
+    /* When it started or last left a slot, as wp_monotonic_ns. 0 if that is not known. */
+    _Atomic int64_t since_ns;
 } occupant;
 
 static struct {
     pthread_mutex_t lock;
     wp_list occupants;
+    wp_list free; /* the one that was left last comes first */
     pthread_key_t exit_key;
-    wp_thread *last, *ended;
-    int64_t listed;
+    wp_thread *first, *last;
 } slots = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-/* These three need the lock. */
-static wp_thread *find_slot(void)
+void wp_slot_note_start(void)
 {
-    wp_thread *slot = slots.ended;
-    if (slot && slots.listed >= DISTINCT_THREADS) {
-        slots.ended = slot->next_ended;
-        return slot;
-    }
+    WP_POKE(occupant.since_ns, wp_monotonic_ns());
+}
+
+/* Gives the latest time at which the calling thread can have started. */
+static int64_t find_start(void)
+{
+    enum { HALF_A_TICK_MS = 5 };
+    if (WP_PEEK(occupant.since_ns))
+        return WP_PEEK(occupant.since_ns);
+    int64_t age_ns = wp_thread_age_ns(), start_ns = wp_monotonic_ns() - WP_MAX(age_ns, 0);
+    WP_POKE(occupant.since_ns, start_ns);
+    return start_ns + HALF_A_TICK_MS * WP_NS_PER_MS;
+}
+
+static wp_thread *name_rank(wp_thread *slot)
+{
+    if (slot)
+        wp_thread_name_rank(slot, wp_recorder.ledger->rank, wp_recorder.ledger->ranks);
+    return slot;
+}
+
+/* From here to occupy_any, all need the lock. */
+static wp_thread *add_slot(void)
+{
     wp_offset offset;
-    slot = wp_ledger_allocate(wp_recorder.segment, sizeof *slot, &offset);
+    wp_thread *slot = name_rank(wp_ledger_allocate(wp_recorder.segment, sizeof *slot, &offset));
     /* Outside the ledger it still takes part in collectives, as the other ranks expect it to. */
     if (!slot)
-        return calloc(1, sizeof *slot);
+        return name_rank(calloc(1, sizeof *slot));
     atomic_store(slots.last ? &slots.last->next : &wp_recorder.ledger->first_thread, offset);
-    slots.listed++;
+    if (!slots.first)
+        slots.first = slot;
     return slots.last = slot;
+}
+
+/* Those that were left earlier stay for threads that started earlier, and have yet to show up. */
+static wp_thread *find_free_slot(int64_t start_ns)
+{
+    wp_thread *kept = NULL;
+    for (wp_link *link = slots.free.first; link; link = link->next) {
+        wp_thread *slot = WP_CONTAINER_OF(link, wp_thread, tenancy.link);
+        if (slot->tenancy.free_from_ns > start_ns)
+            continue;
+        if (!slot->tenancy.keeper)
+            return slot;
+        kept = kept ? kept : slot;
+    }
+    return kept;
+}
+
+static void set_free(wp_thread *slot, int64_t from_ns)
+{
+    slot->tenancy.is_free = true;
+    slot->tenancy.left_ns = wp_now_ns();
+    slot->tenancy.free_from_ns = from_ns;
+    wp_list_insert(&slots.free, NULL, &slot->tenancy.link);
 }
 
 static void occupy(wp_thread *slot)
 {
+    if (slot->tenancy.is_free)
+        wp_list_remove(&slots.free, &slot->tenancy.link);
+    slot->tenancy.is_free = false;
     wp_slots_occupied++;
     occupant.thread = &wp_this_thread;
     wp_list_append(&slots.occupants, &occupant.link);
-    slot->occupant = &occupant;
+    slot->tenancy.occupant = &occupant;
     wp_this_thread = slot;
     WP_POKE(slot->tid, gettid());
     pthread_setspecific(slots.exit_key, slot);
@@ -61,38 +104,82 @@ static void occupy(wp_thread *slot)
 
 static void vacate(wp_thread *slot)
 {
-    *slot->occupant->thread = NULL;
-    wp_list_remove(&slots.occupants, &slot->occupant->link);
-    slot->occupant = NULL;
+    struct wp_occupant *leaving = slot->tenancy.occupant;
+    if (!leaving)
+        return;
+    *leaving->thread = NULL;
+    WP_POKE(leaving->since_ns, wp_monotonic_ns());
+    wp_list_remove(&slots.occupants, &leaving->link);
+    slot->tenancy.occupant = NULL;
     wp_slots_occupied--;
 }
 
-static void start_thread(wp_thread *thread, wp_thread_past past)
+/* What the OpenMP runtime has cost the main thread so far, and with it any thread that it starts. */
+static int64_t lost_to_openmp_ns(int64_t now_ns)
 {
-    wp_thread_name_rank(thread, wp_recorder.ledger->rank);
-    thread->open_frame = NULL;
-    WP_POKE(thread->first_cpu, sched_getcpu());
-    thread->waits_in = past == WP_HAS_IDLED ? WP_WAIT_OPENMP : 0;
-    if (past == WP_HAS_IDLED)
-        return;
-    int64_t age_ns = past == WP_HAS_WORKED ? wp_thread_age_ns() : 0, now_ns = wp_now_ns();
-    /* In a slot that was used before, the two threads' time must not overlap. */
-    int64_t free_since_ns = wp_stopwatch_read(&thread->outside_openmp, now_ns);
-    wp_stopwatch_start(&thread->useful, WP_MAX(now_ns - WP_MAX(age_ns, 0), free_since_ns));
-    wp_stopwatch_start(&thread->outside_openmp, free_since_ns);
+    if (!slots.first || !slots.first->tenancy.occupant)
+        return 0;
+    return WP_MAX(now_ns - wp_thread_chain(slots.first, now_ns).outside_openmp_ns, 0);
+}
+
+/* An empty slot stands still as an idle worker does. */
+static void start_work(wp_thread *slot, int64_t from_ns, int64_t now_ns)
+{
+    int64_t lead_ns =
+        from_ns - lost_to_openmp_ns(now_ns) - wp_stopwatch_read(&slot->outside_openmp, now_ns);
+    WP_POKE(slot->outside_openmp_lead_ns, WP_MAX(lead_ns, WP_PEEK(slot->outside_openmp_lead_ns)));
+    wp_wait_end(slot, WP_WAIT_OPENMP, NULL, from_ns);
+}
+
+static wp_thread *occupy_any(wp_thread_past past, int64_t latest_start_ns)
+{
+    wp_thread *slot = find_free_slot(latest_start_ns);
+    if (!slot && !(slot = add_slot()))
+        return NULL;
+    int64_t age_ns = past == WP_HAS_WORKED ? wp_monotonic_ns() - WP_PEEK(occupant.since_ns) : 0;
+    int64_t now_ns = wp_now_ns(), from_ns = WP_MAX(now_ns - age_ns, slot->tenancy.left_ns);
+    wp_slot_keeper *keeper = slot->tenancy.keeper;
+    if (keeper)
+        keeper->lose(keeper, slot->tenancy.left_ns = from_ns);
+    slot->tenancy.keeper = NULL;
+    slot->open_frame = NULL;
+    slot->waits_in = WP_WAIT_OPENMP;
+    WP_POKE(slot->first_cpu, sched_getcpu());
+    if (past != WP_HAS_IDLED)
+        start_work(slot, from_ns, now_ns);
+    occupy(slot);
+    return slot;
 }
 
 wp_thread *wp_slot_adopt(wp_thread_past past)
 {
     WP_KEEP_ERRNO;
-    pthread_mutex_lock(&slots.lock);
-    wp_thread *slot = find_slot();
+    if (past == WP_BEGINS_NOW)
+        wp_slot_note_start();
+    int64_t latest_start_ns = find_start();
+    WP_HOLD(&slots.lock);
+    return occupy_any(past, latest_start_ns);
+}
+
+wp_thread *wp_slot_make_uncounted(bool is_idle)
+{
+    wp_offset offset;
+    wp_thread *slot = name_rank(wp_ledger_allocate(wp_recorder.segment, sizeof *slot, &offset));
     if (slot)
-        occupy(slot);
-    pthread_mutex_unlock(&slots.lock);
-    if (slot)
-        start_thread(slot, past);
+        slot->waits_in = WP_WAIT_OPENMP;
+    if (slot && !is_idle)
+        wp_wait_end(slot, WP_WAIT_OPENMP, NULL, wp_now_ns());
     return slot;
+}
+
+/*
+ * A thread may report that it is done, as Python's do, and still be on its way out when the next
+ * starts. An overlap that is so short, and so small a part of its life, does not count.
+ */
+static int64_t way_out_ns(int64_t life_ns)
+{
+    enum { PARTS = 16 };
+    return WP_MIN(life_ns / PARTS, WP_NS_PER_MS);
 }
 
 static void end_thread(void *unused)
@@ -100,30 +187,46 @@ static void end_thread(void *unused)
     (void)unused;
     WP_HOLD(&slots.lock);
     wp_thread *slot = wp_this_thread;
-    if (slot)
-        vacate(slot);
-    if (slot && atomic_load(&wp_recorder.recording)) {
-        /* An empty slot stands still as an idle worker does, so one can go on in it. */
-        wp_wait_begin(slot, WP_WAIT_OPENMP, wp_now_ns());
-        WP_POKE(slot->tid, 0);
-        if (!slot->is_reserved) {
-            slot->next_ended = slots.ended;
-            slots.ended = slot;
-        }
-    }
+    if (!slot)
+        return;
+    int64_t start_ns = WP_PEEK(occupant.since_ns);
+    vacate(slot);
+    if (!atomic_load(&wp_recorder.recording))
+        return;
+    wp_wait_begin(slot, WP_WAIT_OPENMP, wp_now_ns());
+    WP_POKE(slot->tid, 0);
+    int64_t end_ns = WP_PEEK(occupant.since_ns);
+    if (!slot->tenancy.keeper)
+        set_free(slot, end_ns - way_out_ns(end_ns - start_ns));
 }
 
-void wp_slot_take(wp_thread *slot)
+void wp_slot_keep(wp_slot_keeper *keeper)
+{
+    WP_HOLD(&slots.lock);
+    if (wp_this_thread)
+        wp_this_thread->tenancy.keeper = keeper;
+}
+
+void wp_slot_take(wp_thread *slot, const wp_slot_keeper *keeper)
 {
     WP_KEEP_ERRNO;
     end_thread(NULL);
-    if (slot) {
-        pthread_mutex_lock(&slots.lock);
-        if (slot->occupant)
-            vacate(slot);
+    WP_HOLD(&slots.lock);
+    if (slot && slot->tenancy.keeper == keeper) {
+        vacate(slot);
         occupy(slot);
-        pthread_mutex_unlock(&slots.lock);
     }
+}
+
+void wp_slot_offer(wp_thread *slot, const wp_slot_keeper *keeper)
+{
+    WP_KEEP_ERRNO;
+    WP_HOLD(&slots.lock);
+    if (slot->tenancy.keeper != keeper || slot->tenancy.is_free)
+        return;
+    set_free(slot, wp_monotonic_ns());
+    vacate(slot);
+    WP_POKE(slot->tid, 0);
 }
 
 /* An earlier job's ledger stays mapped, since another thread may be writing to it just now. */
@@ -132,8 +235,9 @@ void wp_slots_forget(void)
     WP_HOLD(&slots.lock);
     for (wp_link *link; (link = wp_list_pop(&slots.occupants));)
         *WP_CONTAINER_OF(link, struct wp_occupant, link)->thread = NULL;
-    slots.last = slots.ended = NULL;
-    wp_slots_occupied = slots.listed = 0;
+    slots.first = slots.last = NULL;
+    slots.free = (wp_list){0};
+    wp_slots_occupied = 0;
 }
 
 static void leave_in_child(void)

@@ -1,4 +1,7 @@
-/* Which thread of the process has which slot in the ledger. */
+/*
+ * Which thread of the process has which slot in the ledger. A thread takes the slot of one that had
+ * ended before it started, so a rank has as many slots as it has had threads at once.
+ */
 #pragma once
 
 #include "ledger/recorder.h"
@@ -9,14 +12,32 @@ typedef enum {
     WP_HAS_IDLED   /* it has been waiting in the OpenMP runtime, and still is */
 } wp_thread_past;
 
-/* Sets wp_this_thread, to NULL for want of memory. This and the next leave errno alone. */
+/* The calling thread starts now. Otherwise only the kernel knows when it did, to within 10 ms. */
+void wp_slot_note_start(void);
+
+/* Sets wp_this_thread, to NULL for want of memory. No function here changes errno. */
 WP_EXPORT wp_thread *wp_slot_adopt(wp_thread_past past);
 
+/* A slot that carries chains, but is no thread of the rank. NULL for want of memory. */
+wp_thread *wp_slot_make_uncounted(bool is_idle);
+
+/* Keeps a slot for whichever thread comes to play the same part. */
+typedef struct wp_slot_keeper {
+    /* Another thread has the slot from this time on. It must call no function of this file. */
+    void (*lose)(struct wp_slot_keeper *keeper, int64_t time_ns);
+} wp_slot_keeper;
+
+/* For the calling thread's own slot. */
+void wp_slot_keep(wp_slot_keeper *keeper);
+
 /*
- * The calling thread goes on in a reserved slot, and whichever had it must be idle. It gives up
- * its own, which is all that it does for NULL.
+ * The calling thread gives up its own slot. It goes on in this one, unless that is NULL or the
+ * keeper has lost it. Whichever thread had it must be idle.
  */
-void wp_slot_take(wp_thread *slot);
+void wp_slot_take(wp_thread *slot, const wp_slot_keeper *keeper);
+
+/* The thread in a kept slot is idle, and ends or has ended. Any new thread may have the slot. */
+void wp_slot_offer(wp_thread *slot, const wp_slot_keeper *keeper);
 
 /* For the recorder: before the first ledger, and before each. */
 bool wp_slots_watch_threads(void);

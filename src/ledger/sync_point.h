@@ -29,12 +29,12 @@ WP_INLINE wp_deferred wp_sync_point_deferred(const wp_sync_point *point)
 }
 
 /*
- * For a point that other threads will read, at the start of a cache line. Only its last holder
- * lies in a second line. That seldom changes, and so stays in their caches.
+ * For a point that other threads will read, at the start of a cache line. Only its last two holders
+ * lie in a second line. They seldom change, and so stay in their caches.
  */
 WP_INLINE void wp_sync_point_publish(wp_sync_point *shared, const wp_sync_point *point)
 {
-    enum { LAST = WP_HOLDER_COUNT - 1 };
+    enum { LAST = WP_HOLDER_WORDS - 1 };
     _Static_assert(sizeof *point == WP_CACHE_LINE + sizeof(uint64_t), "one word is left over");
     __builtin_memcpy(shared, point, WP_CACHE_LINE);
     uint64_t last = point->chains.across_ranks.holders.words[LAST];

@@ -128,22 +128,23 @@ static wp_deferred long_chain(int64_t useful_ns, int64_t entered_ns, uint32_t ma
 TEST(the_reference_and_the_holders_come_with_the_longer_chain)
 {
     static wp_thread thread;
-    wp_thread_name_rank(&thread, 3);
+    wp_thread_name_rank(&thread, 3, 8);
     work(&thread, 1 << 20, 1 << 20);
     wp_deferred own = wp_thread_deferred(&thread, 0), awaited = {.step = wp_step_open()};
     wp_deferred_merge(&own, &awaited);
     wp_thread_take(&thread, &own, 0);
     work(&thread, 2 << 20, 2 << 20);
     wp_deferred sent = long_chain(5 << 20, 0, 0);
-    sent.chain.holders.words[0] = wp_holder_credit(5 << 20) | (7 + 1);
+    sent.chain.holders = wp_holders_of(7, 8);
     wp_step_fill(awaited.step, &sent);
 
     own = wp_thread_deferred(&thread, 0);
     assert_true(wp_deferred_settle(&own));
     assert_true(own.chain.useful_ns == 7 << 20 && own.chain.reference == 5 << 20);
-    const uint64_t *words = own.chain.holders.words;
-    assert_true(wp_holder_rank(words[0]) == 3 && wp_holder_ns(words[0]) == 2 << 20);
-    assert_true(wp_holder_rank(words[1]) == 7 && wp_holder_ns(words[1]) == 5 << 20);
+    wp_holder last = wp_holder_at(&own.chain.holders, 0, 7 << 20);
+    wp_holder earlier = wp_holder_at(&own.chain.holders, 1, 7 << 20);
+    assert_true(last.rank == 3 && last.time_ns == 2 << 20);
+    assert_true(earlier.rank == 7 && earlier.time_ns == 5 << 20);
 }
 
 TEST(a_chain_that_was_entered_too_late_is_ignored)

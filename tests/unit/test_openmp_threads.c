@@ -80,7 +80,7 @@ static void parallel(region_body *body)
 static int start_job(void **state __attribute__((unused)))
 {
     wp_recorder_prepare();
-    require(wp_recorder_open(0, 1, false, &(wp_error){""}));
+    require(wp_recorder_open(0, 1, 1, false, &(wp_error){""}));
     wp_recorder_measure(false);
     wp_recorder_start(false);
     require(wp_omp_begin_thread(false));

@@ -71,7 +71,8 @@ WP_RECORD(wp_site_record,
     WP_NUMBER(waits), WP_NUMBER(time_ns), WP_NUMBER(energy_uj));
 
 /* A rank's part of the longest chain that ends on this node, which is path_ns long. */
-WP_RECORD(wp_holder_record, WP_NUMBER(path_ns), WP_NUMBER(rank), WP_NUMBER(time_ns));
+WP_RECORD(wp_holder_record, WP_NUMBER(path_ns), WP_NUMBER(rank), WP_NUMBER(time_ns),
+    WP_ADDED_NUMBER(margin_ns, WP_UNKNOWN)); /* how much more any rank may have held */
 
 /* The rank's time in a named region. A wp_thread_record follows for each of its threads. */
 WP_RECORD(wp_region_record, WP_TEXT(name), WP_NUMBER(visits), WP_NUMBER(unmatched_ends),

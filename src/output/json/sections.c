@@ -240,11 +240,14 @@ static json_t *holders(const wp_summary *summary)
     if (!summary->has_factors || summary->path.is_estimated)
         return json_null();
     json_t *list = json_array();
-    bool partial = wp_holders_are_partial(&summary->code);
-    for (size_t i = 0; i < summary->code.holders.count; i++) {
-        const wp_holder_record *holder = &summary->code.holders.items[i];
-        list = append(list, json_pack("{sI sf sb}", "rank", (json_int_t)holder->rank, "seconds",
-                                      wp_seconds((double)holder->time_ns), "at_least", partial));
+    int64_t more_ns = wp_holders_unlisted_ns(&summary->holders);
+    for (size_t i = 0, count = wp_holders_named(&summary->holders); i < count; i++) {
+        const wp_holder_record *holder = &summary->holders.list.items[i];
+        list = append(list, OBJECT({"rank", json_integer(holder->rank)},
+                                   {"seconds", json_real(wp_seconds((double)holder->time_ns))},
+                                   {"at_least", json_boolean(more_ns)},
+                                   {"at_most_seconds",
+                                    json_real(wp_seconds((double)(holder->time_ns + more_ns)))}));
     }
     return list;
 }

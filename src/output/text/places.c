@@ -98,23 +98,9 @@ void wp_print_sites(FILE *stream, const wp_summary *summary)
 
 void wp_print_holders(FILE *stream, const wp_summary *summary)
 {
-    const wp_holder_record *holders = summary->code.holders.items;
-    if (!summary->has_factors || summary->run.ranks < 2 || !summary->code.holders.count)
-        return;
-    wp_sentence sentence = {0};
-    wp_say(&sentence, "Of the critical path (%s),",
-           wp_say_seconds(wp_seconds((double)holders[0].path_ns)).text);
-    bool partial = wp_holders_are_partial(&summary->code);
-    for (size_t i = 0; i < summary->code.holders.count; i++) {
-        double percent = 100 * (double)holders[i].time_ns / (double)WP_MAX(holders[i].path_ns, 1);
-        if (i && percent < 1)
-            break;
-        wp_say(&sentence, "%s rank %" PRId64 " %s%s%.0f%%", i ? "," : "", holders[i].rank,
-               i ? "" : "holds ", partial ? "at least " : "",
-               partial ? (double)(int)percent : percent);
-    }
-    wp_say(&sentence, ".");
-    wp_print_paragraph(stream, "", sentence.text);
+    wp_sentence sentence = wp_say_holders(&summary->holders);
+    if (summary->has_factors && summary->run.ranks > 1 && *sentence.text)
+        wp_print_paragraph(stream, "", sentence.text);
 }
 
 #define FUNCTION_FORMAT "%11s%11s%11s%12s\n"

@@ -36,6 +36,24 @@ static struct {
     uintptr_t start, size;
 } lock_tests[2];
 
+/*
+ * LLVM's runtime runs `target nowait` on a team of its own, the hidden helpers. A thread that it
+ * never announces forks that team, from the runtime's own code.
+ */
+static wp_loaded_module runtime_module;
+static _Atomic(const wp_team *) helper_team;
+
+static WP_COLD wp_team *fork_helpers(unsigned requested)
+{
+    wp_omp_thread *self = wp_omp_begin_thread(false);
+    if (!self)
+        return NULL;
+    wp_omp_become_helper(self);
+    wp_team *team = wp_team_fork(self, requested, NULL);
+    WP_POKE(helper_team, team);
+    return team;
+}
+
 /* NOLINTBEGIN(misc-unused-parameters): OMPT dictates the signatures. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -50,6 +68,9 @@ static void on_thread_end(ompt_data_t *thread)
     wp_omp_thread *self = wp_omp_this_thread;
     if (!self || self->is_in_set)
         return;
+    /* Its record, and with it the team, may go to a thread of the program. */
+    if (self->is_helper)
+        WP_POKE(helper_team, NULL);
     if (atomic_load(&wp_recorder.recording))
         wp_team_count_last_wait(self, wp_now_ns());
     wp_omp_end_thread();
@@ -58,6 +79,10 @@ static void on_thread_end(ompt_data_t *thread)
 static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t *region,
                               unsigned requested, int flags, const void *address)
 {
+    if (WP_UNLIKELY(!wp_omp_this_thread) && wp_module_holds(&runtime_module, address)) {
+        region->ptr = fork_helpers(requested);
+        return;
+    }
     wp_team_ensure_job();
     THIS_THREAD(self);
     region->ptr = wp_team_fork(self, requested, address);
@@ -73,6 +98,9 @@ static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *region
                              unsigned size, unsigned index, int flags)
 {
     THIS_THREAD(self);
+    if (WP_UNLIKELY(WP_PEEK(helper_team)) && endpoint == ompt_scope_begin && region &&
+        region->ptr == WP_PEEK(helper_team) && !(flags & ompt_task_initial))
+        wp_omp_become_helper(self);
     if (endpoint == ompt_scope_end)
         wp_team_leave(self);
     else if (!(flags & ompt_task_initial) || self->in_runtime)
@@ -125,9 +153,15 @@ static void on_sync_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint
 
 static wp_task *create_task(wp_omp_thread *self, bool untied)
 {
+    /* A region in the task must not start the job: the helper would become the main thread. */
+    if (WP_UNLIKELY(WP_PEEK(helper_team)))
+        wp_team_ensure_job();
     wp_task_origin origin;
     wp_task_spawn(self, &origin, true);
-    return wp_task_open(self, &origin, untied);
+    wp_task *task = wp_task_open(self, &origin, untied);
+    if (task)
+        task->team = self->implicit->team;
+    return task;
 }
 
 static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_data_t *task,
@@ -168,6 +202,10 @@ static void on_task_schedule(ompt_data_t *prior_data, ompt_task_status_t status,
                     status == ompt_task_late_fulfill;
     if (prior && finishes)
         prior_data->ptr = NULL;
+    if (WP_UNLIKELY(WP_PEEK(helper_team)) && self->is_helper && prior && finishes && prior->team) {
+        wp_sync_point end = wp_omp_present_point(self);
+        wp_team_add_help(prior->team, &end);
+    }
     if (status == ompt_taskwait_complete)
         wp_task_end_dependent_wait(self);
     else if (next_data)
@@ -304,6 +342,7 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *to
         return false;
     int saved_errno = errno;
     find_lock_tests((const void *)lookup);
+    wp_module_at((uintptr_t)lookup, &runtime_module);
     errno = saved_errno;
     atomic_store(&wp_openmp_coverage.has_ompt, true);
     return true;

@@ -38,6 +38,14 @@ WP_INLINE void wp_shared_point_add(wp_shared_point *shared, const wp_sync_point 
     wp_spin_unlock(&shared->busy);
 }
 
+WP_INLINE wp_sync_point wp_shared_point_read(wp_shared_point *shared)
+{
+    wp_spin_lock(&shared->busy);
+    wp_sync_point point = shared->latest;
+    wp_spin_unlock(&shared->busy);
+    return point;
+}
+
 /* Only while no other thread can add to it. */
 WP_INLINE void wp_shared_point_reset(wp_shared_point *shared)
 {

@@ -90,11 +90,26 @@ static WP_COLD void await_unlike_arrivals(const wp_team *team, unsigned size, un
     wp_thread_succeed(now.slot, &all, now.ns);
 }
 
-static void await_arrivals(const wp_team *team, unsigned size, unsigned index, unsigned barriers,
+void wp_team_add_help(wp_team *team, const wp_sync_point *end)
+{
+    wp_shared_point_add(&team->helped, end);
+    if (!WP_PEEK(team->is_helped))
+        WP_POKE(team->is_helped, true);
+}
+
+static WP_COLD void await_help(wp_team *team, wp_omp_time now)
+{
+    wp_sync_point end = wp_shared_point_read(&team->helped);
+    wp_thread_await(now.slot, &end, now.ns);
+}
+
+static void await_arrivals(wp_team *team, unsigned size, unsigned index, unsigned barriers,
                            wp_omp_time now)
 {
     if (!now.slot)
         return;
+    if (WP_UNLIKELY(WP_PEEK(team->is_helped)))
+        await_help(team, now);
     unsigned turn = barriers % 2;
     for (unsigned other = 0; other < size; other++)
         if (other != index &&
@@ -260,9 +275,6 @@ void wp_team_cancel(wp_omp_thread *self)
 
 void wp_barrier_abandon(wp_omp_thread *self)
 {
-    wp_shared_point *cancellation = &self->implicit->team->cancellation;
-    wp_spin_lock(&cancellation->busy);
-    wp_sync_point point = cancellation->latest;
-    wp_spin_unlock(&cancellation->busy);
+    wp_sync_point point = wp_shared_point_read(&self->implicit->team->cancellation);
     wp_task_end_wait_for(self, &point);
 }

@@ -13,6 +13,7 @@ struct wp_team {
     /* These seldom change, and so stay in the workers' caches. */
     _Alignas(WP_CACHE_LINE) const void *address;
     unsigned capacity;
+    atomic_bool is_helped; /* whether `helped` has anything */
     wp_arrival_pair *arrivals;
     _Atomic int64_t *joined_ns; /* for each index: when the last region that had it ended */
     _Alignas(WP_CACHE_LINE) wp_gomp_region gomp;
@@ -24,6 +25,7 @@ struct wp_team {
     atomic_bool is_cancelled;
     wp_unstarted unstarted;
     wp_shared_point cancellation;
+    wp_shared_point helped; /* the end of those of its tasks that helpers have run */
 };
 
 enum { WP_TEAM_LIMIT = 1 << 16 };
@@ -49,6 +51,9 @@ void wp_team_leave(wp_omp_thread *self);
 /* The barrier that ends a region is not departed from. */
 void wp_barrier_arrive(wp_omp_thread *self, wp_omp_wait wait);
 void wp_barrier_depart(wp_omp_thread *self);
+
+/* A helper has finished a task of the team, which the team's barrier waits for too. */
+void wp_team_add_help(wp_team *team, const wp_sync_point *end);
 
 /* The thread cancels the region of its team, and so frees the others from their barrier. */
 void wp_team_cancel(wp_omp_thread *self);

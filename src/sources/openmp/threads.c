@@ -2,7 +2,6 @@
 
 #include "base/scoped.h"
 #include "job/job.h"
-#include "ledger/slots.h"
 
 #include <pthread.h>
 
@@ -46,6 +45,7 @@ static wp_omp_thread *find_record(bool may_reuse)
     self->outermost = (wp_task){.implicit = true, .started = true, .owner = self};
     self->task = self->implicit = &self->outermost;
     self->led = NULL;
+    self->is_helper = false;
     self->missing_implicit = self->missing_teams = self->sets_at_work = 0;
     return self;
 }
@@ -75,6 +75,7 @@ void wp_omp_end_thread(void)
     wp_omp_this_thread = NULL;
     wp_omp_forget_team(self);
     self->slot = NULL;
+    wp_recorder.helper_threads -= self->is_helper;
     WP_HOLD(&threads.lock);
     self->next_ended = threads.ended;
     threads.ended = self;
@@ -89,20 +90,40 @@ wp_omp_thread *wp_omp_become_worker(wp_omp_thread **record)
         return NULL;
     self->user = &wp_omp_this_thread;
     if (atomic_load(&wp_recorder.recording))
-        wp_slot_take(self->generation == wp_recorder.generation ? self->slot : NULL);
+        wp_slot_take(self->generation == wp_recorder.generation ? self->slot : NULL, &self->keeper);
     return self;
+}
+
+void wp_omp_become_helper(wp_omp_thread *self)
+{
+    wp_recorder.helper_threads += !self->is_helper;
+    self->is_helper = true;
+}
+
+/* wp_this_thread stays NULL, so a helper that calls MPI gets a slot that counts from there on. */
+static wp_thread *find_uncounted_slot(wp_omp_thread *self)
+{
+    wp_slot_note_start();
+    if (self->slot && self->generation == wp_recorder.generation)
+        return self->slot;
+    wp_omp_forget_team(self);
+    self->generation = wp_recorder.generation;
+    self->stopped_ns = 0;
+    return self->slot = wp_slot_make_uncounted(self->in_runtime);
 }
 
 wp_thread *wp_omp_find_slot(wp_omp_thread *self)
 {
-    wp_omp_forget_team(self);
     wp_thread *slot = wp_this_thread;
+    if (self->is_helper && !slot)
+        return find_uncounted_slot(self);
+    wp_omp_forget_team(self);
     if (!slot)
         slot = wp_slot_adopt(self->in_runtime ? WP_HAS_IDLED : WP_HAS_WORKED);
-    if (slot)
-        slot->is_reserved = self->is_in_set;
+    if (self->is_in_set)
+        wp_slot_keep(&self->keeper);
     self->generation = wp_recorder.generation;
-    self->stopped_ns = 0;
+    self->stopped_ns = slot ? slot->tenancy.left_ns : 0;
     return self->slot = slot;
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "ledger/sites.h"
+#include "ledger/slots.h"
 #include "ledger/thread_state.h"
 #include "sources/openmp/dependences.h"
 #include "sources/openmp/gomp_member.h"
@@ -60,7 +61,7 @@ struct wp_task {
 
     /* Implicit tasks only. */
     struct wp_task *outer; /* the implicit task that its thread was in before */
-    wp_team *team;
+    wp_team *team; /* under OMPT, an explicit task has it too */
     wp_arrival_pair *arrivals; /* its own, if it has a team */
     unsigned index, barriers;
     unsigned size;  /* of the team; 0 for a worker of libgomp until its first barrier */
@@ -87,7 +88,8 @@ struct wp_omp_thread {
     const void *last_region;
     wp_task outermost; /* stands for the program outside any region */
     const void *user;  /* tells which thread of the system has the record */
-    bool is_in_set;
+    bool is_in_set, is_helper;
+    wp_slot_keeper keeper; /* of its slot, if it is in a set */
     unsigned sets_at_work;
     struct wp_worker_set *worker_sets;
     wp_pool tasks, groups;
@@ -106,6 +108,9 @@ void wp_omp_end_thread(void);
  * it is NULL. Whichever thread was that worker must have left its team. NULL for want of memory.
  */
 wp_omp_thread *wp_omp_become_worker(wp_omp_thread **record);
+
+/* The calling thread is the runtime's own. It passes chains on, but is no thread of the rank. */
+void wp_omp_become_helper(wp_omp_thread *self);
 
 /* Whether the calling thread has this record, and no other has taken it over. */
 WP_INLINE bool wp_omp_is_own(const wp_omp_thread *self)

@@ -46,14 +46,14 @@ function loss(cause, place) {
   const lost = losses[cause], threadSeconds = data.model.ladder_seconds.at(-1);
   const {name, meaning, advice, runtime, site: siteIndex, is_on_path: isOnPath} = data.causes[cause];
   const site = data.sites.items[siteIndex], holder = isOnPath && data.critical_path_ranks?.[0];
-  const share = holder && percent(holder.seconds / data.model.critical_path_seconds);
+  const ofPath = seconds => percent(seconds / data.model.critical_path_seconds);
   const ofTime = value => percent(value / threadSeconds), rivals = place ? [] : bounds?.could_be_larger ?? [];
   return make('div', {class: 'loss'}, make('h3', {}, `${place + 1}. ${name}`, isEstimated(cause) && ' (estimated)'),
     make('p', {}, `${ofTime(lost.seconds)}${lostRange(cause, 'seconds', ofTime)} of the time`,
       lost.joules !== null && ` and ${marked(joules(lost.joules) + lostRange(cause, 'joules', joules))}`, `: ${meaning}.`),
     rivals.length > 0 && faint(`Within the estimate’s uncertainty, ${rivals.map(rival => data.causes[rival].name).join(' or ')} could be larger.`),
     site && faint(`Most waiting in ${runtime}: ${site.kind} at ${placeOf(site)}.`,
-      holder && ` Rank ${holder.rank} holds ${holder.at_least ? 'at least ' : ''}${share} of the critical path.`),
+      holder && ` Rank ${holder.rank} holds ${ofPath(holder.seconds)}${holder.at_least ? ` to ${ofPath(holder.at_most_seconds)}` : ''} of the critical path.`),
     make('p', {}, make('b', {}, 'Try: '), advice));
 }
 

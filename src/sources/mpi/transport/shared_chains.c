@@ -1,5 +1,7 @@
 #include "sources/mpi/transport/shared_chains.h"
 
+#include "base/hash.h"
+
 #include <sched.h>
 
 enum { ROW_COUNT = 2048, ROW_LENGTH = 9 };

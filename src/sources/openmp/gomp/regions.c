@@ -41,7 +41,7 @@ static void finish_body(wp_omp_thread *self, const wp_team *team)
 static wp_omp_thread *become_worker(wp_team *team, unsigned index)
 {
     wp_omp_thread *self = team->gomp.workers[index];
-    if (WP_UNLIKELY(self != wp_omp_this_thread || !wp_omp_is_own(self)))
+    if (WP_UNLIKELY(self != wp_omp_this_thread || !wp_omp_is_own(self) || !wp_this_thread))
         self = wp_omp_become_worker(&team->gomp.workers[index]);
     /* Only now does a worker learn that its last region is over. */
     while (self && (self->implicit->outer || self->missing_implicit))
@@ -98,9 +98,13 @@ static wp_team *fork_team(wp_omp_thread *self, wp_gomp_call *call, uintptr_t red
 
 static void join_team(wp_omp_thread *self, const wp_team *team)
 {
-    self->sets_at_work -= self->implicit->team == team && self->implicit->size > 1;
+    bool has_workers = self->implicit->team == team && self->implicit->size > 1;
+    bool is_nested = has_workers && self->implicit->gomp.level > 1;
+    self->sets_at_work -= has_workers;
     wp_team_leave(self);
     wp_team_join(self);
+    if (WP_UNLIKELY(is_nested))
+        wp_gomp_dismiss_workers(team->gomp.workers);
 }
 
 static wp_omp_thread *leader(void)

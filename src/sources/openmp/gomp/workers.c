@@ -2,6 +2,7 @@
 
 #include "base/scoped.h"
 #include "sources/openmp/gomp/call.h"
+#include "sources/openmp/teams.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 typedef struct wp_worker_set {
     struct wp_worker_set *inner;
     unsigned capacity;
+    unsigned size; /* no worker from this index on has a thread */
     wp_omp_thread *workers[];
 } workers;
 
@@ -24,12 +26,40 @@ static WP_COLD workers *enlarge(workers **link, unsigned most)
     return *link = larger;
 }
 
+static void lose_slot(wp_slot_keeper *keeper, int64_t time_ns)
+{
+    wp_omp_thread *worker = WP_CONTAINER_OF(keeper, wp_omp_thread, keeper);
+    wp_team_count_last_wait(worker, time_ns);
+    wp_omp_forget_team(worker);
+}
+
+static WP_COLD void resize(workers *set, unsigned size)
+{
+    for (unsigned index = size; index < set->size && atomic_load(&wp_recorder.recording); index++) {
+        wp_omp_thread *worker = set->workers[index];
+        if (!worker || !worker->slot || worker->generation != wp_recorder.generation)
+            continue;
+        if (!worker->keeper.lose)
+            worker->keeper.lose = lose_slot;
+        wp_slot_offer(worker->slot, &worker->keeper);
+    }
+    set->size = size;
+}
+
+void wp_gomp_dismiss_workers(wp_omp_thread **records)
+{
+    resize(WP_CONTAINER_OF(records, workers, workers), 0);
+}
+
 wp_omp_thread **wp_gomp_worker_set(wp_omp_thread *self, unsigned most)
 {
     workers **link = &self->worker_sets;
     for (unsigned depth = 0; *link && depth < self->sets_at_work; depth++)
         link = &(*link)->inner;
     workers *found = WP_LIKELY(*link && (*link)->capacity >= most) ? *link : enlarge(link, most);
+    /* A team of one leaves the runtime's threads as they are. */
+    if (found && WP_UNLIKELY(found->size != most) && most > 1)
+        resize(found, most);
     return found ? found->workers : NULL;
 }
 
@@ -40,6 +70,9 @@ static bool has_exit_key;
 static void end_thread(void *unused)
 {
     (void)unused;
+    const wp_omp_thread *self = wp_omp_this_thread;
+    for (workers *set = self && !self->is_in_set ? self->worker_sets : NULL; set; set = set->inner)
+        resize(set, 0);
     wp_omp_end_thread();
 }
 

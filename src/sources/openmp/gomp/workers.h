@@ -9,3 +9,6 @@
 
 /* The records of the workers of the next team that the thread forks. NULL for want of memory. */
 wp_omp_thread **wp_gomp_worker_set(wp_omp_thread *self, unsigned most);
+
+/* The team of these workers has ended, and their threads end with it. */
+void wp_gomp_dismiss_workers(wp_omp_thread **records);

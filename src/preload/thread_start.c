@@ -1,0 +1,73 @@
+/*
+ * Notes when each new thread of a job starts. That tells whether two threads overlapped, and how
+ * long one has worked before its first MPI call. The kernel knows it only to within 10 ms.
+ */
+#include "base/scoped.h"
+#include "ledger/slots.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+typedef void *thread_body(void *argument);
+typedef int thread_creator(pthread_t *thread, const pthread_attr_t *attributes, thread_body *body,
+                           void *argument);
+
+/* For a thread that has been created, and has yet to run. */
+typedef struct {
+    atomic_bool is_taken;
+    thread_body *body;
+    void *argument;
+} launch;
+
+static _Atomic(thread_creator *) next_create;
+
+/* An allocator may be the first to start a thread, and the loader could call it back then. */
+static __attribute__((constructor)) void find_next_create(void)
+{
+    WP_KEEP_ERRNO;
+    WP_POKE(next_create, (thread_creator *)dlsym(RTLD_NEXT, "pthread_create"));
+}
+
+/* NULL if too many threads are starting at once. */
+static launch *take_launch(void)
+{
+    static launch launches[256];
+    for (launch *each = launches; each < launches + WP_COUNT_OF(launches); each++)
+        if (!WP_PEEK(each->is_taken) && !atomic_exchange(&each->is_taken, true))
+            return each;
+    return NULL;
+}
+
+static void give_launch(launch *taken)
+{
+    /* A leak checker would take it for a reference. */
+    taken->argument = NULL;
+    atomic_store(&taken->is_taken, false);
+}
+
+/* It ends in a jump, and so leaves no frame on the thread's stack. */
+static void *start_thread(void *taken)
+{
+    thread_body *body = ((launch *)taken)->body;
+    void *argument = ((launch *)taken)->argument;
+    give_launch(taken);
+    wp_slot_note_start();
+    return body(argument);
+}
+
+WP_EXPORT thread_creator own_pthread_create __asm__("pthread_create");
+int own_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, thread_body *body,
+                       void *argument)
+{
+    if (!WP_PEEK(next_create))
+        find_next_create();
+    launch *taken = atomic_load(&wp_recorder.recording) ? take_launch() : NULL;
+    if (!taken)
+        return WP_PEEK(next_create)(thread, attributes, body, argument);
+    taken->body = body;
+    taken->argument = argument;
+    int error = WP_PEEK(next_create)(thread, attributes, start_thread, taken);
+    if (error)
+        give_launch(taken);
+    return error;
+}
