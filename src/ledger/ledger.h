@@ -190,7 +190,7 @@ WP_INLINE void wp_thread_merge(wp_thread *thread, const wp_chain *awaited, int64
         return;
     WP_POKE(thread->useful_lead_ns, lead_ns);
     WP_POKE(thread->reference, awaited->reference);
-    wp_holders holders = awaited->holders, own = {.words = {WP_PEEK(thread->holders[0])}};
+    wp_holders holders = awaited->holders, own = {{WP_PEEK(thread->holders[0])}};
     wp_holders_pass(&holders, &own, awaited->useful_ns);
     wp_thread_set_holders(thread, &holders);
 }

@@ -10,6 +10,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/* A thread may say that it is done, as Python's do, and be on its way out when the next starts. */
+#define LONGEST_WAY_OUT_NS WP_NS_PER_MS
+
 WP_THREAD_LOCAL wp_thread *wp_this_thread;
 _Atomic int64_t wp_slots_occupied;
 
@@ -114,7 +117,8 @@ static void vacate(wp_thread *slot)
     wp_slots_occupied--;
 }
 
-/* What the OpenMP runtime has cost the main thread so far, and with it any thread that it starts. */
+/* What the OpenMP runtime has cost the main thread so far, and with it any thread that it starts.
+ */
 static int64_t lost_to_openmp_ns(int64_t now_ns)
 {
     if (!slots.first || !slots.first->tenancy.occupant)
@@ -151,12 +155,37 @@ static wp_thread *occupy_any(wp_thread_past past, int64_t latest_start_ns)
     return slot;
 }
 
+static bool may_get_slot_soon(int64_t start_ns)
+{
+    WP_HOLD(&slots.lock);
+    return wp_slots_occupied > 1 && !find_free_slot(start_ns);
+}
+
+/*
+ * The thread before this one may lack only its last microseconds, because it has lost its core to
+ * the thread that it woke. Gives how long this one has stood back for it.
+ */
+static int64_t let_others_end(int64_t start_ns)
+{
+    enum { ATTEMPTS = 2 };
+    int64_t begin_ns = wp_monotonic_ns(), stood_ns = 0;
+    if (begin_ns - start_ns > LONGEST_WAY_OUT_NS)
+        return 0;
+    for (int i = 0; i < ATTEMPTS && may_get_slot_soon(start_ns + stood_ns); i++) {
+        sched_yield();
+        stood_ns = wp_monotonic_ns() - begin_ns;
+    }
+    return stood_ns;
+}
+
 wp_thread *wp_slot_adopt(wp_thread_past past)
 {
     WP_KEEP_ERRNO;
     if (past == WP_BEGINS_NOW)
         wp_slot_note_start();
     int64_t latest_start_ns = find_start();
+    if (past == WP_HAS_WORKED)
+        latest_start_ns += let_others_end(latest_start_ns);
     WP_HOLD(&slots.lock);
     return occupy_any(past, latest_start_ns);
 }
@@ -172,14 +201,11 @@ wp_thread *wp_slot_make_uncounted(bool is_idle)
     return slot;
 }
 
-/*
- * A thread may report that it is done, as Python's do, and still be on its way out when the next
- * starts. An overlap that is so short, and so small a part of its life, does not count.
- */
+/* An overlap that is so short, and so small a part of the earlier thread's life, does not count. */
 static int64_t way_out_ns(int64_t life_ns)
 {
     enum { PARTS = 16 };
-    return WP_MIN(life_ns / PARTS, WP_NS_PER_MS);
+    return WP_MIN(life_ns / PARTS, LONGEST_WAY_OUT_NS);
 }
 
 static void end_thread(void *unused)

@@ -97,6 +97,19 @@ TEST(a_rank_with_a_quarter_of_the_path_is_named_in_any_order)
         }
 }
 
+TEST(it_is_named_even_if_each_of_its_pieces_is_smaller_than_any_other)
+{
+    for (uint64_t round = 0, seed = 2; round < 100; round++) {
+        relay run = {MOST_RANKS, 1};
+        for (int rank = 0; rank < 23; rank++) {
+            if (rank >= 3)
+                work(&run, HEAVY, 5 * WP_NS_PER_MS);
+            work(&run, rank, (rank < 3 ? 20 : 12) * WP_NS_PER_MS - random_below(&seed, 50000));
+        }
+        check_guarantee(&run, 1e-4);
+    }
+}
+
 TEST(the_same_holds_among_half_a_million_ranks)
 {
     for (order when = 0; when < ORDERS; when++) {
@@ -156,6 +169,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_rank_with_a_quarter_of_the_path_is_named_in_any_order),
+        cmocka_unit_test(it_is_named_even_if_each_of_its_pieces_is_smaller_than_any_other),
         cmocka_unit_test(the_same_holds_among_half_a_million_ranks),
         cmocka_unit_test(shares_of_any_size_lie_in_their_ranges),
         cmocka_unit_test(seven_ranks_are_exact_and_a_tiny_share_is_not_named),

@@ -328,7 +328,7 @@ static bool check_fields(void *context, const wp_record *record, wp_error *unuse
         if (field->type == WP_FIELD_TEXT)
             assert_true(strlen(*(char **)field_of(record, field)) < WP_TEXT_LIMIT);
         else
-            assert_true(*(int64_t *)field_of(record, field) >= 0);
+            assert_true(*(int64_t *)field_of(record, field) >= (field->is_added ? WP_UNKNOWN : 0));
     }
     return true;
 }

@@ -60,8 +60,8 @@ struct wp_task {
     wp_shared_point children;
 
     /* Implicit tasks only. */
-    struct wp_task *outer; /* the implicit task that its thread was in before */
-    wp_team *team; /* under OMPT, an explicit task has it too */
+    struct wp_task *outer;     /* the implicit task that its thread was in before */
+    wp_team *team;             /* under OMPT, an explicit task has it too */
     wp_arrival_pair *arrivals; /* its own, if it has a team */
     unsigned index, barriers;
     unsigned size;  /* of the team; 0 for a worker of libgomp until its first barrier */
