@@ -44,7 +44,8 @@ static int64_t find_start(void)
         return WP_PEEK(occupant.since_ns);
     int64_t age_ns = wp_thread_age_ns(), start_ns = wp_monotonic_ns() - WP_MAX(age_ns, 0);
     WP_POKE(occupant.since_ns, start_ns);
-    return start_ns + HALF_A_TICK_MS * WP_NS_PER_MS;
+    /* The process's first thread has overlapped with every other, however young it is. */
+    return gettid() == getpid() ? 0 : start_ns + HALF_A_TICK_MS * WP_NS_PER_MS;
 }
 
 static wp_thread *name_rank(wp_thread *slot)
