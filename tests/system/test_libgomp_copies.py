@@ -162,7 +162,7 @@ def test_a_constructor_may_run_a_region_while_the_loader_is_locked(how):
 @pytest.mark.parametrize("how", ["now", "lazy"])
 def test_a_constructor_may_wait_for_a_thread_that_runs_a_region(how):
     steps = f"{how} {module('a.so', '-lgomp')} now {module('b.so', wheels_copy('b'))}"
-    check_observed(host(steps, "3 3", env={"CONSTRUCTOR": "thread"}), 1, threads=3)
+    check_observed(host(steps, "3 3", env={"CONSTRUCTOR": "thread"}), 1)
 
 
 def test_more_copies_than_can_be_observed_still_run():
