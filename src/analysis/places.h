@@ -1,4 +1,4 @@
-/* Places in the program's code, and the ranks that hold the critical path. */
+/* Places in the program's code, and their names. */
 #pragma once
 
 #include "analysis/names.h"
@@ -16,7 +16,6 @@ typedef struct {
 /* All zeros is empty. */
 typedef struct {
     WP_ARRAY(wp_place *) places;
-    WP_ARRAY(wp_holder_record) holders; /* of the critical path, the largest first */
 
     /* Private. */
     wp_map by_address;
@@ -29,10 +28,6 @@ wp_place *wp_places_find(wp_places *places, const char *module, const char *buil
 /* These are false for want of memory. */
 bool wp_places_name(wp_places *places, const wp_place_record *record);
 bool wp_places_set_symbol(wp_places *places, const wp_symbol_record *record);
-bool wp_places_add_holder(wp_places *places, const wp_holder_record *record);
-
-/* Whether other ranks held some of the path too, which makes each holder's time a lower bound. */
-bool wp_holders_are_partial(const wp_places *places);
 
 /* "at solve.c:12 in step", "in step (libsolve.so)" or "in libsolve.so+0x1f3". */
 wp_sentence wp_say_place(const wp_place *place);
