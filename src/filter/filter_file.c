@@ -189,9 +189,11 @@ static bool matches(const wp_filter_rule *rule, const wp_filter_names *names)
 {
     if (rule->mangled && *names->symbol)
         return fits(rule, names->symbol);
-    return fits(rule, names->name) || (*names->fortran_name && fits(rule, names->fortran_name)) ||
-           (strstr(names->symbol, "_MOD_") && strncmp(names->symbol, "__", 2) == 0 &&
-            fits(rule, names->symbol));
+    bool is_in_module = strstr(names->symbol, "_MOD_") && strncmp(names->symbol, "__", 2) == 0;
+    const char *fortran_name =
+        is_in_module && !*names->fortran_name ? names->name : names->fortran_name;
+    return fits(rule, names->name) || (is_in_module && fits(rule, names->symbol)) ||
+           (*fortran_name && fnmatch(rule->pattern, fortran_name, FNM_CASEFOLD) == 0);
 }
 
 static const wp_filter_rule *last_match(const wp_filter_rules *rules, const wp_filter_names *names)

@@ -4,7 +4,7 @@
 #include "base/log.h"
 
 /*
- * Gives it as UTF-8 with lines that end in "\n", without byte order marks, and with a blank for
- * each no-break space. It may be UTF-8 or UTF-16. The caller frees it. NULL if it is no such text.
+ * Gives it with lines that end in "\n", without byte order marks, and with a blank for each
+ * no-break space. The caller frees it. NULL if it is not text.
  */
 char *wp_plain_text(const char *data, size_t size, wp_error *error);

@@ -3,6 +3,7 @@
  * long one has worked before its first MPI call. The kernel knows it only to within 10 ms.
  */
 #include "base/scoped.h"
+#include "code/module.h"
 #include "ledger/slots.h"
 
 #include <dlfcn.h>
@@ -20,12 +21,20 @@ typedef struct {
 } launch;
 
 static _Atomic(thread_creator *) next_create;
+/* A tool behind ours, such as a sanitizer or likwid-pin, may go by the function that it is given.
+ */
+static atomic_bool is_next_a_tool;
 
 /* An allocator may be the first to start a thread, and the loader could call it back then. */
 static __attribute__((constructor)) void find_next_create(void)
 {
     WP_KEEP_ERRNO;
-    WP_POKE(next_create, (thread_creator *)dlsym(RTLD_NEXT, "pthread_create"));
+    void *next = dlsym(RTLD_NEXT, "pthread_create");
+    /* Only the library of threads itself has that second function. */
+    wp_loaded_module module;
+    WP_POKE(is_next_a_tool, !wp_module_at((uintptr_t)next, &module) ||
+                                !wp_module_symbol(&module, "pthread_getconcurrency"));
+    WP_POKE(next_create, (thread_creator *)next);
 }
 
 /* NULL if too many threads are starting at once. */
@@ -61,7 +70,8 @@ int own_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, thre
 {
     if (!WP_PEEK(next_create))
         find_next_create();
-    launch *taken = atomic_load(&wp_recorder.recording) ? take_launch() : NULL;
+    launch *taken =
+        atomic_load(&wp_recorder.recording) && !WP_PEEK(is_next_a_tool) ? take_launch() : NULL;
     if (!taken)
         return WP_PEEK(next_create)(thread, attributes, body, argument);
     taken->body = body;

@@ -30,6 +30,7 @@ def regions(rule):
         ("free_step solver::mix inner demo", {"free_step_", "solver::mix", "inner", "MAIN__"}),
         ("free_step_ __solver_MOD_mix", {"free_step_", "solver::mix"}),
         ("MANGLED free_step solver::mix MAIN__", {"MAIN__"}),
+        ("FREE_STEP Solver::Mix", {"free_step_", "solver::mix"}),
         ("*_step mix", {"free_step_"}),
         ("free* solver* INCLUDE free_step", {"solver::mix"}),
     ],
@@ -44,12 +45,12 @@ def test_fortran_without_debug_information():
 
 def test_a_c_function_keeps_its_underscore():
     program = compile_program("gcc", "functions/sleeps.c", HOOKS, "-Dtiny=tiny_", "-Dinner=inner_")
-    assert excluded(program, regions("EXCLUDE tiny inner_")) == {"inner_"}
+    assert excluded(program, regions("EXCLUDE tiny TINY_ inner_")) == {"inner_"}
 
 
-def test_utf_16_with_carriage_returns():
+def test_a_byte_order_mark_and_carriage_returns():
     text = regions("EXCLUDE free_step_").replace("\n", "\r")
-    assert excluded(routines(), text, "utf-16") == {"free_step_"}
+    assert excluded(routines(), text, "utf-8-sig") == {"free_step_"}
 
 
 def test_a_file_without_a_rule_is_noted():

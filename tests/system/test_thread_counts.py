@@ -1,7 +1,7 @@
 """A rank counts as many threads as it had at once, and none that are a runtime's own."""
 
 import pytest
-from harness import MPICH, OPENMPI, PROGRAMS
+from harness import MPICH, OPENMPI, PROGRAMS, compile_program
 from mpi_jobs import profile
 from openmp_builds import COMPILERS, build, needs_ompt
 from openmp_builds import profile as profile_openmp
@@ -35,6 +35,16 @@ def test_one_helper_for_each_step_is_one_thread(scene):
     assert measured["run"]["threads"] == 2 and helpers_useful(measured) >= worked - 0.001
     with comparing_times():
         assert measured["efficiency"]["time"]["load_balance"] > 0.9
+
+
+def test_another_tool_sees_the_programs_own_thread_functions():
+    tool = compile_program("gcc", "threads/pinning_tool.c", "-shared", "-fPIC")
+    program = MPICH.compile("threads/helpers.c")
+    preload = f'LD_PRELOAD="$LD_PRELOAD {tool}" exec "$@"'
+    process, measured = profile(MPICH, "a", "sh", "-c", preload, "sh", program, "in_turn")
+    assert (
+        process.stderr.count(f"a thread of {program}\n") == measured["mpi"]["MPI_Barrier"]["calls"]
+    )
 
 
 def test_work_before_the_first_call_counts_and_pauses_do_not():

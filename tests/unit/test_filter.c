@@ -65,17 +65,9 @@ TEST(a_file_is_the_same_however_it_was_saved)
     for (size_t i = 0; i < WP_COUNT_OF(texts); i++)
         assert_two_rules(texts[i], strlen(texts[i]));
 
-    uint16_t wide[] = RULES(u"\ufeff", " ", "\r\n");
-    for (int order = 0; order < 2; order++) {
-        assert_two_rules((char *)wide, sizeof wide - 2);
-        assert_two_rules((char *)(wide + 1), sizeof wide - 4);
-        for (size_t i = 0; i < WP_COUNT_OF(wide); i++)
-            wide[i] = __builtin_bswap16(wide[i]);
-    }
-
     assert_false(parse("#\r\rEXCLUDE"));
     assert_contains(error.text, "line 3");
-    assert_false(wp_filter_file_parse(&filter, "rules", (const char *)U"\ufeff#", 8, &error));
+    assert_false(wp_filter_file_parse(&filter, "rules", (const char *)u"\ufeff#", 4, &error));
     assert_contains(error.text, "UTF-8");
 }
 

@@ -11,7 +11,7 @@ static const char code[PLACES + 1] = {1};
 static int start_job(void **state __attribute__((unused)))
 {
     wp_recorder_prepare();
-    require(wp_recorder_open(0, 1, false, &(wp_error){""}));
+    require(wp_recorder_open(0, 1, 1, false, &(wp_error){""}));
     wp_recorder_start(true);
     return 0;
 }
