@@ -1,6 +1,7 @@
 #include "analysis/caveats.h"
 
 #include "analysis/lists.h"
+#include "analysis/notes.h"
 #include "analysis/path_estimate.h"
 #include "analysis/words.h"
 #include "base/clock.h"
@@ -270,15 +271,34 @@ static bool (*const caveats[])(wp_summary *) = {
     note_remaining_hooks,
 };
 
+/* Puts a stored note back, with its ranks unless all have it. */
+static bool restore_note(wp_summary *summary, const char *note, bool is_bypass)
+{
+    wp_note_reach reach;
+    bool whole = wp_notes_find_reach(summary, note, &reach);
+    if (whole && reach.is_bypass == is_bypass && !reach.ranks.count) {
+        whole = WP_ADD_COPY(summary->notes, note);
+    } else if (whole && reach.is_bypass == is_bypass) {
+        node_set nodes = {reach.first_node, reach.node_count};
+        whole =
+            wp_summary_note(summary, "%s (Only %s%s%s.)", note, name_ranks(&reach.ranks).text,
+                            nodes.count ? ", on " : "", nodes.count ? name_nodes(&nodes).text : "");
+    }
+    free(reach.ranks.items);
+    return whole;
+}
+
 bool wp_add_caveats(wp_summary *summary)
 {
     __typeof__(summary->notes) stored = summary->notes;
     summary->notes = (__typeof__(stored)){0};
     bool whole = true;
+    for (size_t i = 0; whole && summary->mpi_bypassed && i < stored.count; i++)
+        whole = restore_note(summary, stored.items[i], true);
     for (size_t i = 0; whole && i < WP_COUNT_OF(caveats); i++)
         whole = caveats[i](summary);
     for (size_t i = 0; whole && i < stored.count; i++)
-        whole = WP_ADD_COPY(summary->notes, stored.items[i]);
+        whole = restore_note(summary, stored.items[i], false);
     free(stored.items);
     return whole;
 }

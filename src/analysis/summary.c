@@ -2,13 +2,16 @@
 #include "analysis/summary.h"
 
 #include "analysis/lists.h"
+#include "analysis/notes.h"
 #include "base/clock.h"
+#include "base/secrets.h"
 #include "base/text.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* MPI has some 600 calls. */
 enum { CALL_LIMIT = 4096 };
@@ -38,7 +41,13 @@ static bool add_run(wp_summary *summary, const wp_run_record *run, wp_error *err
         return wp_fail(error, "no run has %" PRId64 " ranks on %" PRId64 " nodes", run->ranks,
                        run->nodes);
     summary->run = *run;
-    return true;
+    /* An older release may have stored secrets. */
+    char *command = strdup(run->command);
+    if (command)
+        wp_hide_secrets(command);
+    summary->run.command = command ? wp_names_keep(&summary->names, command) : NULL;
+    free(command);
+    return summary->run.command;
 }
 
 static bool add_node(wp_summary *summary, const wp_node_record *node, wp_error *error)
@@ -212,7 +221,9 @@ static bool add_record(wp_summary *summary, const wp_record *record, wp_error *e
         return wp_summary_note(summary, "The command failed, with exit status %" PRId64 ".",
                                record->exit.status);
     case WP_RECORD_NOTE:
-        return wp_summary_note(summary, "%s", record->note.text);
+        return wp_notes_add(summary, &record->note);
+    case WP_RECORD_BYPASS:
+        return wp_notes_add_bypass(summary, &record->bypass);
     case WP_RECORD_SITE:
         return wp_places_add_site(&summary->code, &record->site);
     case WP_RECORD_PLACE:
@@ -292,6 +303,7 @@ void wp_summary_release(wp_summary *summary)
     wp_map_clear(&summary->calls_by_name, free);
     wp_map_clear(&summary->known_ranks, NULL);
     wp_map_clear(&summary->known_notes, NULL);
+    wp_notes_release(summary);
     wp_places_release(&summary->code);
     wp_functions_release(&summary->functions);
     wp_regions_release(&summary->regions);

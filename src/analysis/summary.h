@@ -114,6 +114,7 @@ typedef struct {
     wp_places code;
     wp_regions regions;
     wp_functions functions;
+    bool mpi_bypassed;            /* on some rank */
     WP_ARRAY(const char *) notes; /* whole sentences; the weightiest first once finished */
 
     /* Set by wp_summary_finish. A figure means nothing unless its has_ flag is set. */
@@ -137,7 +138,7 @@ typedef struct {
 
     /* Private. */
     wp_names names;
-    wp_map calls_by_name, known_ranks, known_notes;
+    wp_map calls_by_name, known_ranks, known_notes, note_owners;
 } wp_summary;
 
 /* A wp_record_visitor for the kinds in WP_RECORDS. Refuses records that contradict each other. */

@@ -89,9 +89,10 @@ static void judge_figures(wp_summary *summary)
     summary->has_functions = summary->run.measure & WP_MEASURE_FUNCTIONS;
     summary->has_time = summary->ranks.count > 0;
     int64_t measure = summary->has_time ? summary->run.measure : 0;
-    summary->has_mpi = measure & WP_MEASURE_MPI;
+    summary->has_mpi =
+        (measure & WP_MEASURE_MPI) && (wp_summary_saw_mpi(summary) || !summary->mpi_bypassed);
     /* With neither MPI nor OpenMP in sight, all time would pass for useful. */
-    summary->has_useful = (measure & WP_MEASURE_EFFICIENCY) &&
+    summary->has_useful = (measure & WP_MEASURE_EFFICIENCY) && !summary->mpi_bypassed &&
                           (wp_summary_saw_mpi(summary) || !summary->openmp_unobserved);
     summary->has_factors =
         summary->has_useful && summary->complete && wp_ladder_total(&summary->thread_seconds) > 0;

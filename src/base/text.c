@@ -122,17 +122,3 @@ void wp_copy_text(char *target, size_t size, const char *source)
     memcpy(target, source, length);
     target[length] = '\0';
 }
-
-void wp_hide_passwords(char *word)
-{
-    for (char *url = word, *next; (url = strstr(url, "://")); url += strlen("://")) {
-        char *user = url + strlen("://"), *colon = user + strcspn(user, ":/");
-        size_t length = (next = strstr(user, "://")) ? (size_t)(next - user) : strlen(user);
-        char *end = memrchr(user, '@', length);
-        /* Without an @, a number after the colon is a port. */
-        if (!end && *colon == ':' && !strchr("/ ", colon[1 + strspn(colon + 1, "0123456789")]))
-            end = user + length;
-        if (*colon == ':' && end && colon < end)
-            memset(colon + 1, '*', (size_t)(end - colon - 1));
-    }
-}

@@ -25,8 +25,5 @@ bool wp_parse_number(const char *text, double *value);
 /* "20ms", "1.5 s", "2min". A bare number counts `bare_unit_ns`, and is refused if that is 0. */
 bool wp_parse_duration(const char *text, int64_t bare_unit_ns, int64_t *duration_ns);
 
-/* Writes stars over the password of each URL in one word of a command, also if it is cut short. */
-void wp_hide_passwords(char *word);
-
 /* Copies as much as fits, and always ends the string. */
 void wp_copy_text(char *target, size_t size, const char *source);

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include "base/secrets.h"
 #include "os/limits.h"
 
 #include <string.h>
@@ -28,7 +29,8 @@ static const wp_command *find_command(const char *name)
             return commands[i];
     /* As in 'mpirun wattpath ./app'. */
     wp_refuse_for_whole_job();
-    wp_refuse(WP_EXIT_REFUSED, "unknown command '%.200s'; see 'wattpath --help'", name);
+    wp_refuse(WP_EXIT_REFUSED, "unknown command '%.200s'; see 'wattpath --help'",
+              wp_without_secrets(name).text);
 }
 
 int main(int argc, char **argv)

@@ -2,6 +2,7 @@
 #include "cli/command.h"
 
 #include "base/files.h"
+#include "base/secrets.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -54,8 +55,8 @@ static int use_setting(const wp_setting *setting, void *values, const option *gi
                   placeholder);
     wp_error error;
     if (!wp_setting_parse(setting, value, values, &error))
-        wp_refuse(WP_EXIT_REFUSED, "%.*s '%.200s': %s", given->length, given->word, value,
-                  error.text);
+        wp_refuse(WP_EXIT_REFUSED, "%.*s '%.200s': %s", given->length, given->word,
+                  wp_without_secrets(value).text, error.text);
     export_setting(setting, value);
     return placeholder && !given->value;
 }
@@ -85,8 +86,8 @@ static int use_option(const wp_command *command, char **words, wp_arguments *arg
                 is_named(&given, setting->name, setting->letter))
                 return use_setting(setting, values_of(*group, arguments), &given, words[1]);
         }
-    wp_refuse(WP_EXIT_REFUSED, "unknown option %.200s; see 'wattpath %s --help'", words[0],
-              command->name);
+    wp_refuse(WP_EXIT_REFUSED, "unknown option %.200s; see 'wattpath %s --help'",
+              wp_without_secrets(words[0]).text, command->name);
 }
 
 /* A replaced tool's variable may be meant for that tool, so the library only warns about it. */

@@ -2,12 +2,17 @@
 
 #include "analysis/words.h"
 #include "base/clock.h"
+#include "base/secrets.h"
 #include "base/text.h"
+#include "cli/preflight.h"
+#include "code/static_mpi.h"
 #include "format/results/directory.h"
 #include "format/results/meter_records.h"
 #include "format/results/metric_records.h"
 #include "os/launcher.h"
+#include "os/run_reason.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -111,6 +116,35 @@ static void write_program(wp_writer *writer, const wp_outside_meter *outside)
                                                        .useful_uj = llround(joules * 1e6)}});
 }
 
+/* A program that is static all through has loaded no library that could have said so. */
+static bool find_static_mpi(char *const *command, wp_sentence *reason)
+{
+    char path[PATH_MAX];
+    bool is_launcher = has_mpi_for_certain(*command);
+    for (char *const *word = command; *word && (is_launcher || word == command); word++)
+        if (wp_find_program(*word, path) == 0 && wp_file_contains_mpi(path)) {
+            wp_say(reason, WP_STATIC_MPI_REASON, basename(path));
+            return true;
+        }
+    return false;
+}
+
+static void write_reason(wp_writer *writer, char *const *command)
+{
+    wp_sentence note = {0};
+    if (wp_run_reason())
+        wp_say(&note, "%s", wp_run_reason());
+    else if (!find_static_mpi(command, &note) && has_mpi_for_certain(*command))
+        wp_say(&note, "No MPI call reached wattpath under this launcher: the program makes none, "
+                      "links its MPI statically, or did not get LD_PRELOAD");
+    if (!*note.text)
+        return;
+    *note.text = (char)toupper(*note.text);
+    if (note.text[strlen(note.text) - 1] != '.')
+        wp_say(&note, ".");
+    wp_write_note(writer, note.text);
+}
+
 static void write_notes(wp_writer *writer, const wp_supervisor *ended)
 {
     wp_sentence note = {0};
@@ -130,7 +164,7 @@ static void write_notes(wp_writer *writer, const wp_supervisor *ended)
 }
 
 static void write_node(wp_writer *writer, const wp_outside_meter *outside,
-                       const wp_supervisor *ended)
+                       const wp_supervisor *ended, char *const *command)
 {
     char name[sizeof outside->settings->node_name] = "";
     wp_copy_text(name, sizeof name, outside->settings->node_name);
@@ -138,6 +172,7 @@ static void write_node(wp_writer *writer, const wp_outside_meter *outside,
         gethostname(name, sizeof name - 1);
     wp_write(writer, &(wp_record){WP_RECORD_NODE, .node = {.name = name}});
     write_notes(writer, ended);
+    write_reason(writer, command);
     if (*outside->note.text)
         wp_write_note(writer, outside->note.text);
     for (size_t i = 0; i < outside->host.remarks.count; i++)
@@ -156,10 +191,10 @@ static void join_words(char *line, size_t size, char *const *words)
 {
     size_t length = 0;
     for (; *words && length < size; words++) {
-        char *word = line + length;
-        length += (size_t)snprintf(word, size - length, "%s%s", length ? " " : "", *words);
-        wp_hide_passwords(word);
+        wp_copy_text(line + length, size - length, *words);
+        length += strlen(line + length) + 1;
     }
+    wp_join_without_secrets(line, length);
 }
 
 bool wp_outside_meter_save(const wp_outside_meter *outside, const wp_supervisor *ended,
@@ -178,7 +213,7 @@ bool wp_outside_meter_save(const wp_outside_meter *outside, const wp_supervisor 
         return false;
     wp_writer writer;
     wp_writer_begin(&writer, directory.run_id);
-    write_node(&writer, outside, ended);
+    write_node(&writer, outside, ended, command);
     run.finished = true;
     bool saved = (wp_writer_finish(&writer) || wp_fail(error, "out of memory")) &&
                  wp_directory_save_node(&directory, 0, writer.data, writer.size, false, error) &&

@@ -1,6 +1,7 @@
 #include "cli/preflight.h"
 
 #include "base/files.h"
+#include "base/secrets.h"
 #include "cli/command.h"
 #include "filter/filter_file.h"
 #include "format/results/directory.h"
@@ -29,9 +30,10 @@ static int why_not_runnable(const char *path)
     return S_ISDIR(status.st_mode) ? EISDIR : 0;
 }
 
-static int search_path(const char *name)
+int wp_find_program(const char *name, char path[PATH_MAX])
 {
-    char path[PATH_MAX];
+    if (strchr(name, '/'))
+        return wp_path(path, "%s", name) ? why_not_runnable(name) : ENAMETOOLONG;
     const char *list = getenv("PATH");
     int cause = ENOENT;
     for (const char *entry = list ? list : "/bin:/usr/bin";; entry++) {
@@ -51,17 +53,17 @@ static int search_path(const char *name)
 
 void wp_refuse_program(const char *name, int cause)
 {
-    wp_refuse(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE, "cannot run %.900s: %s", name,
-              strerror(cause));
+    wp_refuse(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE, "cannot run %.900s: %s",
+              wp_without_secrets(name).text, strerror(cause));
 }
 
 void wp_check_program(const char *name)
 {
-    int cause;
-    if (strchr(name, '/'))
-        cause = why_not_runnable(name);
-    else if ((cause = search_path(name)) == ENOENT)
-        wp_refuse(EXIT_NOT_FOUND, "cannot run %.200s: command not found%s", name,
+    char path[PATH_MAX];
+    int cause = wp_find_program(name, path);
+    if (cause == ENOENT && !strchr(name, '/'))
+        wp_refuse(EXIT_NOT_FOUND, "cannot run %.200s: command not found%s",
+                  wp_without_secrets(name).text,
                   why_not_runnable(name) ? "" : "; for the one in this directory, put ./ in front");
     if (cause)
         wp_refuse_program(name, cause);

@@ -11,6 +11,7 @@
 #include "os/launcher.h"
 #include "os/limits.h"
 #include "os/process.h"
+#include "os/run_reason.h"
 #include "output/text/report.h"
 
 #include <errno.h>
@@ -79,6 +80,7 @@ static _Noreturn void supervise(char *const *command, const wp_settings *setting
 {
     wp_supervisor supervisor;
     wp_outside_meter outside = {0};
+    wp_run_reason_open();
     int failure = wp_supervisor_prepare(&supervisor, command) ? 0 : errno;
     if (!failure) {
         wp_outside_meter_start(&outside, settings, command[0], supervisor.pid);

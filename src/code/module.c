@@ -218,6 +218,11 @@ static uint32_t symbol_count(const wp_loaded_module *module)
     return last ? end_of_chain(table, last) : table->first_symbol;
 }
 
+uint32_t wp_module_symbol_count(const wp_loaded_module *module)
+{
+    return module->symbols ? symbol_count(module) : 0;
+}
+
 static bool has_version(const wp_loaded_module *module, const ElfW(Sym) * symbol,
                         const char *wanted)
 {

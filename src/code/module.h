@@ -56,6 +56,9 @@ void *wp_module_symbol(const wp_loaded_module *module, const char *name);
 void *wp_module_versioned_symbol(const wp_loaded_module *module, const char *name,
                                  const char *version);
 
+/* The number of entries in `symbols`. */
+uint32_t wp_module_symbol_count(const wp_loaded_module *module);
+
 /* Whether it is one of wattpath's preloaded libraries. False for NULL. */
 bool wp_module_is_wattpath(const wp_loaded_module *module);
 

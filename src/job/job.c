@@ -6,10 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { NOTE_LIMIT = 8 };
-
 wp_job wp_this_job;
-static _Atomic(const char *) notes[NOTE_LIMIT];
 
 void wp_job_load_local_settings(wp_settings *settings)
 {
@@ -28,17 +25,10 @@ uint64_t wp_job_node_identity(void)
     return wp_hash_bytes(identity, boot, strlen(boot));
 }
 
-void wp_job_note(const char *text)
+bool wp_job_look_for_bypass(void)
 {
-    for (size_t i = 0; i < NOTE_LIMIT; i++) {
-        const char *present = NULL;
-        if (atomic_compare_exchange_strong(&notes[i], &present, text) || present == text)
-            return;
-    }
-}
-
-void wp_job_write_notes(wp_writer *writer)
-{
-    for (size_t i = 0; wp_this_job.world.rank == 0 && i < NOTE_LIMIT && notes[i]; i++)
-        wp_write_note(writer, notes[i]);
+    wp_error reason;
+    if (wp_this_job.find_bypass && !wp_job_bypass() && wp_this_job.find_bypass(&reason))
+        wp_job_note_bypass(reason.text);
+    return wp_job_bypass();
 }

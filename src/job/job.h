@@ -4,6 +4,7 @@
 #include "format/results/directory.h"
 #include "format/results/writer.h"
 #include "job/group.h"
+#include "job/notes.h"
 #include "settings/settings.h"
 
 /* What tells libwattpath.so, libmpitrace.so and libEECPT.so apart. */
@@ -30,6 +31,9 @@ typedef struct {
     bool threaded;         /* several threads may call MPI */
     /* Collective, before the ledgers are read: brings in the chains that run behind. Or NULL. */
     void (*settle_chains)(void);
+    /* Whether some MPI calls of this process pass wattpath by. Or NULL. */
+    bool (*find_bypass)(wp_error *reason);
+    _Atomic bool has_seen_mpi_start;
     bool mpi_unobserved; /* set at the end of such a job, if the process did use MPI */
 
     /* Its start fills in the rest. */
@@ -44,9 +48,8 @@ WP_EXPORT extern wp_job wp_this_job;
 /* The same for the processes of one node, and for no others. */
 WP_EXPORT uint64_t wp_job_node_identity(void);
 
+/* Notes a bypass if `find_bypass` finds one. Gives whether there has been any. */
+WP_EXPORT bool wp_job_look_for_bypass(void);
+
 /* Rank 0's settings hold for the job, but `node_name` and `sysfs` describe a rank's machine. */
 void wp_job_load_local_settings(wp_settings *settings);
-
-/* Adds a sentence to the results, if this is rank 0. The text must last. Any thread may call. */
-void wp_job_note(const char *text);
-void wp_job_write_notes(wp_writer *writer);

@@ -1,6 +1,7 @@
 #include "job/ledger_records.h"
 
 #include "format/results/meter_records.h"
+#include "job/notes.h"
 #include "ledger/sites.h"
 
 #include <math.h>
@@ -88,7 +89,7 @@ static void write_rank(wp_writer *writer, const wp_ledger *ledger, const wp_chai
                                       .estimate = {WP_MIN(WP_PEEK(ledger->followed_ns), latest_ns),
                                                    WP_PEEK(ledger->uncertainty_ns)}});
     if (rank.openmp_unobserved && *ledger->unobserved_reason)
-        wp_write_note(writer, ledger->unobserved_reason);
+        wp_write_rank_note(writer, ledger->unobserved_reason);
 }
 
 /* Returns how many there are. */
@@ -114,6 +115,7 @@ size_t wp_write_ledger(wp_writer *writer, wp_segment *segment, wp_node_totals *t
     wp_chains chains = wp_ledger_chains(segment, latest_ns, true);
     wp_chain_merge(&totals->longest, &chains.across_ranks);
     write_rank(writer, ledger, &chains, latest_ns);
+    wp_notes_write(writer, segment);
     add_sites(&totals->sites, segment, energy);
     totals->overflowed |= atomic_load(&ledger->overflowed);
     return write_threads(writer, segment, totals, energy, latest_ns);

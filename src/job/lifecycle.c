@@ -63,7 +63,6 @@ static void write_node(wp_writer *file, bool is_last)
 {
     wp_writer_begin(file, wp_this_job.directory.run_id);
     (is_last ? wp_node_finish : wp_node_write_so_far)(setup.node, file);
-    wp_job_write_notes(file);
     wp_writer_finish(file);
 }
 
@@ -167,6 +166,7 @@ static void stop_clock(wp_ending ending)
     if (!wp_recorder_stop(ending == WP_END_EARLY))
         return;
     bool is_finished = ending == WP_END_FINISH || ending == WP_END_EARLY;
+    wp_job_look_for_bypass();
     WP_TELL(wp_this_job.product->sources, end, is_finished);
     if (is_finished)
         wp_recorder_finish();
@@ -175,6 +175,13 @@ static void stop_clock(wp_ending ending)
 void wp_job_stop_clock(void)
 {
     stop_clock(WP_END_FINISH);
+}
+
+/* For a library whose files have no notes. */
+static void warn_of_bypass(const wp_group *world)
+{
+    if (wp_group_first(world, wp_job_bypass()) == world->rank)
+        wp_warn("the profile of rank %d may lack calls: %s", world->rank, wp_job_bypass());
 }
 
 static void deliver_results(void)
@@ -198,6 +205,8 @@ static void deliver_results(void)
         write_node(&file, true);
     close_node();
     WP_TELL_SOURCES(finish, job, &file);
+    if (!job->product->keeps_results && !(job->settings.measure & WP_MEASURE_EFFICIENCY))
+        warn_of_bypass(&job->world);
     if (job->product->keeps_results && job->node.rank == 0 &&
         wp_save_all_nodes(&file, setup.sees_directory, &setup.run) && setup.chose_directory &&
         !job->settings.quiet)

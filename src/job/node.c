@@ -280,8 +280,8 @@ static void write_ranks(const wp_node *node, const wp_meter *meter, wp_writer *w
             if (node->sources[k]->save_rank)
                 node->sources[k]->save_rank(&rank, &saves[k]);
             if (meter && meter->adopted.curve && rank.keys->history.is_coarse)
-                wp_write_note(writer, "With so many functions or regions, their joules rest on the "
-                                      "metric's mean power over longer intervals.");
+                wp_write_rank_note(writer, "With so many functions or regions, their joules rest "
+                                           "on the metric's mean power over longer intervals.");
         }
     }
     for (size_t k = 0; k < node->source_count; k++)

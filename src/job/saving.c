@@ -27,9 +27,13 @@ bool wp_save_own_node(const wp_writer *file, bool durably)
 {
     wp_error error;
     bool saved = save_node(wp_this_job.node_index, file->data, file->size, durably, &error);
-    if (!saved)
-        warn_once(&error);
-    return saved;
+    if (saved)
+        return true;
+    warn_once(&error);
+    wp_error note;
+    wp_fail(&note, "A checkpoint was lost: %.900s.", error.text);
+    wp_job_note_copy(note.text);
+    return false;
 }
 
 static bool save_for(int leader, wp_error *error)

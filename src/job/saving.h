@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-/* Without communicating. Only rank 0 warns of a failure, and only once for one cause. */
+/* Without communicating. A failure becomes a note, and rank 0 warns once for each cause. */
 bool wp_save_own_node(const wp_writer *file, bool durably);
 
 /*

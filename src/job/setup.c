@@ -1,8 +1,10 @@
 #include "job/setup.h"
 
 #include "base/files.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "ledger/recorder.h"
+#include "os/run_reason.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -27,12 +29,9 @@ static void read_command(void)
     ssize_t length = read(descriptor, command, sizeof command - 1);
     if (descriptor >= 0)
         close(descriptor);
-    for (char *word = command; word < command + length;) {
-        wp_hide_passwords(word);
-        word += strlen(word) + 1;
-        if (word < command + length)
-            word[-1] = ' ';
-    }
+    length = WP_MAX(length, 0);
+    command[length] = '\0';
+    wp_join_without_secrets(command, (size_t)length + (!length || command[length - 1]));
 }
 
 static bool claim_directory(wp_setup *setup, wp_error *error)
@@ -59,7 +58,7 @@ static bool agree(bool ready, const wp_error *error)
 {
     int first = wp_group_first(&wp_this_job.world, !ready);
     if (first == wp_this_job.world.rank)
-        wp_warn("%s; this job runs without being measured", error->text);
+        wp_warn_unmeasured("%s; this job runs without being measured", error->text);
     return first < 0;
 }
 
@@ -115,8 +114,10 @@ bool wp_setup_ledger(wp_setup *setup, bool warns)
     wp_error error;
     bool shared =
         wp_this_job.product->keeps_results || (wp_this_job.settings.measure & ~WP_MEASURE_MPI);
-    return agree(wp_recorder_open(world->rank, node->size, shared, &error), &error) &&
-           (!shared || open_node(setup, &error));
+    if (!agree(wp_recorder_open(world->rank, node->size, shared, &error), &error))
+        return false;
+    wp_notes_open(wp_recorder.segment);
+    return !shared || open_node(setup, &error);
 }
 
 bool wp_setup_directory(wp_setup *setup)

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 bool (*wp_solo_has_used_mpi)(void);
+void (*wp_solo_before_saving)(void);
 
 static struct {
     /* Recursive, since a source or a plugin that starts under it may itself use OpenMP. */
@@ -100,8 +101,11 @@ static void end(bool may_save)
         return;
     }
     wp_job_stop_clock();
-    wp_this_job.mpi_unobserved = wp_solo_has_used_mpi && wp_solo_has_used_mpi();
-    if (wp_this_job.mpi_unobserved)
+    if (wp_solo_before_saving)
+        wp_solo_before_saving();
+    wp_this_job.mpi_unobserved =
+        wp_job_bypass() || (wp_solo_has_used_mpi && wp_solo_has_used_mpi());
+    if (wp_this_job.mpi_unobserved && !wp_job_bypass())
         wp_job_note("MPI was not observed. These figures are those of one rank, and its time in "
                     "MPI counts as useful. Load the library with LD_PRELOAD to measure MPI.");
     note_late_start();

@@ -24,5 +24,8 @@ void wp_solo_exit(void);
 /* Asked at exit, if set: whether MPI has started without this library's knowledge. */
 extern bool (*wp_solo_has_used_mpi)(void);
 
+/* Called at exit before the job is saved, if set. It may note a bypass. */
+extern void (*wp_solo_before_saving)(void);
+
 /* MPI is about to start. */
 WP_EXPORT void wp_solo_give_way(void);

@@ -19,14 +19,14 @@
 /* From outside, it is not yet known whether the program will load the plugins and complain too. */
 static WP_PRINTF(2) void complain(wp_metric_host *host, const char *format, ...)
 {
-    wp_error said, *kept = host->is_outside ? WP_ARRAY_ADD(host->complaints) : NULL;
+    wp_error said, *kept = WP_ARRAY_ADD(host->complaints);
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(said.text, sizeof said.text, format, arguments);
     va_end(arguments);
     if (kept)
         *kept = said;
-    else if (host->rank == 0)
+    if (!host->is_outside && host->rank == 0)
         wp_warn("%s", said.text);
 }
 
@@ -274,7 +274,7 @@ void wp_host_stop(wp_metric_host *host)
 {
     if (atomic_exchange(&host->is_stopped, true))
         return;
-    for (size_t i = 0; i < host->complaints.count; i++)
+    for (size_t i = 0; host->is_outside && i < host->complaints.count; i++)
         wp_warn("%s", host->complaints.items[i].text);
     wp_periodic_stop(&host->sampler);
     synchronize(host, WP_SYNC_END);

@@ -1,7 +1,7 @@
 #include "preload/dummy_mpi.h"
 
 #include "base/compiler.h"
-#include "code/modules.h"
+#include "preload/diverted.h"
 #include "preload/symbols.h"
 
 #include <dlfcn.h>
@@ -84,7 +84,7 @@ static bool find_real(const wp_loaded_module *module, void *context)
     real_search *search = context;
     if (wp_module_holds(module, search->global))
         return true;
-    void *own = search->is_past_ours ? wp_module_symbol(module, search->name) : NULL;
+    void *own = search->is_past_ours ? wp_undiverted(wp_module_symbol(module, search->name)) : NULL;
     search->is_past_ours |= wp_module_holds(module, common_calls);
     search->found = own && !wp_is_dummy_mpi(module) ? own : NULL;
     return search->found;
@@ -95,7 +95,7 @@ void *wp_next_mpi_symbol(const char *name)
     void *next = wp_next_symbol(name);
     if (!wp_is_in_dummy_mpi(next))
         return next;
-    real_search search = {name, dlsym(RTLD_NEXT, name)};
+    real_search search = {name, wp_next_global_symbol(name)};
     wp_find_module(find_real, &search);
     void *real = search.found ? wp_symbol_in(wp_object_path(search.found), name) : NULL;
     dlerror();

@@ -6,18 +6,20 @@
 #include "base/scoped.h"
 #include "code/loaded.h"
 #include "generated/backends.h"
+#include "job/job.h"
 #include "os/launcher.h"
+#include "os/run_reason.h"
+#include "preload/diverted.h"
 #include "preload/dummy_mpi.h"
 #include "preload/start.h"
 #include "preload/symbols.h"
+#include "preload/unseen_mpi.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <libgen.h>
 #include <pthread.h>
-
-/* Every MPI has it, and no tool wraps it. */
-#define LANDMARK "PMPI_Initialized"
+#include <stdio.h>
 
 _Atomic(const wp_backend *) wp_loaded_backend;
 
@@ -25,10 +27,21 @@ static const struct {
     const char *soname, *file;
 } backends[] = {WP_BACKENDS};
 
+/* Tells the MPI that it is for from another in the same process. */
+static const void *measured_init;
+
+bool wp_has_backend_for(const wp_loaded_module *mpi)
+{
+    for (size_t i = 0; i < WP_COUNT_OF(backends); i++)
+        if (wp_module_is_named(mpi, backends[i].soname))
+            return true;
+    return false;
+}
+
 static const char *backend_for(const void *landmark)
 {
     for (size_t i = 0; landmark && i < WP_COUNT_OF(backends); i++)
-        if (wp_symbol_in(backends[i].soname, LANDMARK) == landmark)
+        if (wp_symbol_in(backends[i].soname, WP_MPI_LANDMARK) == landmark)
             return backends[i].file;
     return NULL;
 }
@@ -57,21 +70,48 @@ static const wp_backend *open_backend(const void *landmark, wp_error *error)
     return backend;
 }
 
+typedef struct {
+    char text[64];
+} profiled_name;
+
+static profiled_name profiled_name_of(wp_call_id call)
+{
+    profiled_name name;
+    snprintf(name.text, sizeof name.text, "P%s", wp_calls[call].name);
+    return name;
+}
+
+static wp_entry_point find_next(const wp_loaded_module *mpi, wp_call_id call)
+{
+    void *next = wp_next_mpi_symbol(wp_calls[call].name);
+    void *profiled = wp_undiverted(wp_module_symbol(mpi, profiled_name_of(call).text));
+    if (next == profiled || wp_is_in_dummy_mpi(next))
+        return (wp_entry_point)profiled;
+    if (!next)
+        return NULL;
+    wp_onward[call] =
+        (wp_onward_call){(wp_entry_point)next, (wp_entry_point)(profiled ? profiled : next)};
+    return wp_onward_entries[call];
+}
+
 static void load_backend(void)
 {
     if (!wp_library_measures())
         return;
     wp_error error;
-    const wp_backend *backend = open_backend(wp_next_symbol(LANDMARK), &error);
-    if (!backend) {
-        if (wp_launch_speaks())
-            wp_warn("MPI is not measured: %s", error.text);
+    wp_loaded_module mpi;
+    const void *landmark = wp_next_symbol(WP_MPI_LANDMARK);
+    const wp_backend *backend = open_backend(landmark, &error);
+    if (!backend || !wp_module_at((uintptr_t)landmark, &mpi)) {
+        wp_mpi_is_accounted_for();
+        if (!backend && wp_launch_speaks())
+            wp_warn_unmeasured("MPI is not measured: %s", error.text);
         return;
     }
-    for (int call = 0; call < WP_CALL_COUNT; call++) {
-        void *next = backend->wrappers[call] ? wp_next_mpi_symbol(wp_calls[call].name) : NULL;
-        backend->next[call] = wp_is_in_dummy_mpi(next) ? NULL : (wp_entry_point)next;
-    }
+    for (int call = 0; call < WP_CALL_COUNT; call++)
+        backend->next[call] = backend->wrappers[call] ? find_next(&mpi, call) : NULL;
+    measured_init = wp_undiverted(wp_module_symbol(&mpi, "MPI_Init"));
+    wp_this_job.find_bypass = wp_find_bypass;
     atomic_store(&wp_loaded_backend, backend);
 }
 
@@ -129,12 +169,54 @@ wp_entry_point wp_resolve_call(wp_call_slot *slot, wp_call_id call)
     return backend->wrappers[call];
 }
 
+static wp_entry_point measure_past_tools(const wp_backend *backend, wp_call_id call)
+{
+    wp_skip_tools(call);
+    return backend->wrappers[call];
+}
+
+/* Whether calls by this name may be the program's. A tool in front asks the queries for it. */
+static bool is_worth_a_look(wp_call_id call)
+{
+    WP_KEEP_ERRNO;
+    return wp_is_first_definition(profiled_name_of(call).text) &&
+           !(wp_is_query(call) && wp_is_first_definition(wp_calls[call].name));
+}
+
+wp_entry_point wp_route_profiled(wp_call_slot *slot, wp_call_id call, wp_origin origin)
+{
+    static wp_call_slot functions[WP_CALL_COUNT];
+    wp_entry_point function = WP_SLOT(functions[call]);
+    if (WP_UNLIKELY(!function)) {
+        const profiled_name name = profiled_name_of(call);
+        if (!is_worth_a_look(call))
+            return wp_resolve_symbol(slot, name.text);
+        function = wp_resolve_symbol(&functions[call], name.text);
+    }
+    const wp_backend *backend = wp_is_programs_call(origin) ? find_backend() : NULL;
+    if (!backend || !backend->next[call])
+        return function;
+    wp_note_tool_in_front();
+    return measure_past_tools(backend, call);
+}
+
+wp_entry_point wp_route_direct(wp_call_id call, wp_origin origin)
+{
+    bool is_wanted = wp_binding_awaits(wp_calls[call].plain) || wp_is_programs_call(origin);
+    const wp_backend *backend = is_wanted ? find_backend() : NULL;
+    if (!backend || WP_PEEK(wp_diverted[WP_MPI_Init].function) != measured_init ||
+        !backend->next[call])
+        return (wp_entry_point)wp_diverted[call].function;
+    wp_note_tool_in_front();
+    return measure_past_tools(backend, call);
+}
+
 bool wp_binding_open(wp_binding *outer, wp_call_id call, const void *caller)
 {
     if (!find_backend() || wp_binding_awaits(call))
         return false;
     *outer = wp_open_binding;
-    wp_open_binding = (wp_binding){caller, call};
+    wp_open_binding = (wp_binding){caller, call, outer};
     return true;
 }
 

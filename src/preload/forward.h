@@ -5,7 +5,8 @@
  */
 #pragma once
 
-#include "sources/mpi/interface/backend.h"
+#include "code/module.h"
+#include "preload/routes.h"
 
 typedef uintptr_t wp_word;
 typedef _Atomic wp_entry_point wp_call_slot;
@@ -16,6 +17,18 @@ wp_entry_point wp_resolve_symbol(wp_call_slot *slot, const char *name);
 
 /* The dummy MPI's function that a call goes to, or NULL. It fills the slot if that is for good. */
 wp_entry_point wp_resolve_dummy(wp_call_slot *slot, const char *name);
+
+/*
+ * Where a call goes that has come by its PMPI name, or through the MPI's own table of symbols. The
+ * first fills the slot if no call by that name will be measured.
+ */
+wp_entry_point wp_route_profiled(wp_call_slot *slot, wp_call_id call, wp_origin origin);
+wp_entry_point wp_route_direct(wp_call_id call, wp_origin origin);
+
+/* The functions that WP_FORWARD defines for that table, and for the step to a tool behind this. */
+extern const wp_entry_point wp_direct_entries[WP_CALL_COUNT], wp_onward_entries[WP_CALL_COUNT];
+
+bool wp_has_backend_for(const wp_loaded_module *mpi);
 
 /* False, with nothing to close, inside the binding of the same call. */
 bool wp_binding_open(wp_binding *outer, wp_call_id call, const void *caller);
@@ -35,10 +48,22 @@ void wp_binding_close(const wp_binding *outer);
 
 #define WP_SLOT(slot) atomic_load_explicit(&(slot), memory_order_acquire)
 
-/* A call by its PMPI name is measured only where it stands for a Fortran call. */
+#define WP_ROUTE_PROFILED(slot, call) wp_route_profiled(slot, call, WP_ORIGIN)
+
 #define WP_FORWARD(name, plain, parameters, arguments)                                             \
     WP_LAZY_SLOT(wrapped_##name, wp_resolve_call, WP_##name, parameters, arguments)                \
-    WP_LAZY_SLOT(real_##name, wp_resolve_symbol, "P" #name, parameters, arguments)                 \
+    WP_LAZY_SLOT(real_##name, WP_ROUTE_PROFILED, WP_##name, parameters, arguments)                 \
+    static int direct_##name parameters                                                            \
+    {                                                                                              \
+        return WP_JUMP(wp_route_direct(WP_##name, WP_ORIGIN), parameters, arguments);              \
+    }                                                                                              \
+    static int onward_##name parameters                                                            \
+    {                                                                                              \
+        wp_onward_step step = wp_onward_begin(WP_##name);                                          \
+        int error = WP_JUMP(step.function, parameters, arguments);                                 \
+        wp_onward_end(step.outer_frame);                                                           \
+        return error;                                                                              \
+    }                                                                                              \
     WP_EXPORT int name parameters                                                                  \
     {                                                                                              \
         return WP_JUMP(WP_SLOT(wrapped_##name), parameters, arguments);                            \

@@ -30,6 +30,7 @@ void wp_start_unless_mpi_will(bool early)
     wp_library_enter();
     bool has_mpi =
         wp_next_symbol("PMPI_Init") && !wp_is_in_dummy_mpi(wp_next_mpi_symbol("MPI_Init"));
-    if (!has_mpi || !wp_is_first_definition("MPI_Init"))
+    /* A tool in front passes the start on, by one name or the other. */
+    if (!has_mpi || !(wp_is_first_definition("MPI_Init") || wp_is_first_definition("PMPI_Init")))
         wp_solo_start(early);
 }

@@ -1,6 +1,6 @@
 #include "preload/symbols.h"
 
-#include "code/modules.h"
+#include "preload/diverted.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -35,7 +35,7 @@ void *wp_symbol_in(const char *library, const char *name)
     void *handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
     if (!handle)
         return NULL;
-    void *symbol = dlsym(handle, name);
+    void *symbol = wp_undiverted(dlsym(handle, name));
     /* A library that we will jump into has to stay loaded. */
     if (!symbol)
         dlclose(handle);
@@ -65,9 +65,14 @@ static void *search_all(const char *name)
     return found;
 }
 
+void *wp_next_global_symbol(const char *name)
+{
+    return wp_undiverted(dlsym(RTLD_NEXT, name));
+}
+
 void *wp_next_symbol(const char *name)
 {
-    void *symbol = dlsym(RTLD_NEXT, name);
+    void *symbol = wp_next_global_symbol(name);
     if (!symbol)
         symbol = search_all(name);
     /* The program may ask dlerror about a call of its own. */

@@ -6,6 +6,9 @@
 /* The definition that the program would have used without this library, or NULL. */
 void *wp_next_symbol(const char *name);
 
+/* The same among the global libraries alone. It may leave an error for dlerror. */
+void *wp_next_global_symbol(const char *name);
+
 /* The symbol as a library sees it; NULL also if that library is not loaded. */
 void *wp_symbol_in(const char *library, const char *name);
 

@@ -23,7 +23,7 @@ static bool copy_if_needed(void *writer, const wp_record *record, wp_error *erro
         [WP_RECORD_NODE] = true,     [WP_RECORD_RANK] = true,       [WP_RECORD_THREAD] = true,
         [WP_RECORD_CALL] = true,     [WP_RECORD_UNMODELLED] = true, [WP_RECORD_ENERGY] = true,
         [WP_RECORD_COUNTER] = true,  [WP_RECORD_GAP] = true,        [WP_RECORD_NOTE] = true,
-        [WP_RECORD_ESTIMATE] = true,
+        [WP_RECORD_ESTIMATE] = true, [WP_RECORD_BYPASS] = true,
     };
     (void)error;
     if (needed[record->kind])

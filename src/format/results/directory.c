@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/secrets.h"
 #include "format/results/reader.h"
 #include "format/results/writer.h"
 
@@ -48,11 +49,13 @@ bool wp_directory_of_job(char path[PATH_MAX], const char *base, int job)
 
 bool wp_directory_default(char path[PATH_MAX], const char *program, wp_error *error)
 {
-    const char *slash = strrchr(program, '/');
+    wp_error shown = wp_without_secrets(program);
+    shown.text[strcspn(shown.text, "*")] = '\0';
+    const char *slash = strrchr(shown.text, '/');
     char when[32], name[PATH_MAX], stem[PATH_MAX];
     struct tm local;
     strftime(when, sizeof when, "%Y%m%d-%H%M%S", localtime_r(&(time_t){time(NULL)}, &local));
-    if (!wp_path(name, "wattpath-%.64s-%s", slash ? slash + 1 : program, when) ||
+    if (!wp_path(name, "wattpath-%.64s-%s", slash ? slash + 1 : shown.text, when) ||
         !wp_absolute_path(stem, name) || !wp_path(path, "%s", stem))
         return cannot_write(error, "the working directory");
     for (int twin = 2; access(path, F_OK) == 0; twin++)

@@ -61,7 +61,12 @@ WP_RECORD(wp_gap_record, WP_TEXT(counter), WP_TEXT(reason),
     WP_NUMBER(counted), /* the counter is one of the job's packages */
     WP_NUMBER(begin_ns), WP_NUMBER(duration_ns), WP_NUMBER(count));
 
-WP_RECORD(wp_note_record, WP_TEXT(text));
+/* Whom a note is about: the run, or the node or the rank before it. Results store these numbers. */
+enum { WP_NOTE_OF_RUN, WP_NOTE_OF_NODE, WP_NOTE_OF_RANK };
+WP_RECORD(wp_note_record, WP_TEXT(text), WP_ADDED_NUMBER(scope, WP_NOTE_OF_RUN));
+
+/* Some or all of the rank's MPI calls were not seen, so its useful time is not known. */
+WP_RECORD(wp_bypass_record, WP_TEXT(reason));
 
 /* A place at which the node's threads have waited. An unknown one has an empty `module`. */
 WP_RECORD(wp_site_record,
@@ -136,7 +141,8 @@ WP_RECORD(wp_function_record, WP_TEXT(module), WP_TEXT(build_id), WP_NUMBER(addr
     X(WP_RECORD_POWER, "power", wp_power_record, power, WP_OF_NODE) \
     X(WP_RECORD_OVERHEAD, "overhead", wp_overhead_record, overhead, WP_OF_NODE) \
     X(WP_RECORD_EXIT, "exit", wp_exit_record, exit, WP_OF_RUN) \
-    X(WP_RECORD_ESTIMATE, "estimate", wp_estimate_record, estimate, WP_OF_RANK)
+    X(WP_RECORD_ESTIMATE, "estimate", wp_estimate_record, estimate, WP_OF_RANK) \
+    X(WP_RECORD_BYPASS, "bypass", wp_bypass_record, bypass, WP_OF_RANK)
 /* clang-format on */
 
 #define WP_RECORD_CONSTANT(kind, ...) kind,

@@ -20,7 +20,14 @@ void wp_write_own(wp_writer *writer, const wp_record_layout *layout, const void 
 /* False for want of memory; `data` is then NULL. */
 bool wp_writer_finish(wp_writer *writer);
 
+/* About the node whose file this is. */
 static inline void wp_write_note(wp_writer *writer, const char *text)
 {
-    wp_write(writer, &(wp_record){WP_RECORD_NOTE, .note = {text}});
+    wp_write(writer, &(wp_record){WP_RECORD_NOTE, .note = {text, WP_NOTE_OF_NODE}});
+}
+
+/* About the rank whose record came last. */
+static inline void wp_write_rank_note(wp_writer *writer, const char *text)
+{
+    wp_write(writer, &(wp_record){WP_RECORD_NOTE, .note = {text, WP_NOTE_OF_RANK}});
 }

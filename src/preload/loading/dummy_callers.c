@@ -16,7 +16,7 @@ static const wp_loaded_module *find_dummy(wp_local_scope *scope, const char *nam
     if (!wp_module_is_wattpath(wp_modules_at(scope->modules, forwarder)))
         return NULL;
     const wp_loaded_module *local = wp_local_scope_find(scope, name);
-    const wp_loaded_module *global = wp_modules_at(scope->modules, dlsym(RTLD_NEXT, name));
+    const wp_loaded_module *global = wp_modules_at(scope->modules, wp_next_global_symbol(name));
     const wp_loaded_module *meant = wp_global_or_local(scope->caller, false, global, local);
     if (!meant || !wp_is_dummy_mpi(meant))
         return NULL;

@@ -24,6 +24,7 @@ static void prepare_start(const wp_modules *modules, void *unused)
     seen.next_hook = next ? wp_module_symbol(next, HOOK) : NULL;
     wp_clear_weak_references(&seen.start, 0);
     wp_bind_dummy_callers(&seen.start, 0);
+    wp_bind_mpi_callers(&seen.start, 0);
     atomic_store(&seen.has_start, true);
 }
 
@@ -39,6 +40,7 @@ static void prepare_opened_modules(void)
     seen.loads = loads;
     wp_clear_weak_references(&modules, first);
     wp_bind_dummy_callers(&modules, first);
+    wp_bind_mpi_callers(&modules, first);
     wp_gomp_bind_new_modules(&modules, first);
     wp_modules_release(&modules);
 }

@@ -12,3 +12,4 @@
 
 void wp_clear_weak_references(const wp_modules *modules, size_t first);
 void wp_bind_dummy_callers(const wp_modules *modules, size_t first);
+void wp_bind_mpi_callers(const wp_modules *modules, size_t first);

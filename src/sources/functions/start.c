@@ -38,18 +38,25 @@ static void stop_in_child(void)
     wp_this_profiled_thread = NULL;
 }
 
+static void complain(const wp_error *error)
+{
+    if (wp_launch_speaks())
+        wp_warn("%s", error->text);
+    wp_job_note_warning(error->text);
+}
+
 static bool open_profile(const wp_settings *settings)
 {
     wp_profile.traces = settings->trace;
     wp_error error;
-    if (!wp_names_open(settings, &error) && wp_launch_speaks())
-        wp_warn("%s", error.text);
+    if (!wp_names_open(settings, &error))
+        complain(&error);
     wp_profile.segment = wp_segment_create(
         wp_segment_fair_size(PROFILE_BYTES, wp_launch_from_environment().local_size), true);
     if (!wp_profile.segment || !wp_profile_watch_threads() ||
         pthread_atfork(NULL, NULL, stop_in_child)) {
-        if (wp_launch_speaks())
-            wp_warn("functions are not measured: %s", strerror(errno));
+        wp_fail(&error, "functions are not measured: %s", strerror(errno));
+        complain(&error);
         return false;
     }
     wp_function_ledger *ledger = wp_profile_allocate(sizeof *ledger);

@@ -84,6 +84,13 @@ static void end_at_exit(int status, void *unused)
         wp_recorder_measure(true);
 }
 
+/* Each rank has plugins of its own, and only rank 0 warns. */
+static void note_complaints(void)
+{
+    for (size_t i = 0; i < plugins.host.complaints.count; i++)
+        wp_job_note_warning(plugins.host.complaints.items[i].text);
+}
+
 static bool start(const wp_job *job, wp_needs *needs)
 {
     (void)needs;
@@ -107,6 +114,7 @@ static bool start(const wp_job *job, wp_needs *needs)
     plugins.clock_start_ns = wp_clock_now_ns(&wp_recorder.clock);
     bool was_measuring = pause_measuring();
     wp_host_start(&plugins.host);
+    note_complaints();
     plugins.process = getpid();
     on_exit(end_at_exit, NULL);
     /* It sleeps, so that the other ranks do not blur a plugin's pattern of load. */
@@ -137,6 +145,8 @@ static void conclude(const wp_job *job, wp_meter *meter)
 {
     plugins.process = 0;
     wp_host_stop(&plugins.host);
+    for (size_t i = 0; i < plugins.host.remarks.count; i++)
+        wp_job_note_copy(plugins.host.remarks.items[i].text);
     job->world.ops->barrier(&job->world);
     wp_host_supply(&plugins.host, meter, &plugins.note);
     gather_summaries(&job->node);
@@ -151,8 +161,6 @@ static void save_node(wp_save *save)
     for (size_t i = 0; i < plugins.summary_count; i++)
         if (*plugins.summaries[i].name)
             wp_write_metric(node_file, &plugins.summaries[i]);
-    for (size_t i = 0; i < plugins.host.remarks.count; i++)
-        wp_write_note(node_file, plugins.host.remarks.items[i].text);
     if (*plugins.note.text)
         wp_write_note(node_file, plugins.note.text);
 }

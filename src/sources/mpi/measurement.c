@@ -14,7 +14,7 @@ void wp_measurement_prepare(void)
     static bool prepared;
     if (prepared)
         return;
-    prepared = true;
+    wp_this_job.has_seen_mpi_start = prepared = true;
     wp_solo_give_way();
     wp_job_prepare();
 }
@@ -28,6 +28,20 @@ static void name_library(void)
     for (char *tab; (tab = strchr(version, '\t'));)
         *tab = ' ';
     wp_copy_text(wp_this_job.mpi_library, sizeof wp_this_job.mpi_library, wp_trim(version));
+}
+
+/* A rank whose collective passes wattpath by would leave the others in the added barrier. */
+static void drop_barriers_if(int64_t is_bypassed)
+{
+    bool *barriers = wp_source_needs.barrier_before;
+    if (!memchr(barriers, true, WP_CALL_COUNT))
+        return;
+    wp_this_job.world.ops->maximum(&wp_this_job.world, &is_bypassed, 1);
+    if (!is_bypassed)
+        return;
+    memset(barriers, false, WP_CALL_COUNT);
+    if (wp_this_job.world.rank == 0)
+        wp_warn("no barriers are added to collectives, since some calls pass wattpath by");
 }
 
 void wp_measurement_start(MPI_Comm world, bool threaded)
@@ -49,7 +63,9 @@ void wp_measurement_start(MPI_Comm world, bool threaded)
         wp_following_start();
         wp_this_job.settle_chains = wp_settle_chains;
     }
+    bool is_bypassed = wp_job_look_for_bypass();
     wp_job_start();
+    drop_barriers_if(is_bypassed);
     wp_mpi.count = wp_source_needs.count;
     wp_mpi.events = wp_source_needs.events || wp_mpi.count;
     wp_mpi.keeps_ledger = wp_this_job.product->keeps_results;

@@ -1,5 +1,6 @@
 #include "sources/mpi/sessions.h"
 
+#include "os/run_reason.h"
 #include "sources/mpi/collectives/collectives.h"
 #include "sources/mpi/lifecycle.h"
 #include "sources/mpi/startup.h"
@@ -56,9 +57,10 @@ static bool lacks_network(void)
 static void warn_of_no_start(void)
 {
     if (sessions.rank == 0 && !atomic_flag_test_and_set(&sessions.has_warned))
-        wp_warn("MPI was not measured, because %s",
-                lacks_network() ? "with this MPI a job of one rank has to call MPI_Init for that"
-                                : "no communicator held all of the job's ranks");
+        wp_warn_unmeasured("MPI was not measured, because %s",
+                           lacks_network()
+                               ? "with this MPI a job of one rank has to call MPI_Init for that"
+                               : "no communicator held all of the job's ranks");
 }
 
 static void learn_place_in_job(MPI_Session session)

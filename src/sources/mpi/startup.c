@@ -1,6 +1,7 @@
 #include "sources/mpi/startup.h"
 
 #include "base/scoped.h"
+#include "os/run_reason.h"
 #include "sources/mpi/measurement.h"
 #include "sources/mpi/presence/check.h"
 
@@ -49,7 +50,7 @@ static bool agree_to_start(MPI_Comm world, int rank)
     startup.most_racing = most[RACING];
     /* A rank 0 that ended MPI has warned already. */
     if (most[RESTARTED] && rank == 0 && !startup.has_ended_mpi)
-        wp_warn("MPI is not measured, because a rank has ended it and started it again");
+        wp_warn_unmeasured("MPI is not measured, because a rank has ended it and started it again");
     return !most[RESTARTED];
 }
 

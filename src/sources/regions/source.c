@@ -93,7 +93,7 @@ static void save_rank(const wp_rank_view *rank, wp_save *save)
     snprintf(note, sizeof note,
              "Some regions were left out: a rank can have %d names, of up to %d bytes each.",
              WP_REGION_LIMIT, WP_REGION_NAME_LIMIT);
-    wp_write_note(save->file, note);
+    wp_write_rank_note(save->file, note);
 }
 
 const wp_source wp_regions_source = {.begin = wp_regions_resume,

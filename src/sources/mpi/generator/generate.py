@@ -84,6 +84,10 @@ def forwarders(calls: list[Call]) -> Iterator[str]:
         count = len(call.parameters) + 1 + sum("char" in p.type for p in call.parameters)
         for symbol in fortran_symbols(call):
             yield f"WP_FORWARD_FORTRAN({symbol}, {call.plain}, {words(count)})"
+    for kind in ("direct", "onward"):
+        yield f"\nconst wp_entry_point wp_{kind}_entries[WP_CALL_COUNT] = {{"
+        yield from (f"    (wp_entry_point){kind}_{call.name}," for call in calls)
+        yield "};"
 
 
 def brief_wrapper(call: Call, declared: str, real: str) -> Iterator[str]:

@@ -20,6 +20,9 @@ typedef struct {
 
 #define WP_BACKEND_SYMBOL "wp_this_backend"
 
+/* Every MPI has it, and no tool wraps it. */
+#define WP_MPI_LANDMARK "PMPI_Initialized"
+
 /*
  * A Fortran call that is on its way through the MPI's binding. The binding converts the arguments
  * and calls C, by either name. The wrapper of that same call then clears this; any other C call
@@ -28,6 +31,7 @@ typedef struct {
 typedef struct {
     const void *caller; /* NULL if there is none */
     wp_call_id call;
+    const void *frame; /* of the entry point, until that returns */
 } wp_binding;
 
 WP_EXPORT extern WP_THREAD_LOCAL wp_binding wp_open_binding;

@@ -1,6 +1,7 @@
 #include "sources/mpi/presence/check.h"
 
 #include "os/launcher.h"
+#include "os/run_reason.h"
 #include "settings/settings.h"
 
 #include <mpi.h>
@@ -89,11 +90,13 @@ static bool is_first_with_wattpath(int rank)
 static void name_missing(int rank)
 {
     if (wp_presence_of(rank) == WP_ABSENT)
-        wp_warn("rank %d has no wattpath, " UNMEASURED "Start every rank with `wattpath run`",
-                rank);
+        wp_warn_unmeasured("rank %d has no wattpath, " UNMEASURED
+                           "Start every rank with `wattpath run`, and link its MPI dynamically",
+                           rank);
     else
-        wp_warn("some ranks first meet the others in MPI_Init, and some in "
-                "MPI_Comm_create_from_group, " UNMEASURED "Make those calls in the same order");
+        wp_warn_unmeasured("some ranks first meet the others in MPI_Init, and some in "
+                           "MPI_Comm_create_from_group, " UNMEASURED
+                           "Make those calls in the same order");
 }
 
 static bool conclude(const inquiry *call, int missing)
@@ -110,8 +113,9 @@ static bool take_users_word(const inquiry *call)
     if (settings.all_ranks || wp_launch_is_inside_run())
         return true;
     if (call->rank == 0)
-        wp_warn("this launcher does not show whether every rank has wattpath, " UNMEASURED
-                "If all have it, use `wattpath run --all-ranks` or set WATTPATH_ALL_RANKS=yes");
+        wp_warn_unmeasured(
+            "this launcher does not show whether every rank has wattpath, " UNMEASURED
+            "If all have it, use `wattpath run --all-ranks` or set WATTPATH_ALL_RANKS=yes");
     return false;
 }
 

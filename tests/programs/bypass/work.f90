@@ -1,0 +1,7 @@
+! The solve of work.c, through the MPI's Fortran binding.
+integer(c_int) function solve(ranks) bind(c)
+  use iso_c_binding
+  use mpi
+  integer(c_int) :: ranks
+  call MPI_Allreduce(1, ranks, 1, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, solve)
+end function
