@@ -2,6 +2,7 @@
 
 #include "analysis/lists.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 
 /* Each in the order of the records. */
@@ -10,6 +11,20 @@ typedef struct {
     WP_ARRAY(int64_t) ranks;
     WP_ARRAY(size_t) nodes;
 } note_owners;
+
+bool wp_summary_note(wp_summary *summary, const char *format, ...)
+{
+    char text[2 * WP_TEXT_LIMIT];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    const char *kept = wp_names_keep(&summary->names, text);
+    if (!kept || wp_map_get(&summary->known_notes, wp_name_key(kept)))
+        return kept;
+    return WP_ADD_COPY(summary->notes, kept) &&
+           wp_map_put(&summary->known_notes, wp_name_key(kept), summary);
+}
 
 static note_owners *add_text(wp_summary *summary, const char *text)
 {

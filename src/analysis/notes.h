@@ -1,4 +1,4 @@
-/* Which ranks have each stored note, so that a report says it once. */
+/* The notes of a summary, and which ranks have each, so that a report says it once. */
 #pragma once
 
 #include "analysis/summary.h"

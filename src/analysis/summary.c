@@ -8,7 +8,6 @@
 #include "base/text.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -276,20 +275,6 @@ bool wp_summary_add(void *context, const wp_record *record, wp_error *error)
     if (keep_texts(&summary->names, &kept) && add_record(summary, &kept, error))
         return true;
     return !*error->text && wp_fail(error, "out of memory");
-}
-
-bool wp_summary_note(wp_summary *summary, const char *format, ...)
-{
-    char text[2 * WP_TEXT_LIMIT];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    const char *kept = wp_names_keep(&summary->names, text);
-    if (!kept || wp_map_get(&summary->known_notes, wp_name_key(kept)))
-        return kept;
-    return WP_ADD_COPY(summary->notes, kept) &&
-           wp_map_put(&summary->known_notes, wp_name_key(kept), summary);
 }
 
 void wp_summary_release(wp_summary *summary)

@@ -9,8 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* From the error messages of MPICH and of Open MPI, which their launchers lack. */
-static const char *const endings[] = {"_Err_return_comm", "_init:startup:internal-failure"};
+/* A variable that MPICH's start reads, and a message of Open MPI's. Their launchers have neither.
+ */
+static const char *const endings[] = {"_CVAR_DEBUG_HOLD", "_init:startup:internal-failure"};
 
 typedef struct {
     char text[48];

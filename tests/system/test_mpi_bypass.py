@@ -1,5 +1,6 @@
 """MPI calls that would pass wattpath by are measured, or the report says why it has no factors."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -29,7 +30,7 @@ def assert_measured(measured, reductions):
 
 def assert_no_factors(measured):
     for holder in [measured, *measured["regions"]]:
-        assert not (holder["efficiency"] or {}).get("time")
+        assert not re.search(r"\d", str(holder["efficiency"]))
     assert measured["largest_loss"] is None and measured["energy"]["useful_joules"] is None
     assert "fficiency  " not in run(WATTPATH, "report", "out").stdout
 
@@ -62,7 +63,7 @@ def test_the_mpis_own_calls_are_not_the_programs(mpi):
     words = steps(module, "deep", "begin", "store", "end")
     _, measured = mpi.profile(2, "out", module_host(), *words, env={"OMPI_MCA_io": "romio321"})
     assert counts(measured) == {"MPI_File_open": 2, "MPI_File_write_all": 2, "MPI_File_close": 2}
-    assert measured["efficiency"]["time"] and not notes_with(measured, "MPI was not")
+    assert measured["efficiency"]["time"]["parallel"] and not notes_with(measured, "MPI was not")
 
 
 @pytest.mark.parametrize("place", ["linked", "preloaded", "leaves MPI_Init"])
@@ -93,7 +94,7 @@ def test_a_tool_behind_sees_what_it_would_have_seen(mpi):
 
 def unreachable_on_rank_1(*tool, env=None):
     """A program that is built for gprof hides the loading of its modules from wattpath."""
-    hidden = build("host", "module_host.c", "-pg")
+    hidden = build("host", "module_host.c", "-pg", "-rdynamic")
     plain, deep = (make(MPICH, name, "work.c", "-Wl,-z,now") for name in ("plain.so", "deep.so"))
     words = [f"global={plain}", f"deep={deep}", f"begin={plain}"]
     words += [f"solve={plain}", f"solve={deep}", f"end={deep}"]

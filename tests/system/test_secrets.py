@@ -1,6 +1,5 @@
 """A secret on a command line reaches the program, and no result, page or message."""
 
-import os
 from pathlib import Path
 
 import pytest
@@ -42,7 +41,7 @@ def test_a_library_that_is_preloaded_by_hand(library):
     process = run("bash", "-c", script, "bash", program, *WORDS, env=env)
     texts = [process.stdout, process.stderr]
     if library == "wattpath":
-        (directory,) = os.listdir()
+        (directory,) = Path().glob("wattpath-*")
         texts += reports(directory)
         for kind in ("perfetto", "csv"):
             run(WATTPATH, "export", f"--{kind}", kind, directory)
