@@ -117,10 +117,9 @@ static void write_program(wp_writer *writer, const wp_outside_meter *outside)
 }
 
 /* A program that is static all through has loaded no library that could have said so. */
-static bool find_static_mpi(char *const *command, wp_sentence *reason)
+static bool find_static_mpi(char *const *command, bool is_launcher, wp_sentence *reason)
 {
     char path[PATH_MAX];
-    bool is_launcher = has_mpi_for_certain(*command);
     for (char *const *word = command; *word && (is_launcher || word == command); word++)
         if (wp_find_program(*word, path) == 0 && wp_file_contains_mpi(path)) {
             wp_say(reason, WP_STATIC_MPI_REASON, basename(path));
@@ -132,9 +131,10 @@ static bool find_static_mpi(char *const *command, wp_sentence *reason)
 static void write_reason(wp_writer *writer, char *const *command)
 {
     wp_sentence note = {0};
+    bool is_launcher = *command && has_mpi_for_certain(*command);
     if (wp_run_reason())
         wp_say(&note, "%s", wp_run_reason());
-    else if (!find_static_mpi(command, &note) && has_mpi_for_certain(*command))
+    else if (!find_static_mpi(command, is_launcher, &note) && is_launcher)
         wp_say(&note, "No MPI call reached wattpath under this launcher: the program makes none, "
                       "links its MPI statically, or did not get LD_PRELOAD");
     if (!*note.text)

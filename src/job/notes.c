@@ -85,7 +85,7 @@ void wp_job_note_copy(const char *text)
     char *copy = strdup(text);
     if (!add(copy))
         free(copy);
-}
+} /* NOLINT(clang-analyzer-unix.Malloc): the table has kept it. */
 
 void wp_job_note_warning(const char *text)
 {

@@ -1,11 +1,12 @@
 """The notes of every rank reach the report, which says each once."""
 
+import shutil
 import subprocess
 import time
 from pathlib import Path
 
 from harmless import TOOL, notes_with, yielding  # noqa: F401
-from harness import MPICH, WATTPATH, environment, report, run
+from harness import MPICH, ROOT, WATTPATH, compile_program, environment, report, run
 from results_files import MEASURED, rank, write_run
 
 OF_NODE, OF_RANK = 1, 2
@@ -20,7 +21,7 @@ def job(nodes, words_of_ranks, *options):
 
 
 def with_foreign_hooks():
-    """The words that give a process another tool's function hooks, and a function that calls them."""
+    """Words that give a process another tool's function hooks, and a caller of them."""
     Path("hooks.c").write_text(
         "void __cyg_profile_func_enter(void *f, void *c) {}\n"
         "void __cyg_profile_func_exit(void *f, void *c) {}\n"
@@ -56,10 +57,12 @@ def test_notes_of_other_ranks_are_in_checkpoints_and_results():
 
 
 def test_a_plugin_that_fails_on_another_node_is_noted():
-    run(*job("ab", [([], [])] * 2, "--metric-plugins", "absent_plugin"))
-    assert Path("out/node-1.wattpath").read_text().count("absent_plugin is not used") == 1
-    (note,) = notes_with(report("out"), "absent_plugin is not used")
-    assert "Only" not in note
+    plugin = compile_program("gcc", "sensors/plugin.c", "-shared", "-fPIC", f"-I{ROOT / 'src'}")
+    shutil.copy(plugin, "libonly_here.so")
+    ranks = [(["env", "LD_LIBRARY_PATH=."], []), ([], [])]
+    run(*job("ab", ranks, "--metric-plugins", "only_here"))
+    (note,) = notes_with(report("out"), "libonly_here.so: cannot open")
+    assert note.endswith("(Only rank 1.)")
 
 
 def test_the_report_names_ranks_and_nodes():

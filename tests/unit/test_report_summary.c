@@ -30,7 +30,9 @@ static bool build_at_random(wp_summary *summary, uint64_t *seed)
     assert_true(wp_summary_add(summary, &run, &error));
     for (int64_t left = random_below(seed, 200); left > 0; left--) {
         wp_record record = random_record(seed, random_below(seed, WP_RECORD_KINDS));
-        wp_summary_add(summary, &record, &error);
+        /* One of these takes the factors away. */
+        if (record.kind != WP_RECORD_BYPASS || random_below(seed, 50) == 0)
+            wp_summary_add(summary, &record, &error);
     }
     return wp_summary_finish(summary, &error);
 }

@@ -2,6 +2,7 @@
 #include "sources/functions/source.h"
 
 #include "os/launcher.h"
+#include "os/limits.h"
 #include "sources/functions/names.h"
 #include "sources/functions/threads.h"
 
@@ -42,7 +43,9 @@ static void complain(const wp_error *error)
 {
     if (wp_launch_speaks())
         wp_warn("%s", error->text);
-    wp_job_note_warning(error->text);
+    /* The node has a note on that limit. */
+    if (!wp_limit_on_threads())
+        wp_job_note_warning(error->text);
 }
 
 static bool open_profile(const wp_settings *settings)

@@ -9,6 +9,7 @@
 
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static struct {
@@ -84,11 +85,24 @@ static void end_at_exit(int status, void *unused)
         wp_recorder_measure(true);
 }
 
-/* Each rank has plugins of its own, and only rank 0 warns. */
-static void note_complaints(void)
+static uint64_t hash_of_complaint(size_t position)
 {
-    for (size_t i = 0; i < plugins.host.complaints.count; i++)
-        wp_job_note_warning(plugins.host.complaints.items[i].text);
+    const char *text = plugins.host.complaints.items[position].text;
+    return wp_hash_bytes(WP_HASH_SEED, text, strlen(text));
+}
+
+/* Rank 0 has warned of its own. What only other ranks have found becomes their note. */
+static void note_complaints(const wp_group *world)
+{
+    uint64_t warned[2 * WP_PLUGIN_LIMIT] = {0};
+    for (size_t i = 0; i < WP_MIN(plugins.host.complaints.count, WP_COUNT_OF(warned)); i++)
+        warned[i] = hash_of_complaint(i);
+    world->ops->broadcast(world, warned, sizeof warned);
+    for (size_t i = 0; i < plugins.host.complaints.count; i++) {
+        uint64_t hash = hash_of_complaint(i);
+        if (!memmem(warned, sizeof warned, &hash, sizeof hash))
+            wp_job_note_warning(plugins.host.complaints.items[i].text);
+    }
 }
 
 static bool start(const wp_job *job, wp_needs *needs)
@@ -114,11 +128,11 @@ static bool start(const wp_job *job, wp_needs *needs)
     plugins.clock_start_ns = wp_clock_now_ns(&wp_recorder.clock);
     bool was_measuring = pause_measuring();
     wp_host_start(&plugins.host);
-    note_complaints();
     plugins.process = getpid();
     on_exit(end_at_exit, NULL);
     /* It sleeps, so that the other ranks do not blur a plugin's pattern of load. */
     job->world.ops->barrier(&job->world);
+    note_complaints(&job->world);
     if (was_measuring)
         wp_recorder_measure(true);
     return true;
