@@ -2,13 +2,15 @@
 #include "analysis/summary.h"
 
 #include "analysis/lists.h"
+#include "analysis/notes.h"
 #include "base/clock.h"
+#include "base/secrets.h"
 #include "base/text.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* MPI has some 600 calls. */
 enum { CALL_LIMIT = 4096 };
@@ -38,7 +40,13 @@ static bool add_run(wp_summary *summary, const wp_run_record *run, wp_error *err
         return wp_fail(error, "no run has %" PRId64 " ranks on %" PRId64 " nodes", run->ranks,
                        run->nodes);
     summary->run = *run;
-    return true;
+    /* An older release may have stored secrets. */
+    char *command = strdup(run->command);
+    if (command)
+        wp_hide_secrets(command);
+    summary->run.command = command ? wp_names_keep(&summary->names, command) : NULL;
+    free(command);
+    return summary->run.command;
 }
 
 static bool add_node(wp_summary *summary, const wp_node_record *node, wp_error *error)
@@ -213,7 +221,9 @@ static bool add_record(wp_summary *summary, const wp_record *record, wp_error *e
         return wp_summary_note(summary, "The command failed, with exit status %" PRId64 ".",
                                record->exit.status);
     case WP_RECORD_NOTE:
-        return wp_summary_note(summary, "%s", record->note.text);
+        return wp_notes_add(summary, &record->note);
+    case WP_RECORD_BYPASS:
+        return wp_notes_add_bypass(summary, &record->bypass);
     case WP_RECORD_SITE:
         return wp_sites_add(&summary->sites, &summary->code, node, &record->site);
     case WP_RECORD_PLACE:
@@ -268,20 +278,6 @@ bool wp_summary_add(void *context, const wp_record *record, wp_error *error)
     return !*error->text && wp_fail(error, "out of memory");
 }
 
-bool wp_summary_note(wp_summary *summary, const char *format, ...)
-{
-    char text[2 * WP_TEXT_LIMIT];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    const char *kept = wp_names_keep(&summary->names, text);
-    if (!kept || wp_map_get(&summary->known_notes, wp_name_key(kept)))
-        return kept;
-    return WP_ADD_COPY(summary->notes, kept) &&
-           wp_map_put(&summary->known_notes, wp_name_key(kept), summary);
-}
-
 void wp_summary_release(wp_summary *summary)
 {
     void *arrays[] = {summary->nodes.items,      summary->ranks.items,   summary->threads.items,
@@ -293,6 +289,7 @@ void wp_summary_release(wp_summary *summary)
     wp_map_clear(&summary->calls_by_name, free);
     wp_map_clear(&summary->known_ranks, NULL);
     wp_map_clear(&summary->known_notes, NULL);
+    wp_notes_release(summary);
     wp_places_release(&summary->code);
     wp_sites_release(&summary->sites);
     wp_holders_release(&summary->holders);

@@ -9,6 +9,7 @@
 
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static struct {
@@ -84,6 +85,26 @@ static void end_at_exit(int status, void *unused)
         wp_recorder_measure(true);
 }
 
+static uint64_t hash_of_complaint(size_t position)
+{
+    const char *text = plugins.host.complaints.items[position].text;
+    return wp_hash_bytes(WP_HASH_SEED, text, strlen(text));
+}
+
+/* Rank 0 has warned of its own. What only other ranks have found becomes their note. */
+static void note_complaints(const wp_group *world)
+{
+    uint64_t warned[2 * WP_PLUGIN_LIMIT] = {0};
+    for (size_t i = 0; i < WP_MIN(plugins.host.complaints.count, WP_COUNT_OF(warned)); i++)
+        warned[i] = hash_of_complaint(i);
+    world->ops->broadcast(world, warned, sizeof warned);
+    for (size_t i = 0; i < plugins.host.complaints.count; i++) {
+        uint64_t hash = hash_of_complaint(i);
+        if (!memmem(warned, sizeof warned, &hash, sizeof hash))
+            wp_job_note_warning(plugins.host.complaints.items[i].text);
+    }
+}
+
 static bool start(const wp_job *job, wp_needs *needs)
 {
     (void)needs;
@@ -111,6 +132,7 @@ static bool start(const wp_job *job, wp_needs *needs)
     on_exit(end_at_exit, NULL);
     /* It sleeps, so that the other ranks do not blur a plugin's pattern of load. */
     job->world.ops->barrier(&job->world);
+    note_complaints(&job->world);
     if (was_measuring)
         wp_recorder_measure(true);
     return true;
@@ -137,6 +159,8 @@ static void conclude(const wp_job *job, wp_meter *meter)
 {
     plugins.process = 0;
     wp_host_stop(&plugins.host);
+    for (size_t i = 0; i < plugins.host.remarks.count; i++)
+        wp_job_note_copy(plugins.host.remarks.items[i].text);
     job->world.ops->barrier(&job->world);
     wp_host_supply(&plugins.host, meter, &plugins.note);
     gather_summaries(&job->node);
@@ -151,8 +175,6 @@ static void save_node(wp_save *save)
     for (size_t i = 0; i < plugins.summary_count; i++)
         if (*plugins.summaries[i].name)
             wp_write_metric(node_file, &plugins.summaries[i]);
-    for (size_t i = 0; i < plugins.host.remarks.count; i++)
-        wp_write_note(node_file, plugins.host.remarks.items[i].text);
     if (*plugins.note.text)
         wp_write_note(node_file, plugins.note.text);
 }
