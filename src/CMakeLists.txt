@@ -62,6 +62,7 @@ wp_folder(job wp_ledger wp_format_results)
 
 wp_source(sources/trace wp_job wp_format_trace)
 wp_source(sources/regions wp_job)
+wp_source(sources/cpu_wait wp_job)
 wp_source(sources/functions wp_sources_trace wp_filter ${patcher})
 wp_keep_jumps(sources/functions/hooks.c)
 wp_source(sources/metric_plugins wp_sources_trace)
@@ -116,7 +117,8 @@ endif()
 wp_next_folder(products)
 wp_folder(products/wattpath ${WP_SOURCES})
 wp_folder(products/mpitrace wp_compat_mpitrace)
-wp_folder(products/eecpt wp_compat_eecpt wp_sources_mpi_interface wp_sources_openmp)
+wp_folder(products/eecpt wp_compat_eecpt wp_sources_mpi_interface wp_sources_openmp
+          wp_sources_cpu_wait)
 
 wp_folder(preload wp_sources_mpi_interface wp_sources_openmp_gomp wp_sources_regions)
 target_sources(wp_preload PRIVATE ${WP_GENERATED}/forwarders.c)

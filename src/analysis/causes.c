@@ -55,6 +55,7 @@ bool wp_could_be_larger(const wp_summary *summary, wp_cause cause)
 {
     wp_cause largest = wp_largest_loss(summary);
     return summary->path.is_estimated && largest != WP_CAUSE_COUNT &&
+           !summary->cpu_wait.is_largest_loss &&
            wp_causes_are_known(summary, wp_cause_bit(cause)) &&
            wp_loss_can_exceed(&summary->path.bounds.seconds, cause, largest);
 }

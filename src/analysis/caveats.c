@@ -148,6 +148,27 @@ static bool note_gap(wp_summary *summary, const wp_gap_record *gap, const node_s
     return wp_summary_note(summary, "%s.", note.text);
 }
 
+/* "gpu-0" and "gpu-1" are, and so are two of one name. */
+static bool are_of_one_kind(const char *left, const char *right)
+{
+    for (; *left && *right; left++, right++) {
+        left += strspn(left, "0123456789");
+        right += strspn(right, "0123456789");
+        if (!*left || *left != *right)
+            break;
+    }
+    return *left == *right;
+}
+
+/* A list of counters beside the job's energy would pass for whole without one of its GPUs. */
+static bool is_in_a_figure(const wp_summary *summary, const wp_gap_record *gap)
+{
+    bool is_shown = gap->counted;
+    for (size_t i = 0; !is_shown && i < summary->beside.count; i++)
+        is_shown = are_of_one_kind(summary->beside.items[i].name, gap->counter);
+    return is_shown;
+}
+
 static bool note_gaps(wp_summary *summary)
 {
     WP_SORT(summary->gaps, compare_gaps);
@@ -160,7 +181,7 @@ static bool note_gaps(wp_summary *summary)
             include_node(&nodes, &summary->nodes.items[gaps[i].node]);
             longest_ns = WP_MAX(longest_ns, gaps[i].record.duration_ns);
         }
-        if (!note_gap(summary, first, &nodes, longest_ns))
+        if (is_in_a_figure(summary, first) && !note_gap(summary, first, &nodes, longest_ns))
             return false;
     }
     return true;

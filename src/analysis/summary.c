@@ -199,6 +199,14 @@ static bool add_record(wp_summary *summary, const wp_record *record, wp_error *e
     case WP_RECORD_GAP:
         current_node(summary)->has_gap |= record->gap.counted != 0;
         return WP_ADD_COPY(summary->gaps, (wp_gap_summary){node, record->gap});
+    case WP_RECORD_CPU_WAIT:
+        current_rank(summary)->cpu_wait = record->cpu_wait;
+        return current_rank(summary)->has_cpu_wait = true;
+    case WP_RECORD_CPUS:
+        current_node(summary)->cpus = record->cpus;
+        return current_node(summary)->has_cpus = true;
+    case WP_RECORD_SHARED_CPUS:
+        return WP_ADD_COPY(summary->cpu_wait.shared, (wp_shared_cpus){node, record->shared_cpus});
     case WP_RECORD_METRIC:
         return add_metric(summary, &record->metric, error);
     case WP_RECORD_POWER:
@@ -289,6 +297,7 @@ void wp_summary_release(wp_summary *summary)
                       summary->unfinished.items, summary->beside.items,  summary->metrics.items};
     for (size_t i = 0; i < WP_COUNT_OF(arrays); i++)
         free(arrays[i]);
+    free(summary->cpu_wait.shared.items);
     wp_map_clear(&summary->calls_by_name, free);
     wp_map_clear(&summary->known_ranks, NULL);
     wp_map_clear(&summary->known_notes, NULL);

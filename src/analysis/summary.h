@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "analysis/cpu_wait.h"
 #include "analysis/functions.h"
 #include "analysis/places.h"
 #include "analysis/power.h"
@@ -40,6 +41,8 @@ typedef struct {
     int64_t most_useful_ns;
     double useful_seconds, useful_j, joules;
     wp_call_figures mpi;
+    bool has_cpu_wait;
+    wp_cpu_wait_record cpu_wait;
 } wp_rank_summary;
 
 typedef struct {
@@ -51,6 +54,8 @@ typedef struct {
     wp_energy_record energy;
     bool has_gap; /* in a counter of the job's packages */
     double joules;
+    bool has_cpus;
+    wp_cpus_record cpus;
 } wp_node_summary;
 
 typedef struct {
@@ -107,6 +112,7 @@ typedef struct {
     WP_ARRAY(wp_counter_summary) counters;
     WP_ARRAY(wp_plugin_metric) metrics;
     WP_ARRAY(wp_gap_summary) gaps;
+    wp_cpu_wait cpu_wait;
     wp_power_bins power;
     int64_t exit_status; /* 0 also where it is not known */
     bool has_overhead;

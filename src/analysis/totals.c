@@ -1,5 +1,6 @@
 /* What follows from the records of a summary: the ladders, and which figures can be trusted. */
 #include "analysis/caveats.h"
+#include "analysis/cpu_verdict.h"
 #include "analysis/lists.h"
 #include "analysis/path_estimate.h"
 #include "settings/settings.h"
@@ -156,6 +157,7 @@ bool wp_summary_finish(wp_summary *summary, wp_error *error)
         return wp_fail(error, "out of memory");
     build_ladders(summary);
     judge_figures(summary);
+    wp_judge_cpu_wait(summary);
     summary->power_bins = wp_power_narrow(&summary->power, 128);
     wp_places_group_sites(&summary->code);
     wp_functions_finish(&summary->functions);

@@ -248,27 +248,66 @@ static void remember(wp_meter *meter, bool is_last)
         row[i] = progress_of(&meter->threads.items[i]);
 }
 
-static void estimate_process(wp_meter *meter, size_t index, const wp_activity *activity)
+static void count_held_cores(wp_meter *meter)
+{
+    for (size_t i = 0; i < meter->process_count; i++) {
+        meter->processes[i].cores = 0;
+        meter->processes[i].shares_cpus = false;
+    }
+    for (size_t i = 0; i < meter->threads.count; i++) {
+        const wp_activity_thread *thread = &meter->threads.items[i].activity;
+        meter->processes[thread->process].cores += 1 - thread->core_shortfall;
+        meter->processes[thread->process].shares_cpus |= thread->core_shortfall > 0;
+    }
+}
+
+/* One interval of some processes, of which each can use what another leaves of its cores. */
+typedef struct {
+    double held_ns, busy_ns;
+    double unused_ns; /* by each process, of its own part */
+    double slack_ns;
+} core_pool;
+
+static core_pool pool_of(const wp_meter *meter, size_t index, const wp_activity *activity)
+{
+    const wp_metered_process *process = &meter->processes[index];
+    double held_ns = process->cores * (double)(activity->now_ns - process->account.settled_ns);
+    double busy_ns = (double)WP_MAX(activity->cpu_ns[index] - process->cpu_ns, 0);
+    return (core_pool){held_ns, busy_ns, WP_MAX(held_ns - busy_ns, 0), 10 * WP_NS_PER_MS};
+}
+
+static void estimate_process(wp_meter *meter, size_t index, core_pool own, core_pool pool)
 {
     wp_metered_process *process = &meter->processes[index];
-    wp_account *account = &process->account;
-    update_progress(meter, account);
-    /* Each thread holds a core, as far as there are cores. */
-    size_t threads = WP_MAX(activity->thread_count, meter->sensors.topology.cpu_count);
-    double cores =
-        (double)(account->shares.count * meter->sensors.topology.cpu_count) / (double)threads;
     /*
      * The kernel books CPU time in ticks, so a short interval can show more than its cores had.
      * Up to a tick or two of that waits for the next interval, where it is missing.
      */
-    double interval_ns = (double)(activity->now_ns - account->settled_ns);
-    int64_t cpu_ns = WP_MAX(activity->cpu_ns[index] - process->cpu_ns, 0);
-    int64_t excess_ns = WP_MAX(cpu_ns - (int64_t)(cores * interval_ns), 0);
-    cpu_ns -= WP_MIN(excess_ns, 10 * WP_NS_PER_MS);
-    process->cpu_ns += cpu_ns;
-    wp_account_settle(account, activity->now_ns,
-                      wp_cpu_power_joules(meter->power, cores, wp_seconds(interval_ns),
-                                          wp_seconds((double)cpu_ns)));
+    double deferred_ns = WP_MIN(WP_MAX(pool.busy_ns - pool.held_ns, 0), pool.slack_ns);
+    double busy_ns = own.busy_ns - deferred_ns * own.busy_ns / WP_MAX(pool.busy_ns, 1);
+    double idle_ns =
+        WP_MAX(pool.held_ns - pool.busy_ns, 0) * own.unused_ns / WP_MAX(pool.unused_ns, 1);
+    process->cpu_ns += (int64_t)busy_ns;
+    update_progress(meter, &process->account);
+    wp_account_settle(
+        &process->account, meter->now_ns,
+        wp_cpu_power_joules(meter->power, 1, wp_seconds(busy_ns + idle_ns), wp_seconds(busy_ns)));
+}
+
+static void estimate_processes(wp_meter *meter, const wp_activity *activity)
+{
+    count_held_cores(meter);
+    core_pool shared = {0};
+    for (size_t i = 0; i < meter->process_count; i++) {
+        core_pool own =
+            meter->processes[i].shares_cpus ? pool_of(meter, i, activity) : (core_pool){0};
+        shared = (core_pool){shared.held_ns + own.held_ns, shared.busy_ns + own.busy_ns,
+                             shared.unused_ns + own.unused_ns, shared.slack_ns + own.slack_ns};
+    }
+    for (size_t i = 0; i < meter->process_count; i++) {
+        core_pool own = pool_of(meter, i, activity);
+        estimate_process(meter, i, own, meter->processes[i].shares_cpus ? shared : own);
+    }
 }
 
 /* A source that has not moved may only be slow, so its interval stays open. */
@@ -305,8 +344,7 @@ void wp_meter_sample(wp_meter *meter, const wp_activity *activity)
     meter->sampled = true;
     if (meter->keeps_history)
         remember(meter, activity->is_last);
-    for (size_t i = 0; i < meter->process_count; i++)
-        estimate_process(meter, i, activity);
+    estimate_processes(meter, activity);
     extend_courses(meter);
 }
 

@@ -12,13 +12,14 @@
 #include "settings/settings.h"
 
 typedef struct {
-    size_t process;       /* an index into wp_activity.cpu_ns */
-    wp_packages packages; /* where it is now */
-    int64_t useful_ns;    /* so far */
-    int64_t stopped_ns;   /* so far: for how long its rank was not being measured */
-    bool finished;        /* its rank has ended, and waits for the others */
-    bool is_bound;        /* to one core; needed only if the meter has a core_period_ns */
-    int core;             /* as its first CPU */
+    size_t process;        /* an index into wp_activity.cpu_ns */
+    wp_packages packages;  /* where it is now */
+    int64_t useful_ns;     /* so far */
+    int64_t stopped_ns;    /* so far: for how long its rank was not being measured */
+    bool finished;         /* its rank has ended, and waits for the others */
+    bool is_bound;         /* to one core; needed only if the meter has a core_period_ns */
+    int core;              /* as its first CPU */
+    double core_shortfall; /* the part of a core that it lacks, for sharing CPUs with others */
 } wp_activity_thread;
 
 /* The job at one moment. Threads keep their places; new ones are added at the end. */
@@ -45,6 +46,8 @@ typedef struct {
 
 typedef struct {
     int64_t cpu_ns;
+    double cores; /* that its threads hold */
+    bool shares_cpus;
     wp_account account;
 } wp_metered_process;
 

@@ -1,8 +1,10 @@
 #include "job/node.h"
 
 #include "base/scoped.h"
+#include "energy/held_cores.h"
 #include "format/results/meter_records.h"
 #include "job/ledger_records.h"
+#include "ledger/cpu_times.h"
 #include "ledger/recorder.h"
 #include "os/limits.h"
 #include "os/periodic_thread.h"
@@ -45,6 +47,8 @@ struct wp_node {
     int64_t *cpu_ns;
     int64_t checkpoints_cpu_ns;
     WP_ARRAY(wp_activity_thread) activity;
+    WP_ARRAY(wp_cpus) bindings; /* in the order of `activity` */
+    int64_t bindings_due_ns;
 };
 
 static bool attach(const wp_node *node, member *rank, wp_segment_name name)
@@ -113,6 +117,7 @@ void wp_node_close(wp_node *node)
         detach(node, &node->members[i]);
     wp_meter_close(node->meter);
     free(node->activity.items);
+    free(node->bindings.items);
     free(node->cpu_ns);
     free(node->members);
     free(node);
@@ -173,8 +178,53 @@ static void observe_rank(wp_node *node, size_t process, int64_t now_ns)
         }
         thread = wp_segment_at(rank->segment, atomic_load(&thread->next));
     }
-    /* An MPI rank polls while it waits, so one whose CPU time is hidden is taken to be busy. */
-    int64_t cpu_ns = rank->visible ? wp_process_cpu_ns(ledger->pid) : now_ns;
+}
+
+static void read_bindings(wp_node *node, const member *rank)
+{
+    const wp_cpu_times *times = wp_cpu_times_in(rank->segment);
+    size_t index = 0;
+    WP_EACH_THREAD (thread, rank->segment) {
+        if (index == rank->threads.count)
+            break;
+        wp_cpus *cpus = &node->bindings.items[rank->threads.items[index++]];
+        pid_t tid = rank->visible ? WP_PEEK(thread->tid) : 0;
+        /* One that was never seen is taken to be where its rank began. */
+        if (!(tid && wp_cpus_of_thread(cpus, tid)) && times && !wp_cpus_count(cpus))
+            *cpus = times->first_cpus;
+    }
+}
+
+/* Bindings seldom change once a thread has started, so they are read less often than the rest. */
+static void share_out_cores(wp_node *node, int64_t now_ns)
+{
+    if (node->bindings.count == node->activity.count && now_ns < node->bindings_due_ns)
+        return;
+    while (node->bindings.count < node->activity.count)
+        if (!WP_ARRAY_ADD(node->bindings))
+            return;
+    for (size_t i = 0; i < node->member_count; i++)
+        read_bindings(node, &node->members[i]);
+    wp_share_out_cores(node->activity.items, node->bindings.items, node->activity.count);
+    node->bindings_due_ns = now_ns + WP_MIN(now_ns / 8, WP_NS_PER_S);
+}
+
+/* An MPI rank polls while it waits, so one whose CPU time is hidden keeps its core busy. */
+static int64_t guess_cpu_ns(const wp_node *node, size_t process, int64_t now_ns)
+{
+    const member *rank = &node->members[process];
+    double cores = 0;
+    for (size_t i = 0; i < rank->threads.count; i++)
+        cores += 1 - node->activity.items[rank->threads.items[i]].core_shortfall;
+    return node->cpu_ns[process] +
+           (int64_t)(WP_MIN(cores, 1) * (double)(now_ns - node->meter->now_ns));
+}
+
+static void read_cpu_time(wp_node *node, size_t process, int64_t now_ns)
+{
+    member *rank = &node->members[process];
+    int64_t cpu_ns = rank->visible ? wp_process_cpu_ns(wp_ledger_in(rank->segment)->pid)
+                                   : guess_cpu_ns(node, process, now_ns);
     if (cpu_ns < 0)
         halt_if_dead(rank);
     if (now_ns == 0)
@@ -201,6 +251,9 @@ static void take_sample(wp_node *node, bool is_last)
     now_ns -= node->meter->origin_ns;
     for (size_t i = 0; i < node->member_count; i++)
         observe_rank(node, i, now_ns);
+    share_out_cores(node, now_ns);
+    for (size_t i = 0; i < node->member_count; i++)
+        read_cpu_time(node, i, now_ns);
     wp_meter_sample(node->meter, &(wp_activity){now_ns, node->activity.items, node->activity.count,
                                                 node->cpu_ns, is_last});
     for (size_t i = 0; i < node->member_count && !node->meter->exhausted; i++)
@@ -212,22 +265,33 @@ static void take_sample(wp_node *node, bool is_last)
     WP_TELL_SOURCES(sample_node, node->meter, wp_clock_now_ns(&wp_recorder.clock));
 }
 
+static void watch_ranks(const wp_node *node)
+{
+    for (size_t k = 0; k < node->source_count; k++)
+        for (size_t i = 0; node->sources[k]->watch_rank && i < node->member_count; i++) {
+            wp_rank_view rank = view_of(node->meter, &node->members[i], k);
+            node->sources[k]->watch_rank(&rank);
+        }
+}
+
 static void sample(void *context)
 {
     wp_node *node = context;
     WP_HOLD(&node->lock);
-    take_sample(node, node->sampler.last);
+    if (node->meter)
+        take_sample(node, node->sampler.last);
+    if (!node->sampler.last)
+        watch_ranks(node);
 }
 
 void wp_node_start(wp_node *node)
 {
-    if (!node->meter)
-        return;
     if (node->limit)
         sample(node);
     else if (wp_periodic_start(&node->sampler, node->job->settings.interval_ns, sample, node))
         return;
-    node->owes_last_sample = node->meter->reads_only_ends = true;
+    if (node->meter)
+        node->owes_last_sample = node->meter->reads_only_ends = true;
 }
 
 static void stop_sampling(wp_node *node)

@@ -9,7 +9,7 @@ typedef struct wp_node wp_node;
 wp_node *wp_node_open(const wp_job *job, const wp_segment_name *ledgers, size_t rank_count,
                       wp_error *error);
 
-/* Starts the sampler, if energy is measured. */
+/* Starts the sampler. */
 void wp_node_start(wp_node *node);
 
 /* Takes the last sample. `elapsed_ns` is the longest measured time of any rank of the job. */

@@ -42,6 +42,8 @@ typedef struct wp_source {
     bool (*is_worth_saving)(void);
     /* The rest run on a node's first rank, never two at once, and mostly on our own threads. */
     size_t rank_state_size, save_state_size;
+    /* Before the clock starts, and then at each tick of the sampler, with or without energy. */
+    void (*watch_rank)(const wp_rank_view *rank);
     /* After each sample of the energy. */
     void (*sample_rank)(const wp_rank_view *rank);
     /* At each checkpoint and at the end: after each rank's thread records, and then once. */

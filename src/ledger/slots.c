@@ -2,6 +2,7 @@
 
 #include "base/list.h"
 #include "base/scoped.h"
+#include "ledger/cpu_times.h"
 #include "ledger/thread_state.h"
 #include "os/process.h"
 
@@ -57,6 +58,7 @@ static void occupy(wp_thread *slot)
     wp_this_thread = slot;
     WP_POKE(slot->tid, gettid());
     pthread_setspecific(slots.exit_key, slot);
+    wp_cpu_times_enter();
 }
 
 static void vacate(wp_thread *slot)

@@ -118,7 +118,7 @@ def test_main_result_is_the_estimated_energy():
     assert energy["parallel"] == pytest.approx(useful / total, abs=0.002)
     with comparing_times():
         assert energy["parallel"] < 0.6 < factors(text, TIME_HEADING)["parallel"]
-    assert "The largest loss is MPI load balance" in text
+        assert "The largest loss is MPI load balance" in text
 
 
 def test_measured_energy_at_constant_power():

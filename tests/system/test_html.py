@@ -7,6 +7,7 @@ import pytest
 from harness import MPICH, OPENMPI, WATTPATH, need, run
 from results_files import ESTIMATED, MEASURED, estimating, hybrid_nodes, rank, write_run
 from test_compare import make
+from test_cpu_wait import waiting_node
 
 webdriver = pytest.importorskip("selenium.webdriver")
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin  # noqa: E402
@@ -70,6 +71,14 @@ def test_the_verdict_and_the_tree(browser, page):
         "Cost     2.25e-05 EUR and 30.0 mg of CO2"
         in run(WATTPATH, "report", "--price=0.3", "--currency=EUR", "--carbon=400", "out").stdout
     )
+
+
+def test_waiting_for_a_cpu_leads_the_verdict(browser, page):
+    write_run([waiting_node(0, 2, 5, sharing=[(MARKUP[:20], 1, "0-1", 2, 2, 10, 10, 5)])])
+    text = page()
+    [loss] = found(browser, ".loss")
+    assert loss.text.startswith("Waiting for a CPU") and "MPI transfer" not in text
+    assert f"On n0, ranks 0-1 share CPU {MARKUP[:20]}" in loss.text
 
 
 def test_an_estimated_critical_path(page):

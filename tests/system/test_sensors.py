@@ -97,7 +97,7 @@ def test_the_first_way_to_rapl_that_is_permitted():
 
         watts, text = listing({**env, "STAND_IN": "paranoid"}, prefix=prefix)
         assert_watts(watts, {"package-0": 100, "package-0/dram": 20, "package-0/core": 70})
-        assert text.startswith("RAPL (MSR)") and "perf_event_paranoid" in text
+        assert text.startswith("RAPL (MSR)") and "administrator" not in text
 
         Path("dev/cpu/0/msr").chmod(0)
         watts, text = listing({**env, "STAND_IN": "paranoid"}, prefix=prefix)

@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "base/clock.h"
-#include "energy/meter.h"
+#include "energy/held_cores.h"
 
 #define ZONE "sys/class/powercap/intel-rapl:"
 
@@ -41,7 +41,6 @@ static void open_node(void)
     wp_settings made_up = {.sysfs = "sys", .sensors = "powercap", .idle_watts = 2, .busy_watts = 2};
     node.meter = wp_meter_open(&made_up, 2);
     require(node.meter);
-    node.meter->sensors.topology.cpu_count = RANKS;
     for (size_t rank = 0; rank < RANKS; rank++)
         node.threads[rank] = (wp_activity_thread){.process = rank, .packages = 1};
     sample();
@@ -151,6 +150,41 @@ TEST(both_sources_are_known_after_every_sample)
     wp_meter_close(node.meter);
 }
 
+TEST(ranks_on_one_core_are_estimated_at_one_cores_power)
+{
+    open_node();
+    node.meter->power.busy_watts = 6;
+    node.threads[0].core_shortfall = node.threads[1].core_shortfall = 0.5;
+    node.cpu_ns[0] += 900 * WP_NS_PER_MS;
+    node.cpu_ns[1] += 100 * WP_NS_PER_MS;
+    pass(0, USEFUL, USEFUL);
+    assert_energy(wp_meter_estimated(node.meter, 0), 5.4, 0);
+    assert_energy(wp_meter_estimated(node.meter, 1), 0.6, 0);
+    pass(0, WAITING, WAITING);
+    assert_near(node.meter->estimated_j, 6 + 2, rounding);
+    node.cpu_ns[0] += 750 * WP_NS_PER_MS;
+    pass(0, USEFUL, WAITING);
+    assert_near(node.meter->estimated_j, 6 + 2 + 5, rounding);
+    wp_meter_close(node.meter);
+}
+
+TEST(threads_hold_only_the_cores_that_they_may_run_on)
+{
+    static const struct {
+        const char *cpus;
+        double cores;
+    } expected[] = {{"0-7", 1}, {"0", 0.5},      {"0", 0.5},      {"1", 1},        {"70-71", 1},
+                    {"71", 1},  {"2-3", 2 / 3.}, {"2-3", 2 / 3.}, {"2,3", 2 / 3.}, {"", 1}};
+    enum { COUNT = WP_COUNT_OF(expected) };
+    wp_activity_thread threads[COUNT];
+    wp_cpus cpus[COUNT];
+    for (size_t i = 0; i < COUNT; i++)
+        wp_cpus_parse(&cpus[i], expected[i].cpus);
+    wp_share_out_cores(threads, cpus, COUNT);
+    for (size_t i = 0; i < COUNT; i++)
+        assert_near(1 - threads[i].core_shortfall, expected[i].cores, rounding);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -161,6 +195,8 @@ int main(void)
         scratch_test(a_node_that_stops_early_waits_at_its_measured_power),
         scratch_test(a_measurement_that_never_starts_has_no_energy),
         scratch_test(both_sources_are_known_after_every_sample),
+        scratch_test(ranks_on_one_core_are_estimated_at_one_cores_power),
+        cmocka_unit_test(threads_hold_only_the_cores_that_they_may_run_on),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

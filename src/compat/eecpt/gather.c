@@ -20,10 +20,11 @@ static bool read_file(char *text, wp_record_visitor *visit, void *context, wp_er
 static bool copy_if_needed(void *writer, const wp_record *record, wp_error *error)
 {
     static const bool needed[WP_RECORD_KINDS] = {
-        [WP_RECORD_NODE] = true,     [WP_RECORD_RANK] = true,       [WP_RECORD_THREAD] = true,
-        [WP_RECORD_CALL] = true,     [WP_RECORD_UNMODELLED] = true, [WP_RECORD_ENERGY] = true,
-        [WP_RECORD_COUNTER] = true,  [WP_RECORD_GAP] = true,        [WP_RECORD_NOTE] = true,
-        [WP_RECORD_ESTIMATE] = true,
+        [WP_RECORD_NODE] = true,        [WP_RECORD_RANK] = true,       [WP_RECORD_THREAD] = true,
+        [WP_RECORD_CALL] = true,        [WP_RECORD_UNMODELLED] = true, [WP_RECORD_ENERGY] = true,
+        [WP_RECORD_COUNTER] = true,     [WP_RECORD_GAP] = true,        [WP_RECORD_NOTE] = true,
+        [WP_RECORD_ESTIMATE] = true,    [WP_RECORD_CPU_WAIT] = true,   [WP_RECORD_CPUS] = true,
+        [WP_RECORD_SHARED_CPUS] = true,
     };
     (void)error;
     if (needed[record->kind])

@@ -68,6 +68,7 @@ typedef struct {
     bool forbidden; /* it is there, an administrator could open it, and nothing stands in for it */
     bool is_given_up; /* it might have worked, so the results say that they lack it */
     char reason[640];
+    size_t advice_at; /* where in that the way to get at the packages begins; 0 if it has none */
 } wp_sensor_problem;
 
 typedef struct {

@@ -140,19 +140,37 @@ static void drop_counters_of(wp_sensors *sensors, const wp_sensor *sensor)
     sensors->counters.count = kept;
 }
 
-/* One sensor of the packages is enough, and so is one piece of advice on permitting one. */
+/* Whether the job's energy would gain from a sensor that worked in full. */
+static bool would_count(const wp_sensors *sensors, const wp_sensor *sensor)
+{
+    bool is_listed = false, is_served = false;
+    for (size_t i = 0; i < sensors->counters.count; i++) {
+        const wp_counter *counter = &sensors->counters.items[i];
+        is_served |= counter->part == WP_PART_PACKAGE && !counter->failure;
+        if (counter->sensor != sensor)
+            continue;
+        is_listed = true;
+        const wp_counter *original = find_original(sensors, counter);
+        if (is_of_processor(counter) && counter->failure && (!original || original->failure))
+            return true;
+    }
+    return !is_listed && !is_served;
+}
+
+/* One sensor of the packages is enough, and a run's notes need one piece of advice at most. */
 static void drop_needless_problems(wp_sensors *sensors)
 {
-    bool served = false;
-    for (size_t i = 0; i < sensors->counters.count; i++)
-        served |= sensors->counters.items[i].part == WP_PART_PACKAGE &&
-                  !sensors->counters.items[i].failure;
+    bool is_advised = false;
     for (size_t i = 0; i < sensors->problems.count; i++) {
         wp_sensor_problem *problem = &sensors->problems.items[i];
         if (is_superseded(sensors, problem->sensor))
             drop_counters_of(sensors, problem->sensor);
-        problem->forbidden &= !served;
-        served |= problem->forbidden;
+        if (problem->advice_at && !would_count(sensors, problem->sensor)) {
+            problem->reason[problem->advice_at] = '\0';
+            problem->advice_at = 0;
+        }
+        problem->forbidden &= problem->advice_at && !is_advised;
+        is_advised |= problem->forbidden;
     }
 }
 

@@ -64,14 +64,16 @@ int wp_counter_read_event(const wp_counter *counter, int64_t *energy_uj)
     return failure;
 }
 
-void wp_perf_event_explain(wp_sensors *sensors, int cause)
+void wp_perf_event_explain(wp_sensors *sensors, int cause, bool has_packages)
 {
-    if (wp_is_refusal(cause))
-        wp_sensors_explain_refusal(
-            sensors,
-            "%s is present, but reading it is not permitted. An administrator "
-            "can allow it with 'sysctl kernel.perf_event_paranoid=0'.",
-            sensors->current->title);
-    else
+    if (!wp_is_refusal(cause)) {
         wp_sensors_explain(sensors, "perf_event_open: %s.", strerror(cause));
+    } else if (!has_packages) {
+        wp_sensors_explain(sensors, "Reading it is not permitted, and it would add no package.");
+    } else {
+        wp_sensors_explain_refusal(sensors, "%s is present, but reading it is not permitted.",
+                                   sensors->current->title);
+        wp_sensors_advise(
+            sensors, "An administrator can allow it with 'sysctl kernel.perf_event_paranoid=0'.");
+    }
 }

@@ -14,5 +14,5 @@ int wp_perf_event_read(const wp_perf_event *event, uint64_t *count);
 /* Reads the event in `device`, of which one count is `scale` microjoules. */
 int wp_counter_read_event(const wp_counter *counter, int64_t *energy_uj);
 
-/* Says why an event could not be opened. */
-void wp_perf_event_explain(wp_sensors *sensors, int cause);
+/* Says why an event could not be opened. Advice comes only if the events include packages. */
+void wp_perf_event_explain(wp_sensors *sensors, int cause, bool has_packages);

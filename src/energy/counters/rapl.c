@@ -1,5 +1,7 @@
 #include "energy/counters/rapl.h"
 
+#include "base/files.h"
+
 #include <stdio.h>
 
 /* AMD's dies all show their socket's one counter; Intel's each have their own. */
@@ -92,4 +94,12 @@ wp_counter *wp_rapl_add(wp_sensors *sensors, wp_rapl_domain domain, size_t cpu)
     if (part == WP_PART_DETAIL || part == WP_PART_CORE)
         wp_counter_place(counter, "%s", whole);
     return counter;
+}
+
+bool wp_rapl_lacks_packages(const char *sysfs)
+{
+    char text[64];
+    return wp_read_text(text, sizeof text, "%s/bus/event_source/devices/power/type", sysfs) &&
+           !wp_read_text(text, sizeof text, "%s/bus/event_source/devices/power/events/energy-pkg",
+                         sysfs);
 }

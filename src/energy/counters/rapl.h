@@ -17,3 +17,6 @@ bool wp_rapl_reads_on(const wp_sensors *sensors, wp_rapl_domain domain, size_t c
 
 /* Adds the counter of a domain that is read on `cpu`, named as powercap would name it. */
 wp_counter *wp_rapl_add(wp_sensors *sensors, wp_rapl_domain domain, size_t cpu);
+
+/* Whether the kernel has probed the processor's RAPL and found no package, as in many guests. */
+bool wp_rapl_lacks_packages(const char *sysfs);

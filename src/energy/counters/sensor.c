@@ -58,6 +58,17 @@ void wp_sensors_add_problem(wp_sensors *sensors, bool forbidden, bool is_given_u
     FORMAT_INTO(problem->reason, format);
 }
 
+void wp_sensors_advise(wp_sensors *sensors, const char *format, ...)
+{
+    if (!sensors->problems.count)
+        return;
+    wp_sensor_problem *problem = &sensors->problems.items[sensors->problems.count - 1];
+    char advice[sizeof problem->reason];
+    FORMAT_INTO(advice, format);
+    size_t at = problem->advice_at = strlen(problem->reason);
+    snprintf(problem->reason + at, sizeof problem->reason - at, " %.500s", advice);
+}
+
 bool wp_sensors_keep_open(wp_sensors *sensors, void (*close)(void *), void *device)
 {
     wp_open_device *kept = WP_ARRAY_ADD(sensors->devices);
@@ -77,6 +88,19 @@ const wp_counter *wp_sensors_earlier_counter(const wp_sensors *sensors, wp_part 
             return counter;
     }
     return NULL;
+}
+
+const wp_counter *wp_sensors_refused_counter(const wp_sensors *sensors)
+{
+    const wp_counter *refused = NULL;
+    for (size_t i = sensors->first; i < sensors->counters.count; i++) {
+        const wp_counter *counter = &sensors->counters.items[i];
+        if (wp_is_refusal(counter->failure) && counter->part == WP_PART_PACKAGE)
+            return counter;
+        if (wp_is_refusal(counter->failure) && !refused)
+            refused = counter;
+    }
+    return refused;
 }
 
 bool wp_sensors_skip_if_covered(wp_sensors *sensors, wp_part part)

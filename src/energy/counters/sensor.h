@@ -24,13 +24,20 @@ void wp_sensors_add_problem(wp_sensors *sensors, bool forbidden, bool is_given_u
 #define wp_sensors_explain_refusal(sensors, ...)                                                   \
     wp_sensors_add_problem(sensors, true, false, __VA_ARGS__)
 
+/* Adds to the last problem how to get the sensor's packages. It is dropped where that is no gain.
+ */
+void wp_sensors_advise(wp_sensors *sensors, const char *format, ...) WP_PRINTF(2);
+
 /* Has `close` called on release. For want of memory it is called at once, and that gives false. */
 bool wp_sensors_keep_open(wp_sensors *sensors, void (*close)(void *), void *device);
 
 /* A readable counter of this part from an earlier sensor of the same family, or NULL. */
 const wp_counter *wp_sensors_earlier_counter(const wp_sensors *sensors, wp_part part);
 
-/* Whether there is such a counter. If so, a problem says that this sensor is not needed. */
+/* A counter of the current sensor that may not be read, a package's if there is one; or NULL. */
+const wp_counter *wp_sensors_refused_counter(const wp_sensors *sensors);
+
+/* Whether there is an earlier counter. If so, a problem says that this sensor is not needed. */
 bool wp_sensors_skip_if_covered(wp_sensors *sensors, wp_part part);
 
 /* From now on, another thread reads the slow counters of the current sensor. */

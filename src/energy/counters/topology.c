@@ -1,12 +1,9 @@
 #include "energy/counters/topology.h"
 
-#include "base/clock.h"
 #include "base/files.h"
 #include "os/process.h"
 
 #include <ctype.h>
-#include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -106,32 +103,13 @@ wp_packages wp_topology_socket(const wp_topology *topology, int socket)
     return unused & -unused;
 }
 
-enum { WORD_BITS = 8 * sizeof(unsigned long) };
-
-/* The CPUs that a thread may run on, as the kernel lays them out. */
-typedef union {
-    cpu_set_t sets[WP_MAX_CPUS / CPU_SETSIZE];
-    unsigned long words[WP_MAX_CPUS / WORD_BITS];
-} affinity;
-
-/* It skips whole words, as each sample asks this of every thread. WP_MAX_CPUS if there is none. */
-static size_t next_cpu(const wp_topology *topology, const affinity *cpus, size_t from)
-{
-    for (; from < topology->cpu_count; from += WORD_BITS - from % WORD_BITS) {
-        unsigned long rest = cpus->words[from / WORD_BITS] >> from % WORD_BITS;
-        if (rest)
-            return from + (size_t)__builtin_ctzl(rest);
-    }
-    return WP_MAX_CPUS;
-}
-
 int wp_topology_bound_core(const wp_topology *topology, pid_t tid)
 {
-    affinity cpus;
-    if (sched_getaffinity(tid, sizeof cpus, cpus.sets) != 0)
+    wp_cpus cpus;
+    if (!wp_cpus_of_thread(&cpus, tid))
         return -1;
     int core = -1;
-    for (size_t cpu = 0; (cpu = next_cpu(topology, &cpus, cpu)) < topology->cpu_count; cpu++) {
+    WP_EACH_CPU (cpu, &cpus, topology->cpu_count) {
         if (core >= 0 && core != topology->core_of[cpu])
             return -1;
         core = topology->core_of[cpu];
@@ -147,11 +125,11 @@ wp_packages wp_topology_of_cpu(const wp_topology *topology, long cpu)
 
 wp_packages wp_topology_allowed(const wp_topology *topology, pid_t tid)
 {
-    affinity cpus;
-    if (sched_getaffinity(tid, sizeof cpus, cpus.sets) != 0)
+    wp_cpus cpus;
+    if (!wp_cpus_of_thread(&cpus, tid))
         return 0;
     wp_packages packages = 0;
-    for (size_t cpu = 0; (cpu = next_cpu(topology, &cpus, cpu)) < topology->cpu_count; cpu++)
+    WP_EACH_CPU (cpu, &cpus, topology->cpu_count)
         packages |= wp_package_bit(topology->package_of[cpu]);
     return packages;
 }
@@ -172,22 +150,20 @@ wp_packages wp_topology_locate(const wp_topology *topology, pid_t pid, pid_t tid
     return wp_topology_of_cpu(topology, wp_thread_last_cpu(pid, tid));
 }
 
+typedef struct {
+    const wp_topology *topology;
+    int64_t *busy_ns;
+} package_sums;
+
+static void add_to_package(void *context, size_t cpu, int64_t busy_ns)
+{
+    const package_sums *sums = context;
+    if (cpu < sums->topology->cpu_count)
+        sums->busy_ns[sums->topology->package_of[cpu]] += busy_ns;
+}
+
 void wp_topology_busy_ns(const wp_topology *topology, int64_t busy_ns[WP_MAX_PACKAGES])
 {
     memset(busy_ns, 0, WP_MAX_PACKAGES * sizeof *busy_ns);
-    FILE *file = fopen("/proc/stat", "re");
-    if (!file)
-        return;
-    int64_t tick_ns = WP_NS_PER_S / sysconf(_SC_CLK_TCK);
-    char line[512];
-    while (fgets(line, sizeof line, file) && strncmp(line, "cpu", 3) == 0) {
-        if (!isdigit((unsigned char)line[3]))
-            continue;
-        char *rest;
-        size_t cpu = strtoul(line + 3, &rest, 10);
-        /* The first three columns are user, nice and system time. */
-        for (int column = 0; column < 3 && cpu < topology->cpu_count; column++)
-            busy_ns[topology->package_of[cpu]] += strtoll(rest, &rest, 10) * tick_ns;
-    }
-    fclose(file);
+    wp_visit_busy_cpus(add_to_package, &(package_sums){topology, busy_ns});
 }

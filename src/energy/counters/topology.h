@@ -1,12 +1,9 @@
 /* Which package a CPU, and so a thread, is on; and how busy each package has been. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <sys/types.h>
+#include "os/cpus.h"
 
-enum { WP_MAX_PACKAGES = 64, WP_MAX_CPUS = 8192 };
+enum { WP_MAX_PACKAGES = 64 };
 
 /* A set of packages, one bit each. */
 typedef uint64_t wp_packages;

@@ -125,7 +125,7 @@ static void discover(wp_sensors *sensors)
         wp_sensors_explain(sensors,
                            "The joules of a count are known only with 24 or 48 cores online.");
     } else if (!add_counters(sensors, cpus, cores)) {
-        wp_perf_event_explain(sensors, errno);
+        wp_perf_event_explain(sensors, errno, true);
         sensors->counters.count = sensors->first;
     }
 }

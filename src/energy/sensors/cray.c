@@ -77,11 +77,11 @@ static void discover(wp_sensors *sensors)
     add_numbered(sensors, WP_PART_GPU, "accel");
     if (sensors->counters.count == sensors->first)
         wp_sensors_explain(sensors, "There is no %.200s/cray/pm_counters.", sensors->sysfs);
-    else if (wp_is_refusal(sensors->counters.items[sensors->first].failure))
-        wp_sensors_explain_refusal(sensors,
-                                   "Reading %.200s/cray/pm_counters is not permitted. An "
-                                   "administrator can allow it with chmod.",
-                                   sensors->sysfs);
+    if (!wp_sensors_refused_counter(sensors))
+        return;
+    wp_sensors_explain_refusal(sensors, "Reading %.200s/cray/pm_counters is not permitted.",
+                               sensors->sysfs);
+    wp_sensors_advise(sensors, "An administrator can allow it with chmod.");
 }
 
 const wp_sensor wp_cray_sensor = {"cray", "cray", "Cray pm_counters", discover};

@@ -253,16 +253,12 @@ static void discover(wp_sensors *sensors)
     free_entries(entries, count);
     if (sensors->counters.count == sensors->first)
         wp_sensors_explain(sensors, "%.200s shows no energy or power.", root);
-    for (size_t i = sensors->first; i < sensors->counters.count; i++) {
-        if (!wp_is_refusal(sensors->counters.items[i].failure))
-            continue;
-        wp_sensors_explain_refusal(
-            sensors,
-            "Reading %.300s is not permitted. An administrator can allow it, "
-            "and the files beside it, with chmod.",
-            sensors->counters.items[i].path);
+    const wp_counter *refused = wp_sensors_refused_counter(sensors);
+    if (!refused)
         return;
-    }
+    wp_sensors_explain_refusal(sensors, "Reading %.300s is not permitted.", refused->path);
+    wp_sensors_advise(sensors,
+                      "An administrator can allow it, and the files beside it, with chmod.");
 }
 
 const wp_sensor wp_hwmon_sensor = {"hwmon", "hwmon", "hwmon", discover, .may_hang = true};

@@ -95,14 +95,21 @@ static int add_counter(wp_sensors *sensors, const struct energy_register *energy
     return 0;
 }
 
+static void explain_refusal(wp_sensors *sensors)
+{
+    wp_sensors_explain_refusal(sensors, "Reading /dev/cpu/N/msr is not permitted.");
+    if (!wp_rapl_lacks_packages(sensors->sysfs))
+        wp_sensors_advise(
+            sensors,
+            "An administrator can open the RAPL registers alone with the msr-safe module.");
+}
+
 static void explain(wp_sensors *sensors, int cause)
 {
     if (sensors->topology.processor.vendor == WP_VENDOR_UNKNOWN)
         wp_sensors_explain(sensors, "The processor is not known as Intel's or AMD's.");
     else if (wp_is_refusal(cause))
-        wp_sensors_explain_refusal(sensors,
-                                   "Reading /dev/cpu/N/msr is not permitted. An administrator can "
-                                   "open the RAPL registers alone with the msr-safe module.");
+        explain_refusal(sensors);
     else if (cause == ENOENT)
         wp_sensors_explain(sensors, "There is no /dev/cpu/N/msr or msr_safe.");
     else

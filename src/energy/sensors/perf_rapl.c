@@ -72,7 +72,8 @@ static void discover(wp_sensors *sensors)
             cause = add_counters(sensors, &events[i], &found);
     }
     if (cause)
-        wp_perf_event_explain(sensors, cause);
+        wp_perf_event_explain(sensors, cause,
+                              !only_cores && !wp_rapl_lacks_packages(sensors->sysfs));
     else if (sensors->counters.count == sensors->first &&
              !wp_sensors_skip_if_covered(sensors, WP_PART_PACKAGE))
         wp_sensors_explain(sensors, "%.200s/bus/event_source/devices/power has no energy events.",

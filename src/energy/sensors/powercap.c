@@ -1,4 +1,5 @@
 /* RAPL through /sys/class/powercap. A zone is known by its name, never by its number. */
+#include "energy/counters/rapl.h"
 #include "energy/counters/sensor.h"
 
 #include "base/files.h"
@@ -171,9 +172,10 @@ static void explain_refusal(wp_sensors *sensors)
         const wp_counter *zone = &sensors->counters.items[i];
         if (zone->part != WP_PART_PACKAGE || !wp_is_refusal(zone->failure))
             continue;
-        wp_sensors_explain_refusal(
+        wp_sensors_explain_refusal(sensors, "RAPL is present, but reading it is not permitted.");
+        wp_sensors_advise(
             sensors,
-            "RAPL is present, but reading it is not permitted. An administrator can allow it "
+            "An administrator can allow it "
             "with 'chmod a+r %.200s/class/powercap/intel-rapl:*/energy_uj' at every boot, or "
             "with chgrp and g+r for one group (Linux restricts it because of CVE-2020-8694).",
             sensors->sysfs);
@@ -198,10 +200,11 @@ static void discover(wp_sensors *sensors)
         free(zones[i]);
     }
     free(zones);
-    if (sensors->counters.count == sensors->first)
-        wp_sensors_explain(
-            sensors, "%.200s has no RAPL zone. An administrator can try 'modprobe intel_rapl_msr'.",
-            root);
+    if (sensors->counters.count == sensors->first) {
+        wp_sensors_explain(sensors, "%.200s has no RAPL zone.", root);
+        if (!wp_rapl_lacks_packages(sensors->sysfs))
+            wp_sensors_advise(sensors, "An administrator can try 'modprobe intel_rapl_msr'.");
+    }
     explain_refusal(sensors);
 }
 

@@ -85,7 +85,8 @@ void wp_write_energy(wp_writer *writer, const wp_meter *meter)
     bool forbidden = false;
     for (size_t i = 0; i < meter->sensors.problems.count; i++) {
         const wp_sensor_problem *problem = &meter->sensors.problems.items[i];
-        if (problem->forbidden || problem->is_given_up)
+        bool is_replaced = problem->advice_at && *meter->adopted.name;
+        if ((problem->forbidden && !is_replaced) || problem->is_given_up)
             wp_write_note(writer, problem->reason);
         forbidden |= problem->forbidden;
     }

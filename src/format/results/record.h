@@ -61,6 +61,22 @@ WP_RECORD(wp_gap_record, WP_TEXT(counter), WP_TEXT(reason),
     WP_NUMBER(counted), /* the counter is one of the job's packages */
     WP_NUMBER(begin_ns), WP_NUMBER(duration_ns), WP_NUMBER(count));
 
+/* The time in which the rank's threads could have run but had no CPU. Absent if it is not known. */
+WP_RECORD(wp_cpu_wait_record, WP_NUMBER(wait_ns), WP_NUMBER(most_wait_ns)); /* of one thread */
+
+/* A node's CPUs, and what else than the threads that count has had or withheld the job's. */
+WP_RECORD(wp_cpus_record, WP_NUMBER(online),
+    WP_NUMBER(allowed), /* to any thread of the job */
+    WP_NUMBER(others_ns), WP_NUMBER(uncounted_ns), WP_NUMBER(throttled_ns),
+    WP_NUMBER(quota_millicpus), /* 0 without a quota */
+    WP_ADDED_NUMBER(allocated, WP_UNKNOWN));
+
+/* CPUs that more threads were bound to than there are of them. The texts are lists, as "0-3,8". */
+WP_RECORD(wp_shared_cpus_record, WP_TEXT(cpus), WP_NUMBER(cpu_count), WP_TEXT(ranks),
+    WP_NUMBER(rank_count), WP_NUMBER(threads), WP_NUMBER(wait_ns),
+    WP_NUMBER(sharing_ns), /* the part of that in which they can have waited for each other */
+    WP_NUMBER(most_wait_ns));
+
 WP_RECORD(wp_note_record, WP_TEXT(text));
 
 /* A place at which the node's threads have waited. An unknown one has an empty `module`. */
@@ -124,6 +140,9 @@ WP_RECORD(wp_function_record, WP_TEXT(module), WP_TEXT(build_id), WP_NUMBER(addr
     X(WP_RECORD_ENERGY, "energy", wp_energy_record, energy, WP_OF_NODE) \
     X(WP_RECORD_COUNTER, "counter", wp_counter_record, counter, WP_OF_NODE) \
     X(WP_RECORD_GAP, "gap", wp_gap_record, gap, WP_OF_NODE) \
+    X(WP_RECORD_CPU_WAIT, "cpu-wait", wp_cpu_wait_record, cpu_wait, WP_OF_RANK) \
+    X(WP_RECORD_CPUS, "cpus", wp_cpus_record, cpus, WP_OF_NODE) \
+    X(WP_RECORD_SHARED_CPUS, "shared-cpus", wp_shared_cpus_record, shared_cpus, WP_OF_NODE) \
     X(WP_RECORD_NOTE, "note", wp_note_record, note, WP_OF_RUN) \
     X(WP_RECORD_SITE, "site", wp_site_record, site, WP_OF_NODE) \
     X(WP_RECORD_HOLDER, "holder", wp_holder_record, holder, WP_OF_NODE) \

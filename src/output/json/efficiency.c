@@ -69,6 +69,8 @@ json_t *wp_json_losses(const wp_summary *summary)
 
 json_t *wp_json_largest_loss(const wp_summary *summary)
 {
+    if (summary->has_factors && summary->cpu_wait.is_largest_loss)
+        return json_string("cpu_wait");
     wp_cause cause = wp_largest_loss(summary);
     return cause == WP_CAUSE_COUNT ? json_null() : json_string(wp_cause_table[cause].key);
 }

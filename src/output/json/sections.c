@@ -1,5 +1,6 @@
 #include "output/json/sections.h"
 
+#include "output/json/cpu_wait.h"
 #include "output/json/efficiency.h"
 #include "output/json/values.h"
 #include "settings/settings.h"
@@ -28,17 +29,18 @@ static json_t *run(const wp_summary *summary)
     for (int kind = 0; kind < WP_MEASURE_KINDS; kind++)
         if (record->measure & (1 << kind))
             measure = append(measure, json_string(wp_measure_names[kind]));
-    return OBJECT({"ranks", json_integer(record->ranks)},
-                  {"threads", total_if(summary->has_time, summary->threads.count)},
-                  {"nodes", json_integer(record->nodes)},
-                  {"seconds", seconds_if(summary->has_time, summary->rungs.elapsed_ns)},
-                  {"complete", json_boolean(summary->complete)},
-                  {"command", json_string(record->command)},
-                  {"mpi_library",
-                   wp_summary_saw_mpi(summary) ? json_string(record->mpi_library) : json_null()},
-                  {"started_unix_seconds", json_integer(record->started_unix_s)},
-                  {"measure", measure}, {"missing_ranks", rank_ranges(&summary->missing)},
-                  {"unfinished_ranks", rank_ranges(&summary->unfinished)});
+    return OBJECT(
+        {"ranks", json_integer(record->ranks)},
+        {"threads", total_if(summary->has_time, summary->threads.count)},
+        {"nodes", json_integer(record->nodes)},
+        {"seconds", seconds_if(summary->has_time, summary->rungs.elapsed_ns)},
+        {"cpu_wait_seconds", real_if(summary->cpu_wait.is_known, summary->cpu_wait.seconds)},
+        {"complete", json_boolean(summary->complete)}, {"command", json_string(record->command)},
+        {"mpi_library",
+         wp_summary_saw_mpi(summary) ? json_string(record->mpi_library) : json_null()},
+        {"started_unix_seconds", json_integer(record->started_unix_s)}, {"measure", measure},
+        {"missing_ranks", rank_ranges(&summary->missing)},
+        {"unfinished_ranks", rank_ranges(&summary->unfinished)});
 }
 
 static json_t *energy(const wp_summary *summary)
@@ -124,7 +126,8 @@ static json_t *node_item(const wp_summary *summary, size_t index)
         {"node", json_integer((json_int_t)node->index)}, {"name", json_string(node->name)},
         {"ranks", json_integer((json_int_t)node->rank_count)},
         {"threads", json_integer((json_int_t)node->thread_count)},
-        {"joules", real_if(known, node->joules)}, {"measured", flag_if(known, measured)},
+        {"cpus", wp_json_node_cpus(node)}, {"joules", real_if(known, node->joules)},
+        {"measured", flag_if(known, measured)},
         {"at_least", flag_if(known, node->has_gap || !summary->complete)},
         {"idle_watts", real_if(known && !measured, (double)node->energy.idle_mw / 1e3)},
         {"busy_watts", real_if(known && !measured, (double)node->energy.busy_mw / 1e3)},
@@ -146,6 +149,7 @@ static json_t *rank_item(const wp_summary *summary, size_t index)
         {"threads", json_integer((json_int_t)rank->thread_count)},
         {"seconds", seconds_if(true, rank->record.elapsed_ns)},
         {"useful_seconds", real_if(summary->has_useful, rank->useful_seconds)},
+        {"cpu_wait_seconds", seconds_if(rank->has_cpu_wait, rank->cpu_wait.wait_ns)},
         {"joules", real_if(metered, rank->joules)},
         {"useful_joules", real_if(metered && summary->has_useful, rank->useful_j)},
         {"mpi", summary->has_mpi ? put_call_figures(json_object(), &rank->mpi) : json_null()});
@@ -302,6 +306,7 @@ const wp_json_section wp_json_sections[] = {
     {"efficiency", .value = wp_json_efficiency},
     {"losses", .value = wp_json_losses},
     {"largest_loss", .value = wp_json_largest_loss},
+    {"cpu_wait", .value = wp_json_cpu_wait},
     {"bounds", .value = wp_json_bounds},
     {"model", .value = model},
     {"mpi", .value = mpi},
@@ -311,6 +316,7 @@ const wp_json_section wp_json_sections[] = {
     {"critical_path_ranks", .value = holders},
     {"notes", .value = notes},
     {"nodes", .item = node_item, AT(nodes.count)},
+    {"shared_cpus", .item = wp_json_shared_cpus, AT(cpu_wait.shared.count)},
     {"counters", .item = counter_item, AT(counters.count)},
     {"gaps", .item = gap_item, AT(gaps.count)},
     {"metrics", .item = metric_item, AT(metrics.count)},

@@ -1,6 +1,7 @@
 #include "output/text/sections.h"
 
 #include "analysis/causes.h"
+#include "analysis/cpu_verdict.h"
 #include "analysis/path_estimate.h"
 #include "analysis/words.h"
 
@@ -126,11 +127,8 @@ static void say_rivals(wp_sentence *sentence, const wp_summary *summary)
         wp_say(sentence, " could be larger.");
 }
 
-void wp_print_largest_loss(FILE *stream, const wp_summary *summary)
+static void print_largest_of_ladder(FILE *stream, const wp_summary *summary)
 {
-    if (!summary->has_factors)
-        return;
-    fputc('\n', stream);
     const wp_ladder *seconds = &summary->thread_seconds;
     wp_cause cause = wp_largest_loss(summary);
     double lost = cause == WP_CAUSE_COUNT ? 0 : wp_ladder_loss(seconds, cause);
@@ -148,4 +146,31 @@ void wp_print_largest_loss(FILE *stream, const wp_summary *summary)
     wp_say(&sentence, ".");
     say_rivals(&sentence, summary);
     wp_print_paragraph(stream, "", sentence.text);
+}
+
+static void print_cpu_wait_as_largest(FILE *stream, const wp_summary *summary)
+{
+    const wp_cpu_wait_words *words = wp_cpu_wait_words_of(summary);
+    wp_sentence sentence = {0};
+    wp_say(&sentence, "%s waiting for a CPU: %s. %s %s%s",
+           summary->has_factors ? "The largest loss is" : "Much time went to", words->meaning,
+           wp_say_cpu_wait(summary).text,
+           summary->has_factors ? "The factors show this as other losses, or as useful time. " : "",
+           words->advice);
+    wp_print_paragraph(stream, "", sentence.text);
+}
+
+void wp_print_largest_loss(FILE *stream, const wp_summary *summary)
+{
+    const wp_cpu_wait *wait = &summary->cpu_wait;
+    if (summary->has_factors || wait->is_notable)
+        fputc('\n', stream);
+    if (wait->is_largest_loss) {
+        print_cpu_wait_as_largest(stream, summary);
+        return;
+    }
+    if (summary->has_factors)
+        print_largest_of_ladder(stream, summary);
+    if (wait->is_notable)
+        wp_print_paragraph(stream, "", wp_say_cpu_wait(summary).text);
 }

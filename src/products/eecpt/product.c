@@ -3,7 +3,7 @@
 
 #include "compat/eecpt/source.h"
 
-#define EACH_SOURCE(X) X(wp_mpi_source) X(wp_openmp_source) X(wp_eecpt_source)
+#define EACH_SOURCE(X) X(wp_cpu_wait_source) X(wp_mpi_source) X(wp_openmp_source) X(wp_eecpt_source)
 WP_LIST_SOURCES(EACH_SOURCE);
 
 const wp_product wp_this_product = {.configure = wp_eecpt_configure,

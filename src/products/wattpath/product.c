@@ -5,6 +5,7 @@
 #define EACH_SOURCE(X)                                                                             \
     X(wp_trace_source)                                                                             \
     X(wp_regions_source)                                                                           \
+    X(wp_cpu_wait_source)                                                                          \
     X(wp_mpi_source)                                                                               \
     X(wp_openmp_source)                                                                            \
     X(wp_metric_plugins_source)                                                                    \

@@ -57,6 +57,12 @@ function loss(cause, place) {
     make('p', {}, make('b', {}, 'Try: '), advice));
 }
 
+// The factors have this waiting under other names, so where it leads, none of them is blamed.
+function cpuWait({meaning, finding, advice}) {
+  return make('div', {class: 'loss'}, make('h3', {}, `Waiting for a CPU: ${meaning}`), make('p', {}, finding),
+    data.largest_loss && faint('The factors show this as other losses, or as useful time.'), make('p', {}, make('b', {}, 'Try: '), advice));
+}
+
 function addVerdict() {
   const useful = tree => (alone ? tree.mpi : tree).parallel, {money, currency, co2_grams: carbon} = data.cost;
   const costs = [money !== null && `${money < 1 ? money.toPrecision(3) : money.toFixed(2)} ${currency || ''}`.trim(), carbon !== null && `${amount('g')(carbon)} of CO₂`];
@@ -66,7 +72,8 @@ function addVerdict() {
     headline(useful(efficiency.time), run.complete ? 'time' : 'time (incomplete)', seconds(run.seconds), 'var(--useful)'),
     energy.joules !== null && headline(useful(efficiency.energy), marked('energy'), joules(energy.joules), 'var(--energy)',
       costs.filter(Boolean).map((cost, index) => `${index || useful(efficiency.energy) !== null ? ' · ' : ''}${cost}`))),
-    causes.length > 0 && make('div', {class: 'columns'}, causes.slice(0, 3).map(loss)));
+    data.cpu_wait?.is_largest_loss ? cpuWait(data.cpu_wait) : [
+      causes.length > 0 && make('div', {class: 'columns'}, causes.slice(0, 3).map(loss)), data.cpu_wait && faint(data.cpu_wait.finding)]);
 }
 
 function addEfficiency() {
