@@ -163,7 +163,7 @@ static void say_unused(wp_sentence *sentence, const wp_node_summary *node)
         wp_say(sentence,
                ", while the job leaves %" PRId64 " of the %" PRId64 " CPUs of its allocation idle",
                cpus->allocated - cpus->allowed, cpus->allocated);
-    else if (node->has_cpus && cpus->allocated < 0 && cpus->online > cpus->allowed)
+    else if (node->has_cpus && !cpus->allocated && cpus->online > cpus->allowed)
         wp_say(sentence, ", and the job is bound to %" PRId64 " of the node's %" PRId64 " CPUs",
                cpus->allowed, cpus->online);
 }

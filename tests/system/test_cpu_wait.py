@@ -100,7 +100,9 @@ def test_a_team_on_one_cpu_of_its_allocation(compiler, giver):
     )
     env = {**sysfs.environment, "SLURM_CPUS_ON_NODE": 8 if giver == "Slurm" else ""}
     options = ["--measure", "mpi,efficiency"]
-    result, waited = crowd(build(compiler, "crowded.c"), "team:80", threads=4, env=env, options=options)
+    result, waited = crowd(
+        build(compiler, "crowded.c"), "team:80", threads=4, env=env, options=options
+    )
     assert_wait(result, waited)
     assert result["nodes"][0]["cpus"] == dict(online=CPU + 64, allocated=8, allowed=1, quota=None)
     assert LEAD in prose() and f"4 threads share CPU {CPU}" in prose()
@@ -191,7 +193,7 @@ def waiting_node(first, ranks, wait, sharing=(), rivals=(0, 0, 0), useful=5):
     for number in range(first, first + ranks):
         records += rank(number, [useful], chains=(useful, useful, 10))
         records.append(("cpu-wait", *in_ns([wait, wait])))
-    records.append(("cpus", 64, ranks, *in_ns(rivals), 1500, ""))
+    records.append(("cpus", 64, ranks, *in_ns(rivals), 1500, 0))
     return records + [("shared-cpus", *each[:5], *in_ns(each[5:])) for each in sharing]
 
 
@@ -220,7 +222,9 @@ def test_a_little_sharing_does_not_hide_a_larger_loss():
 
 def test_one_shared_cpu_holds_up_a_large_job():
     nodes = [waiting_node(64 * node, 64, 0.01) for node in range(4)]
-    write_run([*nodes, waiting_node(256, 2, 5, [("7", 1, "256-257", 2, 2, 10, 10, 5)])], measure=MPI)
+    write_run(
+        [*nodes, waiting_node(256, 2, 5, [("7", 1, "256-257", 2, 2, 10, 10, 5)])], measure=MPI
+    )
     assert "Much time went to waiting for a CPU" in prose()
     write_run([*nodes, waiting_node(256, 2, 5, [("7", 1, "256-257", 2, 2, 10, 10, 5)])])
     assert LEAD in prose() and "On n4, ranks 256-257 share CPU 7" in prose()

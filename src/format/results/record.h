@@ -69,7 +69,7 @@ WP_RECORD(wp_cpus_record, WP_NUMBER(online),
     WP_NUMBER(allowed), /* to any thread of the job */
     WP_NUMBER(others_ns), WP_NUMBER(uncounted_ns), WP_NUMBER(throttled_ns),
     WP_NUMBER(quota_millicpus), /* 0 without a quota */
-    WP_ADDED_NUMBER(allocated, WP_UNKNOWN));
+    WP_NUMBER(allocated)); /* by a cpuset or by Slurm; 0 if by neither */
 
 /* CPUs that more threads were bound to than there are of them. The texts are lists, as "0-3,8". */
 WP_RECORD(wp_shared_cpus_record, WP_TEXT(cpus), WP_NUMBER(cpu_count), WP_TEXT(ranks),
@@ -140,9 +140,6 @@ WP_RECORD(wp_function_record, WP_TEXT(module), WP_TEXT(build_id), WP_NUMBER(addr
     X(WP_RECORD_ENERGY, "energy", wp_energy_record, energy, WP_OF_NODE) \
     X(WP_RECORD_COUNTER, "counter", wp_counter_record, counter, WP_OF_NODE) \
     X(WP_RECORD_GAP, "gap", wp_gap_record, gap, WP_OF_NODE) \
-    X(WP_RECORD_CPU_WAIT, "cpu-wait", wp_cpu_wait_record, cpu_wait, WP_OF_RANK) \
-    X(WP_RECORD_CPUS, "cpus", wp_cpus_record, cpus, WP_OF_NODE) \
-    X(WP_RECORD_SHARED_CPUS, "shared-cpus", wp_shared_cpus_record, shared_cpus, WP_OF_NODE) \
     X(WP_RECORD_NOTE, "note", wp_note_record, note, WP_OF_RUN) \
     X(WP_RECORD_SITE, "site", wp_site_record, site, WP_OF_NODE) \
     X(WP_RECORD_HOLDER, "holder", wp_holder_record, holder, WP_OF_NODE) \
@@ -155,7 +152,10 @@ WP_RECORD(wp_function_record, WP_TEXT(module), WP_TEXT(build_id), WP_NUMBER(addr
     X(WP_RECORD_POWER, "power", wp_power_record, power, WP_OF_NODE) \
     X(WP_RECORD_OVERHEAD, "overhead", wp_overhead_record, overhead, WP_OF_NODE) \
     X(WP_RECORD_EXIT, "exit", wp_exit_record, exit, WP_OF_RUN) \
-    X(WP_RECORD_ESTIMATE, "estimate", wp_estimate_record, estimate, WP_OF_RANK)
+    X(WP_RECORD_ESTIMATE, "estimate", wp_estimate_record, estimate, WP_OF_RANK) \
+    X(WP_RECORD_CPU_WAIT, "cpu-wait", wp_cpu_wait_record, cpu_wait, WP_OF_RANK) \
+    X(WP_RECORD_CPUS, "cpus", wp_cpus_record, cpus, WP_OF_NODE) \
+    X(WP_RECORD_SHARED_CPUS, "shared-cpus", wp_shared_cpus_record, shared_cpus, WP_OF_NODE)
 /* clang-format on */
 
 #define WP_RECORD_CONSTANT(kind, ...) kind,

@@ -32,7 +32,7 @@ json_t *wp_json_node_cpus(const wp_node_summary *node)
     if (!node->has_cpus)
         return json_null();
     return OBJECT({"online", json_integer(cpus->online)},
-                  {"allocated", total_if(cpus->allocated >= 0, cpus->allocated)},
+                  {"allocated", total_if(cpus->allocated, cpus->allocated)},
                   {"allowed", json_integer(cpus->allowed)},
                   {"quota", real_if(cpus->quota_millicpus, (double)cpus->quota_millicpus / 1e3)});
 }

@@ -55,7 +55,7 @@ static int64_t count_allocated(const wp_node_cpus *before, const char *sysfs, co
     if (wp_cgroup_cpus(&cpuset, sysfs) && wp_cpus_within(used, &cpuset) &&
         (int64_t)wp_cpus_count(&cpuset) < online)
         return (int64_t)wp_cpus_count(&cpuset);
-    return before->slurm_cpus > 0 ? before->slurm_cpus : WP_UNKNOWN;
+    return WP_MAX(before->slurm_cpus, 0);
 }
 
 /* These loads are taken to be the same inside the markers as outside. */

@@ -136,8 +136,10 @@ static void watch_rank(const wp_rank_view *view)
     if (rank->is_unknown || now_ns < rank->due_ns || !read_rank(rank, view->ledger))
         return;
     int64_t node_threads = (int64_t)rank->threads.count * wp_this_job.node.size;
+    /* A reading takes some 20 us for each thread, from a core that the program is using. */
+    int64_t longest_ns = WP_MAX(WP_NS_PER_S, node_threads * 20 * WP_NS_PER_MS);
     rank->due_ns =
-        now_ns + WP_MAX(WP_MIN(rank->span_ns / 20, WP_NS_PER_S), node_threads * 4 * WP_NS_PER_MS);
+        now_ns + WP_MAX(WP_MIN(rank->span_ns / 20, longest_ns), node_threads * 4 * WP_NS_PER_MS);
 }
 
 static void save_rank(const wp_rank_view *view, wp_save *save)
