@@ -34,9 +34,10 @@ int wp_cpus_compare(const wp_cpus *left, const wp_cpus *right);
 /* The first in the set that is at least `from` and below `end`; otherwise `end`. */
 size_t wp_cpus_next(const wp_cpus *cpus, size_t from, size_t end);
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `cpu`. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `cpu`. */
 #define WP_EACH_CPU(cpu, cpus, end)                                                                \
     for (size_t cpu = 0; (cpu = wp_cpus_next(cpus, cpu, end)) < (end); cpu++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Tells `visit` the time that all programs have had on each CPU since boot. */
 void wp_visit_busy_cpus(void (*visit)(void *context, size_t cpu, int64_t busy_ns), void *context);
