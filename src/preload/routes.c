@@ -1,7 +1,7 @@
 #include "preload/routes.h"
 
 #include "base/hash.h"
-#include "ledger/recorder.h"
+#include "ledger/unloads.h"
 #include "preload/diverted.h"
 
 wp_onward_call wp_onward[WP_CALL_COUNT];
@@ -27,14 +27,14 @@ static WP_COLD bool is_programs_code(const void *caller)
 bool wp_is_programs_call(wp_origin origin)
 {
     enum { KEPT = 512 };
-    /* Each is an address, and the answer for it in one more bit. */
+    /* Each is an address with the count of unloads, and the answer for it in one more bit. */
     static _Atomic uintptr_t answers[KEPT];
     const void *caller = origin.caller, *frame = origin.frame;
     const wp_thread *thread = wp_this_thread;
     if ((thread && is_inside(thread->open_frame, frame)) || is_inside(onward_frame, frame) ||
         is_inside(wp_open_binding.frame, frame))
         return false;
-    uintptr_t key = (uintptr_t)caller << 1;
+    uintptr_t key = (uintptr_t)caller << 1 ^ (uintptr_t)wp_unloads() << 48;
     _Atomic uintptr_t *kept = &answers[(wp_hash_word(WP_HASH_SEED, key) >> 32) % KEPT];
     uintptr_t answer = WP_PEEK(*kept);
     if ((answer | 1) != (key | 1)) {

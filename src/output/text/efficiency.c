@@ -1,6 +1,8 @@
 #include "output/text/sections.h"
 
 #include "analysis/causes.h"
+#include "analysis/cpu_verdict.h"
+#include "analysis/loss_site.h"
 #include "analysis/path_estimate.h"
 #include "analysis/words.h"
 
@@ -126,16 +128,24 @@ static void say_rivals(wp_sentence *sentence, const wp_summary *summary)
         wp_say(sentence, " could be larger.");
 }
 
-void wp_print_largest_loss(FILE *stream, const wp_summary *summary)
+static void print_site(FILE *stream, const wp_site_summary *site, wp_cause cause)
 {
-    if (!summary->has_factors)
-        return;
-    fputc('\n', stream);
+    wp_sentence sentence = {0};
+    wp_say(&sentence, "It shows most in %s", wp_say_site(site).text);
+    if (cause == WP_CAUSE_OPENMP_LOAD_BALANCE && *site->place->record.module &&
+        site->idle_seconds >= site->seconds / 10)
+        wp_say(&sentence, ", where %.0f%% of the waiting is for the region to begin",
+               100 * site->idle_seconds / site->seconds);
+    wp_say(&sentence, ".");
+    wp_print_paragraph(stream, "", sentence.text);
+}
+
+static void print_largest_of_ladder(FILE *stream, const wp_summary *summary)
+{
     const wp_ladder *seconds = &summary->thread_seconds;
     wp_cause cause = wp_largest_loss(summary);
     double lost = cause == WP_CAUSE_COUNT ? 0 : wp_ladder_loss(seconds, cause);
-    double percent = 100 * lost / wp_ladder_total(seconds);
-    if (percent < 0.05) {
+    if (lost < WP_LEAST_LOSS * wp_ladder_total(seconds)) {
         fputs("No cause of loss took as much as 0.1% of the time.\n", stream);
         return;
     }
@@ -148,4 +158,34 @@ void wp_print_largest_loss(FILE *stream, const wp_summary *summary)
     wp_say(&sentence, ".");
     say_rivals(&sentence, summary);
     wp_print_paragraph(stream, "", sentence.text);
+    const wp_site_summary *site = wp_loss_site(summary, cause);
+    if (site)
+        print_site(stream, site, cause);
+}
+
+static void print_cpu_wait_as_largest(FILE *stream, const wp_summary *summary)
+{
+    const wp_cpu_wait_words *words = wp_cpu_wait_words_of(summary);
+    wp_sentence sentence = {0};
+    wp_say(&sentence, "%s waiting for a CPU: %s. %s %s%s",
+           summary->has_factors ? "The largest loss is" : "Much time went to", words->meaning,
+           wp_say_cpu_wait(summary).text,
+           summary->has_factors ? "The factors show this as other losses, or as useful time. " : "",
+           words->advice);
+    wp_print_paragraph(stream, "", sentence.text);
+}
+
+void wp_print_largest_loss(FILE *stream, const wp_summary *summary)
+{
+    const wp_cpu_wait *wait = &summary->cpu_wait;
+    if (summary->has_factors || wait->is_notable)
+        fputc('\n', stream);
+    if (wait->is_largest_loss) {
+        print_cpu_wait_as_largest(stream, summary);
+        return;
+    }
+    if (summary->has_factors)
+        print_largest_of_ladder(stream, summary);
+    if (wait->is_notable)
+        wp_print_paragraph(stream, "", wp_say_cpu_wait(summary).text);
 }

@@ -1,7 +1,5 @@
 #include "output/text/sections.h"
 
-#include "analysis/causes.h"
-#include "analysis/loss_site.h"
 #include "base/clock.h"
 
 #include <inttypes.h>
@@ -105,22 +103,6 @@ void wp_print_sites(FILE *stream, const wp_summary *summary)
                 say_runtime_part(summary, site).text,
                 summary->has_energy ? wp_say_amount(site->joules, "J").text : "-");
     }
-}
-
-void wp_print_loss_site(FILE *stream, const wp_summary *summary)
-{
-    wp_cause cause = wp_largest_loss(summary);
-    const wp_site_summary *site = cause == WP_CAUSE_COUNT ? NULL : wp_loss_site(summary, cause);
-    if (!site)
-        return;
-    wp_sentence sentence = {0};
-    wp_say(&sentence, "It shows most in %s", wp_say_site(site).text);
-    if (cause == WP_CAUSE_OPENMP_LOAD_BALANCE && *site->place->record.module &&
-        site->idle_seconds >= site->seconds / 10)
-        wp_say(&sentence, ", where %.0f%% of the waiting is for the region to begin",
-               100 * site->idle_seconds / site->seconds);
-    wp_say(&sentence, ".");
-    wp_print_paragraph(stream, "", sentence.text);
 }
 
 void wp_print_holders(FILE *stream, const wp_summary *summary)
