@@ -85,7 +85,8 @@ wp_mpi_folder(sources/mpi/collectives)
 wp_mpi_folder(sources/mpi)
 wp_mpi_backends(wp_sources_mpi_transport wp_calls wp_model wp_settings wp_code)
 
-wp_folder(analysis wp_format_results)
+wp_folder(analysis/parts wp_format_results)
+wp_folder(analysis wp_analysis_parts)
 wp_folder(analysis/naming wp_analysis ${symbols})
 
 wp_folder(output/text wp_analysis)

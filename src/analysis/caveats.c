@@ -1,9 +1,9 @@
 #include "analysis/caveats.h"
 
-#include "analysis/lists.h"
 #include "analysis/notes.h"
+#include "analysis/parts/lists.h"
+#include "analysis/parts/words.h"
 #include "analysis/path_estimate.h"
-#include "analysis/words.h"
 #include "base/clock.h"
 #include "settings/settings.h"
 

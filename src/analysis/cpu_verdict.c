@@ -1,7 +1,7 @@
 #include "analysis/cpu_verdict.h"
 
 #include "analysis/causes.h"
-#include "analysis/lists.h"
+#include "analysis/parts/lists.h"
 #include "base/clock.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 /* Judges the waiting for CPUs, and puts it in words that the text, the JSON and the page share. */
 #pragma once
 
+#include "analysis/parts/words.h"
 #include "analysis/summary.h"
-#include "analysis/words.h"
 
 /* Once the ladders are built. */
 void wp_judge_cpu_wait(wp_summary *summary);

@@ -1,6 +1,6 @@
 #include "analysis/notes.h"
 
-#include "analysis/lists.h"
+#include "analysis/parts/lists.h"
 
 #include <stdarg.h>
 #include <stdio.h>

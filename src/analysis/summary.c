@@ -1,8 +1,8 @@
 /* Gathers records into a summary. What follows from them is in totals.c. */
 #include "analysis/summary.h"
 
-#include "analysis/lists.h"
 #include "analysis/notes.h"
+#include "analysis/parts/lists.h"
 #include "base/clock.h"
 #include "base/secrets.h"
 #include "base/text.h"

@@ -5,13 +5,13 @@
  */
 #pragma once
 
-#include "analysis/cpu_wait.h"
-#include "analysis/functions.h"
-#include "analysis/holders.h"
-#include "analysis/places.h"
-#include "analysis/power.h"
-#include "analysis/regions.h"
-#include "analysis/sites.h"
+#include "analysis/parts/cpu_wait.h"
+#include "analysis/parts/functions.h"
+#include "analysis/parts/holders.h"
+#include "analysis/parts/places.h"
+#include "analysis/parts/power.h"
+#include "analysis/parts/regions.h"
+#include "analysis/parts/sites.h"
 #include "base/array.h"
 #include "base/log.h"
 #include "model/bounds.h"

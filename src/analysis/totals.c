@@ -1,7 +1,7 @@
 /* What follows from the records of a summary: the ladders, and which figures can be trusted. */
 #include "analysis/caveats.h"
 #include "analysis/cpu_verdict.h"
-#include "analysis/lists.h"
+#include "analysis/parts/lists.h"
 #include "analysis/path_estimate.h"
 #include "settings/settings.h"
 

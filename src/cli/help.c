@@ -1,6 +1,6 @@
 #include "cli/command.h"
 
-#include "analysis/words.h"
+#include "analysis/parts/words.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "cli/command.h"
 
-#include "analysis/safe_text.h"
+#include "analysis/parts/safe_text.h"
 #include "base/clock.h"
 #include "format/results/directory.h"
 #include "os/launcher.h"

@@ -1,6 +1,6 @@
 #include "cli/outside_meter.h"
 
-#include "analysis/words.h"
+#include "analysis/parts/words.h"
 #include "base/clock.h"
 #include "base/secrets.h"
 #include "base/text.h"

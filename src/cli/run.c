@@ -2,7 +2,7 @@
 #include "cli/command.h"
 
 #include "analysis/naming/symbols.h"
-#include "analysis/words.h"
+#include "analysis/parts/words.h"
 #include "cli/environment.h"
 #include "cli/outside_meter.h"
 #include "cli/preflight.h"

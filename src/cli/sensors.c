@@ -1,7 +1,7 @@
 /* wattpath sensors */
 #include "cli/command.h"
 
-#include "analysis/words.h"
+#include "analysis/parts/words.h"
 #include "energy/counters/sensor.h"
 #include "energy/gauge.h"
 #include "energy/sensors/list.h"

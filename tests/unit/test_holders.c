@@ -1,7 +1,7 @@
 /* A chain passes from rank to rank, and its holders are compared with exact sums. */
 #include "unit.h"
 
-#include "analysis/holders.h"
+#include "analysis/parts/holders.h"
 #include "ledger/ledger.h"
 
 enum { MOST_RANKS = 128, HEAVY = 77, PIECES = 4000 };

@@ -1,5 +1,5 @@
-#include "analysis/safe_text.h"
-#include "analysis/words.h"
+#include "analysis/parts/safe_text.h"
+#include "analysis/parts/words.h"
 #include "unit.h"
 
 #include <jansson.h>

@@ -1,5 +1,5 @@
 /* A thread's table of sites, at and past its limits. */
-#include "unit.h"
+#include "lone_job.h"
 
 #include "ledger/sites.h"
 
@@ -7,14 +7,6 @@ enum { PLACES = 100000, LIGHT_NS = 1000 };
 
 /* Any address in the program will do for a place. */
 static const char code[PLACES + 1] = {1};
-
-static int start_job(void **state __attribute__((unused)))
-{
-    wp_recorder_prepare();
-    require(wp_recorder_open(0, 1, 1, false, &(wp_error){""}));
-    wp_recorder_start(true);
-    return 0;
-}
 
 static int end_job(void **state __attribute__((unused)))
 {

@@ -1,5 +1,5 @@
 /* Real threads come and go, while another reads the ledger as the sampler does. */
-#include "unit.h"
+#include "lone_job.h"
 
 #include "ledger/slots.h"
 
@@ -9,14 +9,6 @@ enum { AT_ONCE = 4, ROUNDS = 50 };
 
 static pthread_barrier_t all_run;
 static atomic_bool is_over;
-
-static int start_job(void **state __attribute__((unused)))
-{
-    wp_recorder_prepare();
-    require(wp_recorder_open(0, 1, 1, false, &(wp_error){""}));
-    wp_recorder_start(true);
-    return 0;
-}
 
 static int end_job(void **state __attribute__((unused)))
 {

@@ -1,6 +1,6 @@
 #include "analysis/naming/symbols.h"
 
-#include "analysis/lists.h"
+#include "analysis/parts/lists.h"
 #include "base/files.h"
 #include "format/results/directory.h"
 #include "format/results/writer.h"

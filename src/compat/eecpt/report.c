@@ -1,8 +1,8 @@
 #include "compat/eecpt/report.h"
 
 #include "analysis/causes.h"
+#include "analysis/parts/words.h"
 #include "analysis/path_estimate.h"
-#include "analysis/words.h"
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/text.h"

@@ -1,9 +1,9 @@
 #include "output/compare/study.h"
 
 #include "analysis/causes.h"
+#include "analysis/parts/safe_text.h"
+#include "analysis/parts/words.h"
 #include "analysis/path_estimate.h"
-#include "analysis/safe_text.h"
-#include "analysis/words.h"
 #include "base/text.h"
 #include "output/json/values.h"
 

@@ -1,6 +1,6 @@
 #include "output/export/csv.h"
 
-#include "analysis/safe_text.h"
+#include "analysis/parts/safe_text.h"
 #include "base/clock.h"
 #include "output/export/figures.h"
 

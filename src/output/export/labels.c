@@ -1,6 +1,6 @@
 #include "output/export/labels.h"
 
-#include "analysis/safe_text.h"
+#include "analysis/parts/safe_text.h"
 #include "base/hash.h"
 
 #include <jansson.h>

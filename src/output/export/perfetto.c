@@ -1,6 +1,6 @@
 #include "output/export/perfetto.h"
 
-#include "analysis/words.h"
+#include "analysis/parts/words.h"
 #include "output/export/figures.h"
 #include "output/export/labels.h"
 

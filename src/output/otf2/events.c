@@ -1,5 +1,5 @@
 /* The events of an OTF2 export. Their ranks are those of MPI_COMM_WORLD, as its groups declare. */
-#include "analysis/lists.h"
+#include "analysis/parts/lists.h"
 #include "base/hash.h"
 #include "output/otf2/archive.h"
 

@@ -3,8 +3,8 @@
 #include "analysis/causes.h"
 #include "analysis/cpu_verdict.h"
 #include "analysis/loss_site.h"
+#include "analysis/parts/words.h"
 #include "analysis/path_estimate.h"
-#include "analysis/words.h"
 
 #define ROW_FORMAT "%-22s%10s%12s%20s%16s\n"
 

@@ -1,6 +1,6 @@
 #include "output/text/report.h"
 
-#include "analysis/words.h"
+#include "analysis/parts/words.h"
 #include "base/clock.h"
 #include "output/text/sections.h"
 

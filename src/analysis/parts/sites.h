@@ -1,7 +1,7 @@
 /* The waiting at each place of the program, summed over the run. */
 #pragma once
 
-#include "analysis/places.h"
+#include "analysis/parts/places.h"
 #include "model/ladder.h"
 
 typedef struct {

@@ -1,4 +1,4 @@
-#include "analysis/power.h"
+#include "analysis/parts/power.h"
 
 #include "base/clock.h"
 

@@ -1,6 +1,6 @@
-#include "analysis/names.h"
+#include "analysis/parts/names.h"
 
-#include "analysis/safe_text.h"
+#include "analysis/parts/safe_text.h"
 #include "base/hash.h"
 
 #include <stdlib.h>

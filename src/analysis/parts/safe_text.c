@@ -1,4 +1,4 @@
-#include "analysis/safe_text.h"
+#include "analysis/parts/safe_text.h"
 
 #include <iconv.h>
 #include <stdbool.h>

@@ -1,6 +1,6 @@
-#include "analysis/places.h"
+#include "analysis/parts/places.h"
 
-#include "analysis/lists.h"
+#include "analysis/parts/lists.h"
 #include "base/hash.h"
 
 #include <inttypes.h>

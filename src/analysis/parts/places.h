@@ -1,8 +1,8 @@
 /* Places in the program's code, and their names. */
 #pragma once
 
-#include "analysis/names.h"
-#include "analysis/words.h"
+#include "analysis/parts/names.h"
+#include "analysis/parts/words.h"
 #include "base/array.h"
 #include "base/log.h"
 #include "format/results/record.h"

@@ -1,7 +1,7 @@
 /* The named regions of a run, each summed over the ranks that entered it. */
 #pragma once
 
-#include "analysis/names.h"
+#include "analysis/parts/names.h"
 #include "base/array.h"
 #include "base/log.h"
 #include "format/results/record.h"

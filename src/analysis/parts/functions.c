@@ -1,6 +1,6 @@
-#include "analysis/functions.h"
+#include "analysis/parts/functions.h"
 
-#include "analysis/lists.h"
+#include "analysis/parts/lists.h"
 #include "base/clock.h"
 
 #include <inttypes.h>

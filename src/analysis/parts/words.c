@@ -1,6 +1,6 @@
-#include "analysis/words.h"
+#include "analysis/parts/words.h"
 
-#include "analysis/safe_text.h"
+#include "analysis/parts/safe_text.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "analysis/holders.h"
+#include "analysis/parts/holders.h"
 
 #include "base/clock.h"
 

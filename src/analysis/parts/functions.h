@@ -1,7 +1,7 @@
 /* The function profile of a run, summed over its threads and ranks. */
 #pragma once
 
-#include "analysis/places.h"
+#include "analysis/parts/places.h"
 
 typedef struct {
     const wp_place *place;

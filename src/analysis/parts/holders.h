@@ -1,7 +1,7 @@
 /* The ranks that hold the critical path. */
 #pragma once
 
-#include "analysis/words.h"
+#include "analysis/parts/words.h"
 #include "base/array.h"
 #include "format/results/record.h"
 

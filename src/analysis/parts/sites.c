@@ -1,6 +1,6 @@
-#include "analysis/sites.h"
+#include "analysis/parts/sites.h"
 
-#include "analysis/lists.h"
+#include "analysis/parts/lists.h"
 #include "base/clock.h"
 #include "base/hash.h"
 

@@ -1,6 +1,6 @@
-#include "analysis/regions.h"
+#include "analysis/parts/regions.h"
 
-#include "analysis/lists.h"
+#include "analysis/parts/lists.h"
 
 #include <string.h>
 
