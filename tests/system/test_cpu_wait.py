@@ -80,26 +80,38 @@ def test_a_command_on_one_cpu_is_estimated_at_one_cores_power():
     assert watts(result) <= 6.1 and result["run"]["cpu_wait_seconds"] is None
 
 
-def control_group(sysfs, controller, first_version, second_version):
-    """Writes the files of the version that the controller has here, above this process's group."""
-    lines = Path("/proc/self/cgroup").read_text().splitlines()
-    is_first = any(controller in line.split(":")[1].split(",") for line in lines)
-    for name, text in (first_version if is_first else second_version).items():
-        yield sysfs.write(f"fs/cgroup/{controller if is_first else '.'}/{name}", text)
+def other_file(replaced, replacement):
+    library = compile_program("gcc", "other_file.c", "-shared", "-fPIC")
+    return {"LD_PRELOAD": library, "REPLACED": replaced, "REPLACEMENT": replacement}
+
+
+def control_group(sysfs, version, controller, files):
+    """Puts the job in a group below one with these files. Gives that folder, and the variables."""
+    lines = (
+        f"5:memory:/\n4:cpuacct,{controller}:/job/step\n0::/" if version == 1 else "0::/job/step"
+    )
+    folder = f"fs/cgroup/{controller if version == 1 else '.'}/job"
+    paths = [sysfs.write(f"{folder}/{name}", text) for name, text in files.items()]
+    membership = sysfs.write("membership", lines)
+    return paths[0].parent, sysfs.environment | other_file("/proc/thread-self/cgroup", membership)
 
 
 @counted
 @pytest.mark.parametrize(
-    "compiler, giver", [pytest.param("clang", "cpuset", marks=needs_ompt), ("gcc", "Slurm")]
+    "compiler, giver, version",
+    [
+        pytest.param("clang", "cpuset", 1, marks=needs_ompt),
+        ("gcc", "cpuset", 2),
+        ("gcc", "Slurm", 2),
+    ],
 )
-def test_a_team_on_one_cpu_of_its_allocation(compiler, giver):
+def test_a_team_on_one_cpu_of_its_allocation(compiler, giver, version):
     sysfs = FakeSysfs("sys")
     sysfs.write("devices/system/cpu/online", f"0-{CPU + 63}")
     cpus = f"{CPU}-{CPU + 7}" if giver == "cpuset" else f"0-{CPU + 63}"
-    [_] = control_group(
-        sysfs, "cpuset", {"cpuset.effective_cpus": cpus}, {"cpuset.cpus.effective": cpus}
-    )
-    env = {**sysfs.environment, "SLURM_CPUS_ON_NODE": 8 if giver == "Slurm" else ""}
+    name = "cpuset.effective_cpus" if version == 1 else "cpuset.cpus.effective"
+    _, env = control_group(sysfs, version, "cpuset", {name: cpus})
+    env["SLURM_CPUS_ON_NODE"] = 8 if giver == "Slurm" else ""
     options = ["--measure", "mpi,efficiency"]
     result, waited = crowd(
         build(compiler, "crowded.c"), "team:80", threads=4, env=env, options=options
@@ -155,14 +167,19 @@ def test_a_thread_that_is_not_counted_takes_the_cpu():
 
 
 @counted
-def test_a_quota_is_read_from_the_control_group():
-    sysfs = FakeSysfs("sys")
-    stat = "nr_periods 1\nthrottled_time 0\nthrottled_usec 0"
-    first = {"cpu.stat": stat, "cpu.cfs_quota_us": 50000, "cpu.cfs_period_us": 100000}
-    file, *_ = control_group(sysfs, "cpu", first, {"cpu.stat": stat, "cpu.max": "50000 100000"})
-    later = f"nr_periods 9\nthrottled_time {3 * SECOND}\nthrottled_usec 3000000"
-    script = f"(sleep 0.2; echo '{later}' > {file}) & exec $0 team:0 sleep:500"
-    result, _ = crowd("sh", "-c", script, build("gcc", "crowded.c"), env=sysfs.environment)
+@pytest.mark.parametrize(
+    "version, quota, throttled",
+    [
+        (1, {"cpu.cfs_quota_us": 50000, "cpu.cfs_period_us": 100000}, "throttled_time 3000000000"),
+        (2, {"cpu.max": "50000 100000", "step/cpu.max": "max 100000"}, "throttled_usec 3000000"),
+    ],
+)
+def test_a_quota_is_read_from_the_control_group(version, quota, throttled):
+    files = {"cpu.stat": f"nr_periods 1\n{throttled.split()[0]} 0", **quota}
+    folder, env = control_group(FakeSysfs("sys"), version, "cpu", files)
+    later = f"nr_periods 9\n{throttled}"
+    script = f"(sleep 0.2; echo '{later}' > {folder}/cpu.stat) & exec $0 team:0 sleep:500"
+    result, _ = crowd("sh", "-c", script, build("gcc", "crowded.c"), env=env)
     assert result["nodes"][0]["cpus"]["quota"] == 0.5
     [cpus] = re.findall(r"^cpus\t.*", Path("out/node-0.wattpath").read_text(), re.M)
     with comparing_times():
@@ -177,7 +194,7 @@ def test_eecpts_report_has_the_same_verdict():
 
 
 def test_the_wait_is_unknown_without_the_kernels_count():
-    env = {"LD_PRELOAD": compile_program("gcc", "no_schedstat.c", "-shared", "-fPIC")}
+    env = other_file("/schedstat", "missing")
     result, _ = crowd(build("gcc", "crowded.c"), "team:20", threads=2, env=env)
     for each in (result, checked_report(ROOT / "tests" / "fixtures" / "format-1")):
         assert each["run"]["cpu_wait_seconds"] is None and each["cpu_wait"] is None

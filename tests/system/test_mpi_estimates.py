@@ -97,6 +97,21 @@ def test_a_stream_that_goes_one_way(nodes, seconds):
     check_estimate(OPENMPI, nodes, "stream", seconds)
 
 
+@layouts
+@pytest.mark.parametrize("pattern", ["pingpong", "phases 4"])
+def test_the_waiting_at_sites_is_divided_as_on_paper(nodes, pattern):
+    _, measured = play(OPENMPI, nodes, pattern, seconds=2)
+    ranks, useful_s = read_ranks(), [rank["useful_seconds"] for rank in measured["ranks"]]
+    transfer = factors_on_paper(ranks, useful_s)["transfer"]
+    all_s = len(ranks) * max(rank.elapsed_s for rank in ranks)
+    keys = "for_work_seconds", "runtime_seconds"
+    shares = [sum(site[key] for site in measured["sites"]) / all_s for key in keys]
+    with comparing_times():
+        assert measured["model"]["followed_share"] < 1
+        expected = [transfer - sum(useful_s) / all_s, 1 - transfer]
+        assert shares == pytest.approx(expected, abs=TOLERANCE)
+
+
 def test_estimates_under_mpich():
     check_estimate(MPICH, "aa", "halo")
 
