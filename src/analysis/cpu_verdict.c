@@ -87,8 +87,7 @@ static wp_cpu_wait_cause find_cause(const wp_summary *summary)
     return cpus->uncounted_ns > cpus->others_ns ? WP_CPUS_UNCOUNTED : WP_CPUS_OTHERS;
 }
 
-/* The ladder has the waiting under other names, so this asks whether it can be behind the largest.
- */
+/* The ladder has the waiting under other names. Can it be behind the largest of those? */
 static bool can_explain_largest_loss(const wp_summary *summary)
 {
     const wp_cpu_wait *wait = &summary->cpu_wait;

@@ -9,8 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A variable that MPICH's start reads, and a message of Open MPI's. Their launchers have neither.
- */
+/* A variable that MPICH's start reads, and a message of Open MPI's. No launcher has either. */
 static const char *const endings[] = {"_CVAR_DEBUG_HOLD", "_init:startup:internal-failure"};
 
 typedef struct {

@@ -15,6 +15,17 @@ void *wp_undiverted(void *address)
     return address;
 }
 
+const wp_loaded_module *wp_find_mpi(const wp_modules *modules)
+{
+    return wp_first_to_define(modules->first, modules->end, WP_MPI_LANDMARK);
+}
+
+bool wp_is_in_charge_of_mpi(const wp_modules *modules)
+{
+    return modules->own < wp_modules_end_of_start(modules) &&
+           !wp_first_to_define(modules->first, modules->own, "wp_recorder");
+}
+
 bool wp_is_mpis_own(const wp_loaded_module *module)
 {
     static const char *const components[] = {"mca_", "libmca_", "liboshmem"};

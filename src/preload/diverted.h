@@ -19,8 +19,13 @@ extern wp_diverted_call wp_diverted[WP_CALL_COUNT];
 /* What the MPI's table held where it now holds this address; any other address as it is. */
 void *wp_undiverted(void *address);
 
-/* Whether it is an MPI library, or one of Open MPI's components. Bindings for a language are not.
- */
+/* The first MPI library that is loaded, or NULL. */
+const wp_loaded_module *wp_find_mpi(const wp_modules *modules);
+
+/* A library that was opened, or is not the first of wattpath's, does not measure MPI. */
+bool wp_is_in_charge_of_mpi(const wp_modules *modules);
+
+/* Whether it is an MPI library or a component of Open MPI. Bindings for a language are not. */
 bool wp_is_mpis_own(const wp_loaded_module *module);
 
 /* The call that a name in C stands for, with or without the P; WP_CALL_COUNT if none. */

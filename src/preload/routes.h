@@ -22,8 +22,7 @@ typedef struct {
 
 extern wp_onward_call wp_onward[WP_CALL_COUNT];
 
-/* Before the wrapper of such a call: it was meant for the MPI, and not for a tool behind wattpath.
- */
+/* Before the wrapper of such a call: it was meant for the MPI, not for a tool behind wattpath. */
 void wp_skip_tools(wp_call_id call);
 
 /* Around the step from a wrapper to the next definition. */

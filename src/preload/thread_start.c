@@ -21,8 +21,7 @@ typedef struct {
 } launch;
 
 static _Atomic(thread_creator *) next_create;
-/* A tool behind ours, such as a sanitizer or likwid-pin, may go by the function that it is given.
- */
+/* A tool behind ours, such as a sanitizer or likwid-pin, may go by the function that it gets. */
 static atomic_bool is_next_a_tool;
 
 /* An allocator may be the first to start a thread, and the loader could call it back then. */

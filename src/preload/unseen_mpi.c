@@ -34,14 +34,9 @@ static bool calls_directly(const wp_loaded_module *module, const wp_loaded_modul
     return false;
 }
 
-static const wp_loaded_module *find_mpi(const wp_modules *modules)
-{
-    return wp_first_to_define(modules->first, modules->end, WP_MPI_LANDMARK);
-}
-
 static void find_direct_caller(const wp_modules *modules, void *reason)
 {
-    const wp_loaded_module *mpi = find_mpi(modules);
+    const wp_loaded_module *mpi = wp_find_mpi(modules);
     for (const wp_loaded_module *module = modules->first; mpi && module < modules->end; module++)
         if (!wp_is_mpis_own(module) && !wp_module_symbol(module, WP_BACKEND_SYMBOL) &&
             calls_directly(module, mpi)) {
@@ -121,11 +116,9 @@ static void explain(const wp_modules *modules, void *context)
 {
     search *found = context;
     found->modules = modules;
-    /* As an OpenMP tool alone, it has never claimed to see MPI. */
-    if (modules->own >= wp_modules_end_of_start(modules) ||
-        wp_first_to_define(modules->first, modules->own, "wp_recorder"))
+    if (!wp_is_in_charge_of_mpi(modules))
         return;
-    const wp_loaded_module *mpi = find_mpi(modules);
+    const wp_loaded_module *mpi = wp_find_mpi(modules);
     if (mpi) {
         found->has_started = wp_module_symbol(mpi, WP_MPI_LANDMARK);
         explain_shared(modules, mpi, found->reason);

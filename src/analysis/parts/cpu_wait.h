@@ -1,5 +1,4 @@
-/* The time that threads waited for a CPU: whether it is the run's largest loss, and what caused it.
- */
+/* The time that threads waited for a CPU: whether it is the largest loss, and what caused it. */
 #pragma once
 
 #include "base/array.h"

@@ -52,8 +52,7 @@ bool wp_is_fortran(Dwarf_Die *function)
            language == DW_LANG_Fortran08 || language == FORTRAN_2018;
 }
 
-/* Goes to the child that is `wanted`, or holds it. Entries lie in the file in their tree's order.
- */
+/* Goes to the child that is `wanted`, or holds it. The file has entries in their tree's order. */
 static bool step_towards(Dwarf_Die *scope, const Dwarf_Die *wanted)
 {
     Dwarf_Die child, next;

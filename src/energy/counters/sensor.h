@@ -24,8 +24,7 @@ void wp_sensors_add_problem(wp_sensors *sensors, bool forbidden, bool is_given_u
 #define wp_sensors_explain_refusal(sensors, ...)                                                   \
     wp_sensors_add_problem(sensors, true, false, __VA_ARGS__)
 
-/* Adds to the last problem how to get the sensor's packages. It is dropped where that is no gain.
- */
+/* Adds to the last problem how to get the sensor's packages, unless that would gain nothing. */
 void wp_sensors_advise(wp_sensors *sensors, const char *format, ...) WP_PRINTF(2);
 
 /* Has `close` called on release. For want of memory it is called at once, and that gives false. */

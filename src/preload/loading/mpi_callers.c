@@ -95,17 +95,10 @@ static void bind_caller(const wp_modules *modules, const wp_loaded_module *calle
     wp_local_scope_release(&scope);
 }
 
-/* A library that was opened, or is not the first of wattpath's, does not measure MPI. */
-static bool is_in_charge(const wp_modules *modules)
-{
-    return modules->own < wp_modules_end_of_start(modules) &&
-           !wp_first_to_define(modules->first, modules->own, "wp_recorder");
-}
-
 void wp_bind_mpi_callers(const wp_modules *modules, size_t first)
 {
-    const wp_loaded_module *mpi = wp_first_to_define(modules->first, modules->end, WP_MPI_LANDMARK);
-    if (!mpi || mpi < modules->own || !is_in_charge(modules) || !wp_has_backend_for(mpi))
+    const wp_loaded_module *mpi = wp_find_mpi(modules);
+    if (!mpi || mpi < modules->own || !wp_is_in_charge_of_mpi(modules) || !wp_has_backend_for(mpi))
         return;
     if (wp_module_symbol(mpi, "MPI_Init") != (void *)wp_direct_entries[WP_MPI_Init])
         divert(modules, mpi);

@@ -46,8 +46,7 @@ static int64_t count_online(const char *sysfs)
                : sysconf(_SC_NPROCESSORS_ONLN);
 }
 
-/* A cpuset of the whole node is nobody's allocation, and nor is one that other ranks are outside.
- */
+/* A cpuset of the whole node is nobody's allocation, nor is one that other ranks are outside. */
 static int64_t count_allocated(const wp_node_cpus *before, const char *sysfs, const wp_cpus *used,
                                int64_t online)
 {

@@ -8,8 +8,7 @@
 
 #include <pthread.h>
 
-/* A module while it is loaded. Another may take the address of its dynamic table, but not its key.
- */
+/* A module while it is loaded. Another may take its dynamic table's address, but not its key. */
 typedef struct {
     const void *dynamic;
     uint64_t key;
