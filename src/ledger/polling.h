@@ -27,7 +27,7 @@ enum {
 typedef struct {
     bool is_waiting;              /* a poll has come back empty, and no work has followed */
     int64_t useful_ns, waited_ns; /* the thread's, at the end of the last poll */
-    int64_t recording_ns;         /* what it took to record that poll, after its end */
+    int64_t excused_ns;           /* since then, to record that poll or in sched_yield */
     struct wp_spin {
         int64_t polls, polls_ns, gaps_ns;
     } spin;
@@ -45,7 +45,7 @@ WP_INLINE int64_t wp_polling_begin(wp_polling *polling, int64_t short_gap_ns, in
                                    int64_t waited_ns)
 {
     int64_t gap_ns = WP_MAX(useful_ns - polling->useful_ns, 0);
-    int64_t loop_ns = WP_MAX(gap_ns - polling->recording_ns, 0);
+    int64_t loop_ns = WP_MAX(gap_ns - polling->excused_ns, 0);
     bool follows_poll = waited_ns == polling->waited_ns;
     if (WP_LIKELY(follows_poll && loop_ns <= short_gap_ns)) {
         polling->spin.gaps_ns += loop_ns;

@@ -85,6 +85,7 @@ WP_INLINE void wp_poll_end(wp_thread *thread, wp_poll_outcome outcome, int64_t t
 {
     if (!wp_polling_end(&thread->polling, outcome, time_ns))
         return;
+    thread->polling.excused_ns = 0;
     thread->polling.useful_ns = wp_thread_useful_ns(thread, now_ns);
     thread->polling.waited_ns = wp_thread_waited_ns(thread, now_ns);
 }

@@ -47,7 +47,11 @@ def test_every_kind_of_poll_is_waiting(mpi):
         assert measured["ranks"][1]["useful_joules"] < 0.15 * measured["ranks"][1]["joules"]
 
 
-@pytest.mark.parametrize("loop", ["small_pieces", "bursts"])
+def test_a_loop_that_yields_its_core_is_waiting(mpi):
+    assert_only_waits(poll(mpi, 200, "with_yield")[0])
+
+
+@pytest.mark.parametrize("loop", ["small_pieces", "pieces_and_yields", "bursts"])
 def test_work_between_polls_stays_useful(loop):
     measured, _, computed = poll(OPENMPI, 200, loop)
     useful = measured["ranks"][1]["useful_seconds"]

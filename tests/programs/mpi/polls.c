@@ -4,6 +4,7 @@
  * It does without common.h, under which MPICH's polls would yield.
  */
 #include <mpi.h>
+#include <sched.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -106,10 +107,22 @@ static void with_clock(void)
     test();
 }
 
+static void with_yield(void)
+{
+    sched_yield();
+    test();
+}
+
 static void small_pieces(void)
 {
     compute(1e-6);
     test();
+}
+
+static void pieces_and_yields(void)
+{
+    compute(20e-6);
+    with_yield();
 }
 
 static void bursts(void)
@@ -138,7 +151,9 @@ static void (*find_loop(const char *name))(void)
 #endif
         {"in_turn", in_turn},
         {"with_clock", with_clock},
+        {"with_yield", with_yield},
         {"small_pieces", small_pieces},
+        {"pieces_and_yields", pieces_and_yields},
         {"bursts", bursts}
     };
     for (size_t i = 0; i < sizeof loops / sizeof *loops; i++)

@@ -62,6 +62,6 @@ WP_INLINE int wp_poll_leave(wp_call *call, wp_poll_outcome outcome)
     wp_poll_end(thread, outcome, end_ns - call->begin_ns - call->polled_ns, end_ns);
     /* A trace may have written its buffer. */
     if (wp_mpi.arrivals && thread->polling.is_waiting)
-        thread->polling.recording_ns = wp_now_ns() - end_ns;
+        thread->polling.excused_ns = wp_now_ns() - end_ns;
     return error;
 }
