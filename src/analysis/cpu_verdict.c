@@ -87,14 +87,28 @@ static wp_cpu_wait_cause find_cause(const wp_summary *summary)
     return cpus->uncounted_ns > cpus->others_ns ? WP_CPUS_UNCOUNTED : WP_CPUS_OTHERS;
 }
 
+static double most_seconds_of_busiest_rank(const wp_summary *summary)
+{
+    const wp_rank_summary *ranks = summary->ranks.items, *busiest = ranks;
+    for (size_t i = 0; i < summary->ranks.count; i++)
+        if (ranks[i].record.rank_chain_ns > busiest->record.rank_chain_ns)
+            busiest = &ranks[i];
+    return wp_seconds((double)busiest->cpu_wait.most_wait_ns);
+}
+
 /* The ladder has the waiting under other names. Can it be behind the largest of those? */
 static bool can_explain_largest_loss(const wp_summary *summary)
 {
     const wp_cpu_wait *wait = &summary->cpu_wait;
     wp_cause cause = wp_largest_loss(summary);
-    double delay_seconds = WP_MIN(wait->seconds, TURNS * wait->most_seconds);
-    return cause == WP_CAUSE_COUNT || delay_seconds * (double)summary->threads.count >=
-                                          wp_ladder_loss(&summary->thread_seconds, cause);
+    if (cause == WP_CAUSE_COUNT)
+        return true;
+    /* Ranks with time to spare only seem busier for their waiting. */
+    double most_seconds = wp_cause_table[cause].factor == WP_FACTOR_LOAD_BALANCE
+                              ? most_seconds_of_busiest_rank(summary)
+                              : wait->most_seconds;
+    return WP_MIN(wait->seconds, TURNS * most_seconds) * (double)summary->threads.count >=
+           wp_ladder_loss(&summary->thread_seconds, cause);
 }
 
 void wp_judge_cpu_wait(wp_summary *summary)

@@ -238,6 +238,19 @@ def test_a_little_sharing_does_not_hide_a_larger_loss():
     assert "The largest loss is MPI transfer" in prose() and "ranks 0-1 share CPU 0" in prose()
 
 
+@pytest.mark.parametrize("first_shared, largest", [(0, None), (1, "mpi_load_balance")])
+def test_sharing_explains_an_imbalance_only_if_the_busiest_rank_shares(first_shared, largest):
+    records = [MEASURED]
+    for number, useful in enumerate([10, 2, 2]):
+        wait = 5 * SECOND * (number - first_shared in (0, 1))
+        records += [*rank(number, [useful], chains=(useful, 10, 10)), ("cpu-wait", wait, wait)]
+    ranks = f"{first_shared}-{first_shared + 1}"
+    shared = ("shared-cpus", "1", 1, ranks, 2, 2, 10 * SECOND, 10 * SECOND, 5 * SECOND)
+    write_run([[*records, ("cpus", 64, 2, 0, 0, 0, 0, 0), shared]])
+    assert checked_report("out")["largest_loss"] == largest
+    assert f"ranks {ranks} share CPU 1" in prose()
+
+
 def test_one_shared_cpu_holds_up_a_large_job():
     nodes = [waiting_node(64 * node, 64, 0.01) for node in range(4)]
     write_run(
