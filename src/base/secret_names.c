@@ -8,7 +8,13 @@
     "accesskey secretkey privatekey authkey authtoken authorization authorisation"
 
 /* These do so only as its last part. */
-#define TELLING_AT_END "auth oauth bearer cookie cred creds jwt key pass pw pwd"
+#define TELLING_AT_END "bearer cred creds jwt pw"
+
+/* And these also at the end of that part, as in SSHPASS. */
+#define TELLING_ENDINGS "auth cookie key pass pwd token"
+
+/* These make another word of such an ending. */
+#define BEGINNINGS "n by com over sub sur under don hoc hot joc mon tu tur turn"
 
 /* With such a last part, the value says something about the secret and is not the secret. */
 #define ABOUT                                                                                      \
@@ -42,7 +48,8 @@ static bool is_lower(char letter)
     return letter >= 'a' && letter <= 'z';
 }
 
-static bool has_word(part text, const char *words, bool as_ending)
+/* The length of the first of the words that the text is, or ends with. 0 if there is none. */
+static size_t find_word(part text, const char *words, bool as_ending)
 {
     for (size_t length; (length = strcspn(words, " ")); words += length + (words[length] == ' ')) {
         if (as_ending ? text.length < length : text.length != length)
@@ -52,14 +59,14 @@ static bool has_word(part text, const char *words, bool as_ending)
         while (same < length && ending[same] + is_upper(ending[same]) * ('a' - 'A') == words[same])
             same++;
         if (same == length)
-            return true;
+            return length;
     }
-    return false;
+    return 0;
 }
 
 bool wp_is_word_of(const char *text, size_t length, const char *words)
 {
-    return has_word((part){text, length}, words, false);
+    return find_word((part){text, length}, words, false);
 }
 
 /* Takes the last run of letters off a name. It is empty if none is left. */
@@ -78,19 +85,26 @@ static part take_last(part *name, bool splits_case)
     return (part){start, (size_t)(end - start)};
 }
 
+static bool has_telling_end(part rest, part last, bool splits_case)
+{
+    size_t length = find_word(last, TELLING_ENDINGS, true);
+    if (length && length < last.length)
+        return !find_word((part){last.text, last.length - length}, ORDINARY " " BEGINNINGS, false);
+    return (length || find_word(last, TELLING_AT_END, false)) &&
+           !find_word(take_last(&rest, splits_case), ORDINARY, false);
+}
+
 static bool is_secret(part name, bool splits_case)
 {
     part last = take_last(&name, splits_case);
-    while (has_word(last, FILLERS, false))
+    while (find_word(last, FILLERS, false))
         last = take_last(&name, splits_case);
-    if (has_word(last, ABOUT, false))
+    if (find_word(last, ABOUT, false))
         return false;
-    part rest = name, before = take_last(&rest, splits_case);
-    if ((has_word(last, TELLING_AT_END, false) || has_word(last, "token", true)) &&
-        !has_word(before, ORDINARY, false))
+    if (has_telling_end(name, last, splits_case))
         return true;
     for (; last.length; last = take_last(&name, splits_case))
-        if (has_word(last, TELLING, true))
+        if (find_word(last, TELLING, true))
             return true;
     return false;
 }
@@ -98,12 +112,14 @@ static bool is_secret(part name, bool splits_case)
 wp_name_kind wp_judge_name(const char *name, size_t length)
 {
     part whole = {name, length}, rest = whole, first = {name, 0};
-    if (length == strlen("PWD") && memcmp(name, "PWD", length) == 0)
+    /* The shell's variable has a path, where a database's connection string has a password. */
+    bool has_other_value = name[length] == '=' && name[length + 1] != '/';
+    if (is_upper(*name) && find_word(whole, "pwd oldpwd", false) && !has_other_value)
         return WP_NAME_PLAIN;
     /* A capital may begin a part, as in apiKey, or not, as in PassWord. */
     if (!is_secret(whole, true) && !is_secret(whole, false))
         return WP_NAME_PLAIN;
     for (part next; (next = take_last(&rest, true)).length;)
         first = next;
-    return has_word(first, SWITCHES, false) ? WP_NAME_SWITCH : WP_NAME_SECRET;
+    return find_word(first, SWITCHES, false) ? WP_NAME_SWITCH : WP_NAME_SECRET;
 }

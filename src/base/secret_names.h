@@ -10,7 +10,7 @@ typedef enum {
     WP_NAME_SECRET
 } wp_name_kind;
 
-/* The name may have dashes in front. */
+/* The name may have dashes in front. It lies in a text that ends in a zero. */
 wp_name_kind wp_judge_name(const char *name, size_t length);
 
 /* Whether the text is one of the blank-separated lower-case words, in any letter case. */

@@ -41,7 +41,8 @@ static const char *const ordinary[] = {
     "--no-auth|in.dat", "--secretion=0.4",  "PWD=/home/me",       "OMP_NUM_THREADS=4",
     "-u|1:10",          "http://host:80/a", "me@host:/data",      "img:1@sha256:ab",
     "./token|input",    "-genv|STEPS|40",   "--monkey=3",         "tcp://[::1]:80",
-    "--auth-mode|none", "tcp://a:80,b:81",  "--export=A=1,B=two", "-n|4"};
+    "--auth-mode|none", "tcp://a:80,b:81",  "--export=A=1,B=two", "-n|4",
+    "--npass=300",      "--lowpass|0.3",    "--Tukey=0.5",        "OLDPWD=/home"};
 
 TEST(ordinary_options_stay_readable)
 {
@@ -56,6 +57,8 @@ TEST(only_the_secret_goes)
     static const char *const cases[][2] = {
         {"a|--password=b c|d", "a --password=*** d"},
         {"a|--token|b c|d", "a --token *** d"},
+        {"SSHPASS=b|a|--licensekey=c|--dbpwd|d", "SSHPASS=* a --licensekey=* --dbpwd *"},
+        {"a|UID=b;PWD=c;DSN=d", "a UID=b;PWD=*;DSN=d"},
         {"a|--auth|--verbose", "a --auth --verbose"},
         {"a|--auth|-password|b", "a --auth ********* *"},
         {"srun|--export=A=1,TOKEN=b,c,D=2|a", "srun --export=A=1,TOKEN=***,D=2 a"},
