@@ -31,8 +31,11 @@ bool wp_is_programs_call(wp_origin origin)
     static _Atomic uintptr_t answers[KEPT];
     const void *caller = origin.caller, *frame = origin.frame;
     const wp_thread *thread = wp_this_thread;
-    if ((thread && is_inside(thread->open_frame, frame)) || is_inside(onward_frame, frame) ||
-        is_inside(wp_open_binding.frame, frame))
+    if (is_inside(onward_frame, frame) || is_inside(wp_open_binding.frame, frame))
+        return false;
+    /* Within a call, only a program that is known to take these ways may be in a callback. */
+    static atomic_bool is_known_way;
+    if (thread && is_inside(thread->open_frame, frame) && !WP_PEEK(is_known_way))
         return false;
     uintptr_t key = (uintptr_t)caller << 1 ^ (uintptr_t)wp_unloads() << 48;
     _Atomic uintptr_t *kept = &answers[(wp_hash_word(WP_HASH_SEED, key) >> 32) % KEPT];
@@ -40,6 +43,8 @@ bool wp_is_programs_call(wp_origin origin)
     if ((answer | 1) != (key | 1)) {
         answer = key | is_programs_code(caller);
         WP_POKE(*kept, answer);
+        if (answer & 1)
+            WP_POKE(is_known_way, true);
     }
     return answer & 1;
 }

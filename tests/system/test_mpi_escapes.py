@@ -8,9 +8,10 @@ from timing import comparing_times
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="return addresses have no fixed place")
-@pytest.mark.parametrize("way", ["throw", "jump"])
-def test_later_calls_from_deeper_frames_are_measured(mpi, way):
-    _, measured = profile(mpi, "aa", mpi.compile("mpi/escapes.cpp"), way)
+@pytest.mark.parametrize("way, prefix", [("throw", "MPI"), ("jump", "MPI"), ("throw", "PMPI")])
+def test_later_calls_from_deeper_frames_are_measured(mpi, way, prefix):
+    names = [f"-DMPI_{name}={prefix}_{name}" for name in ("Send", "Recv")]
+    _, measured = profile(mpi, "aa", mpi.compile("mpi/escapes.cpp", *names), way)
     assert (counts(measured)["MPI_Send"], counts(measured)["MPI_Comm_size"]) == (3, 2)
     useful = [rank["useful_seconds"] for rank in measured["ranks"]]
     assert useful[0] >= 0.05 and useful[1] >= 0.15
