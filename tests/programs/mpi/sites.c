@@ -13,6 +13,8 @@ static void one_cause_each(void)
 {
     int baton = 0, other = 0;
     hold_chains_back();
+    /* Rank 1 might otherwise fall asleep before it has answered rank 0's send. */
+    MPI_Barrier(WORLD);
     paper_sleep(rank ? 500 : 0);
     MPI_Barrier(WORLD); /* place: uneven */
     if (rank == 1)
