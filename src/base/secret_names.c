@@ -14,7 +14,7 @@
 #define TELLING_ENDINGS "auth cookie key pass pwd token"
 
 /* These make another word of such an ending. */
-#define BEGINNINGS "n by com over sub sur under don hoc hot joc mon tu tur turn"
+#define BEGINNINGS "by com over sub sur under don hoc hot joc mon tu tur turn"
 
 /* With such a last part, the value says something about the secret and is not the secret. */
 #define ABOUT                                                                                      \
@@ -24,11 +24,14 @@
 /* Parts that add nothing to those before them. */
 #define FILLERS "value val string str text hex b64 base64"
 
-/* Before "key", "pass" or "token", these give the word its scientific sense. */
+/* Before "token", these give the word its scientific sense, */
+#define OF_TEXT "n per max min num first eos bos pad unk sep cls mask stop start end"
+
+/* and before the other endings, these. */
 #define ORDINARY                                                                                   \
-    "sort group primary foreign partition cache hash index data dataset label input output field " \
-    "column metric batch config low high band first second single multi one two forward "          \
-    "backward render per max min num eos bos pad unk sep cls mask stop start end"
+    OF_TEXT " sort group foreign partition cache hash index data dataset label input output "      \
+            "field column metric batch config low high band second single multi one two forward "  \
+            "backward render"
 
 #define SWITCHES "no use with without ask skip enable disable require prompt"
 
@@ -88,10 +91,11 @@ static part take_last(part *name, bool splits_case)
 static bool has_telling_end(part rest, part last, bool splits_case)
 {
     size_t length = find_word(last, TELLING_ENDINGS, true);
-    if (length && length < last.length)
-        return !find_word((part){last.text, last.length - length}, ORDINARY " " BEGINNINGS, false);
+    const char *ordinary = find_word(last, "token", true) ? OF_TEXT : ORDINARY " " BEGINNINGS;
+    part before = length && length < last.length ? (part){last.text, last.length - length}
+                                                 : take_last(&rest, splits_case);
     return (length || find_word(last, TELLING_AT_END, false)) &&
-           !find_word(take_last(&rest, splits_case), ORDINARY, false);
+           !find_word(before, ordinary, false);
 }
 
 static bool is_secret(part name, bool splits_case)
@@ -103,9 +107,14 @@ static bool is_secret(part name, bool splits_case)
         return false;
     if (has_telling_end(name, last, splits_case))
         return true;
-    for (; last.length; last = take_last(&name, splits_case))
-        if (find_word(last, TELLING, true))
+    for (; last.length; last = take_last(&name, splits_case)) {
+        /* Variables go on after the word, as in API_KEY_PROD. */
+        bool is_in_variable = name.length && name.text[name.length - 1] == '_' &&
+                              is_upper(*last.text) && find_word(last, "key token", false);
+        if (find_word(last, TELLING, true) ||
+            (is_in_variable && has_telling_end(name, last, splits_case)))
             return true;
+    }
     return false;
 }
 

@@ -140,6 +140,8 @@ static char *end_of_word(const word *text, char *start)
 static void hide_next_word(const word *text, const char *name, char *after)
 {
     char *value = next_word(text, after);
+    if (value && value > text->end && strcmp(value, "=") == 0)
+        value = value + 2 < text->limit ? value + 2 : NULL;
     if (!value || strncmp(value, "--", 2) == 0)
         return;
     char *end = end_of_word(text, value);
@@ -169,10 +171,13 @@ static void hide_after_name(const word *text, const char *name, char *after)
     wp_name_kind kind = wp_judge_name(name, length);
     bool is_in_path = name > text->start && name[-1] == '/';
     char *colon = after + strspn(after, "\\'\"");
+    char *sign = after + strspn(after, BLANKS);
     if (kind == WP_NAME_PLAIN)
         hide_login(text, name, after);
     else if (*after == '=')
         hide_assigned(text, name, after + 1);
+    else if (*sign == '=' && sign[1] != '=')
+        hide_value(text, sign + 1 + strspn(sign + 1, BLANKS), (value_form){0});
     else if (*colon == ':' && !is_in_path && strncmp(colon, "://", strlen("://")) != 0)
         hide_field(text, name, colon);
     else if (kind == WP_NAME_SECRET && (*name == '-' || follows(text, name, SETTERS) ||
@@ -193,7 +198,7 @@ static void hide_in_url(const word *text, char *user)
     if (colon >= limit || *colon != ':' || *user == '[')
         return;
     char after_port = colon[1 + strspn(colon + 1, DIGITS)];
-    if (!end && after_port && !is_in(after_port, BLANKS "/?,;'\""))
+    if (!end && limit + 1 == text->limit && after_port && !is_in(after_port, BLANKS "/?,;'\""))
         end = limit;
     if (end && colon < end)
         hide(colon + 1, end);
