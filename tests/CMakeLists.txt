@@ -58,3 +58,4 @@ set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -fsanitize-cov
 target_sources(test_node_size PRIVATE ${sources})
 target_link_options(test_node_size PRIVATE -Wl,--wrap=wp_sensors_discover)
 target_link_options(test_key_meter PRIVATE -Wl,--wrap=wp_sensors_discover)
+target_link_options(test_sites PRIVATE -Wl,--wrap=wp_loaded_file_at)

@@ -8,7 +8,7 @@
 
 /* Without a lock: if another thread has added a module meanwhile, the search begins again. */
 static wp_offset list_module(wp_segment *segment, _Atomic wp_offset *first,
-                             const wp_loaded_file *file)
+                             const wp_loaded_file *file, uint64_t key)
 {
     uint64_t stamp = wp_file_stamp(file->path, file->build_id);
     wp_offset head = atomic_load(first), added = 0;
@@ -23,21 +23,34 @@ static wp_offset list_module(wp_segment *segment, _Atomic wp_offset *first,
         module = wp_segment_at(segment, added);
         module->next = head;
         module->stamp = stamp;
+        module->key = *file->build_id ? key : 0;
         memcpy(module->build_id, file->build_id, sizeof module->build_id);
         memcpy(module->path, file->path, path_size);
     } while (!atomic_compare_exchange_strong(first, &head, added));
     return added;
 }
 
+static __attribute__((noinline)) wp_offset list_file(wp_segment *segment, _Atomic wp_offset *first,
+                                                     const void *code, uint64_t key)
+{
+    wp_loaded_file file;
+    return wp_loaded_file_at(code, &file) ? list_module(segment, first, &file, key) : 0;
+}
+
 wp_offset wp_locate(wp_segment *segment, _Atomic wp_offset *first, const void *code,
                     uint64_t *address)
 {
-    wp_loaded_file file;
-    wp_offset module =
-        code && wp_loaded_file_at(code, &file) ? list_module(segment, first, &file) : 0;
-    if (module)
-        *address = file.address;
-    return module;
+    wp_loaded_module loaded;
+    if (!code || !wp_module_at((uintptr_t)code, &loaded))
+        return 0;
+    /* To find its file takes system calls, which are slow on a cluster's file system. */
+    uint64_t key = wp_module_key(&loaded);
+    wp_offset at = atomic_load(first);
+    for (const wp_module *module; (module = wp_segment_at(segment, at)) && module->key != key;)
+        at = module->next;
+    if (at || (at = list_file(segment, first, code, key)))
+        *address = (uintptr_t)code - loaded.base;
+    return at;
 }
 
 uint64_t wp_module_key(const wp_loaded_module *module)

@@ -12,6 +12,7 @@
 typedef struct {
     wp_offset next;
     uint64_t stamp; /* see wp_file_stamp */
+    uint64_t key;   /* see wp_module_key; 0 without a build id, where only the file can tell */
     char build_id[WP_BUILD_ID_SIZE];
     char path[];
 } wp_module;

@@ -1,12 +1,25 @@
 /* A thread's table of sites, at and past its limits. */
 #include "lone_job.h"
 
+#include "code/loaded.h"
 #include "ledger/sites.h"
 
 enum { PLACES = 100000, LIGHT_NS = 1000 };
 
 /* Any address in the program will do for a place. */
 static const char code[PLACES + 1] = {1};
+
+static int files_found;
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names. */
+__typeof__(wp_loaded_file_at) __real_wp_loaded_file_at, __wrap_wp_loaded_file_at;
+
+bool __wrap_wp_loaded_file_at(const void *address, wp_loaded_file *file)
+{
+    files_found++;
+    return __real_wp_loaded_file_at(address, file);
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 static int end_job(void **state __attribute__((unused)))
 {
@@ -41,6 +54,7 @@ TEST(tens_of_thousands_of_places_are_exact_also_after_an_unload)
             wait_at(place, place);
         wp_recorder.unloads++;
     }
+    assert_int_equal(files_found, 1);
     assert_int_equal(sum_table().sites, 30000);
     assert_int_equal(sum_table().heaviest_ns, 2 * 29999);
     assert_false(wp_recorder.ledger->has_unlisted_sites);
