@@ -9,6 +9,7 @@
 
 /* What tells libwattpath.so, libmpitrace.so and libEECPT.so apart. */
 typedef struct {
+    enum { WP_PRODUCT_WATTPATH, WP_PRODUCT_MPITRACE, WP_PRODUCT_EECPT } kind;
     bool keeps_results; /* writes a results directory */
     /*
      * Adjusts the settings that rank 0 has read from its environment. May be NULL. With `measure`

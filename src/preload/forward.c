@@ -94,6 +94,20 @@ static wp_entry_point find_next(const wp_loaded_module *mpi, wp_call_id call)
     return wp_onward_entries[call];
 }
 
+/* Now, since a later search might find another MPI that the program has opened meanwhile. */
+static void bind_own_calls(const wp_backend *backend)
+{
+    wp_loaded_module module, own;
+    if (!wp_module_at((uintptr_t)backend, &module) || !wp_module_at((uintptr_t)backends, &own))
+        return;
+    for (wp_import import = {0}; wp_module_next_import(&module, &import);) {
+        bool is_ours = *import.name == 'P' && wp_module_holds(&own, *import.slot);
+        void *function = is_ours ? wp_next_mpi_symbol(import.name) : NULL;
+        if (function && !wp_is_in_dummy_mpi(function))
+            wp_module_bind(&module, import.slot, function);
+    }
+}
+
 static void load_backend(void)
 {
     if (!wp_library_measures())
@@ -110,6 +124,7 @@ static void load_backend(void)
     }
     for (int call = 0; call < WP_CALL_COUNT; call++)
         backend->next[call] = backend->wrappers[call] ? find_next(&mpi, call) : NULL;
+    bind_own_calls(backend);
     measured_init = wp_undiverted(wp_module_symbol(&mpi, "MPI_Init"));
     wp_this_job.find_bypass = wp_find_bypass;
     atomic_store(&wp_loaded_backend, backend);
@@ -173,6 +188,12 @@ static wp_entry_point measure_past_tools(const wp_backend *backend, wp_call_id c
 {
     wp_skip_tools(call);
     return backend->wrappers[call];
+}
+
+wp_entry_point wp_route_bound(wp_call_id call, wp_entry_point unmeasured)
+{
+    const wp_backend *backend = atomic_load(&wp_loaded_backend);
+    return backend->next[call] ? measure_past_tools(backend, call) : unmeasured;
 }
 
 /* Whether calls by this name may be the program's. A tool in front asks the queries for it. */

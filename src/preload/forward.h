@@ -25,6 +25,9 @@ wp_entry_point wp_resolve_dummy(wp_call_slot *slot, const char *name);
 wp_entry_point wp_route_profiled(wp_call_slot *slot, wp_call_id call, wp_origin origin);
 wp_entry_point wp_route_direct(wp_call_id call, wp_origin origin);
 
+/* The same for a Fortran binding's call by a PMPI name, which is for no tool and no dummy MPI. */
+wp_entry_point wp_route_bound(wp_call_id call, wp_entry_point unmeasured);
+
 /* The functions that WP_FORWARD defines for that table, and for the step to a tool behind this. */
 extern const wp_entry_point wp_direct_entries[WP_CALL_COUNT], wp_onward_entries[WP_CALL_COUNT];
 
@@ -64,6 +67,10 @@ void wp_binding_close(const wp_binding *outer);
         wp_onward_end(step.outer_frame);                                                           \
         return error;                                                                              \
     }                                                                                              \
+    static __attribute__((noinline)) int bound_##name parameters                                   \
+    {                                                                                              \
+        return WP_JUMP(wp_route_bound(WP_##name, WP_SLOT(real_##name)), parameters, arguments);    \
+    }                                                                                              \
     WP_EXPORT int name parameters                                                                  \
     {                                                                                              \
         return WP_JUMP(WP_SLOT(wrapped_##name), parameters, arguments);                            \
@@ -71,7 +78,8 @@ void wp_binding_close(const wp_binding *outer);
     WP_EXPORT int P##name parameters                                                               \
     {                                                                                              \
         bool bound = wp_binding_awaits(WP_##plain);                                                \
-        return WP_JUMP(WP_SLOT(*(bound ? &wrapped_##name : &real_##name)), parameters, arguments); \
+        return WP_JUMP(bound ? (wp_entry_point)bound_##name : WP_SLOT(real_##name), parameters,    \
+                       arguments);                                                                 \
     }
 
 #define WP_FORWARD_FORTRAN(name, plain, parameters, arguments)                                     \

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import pytest
 from harmless import TOOL, build, module_host, notes_with, yielding  # noqa: F401
-from harness import LIBRARIES, MPICH, ROOT, WATTPATH, report, run
+from harness import LIBRARIES, MPICH, OPENMPI, ROOT, WATTPATH, report, run
 from mpi_jobs import counts
 
 SONAMES = {"openmpi": "libmpi.so.40", "mpich": "libmpich.so.12"}
 OWN = LIBRARIES / "libwattpath.so"
+MPITRACE = LIBRARIES / "libmpitrace.so"
 
 
 def make(mpi, output, source, *flags):
@@ -44,6 +45,22 @@ def test_a_module_with_deepbind(mpi, binding):
     assert process.stdout.split() == ["2"] * 4
     assert_measured(measured, 4)
     assert not [site for site in measured["sites"] if "libmpi" in str(site)]
+
+
+def test_a_fortran_module_with_deepbind_beside_a_dummy_mpi(mpi):
+    Path("dummy.c").write_text("int MPI_Init() { return 0; } int MPI_Finalize() { return 0; }")
+    run("gcc", "-shared", "-fPIC", "dummy.c", "-o", "dummy.so")
+    words = steps(make(mpi, "fortran.so", "work.f90"), "deep", "begin", "solve", "end")
+    process, measured = mpi.profile(2, "out", module_host(), "global=./dummy.so", *words)
+    assert process.stdout.split() == ["2"] * 2
+    assert_measured(measured, 2)
+
+
+def test_another_mpi_that_is_opened_later_gets_no_call():
+    module = make(MPICH, "work.so", "work.c", f'-DBY_HANDLE="{SONAMES["mpich"]}"')
+    other = make(OPENMPI, "other.so", "work.c")
+    words = [*steps(module, "local", "begin"), f"global={other}", *steps(module, "solve", "end")]
+    assert_measured(MPICH.profile(2, "out", module_host(), *words)[1], 2)
 
 
 def test_calls_by_handle_and_by_pmpi_name_meet_ordinary_ones(mpi):
@@ -92,6 +109,20 @@ def test_a_tool_behind_sees_what_it_would_have_seen(mpi):
     assert not notes_with(report("out"), "PMPI")
 
 
+def test_fortran_and_a_tool_behind_in_a_job_that_is_not_measured():
+    tool = Path(make(MPICH, "tool.so", "tool.c")).resolve()
+    words = steps(make(MPICH, "fortran.so", "work.f90"), "global", "begin", "solve", "end")
+    first = ["env", f"LD_PRELOAD={OWN}:{tool}", module_host(), *words]
+    process = MPICH.run(1, *first, ":", "-n", 1, module_host(), *words)
+    assert process.stdout.split() == ["2"] * 2 and "rank 1 has no wattpath" in process.stderr
+
+
+def test_ranks_with_different_libraries_run_unmeasured():
+    program = make(MPICH, "app", "work.c", "-DWITH_MAIN")
+    one, other = (["env", f"LD_PRELOAD={path}", program] for path in (OWN, MPITRACE))
+    assert MPICH.run(1, *one, ":", "-n", 1, *other).stderr.count("different libraries") == 1
+
+
 def unreachable_on_rank_1(*tool, env=None):
     """A program that is built for gprof hides the loading of its modules from wattpath."""
     hidden = build("host", "module_host.c", "-pg", "-rdynamic")
@@ -112,7 +143,7 @@ def test_a_module_that_cannot_be_reached_costs_the_factors():
 
 
 def test_the_other_libraries_say_so_too():
-    preload = ["env", f"LD_PRELOAD={LIBRARIES}/libmpitrace.so"]
+    preload = ["env", f"LD_PRELOAD={MPITRACE}"]
     process = unreachable_on_rank_1(*preload, env={"COLLECTIVE_BARRIER": "yes"})
     assert process.stderr.count("rank 1 may lack calls: deep.so") == 1
     text = unreachable_on_rank_1("env", f"LD_PRELOAD={LIBRARIES}/libEECPT.so").stdout

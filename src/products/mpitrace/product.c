@@ -13,4 +13,5 @@ static void configure(wp_settings *settings)
 #define EACH_SOURCE(X) X(wp_mpitrace_source)
 WP_LIST_SOURCES(EACH_SOURCE);
 
-const wp_product wp_this_product = {.configure = configure, .sources = sources};
+const wp_product wp_this_product = {
+    .kind = WP_PRODUCT_MPITRACE, .configure = configure, .sources = sources};

@@ -13,4 +13,5 @@
     X(wp_functions_source)
 WP_LIST_SOURCES(EACH_SOURCE);
 
-const wp_product wp_this_product = {.keeps_results = true, .sources = sources};
+const wp_product wp_this_product = {
+    .kind = WP_PRODUCT_WATTPATH, .keeps_results = true, .sources = sources};

@@ -44,14 +44,19 @@ void wp_opening_begin(const wp_opening *call)
 /* MPICH 4.3 confuses new datatypes with its predefined ones once it has ended and started again. */
 static bool agree_to_start(MPI_Comm world, int rank)
 {
-    enum { RACING, RESTARTED };
-    int most[] = {[RACING] = startup.racing_calls, [RESTARTED] = startup.has_ended_mpi};
+    enum { RACING, RESTARTED, PRODUCT, NEGATIVE_PRODUCT };
+    int product = (int)wp_this_job.product->kind;
+    int most[] = {startup.racing_calls, startup.has_ended_mpi, product, -product};
     PMPI_Allreduce(MPI_IN_PLACE, most, WP_COUNT_OF(most), MPI_INT, MPI_MAX, world);
     startup.most_racing = most[RACING];
     /* A rank 0 that ended MPI has warned already. */
     if (most[RESTARTED] && rank == 0 && !startup.has_ended_mpi)
         wp_warn_unmeasured("MPI is not measured, because a rank has ended it and started it again");
-    return !most[RESTARTED];
+    bool is_mixed = most[PRODUCT] != -most[NEGATIVE_PRODUCT];
+    if (is_mixed && rank == 0)
+        wp_warn_unmeasured("MPI is not measured, because the ranks have preloaded different "
+                           "libraries of wattpath's");
+    return !most[RESTARTED] && !is_mixed;
 }
 
 static void meet(const wp_opening *call)
