@@ -124,6 +124,9 @@ static void truncated(void)
     MPI_Start(&request);
     MPI_Error_class(MPI_Waitall(1, &request, ignored), &kind);
     REQUIRE(kind == MPI_ERR_IN_STATUS);
+#ifdef OPEN_MPI
+    REQUIRE(request == MPI_REQUEST_NULL);
+#endif
 }
 
 static int meet_at_finalize(MPI_Comm comm, int key, void *value, void *context)

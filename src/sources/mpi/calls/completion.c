@@ -222,17 +222,24 @@ static MPI_Comm living_handle(const wp_comm *comm)
 
 /*
  * Given statuses, Open MPI's MPI_Waitall leaves the error of a persistent request in them and
- * succeeds. The program, which asked for none, would have had the error raised.
+ * succeeds. The program, which asked for none, would have had those freed and the first error
+ * raised.
  */
 static void raise_hidden_error(wp_call *call, const wp_claims *claims)
 {
-    for (int i = 0; i < claims->count && call->error == MPI_SUCCESS; i++) {
+    int first = -1;
+    for (int i = claims->count; call->error == MPI_SUCCESS && i-- > 0;) {
         const wp_request *request = claims->requests[i];
         if (!request || !request->persistent || claims->own_statuses[i].MPI_ERROR == MPI_SUCCESS)
             continue;
-        call->error = MPI_ERR_IN_STATUS;
-        PMPI_Comm_call_errhandler(living_handle(request->comm), claims->own_statuses[i].MPI_ERROR);
+        PMPI_Request_free((MPI_Request *)&claims->handles[i]);
+        first = i;
     }
+    if (first < 0)
+        return;
+    call->error = MPI_ERR_IN_STATUS;
+    PMPI_Comm_call_errhandler(living_handle(claims->requests[first]->comm),
+                              claims->own_statuses[first].MPI_ERROR);
 }
 
 void wp_claims_settle_all(wp_call *call, wp_claims *claims, const int *done,
