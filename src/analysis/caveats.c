@@ -276,6 +276,24 @@ static bool note_remaining_hooks(wp_summary *summary)
     return !*words.text || wp_summary_note(summary, "%s", words.text);
 }
 
+static bool note_time_outside_functions(wp_summary *summary)
+{
+    const wp_functions *functions = &summary->functions;
+    if (!functions->list.count || functions->lacks_waiting ||
+        summary->threads.count == summary->ranks.count)
+        return true;
+    double useful = 0, inside = 0;
+    for (size_t i = 0; i < summary->ranks.count; i++)
+        useful += summary->ranks.items[i].useful_seconds;
+    for (size_t i = 0; i < functions->list.count; i++)
+        inside += functions->list.items[i]->useful_seconds;
+    return inside >= 0.9 * useful ||
+           wp_summary_note(summary,
+                           "%s of useful time lay in no instrumented function. GCC does not "
+                           "instrument the body of a parallel region.",
+                           wp_say_seconds(useful - inside).text);
+}
+
 static bool (*const caveats[])(wp_summary *) = {
     note_incomplete,
     note_empty,
@@ -290,6 +308,7 @@ static bool (*const caveats[])(wp_summary *) = {
     note_unmodelled_calls,
     note_unpaired_regions,
     note_remaining_hooks,
+    note_time_outside_functions,
 };
 
 /* Puts a stored note back, with its ranks unless all have it. */

@@ -31,7 +31,8 @@ typedef struct {
     struct wp_spin {
         int64_t polls, polls_ns, gaps_ns;
     } spin;
-    int64_t stalls_ns; /* that gaps are expected to have, and have not had yet */
+    int64_t stalls_ns;           /* that gaps are expected to have, and have not had yet */
+    _Atomic int64_t doubtful_ns; /* in short gaps that were too long for a bare loop */
 } wp_polling;
 
 WP_INLINE void wp_polling_stop(wp_polling *polling)
@@ -49,6 +50,8 @@ WP_INLINE int64_t wp_polling_begin(wp_polling *polling, int64_t short_gap_ns, in
     bool follows_poll = waited_ns == polling->waited_ns;
     if (WP_LIKELY(follows_poll && loop_ns <= short_gap_ns)) {
         polling->spin.gaps_ns += loop_ns;
+        if (WP_UNLIKELY(3 * loop_ns > short_gap_ns))
+            WP_BUMP(polling->doubtful_ns, loop_ns);
         return gap_ns;
     }
     bool is_stall =

@@ -69,14 +69,14 @@ def test_openmp_and_its_idle_workers(compiler):
         assert found["together"]["useful_seconds"] < 0.02
 
 
-def write_functions(is_split, measure=EVERYTHING):
+def write_functions(is_split, measure=EVERYTHING, useful=(3,)):
     """The function at 0x1 has 9 s, of which it waits 8. That at 0x2 works for 2 s."""
     records = []
     for address, seconds, waiting in [(1, 9, 8), (2, 2, 0)]:
         old = ("function", "", "", address, 1, *[seconds * SECOND] * 2, *[seconds * JOULE] * 2, 0)
         added = (waiting * SECOND, 0, (seconds - waiting) * JOULE, waiting * JOULE, 0)
         records.append(old + added * is_split)
-    write_run([[MEASURED, *rank(0, [3]), *records]], measure=measure)
+    write_run([[MEASURED, *rank(0, useful), *records]], measure=measure)
 
 
 @pytest.mark.parametrize("is_split, measure", [(False, EVERYTHING), (True, MPI | 8)])
@@ -94,3 +94,11 @@ def test_the_table():
     write_functions(True)
     rows = r"0x2 +1 +2.00 s +2.00 s +0 s +2.00 J\n +0x1 +1 +9.00 s +1.00 s +8.00 s +1.00 J\n"
     assert re.search(rows, run(WATTPATH, "report", "out").stdout)
+
+
+@pytest.mark.parametrize("useful, notes", [((2, 1), 0), ((2, 5), 1)])
+def test_a_note_gives_the_workers_time_that_is_in_no_function(useful, notes):
+    write_functions(True, useful=useful)
+    assert (
+        " ".join(checked_report("out")["notes"]).count("4.00 s of useful time lay in no") == notes
+    )

@@ -61,6 +61,13 @@ def test_work_between_polls_stays_useful(loop):
         assert useful >= 0.9 * computed
 
 
+@pytest.mark.parametrize("loop, is_noted", [("test", False), ("crumbs", True)])
+def test_gaps_that_may_have_held_work_get_a_note(loop, is_noted):
+    measured, _, _ = poll(OPENMPI, 200, loop)
+    with comparing_times():
+        assert any("gaps between polls" in note for note in measured["notes"]) == is_noted
+
+
 def test_polls_wait_where_only_calls_are_counted(mpi):
     measured, polls, _ = poll(mpi, 100, "iprobe", "in_turn", options=["--measure", "mpi"])
     assert counts(measured)["MPI_Test"] == polls

@@ -119,6 +119,12 @@ static void small_pieces(void)
     test();
 }
 
+static void crumbs(void)
+{
+    compute(100e-9);
+    test();
+}
+
 static void pieces_and_yields(void)
 {
     compute(20e-6);
@@ -154,6 +160,7 @@ static void (*find_loop(const char *name))(void)
         {"with_yield", with_yield},
         {"small_pieces", small_pieces},
         {"pieces_and_yields", pieces_and_yields},
+        {"crumbs", crumbs},
         {"bursts", bursts}
     };
     for (size_t i = 0; i < sizeof loops / sizeof *loops; i++)

@@ -41,11 +41,22 @@ static void write_calls(wp_save *save, wp_segment *segment)
     }
 }
 
+static void note_doubtful_gaps(wp_save *save, wp_segment *segment)
+{
+    int64_t doubtful_ns = 0, measured_ns = wp_ledger_latest_ns(wp_ledger_in(segment));
+    WP_EACH_THREAD (thread, segment)
+        doubtful_ns = WP_MAX(doubtful_ns, WP_PEEK(thread->polling.doubtful_ns));
+    if (doubtful_ns > measured_ns / 10)
+        wp_write_rank_note(save->file, "Over a tenth of the time passed in gaps between polls that "
+                                       "count as waiting, but were long enough to hold some work.");
+}
+
 static void save_rank(const wp_rank_view *rank, wp_save *save)
 {
     wp_segment *segment = rank->ledger;
     const wp_ledger *ledger = wp_ledger_in(segment);
     write_calls(save, segment);
+    note_doubtful_gaps(save, segment);
     WP_EACH_LINKED (const wp_traffic, traffic, segment, ledger->first_traffic)
         wp_write(save->file,
                  &(wp_record){WP_RECORD_TRAFFIC,
