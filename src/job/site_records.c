@@ -153,11 +153,19 @@ static void write_sorted(wp_writer *writer, const site_sum *sorted, size_t count
 {
     wp_site_record *rest = calloc(WP_CONSTRUCT_END, sizeof *rest);
     size_t placed = 0;
-    for (const site_sum *sum = sorted; sum < sorted + count; sum++)
-        if (!rest || (*sum->key.path && placed++ < SITES_PER_NODE))
+    int64_t all_ns = 0, cut_ns = 0;
+    for (const site_sum *sum = sorted; sum < sorted + count; sum++) {
+        all_ns += sum->record.time_ns;
+        if (!rest || (*sum->key.path && placed++ < SITES_PER_NODE)) {
             write_sum(writer, &sum->key, sum->record);
-        else
-            add_record(&rest[sum->key.kind], &sum->record);
+            continue;
+        }
+        add_record(&rest[sum->key.kind], &sum->record);
+        cut_ns += *sum->key.path ? sum->record.time_ns : 0;
+    }
+    if (cut_ns > all_ns / 20)
+        wp_write_note(writer, "Much waiting is summed under other places. A line whose calls lie "
+                              "at many addresses may have more than its site shows.");
     for (int kind = 0; rest && kind < WP_CONSTRUCT_END; kind++)
         write_sum(writer, &(wp_sum_key){"", "", 0, kind}, rest[kind]);
     free(rest);

@@ -39,6 +39,23 @@ void wp_slot_take(wp_thread *slot, const wp_slot_keeper *keeper);
 /* The thread in a kept slot is idle, and ends or has ended. Any new thread may have the slot. */
 void wp_slot_offer(wp_thread *slot, const wp_slot_keeper *keeper);
 
+/*
+ * The calling thread runs the program's code while it seems idle, as in the destructors of a worker
+ * that ends. Its slot, if it still has one, stays its own from now on.
+ */
+WP_EXPORT void wp_slot_hold_on(void);
+
+/* The calling thread's slot, unless it is in a wait, where the slot may go to another thread. */
+WP_INLINE wp_thread *wp_slot_at_work(void)
+{
+    const wp_thread *slot = wp_this_thread;
+    if (WP_UNLIKELY(!slot || slot->open_frame || slot->waits_in))
+        return NULL;
+    /* That may have been the state of its next thread already. */
+    atomic_signal_fence(memory_order_seq_cst);
+    return wp_this_thread;
+}
+
 /* For the recorder: before the first ledger, and before each. */
 bool wp_slots_watch_threads(void);
 void wp_slots_forget(void);

@@ -36,9 +36,12 @@ def prose(directory="out"):
     return " ".join(run(WATTPATH, "report", directory).stdout.split())
 
 
-@pytest.mark.parametrize(
+layouts = pytest.mark.parametrize(
     "nodes, env", [("aa", None), ("ab", None), ("ab", {"LATE_CHAINS": 1})], ids=str
 )
+
+
+@layouts
 def test_each_loss_names_its_own_call(mpi, nodes, env):
     _, measured = profile(mpi, nodes, mpi.compile(SOURCE), "causes", env=env)
     for site in measured["sites"]:
@@ -49,6 +52,31 @@ def test_each_loss_names_its_own_call(mpi, nodes, env):
         assert parts(at(measured, "uneven")) == pytest.approx((0.5, 0), abs=0.05)
         assert parts(at(measured, "turn")) == pytest.approx((0.2, 0), abs=0.05)
         assert parts(at(measured, "slow"))[0] < 0.05 < parts(at(measured, "slow"))[1]
+
+
+@layouts
+@pytest.mark.parametrize(
+    "scene, send, after", [("send", (0.3, 0), 0), ("send slowly", (0, 0.2), 0.3)]
+)
+def test_a_large_send_waits_for_work_only_if_its_receiver_was_working(
+    nodes, env, scene, send, after
+):
+    _, measured = profile(OPENMPI, nodes, OPENMPI.compile(SOURCE), scene, env=env)
+    with comparing_times():
+        assert parts(at(measured, "large")) == pytest.approx(send, abs=0.05)
+        assert parts(at(measured, "after"))[0] == pytest.approx(after, abs=0.05)
+        assert named(measured)["mpi_load_balance"] == at(measured, "after" if after else "large")
+
+
+def test_a_send_that_no_wait_follows_is_in_neither_part():
+    _, measured = profile(OPENMPI, "aa", OPENMPI.compile(SOURCE), "send last")
+    assert parts(at(measured, "large")) == (0, 0) and at(measured, "large")["seconds"] > 0.2
+
+
+def test_a_note_tells_where_much_lies_past_the_listed_sites():
+    _, measured = profile(OPENMPI, "aa", OPENMPI.compile(SOURCE), "hundreds")
+    with comparing_times():
+        assert [note for note in measured["notes"] if "summed under other places" in note]
 
 
 def test_polls_before_a_receive_wait_for_work(mpi):
@@ -129,6 +157,13 @@ def test_a_loss_that_no_listed_site_has_part_in_names_none():
     write_run([[MEASURED, *ranks, *sites]])
     assert addresses(checked_report("out")) == {"mpi_load_balance": 2}
     assert "MPI_Send at other places" in prose() and "It shows" not in prose()
+
+
+def test_a_leaders_time_in_mpi_is_no_wait_for_a_region_to_begin():
+    """Of the worker's 7 s, 5 are for the leader's MPI and 0.5 for its serial code."""
+    region = site("omp parallel", 1, 7, 5.5, 2, 0, 0)
+    write_run([[MEASURED, *rank(0, [3, 1], (3, 3, 3), seconds=3), region]])
+    assert "where 25% of the waiting is for the region to begin" in prose()
 
 
 def test_results_without_the_division_name_no_site():

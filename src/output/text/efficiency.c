@@ -132,10 +132,12 @@ static void print_site(FILE *stream, const wp_site_summary *site, wp_cause cause
 {
     wp_sentence sentence = {0};
     wp_say(&sentence, "It shows most in %s", wp_say_site(site).text);
-    if (cause == WP_CAUSE_OPENMP_LOAD_BALANCE && *site->place->record.module &&
-        site->idle_seconds >= site->seconds / 10)
+    /* What is in neither part went on a leader in MPI, before the region. */
+    double own = site->for_work_seconds + site->runtime_seconds;
+    double idle = site->idle_seconds - (site->seconds - own);
+    if (cause == WP_CAUSE_OPENMP_LOAD_BALANCE && *site->place->record.module && idle >= own / 10)
         wp_say(&sentence, ", where %.0f%% of the waiting is for the region to begin",
-               100 * site->idle_seconds / site->seconds);
+               100 * idle / own);
     wp_say(&sentence, ".");
     wp_print_paragraph(stream, "", sentence.text);
 }

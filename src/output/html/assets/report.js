@@ -23,8 +23,10 @@ function placeOf(site) {
   return site.function ? `${briefly(site.function)}, ${address}` : address;
 }
 
-function idleBefore({module, idle_seconds: idle, seconds: all}) {
-  return module && idle >= all / 10 ? `, where ${percent(idle / all)} of the waiting is for the region to begin` : '';
+// What is in neither part went on a leader in MPI, before the region.
+function idleBefore(site) {
+  const all = site.for_work_seconds + site.runtime_seconds, idle = site.idle_seconds - (site.seconds - all);
+  return site.module && idle >= all / 10 ? `, where ${percent(idle / all)} of the waiting is for the region to begin` : '';
 }
 
 function addHeading() {

@@ -1,6 +1,7 @@
 /* One MPI call of the program, from its entry to its return. */
 #pragma once
 
+#include "ledger/slots.h"
 #include "sources/mpi/interface/backend.h"
 #include "sources/mpi/path/following.h"
 #include "sources/mpi/peers/sizes.h"
@@ -12,7 +13,7 @@ extern wp_entry_point wp_next[WP_CALL_COUNT];
 #define WP_ENTER(call, id)                                                                         \
     wp_call_enter(call, id, __builtin_return_address(0), __builtin_dwarf_cfa())
 
-/* For a thread's first call, a call from Fortran, and a call inside another. */
+/* For a thread's first call, a call from Fortran, and a call inside any wait. */
 bool wp_call_admit(wp_call *call, const void *frame);
 
 WP_INLINE bool wp_is_measuring(void)
@@ -64,12 +65,11 @@ WP_INLINE bool wp_call_enter(wp_call *call, wp_call_id id, const void *caller, c
 {
     if (WP_UNLIKELY(!wp_is_measuring()))
         return false;
-    call->thread = wp_this_thread;
+    call->thread = wp_slot_at_work();
     call->caller = caller;
     call->id = id;
     call->nested = false;
-    if (WP_UNLIKELY(!call->thread || call->thread->open_frame || wp_open_binding.caller) &&
-        !wp_call_admit(call, frame))
+    if (WP_UNLIKELY(!call->thread || wp_open_binding.caller) && !wp_call_admit(call, frame))
         return false;
     call->bytes = 0;
     call->end_clock_ns = 0;
@@ -134,6 +134,8 @@ WP_INLINE int wp_call_leave(wp_call *call)
             wp_site_count(call->site, time_ns);
         else if (wp_mpi.chains)
             wp_site_add(thread, call->caller, (int)call->id, time_ns);
+        if (WP_UNLIKELY(time_ns >= WP_BLOCKING_NS) && !call->waited && wp_mpi.chains)
+            wp_waits_note_blocking(call, end_ns);
     }
     if (wp_mpi.events) {
         call->event.call = call->id;

@@ -3,6 +3,7 @@
 
 #include "ledger/recorder.h"
 #include "model/wait_sample.h"
+#include "sources/mpi/path/blocking.h"
 
 /* A window that followed no pause still says something about strata that have no other. */
 #define WP_LEAST_WEIGHT 0.01
@@ -14,11 +15,13 @@ typedef struct wp_thread_waits {
     int64_t joined_in_mpi_ns; /* its time in MPI when that began */
     int waits_in_window;
     wp_step_id held;
+    wp_blocked_calls blocked;
     int64_t outside_openmp_gain_ns; /* from other ranks, as far as the thread has taken it */
 
     /* These run behind with the chains, and may be changed by any thread. */
     wp_chain_gain lead;     /* over the rank's own chains, after the last wait that is known */
     wp_chain_gain unusable; /* what waits have gained that are estimated all the same */
+    int64_t last_gain_ns;   /* of the last wait that is known; -1 if it was no sample */
     wp_wait_sample sample;
     int64_t pause_ns, begin_ns, end_ns; /* of the window that the sample has open */
 } wp_thread_waits;

@@ -48,7 +48,8 @@ WP_INLINE int end_wait(wp_thread_waits *waits, const wp_call *call, int64_t end_
     return stratum;
 }
 
-WP_INLINE void skip(wp_thread *thread, wp_site *site, int stratum, int64_t time_ns)
+/* Gives the gain that it has guessed. */
+WP_INLINE int64_t skip(wp_thread *thread, wp_site *site, int stratum, int64_t time_ns)
 {
     wp_wait_sample *sample = &thread->waits->sample;
     wp_chain_gain guess = wp_wait_sample_skip(sample, stratum, time_ns);
@@ -56,6 +57,7 @@ WP_INLINE void skip(wp_thread *thread, wp_site *site, int stratum, int64_t time_
     WP_BUMP(thread->estimated_outside_openmp_ns, (int64_t)guess.outside_openmp_ns);
     wp_site_divide(site, (int64_t)guess.useful_ns,
                    wp_wait_sample_can_guess(sample, stratum) ? 0 : time_ns);
+    return (int64_t)guess.useful_ns;
 }
 
 WP_INLINE wp_site *site_of(wp_call *call, int64_t end_ns)
@@ -74,12 +76,24 @@ void wp_skip_wait(wp_call *call, int64_t end_ns)
         return;
     int64_t time_ns;
     int stratum = end_wait(waits, call, end_ns, &time_ns);
-    skip(call->thread, site_of(call, end_ns), stratum, time_ns);
+    int64_t gain_ns = skip(call->thread, site_of(call, end_ns), stratum, time_ns);
+    if (WP_UNLIKELY(waits->blocked.count))
+        wp_blocked_guess(&waits->blocked, call->site, end_ns - call->begin_ns, gain_ns);
     if (wp_mpi.threaded) {
         wp_waits.waited_ns += time_ns;
         wp_waits.covered_ns += WP_MIN(time_ns, WP_MAX(end_ns - wp_waits.last_wait_ns, 0));
         wp_waits.last_wait_ns = WP_MAX(wp_waits.last_wait_ns, end_ns);
     }
+}
+
+void wp_waits_note_blocking(wp_call *call, int64_t end_ns)
+{
+    WP_LOCKED;
+    /* The time of a file's reads and writes is the MPI's own. */
+    wp_thread_waits *waits =
+        wp_calls[call->id].traits & WP_TRAIT_LAYERED ? NULL : waits_of(call->thread);
+    if (waits)
+        wp_blocked_add(&waits->blocked, site_of(call, end_ns), end_ns - call->begin_ns);
 }
 
 void wp_waits_begin_window(int64_t window_ns)
@@ -164,6 +178,7 @@ static void count_wait(const wp_deferred *known, const void *data)
     wp_chain_gain gain = {lead.useful_ns - waits->lead.useful_ns,
                           lead.outside_openmp_ns - waits->lead.outside_openmp_ns};
     waits->lead = lead;
+    waits->last_gain_ns = -1;
     if (known->marks & WP_CHAIN_DROPPED)
         wp_waits.end_ns = WP_MIN(wp_waits.end_ns, wait->end_ns - wait->followed_ns);
     if (!wait->site) {
@@ -180,6 +195,7 @@ static void count_wait(const wp_deferred *known, const void *data)
     }
     waits->end_ns = wait->end_ns;
     wp_site_divide(wait->site, (int64_t)gain.useful_ns, 0);
+    waits->last_gain_ns = WP_MAX((int64_t)gain.useful_ns, 0);
     bool is_whole = wait->followed_ns == wait->time_ns;
     if (!is_whole) {
         /* The end of a wait is not like the rest of it. But the window's start fell at random. */
@@ -191,13 +207,29 @@ static void count_wait(const wp_deferred *known, const void *data)
         skip(wait->thread, wait->site, wait->stratum, wait->time_ns - wait->followed_ns);
 }
 
+typedef struct {
+    const wp_thread_waits *waits;
+    struct wp_blocked_wait *wait;
+} after_blocking;
+
+/* Directly after count_wait. */
+static void count_blocking(const wp_deferred *known, const void *data)
+{
+    (void)known;
+    const after_blocking *after = data;
+    wp_blocked_end(after->wait, after->waits->last_gain_ns);
+}
+
 void wp_waits_add(wp_call *call, int64_t end_ns)
 {
     wp_thread *thread = call->thread;
+    wp_thread_waits *waits = waits_of(thread);
+    after_blocking after = {waits};
+    if (waits && WP_UNLIKELY(waits->blocked.count) && call->counts)
+        after.wait = wp_blocked_begin(&waits->blocked, call, site_of(call, end_ns));
     wp_deferred merged = wp_thread_deferred(thread, end_ns);
     int64_t own_ns = merged.chain.outside_openmp_ns;
     wp_deferred_merge(&merged, &call->awaited);
-    wp_thread_waits *waits = waits_of(thread);
     take(thread, &merged, own_ns, end_ns);
     if (!waits)
         return;
@@ -215,4 +247,6 @@ void wp_waits_add(wp_call *call, int64_t end_ns)
                     (waits->waits_in_window <= WARM_UP_WAITS || wait.followed_ns < wait.time_ns);
     wp_waits.behind++;
     WP_WHEN_KNOWN(&merged, count_wait, &wait);
+    if (WP_UNLIKELY(after.wait))
+        WP_WHEN_KNOWN(&merged, count_blocking, &after);
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "sources/mpi/path/open_call.h"
+#include "sources/mpi/path/blocking.h"
 
 void wp_waits_begin_window(int64_t window_ns);
 void wp_waits_end_window(void);
@@ -17,6 +17,9 @@ void wp_waits_add(wp_call *call, int64_t end_ns);
 
 /* The same while the path is not followed. It needs no lock. */
 void wp_skip_wait(wp_call *call, int64_t end_ns);
+
+/* The call has taken long without such a wait. It needs no lock either. */
+void wp_waits_note_blocking(wp_call *call, int64_t end_ns);
 
 void wp_waits_take_step(wp_thread *thread, int64_t now_ns);
 
