@@ -22,6 +22,9 @@ static WP_THREAD_LOCAL struct wp_occupant {
     wp_thread **thread; /* lets another thread reset this one's wp_this_thread */
     /* When it started or last left a slot, as wp_monotonic_ns. 0 if that is not known. */
     _Atomic int64_t since_ns;
+    /* That time as wp_now_ns, if this is the recorder's generation. */
+    _Atomic int64_t since_measured_ns;
+    _Atomic uint32_t generation;
 } occupant;
 
 static struct {
@@ -32,9 +35,25 @@ static struct {
     wp_thread *first, *last;
 } slots = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
+static void note_time(struct wp_occupant *thread)
+{
+    bool is_recording = atomic_load(&wp_recorder.recording);
+    WP_POKE(thread->since_ns, wp_monotonic_ns());
+    WP_POKE(thread->since_measured_ns, is_recording ? wp_now_ns() : 0);
+    WP_POKE(thread->generation, is_recording ? wp_recorder.generation : 0);
+}
+
 void wp_slot_note_start(void)
 {
-    WP_POKE(occupant.since_ns, wp_monotonic_ns());
+    note_time(&occupant);
+}
+
+/* Since when the calling thread has run, as wp_now_ns. */
+static int64_t measured_start(int64_t now_ns)
+{
+    if (WP_PEEK(occupant.generation) == wp_recorder.generation)
+        return WP_PEEK(occupant.since_measured_ns);
+    return now_ns - (wp_monotonic_ns() - WP_PEEK(occupant.since_ns));
 }
 
 /* Gives the latest time at which the calling thread can have started. */
@@ -114,7 +133,7 @@ static void vacate(wp_thread *slot)
     if (!leaving)
         return;
     *leaving->thread = NULL;
-    WP_POKE(leaving->since_ns, wp_monotonic_ns());
+    note_time(leaving);
     wp_list_remove(&slots.occupants, &leaving->link);
     slot->tenancy.occupant = NULL;
     wp_slots_occupied--;
@@ -142,8 +161,8 @@ static wp_thread *occupy_any(wp_thread_past past, int64_t latest_start_ns)
     wp_thread *slot = find_free_slot(latest_start_ns);
     if (!slot && !(slot = add_slot()))
         return NULL;
-    int64_t age_ns = past == WP_HAS_WORKED ? wp_monotonic_ns() - WP_PEEK(occupant.since_ns) : 0;
-    int64_t now_ns = wp_now_ns(), from_ns = WP_MAX(now_ns - age_ns, slot->tenancy.left_ns);
+    int64_t now_ns = wp_now_ns(), from_ns = past == WP_HAS_WORKED ? measured_start(now_ns) : now_ns;
+    from_ns = WP_MAX(from_ns, slot->tenancy.left_ns);
     wp_slot_keeper *keeper = slot->tenancy.keeper;
     if (keeper)
         keeper->lose(keeper, slot->tenancy.left_ns = from_ns);
@@ -257,6 +276,20 @@ void wp_slot_offer(wp_thread *slot, const wp_slot_keeper *keeper)
     set_free(slot, wp_monotonic_ns());
     vacate(slot);
     WP_POKE(slot->tid, 0);
+}
+
+void wp_slot_hold_on(void)
+{
+    wp_thread *slot = wp_this_thread;
+    /* Nested calls come here too, and need no lock. */
+    if (!slot || !(slot->waits_in & WP_WAIT_OPENMP))
+        return;
+    WP_KEEP_ERRNO;
+    WP_HOLD(&slots.lock);
+    if (slot != wp_this_thread || !slot->tenancy.keeper)
+        return;
+    slot->tenancy.keeper->lose(slot->tenancy.keeper, wp_now_ns());
+    slot->tenancy.keeper = NULL;
 }
 
 /* An earlier job's ledger stays mapped, since another thread may be writing to it just now. */

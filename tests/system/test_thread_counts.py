@@ -2,8 +2,8 @@
 
 import pytest
 from harness import MPICH, OPENMPI, PROGRAMS, compile_program
-from mpi_jobs import profile
-from openmp_builds import COMPILERS, build, needs_ompt
+from mpi_jobs import counts, profile
+from openmp_builds import COMPILERS, PASSIVE, build, needs_ompt
 from openmp_builds import profile as profile_openmp
 from test_languages import python  # noqa: F401
 from timing import comparing_times
@@ -77,6 +77,19 @@ def test_chains_pass_through_the_helpers_of_two_ranks(nodes):
     worked, measured = play("relay", OPENMPI, nodes, options=["--exact-path"])
     assert measured["run"]["threads"] == 4 and measured["model"]["missed_clocks"] == 0
     assert measured["model"]["critical_path_seconds"] >= sum(worked) - 0.001
+
+
+def test_a_thread_has_no_time_from_before_its_start_across_a_stop():
+    _, measured = play("started_in_a_stop")
+    assert measured["run"]["threads"] == 2
+    assert helpers_useful(measured) <= measured["run"]["seconds"] - 0.1
+
+
+def test_workers_that_call_mpi_as_they_end():
+    program = OPENMPI.compile("threads/last_calls.cpp", "-fopenmp")
+    _, measured = profile(OPENMPI, "a", program, env=PASSIVE)
+    assert counts(measured) == dict.fromkeys(["MPI_Irecv", "MPI_Send", "MPI_Wait"], 9000)
+    assert measured["mpi"]["MPI_Irecv"]["bytes"] == 4 * 9000
 
 
 def test_std_thread():

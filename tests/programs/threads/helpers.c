@@ -76,6 +76,18 @@ static void overlapping(void)
     }
 }
 
+static void started_in_a_stop(void)
+{
+    pthread_barrier_init(&both_run, NULL, 2);
+    work(100);
+    MPI_Pcontrol(0);
+    pthread_t helper = start(end_first, NULL);
+    work(100);
+    MPI_Pcontrol(1);
+    pthread_barrier_wait(&both_run);
+    pthread_join(helper, NULL);
+}
+
 static void call_last(void *unused)
 {
     (void)unused;
@@ -165,6 +177,7 @@ int main(int count, char **words)
                                    {"with_pauses", with_pauses},
                                    {"overlapping", overlapping},
                                    {"from_destructors", from_destructors},
+                                   {"started_in_a_stop", started_in_a_stop},
                                    {"c11", c11},
                                    {"without_mpi", without_mpi},
                                    {"many", many},

@@ -12,8 +12,7 @@ WP_INLINE bool wp_may_be_brief(void)
 {
     if (!wp_mpi.brief)
         return false;
-    const wp_thread *thread = wp_this_thread;
-    return WP_LIKELY(WP_PEEK(wp_recorder.recording) && thread && !thread->open_frame &&
+    return WP_LIKELY(WP_PEEK(wp_recorder.recording) && wp_slot_at_work() &&
                      !wp_open_binding.caller && wp_time_counts());
 }
 

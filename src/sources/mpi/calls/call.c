@@ -1,7 +1,5 @@
 #include "sources/mpi/calls/call.h"
 
-#include "ledger/slots.h"
-
 #include <pthread.h>
 
 wp_entry_point wp_next[WP_CALL_COUNT];
@@ -54,7 +52,9 @@ bool wp_call_admit(wp_call *call, const void *frame)
         call->caller = wp_open_binding.caller;
         wp_answer_binding();
     }
-    if (!call->thread && !(call->thread = wp_slot_adopt(WP_HAS_WORKED)))
+    if (!call->thread)
+        wp_slot_hold_on();
+    if (!(call->thread = wp_this_thread) && !(call->thread = wp_slot_adopt(WP_HAS_WORKED)))
         return false;
 
     call->nested = is_within_open_call(call->thread, frame);

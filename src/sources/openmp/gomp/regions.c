@@ -42,7 +42,7 @@ static wp_omp_thread *become_worker(wp_team *team, unsigned index)
 {
     wp_omp_thread *self = team->gomp.workers[index];
     if (WP_UNLIKELY(self != wp_omp_this_thread || !wp_omp_is_own(self) || !wp_this_thread))
-        self = wp_omp_become_worker(&team->gomp.workers[index]);
+        self = wp_gomp_become_worker(&team->gomp.workers[index]);
     /* Only now does a worker learn that its last region is over. */
     while (self && (self->implicit->outer || self->missing_implicit))
         wp_team_leave(self);

@@ -33,14 +33,20 @@ static void lose_slot(wp_slot_keeper *keeper, int64_t time_ns)
     wp_omp_forget_team(worker);
 }
 
+wp_omp_thread *wp_gomp_become_worker(wp_omp_thread **record)
+{
+    wp_omp_thread *self = wp_omp_become_worker(record);
+    if (self && !self->keeper.lose)
+        self->keeper.lose = lose_slot;
+    return self;
+}
+
 static WP_COLD void resize(workers *set, unsigned size)
 {
     for (unsigned index = size; index < set->size && atomic_load(&wp_recorder.recording); index++) {
         wp_omp_thread *worker = set->workers[index];
         if (!worker || !worker->slot || worker->generation != wp_recorder.generation)
             continue;
-        if (!worker->keeper.lose)
-            worker->keeper.lose = lose_slot;
         wp_slot_offer(worker->slot, &worker->keeper);
     }
     set->size = size;

@@ -10,5 +10,8 @@
 /* The records of the workers of the next team that the thread forks. NULL for want of memory. */
 wp_omp_thread **wp_gomp_worker_set(wp_omp_thread *self, unsigned most);
 
+/* As wp_omp_become_worker, for one of those records. */
+wp_omp_thread *wp_gomp_become_worker(wp_omp_thread **record);
+
 /* The team of these workers has ended, and their threads end with it. */
 void wp_gomp_dismiss_workers(wp_omp_thread **records);
