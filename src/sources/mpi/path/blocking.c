@@ -47,9 +47,13 @@ void wp_blocked_guess(wp_blocked_calls *blocked, wp_site *site, int64_t own_ns, 
     blocked->count = 0;
 }
 
+typedef struct {
+    int64_t *met_ns;
+} partner;
+
 static void note_partner(const wp_deferred *known, const void *data)
 {
-    (*(blocked_wait *const *)data)->met_ns = known->chain.outside_openmp_ns;
+    *((const partner *)data)->met_ns = known->chain.outside_openmp_ns;
 }
 
 blocked_wait *wp_blocked_begin(wp_blocked_calls *blocked, const wp_call *call, wp_site *site)
@@ -58,7 +62,7 @@ blocked_wait *wp_blocked_begin(wp_blocked_calls *blocked, const wp_call *call, w
     if (wait) {
         *wait = (blocked_wait){*blocked, site,
                                wp_thread_chain(call->thread, call->begin_ns).outside_openmp_ns};
-        WP_WHEN_KNOWN(&call->awaited, note_partner, &wait);
+        WP_WHEN_KNOWN(&call->awaited, note_partner, &(partner){&wait->met_ns});
     }
     blocked->count = 0;
     return wait;
