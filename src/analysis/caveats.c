@@ -282,9 +282,7 @@ static bool note_time_outside_functions(wp_summary *summary)
     if (!functions->list.count || functions->lacks_waiting ||
         summary->threads.count == summary->ranks.count)
         return true;
-    double useful = 0, inside = 0;
-    for (size_t i = 0; i < summary->ranks.count; i++)
-        useful += summary->ranks.items[i].useful_seconds;
+    double useful = wp_ladder_useful(&summary->thread_seconds), inside = 0;
     for (size_t i = 0; i < functions->list.count; i++)
         inside += functions->list.items[i]->useful_seconds;
     return inside >= 0.9 * useful ||
