@@ -10,6 +10,7 @@
 #include "analysis/parts/holders.h"
 #include "analysis/parts/places.h"
 #include "analysis/parts/power.h"
+#include "analysis/parts/profile.h"
 #include "analysis/parts/regions.h"
 #include "analysis/parts/sites.h"
 #include "base/array.h"
@@ -124,6 +125,7 @@ typedef struct {
     wp_path_holders holders;
     wp_regions regions;
     wp_functions functions;
+    wp_profile profile;           /* empty until its places are named */
     bool mpi_bypassed;            /* on some rank */
     WP_ARRAY(const char *) notes; /* whole sentences; the weightiest first once finished */
 

@@ -10,11 +10,15 @@ enum {
     WP_MEASURE_EFFICIENCY = 1 << 1,
     WP_MEASURE_ENERGY = 1 << 2,
     WP_MEASURE_FUNCTIONS = 1 << 3,
-    WP_MEASURE_KINDS = 4
+    WP_MEASURE_STACKS = 1 << 4,
+    WP_MEASURE_KINDS = 5
 };
 
 /* The name of bit `index` of a WP_MEASURE_* set. */
 extern const char *const wp_measure_names[WP_MEASURE_KINDS];
+
+enum { WP_SAMPLER_AUTO, WP_SAMPLER_PERF, WP_SAMPLER_TIMER, WP_SAMPLER_KINDS };
+extern const char *const wp_sampler_names[WP_SAMPLER_KINDS];
 
 /* The value of an integer, or of seconds, that has no default and was not given. */
 enum { WP_UNSET = -1 };
@@ -42,6 +46,8 @@ typedef struct {
     bool filter;
     int64_t filter_threshold_ns, filter_calls;
     char filter_file[PATH_MAX];
+    double sample_rate;
+    int64_t sampler; /* WP_SAMPLER_* */
 } wp_settings;
 
 typedef enum {

@@ -2,12 +2,13 @@
 
 #define FIELD(type, member) WP_SETTING_IN(wp_settings, type, member)
 
-const char *const wp_measure_names[WP_MEASURE_KINDS] = {"mpi", "efficiency", "energy", "functions"};
+const char *const wp_measure_names[WP_MEASURE_KINDS] = {"mpi", "efficiency", "energy", "functions",
+                                                        "stacks"};
 
 static const wp_setting table[] = {
     {"output", FIELD(PATH, output), "results directory (default: wattpath-PROGRAM-DATE-TIME)",
      .letter = 'o'},
-    {"measure", FIELD(MEASURES, measure), "any of mpi,efficiency,energy,functions",
+    {"measure", FIELD(MEASURES, measure), "any of mpi,efficiency,energy,functions,stacks",
      .fallback = "all"},
     {"quiet", FIELD(FLAG, quiet), "do not print the summary", .letter = 'q'},
     {"stopped", FIELD(FLAG, stopped), "measure nothing until the first start marker"},

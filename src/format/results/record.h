@@ -141,6 +141,51 @@ WP_RECORD(wp_function_record, WP_TEXT(module), WP_TEXT(build_id), WP_NUMBER(addr
     WP_ADDED_NUMBER(useful_uj, WP_UNKNOWN), WP_ADDED_NUMBER(waiting_uj, WP_UNKNOWN),
     WP_ADDED_NUMBER(idle_uj, WP_UNKNOWN));
 
+/* How a rank's call stacks were sampled. Absent if they were not. */
+WP_RECORD(wp_sampling_record, WP_TEXT(engine),
+    WP_NUMBER(samples), /* of useful time */
+    WP_NUMBER(last_tick)); /* of its longest chain, as a reference; 0 if there is none */
+
+/* A file whose code is in the node's stacks. These are numbered from 1. */
+WP_RECORD(wp_module_record, WP_TEXT(path), WP_TEXT(build_id));
+
+/* Results store the numbers of these two lists. */
+enum { WP_TIME_COMPUTING, WP_TIME_SYSTEM, WP_TIME_BLOCKED, WP_TIME_KINDS };
+
+/* The addresses of frames without a module. */
+enum {
+    WP_FRAME_UNKNOWN,   /* code that belongs to no file */
+    WP_FRAME_CUT,       /* outer frames that could not be unwound */
+    WP_FRAME_WORKER,    /* the root of a thread that counts, other than the rank's first */
+    WP_FRAME_UNCOUNTED, /* the root of a thread that is in no factor */
+    WP_FRAME_UNPLACED,  /* time in the kernel or off the CPU that has no stack */
+    WP_FRAME_OTHER,     /* inner frames that there was no room for */
+    WP_FRAME_UNSAMPLED, /* useful time of threads that were not sampled */
+    WP_FRAME_STAND_INS
+};
+
+/*
+ * A node of the tree of all stacks of the node's ranks, with the useful time that ended in it. These
+ * are numbered from 1, and come after their callers.
+ */
+WP_RECORD(wp_frame_record,
+    WP_NUMBER(caller), /* 0 for an outermost frame */
+    WP_NUMBER(module),
+    WP_NUMBER(address), /* within the instruction that ran or called, as the module's file has it */
+    WP_NUMBER(kind), /* WP_TIME_* */
+    WP_NUMBER(time_ns), WP_NUMBER(energy_uj));
+
+/* The ticks of one thread follow, in the order of their numbers. See format/results/ticks.h. */
+WP_RECORD(wp_ticks_record, WP_NUMBER(rank), WP_NUMBER(thread));
+
+/* One sample of a tick. A tick with several has a record for each, and one with none has frame 0. */
+WP_RECORD(wp_tick_record, WP_NUMBER(number), WP_NUMBER(frame), WP_NUMBER(time_us),
+    WP_NUMBER(parent)); /* the tick before it on its chain, as a reference */
+
+/* What the rank has read and written while it was measured, and the most memory that it has held. */
+WP_RECORD(wp_usage_record, WP_ADDED_NUMBER(read_bytes, WP_UNKNOWN),
+    WP_ADDED_NUMBER(written_bytes, WP_UNKNOWN), WP_ADDED_NUMBER(peak_bytes, WP_UNKNOWN));
+
 /* Each kind of record: its constant, word, struct, member of wp_record, and what it belongs to. */
 #define WP_RECORDS(X) \
     X(WP_RECORD_RUN, "run", wp_run_record, run, WP_OF_NOTHING) \
@@ -170,7 +215,13 @@ WP_RECORD(wp_function_record, WP_TEXT(module), WP_TEXT(build_id), WP_NUMBER(addr
     X(WP_RECORD_BYPASS, "bypass", wp_bypass_record, bypass, WP_OF_RANK) \
     X(WP_RECORD_CPU_WAIT, "cpu-wait", wp_cpu_wait_record, cpu_wait, WP_OF_RANK) \
     X(WP_RECORD_CPUS, "cpus", wp_cpus_record, cpus, WP_OF_NODE) \
-    X(WP_RECORD_SHARED_CPUS, "shared-cpus", wp_shared_cpus_record, shared_cpus, WP_OF_NODE)
+    X(WP_RECORD_SHARED_CPUS, "shared-cpus", wp_shared_cpus_record, shared_cpus, WP_OF_NODE) \
+    X(WP_RECORD_SAMPLING, "sampling", wp_sampling_record, sampling, WP_OF_RANK) \
+    X(WP_RECORD_MODULE, "module", wp_module_record, module, WP_OF_NODE) \
+    X(WP_RECORD_FRAME, "frame", wp_frame_record, frame, WP_OF_NODE) \
+    X(WP_RECORD_TICKS, "ticks", wp_ticks_record, ticks, WP_OF_NODE) \
+    X(WP_RECORD_TICK, "tick", wp_tick_record, tick, WP_OF_NODE) \
+    X(WP_RECORD_USAGE, "usage", wp_usage_record, usage, WP_OF_RANK)
 /* clang-format on */
 
 #define WP_RECORD_CONSTANT(kind, ...) kind,
