@@ -63,7 +63,8 @@ static bool add_rank(wp_summary *summary, const wp_rank_record *record, wp_error
         return false;
     if (wp_map_get(&summary->known_ranks, (uint64_t)record->rank))
         return wp_fail(error, "rank %" PRId64 " appears twice", record->rank);
-    wp_rank_summary rank = {*record, .node = summary->nodes.count - 1, summary->threads.count};
+    wp_rank_summary rank = {*record, .node = summary->nodes.count - 1, summary->threads.count,
+                            .usage = {WP_UNKNOWN, WP_UNKNOWN, WP_UNKNOWN}};
     if (!WP_ADD_COPY(summary->ranks, rank))
         return false;
     wp_node_summary *node = current_node(summary);
@@ -211,6 +212,9 @@ static bool add_record(wp_summary *summary, const wp_record *record, wp_error *e
     case WP_RECORD_CPU_WAIT:
         current_rank(summary)->cpu_wait = record->cpu_wait;
         return current_rank(summary)->has_cpu_wait = true;
+    case WP_RECORD_USAGE:
+        current_rank(summary)->usage = record->usage;
+        return true;
     case WP_RECORD_CPUS:
         current_node(summary)->cpus = record->cpus;
         return current_node(summary)->has_cpus = true;

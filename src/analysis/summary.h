@@ -46,6 +46,7 @@ typedef struct {
     wp_call_figures mpi;
     bool has_cpu_wait;
     wp_cpu_wait_record cpu_wait;
+    wp_usage_record usage; /* any of its figures may be WP_UNKNOWN */
 } wp_rank_summary;
 
 typedef struct {

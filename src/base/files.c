@@ -1,5 +1,6 @@
 #include "base/files.h"
 
+#include "base/own_io.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -37,7 +38,7 @@ static bool read_text(char *text, size_t size, const char *path_format, va_list 
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)
         return false;
-    ssize_t length = read(descriptor, text, size - 1);
+    ssize_t length = wp_own_read(descriptor, text, size - 1);
     int cause = errno;
     close(descriptor);
     errno = cause;
@@ -83,7 +84,7 @@ bool wp_write_all(int descriptor, const void *data, size_t size)
 
     int cause = 0;
     for (const char *rest = data; size > 0 && !cause;) {
-        ssize_t written = write(descriptor, rest, size);
+        ssize_t written = wp_own_write(descriptor, rest, size);
         if (written > 0) {
             rest += written;
             size -= (size_t)written;

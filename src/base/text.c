@@ -116,6 +116,12 @@ bool wp_parse_duration(const char *text, int64_t bare_unit_ns, int64_t *duration
     return true;
 }
 
+int64_t wp_number_after(const char *text, const char *label)
+{
+    const char *found = strstr(text, label);
+    return found ? strtoll(found + strlen(label), NULL, 10) : -1;
+}
+
 void wp_copy_text(char *target, size_t size, const char *source)
 {
     size_t length = strnlen(source, size - 1);

@@ -25,5 +25,8 @@ bool wp_parse_number(const char *text, double *value);
 /* "20ms", "1.5 s", "2min". A bare number counts `bare_unit_ns`, and is refused if that is 0. */
 bool wp_parse_duration(const char *text, int64_t bare_unit_ns, int64_t *duration_ns);
 
+/* The whole number after the first `label` in a text such as /proc has, or -1 without the label. */
+int64_t wp_number_after(const char *text, const char *label);
+
 /* Copies as much as fits, and always ends the string. */
 void wp_copy_text(char *target, size_t size, const char *source);

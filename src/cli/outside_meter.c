@@ -185,6 +185,8 @@ static void write_node(wp_writer *writer, const wp_outside_meter *outside,
     wp_write(writer, &(wp_record){WP_RECORD_RANK, .rank = {.finished = WIFEXITED(ended->status),
                                                            .elapsed_ns = outside->elapsed_ns}});
     write_program(writer, outside);
+    wp_usage_record usage = {ended->io.read_bytes, ended->io.written_bytes, ended->peak_bytes};
+    wp_write(writer, &(wp_record){WP_RECORD_USAGE, .usage = usage});
 }
 
 static void join_words(char *line, size_t size, char *const *words)

@@ -114,6 +114,7 @@ static bool collect(wp_supervisor *supervisor, bool *stopped)
         *stopped = WIFSTOPPED(supervisor->status);
         if (WIFEXITED(supervisor->status) || WIFSIGNALED(supervisor->status)) {
             supervisor->cpu_ns = wp_timeval_ns(usage.ru_utime) + wp_timeval_ns(usage.ru_stime);
+            supervisor->peak_bytes = usage.ru_maxrss * 1024;
             return true;
         }
     }
@@ -151,8 +152,11 @@ static void relay_signals(wp_supervisor *supervisor)
 
 int wp_supervisor_run(wp_supervisor *supervisor)
 {
+    /* Only root may read the bytes of a process that has ended, but its parent inherits them. */
+    wp_io_bytes before = wp_program_io(0, NULL);
     send(supervisor->gate, "", 1, MSG_NOSIGNAL);
     relay_signals(supervisor);
+    supervisor->io = wp_io_between(before, wp_program_io(0, NULL));
     wp_group_signal_stop(&supervisor->group_signal);
     int cause = 0;
     if (recv(supervisor->gate, &cause, sizeof cause, MSG_DONTWAIT) != sizeof cause)

@@ -1,5 +1,7 @@
 #include "code/mappings.h"
 
+#include "base/own_io.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -31,7 +33,8 @@ bool wp_find_mapping(bool (*matches)(const wp_mapping *mapping, void *context), 
     char text[PATH_MAX + 256];
     size_t size = 0;
     bool found = false;
-    for (ssize_t got; !found && (got = read(descriptor, text + size, sizeof text - size)) > 0;) {
+    for (ssize_t got;
+         !found && (got = wp_own_read(descriptor, text + size, sizeof text - size)) > 0;) {
         char *line = text, *end = text + size + got;
         for (char *next; !found && (next = memchr(line, '\n', (size_t)(end - line)));
              line = next + 1) {

@@ -1,6 +1,7 @@
 #include "os/limits.h"
 
 #include "base/files.h"
+#include "base/text.h"
 #include "os/launcher.h"
 
 #include <dirent.h>
@@ -30,12 +31,6 @@ static rlim_t limit_of(int resource)
     return limit.rlim_cur;
 }
 
-static int64_t number_after(const char *text, const char *label)
-{
-    const char *found = strstr(text, label);
-    return found ? strtoll(found + strlen(label), NULL, 10) : -1;
-}
-
 static int64_t tasks_of_user(void)
 {
     int64_t tasks = 0;
@@ -44,8 +39,8 @@ static int64_t tasks_of_user(void)
         char status[4096];
         if (*entry->d_name >= '1' && *entry->d_name <= '9' &&
             wp_read_text(status, sizeof status, "/proc/%s/status", entry->d_name) &&
-            number_after(status, "\nUid:") == getuid())
-            tasks += WP_MAX(number_after(status, "\nThreads:"), 1);
+            wp_number_after(status, "\nUid:") == getuid())
+            tasks += WP_MAX(wp_number_after(status, "\nThreads:"), 1);
     }
     if (processes)
         closedir(processes);
@@ -69,7 +64,8 @@ static bool judge_processes(void)
     int64_t most = (int64_t)limit - tasks_wanted();
     /* The count for all users is cheap, and nearly always settles it. */
     char load[128];
-    int64_t all = wp_read_text(load, sizeof load, "/proc/loadavg") ? number_after(load, "/") : -1;
+    int64_t all =
+        wp_read_text(load, sizeof load, "/proc/loadavg") ? wp_number_after(load, "/") : -1;
     return most <= 0 || ((all <= 0 || all > most) && tasks_of_user() > most);
 }
 

@@ -1,9 +1,8 @@
 #include "os/periodic_thread.h"
 
+#include "base/own_io.h"
 #include "os/futex.h"
 #include "os/process.h"
-
-#define THREAD_NAME "wattpath"
 
 static int64_t interval_at(const wp_periodic_thread *periodic, int64_t elapsed_ns)
 {
@@ -31,7 +30,7 @@ static void tick_until_stopped(wp_periodic_thread *periodic)
             continue;
         looked_ns = due_ns;
         /* A program whose main thread has called pthread_exit ends only with its last thread. */
-        if (wp_process_has_only(THREAD_NAME))
+        if (wp_process_has_only(WP_THREAD_NAME))
             return;
     }
 }
@@ -39,7 +38,7 @@ static void tick_until_stopped(wp_periodic_thread *periodic)
 static void *run(void *argument)
 {
     wp_periodic_thread *periodic = argument;
-    pthread_setname_np(pthread_self(), THREAD_NAME);
+    pthread_setname_np(pthread_self(), WP_THREAD_NAME);
     tick_until_stopped(periodic);
     atomic_store(&periodic->cpu_ns, wp_thread_cpu_ns());
     return NULL;

@@ -1,9 +1,11 @@
 #include "unit.h"
 
 #include "os/segment.h"
+#include "os/usage.h"
 
 #include <errno.h>
 #include <pthread.h>
+#include <string.h>
 
 enum { SEGMENT_SIZE = 1 << 20, THREADS = 4 };
 
@@ -21,6 +23,21 @@ TEST(a_second_mapping_sees_the_same_memory)
     *written = 42;
     wp_segment_detach(creator);
     assert_memory_equal(wp_segment_at(guest, first), &(int){42}, sizeof(int));
+    wp_segment_detach(guest);
+}
+
+TEST(a_guest_holds_only_the_pages_that_it_has_touched)
+{
+    wp_segment *creator = wp_segment_create(SEGMENT_SIZE, true);
+    require(creator);
+    wp_segment *guest = wp_segment_attach(creator->name);
+    require(guest);
+    enum { HALF = SEGMENT_SIZE / 2 };
+    memset((char *)creator + HALF, 1, HALF);
+    assert_int_equal(wp_resident_bytes((char *)guest + HALF, HALF), 0);
+    memset((char *)guest + HALF, 2, HALF);
+    assert_int_equal(wp_resident_bytes((char *)guest + HALF, HALF), HALF);
+    wp_segment_detach(creator);
     wp_segment_detach(guest);
 }
 
@@ -75,6 +92,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_second_mapping_sees_the_same_memory),
+        cmocka_unit_test(a_guest_holds_only_the_pages_that_it_has_touched),
         cmocka_unit_test(nothing_is_left_after_the_last_detach),
         cmocka_unit_test(only_a_shared_segment_with_the_right_token_attaches),
         cmocka_unit_test(threads_get_each_byte_exactly_once),

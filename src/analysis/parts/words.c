@@ -47,6 +47,11 @@ wp_figure wp_say_amount(double amount, const char *unit)
     return step ? with_unit(amount, prefixes[step], unit) : with_small_prefix(amount, unit);
 }
 
+wp_figure wp_say_bytes(double bytes)
+{
+    return bytes < 1000 ? wp_say_figure("%d B", (int)bytes) : wp_say_amount(bytes, "B");
+}
+
 void wp_say(wp_sentence *sentence, const char *format, ...)
 {
     size_t length = strlen(sentence->text);

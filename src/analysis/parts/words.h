@@ -17,6 +17,7 @@ wp_figure wp_say_figure(const char *format, ...) WP_PRINTF(1);
 /* At least three significant digits, with a unit that suits the size. */
 wp_figure wp_say_seconds(double seconds);
 wp_figure wp_say_amount(double amount, const char *unit);
+wp_figure wp_say_bytes(double bytes); /* a few are given whole */
 
 /* All zeros is an empty sentence. What does not fit is dropped. */
 typedef struct {

@@ -140,6 +140,11 @@ static json_t *on_node(const wp_summary *summary, size_t node)
     return json_pack("{sI}", "node", (json_int_t)summary->nodes.items[node].index);
 }
 
+static json_t *bytes_if_known(int64_t bytes)
+{
+    return total_if(bytes >= 0, (wp_total)bytes);
+}
+
 static json_t *rank_item(const wp_summary *summary, size_t index)
 {
     const wp_rank_summary *rank = &summary->ranks.items[index];
@@ -152,6 +157,9 @@ static json_t *rank_item(const wp_summary *summary, size_t index)
         {"cpu_wait_seconds", seconds_if(rank->has_cpu_wait, rank->cpu_wait.wait_ns)},
         {"joules", real_if(metered, rank->joules)},
         {"useful_joules", real_if(metered && summary->has_useful, rank->useful_j)},
+        {"read_bytes", bytes_if_known(rank->usage.read_bytes)},
+        {"written_bytes", bytes_if_known(rank->usage.written_bytes)},
+        {"peak_memory_bytes", bytes_if_known(rank->usage.peak_bytes)},
         {"mpi", summary->has_mpi ? put_call_figures(json_object(), &rank->mpi) : json_null()});
 }
 

@@ -107,10 +107,7 @@ static void print_call(FILE *stream, const char *name, const wp_call_figures *ca
 {
     enum { NAME_COLUMNS = 30 };
     wp_print_cell(stream, name, NAME_COLUMNS);
-    wp_figure bytes = wp_say_amount((double)call->bytes, "B");
-    if (call->bytes < 1000)
-        bytes = wp_say_figure("%d B", (int)call->bytes);
-    fprintf(stream, "%15.0Lf%11s%16s%7.1f%%\n", call->calls, bytes.text,
+    fprintf(stream, "%15.0Lf%11s%16s%7.1f%%\n", call->calls, wp_say_bytes((double)call->bytes).text,
             wp_say_seconds(call->seconds).text, of > 0 ? 100 * call->seconds / of : 0);
 }
 
@@ -147,6 +144,7 @@ static void (*const sections[])(FILE *, const wp_summary *) = {
     print_energy,
     print_cost,
     print_counters_beside,
+    wp_print_usage,
     print_overhead,
     wp_print_efficiency,
     wp_print_regions,

@@ -15,4 +15,5 @@ void wp_print_sites(FILE *stream, const wp_summary *summary);
 void wp_print_holders(FILE *stream, const wp_summary *summary);
 void wp_print_functions(FILE *stream, const wp_summary *summary);
 
+void wp_print_usage(FILE *stream, const wp_summary *summary);
 void wp_print_metrics(FILE *stream, const wp_summary *summary);
