@@ -7,7 +7,7 @@ import pytest
 from harness import MPICH, OPENMPI, environment
 from timing import take_failures
 
-pytest.register_assert_rewrite("mpi_jobs", "paper")
+pytest.register_assert_rewrite("mpi_jobs", "paper", "sampled")
 
 # For each attempt after the first: how many times longer the programs of paper.h sleep.
 STRETCHES = (2, 4, 4, 8, 8)
@@ -60,6 +60,4 @@ def pytest_pyfunc_call(pyfuncitem):
 
 def pytest_addoption(parser):
     parser.addoption("--seeds", type=int, default=6, help="how many random MPI programs to run")
-    parser.addoption(
-        "--stress", type=int, default=10, help="how often to patch under 1,000 threads"
-    )
+    parser.addoption("--stress", type=int, default=10, help="how many rounds a stress test has")

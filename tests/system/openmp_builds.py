@@ -33,11 +33,11 @@ def build(compiler, source, *flags):
 
 
 @functools.lru_cache(maxsize=None)
-def build_hybrid(mpi, compiler, source):
+def build_hybrid(mpi, compiler, source, *extra):
     wrapper = run(need(f"mpicc.{mpi.name}"), "-show").stdout.split()
     flags = [word for word in wrapper if word[:2] in ("-I", "-L", "-l")]
     # A compiler with a C library of its own does not see the libraries that the MPI needs.
-    return build(compiler, source, *flags, "-Wl,--allow-shlib-undefined")
+    return build(compiler, source, *flags, "-Wl,--allow-shlib-undefined", *extra)
 
 
 def profile(*command, options=(), env=None, **arguments):
