@@ -90,7 +90,8 @@ static bool load_nodes(loader *load, wp_error *error)
 
 static bool visit_places(void *summary, const wp_record *record, wp_error *error)
 {
-    return record->kind == WP_RECORD_PLACE || record->kind == WP_RECORD_SYMBOL
+    return record->kind == WP_RECORD_PLACE || record->kind == WP_RECORD_SYMBOL ||
+                   record->kind == WP_RECORD_SCOPE
                ? wp_summary_add(summary, record, error)
                : wp_fail(error, "this is not a file of places");
 }

@@ -13,6 +13,8 @@
 #include "analysis/parts/profile.h"
 #include "analysis/parts/regions.h"
 #include "analysis/parts/sites.h"
+#include "analysis/parts/stacks.h"
+#include "analysis/parts/tick_log.h"
 #include "base/array.h"
 #include "base/log.h"
 #include "model/bounds.h"
@@ -46,6 +48,8 @@ typedef struct {
     wp_call_figures mpi;
     bool has_cpu_wait;
     wp_cpu_wait_record cpu_wait;
+    bool is_sampled;
+    wp_sampling_record sampling;
     wp_usage_record usage; /* any of its figures may be WP_UNKNOWN */
 } wp_rank_summary;
 
@@ -126,6 +130,8 @@ typedef struct {
     wp_path_holders holders;
     wp_regions regions;
     wp_functions functions;
+    wp_stacks stacks;
+    wp_tick_log ticks;
     wp_profile profile;           /* empty until its places are named */
     bool mpi_bypassed;            /* on some rank */
     WP_ARRAY(const char *) notes; /* whole sentences; the weightiest first once finished */

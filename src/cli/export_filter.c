@@ -52,7 +52,7 @@ bool wp_export_filter(const char *path, const char *directory, wp_error *error)
                          "%s holds no function profile; build the program with "
                          "-finstrument-functions",
                          directory)) &&
-                (wp_summary_name_places(&summary) || wp_fail(error, "out of memory")) &&
+                (wp_summary_name_functions(&summary) || wp_fail(error, "out of memory")) &&
                 export_functions(path, &summary.functions, error);
     wp_summary_release(&summary);
     return done;

@@ -36,4 +36,22 @@ WP_EXPORT wp_symbol_file *wp_symbol_file_open(const char *path, const char *buil
 WP_EXPORT bool wp_symbol_file_look_up(wp_symbol_file *file, uint64_t address, wp_lookup wanted,
                                       wp_symbol *found);
 
+/* One of the functions that an address is in. A body or a part has the name of its function. */
+typedef struct {
+    const char *name, *source;
+    int line;     /* of the address, or of the call of the next scope */
+    bool is_body; /* of an OpenMP construct */
+    bool is_part; /* that the compiler has split off */
+} wp_scope;
+
+typedef struct {
+    const wp_scope *items; /* the outermost first; each other is inlined in the one before */
+    size_t count;          /* 0 if nothing is known */
+    uint64_t entry;        /* where the symbol of the first begins */
+    bool is_nearest;       /* that symbol ends before the address */
+} wp_scopes;
+
+/* Made for many addresses. What it finds lasts until the next lookup. False for want of memory. */
+bool wp_symbol_file_find_scopes(wp_symbol_file *file, uint64_t address, wp_scopes *found);
+
 void wp_symbol_file_close(wp_symbol_file *file);

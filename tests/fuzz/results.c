@@ -1,6 +1,7 @@
 /* The input is the records of a run. It gets a true checksum, so that they reach the reports. */
 #include "fuzz.h"
 
+#include "analysis/profile/build.h"
 #include "format/results/reader.h"
 #include "format/results/writer.h"
 #include "output/json/report.h"
@@ -42,6 +43,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     PROMISE(wp_writer_finish(&file));
     static wp_summary summary;
     if (read_from(file.data, file.size, &summary) && wp_summary_finish(&summary, &(wp_error){""})) {
+        PROMISE(wp_summary_build_profile(&summary));
         wp_report_text(nowhere(), &summary);
         check_json(&summary);
     }

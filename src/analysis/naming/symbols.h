@@ -5,9 +5,12 @@
 
 /*
  * Looks up each place that has no name yet. One whose file is gone, or has been rebuilt since,
- * keeps only its address. False for want of memory.
+ * keeps only its address. Then builds the profile, so call it once. False for want of memory.
  */
 bool wp_summary_name_places(wp_summary *summary);
+
+/* The same without the sampled stacks, which take the longest. The profile stays empty. */
+bool wp_summary_name_functions(wp_summary *summary);
 
 /* Stores the names with the results, so that they outlast the files. */
 bool wp_summary_save_places(const wp_summary *summary, const char *directory, wp_error *error);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "base/hash.h"
 #include "base/map.h"
 
 #include <stdlib.h>
@@ -12,6 +13,24 @@
         void *item_ = wp_map_add_new(map, key, size);                                              \
         !item_ || WP_ADD_COPY(array, item_) ? item_ : NULL;                                        \
     })
+
+/* One key for three numbers or addresses. Two of a million keys are equal in one of 10^7 reports.
+ */
+static inline uint64_t wp_joint_key(uint64_t first, uint64_t second, uint64_t third)
+{
+    return wp_hash_word(wp_hash_word(wp_hash_word(WP_HASH_SEED, first), second), third);
+}
+
+/* For a map that leads to the items of an array, which may move. SIZE_MAX is none. */
+static inline size_t wp_index_get(const wp_map *map, uint64_t key)
+{
+    return (uintptr_t)wp_map_get(map, key) - 1;
+}
+
+static inline bool wp_index_put(wp_map *map, uint64_t key, size_t index)
+{
+    return wp_map_put(map, key, (void *)(index + 1));
+}
 
 #define WP_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 #define WP_SORT(array, compare)                                                                    \

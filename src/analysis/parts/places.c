@@ -38,6 +38,17 @@ bool wp_places_set_symbol(wp_places *places, const wp_symbol_record *record)
     return place;
 }
 
+bool wp_places_add_scope(wp_places *places, const wp_scope_record *record, wp_error *error)
+{
+    wp_place *place = wp_places_find(places, record->module, record->build_id, record->address);
+    if (!place)
+        return false;
+    if ((size_t)record->depth != place->scopes.count || record->depth >= WP_SCOPE_LIMIT)
+        return wp_fail(error, "a 'scope' record is out of order");
+    place->named = true;
+    return WP_ADD_COPY(place->scopes, *record);
+}
+
 static const char *last_part(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -62,6 +73,8 @@ wp_sentence wp_say_place(const wp_place *place)
 
 void wp_places_release(wp_places *places)
 {
+    for (size_t i = 0; i < places->places.count; i++)
+        free(places->places.items[i]->scopes.items);
     free(places->places.items);
     wp_map_clear(&places->by_address, free);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "base/map.h"
 #include "format/results/record.h"
 
 typedef struct {
@@ -11,6 +12,9 @@ typedef struct {
 } wp_hot_line;
 
 enum { WP_HOT_LINES = 5 };
+
+/* What time in a function goes on. The third is any other time in the kernel or off the CPU. */
+typedef enum { WP_DOING_WORK, WP_DOING_IO, WP_DOING_KERNEL, WP_DOING_SLEEP, WP_DOINGS } wp_doing;
 
 typedef struct {
     const char *name;   /* never empty; says so itself if it is only the nearest symbol */
@@ -24,6 +28,16 @@ typedef struct {
     double seconds, inclusive_seconds, joules, inclusive_joules;
     double kind_seconds[WP_TIME_KINDS]; /* the parts of its inclusive time */
     double path_seconds, excess_seconds, excess_joules;
+
+    const char *symbol;        /* the name, without what it says of being the nearest */
+    wp_hot_line heaviest_call; /* the line whose callees take the most time */
+    double counted_seconds;    /* its inclusive time on the threads that are in the factors */
+
+    /* Private. */
+    int stand_in; /* WP_FRAME_*, if it is one */
+    bool was_inlined, was_called;
+    size_t open_calls;
+    double path_depth; /* of its calls, each times its seconds on the path */
 } wp_hotspot;
 
 /* A function as it was called by one chain of others. The figures are its own, not its callees'. */
@@ -35,9 +49,39 @@ typedef struct {
 
 #define WP_NO_CALLER SIZE_MAX
 
+/* Who ran the code that the others waited for. */
+typedef enum {
+    WP_RAN_ON_ONE_RANK,
+    WP_RAN_IN_TURNS,      /* on one rank after another */
+    WP_RAN_SERIALLY,      /* outside any parallel region, on a rank with several threads */
+    WP_RAN_ON_ONE_THREAD, /* of a team */
+} wp_runner;
+
+/* The code that it would pay most to balance. */
+typedef struct {
+    const wp_hotspot *function; /* NULL if there is no verdict */
+    bool lacks_samples;         /* which is why there is none, though much time was lost */
+    wp_runner runner;
+    wp_doing doing;
+    int64_t rank; /* -1 if no one rank is to blame */
+    double seconds, joules;
+} wp_verdict;
+
 /* All zeros is empty. */
 typedef struct {
     bool has_stacks, has_joules, has_path;
     WP_ARRAY(wp_hotspot *) hotspots; /* the most seconds of its own first */
     WP_ARRAY(wp_stack_node) tree;    /* no two have the same caller and function */
+
+    const char *engine; /* "mixed" if the ranks had several */
+    size_t sampled_ranks, path_samples;
+    double samples;
+    double seconds, kind_seconds[WP_TIME_KINDS], cut_seconds, unsampled_seconds;
+    bool has_excess_joules;
+    wp_verdict verdict;
+
+    /* Private. */
+    wp_map by_name;
 } wp_profile;
+
+void wp_profile_release(wp_profile *profile);

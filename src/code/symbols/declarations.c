@@ -29,17 +29,27 @@ const char *wp_linkage_name_of(Dwarf_Die *function)
 }
 
 /* dwarf_decl_file takes file 0 for none, but in Clang's DWARF 5 it is the unit's own. */
-const char *wp_declared_file(Dwarf_Die *function)
+static const char *file_in(Dwarf_Die *function, unsigned attribute)
 {
     Dwarf_Attribute file;
     Dwarf_Word index;
     Dwarf_Die unit;
     Dwarf_Files *files;
-    return dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &file), &index) == 0 &&
+    return dwarf_formudata(dwarf_attr_integrate(function, attribute, &file), &index) == 0 &&
                    dwarf_cu_die(file.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) &&
                    dwarf_getsrcfiles(&unit, &files, NULL) == 0
                ? dwarf_filesrc(files, index, NULL, NULL)
                : NULL;
+}
+
+const char *wp_declared_file(Dwarf_Die *function)
+{
+    return file_in(function, DW_AT_decl_file);
+}
+
+const char *wp_calling_file(Dwarf_Die *inlined)
+{
+    return file_in(inlined, DW_AT_call_file);
 }
 
 bool wp_is_fortran(Dwarf_Die *function)

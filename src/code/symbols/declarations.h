@@ -11,6 +11,7 @@ Dwarf_Die wp_original_of(Dwarf_Die *function);
 const char *wp_linkage_name_of(Dwarf_Die *function);
 
 const char *wp_declared_file(Dwarf_Die *function);
+const char *wp_calling_file(Dwarf_Die *inlined);
 bool wp_is_fortran(Dwarf_Die *function);
 
 /* With its namespaces, classes or module, and without parameters. The caller frees it. */

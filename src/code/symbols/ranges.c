@@ -29,7 +29,7 @@ void wp_ranges_sort(wp_code_ranges *list)
         qsort(list->items, list->count, sizeof(wp_code_range), in_order);
 }
 
-const wp_code_range *wp_ranges_find(const wp_code_ranges *list, uint64_t address)
+const wp_code_range *wp_ranges_nearest(const wp_code_ranges *list, uint64_t address)
 {
     size_t low = 0, high = list->count;
     while (low < high) {
@@ -39,5 +39,11 @@ const wp_code_range *wp_ranges_find(const wp_code_ranges *list, uint64_t address
         else
             high = middle;
     }
-    return low && address < list->items[low - 1].end ? &list->items[low - 1] : NULL;
+    return low ? &list->items[low - 1] : NULL;
+}
+
+const wp_code_range *wp_ranges_find(const wp_code_ranges *list, uint64_t address)
+{
+    const wp_code_range *nearest = wp_ranges_nearest(list, address);
+    return nearest && address < nearest->end ? nearest : NULL;
 }

@@ -21,3 +21,6 @@ void wp_ranges_sort(wp_code_ranges *list);
 
 /* After sorting. NULL if none holds it. */
 const wp_code_range *wp_ranges_find(const wp_code_ranges *list, uint64_t address);
+
+/* The last that begins at or before the address, wherever it ends. */
+const wp_code_range *wp_ranges_nearest(const wp_code_ranges *list, uint64_t address);

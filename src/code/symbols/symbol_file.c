@@ -3,23 +3,13 @@
 #include "code/module.h"
 #include "code/symbols/declarations.h"
 #include "code/symbols/demangle.h"
-#include "code/symbols/unit.h"
+#include "code/symbols/open_file.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-struct wp_symbol_file {
-    Dwfl *session;
-    Dwfl_Module *module;
-    wp_code_ranges functions, unit_ranges;
-    WP_ARRAY(wp_unit *) units;
-    bool has_functions, has_units;
-    Dwarf_Addr bias;
-    char *symbol, *name, *fortran_name;
-};
 
 typedef struct {
     char digits[WP_BUILD_ID_SIZE];
@@ -81,6 +71,8 @@ void wp_symbol_file_close(wp_symbol_file *file)
         free(file->units.items[i]);
     }
     free(file->units.items);
+    wp_map_clear(&file->scope_names, free);
+    free(file->scopes.items);
     free(file->fortran_name);
     free(file->symbol);
     free(file->name);
@@ -125,16 +117,22 @@ static bool list_units(wp_symbol_file *file)
     return file->has_units = true;
 }
 
-static wp_unit *unit_at(const wp_symbol_file *file, uint64_t address)
+bool wp_file_list(wp_symbol_file *file, bool with_units)
+{
+    return (file->has_functions || list_functions(file)) &&
+           (!with_units || file->has_units || list_units(file));
+}
+
+wp_unit *wp_file_unit_at(const wp_symbol_file *file, uint64_t address)
 {
     const wp_code_range *range = wp_ranges_find(&file->unit_ranges, address - file->bias);
     return range ? range->item : NULL;
 }
 
-static void find_source(const wp_symbol_file *file, uint64_t address, bool is_entry,
-                        wp_symbol *found)
+void wp_file_find_source(const wp_symbol_file *file, uint64_t address, bool is_entry,
+                         wp_symbol *found)
 {
-    const wp_unit *unit = unit_at(file, address);
+    const wp_unit *unit = wp_file_unit_at(file, address);
     Dwarf_Line *row = unit && is_entry ? wp_unit_first_row(unit, address - file->bias) : NULL;
     if (unit && !row)
         row = dwarf_getsrc_die(unit->die, address - file->bias);
@@ -150,7 +148,7 @@ static void find_source(const wp_symbol_file *file, uint64_t address, bool is_en
 }
 
 /* A symbol comes first, so that all copies of a line get one name. */
-static char *name_function(const wp_symbol_file *file, const wp_unit *unit, Dwarf_Die *function)
+char *wp_file_name_function(const wp_symbol_file *file, const wp_unit *unit, Dwarf_Die *function)
 {
     const char *symbol = wp_linkage_name_of(function);
     Dwarf_Addr code = symbol ? 0 : wp_unit_own_code(unit, function);
@@ -174,19 +172,27 @@ static char *name_template(Dwarf_Die *instance)
     return name;
 }
 
+char *wp_file_name_author(const wp_symbol_file *file, wp_unit *unit, Dwarf_Die body)
+{
+    bool is_one_of_several = false;
+    if (!wp_unit_find_author(unit, &body, &is_one_of_several))
+        return NULL;
+    return is_one_of_several ? name_template(&body) : wp_file_name_function(file, unit, &body);
+}
+
 /* The function in whose source the code stands. NULL if the symbol tells as much. */
 static char *name_author(const wp_symbol_file *file, uint64_t address, bool is_entry)
 {
-    wp_unit *unit = unit_at(file, address);
+    wp_unit *unit = wp_file_unit_at(file, address);
     Dwarf_Die function;
-    bool is_one_of_several = false;
     if (!unit || !(is_entry ? wp_unit_function_at
                             : wp_unit_innermost_at)(unit, address - file->bias, &function))
         return NULL;
-    if (wp_is_nameless_body(&function) ? !wp_unit_find_author(unit, &function, &is_one_of_several)
-                                       : dwarf_tag(&function) != DW_TAG_inlined_subroutine)
-        return NULL;
-    return is_one_of_several ? name_template(&function) : name_function(file, unit, &function);
+    if (wp_is_nameless_body(&function))
+        return wp_file_name_author(file, unit, function);
+    return dwarf_tag(&function) == DW_TAG_inlined_subroutine
+               ? wp_file_name_function(file, unit, &function)
+               : NULL;
 }
 
 /* An external routine gets an underscore, and an internal one a number. */
@@ -198,7 +204,7 @@ static bool may_be_fortran(const char *symbol)
 /* Without debug information, a C function whose name has that form gets one too. */
 static char *name_fortran(const wp_symbol_file *file, uint64_t address, const char *symbol)
 {
-    wp_unit *unit = unit_at(file, address);
+    wp_unit *unit = wp_file_unit_at(file, address);
     Dwarf_Die function;
     if (unit && wp_unit_function_at(unit, address - file->bias, &function)) {
         const char *name = wp_is_fortran(&function) ? dwarf_diename(&function) : NULL;
@@ -231,13 +237,12 @@ bool wp_symbol_file_look_up(wp_symbol_file *file, uint64_t address, wp_lookup wa
                             wp_symbol *found)
 {
     *found = WP_NO_SYMBOL;
-    if ((!file->has_functions && !list_functions(file)) ||
-        ((wanted & WP_LOOK_UP_CALL) && !file->has_units && !list_units(file)))
+    if (!wp_file_list(file, wanted & WP_LOOK_UP_CALL))
         return false;
     const wp_code_range *function = wp_ranges_find(&file->functions, address);
     bool is_entry = function && function->begin == address;
     if (wanted & WP_LOOK_UP_SOURCE)
-        find_source(file, address, is_entry, found);
+        wp_file_find_source(file, address, is_entry, found);
     if (!find_names(file, address, function ? function->symbol : "", is_entry, wanted))
         return false;
     found->symbol = file->symbol;

@@ -110,7 +110,6 @@ static bool find_inlined(Dwarf_Die scope, Dwarf_Addr address, // NOLINT(misc-no-
         int tag = dwarf_tag(&child);
         if (tag == DW_TAG_inlined_subroutine && dwarf_haspc(&child, address) > 0) {
             *function = child;
-            find_inlined(child, address, function, depth + 1);
             return true;
         }
         if (tag == DW_TAG_lexical_block && find_inlined(child, address, function, depth + 1))
@@ -119,11 +118,17 @@ static bool find_inlined(Dwarf_Die scope, Dwarf_Addr address, // NOLINT(misc-no-
     return false;
 }
 
+bool wp_step_into_inlined(Dwarf_Die *function, Dwarf_Addr address)
+{
+    return find_inlined(*function, address, function, 0);
+}
+
 bool wp_unit_innermost_at(wp_unit *unit, Dwarf_Addr address, Dwarf_Die *function)
 {
     if (!wp_unit_function_at(unit, address, function))
         return false;
-    find_inlined(*function, address, function, 0);
+    for (int depth = 0; depth < NESTING_LIMIT && wp_step_into_inlined(function, address);)
+        depth++;
     return true;
 }
 

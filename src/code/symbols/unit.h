@@ -22,6 +22,9 @@ bool wp_unit_function_at(wp_unit *unit, Dwarf_Addr address, Dwarf_Die *function)
 /* The same, but where code was inlined into that one, the innermost such function. */
 bool wp_unit_innermost_at(wp_unit *unit, Dwarf_Addr address, Dwarf_Die *function);
 
+/* Replaces a function with the one that is inlined right in it at the address, if any is. */
+bool wp_step_into_inlined(Dwarf_Die *function, Dwarf_Addr address);
+
 /* Whether it is a body that Clang has taken out of an OpenMP construct, under no useful name. */
 bool wp_is_nameless_body(Dwarf_Die *function);
 

@@ -175,6 +175,20 @@ WP_RECORD(wp_frame_record,
     WP_NUMBER(kind), /* WP_TIME_* */
     WP_NUMBER(time_ns), WP_NUMBER(energy_uj));
 
+/* Results store these numbers, so they never change. */
+enum {
+    WP_SCOPE_NEAREST = 1 << 0, /* no symbol holds the address; the function is the last before it */
+    WP_SCOPE_BODY = 1 << 1,    /* of an OpenMP construct in the function */
+    WP_SCOPE_PART = 1 << 2     /* that the compiler has split off the function */
+};
+
+/* A function that the address of a frame is in. Each after the first is inlined in the one before. */
+WP_RECORD(wp_scope_record, WP_TEXT(module), WP_TEXT(build_id), WP_NUMBER(address),
+    WP_NUMBER(depth), /* how many of that address have come before it */
+    WP_TEXT(function), WP_TEXT(file), WP_NUMBER(line),
+    WP_NUMBER(entry), /* the address of the symbol that the first is named by */
+    WP_NUMBER(marks)); /* WP_SCOPE_* */
+
 /* The ticks of one thread follow, in the order of their numbers. See format/results/ticks.h. */
 WP_RECORD(wp_ticks_record, WP_NUMBER(rank), WP_NUMBER(thread));
 
@@ -219,6 +233,7 @@ WP_RECORD(wp_usage_record, WP_ADDED_NUMBER(read_bytes, WP_UNKNOWN),
     X(WP_RECORD_SAMPLING, "sampling", wp_sampling_record, sampling, WP_OF_RANK) \
     X(WP_RECORD_MODULE, "module", wp_module_record, module, WP_OF_NODE) \
     X(WP_RECORD_FRAME, "frame", wp_frame_record, frame, WP_OF_NODE) \
+    X(WP_RECORD_SCOPE, "scope", wp_scope_record, scope, WP_OF_RUN) \
     X(WP_RECORD_TICKS, "ticks", wp_ticks_record, ticks, WP_OF_NODE) \
     X(WP_RECORD_TICK, "tick", wp_tick_record, tick, WP_OF_NODE) \
     X(WP_RECORD_USAGE, "usage", wp_usage_record, usage, WP_OF_RANK)

@@ -2,6 +2,7 @@
 
 #include "output/json/cpu_wait.h"
 #include "output/json/efficiency.h"
+#include "output/json/hotspots.h"
 #include "output/json/values.h"
 #include "settings/settings.h"
 
@@ -230,11 +231,6 @@ static json_t *region_item(const wp_summary *summary, size_t index)
     return wp_json_put_region_factors(object, summary, region);
 }
 
-static json_t *text_or_null(const char *text)
-{
-    return *text ? json_string(text) : json_null();
-}
-
 static json_t *site_item(const wp_summary *summary, size_t index)
 {
     const wp_site_summary *site = &summary->sites.list.items[index];
@@ -329,10 +325,13 @@ const wp_json_section wp_json_sections[] = {
     {"loss_sites", .value = wp_json_loss_sites},
     {"largest_loss", .value = wp_json_largest_loss},
     {"cpu_wait", .value = wp_json_cpu_wait},
+    {"verdict", .value = wp_json_verdict},
     {"bounds", .value = wp_json_bounds},
     {"model", .value = model},
     {"mpi", .value = mpi},
     {"functions", .item = function_item, AT(functions.list.count), AT(has_functions)},
+    {"sampling", .value = wp_json_sampling},
+    {"hotspots", .item = wp_json_hotspot, AT(profile.hotspots.count), AT(profile.has_stacks)},
     {"regions", .item = region_item, AT(regions.list.count)},
     {"sites", .item = site_item, AT(sites.list.count), AT(has_useful)},
     {"critical_path_ranks", .value = holders},

@@ -17,6 +17,11 @@ static inline json_t *flag_if(bool known, bool value)
     return known ? json_boolean(value) : json_null();
 }
 
+static inline json_t *text_or_null(const char *text)
+{
+    return *text ? json_string(text) : json_null();
+}
+
 static inline json_t *seconds_if(bool known, int64_t duration_ns)
 {
     return real_if(known, wp_seconds((double)duration_ns));

@@ -5,6 +5,7 @@
 #include "analysis/loss_site.h"
 #include "analysis/parts/words.h"
 #include "analysis/path_estimate.h"
+#include "analysis/profile/verdict_words.h"
 
 #define ROW_FORMAT "%-22s%10s%12s%20s%16s\n"
 
@@ -153,7 +154,7 @@ static void print_largest_of_ladder(FILE *stream, const wp_summary *summary)
     }
     wp_sentence sentence = {0};
     wp_say(&sentence, "The largest loss is %s: %s. It took ", wp_cause_table[cause].name,
-           wp_cause_table[cause].meaning);
+           wp_loss_meaning(summary, cause));
     say_lost_time(&sentence, summary, cause);
     if (summary->has_energy_factors)
         say_lost_energy(&sentence, summary, cause);

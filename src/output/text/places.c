@@ -6,13 +6,6 @@
 
 enum { REGIONS_SHOWN = 8, SITES_SHOWN = 4, FUNCTIONS_SHOWN = 8 };
 
-static const char *joules_heading(const wp_summary *summary)
-{
-    if (summary->energy_at_least)
-        return summary->estimated_nodes ? ">= est. J" : ">= joules";
-    return summary->estimated_nodes ? "est. joules" : "joules";
-}
-
 static wp_figure say_parallel(bool known, const wp_ladder *ladder)
 {
     return known ? wp_say_figure("%.3f", wp_ladder_factors(ladder).all.parallel) : (wp_figure){"-"};
@@ -63,8 +56,8 @@ void wp_print_regions(FILE *stream, const wp_summary *summary)
     if (!count)
         return;
     fprintf(stream, "\n%*s\n%-*s" REGION_FORMAT, REGION_COLUMNS + 45, "efficiency in",
-            REGION_COLUMNS, "Regions", "visits", "time", joules_heading(summary), "time", "energy",
-            ' ', "lowest factor");
+            REGION_COLUMNS, "Regions", "visits", "time", wp_joules_heading(summary), "time",
+            "energy", ' ', "lowest factor");
     bool estimated = false;
     for (size_t i = 0; i < WP_MIN(count, REGIONS_SHOWN); i++) {
         print_region(stream, summary, summary->regions.list.items[i]);
@@ -91,13 +84,14 @@ void wp_print_sites(FILE *stream, const wp_summary *summary)
 {
     enum { PLACE_COLUMNS = 50 };
     double least_seconds = 0.001 * wp_ladder_total(&summary->thread_seconds);
-    for (size_t i = 0; i < WP_MIN(summary->sites.list.count, SITES_SHOWN); i++) {
+    size_t shown = SITES_SHOWN - (wp_hotspots_shown(summary) > 0);
+    for (size_t i = 0; i < WP_MIN(summary->sites.list.count, shown); i++) {
         const wp_site_summary *site = &summary->sites.list.items[i];
         if (site->seconds < least_seconds)
             return;
         if (i == 0)
             fprintf(stream, "\n%-*s" SITE_FORMAT, PLACE_COLUMNS, "Most waiting, in thread-seconds",
-                    "all", "runtime", joules_heading(summary));
+                    "all", "runtime", wp_joules_heading(summary));
         wp_print_cell(stream, wp_say_site(site).text, PLACE_COLUMNS);
         fprintf(stream, SITE_FORMAT, wp_say_seconds(site->seconds).text,
                 say_runtime_part(summary, site).text,
@@ -108,7 +102,9 @@ void wp_print_sites(FILE *stream, const wp_summary *summary)
 void wp_print_holders(FILE *stream, const wp_summary *summary)
 {
     wp_sentence sentence = wp_say_holders(&summary->holders);
-    if (summary->has_factors && summary->run.ranks > 1 && *sentence.text)
+    const wp_verdict *verdict = &summary->profile.verdict;
+    bool is_said = verdict->function && verdict->rank >= 0;
+    if (summary->has_factors && summary->run.ranks > 1 && *sentence.text && !is_said)
         wp_print_paragraph(stream, "", sentence.text);
 }
 
@@ -170,7 +166,7 @@ void wp_print_functions(FILE *stream, const wp_summary *summary)
             name_columns(is_split), "Costliest functions");
     print_function_cells(
         stream, is_split,
-        (const char *[]){"calls ", "inclusive", own, "waiting", joules_heading(summary)});
+        (const char *[]){"calls ", "inclusive", own, "waiting", wp_joules_heading(summary)});
     for (size_t i = 0; i < WP_MIN(count, FUNCTIONS_SHOWN); i++) {
         print_function(stream, summary, summary->functions.list.items[i]);
         has_idlers |= summary->functions.list.items[i]->idle_seconds > 0;

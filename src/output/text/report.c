@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* What does not fit on the screen is in the JSON report. */
-enum { CALLS_SHOWN = 5, NOTES_SHOWN = 8, LEAD_COLUMNS = 9 };
+enum { CALLS_SHOWN = 5, CALLS_BESIDE_HOTSPOTS = 3, NOTES_SHOWN = 8, LEAD_COLUMNS = 9 };
 
 static void print_line(FILE *stream, const char *lead, const char *text)
 {
@@ -118,10 +118,11 @@ static void print_calls(FILE *stream, const wp_summary *summary)
     double thread_seconds = wp_ladder_total(&summary->thread_seconds);
     fprintf(stream, "\n%-30s%15s%11s%16s%8s\n", "Costliest MPI calls", "calls", "bytes",
             "thread-seconds", "of run");
-    for (size_t i = 0; i < WP_MIN(summary->calls.count, CALLS_SHOWN); i++)
+    size_t shown = wp_hotspots_shown(summary) ? CALLS_BESIDE_HOTSPOTS : CALLS_SHOWN;
+    for (size_t i = 0; i < WP_MIN(summary->calls.count, shown); i++)
         print_call(stream, summary->calls.items[i]->name, &summary->calls.items[i]->total,
                    thread_seconds);
-    if (summary->calls.count > CALLS_SHOWN)
+    if (summary->calls.count > shown)
         print_call(stream, wp_say_figure("all %zu together", summary->calls.count).text,
                    &summary->mpi, thread_seconds);
 }
@@ -150,10 +151,11 @@ static void (*const sections[])(FILE *, const wp_summary *) = {
     wp_print_regions,
     wp_print_metrics,
     wp_print_functions,
+    wp_print_hotspots,
     print_calls,
     wp_print_sites,
     wp_print_largest_loss,
-
+    wp_print_verdict,
     wp_print_holders,
     print_notes,
 };

@@ -1,0 +1,91 @@
+#include "analysis/profile/path.h"
+
+#include "base/clock.h"
+#include "format/results/ticks.h"
+
+#include <math.h>
+
+/* Where the path is estimated, only the chains inside a rank are whole. */
+static int64_t chain_ns(const wp_summary *summary, const wp_rank_summary *rank)
+{
+    return summary->path.is_estimated ? rank->record.rank_chain_ns : rank->record.critical_path_ns;
+}
+
+static const wp_rank_summary *longest_rank(const wp_summary *summary)
+{
+    const wp_rank_summary *longest = summary->ranks.items;
+    for (size_t i = 1; i < summary->ranks.count; i++)
+        if (chain_ns(summary, &summary->ranks.items[i]) > chain_ns(summary, longest))
+            longest = &summary->ranks.items[i];
+    return longest;
+}
+
+static bool is_trusted(const wp_summary *summary, uint64_t reference, int64_t rank)
+{
+    return !summary->path.is_estimated || wp_tick_rank(reference) == (uint64_t)rank;
+}
+
+static wp_tick_position find_end(const wp_summary *summary, const wp_rank_summary *rank)
+{
+    uint64_t last = (uint64_t)rank->sampling.last_tick;
+    return is_trusted(summary, last, rank->record.rank)
+               ? wp_tick_log_find(&summary->ticks, last)
+               : wp_tick_log_last_of(&summary->ticks, rank->record.rank, 0);
+}
+
+/* `at` is the first sample of its tick. */
+static wp_tick_position find_parent(const wp_summary *summary, wp_tick_position at)
+{
+    uint64_t parent = summary->ticks.ticks.items[at.index].parent;
+    if (parent == WP_NO_TICK ||
+        (parent != WP_PREVIOUS_TICK && is_trusted(summary, parent, at.thread->rank)))
+        return wp_tick_log_find(&summary->ticks, parent);
+    return (wp_tick_position){at.index > at.thread->first ? at.thread : NULL, at.index - 1};
+}
+
+static bool collect(wp_summary *summary, wp_tick_position at, wp_sampled_path *path)
+{
+    /* Only damaged results lead in a circle. */
+    for (wp_tick *tick; at.thread && !(tick = &summary->ticks.ticks.items[at.index])->is_visited;) {
+        tick->is_visited = true;
+        if (tick->frame != WP_NO_TICK_FRAME && tick->seconds > 0 &&
+            !WP_ADD_COPY(path->samples,
+                         (wp_path_sample){tick->frame, at.thread->rank, tick->seconds}))
+            return false;
+        if (at.index > at.thread->first && tick[-1].number == tick->number)
+            at.index--;
+        else
+            at = find_parent(summary, at);
+    }
+    return true;
+}
+
+/* A shortfall that chance cannot explain is time that was not seen, and no function's. */
+static void fit_to_length(wp_sampled_path *path)
+{
+    const double standard_errors = 3, slack = 0.02;
+    double sum = 0, squares = 0;
+    for (size_t i = 0; i < path->samples.count; i++) {
+        sum += path->samples.items[i].seconds;
+        squares += path->samples.items[i].seconds * path->samples.items[i].seconds;
+    }
+    if (!path->samples.count)
+        return;
+    path->effective_samples = sum * sum / squares;
+    if (sum * (1 + standard_errors / sqrt(path->effective_samples)) < path->seconds * (1 - slack)) {
+        path->stackless_seconds = path->seconds - sum;
+        return;
+    }
+    for (size_t i = 0; i < path->samples.count; i++)
+        path->samples.items[i].seconds *= path->seconds / sum;
+}
+
+bool wp_walk_path(wp_summary *summary, wp_sampled_path *path)
+{
+    const wp_rank_summary *rank = longest_rank(summary);
+    path->seconds = wp_seconds((double)chain_ns(summary, rank));
+    if (path->seconds > 0 && !collect(summary, find_end(summary, rank), path))
+        return false;
+    fit_to_length(path);
+    return true;
+}

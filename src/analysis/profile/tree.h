@@ -1,0 +1,37 @@
+/*
+ * Turns the tree of addresses into the profile's tree of functions, without its figures. A worker's
+ * stacks go under the calls that began its parallel region, so a frame may have several nodes.
+ */
+#pragma once
+
+#include "analysis/summary.h"
+
+typedef struct {
+    size_t node;  /* which gets the frame's own time */
+    size_t base;  /* which its callees go under, unless they are more of a runtime */
+    double share; /* of the frame's time */
+} wp_placement;
+
+typedef enum { WP_BEFORE_PROGRAM, WP_IN_PROGRAM, WP_IN_RUNTIME } wp_stack_stage;
+
+/* What holds for a frame, given its callers. */
+typedef struct {
+    size_t first, count; /* in wp_layout.placements */
+    wp_stack_stage stage;
+    bool is_worker, is_uncounted, is_cut;
+    bool is_in_team;   /* within a parallel region */
+    bool awaits_graft; /* a worker that has yet to reach the program's code */
+    double inclusive_seconds;
+} wp_frame_layout;
+
+/* All zeros is empty. */
+typedef struct {
+    wp_frame_layout *frames; /* one for each of wp_stacks.frames */
+    WP_ARRAY(wp_placement) placements;
+    size_t stackless; /* the node for time without a stack */
+} wp_layout;
+
+/* Adds the functions and the nodes to the summary's profile. False for want of memory. */
+bool wp_lay_out_tree(wp_summary *summary, wp_layout *layout);
+
+void wp_layout_release(wp_layout *layout);

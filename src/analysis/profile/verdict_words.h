@@ -1,0 +1,16 @@
+/* The verdict and the functions of a profile, in words that the text, JSON and the page share. */
+#pragma once
+
+#include "analysis/summary.h"
+
+/* "assemble (fem.c:212)", in `length` bytes if shortening the name can do that. */
+wp_sentence wp_say_hotspot(const wp_hotspot *function, const wp_hot_line *line, size_t length);
+
+/* These are for a profile with a verdict. The line is 0 if it is not known. */
+wp_hot_line wp_verdict_line(const wp_verdict *verdict);
+double wp_verdict_share(const wp_summary *summary);
+/* Who ran what, and then what changing it can save. */
+wp_sentence wp_say_verdict(const wp_summary *summary);
+
+/* The cause's meaning from its table, unless the verdict has found a more exact one. */
+const char *wp_loss_meaning(const wp_summary *summary, wp_cause cause);

@@ -1,0 +1,144 @@
+"""Which code the verdict names, and in which words, for runs that are known on paper."""
+
+import pytest
+from pytest import approx
+from report_schema import checked_report
+from results_files import ESTIMATED, SECOND
+from sampled_runs import Work, on_path, sampled_nodes, write_nodes, write_sampled
+from test_report import prose
+from test_report_hotspots import UNEVEN, WORKER
+
+EVEN = [on_path("main:4;solve:40", 6), Work("main:4;solve:40", 6, rank=1)]
+BODY = "loop~body:21"
+REGION = "main:3;loop:20;GOMP_parallel@gomp;" + BODY
+
+
+def verdict(*keys):
+    found = checked_report("out")["verdict"]
+    return found and [found[key] for key in keys]
+
+
+def test_it_names_the_rank_the_code_and_the_gain():
+    nodes, scopes = sampled_nodes(UNEVEN, ranks=2)
+    write_nodes([nodes[0] + [("holder", 10 * SECOND, 1, 6 * SECOND, 0)], nodes[1]], scopes)
+    assert (
+        "While the others waited, rank 1 ran assemble (fem.c:212). Balancing it can save up to "
+        "2.00 s (20%) and 20.0 J."
+    ) in prose()
+    assert verdict("rank", "line", "seconds", "share", "joules") == approx([1, 212, 2, 0.2, 20])
+    assert "some ranks have less work" in prose() and "rank 1 holds" not in prose()
+
+
+def test_estimated_joules_are_labelled():
+    write_sampled(*UNEVEN, ranks=2, energy=ESTIMATED)
+    assert "(20%) and an estimated 20.0 J." in prose()
+
+
+def test_it_finds_an_imbalance_that_moves():
+    write_sampled(*EVEN, on_path("main;sweep:8", 2), on_path("main;sweep:8", 2, rank=1), ranks=2)
+    assert verdict("name", "pattern", "rank") == ["sweep", "ranks_in_turn", None]
+    assert "the ranks took turns, and ran sweep (fem.c:8)" in prose()
+
+
+def test_a_shared_helper_loses_to_its_unbalanced_caller():
+    even = "main;solve:40;spin:2"
+    uneven = on_path("main;step:5;assemble:210;spin:2", 4)
+    write_sampled(on_path(even, 6), Work(even, 6, rank=1), uneven, ranks=2)
+    assert verdict("name", "line") == ["assemble", 210]
+
+
+@pytest.mark.parametrize(
+    "callees, name",
+    [
+        ("inner:9", "inner"),
+        ("exp@m", "outer"),
+        ("inner:9+std::sort<int*>(int*, int*):70", "inner"),
+        ("helper~near", "outer"),
+        ("OTHER", "outer"),
+    ],
+)
+def test_it_names_the_deepest_function_of_the_program(callees, name):
+    write_sampled(*EVEN, on_path(f"main;outer:7;{callees}", 4), ranks=2)
+    assert verdict("name") == [name]
+
+
+@pytest.mark.parametrize(
+    "stack, words",
+    [
+        ("CUT;exp@m", "rank 0 ran exp."),
+        ("CUT;helper~near", "rank 0 ran unnamed code near helper [app]."),
+        ("UNPLACED/blocked", "rank 0 spent time blocked, in code that is not known."),
+    ],
+)
+def test_other_code_is_named_if_nothing_else_is_left(stack, words):
+    write_sampled(*EVEN, on_path(stack, 4), ranks=2)
+    assert words in prose()
+
+
+@pytest.mark.parametrize(
+    "callees, activity, words",
+    [
+        ("fsync@c/blocked", "io", "ranks wait for another's I/O"),
+        ("__fprintf_chk@c;__printf_fp@c", "io", "Most of that is I/O."),
+        ("_gfortran_st_write_done@gfortran", "io", "Most of that is I/O."),
+        ("nanosleep@c/blocked", "sleep", "ranks wait while another sleeps"),
+        ("mmap@c/system", "kernel", "blocked or in the kernel"),
+        ("snprintf@c;__printf_fp@c", "computing", "some ranks have less work"),
+        ("write:9", "computing", "Balancing it"),
+    ],
+)
+def test_it_tells_what_the_code_did(callees, activity, words):
+    write_sampled(*EVEN, on_path(f"main;save:7;{callees}", 4), ranks=2)
+    assert verdict("activity") == [activity]
+    assert words in prose()
+    assert ("less work" in prose()) == (activity == "computing")
+
+
+def team(rank, on_the_path):
+    return [Work(REGION, 6, rank, 0, on_the_path), Work(WORKER + BODY, 6, rank, 1)]
+
+
+def test_serial_code_that_all_ranks_run_is_no_ranks_fault():
+    serial = [on_path("main:2;setup:8", 4), Work("main:2;setup:8", 4, rank=1)]
+    write_sampled(*serial, *team(0, True), *team(1, False), ranks=2, threads=2)
+    assert verdict("name", "pattern", "rank") == ["setup", "serial_code", None]
+    assert "While the other threads idled, the first thread ran setup" in prose()
+    assert "load balance: workers idle during serial code" in prose()
+
+
+def test_serial_code_of_one_rank():
+    write_sampled(on_path("main:2;setup:8", 4), *team(0, True), *team(1, False), ranks=2, threads=2)
+    assert verdict("pattern", "rank", "seconds") == ["serial_code", 0, approx(3)]
+
+
+def test_one_thread_of_a_team():
+    write_sampled(Work(REGION, 2), on_path(WORKER + BODY, 6, thread=1), threads=2)
+    assert "one thread of a team ran loop (fem.c:21). Balancing it" in prose()
+
+
+def test_ranks_that_run_different_code_side_by_side_get_none():
+    write_sampled(on_path("main;ocean", 5), Work("main;air", 5, rank=1), ranks=2)
+    assert verdict() is None and "too few" not in prose()
+
+
+def test_a_gain_under_two_percent_gets_none():
+    write_sampled(*EVEN, on_path("main;extra", 0.2), ranks=2, rate=1000)
+    assert verdict() is None and "too few" not in prose()
+
+
+@pytest.mark.parametrize(
+    "works, rate",
+    [([on_path("main;alone", 4)], 4), (UNEVEN, 4)],
+    ids=["under twenty", "within the noise"],
+)
+def test_too_few_samples_get_none(works, rate):
+    write_sampled(*works, ranks=2, rate=rate)
+    assert verdict() is None and "too few samples to name the code" in prose()
+
+
+def test_waiting_for_a_cpu_gets_none():
+    nodes, scopes = sampled_nodes(UNEVEN, ranks=2)
+    waiting = [("cpu-wait", 5 * SECOND, 5 * SECOND), ("cpus", 2, 2, 5 * SECOND, 0, 0, 0, 0)]
+    write_nodes([node + waiting for node in nodes], scopes)
+    assert "largest loss is waiting for a CPU" in prose()
+    assert verdict() is None
