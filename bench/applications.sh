@@ -1,7 +1,7 @@
 #!/bin/bash
-# Usage: bench/applications.sh [--estimates] empty|lammps|gromacs STEPS [OPTION...]
+# Usage: bench/applications.sh [--estimates|--hotspots] empty|lammps|gromacs STEPS [OPTION...]
 # Makes the input of a real application and hands the job and the options to slowdown.py, or to
-# estimates.py.
+# estimates.py or hotspots.py.
 set -euo pipefail
 bench=$(dirname "$(readlink -f "$0")")
 
@@ -10,7 +10,7 @@ usage() {
     exit 2
 }
 
-# Each of these writes its input here, and sets `job`.
+# Each of these writes its input here, and sets `job`. `loop` is what that prints around its steps.
 empty() {
     mpicc -O2 "$bench/exchanges.c" -o exchanges
     job=("$PWD/exchanges" "$steps")
@@ -32,6 +32,7 @@ fix move all nve
 run $steps
 END
     job=(lmp -in "$PWD/melt" -log none)
+    loop=(--loop 'Per MPI rank memory' 'Loop time of')
 }
 
 gromacs() {
@@ -43,11 +44,13 @@ gromacs() {
     gmx grompp &>log || { cat log >&2; exit 1; }
     # Without -reprod, it and FFTW tune themselves by the clock, and each run does different work.
     job=(gmx_mpi mdrun -s "$PWD/topol.tpr" -ntomp 1 -reprod -noconfout)
+    loop=(--loop 'starting mdrun' 'Core t (s)')
 }
 
 driver=slowdown.py
-if [[ ${1-} == --estimates ]]; then
-    driver=estimates.py
+loop=()
+if [[ ${1-} == --estimates || ${1-} == --hotspots ]]; then
+    driver=${1#--}.py
     shift
 fi
 (($# >= 2)) || usage
@@ -61,4 +64,5 @@ lammps) lammps ;;
 gromacs) gromacs ;;
 *) usage ;;
 esac
-"$bench/$driver" "${@:3}" -- "${job[@]}"
+[[ $driver == slowdown.py ]] || loop=()
+"$bench/$driver" "${loop[@]}" "${@:3}" -- "${job[@]}"

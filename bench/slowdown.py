@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures how much longer a whole MPI job takes under wattpath, start and finish included.
+"""Measures how much longer an MPI job takes under wattpath, under parts of it, and under perf.
 
 docs/performance.md describes the method.
 """
@@ -8,62 +8,66 @@ import argparse
 import contextlib
 import json
 import os
-import select
-import signal
+import random
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
+from overhead import positive, table
+from turns import Job, take_turns
+
 BUILD = Path(__file__).resolve().parents[1] / "build"
-AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+
+# The options of `wattpath run` in each way that uses it.
+OPTIONS: dict[str, list[str]] = {
+    "unsampled": ["--measure", "mpi,efficiency,energy,functions"],
+    "wattpath": [],
+    "timer": ["--sampler", "timer"],
+}
+# The inner shell is the child of perf, which must not be stopped.
+PERF = (
+    "exec perf record -q --no-buildid-cache --call-graph dwarf -e cpu-clock -F 97 -o perf.$$ -- "
+    """sh -c '"$@"; exit $?' sh "$@" """
+)
+WAYS = ["bare", *OPTIONS, "perf"]
+COMPARISONS = [
+    *((way, "bare") for way in WAYS[1:]),
+    ("wattpath", "unsampled"),
+    ("timer", "unsampled"),
+]
+
+Round = dict[str, list[float]]
 
 
-class Job:
-    """Runs in turns, and adds up their time."""
-
-    def __init__(self, command: list[str], folder: Path) -> None:
-        self.command, self.folder = command, folder
-        self.launcher: subprocess.Popen[bytes] | None = None
-        self.seconds = 0.0
-
-    def signal_ranks(self, number: int) -> None:
-        """Open MPI gives each rank a process group, which also holds wattpath's processes."""
-        if self.launcher and self.launcher.returncode is None:
-            pid = self.launcher.pid
-            for rank in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
-                with contextlib.suppress(ProcessLookupError):
-                    os.killpg(int(rank), number)
-
-    def goes_on_after(self, seconds: float | None) -> bool:
-        begin = time.monotonic()
-        self.signal_ranks(signal.SIGCONT)
-        if not self.launcher:
-            self.folder.mkdir()
-            with (self.folder / "output").open("w") as out:
-                self.launcher = subprocess.Popen(
-                    self.command, cwd=self.folder, env=os.environ | AS_ROOT, stdout=out, stderr=out
-                )
-        # Popen.wait would poll, and see the end up to 50 ms late.
-        end = os.pidfd_open(self.launcher.pid)
-        select.select([end], [], [], seconds)
-        os.close(end)
-        self.signal_ranks(signal.SIGSTOP)
-        self.seconds += time.monotonic() - begin
-        if self.launcher.poll():
-            sys.exit(f"{self.command} failed: {(self.folder / 'output').read_text()}")
-        return self.launcher.returncode is None
+def words_of(way: str, tool: str) -> list[str]:
+    if way in OPTIONS:
+        return [tool, "run", "-o", "out", *OPTIONS[way], "--"]
+    return ["sh", "-c", PERF, "sh"] if way == "perf" else []
 
 
-def take_turns(jobs: list[Job], seconds: float | None) -> None:
-    try:
-        while jobs:
-            jobs = [job for job in jobs if job.goes_on_after(seconds)]
-    finally:
-        for job in jobs:
-            job.signal_ranks(signal.SIGKILL)
+def own_estimate(way: str, job: Job, tool: str, must_sample: bool) -> float:
+    """Also stops the benchmark if the job was cheap only because it was not measured."""
+    report = json.loads(subprocess.check_output([tool, "report", "--json", job.folder / "out"]))
+    if not report["run"]["complete"] or (must_sample and not report.get("hotspots")):
+        sys.exit(f"the '{way}' job was not measured in full: {report['notes']}")
+    return float(report["overhead"]["estimated_share"])
+
+
+def run_round(arguments: argparse.Namespace, estimates: dict[str, list[float]]) -> Round:
+    tool = str(arguments.build.resolve() / "bin" / "wattpath")
+    with tempfile.TemporaryDirectory() as folder:
+        jobs = {}
+        for way in random.sample(arguments.ways, len(arguments.ways)):
+            words = [] if arguments.control else words_of(way, tool)
+            command = ["mpirun", "-n", arguments.ranks, *words, *arguments.command]
+            jobs[way] = Job(command, Path(folder, way), arguments.loop)
+        take_turns(list(jobs.values()), arguments.turn)
+        for way in [] if arguments.control else OPTIONS.keys() & jobs.keys():
+            must_sample = "unsampled" in jobs and way != "unsampled"
+            estimates.setdefault(way, []).append(own_estimate(way, jobs[way], tool, must_sample))
+    return {way: job.seconds for way, job in jobs.items()}
 
 
 def median_and_interval(values: list[float], form: str) -> str:
@@ -74,33 +78,61 @@ def median_and_interval(values: list[float], form: str) -> str:
     return f"{statistics.median(values):{form}} ({low:{form}} to {high:{form}})"
 
 
-def main() -> None:
+def compare(rounds: list[Round], way: str, base: str) -> dict[str, str]:
+    pairs = [(times[base], times[way]) for times in rounds]
+    cells = {"in all": median_and_interval([sum(b) / sum(a) - 1 for a, b in pairs], ".2%")}
+    if len(pairs[0][0]) == 1:
+        return cells | {"ms": median_and_interval([1e3 * (b[0] - a[0]) for a, b in pairs], ".0f")}
+    outside_ms = [1e3 * (b[0] + b[2] - a[0] - a[2]) for a, b in pairs]
+    return cells | {
+        "in the loop": median_and_interval([b[1] / a[1] - 1 for a, b in pairs], ".2%"),
+        "ms outside it": median_and_interval(outside_ms, ".0f"),
+    }
+
+
+def print_results(rounds: list[Round], estimates: dict[str, list[float]]) -> None:
+    ways = [way for way in WAYS if way in rounds[0]]
+    print(f"{ways[0]}: {median_and_interval([sum(times[ways[0]]) for times in rounds], '.3f')} s")
+    rows = {
+        f"{way} over {base}": compare(rounds, way, base)
+        for way, base in COMPARISONS
+        if way in ways and base in ways
+    }
+    heads = ["added by", *next(iter(rows.values()))]
+    print(table([heads, *([name, *cells.values()] for name, cells in rows.items())]))
+    for way, shares in sorted(estimates.items()):
+        print(f"{way}, by its own estimate: {median_and_interval(shares, '.2%')}")
+
+
+def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=BUILD)
-    parser.add_argument("--ranks", default="2")
-    parser.add_argument("--rounds", type=int, default=21)
-    parser.add_argument("--turn", type=float, metavar="SECONDS", help="default: the whole job")
-    parser.add_argument("--control", action="store_true", help="run both jobs without wattpath")
-    parser.add_argument("command", nargs="+", help="after --; it runs in an empty directory")
+    add = parser.add_argument
+    add("--build", type=Path, default=BUILD)
+    add("--ranks", default="2")
+    add("--rounds", type=positive, default=21)
+    add("--ways", nargs="+", choices=WAYS, default=["bare", "wattpath"], help="to run the job")
+    add("--turn", type=float, metavar="SECONDS", help="default: the whole job")
+    add("--loop", nargs=2, default=[], metavar="TEXT", help="what the job prints around its loop")
+    add("--control", action="store_true", help="run the bare job in place of each way")
+    add("--json", type=Path, metavar="FILE", help="also save the seconds of every round")
+    add("command", nargs="+", help="after --; it runs in an empty directory")
     arguments = parser.parse_args()
-    tool = str(arguments.build.resolve() / "bin" / "wattpath")
-    launcher = ["mpirun", "-n", arguments.ranks]
-    words = [] if arguments.control else [tool, "run", "-o", "out", "--"]
-    pairs, estimates = [], []
-    for index in range(arguments.rounds):
-        with tempfile.TemporaryDirectory() as folder:
-            bare = Job([*launcher, *arguments.command], Path(folder, "a"))
-            measured = Job([*launcher, *words, *arguments.command], Path(folder, "b"))
-            take_turns([bare, measured] if index % 2 else [measured, bare], arguments.turn)
-            pairs.append((bare.seconds, measured.seconds))
-            if words:
-                report = subprocess.check_output([tool, "report", "--json", f"{folder}/b/out"])
-                estimates.append(json.loads(report)["overhead"]["estimated_share"])
-    print(f"without wattpath  {median_and_interval([a for a, _ in pairs], '.3f')} s")
-    print(f"added             {median_and_interval([1e3 * (b - a) for a, b in pairs], '.0f')} ms")
-    print(f"slower by         {median_and_interval([b / a - 1 for a, b in pairs], '.2%')}")
-    if estimates:
-        print(f"its own estimate  {median_and_interval(estimates, '.2%')}")
+    arguments.ways = sorted(set(arguments.ways))
+    if not any(set(pair) <= set(arguments.ways) for pair in COMPARISONS):
+        parser.error("--ways needs bare and another, or unsampled and one that samples")
+    return arguments
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    # The ranks have all cores, and a turn must end on time. The jobs do not inherit this.
+    with contextlib.suppress(PermissionError):
+        os.sched_setscheduler(0, os.SCHED_FIFO | os.SCHED_RESET_ON_FORK, os.sched_param(1))
+    estimates: dict[str, list[float]] = {}
+    rounds = [run_round(arguments, estimates) for _ in range(arguments.rounds)]
+    print_results(rounds, estimates)
+    if arguments.json:
+        arguments.json.write_text(json.dumps(rounds))
 
 
 if __name__ == "__main__":
