@@ -19,8 +19,16 @@ if(NOT OTF2_FOUND)
   message(STATUS "OTF2 3 (libopen-trace-format2-dev) is missing, so export --otf2 is off")
 endif()
 
-pkg_check_modules(METRICQ IMPORTED_TARGET librabbitmq libssl libprotobuf-c jansson kissfft-float)
 find_program(WATTPATH_PROTOC protoc-c DOC "The compiler of protobuf-c")
+pkg_check_modules(PPROF IMPORTED_TARGET libprotobuf-c zlib)
+if(PPROF_FOUND AND WATTPATH_PROTOC)
+  set(WP_HAVE_PPROF ON)
+else()
+  message(STATUS "export --pprof is off. It needs libprotobuf-c-dev, protobuf-c-compiler and "
+                 "zlib1g-dev")
+endif()
+
+pkg_check_modules(METRICQ IMPORTED_TARGET librabbitmq libssl libprotobuf-c jansson kissfft-float)
 if(METRICQ_FOUND AND WATTPATH_PROTOC)
   set(WP_HAVE_METRICQ ON)
 else()

@@ -22,6 +22,18 @@ function(wp_source folder)
   set(WP_SOURCES ${WP_SOURCES} ${name} PARENT_SCOPE)
 endfunction()
 
+# Adds the code for the messages of src/FOLDER/NAME.proto to the folder's library.
+function(wp_protocol_buffers folder name)
+  set(code ${WP_GENERATED}/${name}.pb-c)
+  add_custom_command(
+    OUTPUT ${code}.c ${code}.h
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${WP_GENERATED}
+    COMMAND ${WATTPATH_PROTOC} --c_out=${WP_GENERATED} ${name}.proto
+    DEPENDS ${folder}/${name}.proto WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/src/${folder} VERBATIM)
+  string(REPLACE / _ library wp_${folder})
+  target_sources(${library} PRIVATE ${code}.c)
+endfunction()
+
 # wp_plugin(FOLDER NAME [LIBRARY...]) builds a plugin for Score-P, lib/libNAME.so.
 function(wp_plugin folder name)
   wp_next_folder(${folder})

@@ -45,11 +45,7 @@ wp_folder(energy wp_energy_sensors wp_model wp_settings)
 wp_folder(metrics wp_energy)
 if(WP_HAVE_METRICQ)
   wp_folder(metricq wp_os PkgConfig::METRICQ)
-  add_custom_command(
-    OUTPUT ${WP_GENERATED}/chunk.pb-c.c ${WP_GENERATED}/chunk.pb-c.h
-    COMMAND ${WATTPATH_PROTOC} --c_out=${WP_GENERATED} chunk.proto
-    DEPENDS metricq/chunk.proto WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/metricq VERBATIM)
-  target_sources(wp_metricq PRIVATE ${WP_GENERATED}/chunk.pb-c.c)
+  wp_protocol_buffers(metricq chunk)
 endif()
 
 wp_folder(format/results wp_metrics)
@@ -99,6 +95,12 @@ if(OTF2_FOUND)
   target_compile_definitions(wp_output_otf2 PUBLIC WP_HAVE_OTF2)
   set(otf2 wp_output_otf2)
 endif()
+if(WP_HAVE_PPROF)
+  wp_folder(output/pprof wp_output_export PkgConfig::PPROF)
+  wp_protocol_buffers(output/pprof pprof)
+  target_compile_definitions(wp_output_pprof PUBLIC WP_HAVE_PPROF)
+  set(pprof wp_output_pprof)
+endif()
 wp_folder(output/html wp_output_export)
 # The assembler puts these into the program.
 file(GLOB assets CONFIGURE_DEPENDS output/html/assets/*)
@@ -144,4 +146,4 @@ wp_preloaded_library(EECPT ${always} wp_products_eecpt wp_preload_gomp)
 wp_next_folder(cli)
 add_executable(wattpath ${sources})
 target_link_libraries(wattpath PRIVATE wp_analysis_naming wp_output_text wp_output_html
-                      wp_output_compare ${otf2} wp_filter wp_compat_mpitrace)
+                      wp_output_compare ${otf2} ${pprof} wp_filter wp_compat_mpitrace)

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "cli/export_filter.h"
+#include "cli/export_stacks.h"
 #include "cli/output.h"
 #include "output/export/csv.h"
 #include "output/export/perfetto.h"
@@ -10,7 +11,7 @@
 
 #include <unistd.h>
 
-#define USAGE "(--otf2 DIR | --perfetto FILE | --csv FILE | --scorep-filter FILE) DIR"
+#define USAGE "--FORMAT FILE [--by FIGURE] DIR"
 
 static const wp_switch switches[] = {
     {"otf2", "write the trace for Vampir and others, to a DIR that must not exist", "DIR"},
@@ -18,8 +19,14 @@ static const wp_switch switches[] = {
     {"csv", "write the trace as a table to FILE, which must not exist; - is standard output",
      "FILE"},
     {"scorep-filter", "write the filtered functions to FILE, as a Score-P filter file", "FILE"},
+    {"pprof", "write the sampled call stacks to FILE, for pprof", "FILE"},
+    {"folded", "write the sampled call stacks to FILE, one to a line, for flame graphs", "FILE"},
+    {"by",
+     "what --folded counts, in millionths: seconds (the default), joules, or path, which is "
+     "seconds on the critical path",
+     "FIGURE"},
     {0}};
-enum { OTF2 = 1 << 0, PERFETTO = 1 << 1, CSV = 1 << 2, FILTER = 1 << 3 };
+enum { OTF2, PERFETTO, CSV, FILTER, PPROF, FOLDED, BY }; /* their places in that table */
 
 /* Beyond this, messages between nodes may well seem to arrive before they were sent. */
 #define DOUBTFUL_CLOCK_NS (100 * WP_NS_PER_US)
@@ -72,17 +79,35 @@ static bool export_trace(unsigned format, const char *path, const char *director
     return done;
 }
 
+static bool export_as(unsigned format, const wp_arguments *arguments, wp_error *error)
+{
+    const char *path = arguments->values[format], *directory = arguments->operands[0];
+    const char *by = arguments->values[BY];
+    wp_stack_figure figure = by ? wp_parse_stack_figure(by) : WP_BY_SECONDS;
+    wp_tell_of_later_jobs(directory);
+    switch (format) {
+    case FILTER:
+        return wp_export_filter(path, directory, error);
+    case PPROF:
+        return wp_export_pprof_file(path, directory, error);
+    case FOLDED:
+        return wp_export_folded_file(path, directory, figure, error);
+    default:
+        return export_trace(format, path, directory, error);
+    }
+}
+
 static int export(wp_arguments *arguments)
 {
-    if (__builtin_popcount(arguments->switches) != 1 || arguments->operand_count != 1)
-        wp_refuse(WP_EXIT_REFUSED,
-                  "export needs a format, a file and a results directory: wattpath export " USAGE);
-    const char *path = arguments->values[__builtin_ctz(arguments->switches)];
-    const char *directory = arguments->operands[0];
-    wp_tell_of_later_jobs(directory);
+    unsigned formats = arguments->switches & ~(1U << BY);
+    if (__builtin_popcount(formats) != 1 || arguments->operand_count != 1)
+        wp_refuse(WP_EXIT_REFUSED, "export needs a format, a file and a results directory, as in "
+                                   "'wattpath export --csv FILE DIR'; --help lists the formats");
+    unsigned format = __builtin_ctz(formats);
+    if (arguments->values[BY] && format != FOLDED)
+        wp_refuse(WP_EXIT_REFUSED, "--by goes only with --folded");
     wp_error error;
-    if (arguments->switches == FILTER ? wp_export_filter(path, directory, &error)
-                                      : export_trace(arguments->switches, path, directory, &error))
+    if (export_as(format, arguments, &error))
         return 0;
     wp_complain("%s", error.text);
     return WP_EXIT_FAILURE;
