@@ -1,5 +1,9 @@
 #include "output/html/page.h"
 
+#include "output/json/values.h"
+
+#include <string.h>
+
 #define EMBED(name, file)                                                                          \
     __asm__(".section .rodata\n" #name ": .incbin \"" WP_ASSETS file "\"\n.byte 0\n.previous");    \
     extern const char(name)[] __attribute__((visibility("hidden")))
@@ -8,18 +12,50 @@ EMBED(wp_page_style, "page.css");
 EMBED(wp_page_parts, "parts.js");
 EMBED(wp_page_charts, "charts.js");
 EMBED(wp_page_timeline, "timeline.js");
+EMBED(wp_page_flame, "flame.js");
+EMBED(wp_page_hotspots, "hotspots.js");
 EMBED(wp_page_report, "report.js");
 EMBED(wp_page_comparison, "comparison.js");
+
+#define LAYOUT (JSON_COMPACT | JSON_REAL_PRECISION(9))
+#define INERT_BRACKET "\\u003c"
 
 /* Without a '<', no name can end the element that holds the data. */
 static int write_inert(const char *text, size_t size, void *stream)
 {
     for (size_t i = 0; i < size; i++)
         if (text[i] == '<')
-            fputs("\\u003c", stream);
+            fputs(INERT_BRACKET, stream);
         else
             putc_unlocked(text[i], stream);
     return 0;
+}
+
+static int count_bytes(const char *text, size_t size, void *total)
+{
+    for (size_t i = 0; i < size; i++)
+        *(size_t *)total += text[i] == '<' ? strlen(INERT_BRACKET) : 1;
+    return 0;
+}
+
+size_t wp_page_bytes(const json_t *value)
+{
+    size_t bytes = 0;
+    json_dump_callback(value, count_bytes, &bytes, LAYOUT);
+    return bytes;
+}
+
+json_t *wp_page_list(const wp_summary *summary, size_t count, wp_page_item *item,
+                     const void *context)
+{
+    enum { BYTE_LIMIT = 700000, ITEM_LIMIT = 1000 };
+    json_t *items = json_array();
+    for (size_t i = 0, bytes = 0; i < WP_MIN(count, ITEM_LIMIT) && bytes < BYTE_LIMIT; i++) {
+        json_t *next = item(summary, i, context);
+        bytes += wp_page_bytes(next);
+        items = append(items, next);
+    }
+    return json_pack("{so sI}", "items", items, "count", (json_int_t)count);
 }
 
 bool wp_page_write(FILE *stream, wp_page_kind kind, json_t *data)
@@ -35,12 +71,14 @@ bool wp_page_write(FILE *stream, wp_page_kind kind, json_t *data)
             "<main><noscript>This page draws itself with JavaScript.</noscript></main>\n"
             "<script type=\"application/json\" id=\"data\">",
             wp_page_style);
-    bool written =
-        json_dump_callback(data, write_inert, stream, JSON_COMPACT | JSON_REAL_PRECISION(9)) == 0;
+    bool written = json_dump_callback(data, write_inert, stream, LAYOUT) == 0;
     json_decref(data);
-    bool is_report = kind == WP_PAGE_REPORT;
-    fprintf(stream, "</script>\n<script>\n'use strict';\n%s%s%s%s</script>\n</html>\n",
-            wp_page_parts, wp_page_charts, is_report ? wp_page_timeline : "",
-            is_report ? wp_page_report : wp_page_comparison);
+    fprintf(stream, "</script>\n<script>\n'use strict';\n%s%s", wp_page_parts, wp_page_charts);
+    if (kind == WP_PAGE_REPORT)
+        fprintf(stream, "%s%s%s%s", wp_page_timeline, wp_page_flame, wp_page_hotspots,
+                wp_page_report);
+    else
+        fputs(wp_page_comparison, stream);
+    fputs("</script>\n</html>\n", stream);
     return written;
 }

@@ -1,6 +1,9 @@
 #include "output/html/report.h"
 
 #include "analysis/causes.h"
+#include "analysis/profile/verdict_words.h"
+#include "output/html/flame.h"
+#include "output/html/hotspots.h"
 #include "output/html/page.h"
 #include "output/html/timeline.h"
 #include "output/json/sections.h"
@@ -8,28 +11,17 @@
 
 #include <string.h>
 
-/* In the page a '<' takes six bytes, so they are counted so. */
-enum { GROUP_LIMIT = 128, LIST_BYTES = 700000, ITEM_LIMIT = 1000 };
+enum { GROUP_LIMIT = 128 };
 
-static int count_bytes(const char *text, size_t size, void *total)
+static json_t *section_item(const wp_summary *summary, size_t index, const void *section)
 {
-    for (size_t i = 0; i < size; i++)
-        *(size_t *)total += text[i] == '<' ? 6 : 1;
-    return 0;
+    return ((const wp_json_section *)section)->item(summary, index);
 }
 
-/* The first items, which are the weightiest, and how many there are in all. */
 static json_t *abridged(const wp_summary *summary, const wp_json_section *section)
 {
     ptrdiff_t count = wp_json_count(summary, section);
-    json_t *items = json_array();
-    size_t bytes = 0;
-    for (ptrdiff_t i = 0; i < WP_MIN(count, ITEM_LIMIT) && bytes < LIST_BYTES; i++) {
-        json_t *item = section->item(summary, (size_t)i);
-        json_dump_callback(item, count_bytes, &bytes, JSON_COMPACT | JSON_REAL_PRECISION(9));
-        items = append(items, item);
-    }
-    return json_pack("{so sI}", "items", items, "count", (json_int_t)WP_MAX(count, 0));
+    return wp_page_list(summary, (size_t)WP_MAX(count, 0), section_item, section);
 }
 
 static int64_t group_size(const wp_summary *summary)
@@ -83,15 +75,16 @@ static json_t *matrix(const wp_summary *summary)
     return json_pack("{so sI}", "cells", cells, "group_size", (json_int_t)size);
 }
 
-static json_t *causes(void)
+static json_t *causes(const wp_summary *summary)
 {
     json_t *all = json_object();
     for (wp_cause cause = 0; cause < WP_CAUSE_COUNT; cause++) {
         const struct wp_cause_info *info = &wp_cause_table[cause];
         bool is_on_path = info->runtime == WP_RUNTIME_MPI && cause <= WP_CAUSE_MPI_SERIALISATION;
         all = put(all, info->key,
-                  json_pack("{ss ss ss sb}", "name", info->name, "meaning", info->meaning, "advice",
-                            info->advice, "is_on_path", is_on_path));
+                  json_pack("{ss ss ss sb}", "name", info->name, "meaning",
+                            wp_loss_meaning(summary, cause), "advice", info->advice, "is_on_path",
+                            is_on_path));
     }
     return all;
 }
@@ -152,7 +145,10 @@ bool wp_report_html(FILE *stream, wp_summary *summary, const char *directory, wp
             data = put(data, section->key, abridged(summary, section));
     shorten(data);
     data = PUT_ALL(data, {"ranks", rank_groups(summary)}, {"matrix", matrix(summary)},
-                   {"causes", causes()}, {"factors", factor_rows(summary)},
-                   {"beside", beside(summary)});
+                   {"causes", causes(summary)}, {"factors", factor_rows(summary)},
+                   {"beside", beside(summary)}, {"has_useful", json_boolean(summary->has_useful)},
+                   {"lacks_samples", json_boolean(summary->profile.verdict.lacks_samples)},
+                   {"hotspots", wp_hotspot_rows(summary)},
+                   {"flame", wp_flame_data(&summary->profile)});
     return wp_page_write(stream, WP_PAGE_REPORT, data) || wp_fail(error, "out of memory");
 }

@@ -4,6 +4,19 @@ const PALETTE = ['#3d74c9', '#d1495b', '#a055c0', '#1f9aa8', '#8a9a1f', '#e07fb8
 const tip = document.body.appendChild(make('div', {id: 'tip', hidden: ''}));
 const colour = name => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 
+// `describe` gives the text for an event of the mouse, if there is any.
+function showTips(element, describe) {
+  element.addEventListener('mousemove', event => {
+    tip.textContent = describe(event) || '';
+    tip.hidden = !tip.textContent;
+    tip.style.left = '0';
+    tip.style.left = `${Math.max(0, Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 20))}px`;
+    const fitsBelow = event.clientY + 14 + tip.offsetHeight <= innerHeight;
+    tip.style.top = `${fitsBelow ? event.clientY + 14 : event.clientY - 14 - tip.offsetHeight}px`;
+  });
+  element.addEventListener('mouseleave', () => tip.hidden = true);
+}
+
 // `draw` gets the pen and the width. `describe` gives the text for a point, if there is any.
 function canvas(label, height, draw, describe) {
   const element = make('canvas', {role: 'img', 'aria-label': label, style: `height:${height}px`});
@@ -18,13 +31,7 @@ function canvas(label, height, draw, describe) {
   };
   new ResizeObserver(element.redraw).observe(element);
   matchMedia('(prefers-color-scheme: dark)').addEventListener('change', element.redraw);
-  element.addEventListener('mousemove', event => {
-    tip.textContent = describe(event.offsetX, event.offsetY, element.clientWidth) || '';
-    tip.hidden = !tip.textContent;
-    tip.style.left = `${Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 20)}px`;
-    tip.style.top = `${event.clientY + 14}px`;
-  });
-  element.addEventListener('mouseleave', () => tip.hidden = true);
+  showTips(element, event => describe(event.offsetX, event.offsetY, element.clientWidth));
   return element;
 }
 

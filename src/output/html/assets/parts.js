@@ -22,6 +22,7 @@ const count = orDash(value => Math.round(value).toLocaleString('en-US'));
 const factor = orDash(value => value.toFixed(3));
 const percent = orDash(value => `${(100 * value).toFixed(value < 0.1 || (value > 0.99 && value < 1) ? 1 : 0)}%`);
 const sayFollowed = share => `${Number(Math.min(100 * share, 99.9).toPrecision(3))}%`;
+const fileName = path => path.split('/').pop();
 const plural = (number, word) => `${count(number)} ${word}${number === 1 ? '' : 's'}`;
 
 function amount(unit, mostStep = 5) {

@@ -16,10 +16,10 @@ function briefly(name) {
 }
 
 function placeOf(site) {
-  const file = path => path.split('/').pop(), inside = site.function ? ` in ${briefly(site.function)}` : '';
-  if (site.file) return `${file(site.file)}:${site.line}${inside}`;
+  const inside = site.function ? ` in ${briefly(site.function)}` : '';
+  if (site.file) return `${fileName(site.file)}:${site.line}${inside}`;
   if (!site.module) return site.kind === 'omp idle' ? 'after the last parallel region' : 'other places';
-  const address = `${file(site.module)}+0x${site.address.toString(16)}`;
+  const address = `${fileName(site.module)}+0x${site.address.toString(16)}`;
   return site.function ? `${briefly(site.function)}, ${address}` : address;
 }
 
@@ -78,6 +78,7 @@ function addVerdict() {
     headline(useful(efficiency.time), run.complete ? 'time' : 'time (incomplete)', seconds(run.seconds), 'var(--useful)'),
     energy.joules !== null && headline(useful(efficiency.energy), marked('energy'), joules(energy.joules), 'var(--energy)',
       costs.filter(Boolean).map((cost, index) => `${index || useful(efficiency.energy) !== null ? ' · ' : ''}${cost}`))),
+    codeVerdict(data),
     data.cpu_wait?.is_largest_loss ? cpuWait(data.cpu_wait) : [
       causes.length > 0 && make('div', {class: 'columns'}, causes.slice(0, 3).map(loss)), data.cpu_wait && faint(data.cpu_wait.finding)]);
 }
@@ -157,6 +158,7 @@ main.replaceChildren();
 addHeading();
 addVerdict();
 addEfficiency();
+addHotspots(data, marked);
 addPower();
 addRanks();
 if (data.timeline?.rows.length) addTimeline(data.timeline, data.power.items, basis);

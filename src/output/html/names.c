@@ -1,0 +1,27 @@
+#include "output/html/names.h"
+
+#include "analysis/profile/cxx_names.h"
+#include "base/text.h"
+
+#include <string.h>
+
+enum { TEXT_BYTES = 400, LABEL_BYTES = 60 };
+
+json_t *wp_page_text(const char *text)
+{
+    size_t length = strnlen(text, TEXT_BYTES);
+    while (((unsigned char)text[length] & 0xc0) == 0x80)
+        length--;
+    return json_pack("s#+", text, (int)length, text[length] ? "…" : "");
+}
+
+json_t *wp_page_label(const wp_hotspot *function)
+{
+    char name[WP_TEXT_LIMIT];
+    /* Cutting it to fit could split a character, and its "near" must not be lost. */
+    if (strlen(function->name) >= sizeof name || function->is_nearest)
+        return wp_page_text(function->name);
+    wp_copy_text(name, sizeof name, function->name);
+    wp_shorten_name(name, LABEL_BYTES);
+    return wp_page_text(name);
+}
