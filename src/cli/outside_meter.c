@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/secrets.h"
 #include "base/text.h"
+#include "cli/outside_stacks.h"
 #include "cli/preflight.h"
 #include "code/static_mpi.h"
 #include "format/results/directory.h"
@@ -35,6 +36,7 @@ static void sample(void *context)
                                                    .thread_count = 1,
                                                    .cpu_ns = &cpu_ns,
                                                    .is_last = outside->sampler.last});
+    wp_outside_stacks_sample(outside->stacks, outside->meter);
     /* A job that measures itself should not pay for two meters, nor for many looks at the disk. */
     if (now_ns >= outside->next_look_ns) {
         outside->next_look_ns = 2 * now_ns;
@@ -44,21 +46,28 @@ static void sample(void *context)
         wp_periodic_retire(&outside->sampler);
 }
 
-/* A job with MPI hosts the plugins itself. Some take seconds to start, which is then spared. */
-static bool has_mpi_for_certain(const char *command)
+static bool is_launcher(const char *command)
 {
     static const char *const launchers[] = {"mpirun", "mpiexec", "orterun", "prterun", "srun"};
     const char *slash = strrchr(command, '/'), *name = slash ? slash + 1 : command;
     for (size_t i = 0; i < WP_COUNT_OF(launchers); i++)
         if (strncmp(name, launchers[i], strlen(launchers[i])) == 0)
             return true;
-    return wp_launch_from_environment().size > 0;
+    return false;
+}
+
+/* A job with MPI hosts the plugins itself. Some take seconds to start, which is then spared. */
+static bool has_mpi_for_certain(const char *command)
+{
+    return is_launcher(command) || wp_launch_from_environment().size > 0;
 }
 
 void wp_outside_meter_start(wp_outside_meter *outside, const wp_settings *settings,
-                            const char *command, pid_t pid)
+                            const char *command, pid_t pid, wp_segment *stacks)
 {
-    *outside = (wp_outside_meter){.settings = settings, .pid = pid, .next_look_ns = WP_NS_PER_S};
+    *outside = (wp_outside_meter){
+        .settings = settings, .pid = pid, .next_look_ns = WP_NS_PER_S, .stacks = stacks};
+    wp_outside_stacks_start(stacks, pid, is_launcher(command));
     if (settings->measure & WP_MEASURE_ENERGY)
         outside->meter = wp_meter_open(settings, 1);
     outside->host =
@@ -101,12 +110,13 @@ void wp_outside_meter_release(wp_outside_meter *outside)
     wp_host_release(&outside->host);
 }
 
-static void write_program(wp_writer *writer, const wp_outside_meter *outside)
+/* Gives its joules. */
+static double write_program(wp_writer *writer, const wp_outside_meter *outside)
 {
     const wp_meter *meter = outside->meter;
     if (!meter || meter->measured) {
         wp_write_thread(writer, outside->elapsed_ns, meter, 0);
-        return;
+        return meter ? wp_meter_result(meter, 0).useful_j : 0;
     }
     /* The CPU time of descendants is known only at the end, so the estimate is made from totals. */
     double joules = wp_cpu_power_joules(meter->power, 1, wp_seconds((double)outside->elapsed_ns),
@@ -114,13 +124,14 @@ static void write_program(wp_writer *writer, const wp_outside_meter *outside)
     wp_write(writer,
              &(wp_record){WP_RECORD_THREAD, .thread = {.useful_ns = outside->elapsed_ns,
                                                        .useful_uj = llround(joules * 1e6)}});
+    return joules;
 }
 
 /* A program that is static all through has loaded no library that could have said so. */
-static bool find_static_mpi(char *const *command, bool is_launcher, wp_sentence *reason)
+static bool find_static_mpi(char *const *command, bool is_launched, wp_sentence *reason)
 {
     char path[PATH_MAX];
-    for (char *const *word = command; *word && (is_launcher || word == command); word++)
+    for (char *const *word = command; *word && (is_launched || word == command); word++)
         if (wp_find_program(*word, path) == 0 && wp_file_contains_mpi(path)) {
             wp_say(reason, WP_STATIC_MPI_REASON, basename(path));
             return true;
@@ -131,10 +142,10 @@ static bool find_static_mpi(char *const *command, bool is_launcher, wp_sentence 
 static void write_reason(wp_writer *writer, char *const *command)
 {
     wp_sentence note = {0};
-    bool is_launcher = *command && has_mpi_for_certain(*command);
+    bool is_launched = *command && has_mpi_for_certain(*command);
     if (wp_run_reason())
         wp_say(&note, "%s", wp_run_reason());
-    else if (!find_static_mpi(command, is_launcher, &note) && is_launcher)
+    else if (!find_static_mpi(command, is_launched, &note) && is_launched)
         wp_say(&note, "No MPI call reached wattpath under this launcher: the program makes none, "
                       "links its MPI statically, or did not get LD_PRELOAD");
     if (!*note.text)
@@ -184,9 +195,13 @@ static void write_node(wp_writer *writer, const wp_outside_meter *outside,
         wp_write_metric(writer, &outside->host.metrics.items[i].series.summary);
     wp_write(writer, &(wp_record){WP_RECORD_RANK, .rank = {.finished = WIFEXITED(ended->status),
                                                            .elapsed_ns = outside->elapsed_ns}});
-    write_program(writer, outside);
+    double joules = write_program(writer, outside);
     wp_usage_record usage = {ended->io.read_bytes, ended->io.written_bytes, ended->peak_bytes};
     wp_write(writer, &(wp_record){WP_RECORD_USAGE, .usage = usage});
+    wp_outside_stacks_write(outside->stacks, writer,
+                            &(wp_command_totals){outside->started_ns + outside->elapsed_ns,
+                                                 outside->elapsed_ns, outside->cpu_ns, joules,
+                                                 outside->meter});
 }
 
 static void join_words(char *line, size_t size, char *const *words)
@@ -209,7 +224,8 @@ bool wp_outside_meter_save(const wp_outside_meter *outside, const wp_supervisor 
                          .started_unix_s = outside->started_unix_s,
                          .ranks = 1,
                          .nodes = 1,
-                         .measure = outside->settings->measure & WP_MEASURE_ENERGY};
+                         .measure =
+                             outside->settings->measure & (WP_MEASURE_ENERGY | WP_MEASURE_STACKS)};
     wp_directory directory;
     if (!wp_directory_claim(&directory, outside->settings->output, &run, error))
         return false;

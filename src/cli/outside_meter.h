@@ -3,6 +3,7 @@
 
 #include "cli/supervisor.h"
 #include "metrics/host.h"
+#include "os/segment.h"
 
 typedef struct {
     const wp_settings *settings;
@@ -17,11 +18,12 @@ typedef struct {
     bool hosts;
     wp_metric_host host;
     wp_error note;
+    wp_segment *stacks; /* see outside_stacks.h */
 } wp_outside_meter;
 
 /* `settings` must outlive the meter, which must not move. */
 void wp_outside_meter_start(wp_outside_meter *outside, const wp_settings *settings,
-                            const char *command, pid_t pid);
+                            const char *command, pid_t pid, wp_segment *stacks);
 void wp_outside_meter_stop(wp_outside_meter *outside, const wp_supervisor *ended);
 bool wp_outside_meter_save(const wp_outside_meter *outside, const wp_supervisor *ended,
                            char *const *command, wp_error *error);

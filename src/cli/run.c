@@ -5,6 +5,7 @@
 #include "analysis/parts/words.h"
 #include "cli/environment.h"
 #include "cli/outside_meter.h"
+#include "cli/outside_stacks.h"
 #include "cli/preflight.h"
 #include "cli/tariff.h"
 #include "format/results/directory.h"
@@ -81,9 +82,10 @@ static _Noreturn void supervise(char *const *command, const wp_settings *setting
     wp_supervisor supervisor;
     wp_outside_meter outside = {0};
     wp_run_reason_open();
+    wp_segment *stacks = wp_outside_stacks_open(settings);
     int failure = wp_supervisor_prepare(&supervisor, command) ? 0 : errno;
     if (!failure) {
-        wp_outside_meter_start(&outside, settings, command[0], supervisor.pid);
+        wp_outside_meter_start(&outside, settings, command[0], supervisor.pid, stacks);
         failure = wp_supervisor_run(&supervisor);
         wp_outside_meter_stop(&outside, &supervisor);
     }

@@ -98,6 +98,7 @@ static void stop_checkpoints(void)
 
 static void start_clock(int event)
 {
+    WP_TELL(wp_this_job.product->sources, open, );
     /* No rank may be ahead of another at time 0: a chain would count time that it never had. */
     int64_t nothing = 0;
     wp_this_job.world.ops->maximum(&wp_this_job.world, &nothing, 1);
@@ -112,10 +113,18 @@ static void start_clock(int event)
         WP_TELL(wp_this_job.product->sources, begin, );
 }
 
+static bool prepare(int event)
+{
+    if (!step(event, NULL))
+        return false;
+    wp_recorder_prepare();
+    WP_TELL(wp_this_job.product->sources, prepare, );
+    return true;
+}
+
 void wp_job_prepare(void)
 {
-    if (step(PREPARE_MPI, NULL))
-        wp_recorder_prepare();
+    prepare(PREPARE_MPI);
 }
 
 bool wp_job_open(void)
@@ -136,9 +145,8 @@ void wp_job_start(void)
 
 void wp_job_start_tentatively(void)
 {
-    if (!step(PREPARE_ALONE, NULL))
+    if (!prepare(PREPARE_ALONE))
         return;
-    wp_recorder_prepare();
     wp_this_job.world = wp_this_job.node = wp_this_job.leaders = wp_group_alone;
     if (wp_setup_ledger(&setup, false))
         start_clock(START_ALONE);
@@ -260,8 +268,10 @@ static void discard(wp_job_stage left)
         wp_recorder_stop(false);
         stop_checkpoints();
     }
-    if (left != WP_JOB_NONE)
+    if (left != WP_JOB_NONE) {
+        WP_TELL(wp_this_job.product->sources, discard, );
         close_node();
+    }
     if (left != WP_JOB_ALONE)
         return;
     WP_TELL_SOURCES(abandon, &wp_this_job);

@@ -32,8 +32,14 @@ typedef struct wp_source {
     /* Rank 0 loads these before the product's `configure`, and all ranks have them at `start`. */
     const wp_setting_group *settings;
 
-    /* These are called for every source of the library, the first three in each process. */
+    /* These are called for every source of the library, the first six in each process. */
 
+    /* A job may follow. MPI has yet to start, and only the process's own settings are known. */
+    void (*prepare)(void);
+    /* The job has its settings and ledgers, and its clock is about to start. */
+    void (*open)(void);
+    /* Instead of `end`, where the job is not saved. It may come before any of the others. */
+    void (*discard)(void);
     /* The ledger has begun to record. */
     void (*begin)(void);
     /* The clock has stopped for good. The ledger is about to be finished, or abandoned. */

@@ -7,7 +7,7 @@
 typedef struct {
     int64_t useful_ns;
     int64_t outside_openmp_ns;
-    /* These two go with useful_ns. The first may name a point that its path went through. */
+    /* These two go with useful_ns. The first names the last tick on its path: see ticks.h. */
     uint64_t reference;
     wp_holders holders;
 } wp_chain;

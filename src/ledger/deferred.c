@@ -23,6 +23,7 @@ typedef struct {
     bool is_shared;
     /* What was known as it was made. Those who name it have grown from there. */
     int64_t useful_ns, outside_openmp_ns;
+    uint64_t reference;
     wp_deferred result;
     wp_list waiters;
 } step;
@@ -79,7 +80,8 @@ static step *add_step(int missing, const wp_chain *known)
     *added = (step){.id = steps.last_id,
                     .missing = missing,
                     .useful_ns = known->useful_ns,
-                    .outside_openmp_ns = known->outside_openmp_ns};
+                    .outside_openmp_ns = known->outside_openmp_ns,
+                    .reference = known->reference};
     WP_BUMP(wp_steps_waiting, 1);
     return added;
 }
@@ -104,6 +106,10 @@ static void take_result(wp_deferred *deferred, const step *finished)
     int64_t grown_ns = deferred->chain.useful_ns - finished->useful_ns;
     if (grown_ns > 0)
         wp_holders_pass(&late.holders, &deferred->chain.holders, late.useful_ns);
+    /* A tick since the step stays the last, and learns by itself which came before it. */
+    if ((deferred->chain.reference ^ finished->reference) & ~WP_BEGAN_USEFUL)
+        late.reference =
+            (late.reference & WP_BEGAN_USEFUL) | (deferred->chain.reference & ~WP_BEGAN_USEFUL);
     late.useful_ns += grown_ns;
     late.outside_openmp_ns += deferred->chain.outside_openmp_ns - finished->outside_openmp_ns;
     wp_chain_merge(&deferred->chain, &late);

@@ -1,10 +1,12 @@
 #include "ledger/ledger.h"
 
+#include "ledger/listener.h"
 #include "ledger/recorder.h"
 
 #include <string.h>
 
 wp_recorder_state wp_recorder;
+_Atomic(const wp_listener *) wp_the_listener;
 
 typedef struct {
     wp_offset next;

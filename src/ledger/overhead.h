@@ -10,8 +10,9 @@
 enum {
     WP_EFFORT_CALL = 4, /* of MPI or of a function; as much again if it is also an event */
     WP_EFFORT_TASK = 6,
-    WP_EFFORT_WAIT = 16,   /* in OpenMP */
-    WP_EFFORT_MESSAGE = 20 /* within a node */
+    WP_EFFORT_WAIT = 16,    /* in OpenMP */
+    WP_EFFORT_MESSAGE = 20, /* within a node */
+    WP_EFFORT_SAMPLE = 500  /* of a stack: the interrupt and the copy */
 };
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "ledger/recorder.h"
 
 #include "base/scoped.h"
+#include "ledger/listener.h"
 #include "ledger/slots.h"
 #include "os/process.h"
 
@@ -67,6 +68,7 @@ static void run_measured_watch(bool on)
     else if (!wp_stopwatch_runs(measured) && atomic_load(&wp_recorder.recording) &&
              !atomic_load(&wp_recorder.ledger->finished))
         wp_stopwatch_start(measured, clock_ns);
+    WP_TELL_LISTENER(marker, wp_stopwatch_runs(measured));
 }
 
 void wp_recorder_measure(bool on)

@@ -3,6 +3,7 @@
 #include "base/list.h"
 #include "base/scoped.h"
 #include "ledger/cpu_times.h"
+#include "ledger/listener.h"
 #include "ledger/thread_state.h"
 #include "os/process.h"
 
@@ -121,8 +122,9 @@ static void occupy(wp_thread *slot)
     occupant.thread = &wp_this_thread;
     wp_list_append(&slots.occupants, &occupant.link);
     slot->tenancy.occupant = &occupant;
-    wp_this_thread = slot;
     WP_POKE(slot->tid, gettid());
+    WP_TELL_LISTENER(takes_slot, slot);
+    wp_this_thread = slot;
     pthread_setspecific(slots.exit_key, slot);
     wp_cpu_times_enter();
 }
@@ -204,6 +206,7 @@ static int64_t let_others_end(int64_t start_ns)
 wp_thread *wp_slot_adopt(wp_thread_past past)
 {
     WP_KEEP_ERRNO;
+    wp_ticks_look(past == WP_HAS_WORKED ? WP_TICK_USEFUL : WP_TICK_WAITING);
     if (past == WP_BEGINS_NOW)
         wp_slot_note_start();
     int64_t latest_start_ns = find_start();
@@ -239,6 +242,7 @@ static void end_thread(void *unused)
     if (!slot)
         return;
     int64_t start_ns = WP_PEEK(occupant.since_ns);
+    wp_ticks_catch_up();
     vacate(slot);
     if (!atomic_load(&wp_recorder.recording))
         return;

@@ -3,6 +3,7 @@
 
 #include "ledger/deferred.h"
 #include "ledger/recorder.h"
+#include "ledger/ticks.h"
 
 /* Zeros merge as nothing. */
 typedef struct {
@@ -19,6 +20,7 @@ WP_INLINE void wp_share_new_step(wp_step_id step)
 
 WP_INLINE wp_sync_point wp_sync_point_of(const wp_thread *thread, int64_t now_ns)
 {
+    wp_ticks_catch_up();
     wp_share_new_step(thread->step);
     return (wp_sync_point){wp_recorder.generation, thread->step, wp_thread_chains(thread, now_ns)};
 }
@@ -76,6 +78,7 @@ WP_INLINE void wp_thread_await(wp_thread *thread, const wp_sync_point *point, in
 {
     if (point->generation != wp_recorder.generation)
         return;
+    wp_ticks_catch_up();
     if (WP_LIKELY(point->step == thread->step))
         wp_thread_merge(thread, &point->chains.across_ranks, now_ns);
     else
@@ -87,6 +90,7 @@ WP_INLINE void wp_thread_await(wp_thread *thread, const wp_sync_point *point, in
 /* The same for a point that comes after all that the thread has done, and so has its step too. */
 WP_INLINE void wp_thread_succeed(wp_thread *thread, const wp_sync_point *point, int64_t now_ns)
 {
+    wp_ticks_catch_up();
     if (WP_UNLIKELY(point->step != thread->step) && point->generation == wp_recorder.generation &&
         point->chains.across_ranks.useful_ns >= wp_thread_chain(thread, now_ns).useful_ns)
         thread->step = point->step;

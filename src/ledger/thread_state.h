@@ -14,6 +14,7 @@ typedef enum {
 /* These are for the thread itself. Times are as wp_now_ns. */
 WP_INLINE void wp_wait_begin(wp_thread *thread, wp_wait_kind kind, int64_t now_ns)
 {
+    wp_ticks_catch_up();
     uint32_t before = thread->waits_in;
     if (WP_LIKELY(!before)) {
         thread->waits_in = kind;
@@ -29,6 +30,7 @@ WP_INLINE void wp_wait_begin(wp_thread *thread, wp_wait_kind kind, int64_t now_n
 WP_INLINE void wp_wait_end(wp_thread *thread, wp_wait_kind kind, const wp_sync_point *awaited,
                            int64_t now_ns)
 {
+    wp_ticks_catch_up();
     if (awaited)
         wp_thread_await(thread, awaited, now_ns);
     uint32_t before = thread->waits_in;

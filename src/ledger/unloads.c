@@ -3,6 +3,7 @@
 #include "base/scoped.h"
 #include "code/backtrace.h"
 #include "code/modules.h"
+#include "ledger/listener.h"
 
 static _Atomic(void (*)(void)) listener;
 
@@ -15,6 +16,7 @@ void wp_notice_unloads(void)
 {
     static _Atomic unsigned long long noticed;
     WP_KEEP_ERRNO;
+    WP_TELL_LISTENER(libraries_change, );
     unsigned long long count = wp_count_unloads();
     if (count == atomic_load(&noticed))
         return;

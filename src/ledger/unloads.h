@@ -17,5 +17,5 @@ WP_INLINE uint32_t wp_unloads(void)
 /* For the one source that cannot afford to ask. It may be called on several threads at once. */
 void wp_call_after_unloads(void (*forget)(void));
 
-/* After dlclose, and before a new library starts. If nothing was unloaded, it does nothing. */
+/* After dlclose, and before a new library starts. It also tells the listener. */
 void wp_notice_unloads(void);

@@ -22,10 +22,15 @@ static inline bool wp_futex_await(_Atomic uint32_t *word, uint32_t seen, int64_t
     return true;
 }
 
+static inline void wp_futex_wake(_Atomic uint32_t *word)
+{
+    syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX);
+}
+
 /* Adds 1 and wakes all who wait. Gives the new value. */
 static inline uint32_t wp_futex_raise(_Atomic uint32_t *word)
 {
     uint32_t raised = atomic_fetch_add(word, 1) + 1;
-    syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX);
+    wp_futex_wake(word);
     return raised;
 }

@@ -118,12 +118,16 @@ char **wp_copy_environment(const char *left_out)
     return copy;
 }
 
+WP_THREAD_LOCAL bool wp_is_starting_own_thread;
+
 bool wp_start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *argument)
 {
     sigset_t all, previous;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
+    wp_is_starting_own_thread = true;
     bool started = pthread_create(thread, NULL, run, argument) == 0;
+    wp_is_starting_own_thread = false;
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return started;
 }

@@ -39,3 +39,5 @@ char **wp_copy_environment(const char *left_out);
 
 /* Starts a thread that takes none of the program's signals. */
 bool wp_start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *argument);
+/* True within that call. */
+extern WP_THREAD_LOCAL bool wp_is_starting_own_thread;

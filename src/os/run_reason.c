@@ -3,7 +3,6 @@
 #include "base/scoped.h"
 #include "os/segment.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,11 +18,8 @@ static wp_segment *opened;
 
 void wp_run_reason_open(void)
 {
-    if (!(opened = wp_segment_create(WP_SEGMENT_ROOT + sizeof(shared_reason), true)))
-        return;
-    char name[48];
-    snprintf(name, sizeof name, "%" PRId64 ".%" PRIu64, opened->name.id, opened->name.token);
-    setenv(VARIABLE, name, true);
+    if ((opened = wp_segment_create(WP_SEGMENT_ROOT + sizeof(shared_reason), true)))
+        setenv(VARIABLE, wp_segment_word_of(opened).text, true);
 }
 
 const char *wp_run_reason(void)
@@ -34,11 +30,7 @@ const char *wp_run_reason(void)
 
 static void leave(const wp_error *reason)
 {
-    char *rest = getenv(VARIABLE);
-    int64_t id = rest ? strtoll(rest, &rest, 10) : -1;
-    if (id < 0 || *rest != '.')
-        return;
-    wp_segment *segment = wp_segment_attach((wp_segment_name){id, strtoull(rest + 1, NULL, 10)});
+    wp_segment *segment = wp_segment_attach_word(getenv(VARIABLE));
     shared_reason *shared = segment ? wp_segment_at(segment, WP_SEGMENT_ROOT) : NULL;
     if (shared && !atomic_exchange(&shared->is_taken, true)) {
         shared->reason = *reason;

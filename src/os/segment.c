@@ -5,6 +5,9 @@
 #include "os/limits.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
 #include <sys/syscall.h>
@@ -75,6 +78,23 @@ wp_segment *wp_segment_attach(wp_segment_name name)
     }
     madvise(segment, segment->size, MADV_DONTDUMP);
     return segment;
+}
+
+wp_segment_word wp_segment_word_of(const wp_segment *segment)
+{
+    wp_segment_word word;
+    snprintf(word.text, sizeof word.text, "%" PRId64 ".%" PRIu64, segment->name.id,
+             segment->name.token);
+    return word;
+}
+
+wp_segment *wp_segment_attach_word(const char *word)
+{
+    char *rest;
+    int64_t id = word ? strtoll(word, &rest, 10) : -1;
+    if (id < 0 || *rest != '.')
+        return NULL;
+    return wp_segment_attach((wp_segment_name){id, strtoull(rest + 1, NULL, 10)});
 }
 
 void wp_segment_detach(wp_segment *segment)

@@ -37,6 +37,13 @@ size_t wp_segment_fair_size(size_t size, int ranks);
 /* NULL with errno set if the segment is gone, or belongs to another IPC namespace. */
 wp_segment *wp_segment_attach(wp_segment_name name);
 
+/* The name as a word, for a variable or a command line; and the segment of such a word, or NULL. */
+typedef struct {
+    char text[48];
+} wp_segment_word;
+wp_segment_word wp_segment_word_of(const wp_segment *segment);
+wp_segment *wp_segment_attach_word(const char *word);
+
 void wp_segment_detach(wp_segment *segment);
 
 /* Zeroed whole cache lines, never given back, or 0 when full. Any thread or process may call. */

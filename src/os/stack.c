@@ -47,6 +47,12 @@ size_t wp_stack_left(void)
     return left <= size ? left : 0;
 }
 
+size_t wp_stack_above(uintptr_t address)
+{
+    size_t left = address - (uintptr_t)own.bottom;
+    return left <= own.size ? own.size - left : 0;
+}
+
 static void run_present(void)
 {
     present->function(present->argument);

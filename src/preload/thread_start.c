@@ -4,7 +4,9 @@
  */
 #include "base/scoped.h"
 #include "code/module.h"
+#include "ledger/listener.h"
 #include "ledger/slots.h"
+#include "os/process.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -60,6 +62,7 @@ static void *start_thread(void *taken)
     void *argument = ((launch *)taken)->argument;
     give_launch(taken);
     wp_slot_note_start();
+    WP_TELL_LISTENER(thread_starts, );
     return body(argument);
 }
 
@@ -69,8 +72,9 @@ int own_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, thre
 {
     if (!WP_PEEK(next_create))
         find_next_create();
+    bool is_watched = atomic_load(&wp_recorder.recording) || atomic_load(&wp_the_listener);
     launch *taken =
-        atomic_load(&wp_recorder.recording) && !WP_PEEK(is_next_a_tool) ? take_launch() : NULL;
+        is_watched && !wp_is_starting_own_thread && !WP_PEEK(is_next_a_tool) ? take_launch() : NULL;
     if (!taken)
         return WP_PEEK(next_create)(thread, attributes, body, argument);
     taken->body = body;

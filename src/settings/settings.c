@@ -31,10 +31,12 @@ const char *wp_setting_placeholder(const wp_setting *setting)
         [WP_SETTING_PATH] = "PATH",         [WP_SETTING_NUMBER] = "NUMBER",
         [WP_SETTING_DURATION] = "DURATION", [WP_SETTING_MEASURES] = "LIST",
         [WP_SETTING_LIST] = "LIST",         [WP_SETTING_INTEGER] = "N",
-        [WP_SETTING_SECONDS] = "SECONDS",
+        [WP_SETTING_SECONDS] = "SECONDS",   [WP_SETTING_SAMPLER] = "NAME",
     };
     return words[setting->type];
 }
+
+#define MEASURES "mpi, efficiency, energy, functions, stacks, all"
 
 static bool parse_measures(char *text, int64_t *measure, wp_error *error)
 {
@@ -45,13 +47,23 @@ static bool parse_measures(char *text, int64_t *measure, wp_error *error)
             if (strcasecmp(item, wp_measure_names[kind]) == 0 || strcasecmp(item, "all") == 0)
                 named |= 1 << kind;
         if (!named)
-            return wp_fail(error, "'%s' is none of mpi, efficiency, energy, functions, all", item);
+            return wp_fail(error, "'%s' is none of " MEASURES, item);
         chosen |= named;
     }
     if (!chosen)
-        return wp_fail(error, "expected any of mpi, efficiency, energy, functions, all");
+        return wp_fail(error, "expected any of " MEASURES);
     *measure = chosen;
     return true;
+}
+
+static bool parse_sampler(const char *text, int64_t *sampler, wp_error *error)
+{
+    for (int kind = 0; kind < WP_SAMPLER_KINDS; kind++)
+        if (strcasecmp(text, wp_sampler_names[kind]) == 0) {
+            *sampler = kind;
+            return true;
+        }
+    return wp_fail(error, "expected auto, perf or timer");
 }
 
 static bool in_range(const wp_setting *setting, double value)
@@ -97,6 +109,8 @@ static bool parse(const wp_setting *setting, char *text, void *field, wp_error *
                wp_fail(error, "expected seconds, such as 90 or 1.5min");
     case WP_SETTING_MEASURES:
         return parse_measures(text, field, error);
+    case WP_SETTING_SAMPLER:
+        return parse_sampler(text, field, error);
     }
     return false;
 }

@@ -11,7 +11,9 @@ enum {
     WP_MEASURE_ENERGY = 1 << 2,
     WP_MEASURE_FUNCTIONS = 1 << 3,
     WP_MEASURE_STACKS = 1 << 4,
-    WP_MEASURE_KINDS = 5
+    WP_MEASURE_KINDS = 5,
+    /* These must know at each moment whether a thread is useful. */
+    WP_MEASURES_OF_STATE = WP_MEASURE_EFFICIENCY | WP_MEASURE_ENERGY | WP_MEASURE_STACKS
 };
 
 /* The name of bit `index` of a WP_MEASURE_* set. */
@@ -57,6 +59,7 @@ typedef enum {
     WP_SETTING_NUMBER,
     WP_SETTING_DURATION,
     WP_SETTING_MEASURES,
+    WP_SETTING_SAMPLER,
     WP_SETTING_LIST, /* text, whose items its user checks */
     WP_SETTING_INTEGER,
     WP_SETTING_SECONDS /* a duration that needs no unit */

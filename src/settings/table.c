@@ -4,6 +4,7 @@
 
 const char *const wp_measure_names[WP_MEASURE_KINDS] = {"mpi", "efficiency", "energy", "functions",
                                                         "stacks"};
+const char *const wp_sampler_names[WP_SAMPLER_KINDS] = {"auto", "perf", "timer"};
 
 static const wp_setting table[] = {
     {"output", FIELD(PATH, output), "results directory (default: wattpath-PROGRAM-DATE-TIME)",
@@ -15,6 +16,10 @@ static const wp_setting table[] = {
     {"trace", FIELD(FLAG, trace), "record every MPI call and power sample"},
     {"exact-path", FIELD(FLAG, exact_path),
      "follow the critical path throughout, whatever that costs"},
+    {"sample-rate", FIELD(NUMBER, sample_rate), "stack samples a second for each thread, at first",
+     .fallback = "97", .least = 1, .most = 2000},
+    {"sampler", FIELD(SAMPLER, sampler), "what samples the stacks: auto, perf or timer",
+     .fallback = "auto"},
     {"checkpoint", FIELD(DURATION, checkpoint_ns),
      "time between saves while the job runs; 0 for none", .fallback = "30s", .most = 1e6},
     {"keep-libgomp", FIELD(FLAG, keep_libgomp), "do not observe GCC's OpenMP runtime"},

@@ -4,6 +4,7 @@
  * Reads the sensors of one vendor's library for another process. Such a library may hang with the
  * loader's lock held, crash, fork, take signals or call exit, and a measured program must not.
  */
+#include "code/own_program.h"
 #include "energy/counters/sensor.h"
 #include "energy/counters/vendor.h"
 #include "energy/sensors/list.h"
@@ -15,29 +16,16 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 static int channel;
 
 static void leave_the_job(void)
 {
-#ifdef SYS_close_range
-    if (syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0) != 0)
-#endif
-        for (int descriptor = STDERR_FILENO + 1; descriptor < 65536; descriptor++)
-            close(descriptor);
+    wp_own_program_begin();
     /* A daemon of the library's must not keep the socket open, or no end could be seen. */
     channel = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     dup2(STDOUT_FILENO, STDIN_FILENO);
-
-    /* A batch system sends these to every process of a job, which then wants a last reading. */
-    static const int warnings[] = {SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2, SIGXCPU};
-    sigset_t blocked;
-    sigemptyset(&blocked);
-    for (size_t i = 0; i < WP_COUNT_OF(warnings); i++)
-        sigaddset(&blocked, warnings[i]);
-    sigprocmask(SIG_SETMASK, &blocked, NULL);
 }
 
 /* However the library hangs, this process does not outlast its use. */

@@ -1,33 +1,87 @@
-/* The C library's ways to set a signal's action, so that the program never sees wattpath's. */
+/* The C library's calls for signals, so that the program never sees wattpath's. */
 #include "base/compiler.h"
 #include "job/termination.h"
+#include "preload/wattpath/next.h"
+#include "sources/stacks/own_thread.h"
+#include "sources/stacks/timer.h"
 
-#include <dlfcn.h>
+typedef int action_setter(int number, const struct sigaction *action, struct sigaction *old);
+typedef sighandler_t handler_setter(int number, sighandler_t handler);
+typedef int mask_setter(int how, const sigset_t *set, sigset_t *old);
+typedef int stack_setter(const stack_t *stack, stack_t *old);
 
-/* A handler may be the first to call one, and must not need the loader then. */
-/* NOLINTBEGIN(bugprone-macro-parentheses): `arguments` brings its own. */
-#define STAND_BEFORE(name, result, parameters, arguments)                                          \
-    static _Atomic(void *) next_##name;                                                            \
-    static __attribute__((constructor)) void find_##name(void)                                     \
-    {                                                                                              \
-        WP_POKE(next_##name, dlsym(RTLD_NEXT, #name));                                             \
-    }                                                                                              \
-    WP_EXPORT result own_##name parameters __asm__(#name);                                         \
-    result own_##name parameters                                                                   \
-    {                                                                                              \
-        if (!WP_PEEK(next_##name))                                                                 \
-            find_##name();                                                                         \
-        sigset_t mask;                                                                             \
-        bool aside = number == SIGTERM && wp_termination_step_aside(&mask);                        \
-        result outcome = ((__typeof__(&own_##name))WP_PEEK(next_##name))arguments;                 \
-        if (aside)                                                                                 \
-            wp_termination_step_back(&mask);                                                       \
-        return outcome;                                                                            \
-    }
-/* NOLINTEND(bugprone-macro-parentheses) */
+/* If it gives true, wp_termination_step_back must follow. */
+static bool step_aside(int number, bool changes, sigset_t *mask)
+{
+    if (number == WP_TIMER_SIGNAL && changes)
+        wp_timers_stand_aside();
+    return number == SIGTERM && wp_termination_step_aside(mask);
+}
 
-STAND_BEFORE(sigaction, int, (int number, const struct sigaction *action, struct sigaction *old),
-             (number, action, old))
-STAND_BEFORE(signal, sighandler_t, (int number, sighandler_t handler), (number, handler))
+WP_STAND_BEFORE(action_setter, sigaction);
+int own_sigaction(int number, const struct sigaction *action, struct sigaction *old)
+{
+    sigset_t mask;
+    bool aside = step_aside(number, action, &mask);
+    int result = WP_NEXT_OF(sigaction)(number, action, old);
+    if (aside)
+        wp_termination_step_back(&mask);
+    if (result == 0)
+        wp_timers_hide_action(old);
+    return result;
+}
+
+static sighandler_t set_handler(handler_setter *next, int number, sighandler_t handler)
+{
+    sigset_t mask;
+    bool aside = step_aside(number, true, &mask);
+    struct sigaction old = {.sa_handler = next(number, handler)};
+    if (aside)
+        wp_termination_step_back(&mask);
+    wp_timers_hide_action(&old);
+    return old.sa_handler;
+}
+
+WP_STAND_BEFORE(handler_setter, signal);
+sighandler_t own_signal(int number, sighandler_t handler)
+{
+    return set_handler(WP_NEXT_OF(signal), number, handler);
+}
+
 /* What `signal` is in strict ISO C. */
-STAND_BEFORE(__sysv_signal, sighandler_t, (int number, sighandler_t handler), (number, handler))
+WP_STAND_BEFORE(handler_setter, __sysv_signal);
+sighandler_t own___sysv_signal(int number, sighandler_t handler)
+{
+    return set_handler(WP_NEXT_OF(__sysv_signal), number, handler);
+}
+
+static int set_mask(mask_setter *next, int how, const sigset_t *set, sigset_t *old)
+{
+    if (!set || !wp_this_sampled.timer_period_ns)
+        return next(how, set, old);
+    /* The two sets may be one. */
+    bool has_signal = sigismember(set, WP_TIMER_SIGNAL);
+    wp_timer_before_mask(how, set);
+    int result = next(how, set, old);
+    if (result == 0)
+        wp_timer_after_mask(how, has_signal);
+    return result;
+}
+
+WP_STAND_BEFORE(mask_setter, sigprocmask);
+int own_sigprocmask(int how, const sigset_t *set, sigset_t *old)
+{
+    return set_mask(WP_NEXT_OF(sigprocmask), how, set, old);
+}
+
+WP_STAND_BEFORE(mask_setter, pthread_sigmask);
+int own_pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
+{
+    return set_mask(WP_NEXT_OF(pthread_sigmask), how, set, old);
+}
+
+WP_STAND_BEFORE(stack_setter, sigaltstack);
+int own_sigaltstack(const stack_t *stack, stack_t *old)
+{
+    return wp_timer_change_stack(WP_NEXT_OF(sigaltstack), stack, old);
+}

@@ -72,7 +72,7 @@ void wp_measurement_start(MPI_Comm world, bool threaded)
     wp_mpi.events = wp_source_needs.events || wp_mpi.count;
     wp_mpi.keeps_ledger = wp_this_job.product->keeps_results;
     wp_mpi.brief = !wp_source_needs.events && !threaded && wp_recorder.clock.ns_per_tick_q32 &&
-                   !(wp_this_job.settings.measure & (WP_MEASURE_EFFICIENCY | WP_MEASURE_ENERGY));
+                   !(wp_this_job.settings.measure & WP_MEASURES_OF_STATE);
     wp_mpi.arrivals = wp_mpi.events && wp_source_needs.arrivals;
     atomic_store(&wp_mpi.started, true);
 }

@@ -19,7 +19,7 @@ static void read_settings(void)
     wp_settings_load(&settings, NULL, NULL);
     if (wp_this_job.product->configure)
         wp_this_job.product->configure(&settings);
-    wanted = settings.measure & (WP_MEASURE_EFFICIENCY | WP_MEASURE_ENERGY);
+    wanted = settings.measure & WP_MEASURES_OF_STATE;
     keeps_libgomp = settings.keep_libgomp;
 }
 

@@ -1,0 +1,46 @@
+/* The C library's calls for files and for sleeping, whose time belongs to the code that calls. */
+#include "preload/wattpath/next.h"
+#include "sources/stacks/timed_calls.h"
+
+/* On the processors that can be sampled, one type of function serves for all, and for `open`. */
+#if WP_CAN_SAMPLE
+
+#define TIMED_IF(name, condition)                                                                  \
+    WP_STAND_BEFORE(wp_plain_call, name);                                                          \
+    long own_##name(long a, long b, long c, long d)                                                \
+    {                                                                                              \
+        wp_plain_call *next = WP_NEXT_OF(name);                                                    \
+        return (condition) && wp_calls_are_timed() ? wp_time_call(a, b, c, d, next)                \
+                                                   : next(a, b, c, d);                             \
+    }
+#define TIMED(name) TIMED_IF(name, true)
+
+/* A smaller one mostly ends in the stream's buffer, in less time than it takes to read the clock.
+ */
+#define TIMED_IF_LARGE(name) TIMED_IF(name, (size_t)b *(size_t)c >= 4096)
+
+TIMED(read)
+TIMED(write)
+TIMED(pread)
+TIMED(pread64)
+TIMED(pwrite)
+TIMED(pwrite64)
+TIMED(readv)
+TIMED(writev)
+TIMED(fsync)
+TIMED(fdatasync)
+TIMED(open)
+TIMED(open64)
+TIMED(close)
+TIMED(fopen)
+TIMED(fopen64)
+TIMED(fclose)
+TIMED(fflush)
+TIMED_IF_LARGE(fread)
+TIMED_IF_LARGE(fwrite)
+TIMED(sleep)
+TIMED(usleep)
+TIMED(nanosleep)
+TIMED(clock_nanosleep)
+
+#endif

@@ -1,0 +1,115 @@
+#include "sampling/session.h"
+
+#include "os/futex.h"
+#include "os/launcher.h"
+
+#include <stdlib.h>
+
+enum { SPARE_THREADS = 24, PATH_BYTES = 1 << 20 };
+
+wp_segment *wp_sampling_segment_create(int sessions)
+{
+    const char *team = getenv("OMP_NUM_THREADS");
+    int64_t cpus =
+        sysconf(_SC_NPROCESSORS_ONLN) / WP_MAX(wp_launch_from_environment().local_size, 1);
+    int64_t asked = WP_MIN(team ? strtoll(team, NULL, 10) : 0, WP_SAMPLED_THREADS);
+    int64_t threads = WP_MIN(SPARE_THREADS + 2 * WP_MAX(cpus, asked), WP_SAMPLED_THREADS);
+    size_t one_bytes = sizeof(wp_session) + sizeof(wp_sampled_thread) + PATH_BYTES;
+    wp_segment *segment = wp_segment_create(
+        (size_t)sessions * one_bytes + (size_t)threads * sizeof(wp_sampled_thread), true);
+    if (segment)
+        wp_segment_allocate(segment, sizeof(wp_sampling_root));
+    return segment;
+}
+
+wp_offset wp_sampling_allocate_thread(wp_segment *segment)
+{
+    return atomic_load(&segment->used) + sizeof(wp_sampled_thread) + PATH_BYTES / 2 <= segment->size
+               ? wp_segment_allocate(segment, sizeof(wp_sampled_thread))
+               : 0;
+}
+
+wp_session *wp_session_in(wp_segment *segment)
+{
+    return segment ? wp_follow(segment, &wp_sampling_root_in(segment)->session) : NULL;
+}
+
+void wp_session_end(wp_session *session)
+{
+    if (atomic_exchange(&session->stage, WP_SESSION_ENDED) != WP_SESSION_ENDED)
+        wp_futex_wake(&session->stage);
+}
+
+bool wp_session_await(wp_session *session, wp_collector_stage stage, int64_t deadline_ns)
+{
+    for (uint32_t seen; (seen = atomic_load(&session->collector_stage)) < stage;)
+        if (!wp_futex_await(&session->collector_stage, seen, deadline_ns))
+            return false;
+    return true;
+}
+
+void wp_session_add_marker(wp_session *session, bool on)
+{
+    uint64_t count = atomic_load(&session->marker_count);
+    if (on == count % 2)
+        return;
+    bool runs;
+    int64_t now_ns = wp_monotonic_ns();
+    wp_sampled_marker *marker = &session->markers[count % WP_MARKERS];
+    WP_POKE(marker->measured_ns, wp_session_measured_ns(session, now_ns, &runs));
+    WP_POKE(marker->time_ns, now_ns);
+    atomic_store(&session->marker_count, count + 1);
+}
+
+int64_t wp_session_measured_ns(const wp_session *session, int64_t time_ns, bool *runs)
+{
+    uint64_t count = atomic_load(&session->marker_count), number = count;
+    *runs = false;
+    /* The oldest are about to be written over. */
+    while (number > 0 && count - number < WP_MARKERS - WP_MARKERS / 8) {
+        const wp_sampled_marker *marker = &session->markers[--number % WP_MARKERS];
+        int64_t since_ns = time_ns - WP_PEEK(marker->time_ns);
+        if (since_ns < 0)
+            continue;
+        *runs = number % 2 == 0;
+        return WP_PEEK(marker->measured_ns) + (*runs ? since_ns : 0);
+    }
+    return number ? -1 : 0;
+}
+
+static const wp_energy_point *point_at(const wp_session *session, uint64_t number)
+{
+    return &session->points[number % WP_ENERGY_POINTS];
+}
+
+void wp_session_add_energy(wp_session *session, int64_t useful_ns, double joules)
+{
+    uint64_t count = atomic_load(&session->point_count);
+    /* A slow sensor's interval stays open until it moves. */
+    const wp_energy_point *last = count ? point_at(session, count - 1) : NULL;
+    if (last && (joules == WP_PEEK(last->joules) || useful_ns <= WP_PEEK(last->useful_ns)))
+        return;
+    wp_energy_point *point = &session->points[count % WP_ENERGY_POINTS];
+    WP_POKE(point->time_ns, wp_monotonic_ns());
+    WP_POKE(point->useful_ns, useful_ns);
+    WP_POKE(point->joules, joules);
+    atomic_store(&session->point_count, count + 1);
+}
+
+double wp_session_joules_per_ns(const wp_session *session, int64_t begin_ns, int64_t end_ns)
+{
+    uint64_t count = atomic_load(&session->point_count);
+    if (count < 2)
+        return -1;
+    uint64_t oldest = count - WP_MIN(count, WP_ENERGY_POINTS - WP_ENERGY_POINTS / 8);
+    uint64_t last = count - 1;
+    while (last > oldest + 1 && WP_PEEK(point_at(session, last - 1)->time_ns) >= end_ns)
+        last--;
+    uint64_t first = last - 1;
+    while (first > oldest && WP_PEEK(point_at(session, first)->time_ns) > begin_ns)
+        first--;
+    const wp_energy_point *from = point_at(session, first), *to = point_at(session, last);
+    /* A thread that starts late takes a part of the others' past, so the joules can fall. */
+    double joules = WP_PEEK(to->joules) - WP_PEEK(from->joules);
+    return joules > 0 ? joules / (double)(WP_PEEK(to->useful_ns) - WP_PEEK(from->useful_ns)) : -1;
+}

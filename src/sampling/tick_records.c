@@ -1,0 +1,106 @@
+#include "sampling/tick_records.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const wp_thread *slot_of(const wp_sampled_thread *thread, wp_segment *ledger)
+{
+    const wp_thread *slot = wp_follow(ledger, &thread->slot);
+    return slot && atomic_load(&thread->state) == WP_THREAD_LIVE &&
+                   WP_PEEK(slot->tid) == thread->tid
+               ? slot
+               : NULL;
+}
+
+uint64_t wp_last_tick(wp_segment *segment, wp_segment *ledger)
+{
+    const wp_session *session = wp_session_in(segment);
+    int64_t now_ns = wp_ledger_latest_ns(wp_ledger_in(ledger));
+    wp_chain longest = wp_ledger_chains(ledger, now_ns, false).across_ranks;
+    for (uint32_t i = 0; i < atomic_load(&session->thread_count); i++) {
+        const wp_sampled_thread *thread = wp_follow(segment, &session->threads[i]);
+        const wp_thread *slot = thread ? slot_of(thread, ledger) : NULL;
+        if (slot && wp_thread_chain(slot, now_ns).useful_ns == longest.useful_ns)
+            return thread->log.owner + atomic_load(&thread->log.open);
+    }
+    return longest.reference & ~WP_BEGAN_USEFUL;
+}
+
+static int by_tick(const void *a, const void *b)
+{
+    const wp_logged_sample *left = a, *right = b;
+    return (left->tick > right->tick) - (left->tick < right->tick);
+}
+
+/* Gives how many are recent enough, in the order of their ticks. */
+static size_t list_samples(const wp_sampled_thread *thread, uint32_t epoch, wp_logged_sample *kept)
+{
+    size_t count = 0;
+    for (uint64_t i = 0; i < WP_MIN(atomic_load(&thread->samples_logged), WP_TICKS_KEPT); i++)
+        if (thread->samples[i].epoch + WP_EPOCHS_KEPT > epoch)
+            kept[count++] = thread->samples[i];
+    qsort(kept, count, sizeof *kept, by_tick);
+    return count;
+}
+
+static wp_tick_record record_of(const wp_tick_source *rank, const wp_logged_sample *sample)
+{
+    if (sample->frame > rank->frame_count)
+        return (wp_tick_record){sample->tick};
+    bool computes = wp_session_in(rank->segment)->frames[sample->frame].kind == WP_TIME_COMPUTING;
+    return (wp_tick_record){sample->tick, rank->frames[sample->frame],
+                            llround(wp_fit_scale(rank->fit, computes) * sample->time_ns / 1e3)};
+}
+
+/* False if it is in no chain. The open tick comes after whatever its slot has last heard of. */
+static bool find_parent(const wp_sampled_thread *thread, wp_segment *ledger, uint64_t number,
+                        uint64_t *parent)
+{
+    const wp_tick *tick = &thread->log.ticks[number % WP_TICKS_KEPT];
+    if (number < atomic_load(&thread->log.open)) {
+        *parent = WP_PEEK(tick->parent);
+        return WP_PEEK(tick->end) % 4 == WP_TICK_USEFUL;
+    }
+    const wp_thread *slot = slot_of(thread, ledger);
+    *parent = slot ? WP_PEEK(slot->reference) & ~WP_BEGAN_USEFUL : WP_NO_TICK;
+    return slot;
+}
+
+static void write_thread(wp_writer *writer, const wp_tick_source *rank,
+                         const wp_sampled_thread *thread, wp_logged_sample *sample)
+{
+    size_t count = list_samples(thread, WP_PEEK(wp_session_in(rank->segment)->epoch), sample);
+    const wp_logged_sample *end = sample + count;
+    uint64_t open = atomic_load(&thread->log.open), previous = WP_NO_TICK, parent;
+    uint64_t number = count < atomic_load(&thread->samples_logged) && count ? sample->tick : 0;
+    number = WP_MAX(number, open - WP_MIN(open - WP_FIRST_TICK_NUMBER, WP_TICKS_KEPT - 1));
+    for (; number <= open; number++) {
+        while (sample < end && sample->tick < number)
+            sample++;
+        if (!find_parent(thread, rank->ledger, number, &parent))
+            continue;
+        parent = parent && parent == previous ? WP_PREVIOUS_TICK : parent;
+        do {
+            wp_tick_record record = sample < end && sample->tick == number
+                                        ? record_of(rank, sample++)
+                                        : (wp_tick_record){(int64_t)number};
+            record.parent = (int64_t)parent;
+            wp_write(writer, &(wp_record){WP_RECORD_TICK, .tick = record});
+        } while (sample < end && sample->tick == number);
+        previous = thread->log.owner + number;
+    }
+}
+
+void wp_write_ticks(wp_writer *writer, const wp_tick_source *rank)
+{
+    const wp_session *session = wp_session_in(rank->segment);
+    wp_logged_sample *samples = malloc(WP_TICKS_KEPT * sizeof *samples);
+    for (uint32_t i = 0; samples && i < atomic_load(&session->thread_count); i++) {
+        const wp_sampled_thread *thread = wp_follow(rank->segment, &session->threads[i]);
+        if (!thread || !atomic_load(&thread->log.open))
+            continue;
+        wp_write(writer, &(wp_record){WP_RECORD_TICKS, .ticks = {session->rank, i}});
+        write_thread(writer, rank, thread, samples);
+    }
+    free(samples);
+}
