@@ -26,6 +26,7 @@ OPTIONS: dict[str, list[str]] = {
     "wattpath": [],
     "timer": ["--sampler", "timer"],
 }
+SAMPLING = ["wattpath", "timer"]
 # The inner shell is the child of perf, which must not be stopped.
 PERF = (
     "exec perf record -q --no-buildid-cache --call-graph dwarf -e cpu-clock -F 97 -o perf.$$ -- "
@@ -34,8 +35,7 @@ PERF = (
 WAYS = ["bare", *OPTIONS, "perf"]
 COMPARISONS = [
     *((way, "bare") for way in WAYS[1:]),
-    ("wattpath", "unsampled"),
-    ("timer", "unsampled"),
+    *((way, "unsampled") for way in SAMPLING),
 ]
 
 Round = dict[str, list[float]]
@@ -62,10 +62,11 @@ def run_round(arguments: argparse.Namespace, estimates: dict[str, list[float]]) 
         for way in random.sample(arguments.ways, len(arguments.ways)):
             words = [] if arguments.control else words_of(way, tool)
             command = ["mpirun", "-n", arguments.ranks, *words, *arguments.command]
-            jobs[way] = Job(command, Path(folder, way), arguments.loop)
+            samples = way in SAMPLING and not arguments.control
+            jobs[way] = Job(command, Path(folder, way), arguments.loop, samples)
         take_turns(list(jobs.values()), arguments.turn)
         for way in [] if arguments.control else OPTIONS.keys() & jobs.keys():
-            must_sample = "unsampled" in jobs and way != "unsampled"
+            must_sample = "unsampled" in jobs and way in SAMPLING
             estimates.setdefault(way, []).append(own_estimate(way, jobs[way], tool, must_sample))
     return {way: job.seconds for way, job in jobs.items()}
 

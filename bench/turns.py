@@ -25,8 +25,8 @@ def family(pid: int) -> Iterator[int]:
 class Job:
     """Its phases are divided by `marks`, which are texts in its output. Each has its own time."""
 
-    def __init__(self, command: list[str], folder: Path, marks: list[str]) -> None:
-        self.command, self.folder, self.marks = command, folder, marks
+    def __init__(self, command: list[str], folder: Path, marks: list[str], samples: bool) -> None:
+        self.command, self.folder, self.marks, self.samples = command, folder, marks, samples
         self.launcher: subprocess.Popen[bytes] | None = None
         self.ranks: list[int] = []  # with the tools that they run under
         self.collectors: list[int] = []
@@ -95,7 +95,7 @@ class Job:
         self.ranks = list(family(launcher))
         self.signal(signal.SIGSTOP)
         # A collector that ran on would work off its samples in another job's turn.
-        if len(self.collectors) < len(children(launcher)):
+        if self.samples and len(self.collectors) < len(children(launcher)):
             self.collectors = collectors_of(self.ranks)
             self.signal(signal.SIGSTOP)
 

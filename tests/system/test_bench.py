@@ -1,5 +1,6 @@
 """The benchmarks' drivers, mostly on a workload of known figures. Nothing here times anything."""
 
+import itertools
 import json
 import sys
 
@@ -76,6 +77,25 @@ def test_estimates_beside_the_exact_path():
     lines = lines_of(run(ROOT / "bench" / "applications.sh", *options))
     (followed,) = (line.split() for line in lines if line.startswith("followed share"))
     assert float(followed[2]) < float(followed[3]) == 1
+
+
+def slowdown(script, *options, status=0):
+    need("mpirun")
+    driver = [sys.executable, ROOT / "bench" / "slowdown.py", "--control", "--rounds", 1]
+    options = ["--ranks", 1, "--loop", "first", "last", *options]
+    return run(*driver, *options, "--", "sh", "-c", script, status=status)
+
+
+def test_loops_run_in_turns(tmp_path):
+    loop = f"for i in $(seq 60); do echo $$ >>{tmp_path}/log; sleep 0.003; done"
+    process = slowdown(f"echo first; {loop}; echo last", "--turn", 0.02)
+    turns = [pid for pid, _ in itertools.groupby((tmp_path / "log").read_text().split())]
+    assert len(set(turns)) == 2 and 4 < len(turns) < 80
+    assert "in the loop" in process.stdout
+
+
+def test_a_loop_that_never_ends_gets_no_figure():
+    assert "lacks 'last'" in slowdown("echo first", status=1).stderr
 
 
 def test_a_peer_that_does_not_load_gets_no_figure(bench):
