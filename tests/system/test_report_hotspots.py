@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from harness import WATTPATH, run
+from harness import ROOT, WATTPATH, run
 from pytest import approx
 from report_schema import checked_report
 from results_files import SECOND, estimating, hybrid_nodes, write_run
@@ -50,6 +50,14 @@ def test_a_hotspot_has_the_figures_of_all_nodes():
     assert figures("excess_seconds") == approx({"assemble": 2, "solve": 0, "main": 2}, abs=1e-6)
     assert [result["sampling"][key] for key in ("samples", "path_samples")] == [1600, 1000]
     assert "assemble (fem.c:212) 8.00 s 8.00 s 80.0 J" in prose()
+
+
+def test_stored_stacks_keep_their_meaning():
+    result = checked_report(ROOT / "tests" / "fixtures" / "stacks-1")
+    found = {spot["name"]: spot["excess_seconds"] for spot in result["hotspots"]}
+    expected = {"main": 3, "io::save": 3, "dump": 3, "fsync": 3, "loop": 0}
+    assert found == approx(expected, abs=1e-6)
+    assert [result["verdict"][key] for key in ("name", "rank", "activity")] == ["dump", 0, "io"]
 
 
 def test_results_without_stacks_have_no_profile():

@@ -62,6 +62,12 @@ def test_it_names_the_deepest_function_of_the_program(callees, name):
     assert verdict("name") == [name]
 
 
+@pytest.mark.parametrize("rest, name", [("step:6", "step"), ("step:6;other:2", "energy")])
+def test_a_caller_is_named_if_the_rest_of_the_excess_is_its_own_work(rest, name):
+    write_sampled(*EVEN, on_path("main;step:7;energy:9", 3), on_path(f"main;{rest}", 1), ranks=2)
+    assert verdict("name") == [name]
+
+
 @pytest.mark.parametrize(
     "stack, words",
     [

@@ -31,6 +31,7 @@ typedef struct {
 
     const char *symbol;        /* the name, without what it says of being the nearest */
     wp_hot_line heaviest_call; /* the line whose callees take the most time */
+    double own_path_seconds;   /* the part of path_seconds that is in none of its callees */
     double counted_seconds;    /* its inclusive time on the threads that are in the factors */
 
     /* Private. */

@@ -40,13 +40,24 @@ static double ratio_of(const wp_hotspot *function, tier wanted, double least_exc
                : 0;
 }
 
+/* Naming a callee of such a function would leave out work that is just as unbalanced. */
+static bool works_itself(const wp_hotspot *function)
+{
+    const double least_own_share = 0.15;
+    return function->own_path_seconds >= least_own_share * function->path_seconds;
+}
+
 static bool says_more(const wp_hotspot *function, const wp_hotspot *other)
 {
     if (function->is_nearest != other->is_nearest)
         return other->is_nearest;
+    if (works_itself(function) != works_itself(other))
+        return works_itself(function);
     double deeper =
         function->path_depth / function->path_seconds - other->path_depth / other->path_seconds;
-    return fabs(deeper) > 0.5 ? deeper > 0 : function->excess_seconds > other->excess_seconds;
+    return !works_itself(function) && fabs(deeper) > 0.5
+               ? deeper > 0
+               : function->excess_seconds > other->excess_seconds;
 }
 
 static const wp_hotspot *choose_in(const wp_profile *profile, tier wanted, double least_excess)

@@ -77,6 +77,7 @@ static void enter(const wp_stack_node *node, const subtree *sum, size_t depth)
     wp_hotspot *function = (wp_hotspot *)node->function;
     function->seconds += node->seconds;
     function->joules += node->joules;
+    function->own_path_seconds += node->path_seconds;
     if (function->open_calls++)
         return;
     for (int kind = 0; kind < WP_TIME_KINDS; kind++) {
