@@ -23,9 +23,8 @@ void wp_outside_stacks_start(wp_segment *stacks, pid_t command, bool is_launcher
         return;
     wp_sampling_root_in(stacks)->command = command;
     /* A node's first event takes some 15 ms, which must not count as the command's. */
-    wp_perf_ring ring;
-    if (prctl(PR_GET_SECCOMP) == 0 && wp_perf_ring_open(&ring, 0, INT64_MAX, false) >= 0)
-        wp_perf_ring_unmap(&ring);
+    if (prctl(PR_GET_SECCOMP) == 0)
+        wp_perf_probe(false);
 }
 
 void wp_outside_stacks_sample(wp_segment *stacks, const wp_meter *meter)

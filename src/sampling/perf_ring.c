@@ -1,5 +1,7 @@
 #include "sampling/perf_ring.h"
 
+#include "base/clock.h"
+
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -34,7 +36,8 @@ void wp_perf_ring_unmap(wp_perf_ring *ring)
     *ring = (wp_perf_ring){0};
 }
 
-int wp_perf_ring_open(wp_perf_ring *ring, pid_t tid, int64_t period_ns, bool sees_kernel)
+static int open_event(wp_perf_ring *ring, pid_t tid, int64_t period_ns, bool sees_kernel,
+                      size_t most_bytes)
 {
     struct perf_event_attr event = {
         .type = PERF_TYPE_SOFTWARE,
@@ -51,7 +54,7 @@ int wp_perf_ring_open(wp_perf_ring *ring, pid_t tid, int64_t period_ns, bool see
         .clockid = CLOCK_MONOTONIC,
         .sample_regs_user = register_mask(),
     };
-    for (size_t bytes = MOST_RING_BYTES; bytes >= LEAST_RING_BYTES; bytes /= 2) {
+    for (size_t bytes = most_bytes; bytes >= LEAST_RING_BYTES; bytes /= 2) {
         event.sample_stack_user = (uint32_t)(bytes / SAMPLES_IN_RING);
         int descriptor =
             (int)syscall(SYS_perf_event_open, &event, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
@@ -61,6 +64,20 @@ int wp_perf_ring_open(wp_perf_ring *ring, pid_t tid, int64_t period_ns, bool see
     }
     errno = ENOMEM;
     return -1;
+}
+
+int wp_perf_ring_open(wp_perf_ring *ring, pid_t tid, int64_t period_ns, bool sees_kernel)
+{
+    return open_event(ring, tid, period_ns, sees_kernel, MOST_RING_BYTES);
+}
+
+int wp_perf_probe(bool sees_kernel)
+{
+    wp_perf_ring ring;
+    if (open_event(&ring, 0, 3600 * WP_NS_PER_S, sees_kernel, LEAST_RING_BYTES) < 0)
+        return errno;
+    wp_perf_ring_unmap(&ring);
+    return 0;
 }
 
 static uint64_t word_at(const wp_stack_view *words, uint64_t index)

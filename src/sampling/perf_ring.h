@@ -19,6 +19,12 @@ typedef struct {
  */
 int wp_perf_ring_open(wp_perf_ring *ring, pid_t tid, int64_t period_ns, bool sees_kernel);
 
+/*
+ * Gives 0 if that would succeed, or an errno. It leaves an event open: a node's first takes some
+ * 15 ms, and later ones do not.
+ */
+int wp_perf_probe(bool sees_kernel);
+
 /* Maps the same ring in another process. */
 bool wp_perf_ring_map(wp_perf_ring *ring, int descriptor, size_t bytes);
 void wp_perf_ring_unmap(wp_perf_ring *ring);
@@ -34,6 +40,16 @@ typedef struct {
     const uint64_t *ring;
     uint64_t mask, first, count; /* in words */
 } wp_stack_view;
+
+/* False unless the copy holds a word at that address. */
+static inline bool wp_stack_view_read(const wp_stack_view *stack, uint64_t address, uint64_t *word)
+{
+    uint64_t offset = address - stack->registers[WP_REGISTER_SP], index = offset / sizeof *word;
+    if (index >= stack->count || offset % sizeof *word)
+        return false;
+    *word = stack->ring[(stack->first + index) & stack->mask];
+    return true;
+}
 
 typedef struct {
     enum { WP_PERF_OTHER, WP_PERF_SAMPLE, WP_PERF_LOSS, WP_PERF_EXEC } kind;

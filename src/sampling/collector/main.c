@@ -15,16 +15,10 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-/* Gives 0 or an errno. The event stays: the first on a node takes some 15 ms, and later ones not.
- */
 static int try_perf(wp_session *session)
 {
-    wp_perf_ring ring;
-    session->sees_kernel = wp_perf_ring_open(&ring, 0, INT32_MAX, true) >= 0;
-    if (!session->sees_kernel && wp_perf_ring_open(&ring, 0, INT32_MAX, false) < 0)
-        return errno;
-    wp_perf_ring_unmap(&ring);
-    return 0;
+    session->sees_kernel = wp_perf_probe(true) == 0;
+    return session->sees_kernel ? 0 : wp_perf_probe(false);
 }
 
 /* A filter of system calls may kill whoever asks, and this process has the program's. */

@@ -1,14 +1,13 @@
 #include "sources/stacks/threads.h"
 
 #include "base/scoped.h"
-#include "os/signals.h"
 #include "os/stack.h"
 #include "settings/settings.h"
 #include "sources/stacks/own_thread.h"
 #include "sources/stacks/timer.h"
 
+#include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 /* To join takes some 0.3 ms. Beyond the first ones, threads may spend 0.3% of the time on that. */
@@ -18,6 +17,7 @@ enum { FIRST_JOINS = 256 };
 static struct {
     pthread_key_t exit_key;
     bool has_exit_key;
+    int seccomp_mode; /* under which the collector has tried perf */
     int64_t opened_ns;
     _Atomic int64_t joins;
 } threads;
@@ -50,6 +50,7 @@ static void leave(void *unused)
 bool wp_sampled_threads_open(void)
 {
     threads.opened_ns = wp_monotonic_ns();
+    threads.seccomp_mode = prctl(PR_GET_SECCOMP);
     threads.joins = 0;
     return threads.has_exit_key =
                threads.has_exit_key || pthread_key_create(&threads.exit_key, leave) == 0;
@@ -135,7 +136,9 @@ static void fill_entry(wp_sampled_thread *entry)
 static bool start(wp_own_thread *own, wp_segment *segment)
 {
     uint32_t index;
-    if (threads.joins >= FIRST_JOINS + (wp_monotonic_ns() - threads.opened_ns) / NS_PER_JOIN ||
+    /* A filter that the program has set since may kill it for calls that it never makes. */
+    if (prctl(PR_GET_SECCOMP) != threads.seccomp_mode ||
+        threads.joins >= FIRST_JOINS + (wp_monotonic_ns() - threads.opened_ns) / NS_PER_JOIN ||
         pthread_setspecific(threads.exit_key, own) != 0 ||
         !(own->shared = claim_entry(segment, own->session, &index)))
         return false;
