@@ -180,13 +180,14 @@ void wp_node_stacks_add(wp_node_stacks *stacks, wp_writer *writer, const wp_samp
 static void thin_kind(wp_node_stacks *stacks, int kind, double least_ns)
 {
     uint32_t count = (uint32_t)stacks->frames.count, first = 1;
+    unsigned short seed[3] = {1};
     double run_ns = 0, run_j = 0;
     for (uint32_t last = 1, heir = 0; last <= count; last++) {
         node_frame *frame = frame_at(stacks, last);
         if (frame->kind == kind && frame->time_ns > 0 && frame->time_ns < least_ns) {
             run_ns += frame->time_ns;
             run_j += frame->joules;
-            double chance = (double)(wp_hash_word(WP_HASH_SEED, last) >> 11) * 0x1p-53;
+            double chance = erand48(seed);
             heir = chance * run_ns <= frame->time_ns ? last : heir;
             frame->heir = 0;
             frame->time_ns = frame->joules = 0;
