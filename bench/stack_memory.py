@@ -82,7 +82,7 @@ def main() -> None:
         build = ["gcc", "-O2", "-g", "-fopenmp", str(BENCH / "many_stacks.c"), "-o", program]
         subprocess.run(build, check=True)
         for threads in arguments.threads:
-            unsampled = measure(tool, OPTIONS["unsampled"], [program, "1"], threads)
+            unsampled = measure(tool, OPTIONS["unsampled"], [program, "0.2"], threads)
             for seconds in arguments.seconds, 10 * arguments.seconds:
                 sampled = measure(tool, arguments.options, [program, str(seconds)], threads)
                 rows.append(row(threads, seconds, sampled, unsampled))

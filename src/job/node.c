@@ -4,6 +4,7 @@
 #include "energy/held_cores.h"
 #include "format/results/meter_records.h"
 #include "job/ledger_records.h"
+#include "job/rank_segments.h"
 #include "ledger/cpu_times.h"
 #include "ledger/recorder.h"
 #include "os/limits.h"
@@ -53,7 +54,7 @@ struct wp_node {
 
 static bool attach(const wp_node *node, member *rank, wp_segment_name name)
 {
-    if (!(rank->segment = wp_segment_attach(name)) ||
+    if (!(rank->segment = wp_rank_segment_attach(name)) ||
         !(rank->sources = calloc(node->source_count + 1, sizeof *rank->sources)))
         return false;
     for (size_t i = 0; i < node->source_count; i++)
@@ -105,7 +106,7 @@ static void detach(const wp_node *node, member *rank)
     }
     free(rank->sources);
     free(rank->threads.items);
-    wp_segment_detach(rank->segment);
+    wp_rank_segment_detach(rank->segment);
 }
 
 void wp_node_close(wp_node *node)

@@ -98,6 +98,12 @@ def test_a_loop_that_never_ends_gets_no_figure():
     assert "lacks 'last'" in slowdown("echo first", status=1).stderr
 
 
+def test_the_memory_of_sampling_includes_the_collector():
+    options = ["--threads", 2, "--seconds", 0.1, "--build", BUILD]
+    last = lines_of(run(sys.executable, ROOT / "bench" / "stack_memory.py", *options))[-1].split()
+    assert float(last[3]) > 0 and 0 < float(last[5]) <= 4
+
+
 def test_a_peer_that_does_not_load_gets_no_figure(bench):
     process = bench("--peer", "peer=known.c", status=1)
     assert "cannot be preloaded" in process.stderr and not process.stdout

@@ -1,7 +1,7 @@
 #include "unit.h"
 
+#include "job/rank_segments.h"
 #include "os/segment.h"
-#include "os/usage.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -28,17 +28,20 @@ TEST(a_second_mapping_sees_the_same_memory)
 
 TEST(a_guest_holds_only_the_pages_that_it_has_touched)
 {
+    enum { HALF = SEGMENT_SIZE / 2, MAPPED_AROUND_A_FAULT = 64 << 10 };
     wp_segment *creator = wp_segment_create(SEGMENT_SIZE, true);
     require(creator);
-    wp_segment *guest = wp_segment_attach(creator->name);
+    wp_offset offset = wp_segment_allocate(creator, HALF);
+    require(offset);
+    memset((char *)creator + offset, 1, HALF);
+    wp_segment *guest = wp_rank_segment_attach(creator->name);
     require(guest);
-    enum { HALF = SEGMENT_SIZE / 2 };
-    memset((char *)creator + HALF, 1, HALF);
-    assert_int_equal(wp_resident_bytes((char *)guest + HALF, HALF), 0);
-    memset((char *)guest + HALF, 2, HALF);
-    assert_int_equal(wp_resident_bytes((char *)guest + HALF, HALF), HALF);
+    assert_in_range(wp_rank_segments_resident_bytes(), 1, MAPPED_AROUND_A_FAULT);
+    memset((char *)guest + offset, 2, HALF);
+    assert_in_range(wp_rank_segments_resident_bytes(), HALF, HALF + MAPPED_AROUND_A_FAULT);
+    wp_rank_segment_detach(guest);
+    assert_int_equal(wp_rank_segments_resident_bytes(), 0);
     wp_segment_detach(creator);
-    wp_segment_detach(guest);
 }
 
 TEST(nothing_is_left_after_the_last_detach)

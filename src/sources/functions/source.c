@@ -1,6 +1,7 @@
 /* A node's first rank reads each rank's function profile, and gives each function its joules. */
 #include "sources/functions/source.h"
 
+#include "job/rank_segments.h"
 #include "sources/functions/threads.h"
 
 #include <math.h>
@@ -51,7 +52,7 @@ static bool attach(rank_state *meter, wp_segment *ledger)
 {
     const wp_segment_name *name = meter->profile ? NULL : profile_name(ledger);
     if (name)
-        meter->profile = wp_segment_attach(*name);
+        meter->profile = wp_rank_segment_attach(*name);
     return meter->profile;
 }
 
@@ -229,7 +230,7 @@ static void sample_rank(const wp_rank_view *rank)
 static void release_rank(void *state)
 {
     rank_state *meter = state;
-    wp_segment_detach(meter->profile);
+    wp_rank_segment_detach(meter->profile);
     free(meter->threads_ns.items);
 }
 

@@ -1,6 +1,7 @@
 /* The sampled stacks of a job: each rank has its own sampler, and a node's first rank saves all. */
 #include "job/source.h"
 
+#include "job/rank_segments.h"
 #include "ledger/recorder.h"
 #include "sampling/stack_records.h"
 #include "sources/stacks/sampler.h"
@@ -63,9 +64,9 @@ static void watch_rank(const wp_rank_view *view)
         rank->segment || rank->is_out_of_reach ? NULL : wp_ledger_part(view->ledger, PART_NAME);
     if (!link || !atomic_load(&link->is_set))
         return;
-    rank->segment = wp_segment_attach(link->name);
+    rank->segment = wp_rank_segment_attach(link->name);
     if (rank->segment && !wp_segments_fit(rank->segment->size * (size_t)wp_this_job.node.size)) {
-        wp_segment_detach(rank->segment);
+        wp_rank_segment_detach(rank->segment);
         rank->segment = NULL;
     }
     rank->is_out_of_reach = !rank->segment;
@@ -131,7 +132,7 @@ static void save_node(wp_save *save)
 
 static void release_rank(void *state)
 {
-    wp_segment_detach(((rank_state *)state)->segment);
+    wp_rank_segment_detach(((rank_state *)state)->segment);
 }
 
 const wp_source wp_stacks_source = {.prepare = prepare,

@@ -4,6 +4,7 @@
  */
 #include "job/source.h"
 
+#include "job/rank_segments.h"
 #include "ledger/recorder.h"
 #include "os/process.h"
 #include "os/signals.h"
@@ -18,15 +19,10 @@ typedef struct {
     _Atomic bool has_begun, has_ended; /* `before` and `last` hold */
 } usage_part;
 
-typedef struct watched_rank {
-    const struct watched_rank *next; /* in `attached` */
-    const wp_segment *ledger;
+typedef struct {
     bool was_saved;
     wp_usage_record saved; /* kept, since a rank that was killed gives no more readings */
-} watched_rank;
-
-/* On a node's first rank: the others, whose ledgers count as its memory once it has read them. */
-static const watched_rank *attached;
+} saved_rank;
 
 static wp_usage_record read_usage(const usage_part *part, pid_t pid)
 {
@@ -67,24 +63,6 @@ static bool is_this_process(const wp_rank_view *view)
     return wp_ledger_in(view->ledger)->rank == wp_this_job.world.rank;
 }
 
-static void watch_rank(const wp_rank_view *view)
-{
-    watched_rank *rank = view->state;
-    if (rank->ledger || is_this_process(view))
-        return;
-    rank->ledger = view->ledger;
-    rank->next = attached;
-    attached = rank;
-}
-
-static int64_t attached_bytes(void)
-{
-    int64_t bytes = 0;
-    for (const watched_rank *rank = attached; rank; rank = rank->next)
-        bytes += wp_resident_bytes(rank->ledger, WP_MIN(rank->ledger->used, rank->ledger->size));
-    return bytes;
-}
-
 static wp_usage_record usage_now(const wp_rank_view *view, const usage_part *part)
 {
     const wp_ledger *ledger = wp_ledger_in(view->ledger);
@@ -97,14 +75,14 @@ static wp_usage_record usage_now(const wp_rank_view *view, const usage_part *par
 
 static void save_rank(const wp_rank_view *view, wp_save *save)
 {
-    watched_rank *rank = view->state;
+    saved_rank *rank = view->state;
     const usage_part *part = wp_ledger_part(view->ledger, PART_NAME);
     if (!part || !atomic_load(&part->has_begun))
         return;
     wp_usage_record now = usage_now(view, part);
     /* The first rank is saved first, so this save has yet to touch the others' pages. */
     if (is_this_process(view) && now.peak_bytes > 0)
-        now.peak_bytes = WP_MAX(now.peak_bytes - attached_bytes(), 0);
+        now.peak_bytes = WP_MAX(now.peak_bytes - wp_rank_segments_resident_bytes(), 0);
     if (rank->was_saved && now.read_bytes < 0) {
         now.read_bytes = rank->saved.read_bytes;
         now.written_bytes = rank->saved.written_bytes;
@@ -117,16 +95,5 @@ static void save_rank(const wp_rank_view *view, wp_save *save)
     wp_write(save->file, &(wp_record){WP_RECORD_USAGE, .usage = now});
 }
 
-/* All of a node's ranks are released together. */
-static void release_rank(void *state)
-{
-    (void)state;
-    attached = NULL;
-}
-
-const wp_source wp_usage_source = {.begin = begin,
-                                   .end = end,
-                                   .rank_state_size = sizeof(watched_rank),
-                                   .watch_rank = watch_rank,
-                                   .save_rank = save_rank,
-                                   .release_rank = release_rank};
+const wp_source wp_usage_source = {
+    .begin = begin, .end = end, .rank_state_size = sizeof(saved_rank), .save_rank = save_rank};
