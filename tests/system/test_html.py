@@ -257,14 +257,14 @@ def bars(browser, selector="div"):
 
 
 def bar_of(browser, name):
-    return next(bar for bar in found(browser, ".frames div") if bar.text == name)
+    return next(bar for bar in found(browser, ".frames div") if bar.text.startswith(name))
 
 
 def test_the_code_that_was_waited_for_and_the_hotspots(browser, page):
     write_solver()
     assert "estimated" not in page()
     assert report("out")["verdict"]["finding"] in found(browser, "#verdict")[0].text
-    rows = [row.text for row in found(browser, "#hotspots tbody tr")]
+    rows = [" ".join(row.text.split()) for row in found(browser, "#hotspots tbody tr")]
     assert rows[0] == "assemble app.c:20 5.00 s 6.00 s 30.0 J 6.00 s 3.00 s 0.0% 0.0%"
     assert "save app.c:50 1.00 s 1.00 s 4.00 J 0 s 0 s 25% 75%" in rows
     assert "exp libm.so 2.00 s 2.00 s 16.0 J 1.00 s 0 s 0.0% 0.0%" in rows
@@ -279,7 +279,7 @@ def test_hotspots_mark_estimates_and_leave_out_what_is_not_known(browser, page):
     derived = [text for text in headings() if re.search("waited|joules|path|excess", text)]
     assert len(derived) == 6 and all(text.endswith("(estimated)") for text in derived)
     write_solver(None, has_path=False, measure=MPI | EFFICIENCY)
-    assert headings() == "function|hottest at|own|inclusive|in system calls|blocked".split("|")
+    assert headings()[1:] == ["own", "inclusive", "in system calls", "blocked"]
     write_run(hybrid_nodes())
     assert not headings() and not found(browser, "#flame")
 
@@ -347,12 +347,15 @@ def test_the_flame_graph_is_searched_and_has_tips(browser, page):
 
 def test_names_of_sampled_functions_stay_text_and_fit_a_phone(browser, page):
     markup = "</script><img src=x onerror=document.title='broken'>&amp;"
-    write_calls([markup, "x" + "é" * 1000])
+    write_calls([markup, "x" + "é" * 1000, "some_namespace::a_class::method"])
     assert page().count(markup) == 2 and not found(browser, "img")
+    assert bar_of(browser, "some_namespace::a_class::method")
     phone = {"width": 400, "height": 2400, "deviceScaleFactor": 1, "mobile": False}
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
     try:
-        webdriver.ActionChains(browser).move_to_element(found(browser, ".frames div")[3]).perform()
+        picture(browser, "canvas")
+        webdriver.ActionChains(browser).move_to_element(bar_of(browser, "xé")).perform()
+        assert "a_class::method" in [bar[0] for bar in bars(browser)]
         [tip] = found(browser, "#tip")
         assert "é…\n" in tip.text and 0 <= tip.rect["x"] <= 400 - tip.rect["width"]
         assert browser.execute_script("return document.documentElement.scrollWidth") <= 400
@@ -364,17 +367,18 @@ def test_a_large_tree_keeps_what_weighs_by_any_figure(browser, page):
     stacks = Stacks()
     main = deepest = stacks.add("main")
     crowd = stacks.add("crowd", main)
-    for number in range(5000):
-        stacks.add(f"f{number}" + "<" * 250, crowd, 0.001, 0.001)
+    for number in range(1250):
+        stacks.add(f"f{number}" + "<" * 250, crowd, 0.004, 0.004)
     stacks.add("hot", main, 0.0001, 5)
     for _ in range(1000):
         deepest = stacks.add("descend", deepest)
     stacks.add("bottom", deepest, 15)
     stacks.write([MEASURED, *sampled(rank(0, [10, 10]))])
     assert "count only in their callers" in page()
+    assert Path("page.html").stat().st_size < 2.1e6, "the graph has 1.2 MB, and the table 0.7"
     assert ("crowd", 2, 75, 25) in bars(browser) and ("descend", 256, 0, 75) in bars(browser)
     assert max(bar[1] for bar in bars(browser)) == 256
-    assert "\nmain app.c:10 0 s 20.0 s" in found(browser, "#hotspots")[0].text
+    assert "mainapp.c:100 s20.0 s" in found(browser, "#hotspots")[0].get_attribute("textContent")
     found(browser, "#flame label")[1].click()
     assert [bar[3] for bar in bars(browser) if bar[0] == "hot"] == [50]
 

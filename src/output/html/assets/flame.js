@@ -1,5 +1,5 @@
 // The sampled call stacks as a flame graph, with each function below its caller.
-const FRAME_HEIGHT = 20, LEAST_FRAME_SHARE = 0.001;
+const FRAME_HEIGHT = 20, LETTER_WIDTH = 7, LEAST_FRAME_SHARE = 0.001;
 
 // The first frame stands for the whole run.
 function unpackFrames({functions, frames: packed, totals}, whole) {
@@ -38,6 +38,12 @@ function layOutFrames(zoomed, figure) {
   return boxes;
 }
 
+// The outer scopes of a name say the least, so a narrow bar drops them first.
+function fittedLabel(label, letters) {
+  while (label.length > letters && /^\w+::/.test(label)) label = label.replace(/^\w+::/, '');
+  return letters >= 3 ? label : '';
+}
+
 // A match within a match counts once.
 const matchedFigure = (frame, figure, matches) =>
   matches(frame) ? frame.figures[figure] : sum(frame.callees.map(callee => matchedFigure(callee, figure, matches)));
@@ -60,6 +66,7 @@ class FlameGraph {
     this.plot.addEventListener('click', ({target}) => target.frame && this.zoom(target.frame));
     this.element.addEventListener('keydown', event => this.press(event.key) && event.preventDefault());
     showTips(this.plot, ({target}) => target.frame && this.describe(target.frame));
+    new ResizeObserver(() => this.label()).observe(this.plot);
     this.draw();
   }
 
@@ -73,13 +80,19 @@ class FlameGraph {
     for (const box of this.boxes) {
       const {frame, left, width} = box;
       const style = `left:${100 * left}%;width:${100 * width}%;top:${frame.depth * FRAME_HEIGHT}px;background:${this.paintOf(frame)}`;
-      box.element = Object.assign(make('div', {style}, width > 0.02 && frame.label), {frame});
+      box.element = Object.assign(make('div', {style}), {frame});
       box.element.classList.toggle('caller', frame.depth < this.zoomed.depth);
     }
     this.plot.style.height = `${(largest(this.boxes.map(box => box.frame.depth)) + 1) * FRAME_HEIGHT}px`;
     this.plot.replaceChildren(...this.boxes.map(box => box.element));
+    this.label();
     this.search(this.query);
     this.choose(this.zoomed);
+  }
+
+  label() {
+    const pixels = this.plot.clientWidth;
+    for (const {frame, width, element} of this.boxes) element.textContent = fittedLabel(frame.label, width * pixels / LETTER_WIDTH);
   }
 
   choose(frame) {

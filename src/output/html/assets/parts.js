@@ -45,11 +45,11 @@ function legend(entries) {
   return faint(entries.map(([text, colour]) => [make('span', {class: 'entry'}, make('span', {class: 'key', style: `background:${colour}`}), text), ' ']));
 }
 
-// A column is [heading, value of a row, how to say it]. Without the last, it is text.
+// A column is [heading, value of a row, how to say it]. Without the last it is text, which a fourth item may dress.
 function table(columns, rows, sortedBy) {
   const body = make('tbody', {}), style = column => column[2] ? {} : {class: 'text'};
   const fill = () => body.replaceChildren(...rows.map(row => make('tr', {}, columns.map(
-    column => make('td', style(column), (column[2] || String)(column[1](row), row))))));
+    column => make('td', style(column), (column[2] || column[3] || String)(column[1](row), row))))));
   const heads = columns.map(column => make('th', style(column), sortedBy === undefined ? column[0] : make('button', {}, column[0])));
   function sort(index) {
     const [, valueOf, say] = columns[index], before = heads[index].getAttribute('aria-sort');

@@ -78,8 +78,7 @@ function addVerdict() {
     headline(useful(efficiency.time), run.complete ? 'time' : 'time (incomplete)', seconds(run.seconds), 'var(--useful)'),
     energy.joules !== null && headline(useful(efficiency.energy), marked('energy'), joules(energy.joules), 'var(--energy)',
       costs.filter(Boolean).map((cost, index) => `${index || useful(efficiency.energy) !== null ? ' · ' : ''}${cost}`))),
-    codeVerdict(data),
-    data.cpu_wait?.is_largest_loss ? cpuWait(data.cpu_wait) : [
+    data.cpu_wait?.is_largest_loss ? [make('div', {class: 'columns'}, cpuWait(data.cpu_wait)), codeVerdict(data)] : [codeVerdict(data),
       causes.length > 0 && make('div', {class: 'columns'}, causes.slice(0, 3).map(loss)), data.cpu_wait && faint(data.cpu_wait.finding)]);
 }
 
