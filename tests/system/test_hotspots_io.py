@@ -22,7 +22,7 @@ def check_blames_output(summary, measured, routine):
     [
         ("c", OPENMPI, "buffered", "write_buffered"),
         ("F90", MPICH, "formatted", "write_formatted"),
-        ("cpp", OPENMPI, "stream", "write_stream"),
+        ("cpp", OPENMPI, "stream", "write_table"),
     ],
     ids=["stdio", "fortran", "ofstream"],
 )
