@@ -54,7 +54,7 @@ static bool add_node(wp_summary *summary, const wp_node_record *node, wp_error *
     if (node->index >= summary->run.nodes)
         return wp_fail(error, "there is no node %" PRId64 " in a run of %" PRId64, node->index,
                        summary->run.nodes);
-    wp_stacks_begin_node(&summary->stacks);
+    wp_frame_tree_begin_node(&summary->stacks);
     return WP_ADD_COPY(summary->nodes, (wp_node_summary){node->index, node->name});
 }
 
@@ -187,14 +187,14 @@ static bool add_sampled(wp_summary *summary, const wp_record *record, wp_error *
     case WP_RECORD_MODULE:
         return WP_ADD_COPY(summary->stacks.node_modules, record->module);
     case WP_RECORD_FRAME:
-        return wp_stacks_add(&summary->stacks, &record->frame, error);
+        return wp_frame_tree_add(&summary->stacks, &record->frame, error);
     case WP_RECORD_SCOPE:
         return wp_places_add_scope(&summary->stacks.code, &record->scope, error);
     case WP_RECORD_TICKS:
         return check_rank(summary, record->ticks.rank, error) &&
                wp_tick_log_begin_thread(&summary->ticks, &record->ticks, error);
     case WP_RECORD_TICK:
-        return wp_stacks_find(&summary->stacks, record->tick.frame, &frame, error) &&
+        return wp_frame_tree_find(&summary->stacks, record->tick.frame, &frame, error) &&
                wp_tick_log_add(&summary->ticks, &record->tick, frame, error);
     default:
         return true;
@@ -332,7 +332,7 @@ void wp_summary_release(wp_summary *summary)
     wp_sites_release(&summary->sites);
     wp_holders_release(&summary->holders);
     wp_functions_release(&summary->functions);
-    wp_stacks_release(&summary->stacks);
+    wp_frame_tree_release(&summary->stacks);
     wp_tick_log_release(&summary->ticks);
     wp_profile_release(&summary->profile);
     wp_regions_release(&summary->regions);

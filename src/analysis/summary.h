@@ -6,6 +6,7 @@
 #pragma once
 
 #include "analysis/parts/cpu_wait.h"
+#include "analysis/parts/frame_tree.h"
 #include "analysis/parts/functions.h"
 #include "analysis/parts/holders.h"
 #include "analysis/parts/places.h"
@@ -13,7 +14,6 @@
 #include "analysis/parts/profile.h"
 #include "analysis/parts/regions.h"
 #include "analysis/parts/sites.h"
-#include "analysis/parts/stacks.h"
 #include "analysis/parts/tick_log.h"
 #include "base/array.h"
 #include "base/log.h"
@@ -130,7 +130,7 @@ typedef struct {
     wp_path_holders holders;
     wp_regions regions;
     wp_functions functions;
-    wp_stacks stacks;
+    wp_frame_tree stacks;
     wp_tick_log ticks;
     wp_profile profile;           /* empty until its places are named */
     bool mpi_bypassed;            /* on some rank */

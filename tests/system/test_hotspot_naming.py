@@ -6,12 +6,11 @@ from pathlib import Path
 
 import pytest
 from harness import OPENMPI, need, run
-from openmp_builds import needs_ompt
 from report_schema import checked_report
 from results_files import EVERYTHING, MEASURED, rank, write_run
 from sampled import build
 from sampled_runs import STACKS
-from test_site_names import program
+from test_site_names import BUILDS, program
 
 
 def functions_of(path, *options):
@@ -33,16 +32,7 @@ def everywhere(path):
     return hotspots(path, [address for code in functions_of(path).values() for address in code])
 
 
-@pytest.mark.parametrize(
-    "build_with",
-    [
-        "g++",
-        "g++ -flto",
-        "g++ -gsplit-dwarf",
-        pytest.param("clang++", marks=needs_ompt),
-        pytest.param("clang++ -O0 -gdwarf-4", marks=needs_ompt),
-    ],
-)
+@pytest.mark.parametrize("build_with", BUILDS)
 def test_inlined_functions_and_outlined_bodies(build_with):
     spots = everywhere(program(*build_with.split()))
     lines = {"grid::Halo::exchange": 14, "grid::count<double>": 20, "grid::locate": 26}

@@ -8,6 +8,13 @@ from mpitrace_files import place, preloaded, profile_text
 from openmp_builds import PASSIVE, build, needs_ompt
 
 SOURCE = "names/inlined.cpp"
+BUILDS = [
+    "g++",
+    "g++ -flto",
+    "g++ -gsplit-dwarf",
+    pytest.param("clang++", marks=needs_ompt),
+    pytest.param("clang++ -O0 -gdwarf-4", marks=needs_ompt),
+]
 
 
 def program(compiler, *flags):
@@ -32,16 +39,7 @@ def check(found):
     assert f"inlined.cpp:{found['omp parallel']['line']}" == place("region", SOURCE)
 
 
-@pytest.mark.parametrize(
-    "build_with",
-    [
-        "g++",
-        "g++ -flto",
-        "g++ -gsplit-dwarf",
-        pytest.param("clang++", marks=needs_ompt),
-        pytest.param("clang++ -O0 -gdwarf-4", marks=needs_ompt),
-    ],
-)
+@pytest.mark.parametrize("build_with", BUILDS)
 def test_inlined_and_outlined_code(build_with):
     check(sites(program(*build_with.split())))
 

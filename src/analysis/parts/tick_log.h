@@ -10,7 +10,7 @@
 typedef struct {
     uint64_t parent;
     uint32_t number;
-    uint32_t frame; /* an index into wp_stacks.frames, or WP_NO_TICK_FRAME */
+    uint32_t frame; /* an index into wp_frame_tree.frames, or WP_NO_TICK_FRAME */
     float seconds;
     bool is_visited; /* for whoever walks them */
 } wp_tick;

@@ -4,7 +4,7 @@
 #include "analysis/summary.h"
 
 typedef struct {
-    size_t frame; /* an index into wp_stacks.frames */
+    size_t frame; /* an index into wp_frame_tree.frames */
     int64_t rank;
     double seconds;
 } wp_path_sample;

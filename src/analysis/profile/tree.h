@@ -26,7 +26,7 @@ typedef struct {
 
 /* All zeros is empty. */
 typedef struct {
-    wp_frame_layout *frames; /* one for each of wp_stacks.frames */
+    wp_frame_layout *frames; /* one for each of wp_frame_tree.frames */
     WP_ARRAY(wp_placement) placements;
     size_t stackless; /* the node for time without a stack */
 } wp_layout;

@@ -1,16 +1,16 @@
-#include "analysis/parts/stacks.h"
+#include "analysis/parts/frame_tree.h"
 
 #include "analysis/parts/lists.h"
 #include "base/clock.h"
 
 #include <inttypes.h>
 
-void wp_stacks_begin_node(wp_stacks *stacks)
+void wp_frame_tree_begin_node(wp_frame_tree *stacks)
 {
     stacks->node_modules.count = stacks->node_frames.count = 0;
 }
 
-bool wp_stacks_find(const wp_stacks *stacks, int64_t number, size_t *index, wp_error *error)
+bool wp_frame_tree_find(const wp_frame_tree *stacks, int64_t number, size_t *index, wp_error *error)
 {
     *index = WP_NO_FRAME;
     if ((size_t)number > stacks->node_frames.count)
@@ -20,7 +20,7 @@ bool wp_stacks_find(const wp_stacks *stacks, int64_t number, size_t *index, wp_e
     return true;
 }
 
-static bool find_code(wp_stacks *stacks, const wp_frame_record *record, wp_frame *frame,
+static bool find_code(wp_frame_tree *stacks, const wp_frame_record *record, wp_frame *frame,
                       wp_error *error)
 {
     if ((size_t)record->module > stacks->node_modules.count)
@@ -36,12 +36,12 @@ static bool find_code(wp_stacks *stacks, const wp_frame_record *record, wp_frame
                                                             module->build_id, record->address));
 }
 
-bool wp_stacks_add(wp_stacks *stacks, const wp_frame_record *record, wp_error *error)
+bool wp_frame_tree_add(wp_frame_tree *stacks, const wp_frame_record *record, wp_error *error)
 {
     if (record->kind >= WP_TIME_KINDS)
         return wp_fail(error, "there is no kind of time %" PRId64, record->kind);
     wp_frame frame = {.kind = (int)record->kind};
-    if (!wp_stacks_find(stacks, record->caller, &frame.caller, error) ||
+    if (!wp_frame_tree_find(stacks, record->caller, &frame.caller, error) ||
         !find_code(stacks, record, &frame, error))
         return false;
     uint64_t code = frame.place ? (uintptr_t)frame.place : (uint64_t)frame.stand_in;
@@ -57,7 +57,7 @@ bool wp_stacks_add(wp_stacks *stacks, const wp_frame_record *record, wp_error *e
     return WP_ADD_COPY(stacks->node_frames, index);
 }
 
-void wp_stacks_release(wp_stacks *stacks)
+void wp_frame_tree_release(wp_frame_tree *stacks)
 {
     free(stacks->frames.items);
     free(stacks->node_modules.items);

@@ -22,15 +22,16 @@ typedef struct {
     /* Private. */
     WP_ARRAY(size_t) node_frames;
     wp_map by_key;
-} wp_stacks;
+} wp_frame_tree;
 
 /* Each node numbers its modules and frames afresh. */
-void wp_stacks_begin_node(wp_stacks *stacks);
+void wp_frame_tree_begin_node(wp_frame_tree *stacks);
 
 /* A failure that leaves `error` alone is want of memory. */
-bool wp_stacks_add(wp_stacks *stacks, const wp_frame_record *record, wp_error *error);
+bool wp_frame_tree_add(wp_frame_tree *stacks, const wp_frame_record *record, wp_error *error);
 
 /* The index of the node's frame with that number. Number 0 gives WP_NO_FRAME. */
-bool wp_stacks_find(const wp_stacks *stacks, int64_t number, size_t *index, wp_error *error);
+bool wp_frame_tree_find(const wp_frame_tree *stacks, int64_t number, size_t *index,
+                        wp_error *error);
 
-void wp_stacks_release(wp_stacks *stacks);
+void wp_frame_tree_release(wp_frame_tree *stacks);
