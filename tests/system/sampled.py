@@ -54,8 +54,8 @@ def alone(*command, options, waiting="active"):
 
 
 def bare(name):
-    """A function's name without its type, scope and parameters."""
-    match = re.fullmatch(r"(?:\w+ )?(?:\w+::)*(\w+)(?:<.*>)?(?:\(.*\))?(?: const)?", name)
+    """A function's name without its scope and template arguments."""
+    match = re.fullmatch(r"(?:\w+::)*(\w+)(?:<.*>)?", name)
     return match[1] if match else name
 
 
@@ -75,9 +75,9 @@ def figure(measured, name, key):
 
 
 def verdict(summary):
-    """The paragraph of a text summary that names the code to change, on one line."""
-    paragraphs = [" ".join(each.split()) for each in summary.split("\n\n")]
-    return next((each for each in paragraphs if "While the other" in each), "")
+    """The sentences of a text summary that name the code to change, on one line."""
+    match = re.search("While the other.*? can save up to", " ".join(summary.split()))
+    return match[0] if match else ""
 
 
 class Spells:

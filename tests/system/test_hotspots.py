@@ -1,6 +1,5 @@
 """Shares of the useful time, and the excess on the critical path, that are known on paper."""
 
-import re
 import signal
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from sampled import (
     POINTS,
     Spells,
     alone,
+    bare,
     build,
     check_all,
     figure,
@@ -37,9 +37,14 @@ def with_libomp(*values):
     return pytest.param(*values, marks=needs_ompt)
 
 
-def check_blamed(process, measured, name):
+def check_blamed(process, measured, name, pattern):
+    spells, found = Spells(), measured["verdict"]
     with comparing_times():
-        assert measured["verdict"] and re.search(rf"\b{name}\b", verdict(process.stderr))
+        assert found and name in verdict(process.stderr)
+        assert (bare(found["name"]), found["pattern"]) == (name, pattern)
+        assert found["activity"] == "computing"
+        error = POINTS * total(spells.path)
+        assert found["seconds"] == pytest.approx(spells.excess(name), abs=error)
 
 
 # Any two of the five choices meet in some row.
@@ -59,7 +64,7 @@ def test_unbalanced_ranks(language, mpi, nodes, engine, scene):
     process, measured = on_ranks(mpi, nodes, language, scene, [*sampling(engine), *TEN_WATTS])
     assert measured["sampling"]["engine"] == engine
     spells = check_all(measured, f"solver.{language}")
-    check_blamed(process, measured, "assemble")
+    check_blamed(process, measured, "assemble", "one_rank" if scene == "fixed" else "ranks_in_turn")
     assemble = hotspot(measured, "assemble")
     with comparing_times():
         assert spells.excess("assemble") > 0.2 * total(spells.path)
@@ -86,7 +91,7 @@ def test_unbalanced_threads(language, compiler, waiting, engine, scene):
     process, measured = alone(program, scene, options=sampling(engine), waiting=waiting)
     assert measured["sampling"]["engine"] == engine
     check_all(measured, f"solver.{language}")
-    check_blamed(process, measured, "assemble")
+    check_blamed(process, measured, "assemble", "one_thread")
 
 
 @pytest.mark.parametrize(
@@ -102,7 +107,7 @@ def test_serial_code_between_parallel_regions(compiler, mpi, engine):
         program = build("regions.c", "-fopenmp", compiler=compiler)
         process, measured = alone(program, 120, options=sampling(engine))
     check_all(measured, "regions.c")
-    check_blamed(process, measured, "reorder")
+    check_blamed(process, measured, "reorder", "serial_code")
 
 
 @pytest.mark.parametrize("compiler, engine", [("gcc", "perf"), with_libomp("clang", "timer")])
@@ -120,8 +125,7 @@ def test_a_balanced_team_has_no_excess_though_only_one_thread_is_in_main(compile
 def test_of_two_callers_of_one_function_the_unbalanced_one_is_blamed():
     process, measured = on_ranks(OPENMPI, "aa", "c", "shared", sampling("timer"))
     check_all(measured, "solver.c")
-    check_blamed(process, measured, "boundary")
-    assert "interior" not in verdict(process.stderr)
+    check_blamed(process, measured, "boundary", "one_rank")
 
 
 @pytest.mark.parametrize(

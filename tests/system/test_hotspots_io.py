@@ -65,4 +65,4 @@ def test_a_routine_that_sleeps_has_blocked_time():
     with comparing_times():
         expected = {"doze": spells.inclusive("doze"), "smooth": 0}
         assert blocked == pytest.approx(expected, abs=POINTS * total(spells.all))
-        assert "doze" in verdict(process.stderr)
+        assert "doze" in verdict(process.stderr) and "sleep" in verdict(process.stderr)

@@ -33,7 +33,13 @@ def test_each_function_has_its_time_and_its_hottest_line(scene, engine):
 
 def copy_plugins():
     for name in ("one", "two"):
-        flags = ["-shared", "-fPIC", f"-DENTRY={name}", f"-DKERNEL=inside_{name}"]
+        flags = [
+            "-shared",
+            "-fPIC",
+            "-fno-toplevel-reorder",
+            f"-DENTRY={name}",
+            f"-DKERNEL=inside_{name}",
+        ]
         shutil.copy(build("plugin.c", *flags), f"lib{name}.so")
 
 

@@ -8,8 +8,9 @@ from harness import report
 from openmp_builds import PASSIVE
 from sampled import ENGINES, build, figure, run_to_the_last_process, sampling
 
-# Each has about 0.1 s of CPU time in a round, and calls nothing that is timed without a sample.
-BUSY = ["throw_exceptions", "allocate", "trace_back"]
+# Each has about 0.1 s of CPU time in a round, which a tick of 10 ms still finds.
+BUSY = ["open_library", "throw_exceptions", "allocate", "trace_back"]
+LEAST_SAMPLES = 20
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -22,6 +23,7 @@ def test_a_program_in_turmoil(engine, request):
         run_to_the_last_process(*TOOL, *options, program, *libraries, env=PASSIVE, timeout=30)
         measured = report("out")
         assert measured["run"]["complete"] and measured["sampling"]["engine"] == engine
-        for name in [*BUSY, "open_library"]:
+        assert measured["sampling"]["samples"] >= LEAST_SAMPLES
+        for name in BUSY:
             assert figure(measured, name, "inclusive_seconds") > 0, f"{name} in round {number}"
         shutil.rmtree("out")

@@ -1,4 +1,4 @@
-/* Exports the function ENTRY, whose work is done in the static function KERNEL. */
+/* Exports the function ENTRY, whose work is done in the static function KERNEL that follows it. */
 #include "stacks/spells.h"
 
 static void KERNEL(const char *caller, int ms);
