@@ -4,7 +4,6 @@
 #include "base/clock.h"
 #include "base/secrets.h"
 #include "base/text.h"
-#include "cli/outside_stacks.h"
 #include "cli/preflight.h"
 #include "code/static_mpi.h"
 #include "format/results/directory.h"
@@ -12,6 +11,7 @@
 #include "format/results/metric_records.h"
 #include "os/launcher.h"
 #include "os/run_reason.h"
+#include "sampling/outside_stacks.h"
 
 #include <ctype.h>
 #include <math.h>

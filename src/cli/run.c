@@ -5,7 +5,6 @@
 #include "analysis/parts/words.h"
 #include "cli/environment.h"
 #include "cli/outside_meter.h"
-#include "cli/outside_stacks.h"
 #include "cli/preflight.h"
 #include "cli/tariff.h"
 #include "format/results/directory.h"
@@ -14,6 +13,7 @@
 #include "os/process.h"
 #include "os/run_reason.h"
 #include "output/text/report.h"
+#include "sampling/outside_stacks.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "cli/outside_stacks.h"
+#include "sampling/outside_stacks.h"
 
 #include "sampling/perf_ring.h"
 #include "sampling/stack_records.h"
