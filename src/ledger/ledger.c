@@ -6,6 +6,7 @@
 #include <string.h>
 
 wp_recorder_state wp_recorder;
+WP_THREAD_LOCAL wp_thread *wp_this_thread;
 _Atomic(const wp_listener *) wp_the_listener;
 
 typedef struct {

@@ -15,7 +15,6 @@
 /* A thread may say that it is done, as Python's do, and be on its way out when the next starts. */
 #define LONGEST_WAY_OUT_NS WP_NS_PER_MS
 
-WP_THREAD_LOCAL wp_thread *wp_this_thread;
 _Atomic int64_t wp_slots_occupied;
 
 static WP_THREAD_LOCAL struct wp_occupant {

@@ -9,11 +9,12 @@
 #include <asm/perf_regs.h>
 #define WP_CAN_SAMPLE 1
 enum { WP_REGISTER_SP = 7, WP_REGISTER_PC = 16, WP_REGISTERS };
-#define WP_EACH_REGISTER(X)                                                                        \
-    X(AX, RAX)                                                                                     \
-    X(DX, RDX) X(CX, RCX) X(BX, RBX) X(SI, RSI) X(DI, RDI) X(BP, RBP) X(SP, RSP) X(R8, R8)         \
-        X(R9, R9) X(R10, R10) X(R11, R11) X(R12, R12) X(R13, R13) X(R14, R14) X(R15, R15)          \
-            X(IP, RIP)
+/* clang-format off */
+#define WP_EACH_REGISTER(X) \
+    X(AX, RAX) X(DX, RDX) X(CX, RCX) X(BX, RBX) X(SI, RSI) X(DI, RDI) X(BP, RBP) X(SP, RSP) \
+    X(R8, R8) X(R9, R9) X(R10, R10) X(R11, R11) X(R12, R12) X(R13, R13) X(R14, R14) X(R15, R15) \
+    X(IP, RIP)
+/* clang-format on */
 #elif defined(__aarch64__)
 #define WP_CAN_SAMPLE 1
 enum { WP_REGISTER_SP = 31, WP_REGISTER_PC, WP_REGISTERS };

@@ -42,17 +42,25 @@ static sighandler_t set_handler(handler_setter *next, int number, sighandler_t h
     return old.sa_handler;
 }
 
-WP_STAND_BEFORE(handler_setter, signal);
-sighandler_t own_signal(int number, sighandler_t handler)
-{
-    return set_handler(WP_NEXT_OF(signal), number, handler);
-}
+#define SETS_HANDLER(name)                                                                         \
+    WP_STAND_BEFORE(handler_setter, name);                                                         \
+    sighandler_t own_##name(int number, sighandler_t handler)                                      \
+    {                                                                                              \
+        return set_handler(WP_NEXT_OF(name), number, handler);                                     \
+    }
 
-/* What `signal` is in strict ISO C. */
-WP_STAND_BEFORE(handler_setter, __sysv_signal);
-sighandler_t own___sysv_signal(int number, sighandler_t handler)
+SETS_HANDLER(signal)
+SETS_HANDLER(bsd_signal)
+SETS_HANDLER(ssignal)
+SETS_HANDLER(sysv_signal)
+SETS_HANDLER(__sysv_signal) /* what `signal` is in strict ISO C */
+
+/* It also changes the mask, which stepping aside for SIGTERM would undo. */
+WP_STAND_BEFORE(handler_setter, sigset);
+sighandler_t own_sigset(int number, sighandler_t handler)
 {
-    return set_handler(WP_NEXT_OF(__sysv_signal), number, handler);
+    return number == WP_TIMER_SIGNAL ? set_handler(WP_NEXT_OF(sigset), number, handler)
+                                     : WP_NEXT_OF(sigset)(number, handler);
 }
 
 static int set_mask(mask_setter *next, int how, const sigset_t *set, sigset_t *old)

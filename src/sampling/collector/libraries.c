@@ -22,7 +22,7 @@ static struct {
 
 static wp_sampled_file *file_at(wp_offset offset)
 {
-    return wp_segment_at(libraries.segment, offset);
+    return (void *)((char *)libraries.segment + offset);
 }
 
 static bool is_vdso(const wp_sampled_file *file)
@@ -34,9 +34,9 @@ static bool is_vdso(const wp_sampled_file *file)
 static Elf *open_vdso(void)
 {
     ElfW(Ehdr) *image = (void *)getauxval(AT_SYSINFO_EHDR);
+    static _Alignas(ElfW(Ehdr)) char copy[64 << 10];
     size_t size = image ? image->e_shoff + (size_t)image->e_shnum * image->e_shentsize : 0;
-    char *copy = size ? malloc(size) : NULL;
-    return copy ? elf_memory(memcpy(copy, image, size), size) : NULL;
+    return size && size <= sizeof copy ? elf_memory(memcpy(copy, image, size), size) : NULL;
 }
 
 /* Given only a name, libdw checks the file's build id. */

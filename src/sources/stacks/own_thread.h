@@ -12,6 +12,7 @@ typedef struct {
     volatile bool is_copying;
     int64_t owed_ns;             /* in timed calls, since their last sample */
     int64_t cpu_ns, cpu_read_ns; /* its CPU time, and when that was read */
+    long sleeps; /* how often it had given up its CPU by then */
     int64_t timer_period_ns;     /* 0 without a timer */
     int64_t timer_left_ns;       /* while the signal is blocked; otherwise 0 */
     void *signal_stack;
