@@ -128,3 +128,13 @@ void wp_copy_text(char *target, size_t size, const char *source)
     memcpy(target, source, length);
     target[length] = '\0';
 }
+
+bool wp_list_holds(const char *list, const char *separators, const char *item)
+{
+    for (size_t length; *list; list += length + (list[length] != '\0')) {
+        length = strcspn(list, separators);
+        if (length == strlen(item) && strncmp(list, item, length) == 0)
+            return true;
+    }
+    return false;
+}

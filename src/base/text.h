@@ -17,6 +17,8 @@ char *wp_trim(char *text);
  */
 char *wp_next_item(char **cursor);
 
+bool wp_list_holds(const char *list, const char *separators, const char *item);
+
 /* yes, true, on, 1 and no, false, off, 0, or y and n. */
 bool wp_parse_flag(const char *text, bool *value);
 bool wp_parse_integer(const char *text, int64_t *value);

@@ -36,7 +36,6 @@ extern const wp_command wp_run_command, wp_report_command, wp_export_command, wp
 extern const wp_setting_group *const wp_setting_groups[];
 
 bool wp_command_takes(const wp_command *command, const wp_setting *setting);
-bool wp_list_holds(const char *list, const char *separators, const char *item);
 
 /*
  * Reads the words after the subcommand's name. Each option that is a setting becomes its variable,

@@ -1,6 +1,7 @@
 /* The settings that the command knows. */
 #include "cli/command.h"
 
+#include "base/text.h"
 #include "compat/mpitrace/settings.h"
 
 #include <string.h>
@@ -10,16 +11,6 @@ const wp_setting_group *const wp_setting_groups[] = {
     &wp_mpitrace_setting_group,
     NULL,
 };
-
-bool wp_list_holds(const char *list, const char *separators, const char *item)
-{
-    for (size_t length; *list; list += length + (list[length] != '\0')) {
-        length = strcspn(list, separators);
-        if (length == strlen(item) && strncmp(list, item, length) == 0)
-            return true;
-    }
-    return false;
-}
 
 bool wp_command_takes(const wp_command *command, const wp_setting *setting)
 {

@@ -4,12 +4,12 @@
 #include "energy/held_cores.h"
 #include "format/results/meter_records.h"
 #include "job/ledger_records.h"
-#include "job/rank_segments.h"
 #include "ledger/cpu_times.h"
 #include "ledger/recorder.h"
 #include "os/limits.h"
 #include "os/periodic_thread.h"
 #include "os/process.h"
+#include "os/rank_segments.h"
 
 #include <errno.h>
 #include <signal.h>

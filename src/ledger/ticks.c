@@ -39,6 +39,9 @@ static void set_parent(const wp_deferred *known, const void *data)
 static void join_chain(wp_thread *slot, const tick_name *name, int64_t now_ns)
 {
     wp_deferred own = wp_thread_deferred(slot, now_ns);
+    wp_logged_tick *tick = &name->log->ticks[name->number % WP_TICKS_KEPT];
+    WP_POKE(tick->end_ns, now_ns);
+    WP_POKE(tick->within_rank_ns, wp_thread_within_rank_ns(slot, now_ns));
     set_parent(&own, name);
     if (own.step)
         WP_WHEN_KNOWN(&own, set_parent, name);
@@ -61,6 +64,8 @@ void wp_tick_end(wp_tick_state without_slot)
         state = slot->waits_in || is_between_polls(slot, now_ns) ? WP_TICK_WAITING : WP_TICK_USEFUL;
     if (slot && state == WP_TICK_USEFUL)
         join_chain(slot, &name, now_ns);
+    else
+        WP_POKE(log->ticks[name.number % WP_TICKS_KEPT].end_ns, -1);
     WP_POKE(log->ticks[name.number % WP_TICKS_KEPT].end, 4 * head + state);
     atomic_store(&log->open, name.number + 1);
 }

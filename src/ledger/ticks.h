@@ -15,8 +15,9 @@ typedef enum {
 
 typedef struct {
     _Atomic uint64_t parent;
-    _Atomic uint64_t end; /* the ring's head, times 4, plus its wp_tick_state */
-} wp_tick;
+    _Atomic uint64_t end;                   /* the ring's head, times 4, plus its wp_tick_state */
+    _Atomic int64_t end_ns, within_rank_ns; /* the first is -1 unless it is in a chain */
+} wp_logged_tick;
 
 enum { WP_TICKS_KEPT = 8192 };
 
@@ -24,7 +25,7 @@ enum { WP_TICKS_KEPT = 8192 };
 typedef struct {
     uint64_t owner;        /* the reference of its tick 0 */
     _Atomic uint64_t open; /* the number of the tick that has yet to end */
-    wp_tick ticks[WP_TICKS_KEPT];
+    wp_logged_tick ticks[WP_TICKS_KEPT];
 } wp_tick_log;
 
 typedef struct {

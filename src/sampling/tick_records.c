@@ -43,27 +43,33 @@ static size_t list_samples(const wp_sampled_thread *thread, uint32_t epoch, wp_l
     return count;
 }
 
-static wp_tick_record record_of(const wp_tick_source *rank, const wp_logged_sample *sample)
+static void put_sample(wp_tick_record *record, const wp_tick_source *rank,
+                       const wp_logged_sample *sample)
 {
-    if (sample->frame > rank->frame_count)
-        return (wp_tick_record){sample->tick};
+    bool is_known = sample->frame <= rank->frame_count;
     bool computes = wp_session_in(rank->segment)->frames[sample->frame].kind == WP_TIME_COMPUTING;
-    return (wp_tick_record){sample->tick, rank->frames[sample->frame],
-                            llround(wp_fit_scale(rank->fit, computes) * sample->time_ns / 1e3)};
+    record->frame = is_known ? rank->frames[sample->frame] : 0;
+    record->time_us = llround(wp_fit_scale(rank->fit, computes) * sample->time_ns / 1e3);
 }
 
 /* False if it is in no chain. The open tick comes after whatever its slot has last heard of. */
-static bool find_parent(const wp_sampled_thread *thread, wp_segment *ledger, uint64_t number,
-                        uint64_t *parent)
+static bool describe(const wp_sampled_thread *thread, wp_segment *ledger, uint64_t number,
+                     wp_tick_record *record)
 {
-    const wp_tick *tick = &thread->log.ticks[number % WP_TICKS_KEPT];
-    if (number < atomic_load(&thread->log.open)) {
-        *parent = WP_PEEK(tick->parent);
-        return WP_PEEK(tick->end) % 4 == WP_TICK_USEFUL;
+    const wp_logged_tick *tick = &thread->log.ticks[number % WP_TICKS_KEPT];
+    uint64_t parent = WP_PEEK(tick->parent);
+    int64_t end_ns = WP_PEEK(tick->end_ns), chain_ns = WP_PEEK(tick->within_rank_ns);
+    if (number >= atomic_load(&thread->log.open)) {
+        const wp_thread *slot = slot_of(thread, ledger);
+        if (!slot)
+            return false;
+        parent = WP_PEEK(slot->reference) & ~WP_BEGAN_USEFUL;
+        end_ns = wp_ledger_latest_ns(wp_ledger_in(ledger));
+        chain_ns = wp_thread_within_rank_ns(slot, end_ns);
     }
-    const wp_thread *slot = slot_of(thread, ledger);
-    *parent = slot ? WP_PEEK(slot->reference) & ~WP_BEGAN_USEFUL : WP_NO_TICK;
-    return slot;
+    *record = (wp_tick_record){(int64_t)number, .parent = (int64_t)parent, end_ns / WP_NS_PER_US,
+                               chain_ns / WP_NS_PER_US};
+    return end_ns >= 0;
 }
 
 static void write_thread(wp_writer *writer, const wp_tick_source *rank,
@@ -71,20 +77,20 @@ static void write_thread(wp_writer *writer, const wp_tick_source *rank,
 {
     size_t count = list_samples(thread, WP_PEEK(wp_session_in(rank->segment)->epoch), sample);
     const wp_logged_sample *end = sample + count;
-    uint64_t open = atomic_load(&thread->log.open), previous = WP_NO_TICK, parent;
+    uint64_t open = atomic_load(&thread->log.open), previous = WP_NO_TICK;
     uint64_t number = count < atomic_load(&thread->samples_logged) && count ? sample->tick : 0;
     number = WP_MAX(number, open - WP_MIN(open - WP_FIRST_TICK_NUMBER, WP_TICKS_KEPT - 1));
     for (; number <= open; number++) {
         while (sample < end && sample->tick < number)
             sample++;
-        if (!find_parent(thread, rank->ledger, number, &parent))
+        wp_tick_record record;
+        if (!describe(thread, rank->ledger, number, &record))
             continue;
-        parent = parent && parent == previous ? WP_PREVIOUS_TICK : parent;
+        if (previous && (uint64_t)record.parent == previous)
+            record.parent = WP_PREVIOUS_TICK;
         do {
-            wp_tick_record record = sample < end && sample->tick == number
-                                        ? record_of(rank, sample++)
-                                        : (wp_tick_record){(int64_t)number};
-            record.parent = (int64_t)parent;
+            if (sample < end && sample->tick == number)
+                put_sample(&record, rank, sample++);
             wp_write(writer, &(wp_record){WP_RECORD_TICK, .tick = record});
         } while (sample < end && sample->tick == number);
         previous = thread->log.owner + number;

@@ -76,6 +76,20 @@ def test_unbalanced_ranks(language, mpi, nodes, engine, scene):
             assert "rank 1 " in verdict(process.stderr)
 
 
+@pytest.mark.parametrize("mpi, engine", [(OPENMPI, "perf"), (MPICH, "timer")], ids=named)
+def test_a_moving_imbalance_where_the_path_is_only_estimated(mpi, engine):
+    process, measured = on_ranks(mpi, "ab", "c", "dense", sampling(engine))
+    spells = Spells()
+    with comparing_times():
+        assert measured["sampling"]["path_estimated"]
+        for name in ["assemble", "smooth"]:
+            found = [figure(measured, name, key) for key in ("path_seconds", "excess_seconds")]
+            expected = [spells.on_path(name), spells.excess(name)]
+            assert found == pytest.approx(expected, abs=POINTS * total(spells.path)), name
+        assert "an estimated" in verdict(process.stderr)
+    check_blamed(process, measured, "assemble")
+
+
 @pytest.mark.parametrize(
     "language, compiler, waiting, engine, scene",
     [

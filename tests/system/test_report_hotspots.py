@@ -181,13 +181,21 @@ def test_a_node_without_energy_leaves_no_joules():
     assert {*figures("joules").values(), *figures("excess_joules").values()} == {None}
 
 
-def test_an_estimated_path_keeps_to_the_busiest_rank():
+def test_an_estimated_path_keeps_to_the_busiest_rank_unless_another_leads():
     works = [Work("main;setup", 1, rank=1), on_path("main;other", 1), *UNEVEN]
     nodes, scopes = sampled_nodes(works, ranks=2)
     write_nodes([estimating(node) for node in nodes], scopes)
     expected = {"main": 11, "setup": 1, "other": 0, "assemble": 6, "solve": 4}
     assert figures("path_seconds") == approx(expected)
     assert "can save up to an estimated 2.00 s" in prose() and "which --exact-path finds" in prose()
+
+
+def test_static_functions_of_one_name_stay_apart():
+    nodes, scopes = sampled_nodes([Work("main:1;init:2", 3), Work("main:1;init:3", 1)], path=4)
+    moved = [(*s[:6], "/src/io.c", *s[7:]) if s[7] == 3 else s for s in scopes]
+    write_nodes(nodes, moved)
+    found = {s["file"]: s["seconds"] for s in checked_report("out")["hotspots"] if s["seconds"]}
+    assert found == approx({"/src/fem.c": 3, "/src/io.c": 1})
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "job/rank_segments.h"
+#include "os/rank_segments.h"
 #include "os/segment.h"
 
 #include <errno.h>

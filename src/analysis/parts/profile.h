@@ -35,7 +35,8 @@ typedef struct {
     double counted_seconds;    /* its inclusive time on the threads that are in the factors */
 
     /* Private. */
-    int stand_in; /* WP_FRAME_*, if it is one */
+    int stand_in;     /* WP_FRAME_*, if it is one */
+    const char *unit; /* the compiled file that it was first seen in */
     bool was_inlined, was_called;
     size_t open_calls;
     double path_depth; /* of its calls, each times its seconds on the path */

@@ -27,8 +27,12 @@ bool wp_tick_log_add(wp_tick_log *log, const wp_tick_record *record, size_t fram
     if (!thread || record->number >> WP_TICK_NUMBER_BITS ||
         (thread->end > thread->first && record->number < log->ticks.items[thread->end - 1].number))
         return wp_fail(error, "a 'tick' record is out of order");
-    wp_tick tick = {(uint64_t)record->parent, (uint32_t)record->number,
-                    (uint32_t)WP_MIN(frame, WP_NO_TICK_FRAME), (float)record->time_us / 1e6F};
+    wp_tick tick = {(uint64_t)record->parent,
+                    (uint32_t)record->number,
+                    (uint32_t)WP_MIN(frame, WP_NO_TICK_FRAME),
+                    (float)record->time_us / 1e6F,
+                    (float)record->end_us / 1e6F,
+                    (float)record->chain_us / 1e6F};
     if (!WP_ADD_COPY(log->ticks, tick))
         return false;
     thread->end++;

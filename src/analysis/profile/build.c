@@ -68,10 +68,11 @@ static bool note_stackless_time(wp_summary *summary, const wp_sampled_path *path
 static bool note_estimated_path(wp_summary *summary)
 {
     return !summary->profile.has_path || !summary->path.is_estimated ||
-           wp_summary_note(summary,
-                           "The code on the critical path is estimated from the busiest rank. That "
-                           "misses an imbalance that moves between ranks, which --exact-path "
-                           "finds.");
+           wp_summary_note(
+               summary,
+               "The code on the critical path is estimated from when each rank was busy. That "
+               "misses an imbalance that moves faster than the samples, which --exact-path "
+               "finds.");
 }
 
 static bool build(wp_summary *summary, wp_layout *layout, wp_sampled_path *path)

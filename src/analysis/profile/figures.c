@@ -50,6 +50,13 @@ static void spread_path(wp_profile *profile, const wp_layout *layout, const wp_s
                 at->share * path->samples.items[i].seconds;
         }
     }
+    /* The path's samples were stretched to its length, but no code has more on it than in all. */
+    for (size_t i = 0; i < profile->tree.count; i++) {
+        wp_stack_node *node = &profile->tree.items[i];
+        double surplus = i == layout->stackless ? 0 : WP_MAX(node->path_seconds - node->seconds, 0);
+        node->path_seconds -= surplus;
+        profile->tree.items[layout->stackless].path_seconds += surplus;
+    }
 }
 
 static void sum_subtrees(const wp_profile *profile, subtree *sums)

@@ -4,6 +4,7 @@
 #include "analysis/profile/cxx_names.h"
 #include "base/text.h"
 
+#include <ctype.h>
 #include <string.h>
 
 typedef struct {
@@ -11,18 +12,37 @@ typedef struct {
     wp_hot_line own, calls;
 } line_times;
 
-/* The module is a kept text. */
-static wp_hotspot *find(wp_summary *summary, const char *name, const char *module)
+/* The module and any `unit` are kept texts. The latter tells apart two of one name. */
+static wp_hotspot *find_in(wp_summary *summary, const char *name, const char *module,
+                           const char *unit)
 {
     wp_profile *profile = &summary->profile;
     if (!(name = wp_names_keep(&summary->names, name)))
         return NULL;
-    uint64_t key = wp_joint_key(wp_name_key(name), *module ? wp_name_key(module) : 0, 0);
+    uint64_t key =
+        wp_joint_key(wp_name_key(name), *module ? wp_name_key(module) : 0, wp_name_key(unit));
     wp_hotspot *function = wp_map_get(&profile->by_name, key);
     if (!function &&
         (function = WP_ADD_KEYED(profile->hotspots, &profile->by_name, key, sizeof *function)))
         *function = (wp_hotspot){name, module, "", .symbol = name};
     return function;
+}
+
+static wp_hotspot *find(wp_summary *summary, const char *name, const char *module)
+{
+    return find_in(summary, name, module, NULL);
+}
+
+/* A function may have lines in files that it includes, but not in two that are compiled. */
+static bool is_compiled(const char *file)
+{
+    static const char endings[] = "c cc cpp cxx c++ cu f for f77 f90 f95 f03 f08";
+    const char *dot = strrchr(file, '.');
+    char ending[8];
+    wp_copy_text(ending, sizeof ending, dot ? dot + 1 : "?");
+    for (char *letter = ending; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return wp_list_holds(endings, " ", ending);
 }
 
 static wp_hotspot *find_unnamed(wp_summary *summary, const char *nearest, const char *module)
@@ -46,8 +66,16 @@ static wp_hotspot *find_named(wp_summary *summary, const wp_scope_record *scope)
     char name[WP_TEXT_LIMIT];
     wp_copy_text(name, sizeof name, scope->function);
     wp_strip_signature(name);
-    return scope->marks & WP_SCOPE_NEAREST || !*name ? find_unnamed(summary, name, scope->module)
-                                                     : find(summary, name, scope->module);
+    if (scope->marks & WP_SCOPE_NEAREST || !*name)
+        return find_unnamed(summary, name, scope->module);
+    wp_hotspot *first = find(summary, name, scope->module);
+    if (!first || !is_compiled(scope->file))
+        return first;
+    if (!first->unit)
+        first->unit = scope->file;
+    return strcmp(basename(first->unit), basename(scope->file)) == 0
+               ? first
+               : find_in(summary, name, scope->module, scope->file);
 }
 
 wp_hotspot *wp_hotspot_at(wp_hotspot_table *table, const wp_place *place, size_t depth)
@@ -55,7 +83,7 @@ wp_hotspot *wp_hotspot_at(wp_hotspot_table *table, const wp_place *place, size_t
     const wp_scope_record *scope = place->scopes.count ? &place->scopes.items[depth] : NULL;
     uint64_t key =
         wp_joint_key(wp_name_key(place->record.module), scope ? wp_name_key(scope->function) : 0,
-                     scope ? scope->marks & WP_SCOPE_NEAREST : 0);
+                     scope ? 2 * wp_name_key(scope->file) + (scope->marks & WP_SCOPE_NEAREST) : 0);
     wp_hotspot *function = wp_map_get(&table->by_scope, key);
     if (!function) {
         function = scope ? find_named(table->summary, scope)

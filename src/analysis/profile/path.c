@@ -1,9 +1,11 @@
 #include "analysis/profile/path.h"
 
+#include "analysis/profile/relay.h"
 #include "base/clock.h"
 #include "format/results/ticks.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* Where the path is estimated, only the chains inside a rank are whole. */
 static int64_t chain_ns(const wp_summary *summary, const wp_rank_summary *rank)
@@ -43,21 +45,35 @@ static wp_tick_position find_parent(const wp_summary *summary, wp_tick_position 
     return (wp_tick_position){at.index > at.thread->first ? at.thread : NULL, at.index - 1};
 }
 
-static bool collect(wp_summary *summary, wp_tick_position at, wp_sampled_path *path)
+/* With a `relay`, only the samples from while that rank had the path. */
+static bool collect(wp_summary *summary, size_t rank, const wp_relay *relay, wp_sampled_path *path)
 {
+    wp_tick_position at = find_end(summary, &summary->ranks.items[rank]);
+    double later_seconds = 0; /* in the same tick */
     /* Only damaged results lead in a circle. */
     for (wp_tick *tick; at.thread && !(tick = &summary->ticks.ticks.items[at.index])->is_visited;) {
         tick->is_visited = true;
         if (tick->frame != WP_NO_TICK_FRAME && tick->seconds > 0 &&
+            (!relay || wp_relay_rank_at(relay, tick->end_seconds - later_seconds) == rank) &&
             !WP_ADD_COPY(path->samples,
                          (wp_path_sample){tick->frame, at.thread->rank, tick->seconds}))
             return false;
-        if (at.index > at.thread->first && tick[-1].number == tick->number)
-            at.index--;
-        else
-            at = find_parent(summary, at);
+        bool has_more = at.index > at.thread->first && tick[-1].number == tick->number;
+        later_seconds = has_more ? later_seconds + tick->seconds : 0;
+        at = has_more ? (wp_tick_position){at.thread, at.index - 1} : find_parent(summary, at);
     }
     return true;
+}
+
+static bool collect_estimate(wp_summary *summary, size_t busiest, wp_sampled_path *path)
+{
+    wp_relay relay = {0};
+    bool whole = wp_find_relay(summary, busiest, &relay);
+    for (size_t i = 0; whole && i < relay.legs.count; i++)
+        whole = collect(summary, relay.legs.items[i].rank, &relay, path);
+    path->seconds = WP_MIN(relay.seconds, wp_seconds((double)summary->rungs.critical_path_ns));
+    free(relay.legs.items);
+    return whole;
 }
 
 /* A shortfall that chance cannot explain is time that was not seen, and no function's. */
@@ -84,7 +100,9 @@ bool wp_walk_path(wp_summary *summary, wp_sampled_path *path)
 {
     const wp_rank_summary *rank = longest_rank(summary);
     path->seconds = wp_seconds((double)chain_ns(summary, rank));
-    if (path->seconds > 0 && !collect(summary, find_end(summary, rank), path))
+    size_t index = (size_t)(rank - summary->ranks.items);
+    if (path->seconds > 0 && !(summary->path.is_estimated ? collect_estimate(summary, index, path)
+                                                          : collect(summary, index, NULL, path)))
         return false;
     fit_to_length(path);
     return true;

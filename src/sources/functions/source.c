@@ -1,7 +1,7 @@
 /* A node's first rank reads each rank's function profile, and gives each function its joules. */
 #include "sources/functions/source.h"
 
-#include "job/rank_segments.h"
+#include "os/rank_segments.h"
 #include "sources/functions/threads.h"
 
 #include <math.h>

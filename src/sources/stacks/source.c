@@ -1,8 +1,8 @@
 /* The sampled stacks of a job: each rank has its own sampler, and a node's first rank saves all. */
 #include "job/source.h"
 
-#include "job/rank_segments.h"
 #include "ledger/recorder.h"
+#include "os/rank_segments.h"
 #include "sampling/stack_records.h"
 #include "sources/stacks/sampler.h"
 

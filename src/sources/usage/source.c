@@ -4,9 +4,9 @@
  */
 #include "job/source.h"
 
-#include "job/rank_segments.h"
 #include "ledger/recorder.h"
 #include "os/process.h"
+#include "os/rank_segments.h"
 #include "os/signals.h"
 #include "os/usage.h"
 

@@ -147,6 +147,23 @@ static NOT_INLINED void set_up(void)
     MPI_Pcontrol(1);
 }
 
+/* With so many messages, the critical path is followed only in windows. */
+static void dense(void)
+{
+    for (int slow_worker = 0; step < 3 * STEPS; slow_worker = !slow_worker) {
+        /* This one comes first, while the other rank is busy too. */
+        assemble(worker == slow_worker ? 70 : 5);
+        smooth(60);
+        next_step();
+        for (double end_s = now_s() + 0.02, now = 0; now < end_s;) {
+            double times[] = {now_s(), end_s};
+            MPI_Allreduce(MPI_IN_PLACE, times, 2, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+            now = times[0];
+            end_s = times[1];
+        }
+    }
+}
+
 static void marked(void)
 {
     for (int i = 0; i < 2; i++) {
@@ -161,7 +178,7 @@ int main(int argc, char **argv)
 {
     static const scene scenes[] = {
 #ifndef _OPENMP
-        SCENE(marked),
+        SCENE(marked), SCENE(dense),
 #endif
         SCENE(fixed),  SCENE(moving), SCENE(brief),    SCENE(shared),   SCENE(killed),
         SCENE(heated), SCENE(synced), SCENE(buffered), SCENE(sleeping), {NULL, NULL}};

@@ -1,4 +1,4 @@
-#include "job/rank_segments.h"
+#include "os/rank_segments.h"
 
 #include "base/array.h"
 #include "os/usage.h"
