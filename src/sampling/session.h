@@ -34,6 +34,7 @@ typedef struct {
     uint32_t tick, frame;
     float time_ns;
     uint32_t epoch;
+    int64_t measured_ns; /* as it was taken */
 } wp_logged_sample;
 
 /* The thread sets the first three in turn, and the collector the last. */

@@ -29,7 +29,9 @@ uint64_t wp_last_tick(wp_segment *segment, wp_segment *ledger)
 static int by_tick(const void *a, const void *b)
 {
     const wp_logged_sample *left = a, *right = b;
-    return (left->tick > right->tick) - (left->tick < right->tick);
+    if (left->tick != right->tick)
+        return left->tick > right->tick ? 1 : -1;
+    return (left->measured_ns > right->measured_ns) - (left->measured_ns < right->measured_ns);
 }
 
 /* Gives how many are recent enough, in the order of their ticks. */
@@ -43,6 +45,7 @@ static size_t list_samples(const wp_sampled_thread *thread, uint32_t epoch, wp_l
     return count;
 }
 
+/* The thread was useful from the sample to the end of its tick. */
 static void put_sample(wp_tick_record *record, const wp_tick_source *rank,
                        const wp_logged_sample *sample)
 {
@@ -50,6 +53,9 @@ static void put_sample(wp_tick_record *record, const wp_tick_source *rank,
     bool computes = wp_session_in(rank->segment)->frames[sample->frame].kind == WP_TIME_COMPUTING;
     record->frame = is_known ? rank->frames[sample->frame] : 0;
     record->time_us = llround(wp_fit_scale(rank->fit, computes) * sample->time_ns / 1e3);
+    int64_t earlier_us = WP_MAX(record->at_us - sample->measured_ns / WP_NS_PER_US, 0);
+    record->at_us -= earlier_us;
+    record->chain_us -= earlier_us;
 }
 
 /* False if it is in no chain. The open tick comes after whatever its slot has last heard of. */
@@ -89,9 +95,10 @@ static void write_thread(wp_writer *writer, const wp_tick_source *rank,
         if (previous && (uint64_t)record.parent == previous)
             record.parent = WP_PREVIOUS_TICK;
         do {
+            wp_record line = {WP_RECORD_TICK, .tick = record};
             if (sample < end && sample->tick == number)
-                put_sample(&record, rank, sample++);
-            wp_write(writer, &(wp_record){WP_RECORD_TICK, .tick = record});
+                put_sample(&line.tick, rank, sample++);
+            wp_write(writer, &line);
         } while (sample < end && sample->tick == number);
         previous = thread->log.owner + number;
     }

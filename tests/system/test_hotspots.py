@@ -86,8 +86,8 @@ def test_a_moving_imbalance_where_the_path_is_only_estimated(mpi, engine):
             found = [figure(measured, name, key) for key in ("path_seconds", "excess_seconds")]
             expected = [spells.on_path(name), spells.excess(name)]
             assert found == pytest.approx(expected, abs=POINTS * total(spells.path)), name
-        assert "an estimated" in verdict(process.stderr)
-    check_blamed(process, measured, "assemble")
+    check_blamed(process, measured, "assemble", "ranks_in_turn")
+    assert measured["verdict"]["estimated"]
 
 
 @pytest.mark.parametrize(

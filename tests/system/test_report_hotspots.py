@@ -192,7 +192,7 @@ def test_an_estimated_path_keeps_to_the_busiest_rank_unless_another_leads():
 
 def test_static_functions_of_one_name_stay_apart():
     nodes, scopes = sampled_nodes([Work("main:1;init:2", 3), Work("main:1;init:3", 1)], path=4)
-    moved = [(*s[:6], "/src/io.c", *s[7:]) if s[7] == 3 else s for s in scopes]
+    moved = [(*s[:6], "/src/io.c", *s[7:]) if s[7] == "3" else s for s in scopes]
     write_nodes(nodes, moved)
     found = {s["file"]: s["seconds"] for s in checked_report("out")["hotspots"] if s["seconds"]}
     assert found == approx({"/src/fem.c": 3, "/src/io.c": 1})

@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+/* Ticks are stored in whole microseconds. */
+#define ROUNDING 1e-3
+
 /* Of a node with all that it calls. */
 typedef struct {
     double kind_seconds[WP_TIME_KINDS], counted_seconds, joules, path_seconds;
@@ -53,9 +56,10 @@ static void spread_path(wp_profile *profile, const wp_layout *layout, const wp_s
     /* The path's samples were stretched to its length, but no code has more on it than in all. */
     for (size_t i = 0; i < profile->tree.count; i++) {
         wp_stack_node *node = &profile->tree.items[i];
-        double surplus = i == layout->stackless ? 0 : WP_MAX(node->path_seconds - node->seconds, 0);
-        node->path_seconds -= surplus;
-        profile->tree.items[layout->stackless].path_seconds += surplus;
+        if (i == layout->stackless || node->path_seconds <= node->seconds * (1 + ROUNDING))
+            continue;
+        profile->tree.items[layout->stackless].path_seconds += node->path_seconds - node->seconds;
+        node->path_seconds = node->seconds;
     }
 }
 

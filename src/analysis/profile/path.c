@@ -49,18 +49,18 @@ static wp_tick_position find_parent(const wp_summary *summary, wp_tick_position 
 static bool collect(wp_summary *summary, size_t rank, const wp_relay *relay, wp_sampled_path *path)
 {
     wp_tick_position at = find_end(summary, &summary->ranks.items[rank]);
-    double later_seconds = 0; /* in the same tick */
     /* Only damaged results lead in a circle. */
     for (wp_tick *tick; at.thread && !(tick = &summary->ticks.ticks.items[at.index])->is_visited;) {
         tick->is_visited = true;
         if (tick->frame != WP_NO_TICK_FRAME && tick->seconds > 0 &&
-            (!relay || wp_relay_rank_at(relay, tick->end_seconds - later_seconds) == rank) &&
+            (!relay || wp_relay_rank_at(relay, tick->at_seconds) == rank) &&
             !WP_ADD_COPY(path->samples,
                          (wp_path_sample){tick->frame, at.thread->rank, tick->seconds}))
             return false;
-        bool has_more = at.index > at.thread->first && tick[-1].number == tick->number;
-        later_seconds = has_more ? later_seconds + tick->seconds : 0;
-        at = has_more ? (wp_tick_position){at.thread, at.index - 1} : find_parent(summary, at);
+        if (at.index > at.thread->first && tick[-1].number == tick->number)
+            at.index--;
+        else
+            at = find_parent(summary, at);
     }
     return true;
 }

@@ -7,7 +7,7 @@
 /* Of the time between two samples. Less can come from where the samples happened to fall. */
 #define CLEAR_LEAD 0.4
 
-/* The ticks of a rank's first thread. Those from `later` on ended at the walk's time or after it.
+/* The samples of a rank's first thread. Those from `later` on are from the walk's time or after it.
  */
 typedef struct {
     const wp_tick *first, *later, *end;
@@ -15,22 +15,22 @@ typedef struct {
     double lead_seconds;  /* over the rank that has the path, since that has had it */
 } course;
 
-static double tick_before(course *rank, double seconds)
+static double sample_before(course *rank, double seconds)
 {
-    while (rank->later > rank->first && rank->later[-1].end_seconds >= seconds)
+    while (rank->later > rank->first && rank->later[-1].at_seconds >= seconds)
         rank->later--;
-    return rank->later > rank->first ? rank->later[-1].end_seconds : 0;
+    return rank->later > rank->first ? rank->later[-1].at_seconds : 0;
 }
 
 /* `seconds` must not grow from one call to the next. */
 static double chain_at(course *rank, double seconds)
 {
-    double from = tick_before(rank, seconds);
+    double from = sample_before(rank, seconds);
     double chain = rank->later > rank->first ? rank->later[-1].chain_seconds : 0;
-    if (rank->later == rank->end || rank->later->end_seconds <= from)
+    if (rank->later == rank->end || rank->later->at_seconds <= from)
         return chain;
     return chain + (rank->later->chain_seconds - chain) * (seconds - from) /
-                       (rank->later->end_seconds - from);
+                       (rank->later->at_seconds - from);
 }
 
 static double gain_since(course rank, double seconds)
@@ -69,11 +69,12 @@ static bool walk(course *ranks, size_t count, size_t holder, double now, wp_rela
     const double least_step = now / STEP_LIMIT / 16;
     for (int step = 1; now > 0; step++) {
         course own = ranks[holder];
-        double from = step < STEP_LIMIT ? tick_before(&own, now - least_step) : 0;
+        double from = step < STEP_LIMIT ? sample_before(&own, now - least_step) : 0;
         double gain = gain_since(ranks[holder], from);
         size_t rival = find_rival(ranks, count, holder, from);
         bool passes = from > 0 && ranks[rival].lead_seconds > CLEAR_LEAD * (now - from);
-        /* The holder has waited. On average, half of its work since its last tick came after that.
+        /* The holder has waited. On average, half of its work since its last sample came after
+         * that.
          */
         if (passes)
             from = now - WP_MAX(WP_MIN(gain, now - from) / 2, least_step);

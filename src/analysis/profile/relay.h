@@ -1,5 +1,5 @@
 /*
- * Which rank held the critical path when, in a run that did not follow it throughout. Each tick
+ * Which rank held the critical path when, in a run that did not follow it throughout. Each sample
  * tells how far its rank's own chain had come. Going back in time, the path stays with a rank until
  * another has clearly done more.
  */

@@ -13,6 +13,7 @@ typedef struct {
     uint64_t tick, callee;
     wp_tick_state state;
     const wp_stack_view *stack;
+    int64_t measured_ns;
 } sample;
 
 static wp_tick_state present_state(const source *from)
@@ -52,12 +53,13 @@ static void place(const source *from, uint64_t end, sample *taken)
              WP_PEEK(log->ticks[thread->tick % WP_TICKS_KEPT].end) / 4 < end);
 }
 
-static void log_sample(const source *from, uint64_t tick, uint32_t frame, int64_t time_ns)
+static void log_sample(const source *from, const sample *taken, uint32_t frame, int kind)
 {
     wp_sampled_thread *shared = from->thread->shared;
     uint64_t count = WP_PEEK(shared->samples_logged);
     shared->samples[count % WP_TICKS_KEPT] =
-        (wp_logged_sample){(uint32_t)tick, frame, (float)time_ns, WP_PEEK(from->session->epoch)};
+        (wp_logged_sample){(uint32_t)taken->tick, frame, (float)taken->kind_ns[kind],
+                           WP_PEEK(from->session->epoch), taken->measured_ns};
     atomic_store(&shared->samples_logged, count + 1);
 }
 
@@ -72,19 +74,20 @@ static void charge(const source *from, const sample *taken, const wp_unwound *st
         uint32_t frame = wp_tree_find(from->session, root, stack, kind);
         wp_tree_charge(from->session, frame, taken->kind_ns[kind], taken->time_ns);
         if (counts)
-            log_sample(from, taken->tick, frame, taken->kind_ns[kind]);
+            log_sample(from, taken, frame, kind);
     }
     WP_BUMP(from->session->useful_samples, 1);
 }
 
-static void take(const source *from, const sample *taken)
+static void take(const source *from, sample *taken)
 {
     wp_sampled_time *sums = &from->thread->sums;
     double computing_ns = (double)taken->kind_ns[WP_TIME_COMPUTING];
     double system_ns = (double)taken->kind_ns[WP_TIME_SYSTEM];
     bool is_measured;
     WP_BUMP(from->session->samples, 1);
-    if (wp_session_measured_ns(from->session, taken->time_ns, &is_measured) < 0)
+    taken->measured_ns = wp_session_measured_ns(from->session, taken->time_ns, &is_measured);
+    if (taken->measured_ns < 0)
         sums->missed_ns += computing_ns + system_ns;
     if (!is_measured)
         return;
