@@ -190,6 +190,20 @@ def test_an_estimated_path_keeps_to_the_busiest_rank_unless_another_leads():
     assert "can save up to an estimated 2.00 s" in prose() and "which --exact-path finds" in prose()
 
 
+@pytest.mark.parametrize("samples, blamed", [(800, "assemble"), (200, None)])
+def test_a_rank_that_only_lacks_a_cpu_is_not_blamed(samples, blamed):
+    def starve(sampling):
+        own = samples if sampling[2] > 200 else 200
+        return [(*sampling[:2], own, sampling[3]), ("cpu-wait", 6 * SECOND, 6 * SECOND)]
+
+    works = [on_path("main;assemble", 8, rank=1), Work("main;assemble", 2)]
+    nodes, scopes = sampled_nodes(works, ranks=2)
+    write_nodes(changed(nodes, "sampling", starve), scopes)
+    result = checked_report("out")
+    assert result["cpu_wait"]["is_largest_loss"]
+    assert (result["verdict"] and result["verdict"]["name"]) == blamed
+
+
 def test_static_functions_of_one_name_stay_apart():
     nodes, scopes = sampled_nodes([Work("main:1;init:2", 3), Work("main:1;init:3", 1)], path=4)
     moved = [(*s[:6], "/src/io.c", *s[7:]) if s[7] == "3" else s for s in scopes]

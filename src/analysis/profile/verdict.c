@@ -104,6 +104,14 @@ static bool describe(const wp_summary *summary, const wp_layout *layout,
     return whole;
 }
 
+/* A rank that only lacks a CPU is late too, but has no more samples than the others. */
+static bool has_more_work(const wp_summary *summary, int64_t rank)
+{
+    const double clearly_more = 1.3;
+    return rank >= 0 && (double)summary->ranks.items[rank].sampling.samples >
+                            clearly_more * summary->profile.samples / (double)summary->ranks.count;
+}
+
 bool wp_find_verdict(wp_summary *summary, const wp_layout *layout, const wp_sampled_path *path)
 {
     wp_verdict *verdict = &summary->profile.verdict;
@@ -111,12 +119,12 @@ bool wp_find_verdict(wp_summary *summary, const wp_layout *layout, const wp_samp
     /* Where ranks run different code side by side, each has an excess, and yet none waits. */
     double possible =
         path->seconds - wp_ladder_useful(&summary->thread_seconds) / (double)summary->threads.count;
-    if (summary->cpu_wait.is_largest_loss || summary->threads.count < 2 || run <= 0 ||
-        possible < LEAST_GAIN * run)
+    if (summary->threads.count < 2 || run <= 0 || possible < LEAST_GAIN * run)
         return true;
     const wp_hotspot *function = wp_choose_culprit(&summary->profile);
     if (!function || !wp_excess_is_certain(summary, path, function)) {
-        verdict->lacks_samples = possible >= NOTABLE_GAIN * run &&
+        verdict->lacks_samples = !summary->cpu_wait.is_largest_loss &&
+                                 possible >= NOTABLE_GAIN * run &&
                                  (function || path->effective_samples < WP_LEAST_PATH_SAMPLES);
         return true;
     }
@@ -125,5 +133,9 @@ bool wp_find_verdict(wp_summary *summary, const wp_layout *layout, const wp_samp
     verdict->function = function;
     verdict->seconds = WP_MIN(function->excess_seconds, possible);
     verdict->joules = verdict->seconds * wp_waiting_watts(summary);
-    return describe(summary, layout, path, verdict);
+    if (!describe(summary, layout, path, verdict))
+        return false;
+    if (summary->cpu_wait.is_largest_loss && !has_more_work(summary, verdict->rank))
+        *verdict = (wp_verdict){0};
+    return true;
 }

@@ -86,6 +86,7 @@ static void take(const source *from, sample *taken)
     double system_ns = (double)taken->kind_ns[WP_TIME_SYSTEM];
     bool is_measured;
     WP_BUMP(from->session->samples, 1);
+    from->thread->unread_run_ns += (int64_t)(computing_ns + system_ns);
     taken->measured_ns = wp_session_measured_ns(from->session, taken->time_ns, &is_measured);
     if (taken->measured_ns < 0)
         sums->missed_ns += computing_ns + system_ns;

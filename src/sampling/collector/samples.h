@@ -16,6 +16,8 @@ typedef struct {
     wp_sampled_time sums; /* not yet in the session's, as it may never come to count */
     wp_cpu_time cpu;
     int64_t read_ns, measured_ns; /* when `cpu` was read, and the measured time by then */
+    int64_t unread_run_ns;        /* in its samples since */
+    bool is_gone;
 } wp_watched_thread;
 
 /* `ledger` may be NULL. False once the process has replaced its program. */

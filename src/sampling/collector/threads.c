@@ -6,7 +6,6 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -104,18 +103,28 @@ static void welcome(wp_watched_thread *thread, wp_sampled_thread *shared)
         }
 }
 
+/* The kernel's figures go with the thread. Where it has not left them, its last samples stand in.
+ */
+static wp_cpu_time find_cpu_time(wp_watched_thread *thread, bool has_left)
+{
+    char text[96] = "", *rest;
+    if (has_left)
+        return (wp_cpu_time){thread->shared->left_run_ns, thread->cpu.wait_ns};
+    thread->is_gone = pread(thread->schedule, text, sizeof text - 1, 0) <= 0;
+    if (thread->is_gone)
+        return (wp_cpu_time){thread->cpu.run_ns + thread->unread_run_ns, thread->cpu.wait_ns};
+    int64_t run_ns = strtoll(text, &rest, 10);
+    return (wp_cpu_time){run_ns, strtoll(rest, NULL, 10)};
+}
+
 /* What it has had of a CPU is taken to be spread evenly over both sides of any marker. */
 static void read_cpu(wp_watched_thread *thread, bool has_left)
 {
-    wp_cpu_time cpu = thread->cpu;
-    char text[96] = "", *rest = text;
-    int64_t now_ns = has_left ? thread->shared->left_ns : wp_monotonic_ns();
-    if (has_left)
-        cpu.run_ns = thread->shared->left_run_ns;
-    else if (pread(thread->schedule, text, sizeof text - 1, 0) > 0)
-        cpu = (wp_cpu_time){strtoll(text, &rest, 10), strtoll(strchr(text, ' '), NULL, 10)};
-    else
+    if (thread->is_gone && !has_left)
         return;
+    int64_t now_ns = has_left ? thread->shared->left_ns : wp_monotonic_ns();
+    wp_cpu_time cpu = find_cpu_time(thread, has_left);
+    thread->unread_run_ns = 0;
     bool runs;
     int64_t measured_ns = wp_session_measured_ns(all.session, now_ns, &runs);
     double life_ns = (double)WP_MAX(measured_ns - thread->measured_ns, 0);
