@@ -8,9 +8,9 @@ static const _Atomic uint64_t no_samples;
 
 WP_THREAD_LOCAL wp_tick_watch wp_this_tick_watch = {&no_samples};
 
-void wp_ticks_watch(const _Atomic uint64_t *head, wp_tick_log *log)
+void wp_ticks_watch(wp_tick_log *log)
 {
-    wp_this_tick_watch = (wp_tick_watch){head ? head : &no_samples, 0, log};
+    wp_this_tick_watch = (wp_tick_watch){log ? &log->has_head : &no_samples, 0, log};
 }
 
 /* The sample itself lengthens a gap, so the usual rule for one would take it for work. */
@@ -53,7 +53,11 @@ void wp_tick_end(wp_tick_state without_slot)
 {
     WP_KEEP_ERRNO;
     wp_tick_log *log = wp_this_tick_watch.log;
-    uint64_t head = wp_this_tick_watch.seen = WP_PEEK(*wp_this_tick_watch.head);
+    const _Atomic uint64_t *offered = log ? atomic_load(&log->head) : NULL;
+    if (offered)
+        wp_this_tick_watch.head = offered;
+    /* A head that is offered just now must still end the next tick. */
+    uint64_t head = wp_this_tick_watch.seen = offered ? WP_PEEK(*offered) : 0;
     if (!log)
         return;
     tick_name name = {log, WP_PEEK(log->open)};

@@ -25,6 +25,9 @@ enum { WP_TICKS_KEPT = 8192 };
 typedef struct {
     uint64_t owner;        /* the reference of its tick 0 */
     _Atomic uint64_t open; /* the number of the tick that has yet to end */
+    /* A thread whose ring another opens looks at the second, until the first is there. */
+    _Atomic(const _Atomic uint64_t *) head;
+    _Atomic uint64_t has_head;
     wp_logged_tick ticks[WP_TICKS_KEPT];
 } wp_tick_log;
 
@@ -36,10 +39,17 @@ typedef struct {
 
 WP_EXPORT extern WP_THREAD_LOCAL wp_tick_watch wp_this_tick_watch;
 
-/* For the calling thread. `head` grows with each sample. Two NULLs end the watch. */
-void wp_ticks_watch(const _Atomic uint64_t *head, wp_tick_log *log);
+/* For the calling thread. NULL ends the watch. */
+void wp_ticks_watch(wp_tick_log *log);
 
-/* The thread has taken a sample that `head` does not show. Safe in a signal handler. */
+/* From any thread of the process. `head` grows with each sample, and must outlast the watch. */
+static inline void wp_tick_log_offer(wp_tick_log *log, const _Atomic uint64_t *head)
+{
+    atomic_store(&log->head, head);
+    atomic_store(&log->has_head, true);
+}
+
+/* The thread has taken a sample that no head shows. Safe in a signal handler. */
 static inline void wp_ticks_expect(void)
 {
     wp_this_tick_watch.seen = UINT64_MAX;

@@ -49,8 +49,10 @@ size_t wp_stack_left(void)
 
 size_t wp_stack_above(uintptr_t address)
 {
-    size_t left = address - (uintptr_t)own.bottom;
-    return left <= own.size ? own.size - left : 0;
+    /* A stack without a limit is said to reach down to the heap, which has grown since. */
+    const size_t most_bytes = (size_t)64 << 30;
+    size_t above = (uintptr_t)own.bottom + own.size - address;
+    return above <= WP_MIN(own.size, most_bytes) ? above : 0;
 }
 
 static void run_present(void)

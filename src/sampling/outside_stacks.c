@@ -50,11 +50,12 @@ static const char *find_obstacle(wp_segment *stacks, int64_t cpu_ns)
     wp_session *session = wp_session_in(stacks);
     if (*root->failure.text)
         return root->failure.text;
-    if (!session || atomic_load(&session->stage) != WP_SESSION_SAMPLING)
+    if (!session || !session->marker_count)
         return "Stacks were not sampled: the command is a launcher, is linked statically, or has "
-               "an MPI or OpenMP runtime that was not measured.";
+               "an MPI that was not measured.";
     wp_session_end(session);
-    wp_session_await(session, WP_COLLECTOR_DONE, wp_monotonic_ns() + WP_COLLECTOR_PATIENCE_NS);
+    wp_await_stage(&session->collector_stage, WP_HELPER_DONE,
+                   wp_monotonic_ns() + WP_COLLECTOR_PATIENCE_NS);
     return has_worked_itself(session, cpu_ns)
                ? NULL
                : "Stacks were not sampled where the work was: in other processes than the "

@@ -7,13 +7,17 @@
 
 enum { SPARE_THREADS = 24, PATH_BYTES = 1 << 20 };
 
-wp_segment *wp_sampling_segment_create(int sessions)
+int64_t wp_expected_threads(void)
 {
     const char *team = getenv("OMP_NUM_THREADS");
     int64_t cpus =
         sysconf(_SC_NPROCESSORS_ONLN) / WP_MAX(wp_launch_from_environment().local_size, 1);
-    int64_t asked = WP_MIN(team ? strtoll(team, NULL, 10) : 0, WP_SAMPLED_THREADS);
-    int64_t threads = WP_MIN(SPARE_THREADS + 2 * WP_MAX(cpus, asked), WP_SAMPLED_THREADS);
+    return WP_MIN(WP_MAX(team ? strtoll(team, NULL, 10) : 1, cpus), WP_SAMPLED_THREADS);
+}
+
+wp_segment *wp_sampling_segment_create(int sessions)
+{
+    int64_t threads = WP_MIN(SPARE_THREADS + 2 * wp_expected_threads(), WP_SAMPLED_THREADS);
     size_t one_bytes = sizeof(wp_session) + sizeof(wp_sampled_thread) + PATH_BYTES;
     wp_segment *segment = wp_segment_create(
         (size_t)sessions * one_bytes + (size_t)threads * sizeof(wp_sampled_thread), true);
@@ -22,11 +26,59 @@ wp_segment *wp_sampling_segment_create(int sessions)
     return segment;
 }
 
-wp_offset wp_sampling_allocate_thread(wp_segment *segment)
+/* It leaves room for the names of files. */
+static wp_sampled_thread *add_thread(wp_segment *segment, wp_session *session)
 {
-    return atomic_load(&segment->used) + sizeof(wp_sampled_thread) + PATH_BYTES / 2 <= segment->size
-               ? wp_segment_allocate(segment, sizeof(wp_sampled_thread))
-               : 0;
+    if (atomic_load(&segment->used) + sizeof(wp_sampled_thread) + PATH_BYTES / 2 > segment->size)
+        return NULL;
+    wp_offset offset = wp_segment_allocate(segment, sizeof(wp_sampled_thread));
+    uint32_t index = atomic_load(&session->thread_count);
+    while (offset && index < WP_SAMPLED_THREADS &&
+           !atomic_compare_exchange_weak(&session->thread_count, &index, index + 1))
+        continue;
+    if (!offset || index == WP_SAMPLED_THREADS)
+        return NULL;
+    wp_sampled_thread *thread = wp_segment_at(segment, offset);
+    thread->log.owner = wp_tick_reference((uint64_t)session->rank, index, 0);
+    thread->log.open = WP_FIRST_TICK_NUMBER;
+    atomic_store(&session->threads[index], offset);
+    return thread;
+}
+
+static wp_sampled_thread *find_free_thread(wp_segment *segment, const wp_session *session)
+{
+    for (uint32_t i = 0; i < atomic_load(&session->thread_count); i++) {
+        wp_sampled_thread *thread = wp_follow(segment, &session->threads[i]);
+        if (thread && atomic_compare_exchange_strong(&thread->state, &(int){WP_THREAD_FREE},
+                                                     WP_THREAD_CLAIMED))
+            return thread;
+    }
+    return NULL;
+}
+
+wp_sampled_thread *wp_sampled_thread_claim(wp_segment *segment, pid_t tid, int64_t run_ns)
+{
+    wp_session *session = wp_session_in(segment);
+    wp_sampled_thread *thread = session ? find_free_thread(segment, session) : NULL;
+    if (!thread && !(session && (thread = add_thread(segment, session))))
+        return NULL;
+    thread->tid = tid;
+    thread->counts = thread->is_first = false;
+    thread->is_paused = true;
+    thread->slot = 0;
+    thread->log.head = NULL;
+    thread->log.has_head = false;
+    thread->first_tick = WP_PEEK(thread->log.open);
+    thread->began_run_ns = run_ns;
+    thread->began_ns = wp_monotonic_ns();
+    return thread;
+}
+
+void wp_sampled_thread_leave(wp_sampled_thread *thread, int64_t run_ns)
+{
+    thread->left_ns = wp_monotonic_ns();
+    thread->left_run_ns = run_ns;
+    atomic_store(&thread->state, WP_THREAD_LEFT);
 }
 
 wp_session *wp_session_in(wp_segment *segment)
@@ -36,16 +88,30 @@ wp_session *wp_session_in(wp_segment *segment)
 
 void wp_session_end(wp_session *session)
 {
-    if (atomic_exchange(&session->stage, WP_SESSION_ENDED) != WP_SESSION_ENDED)
-        wp_futex_wake(&session->stage);
+    atomic_store(&session->stage, WP_SESSION_ENDED);
+    wp_futex_raise(&session->pump_bell);
+    wp_futex_raise(&session->bell);
 }
 
-bool wp_session_await(wp_session *session, wp_collector_stage stage, int64_t deadline_ns)
+void wp_enter_stage(_Atomic uint32_t *helper, wp_helper_stage stage)
 {
-    for (uint32_t seen; (seen = atomic_load(&session->collector_stage)) < stage;)
-        if (!wp_futex_await(&session->collector_stage, seen, deadline_ns))
+    if (atomic_exchange(helper, stage) != stage)
+        wp_futex_wake(helper);
+}
+
+bool wp_await_stage(_Atomic uint32_t *helper, wp_helper_stage stage, int64_t deadline_ns)
+{
+    for (uint32_t seen; (seen = atomic_load(helper)) < stage;)
+        if (!wp_futex_await(helper, seen, deadline_ns))
             return false;
     return true;
+}
+
+int64_t wp_session_next_round_ns(const wp_session *session)
+{
+    int64_t gap_ns = WP_COPIES / 2 * WP_PEEK(session->period_ns);
+    gap_ns = gap_ns ? WP_MIN(gap_ns, WP_NS_PER_S / 2) : WP_NS_PER_S / 2;
+    return (wp_monotonic_ns() / gap_ns + 1) * gap_ns;
 }
 
 void wp_session_add_marker(wp_session *session, bool on)

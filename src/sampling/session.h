@@ -11,23 +11,9 @@
 #include "format/results/ticks.h"
 #include "ledger/ticks.h"
 #include "model/sampled_time.h"
-#include "os/cpus.h"
-#include "sampling/registers.h"
-
-#include <sys/socket.h>
-#include <sys/un.h>
-
-/* Only the part that a stack fills is ever touched. */
-enum { WP_COPY_WORDS = 8000, WP_COPIES = 16 };
-
-/* A stack that a thread has copied itself, for its timer or after a call that was timed. */
-typedef struct {
-    int64_t time_ns, kind_ns[WP_TIME_KINDS];
-    uint64_t tick;
-    uint64_t callee; /* the function that was timed, or 0 */
-    uint64_t registers[WP_REGISTERS];
-    uint64_t word_count, words[WP_COPY_WORDS];
-} wp_stack_copy;
+#include "sampling/perf_ring.h"
+#include "sampling/stack_copies.h"
+#include "settings/settings.h"
 
 /* A useful sample. Its `frame` is an index into the tree. */
 typedef struct {
@@ -37,42 +23,25 @@ typedef struct {
     int64_t measured_ns; /* as it was taken */
 } wp_logged_sample;
 
-/* The thread sets the first three in turn, and the collector the last. */
-enum { WP_THREAD_CLAIMED, WP_THREAD_LIVE, WP_THREAD_LEFT, WP_THREAD_FREE };
+/* The thread sets the first three in turn, any pump the next, and the collector the last. */
+enum { WP_THREAD_CLAIMED, WP_THREAD_LIVE, WP_THREAD_LEFT, WP_THREAD_DRAINED, WP_THREAD_FREE };
 
 /* Stands for one thread at a time. */
 typedef struct {
     _Atomic int state;
     int32_t tid;
     uint64_t first_tick;
-    int64_t began_ns, left_ns, left_run_ns;
-    wp_cpu_time began_cpu;
+    int64_t began_ns, left_ns, began_run_ns, left_run_ns;
     _Atomic bool counts, is_first;
-    _Atomic bool is_paused; /* its timer, for a mask or a stack of the program's */
+    _Atomic bool is_paused; /* its engine is not running */
     _Atomic wp_offset slot; /* in the ledger; 0 where there is none */
     _Atomic int timer;      /* the kernel's id, plus 1 */
-    _Atomic uint64_t copies_made, copies_taken, samples_logged;
-    _Atomic int64_t missed_ns;
+    wp_perf_ring left_ring; /* by a pump that has ended */
+    _Atomic uint64_t samples_logged;
     wp_tick_log log;
     wp_logged_sample samples[WP_TICKS_KEPT];
-    wp_stack_copy copies[WP_COPIES];
+    wp_stack_copies own, pumped; /* the first by its timer, and after a timed call */
 } wp_sampled_thread;
-
-/* What a thread sends to the collector, with the descriptor of its perf event. */
-typedef struct {
-    uint64_t thread, ring_bytes;
-} wp_ring_notice;
-
-typedef union {
-    struct cmsghdr header;
-    char bytes[CMSG_SPACE(sizeof(int))];
-} wp_ring_control;
-
-#define WP_RING_MESSAGE(notice, control)                                                           \
-    (&(struct msghdr){.msg_iov = &(struct iovec){notice, sizeof(wp_ring_notice)},                  \
-                      .msg_iovlen = 1,                                                             \
-                      .msg_control = (control),                                                    \
-                      .msg_controllen = sizeof(wp_ring_control)})
 
 /* The kernel's own library has no file. */
 #define WP_VDSO_PREFIX "linux-vdso"
@@ -126,17 +95,21 @@ enum {
 };
 
 typedef enum { WP_SESSION_PREPARED, WP_SESSION_SAMPLING, WP_SESSION_ENDED } wp_session_stage;
-typedef enum { WP_COLLECTOR_STARTING, WP_COLLECTOR_READY, WP_COLLECTOR_DONE } wp_collector_stage;
+typedef enum { WP_HELPER_STARTING, WP_HELPER_READY, WP_HELPER_DONE } wp_helper_stage;
 
 typedef struct {
     /* From the process. */
-    _Atomic uint32_t stage; /* wakes the collector */
+    _Atomic uint32_t stage;
+    _Atomic uint32_t bell, pump_bell; /* wake the collector, and the pump's thread */
+    _Atomic uint32_t pump_stage;
+    _Atomic int64_t pump_cpu_ns;
     int32_t pid, rank, ranks;
     int64_t sampler;        /* WP_SAMPLER_*; the last two only once it is sampling */
     wp_segment_name ledger; /* its id is negative if there is none */
     uint64_t timed_call_begin, timed_call_end; /* the code within which calls are timed */
     _Atomic bool is_partial;                   /* a thread that counts has gone without samples */
-    _Atomic bool has_stood_aside;              /* the program has taken the timers' signal */
+    _Atomic bool has_stood_aside; /* its timers, for the program's own use of signals or seccomp */
+    _Atomic bool is_confined;     /* by seccomp, which may kill it for a system call of ours */
     _Atomic uint32_t unsampled_threads;
     _Atomic uint32_t thread_count, load_count, load_changes;
     _Atomic wp_offset threads[WP_SAMPLED_THREADS];
@@ -154,8 +127,6 @@ typedef struct {
     _Atomic uint32_t collector_stage;
     int perf_errno; /* 0 if perf is permitted */
     bool sees_kernel;
-    struct sockaddr_un address;
-    socklen_t address_size;
     _Atomic int64_t period_ns, collected_ns, collector_cpu_ns;
     _Atomic uint32_t epoch, frame_count;
     _Atomic uint64_t samples, useful_samples;
@@ -179,11 +150,15 @@ static inline wp_sampling_root *wp_sampling_root_in(wp_segment *segment)
     return wp_segment_at(segment, WP_SEGMENT_ROOT);
 }
 
+/* How many threads a process here is likely to have. */
+int64_t wp_expected_threads(void);
+
 /* With room for this many sessions, and for the threads that a process here may have. Or NULL. */
 wp_segment *wp_sampling_segment_create(int sessions);
 
-/* For a thread's entry. It leaves room for the names of files, and gives 0 where there is none. */
-wp_offset wp_sampling_allocate_thread(wp_segment *segment);
+/* An entry of the latest session, which the caller then makes live. NULL if there is no room. */
+wp_sampled_thread *wp_sampled_thread_claim(wp_segment *segment, pid_t tid, int64_t run_ns);
+void wp_sampled_thread_leave(wp_sampled_thread *thread, int64_t run_ns);
 
 /* The latest one, or NULL. */
 wp_session *wp_session_in(wp_segment *segment);
@@ -193,8 +168,17 @@ void wp_session_end(wp_session *session);
 
 #define WP_COLLECTOR_PATIENCE_NS (2 * WP_NS_PER_S)
 
-/* False if the collector has not come that far by the deadline. */
-bool wp_session_await(wp_session *session, wp_collector_stage stage, int64_t deadline_ns);
+void wp_enter_stage(_Atomic uint32_t *helper, wp_helper_stage stage);
+/* False if it has not come that far by the deadline. */
+bool wp_await_stage(_Atomic uint32_t *helper, wp_helper_stage stage, int64_t deadline_ns);
+
+static inline bool wp_session_has_pump_thread(const wp_session *session)
+{
+    return session->sampler == WP_SAMPLER_PERF && session->ledger.id >= 0;
+}
+
+/* All helpers of a node wake at the same times, so that ranks do not wait for each in turn. */
+int64_t wp_session_next_round_ns(const wp_session *session);
 
 void wp_session_add_marker(wp_session *session, bool on);
 /* The time measured by then, and whether it was running. Negative if that is forgotten. */

@@ -136,7 +136,7 @@ static void add_frames(wp_node_stacks *stacks, added_rank *added, const wp_sessi
 
 static bool has_fallen_silent(const wp_session *session)
 {
-    return atomic_load(&session->collector_stage) != WP_COLLECTOR_DONE &&
+    return atomic_load(&session->collector_stage) != WP_HELPER_DONE &&
            wp_monotonic_ns() - WP_PEEK(session->collected_ns) > WP_COLLECTOR_PATIENCE_NS;
 }
 
@@ -147,7 +147,7 @@ static void write_notes(wp_writer *writer, const wp_session *session, bool is_si
                                    "later ones are missing.");
     if (atomic_load(&session->has_stood_aside))
         wp_write_rank_note(writer, "The sampling of stacks ended early, as the program took "
-                                   "SIGURG, which its timers need.");
+                                   "SIGURG or restricted its system calls, which the timers need.");
     else if (atomic_load(&session->unsampled_threads))
         wp_write_rank_note(writer, "Some threads were not sampled: they were too many, started too "
                                    "often, or lacked locked memory (ulimit -l).");

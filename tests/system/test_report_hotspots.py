@@ -194,7 +194,8 @@ def test_an_estimated_path_keeps_to_the_busiest_rank_unless_another_leads():
 def test_a_rank_that_only_lacks_a_cpu_is_not_blamed(samples, blamed):
     def starve(sampling):
         own = samples if sampling[2] > 200 else 200
-        return [(*sampling[:2], own, sampling[3]), ("cpu-wait", 6 * SECOND, 6 * SECOND)]
+        waits = [("cpu-wait", 6 * SECOND, 6 * SECOND), ("cpus", 64, 1, 6 * SECOND, 0, 0, 0, 0)]
+        return [(*sampling[:2], own, sampling[3]), *waits]
 
     works = [on_path("main;assemble", 8, rank=1), Work("main;assemble", 2)]
     nodes, scopes = sampled_nodes(works, ranks=2)

@@ -9,7 +9,7 @@ static wp_segment *make_session(void)
     wp_segment *segment = wp_sampling_segment_create(1);
     require(segment);
     wp_sampling_root_in(segment)->session = wp_segment_allocate(segment, sizeof(wp_session));
-    wp_session_in(segment)->collector_stage = WP_COLLECTOR_DONE;
+    wp_session_in(segment)->collector_stage = WP_HELPER_DONE;
     return segment;
 }
 

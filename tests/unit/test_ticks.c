@@ -25,8 +25,8 @@ static int due_count;
 static void become(player *thread)
 {
     wp_this_thread = &thread->slot;
-    wp_ticks_watch(&thread->head, &thread->log);
-    wp_this_tick_watch.seen = thread->head;
+    wp_tick_log_offer(&thread->log, &thread->head);
+    wp_this_tick_watch = (wp_tick_watch){&thread->head, thread->head, &thread->log};
 }
 
 static void work(player *thread, int64_t time_ns, bool is_sampled)

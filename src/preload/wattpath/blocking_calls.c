@@ -7,17 +7,17 @@
 
 #define TIMED_IF(name, condition)                                                                  \
     WP_STAND_BEFORE(wp_plain_call, name);                                                          \
-    long own_##name(long a, long b, long c, long d)                                                \
+    long own_##name(long a, long b, long c, long d, long e)                                        \
     {                                                                                              \
         wp_plain_call *next = WP_NEXT_OF(name);                                                    \
-        return (condition) && wp_calls_are_timed() ? wp_time_call(a, b, c, d, next)                \
-                                                   : next(a, b, c, d);                             \
+        return (condition) && wp_calls_are_timed() ? wp_time_call(a, b, c, d, e, next)             \
+                                                   : next(a, b, c, d, e);                          \
     }
 #define TIMED(name) TIMED_IF(name, true)
 
 /* A smaller one mostly ends in the stream's buffer, in less time than it takes to read the clock.
  */
-#define TIMED_IF_LARGE(name) TIMED_IF(name, (size_t)b *(size_t)c >= 4096)
+#define TIMED_IF_LARGE(name, size, count) TIMED_IF(name, (size_t)(size) * (size_t)(count) >= 4096)
 
 TIMED(read)
 TIMED(write)
@@ -36,11 +36,19 @@ TIMED(fopen)
 TIMED(fopen64)
 TIMED(fclose)
 TIMED(fflush)
-TIMED_IF_LARGE(fread)
-TIMED_IF_LARGE(fwrite)
+TIMED_IF_LARGE(fread, b, c)
+TIMED_IF_LARGE(fwrite, b, c)
 TIMED(sleep)
 TIMED(usleep)
 TIMED(nanosleep)
 TIMED(clock_nanosleep)
+
+/* What _FORTIFY_SOURCE makes of some of those. */
+TIMED(__read_chk)
+TIMED(__pread_chk)
+TIMED(__pread64_chk)
+TIMED(__open_2)
+TIMED(__open64_2)
+TIMED_IF_LARGE(__fread_chk, c, d)
 
 #endif

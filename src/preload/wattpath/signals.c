@@ -93,3 +93,32 @@ int own_sigaltstack(const stack_t *stack, stack_t *old)
 {
     return wp_timer_change_stack(WP_NEXT_OF(sigaltstack), stack, old);
 }
+
+#if WP_CAN_SAMPLE
+/* The timer's signal must not end such a wait, nor come before the one that does. */
+static long add_timer_signal(long mask, sigset_t *copy)
+{
+    const wp_own_thread *own = &wp_this_sampled;
+    if (!mask || !own->timer_period_ns || !atomic_load(&own->shared->timer))
+        return mask;
+    *copy = *(const sigset_t *)mask;
+    sigaddset(copy, WP_TIMER_SIGNAL);
+    return (long)copy;
+}
+
+typedef long masked_wait(long a, long b, long c, long d, long e, long f);
+#define WAITS_WITH_MASK(name, mask)                                                                \
+    WP_STAND_BEFORE(masked_wait, name);                                                            \
+    long own_##name(long a, long b, long c, long d, long e, long f)                                \
+    {                                                                                              \
+        sigset_t copy;                                                                             \
+        (mask) = add_timer_signal(mask, &copy);                                                    \
+        return WP_NEXT_OF(name)(a, b, c, d, e, f);                                                 \
+    }
+
+WAITS_WITH_MASK(sigsuspend, a)
+WAITS_WITH_MASK(ppoll, d)
+WAITS_WITH_MASK(__ppoll_chk, d)
+WAITS_WITH_MASK(epoll_pwait, e)
+WAITS_WITH_MASK(pselect, f)
+#endif

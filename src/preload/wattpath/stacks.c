@@ -1,10 +1,13 @@
-/* When a program is sampled that may never have a job. */
+/* When the sampling of a program starts without a job, and what else ends it. */
 #include "base/scoped.h"
 #include "job/lifecycle.h"
 #include "preload/start.h"
 #include "preload/symbols.h"
+#include "preload/wattpath/next.h"
 #include "sources/stacks/sampler.h"
 #include "sources/stacks/timer.h"
+
+#include <linux/prctl.h>
 
 static bool is_mpi(const wp_loaded_module *module, void *unused)
 {
@@ -14,8 +17,7 @@ static bool is_mpi(const wp_loaded_module *module, void *unused)
 
 static bool may_have_no_job(void)
 {
-    return wp_job_present_stage() == WP_JOB_NONE && wp_library_measures() &&
-           !wp_find_module(is_mpi, NULL);
+    return wp_library_measures() && !wp_find_module(is_mpi, NULL);
 }
 
 static __attribute__((constructor(103))) void allow_timers(void)
@@ -26,5 +28,31 @@ static __attribute__((constructor(103))) void allow_timers(void)
 
 static __attribute__((constructor)) void sample_command(void)
 {
-    wp_sampler_start_for_command(may_have_no_job);
+    if (wp_job_present_stage() == WP_JOB_NONE)
+        wp_sampler_start_for_command(may_have_no_job);
 }
+
+#if WP_CAN_SAMPLE
+/* An ordinary user gives up new privileges first, by whichever call the filter is then set. */
+typedef int process_control(int option, long b, long c, long d, long e);
+WP_STAND_BEFORE(process_control, prctl);
+int own_prctl(int option, long b, long c, long d, long e)
+{
+    if (option == PR_SET_SECCOMP || option == PR_SET_NO_NEW_PRIVS)
+        wp_sampler_confine();
+    return WP_NEXT_OF(prctl)(option, b, c, d, e);
+}
+#endif
+
+#if __GLIBC_PREREQ(2, 34)
+/* It runs no handlers of pthread_atfork. */
+typedef pid_t forker(void);
+WP_STAND_BEFORE(forker, _Fork);
+pid_t own__Fork(void)
+{
+    pid_t child = WP_NEXT_OF(_Fork)();
+    if (child == 0)
+        wp_sampler_forget();
+    return child;
+}
+#endif

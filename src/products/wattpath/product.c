@@ -1,15 +1,16 @@
 /* libwattpath.so, which `wattpath run` preloads. */
 #include "products/product.h"
 
-/* The trace starts first, so that it has the plugins' first samples. */
+/* The trace starts first, so that it has the plugins' first samples. OpenMP counts the threads
+ * before those for stacks have ended. */
 #define EACH_SOURCE(X)                                                                             \
     X(wp_trace_source)                                                                             \
     X(wp_regions_source)                                                                           \
     X(wp_cpu_wait_source)                                                                          \
     X(wp_usage_source)                                                                             \
-    X(wp_stacks_source)                                                                            \
     X(wp_mpi_source)                                                                               \
     X(wp_openmp_source)                                                                            \
+    X(wp_stacks_source)                                                                            \
     X(wp_metric_plugins_source)                                                                    \
     X(wp_mpitrace_source)                                                                          \
     X(wp_functions_source)

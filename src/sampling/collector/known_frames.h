@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "sampling/perf_ring.h"
+#include "sampling/stack_copies.h"
 
 /* A frame that has called another: the address that the call returns to, and where that lies. */
 typedef struct {

@@ -7,6 +7,7 @@
 #include "os/futex.h"
 #include "sampling/collector/threads.h"
 #include "sampling/collector/unwinder.h"
+#include "sampling/pump.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -18,7 +19,10 @@
 static int try_perf(wp_session *session)
 {
     session->sees_kernel = wp_perf_probe(true) == 0;
-    return session->sees_kernel ? 0 : wp_perf_probe(false);
+    int failure = session->sees_kernel ? 0 : wp_perf_probe(false);
+    if (!failure && !wp_pump_can_part_descriptors())
+        return errno;
+    return failure;
 }
 
 /* A filter of system calls may kill whoever asks, and this process has the program's. */
@@ -33,35 +37,43 @@ static int probe_perf(wp_session *session)
     return try_perf(session);
 }
 
-static void enter_stage(wp_session *session, wp_collector_stage stage)
+static bool is_gone(const wp_session *session)
 {
-    atomic_store(&session->collector_stage, stage);
-    wp_futex_wake(&session->collector_stage);
+    return kill(session->pid, 0) != 0 && errno == ESRCH;
 }
 
-/* All collectors of a node wake at the same times, so that ranks do not wait for each in turn. */
-static int64_t next_round_ns(const wp_session *session)
+/* False after the last. */
+static bool collect_round(wp_session *session, wp_pump *pump)
 {
-    enum { PERIODS = 8 };
-    int64_t gap_ns = PERIODS * WP_PEEK(session->period_ns);
-    gap_ns = gap_ns ? WP_MIN(gap_ns, WP_NS_PER_S / 2) : WP_NS_PER_S / 2;
-    return (wp_monotonic_ns() / gap_ns + 1) * gap_ns;
+    bool has_ended = atomic_load(&session->stage) == WP_SESSION_ENDED;
+    bool is_last = has_ended || is_gone(session);
+    /* The pump may be waiting for room. */
+    if (has_ended && wp_session_has_pump_thread(session) && wp_threads_collect(INT64_MAX))
+        wp_await_stage(&session->pump_stage, WP_HELPER_DONE, wp_monotonic_ns() + WP_NS_PER_S / 4);
+    is_last |= pump && !wp_pump_round(pump);
+    /* Only the end of a gap between two polls tells whether that was work. */
+    int64_t now_ns = wp_monotonic_ns();
+    is_last |= !wp_threads_collect(is_last ? INT64_MAX : now_ns - WP_NS_PER_MS);
+    WP_POKE(session->collected_ns, now_ns);
+    WP_POKE(session->collector_cpu_ns, wp_thread_cpu_ns());
+    return !is_last;
 }
 
-static void collect(wp_session *session)
+static void collect(wp_segment *segment, wp_session *session)
 {
-    for (bool is_last = false; !is_last;) {
-        uint32_t stage = atomic_load(&session->stage);
-        if (stage != WP_SESSION_ENDED)
-            wp_futex_await(&session->stage, stage, next_round_ns(session));
-        stage = atomic_load(&session->stage);
-        is_last = stage == WP_SESSION_ENDED || (kill(session->pid, 0) != 0 && errno == ESRCH);
-        /* Only the end of a gap between two polls tells whether that was work. */
-        int64_t now_ns = wp_monotonic_ns(), until_ns = is_last ? INT64_MAX : now_ns - WP_NS_PER_MS;
-        if (stage != WP_SESSION_PREPARED && !wp_threads_collect(until_ns))
+    /* After the pump's thread. */
+    const int64_t delay_ns = 100 * WP_NS_PER_US;
+    while (!wp_futex_await(&session->bell, 0, wp_session_next_round_ns(session)))
+        if (is_gone(session))
             return;
-        WP_POKE(session->collected_ns, now_ns);
-        WP_POKE(session->collector_cpu_ns, wp_thread_cpu_ns());
+    if (!WP_PEEK(session->period_ns))
+        return;
+    bool pumps = session->sampler == WP_SAMPLER_PERF && !wp_session_has_pump_thread(session);
+    wp_pump *pump = pumps ? wp_pump_open(segment, session) : NULL;
+    wp_threads_open(segment, session);
+    for (uint32_t rung = atomic_load(&session->bell); collect_round(session, pump);) {
+        wp_futex_await(&session->bell, rung, wp_session_next_round_ns(session) + delay_ns);
+        rung = atomic_load(&session->bell);
     }
 }
 
@@ -83,12 +95,11 @@ int main(int count, char **words)
         segment ? wp_segment_at(segment, (wp_offset)strtoul(words[2], NULL, 10)) : NULL;
     if (!session)
         return EXIT_FAILURE;
-    if (wp_threads_listen(segment, session) && wp_unwinder_open(segment, session)) {
+    if (wp_unwinder_open(segment, session)) {
         session->perf_errno = probe_perf(session);
-        enter_stage(session, WP_COLLECTOR_READY);
-        collect(session);
-        wp_threads_stop();
+        wp_enter_stage(&session->collector_stage, WP_HELPER_READY);
+        collect(segment, session);
     }
-    enter_stage(session, WP_COLLECTOR_DONE);
+    wp_enter_stage(&session->collector_stage, WP_HELPER_DONE);
     return 0;
 }

@@ -1,17 +1,13 @@
-/* Takes one thread's samples from its rings, and adds the useful ones to the tree. */
+/* Takes one thread's samples and adds the useful ones to the tree. */
 #pragma once
 
 #include "os/cpus.h"
-#include "sampling/perf_ring.h"
 #include "sampling/session.h"
 
 /* The collector's own record of a thread. */
 typedef struct {
-    wp_sampled_thread *shared; /* NULL if it is older than the session, and has not come itself */
-    pid_t tid;
-    int event, schedule; /* descriptors of its perf event and its schedstat, or -1 */
-    wp_perf_ring ring;
-    uint64_t tick; /* the one that its next sample from perf is in, or an earlier one */
+    wp_sampled_thread *shared;
+    int schedule; /* the descriptor of its schedstat, or -1 */
     uint32_t samples_in_epoch;
     wp_sampled_time sums; /* not yet in the session's, as it may never come to count */
     wp_cpu_time cpu;
@@ -20,6 +16,6 @@ typedef struct {
     bool is_gone;
 } wp_watched_thread;
 
-/* `ledger` may be NULL. False once the process has replaced its program. */
-bool wp_take_samples(wp_session *session, wp_segment *ledger, wp_watched_thread *thread,
+/* `ledger` may be NULL. */
+void wp_take_samples(wp_session *session, wp_segment *ledger, wp_watched_thread *thread,
                      int64_t until_ns);

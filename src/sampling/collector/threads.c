@@ -6,101 +6,34 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 static struct {
     wp_segment *segment, *ledger;
     wp_session *session;
-    int listener;
-    /* In the order of the session's two lists. One without a tid is not in use. */
-    wp_watched_thread own[WP_SAMPLED_THREADS], early[WP_EARLY_THREADS];
-    int64_t early_run_ns[WP_EARLY_THREADS], early_due_ns, first_look_ns;
+    wp_watched_thread threads[WP_SAMPLED_THREADS]; /* as the session's; NULL `shared` is unused */
     uint32_t most_samples;
 } all;
 
-bool wp_threads_listen(wp_segment *segment, wp_session *session)
+void wp_threads_open(wp_segment *segment, wp_session *session)
 {
     all.segment = segment;
     all.session = session;
-    all.listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK, 0);
-    /* With no name, the kernel chooses one that is in no file system. */
-    session->address.sun_family = AF_UNIX;
-    session->address_size = sizeof session->address;
-    struct sockaddr *address = (struct sockaddr *)&session->address;
-    return bind(all.listener, address, sizeof(sa_family_t)) == 0 &&
-           getsockname(all.listener, address, &session->address_size) == 0 &&
-           listen(all.listener, WP_SAMPLED_THREADS) == 0;
-}
-
-static void forget(wp_watched_thread *thread)
-{
-    if (thread->ring.page) {
-        ioctl(thread->event, PERF_EVENT_IOC_DISABLE, 0);
-        close(thread->event);
-    }
-    if (thread->tid && thread->schedule >= 0)
-        close(thread->schedule);
-    wp_perf_ring_unmap(&thread->ring);
-    *thread = (wp_watched_thread){0};
-}
-
-static bool is_from_process(int connection)
-{
-    struct ucred peer;
-    return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0 &&
-           peer.pid == all.session->pid;
-}
-
-static void receive_ring(int connection)
-{
-    wp_ring_notice notice;
-    wp_ring_control control = {0};
-    /* A thread sends just after it has connected, but may lose its core in between. */
-    setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_usec = 200000},
-               sizeof(struct timeval));
-    if (recvmsg(connection, WP_RING_MESSAGE(&notice, &control), 0) != sizeof notice ||
-        control.header.cmsg_type != SCM_RIGHTS)
-        return;
-    int event;
-    __builtin_memcpy(&event, CMSG_DATA(&control.header), sizeof event);
-    wp_watched_thread *thread = &all.own[notice.thread % WP_SAMPLED_THREADS];
-    if (!thread->ring.page && wp_perf_ring_map(&thread->ring, event, notice.ring_bytes))
-        thread->event = event;
-    else
-        close(event);
-}
-
-static void receive_rings(void)
-{
-    for (int connection; (connection = accept(all.listener, NULL, NULL)) >= 0; close(connection))
-        if (is_from_process(connection))
-            receive_ring(connection);
 }
 
 static void welcome(wp_watched_thread *thread, wp_sampled_thread *shared)
 {
     char path[PATH_MAX];
-    bool runs, uses_perf = all.session->sampler == WP_SAMPLER_PERF;
-    if (uses_perf && !thread->ring.page)
-        receive_rings();
-    if (uses_perf && !thread->ring.page)
-        atomic_store(&all.session->is_partial, true);
-    thread->shared = shared;
-    thread->tid = shared->tid;
-    thread->tick = shared->first_tick;
+    bool runs;
+    /* The samples of the threads before it count towards the epoch, as they share its log. */
+    *thread = (wp_watched_thread){shared, .samples_in_epoch = thread->samples_in_epoch};
     thread->schedule = wp_path(path, "/proc/%d/task/%d/schedstat", all.session->pid, shared->tid)
                            ? open(path, O_RDONLY)
                            : -1;
-    thread->cpu = shared->began_cpu;
+    /* What an older thread had waited for a CPU before is known only from its first reading. */
+    thread->cpu = (wp_cpu_time){shared->began_run_ns, shared->began_run_ns < WP_NS_PER_MS ? 0 : -1};
     thread->read_ns = shared->began_ns;
     thread->measured_ns = wp_session_measured_ns(all.session, shared->began_ns, &runs);
-    for (uint32_t i = 0; i < all.session->early_count; i++)
-        if (all.session->early_tids[i] == shared->tid) {
-            forget(&all.early[i]);
-            all.session->early_tids[i] = 0;
-        }
 }
 
 /* The kernel's figures go with the thread. Where it has not left them, its last samples stand in.
@@ -133,7 +66,8 @@ static void read_cpu(wp_watched_thread *thread, bool has_left)
     if (atomic_load(&thread->shared->is_paused))
         thread->sums.missed_ns += share * (double)(cpu.run_ns - thread->cpu.run_ns);
     thread->sums.run_ns += share * (double)(cpu.run_ns - thread->cpu.run_ns);
-    thread->sums.queued_ns += share * (double)(cpu.wait_ns - thread->cpu.wait_ns);
+    if (thread->cpu.wait_ns >= 0)
+        thread->sums.queued_ns += share * (double)(cpu.wait_ns - thread->cpu.wait_ns);
     thread->cpu = cpu;
     thread->read_ns = now_ns;
     thread->measured_ns = WP_MAX(measured_ns, thread->measured_ns);
@@ -154,83 +88,31 @@ static void hand_in(wp_sampled_time *sums)
     *sums = (wp_sampled_time){0};
 }
 
-/* Adds to `tails_ns`. */
-static bool collect_own(uint32_t index, int64_t until_ns, double *tails_ns)
+/* Gives the time that is expected after its last sample. */
+static double collect_thread(wp_watched_thread *thread, wp_sampled_thread *shared, int64_t until_ns)
 {
-    wp_watched_thread *thread = &all.own[index];
-    wp_sampled_thread *shared = wp_follow(all.segment, &all.session->threads[index]);
     int state = shared ? atomic_load(&shared->state) : WP_THREAD_FREE;
-    bool has_left = state == WP_THREAD_LEFT;
-    if (state != WP_THREAD_LIVE && !has_left)
-        return true;
-    if (!thread->tid)
+    if (state == WP_THREAD_CLAIMED || state == WP_THREAD_FREE)
+        return 0;
+    bool is_pumped = all.session->sampler == WP_SAMPLER_PERF;
+    bool has_left = state == (is_pumped ? WP_THREAD_DRAINED : WP_THREAD_LEFT);
+    if (!thread->shared)
         welcome(thread, shared);
-    if (!wp_take_samples(all.session, all.ledger, thread, has_left ? INT64_MAX : until_ns))
-        return false;
-    read_cpu(thread, has_left);
+    wp_take_samples(all.session, all.ledger, thread, has_left ? INT64_MAX : until_ns);
+    read_cpu(thread, state != WP_THREAD_LIVE);
     all.most_samples = WP_MAX(all.most_samples, thread->samples_in_epoch);
-    double tail_ns = (double)WP_MIN(thread->cpu.run_ns - shared->began_cpu.run_ns,
+    double tail_ns = (double)WP_MIN(thread->cpu.run_ns - shared->began_run_ns,
                                     WP_PEEK(all.session->period_ns) / 2);
     thread->sums.missed_ns += has_left ? tail_ns : 0;
-    if (atomic_load(&shared->counts)) {
+    bool counts = atomic_load(&shared->counts);
+    if (counts)
         hand_in(&thread->sums);
-        *tails_ns += has_left ? 0 : tail_ns;
-    }
     if (has_left) {
-        /* The next thread shares its log. */
-        uint32_t samples = thread->samples_in_epoch;
-        forget(thread);
-        thread->samples_in_epoch = samples;
+        close(thread->schedule);
+        thread->shared = NULL;
         atomic_store(&shared->state, WP_THREAD_FREE);
     }
-    return true;
-}
-
-/* A library may have started many threads that never work, and each ring is locked memory. */
-static void look_at_early(uint32_t index)
-{
-    wp_watched_thread *thread = &all.early[index];
-    pid_t tid = all.session->early_tids[index];
-    wp_cpu_time cpu;
-    if (!tid || thread->tid)
-        return;
-    if (!wp_thread_cpu_time(&cpu, all.session->pid, tid)) {
-        all.session->early_tids[index] = 0;
-        return;
-    }
-    int64_t before_ns = all.early_run_ns[index];
-    all.early_run_ns[index] = cpu.run_ns;
-    if (!before_ns || cpu.run_ns - before_ns < 5 * WP_NS_PER_MS)
-        return;
-    thread->event = wp_perf_ring_open(&thread->ring, tid, WP_PEEK(all.session->period_ns),
-                                      all.session->sees_kernel);
-    thread->schedule = -1;
-    thread->tid = tid;
-}
-
-static void collect_early(int64_t until_ns)
-{
-    int64_t now_ns = wp_monotonic_ns();
-    bool is_due = all.session->sampler == WP_SAMPLER_PERF && now_ns >= all.early_due_ns;
-    if (!all.first_look_ns)
-        all.first_look_ns = now_ns;
-    if (is_due)
-        all.early_due_ns = now_ns + WP_MIN((now_ns - all.first_look_ns) / 16, WP_NS_PER_S);
-    for (uint32_t i = 0; i < all.session->early_count; i++) {
-        if (is_due)
-            look_at_early(i);
-        wp_take_samples(all.session, NULL, &all.early[i], until_ns);
-        all.most_samples = WP_MAX(all.most_samples, all.early[i].samples_in_epoch);
-    }
-}
-
-static void set_period(wp_watched_thread *threads, size_t count, uint64_t period_ns)
-{
-    for (wp_watched_thread *thread = threads; thread < threads + count; thread++) {
-        thread->samples_in_epoch = 0;
-        if (thread->ring.page)
-            ioctl(thread->event, PERF_EVENT_IOC_PERIOD, &period_ns);
-    }
+    return counts && !has_left ? tail_ns : 0;
 }
 
 /* The first epoch is twice as long. A large job keeps fewer samples of each thread. */
@@ -245,8 +127,8 @@ static void thin_out(void)
     all.most_samples = 0;
     WP_POKE(session->epoch, epoch + 1);
     WP_BUMP(session->period_ns, WP_PEEK(session->period_ns));
-    set_period(all.own, count, (uint64_t)WP_PEEK(session->period_ns));
-    set_period(all.early, session->early_count, (uint64_t)WP_PEEK(session->period_ns));
+    for (uint32_t i = 0; i < count; i++)
+        all.threads[i].samples_in_epoch = 0;
 }
 
 bool wp_threads_collect(int64_t until_ns)
@@ -256,16 +138,9 @@ bool wp_threads_collect(int64_t until_ns)
         return false;
     double tails_ns = 0;
     for (uint32_t i = 0; i < atomic_load(&all.session->thread_count); i++)
-        if (!collect_own(i, until_ns, &tails_ns))
-            return false;
+        tails_ns += collect_thread(&all.threads[i],
+                                   wp_follow(all.segment, &all.session->threads[i]), until_ns);
     all.session->sums.tails_ns = tails_ns;
-    collect_early(until_ns);
     thin_out();
     return true;
-}
-
-void wp_threads_stop(void)
-{
-    for (uint32_t i = 0; i < atomic_load(&all.session->thread_count); i++)
-        forget(&all.own[i]);
 }

@@ -3,11 +3,7 @@
 
 #include "sampling/session.h"
 
-/* Opens the socket through which they send their perf events. */
-bool wp_threads_listen(wp_segment *segment, wp_session *session);
+void wp_threads_open(wp_segment *segment, wp_session *session);
 
-/* One round, with the samples up to a time. False once the process has replaced its program. */
+/* One round, with the samples up to a time. False if the process's ledger has gone. */
 bool wp_threads_collect(int64_t until_ns);
-
-/* No more samples are wanted. */
-void wp_threads_stop(void);

@@ -1,7 +1,6 @@
 /* Unwinds copies of a process's stacks with libdw, from the files of its program and libraries. */
 #pragma once
 
-#include "sampling/perf_ring.h"
 #include "sampling/session.h"
 
 enum { WP_STACK_DEPTH = 256 };

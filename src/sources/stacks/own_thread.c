@@ -5,7 +5,7 @@
 WP_THREAD_LOCAL wp_own_thread wp_this_sampled;
 
 /* A sanitizer in the program would object to memcpy, for the red zones on the stack. */
-static __attribute__((no_sanitize("address"))) void copy_words(wp_stack_copy *copy)
+static __attribute__((no_sanitize("address"))) void copy_words(wp_stack_view *copy)
 {
     uintptr_t top = copy->registers[WP_REGISTER_SP];
     const volatile uint64_t *words = (const void *)top;
@@ -22,21 +22,20 @@ void wp_copy_stack(const ucontext_t *context, const void *callee,
     bool was_copying = own->is_copying;
     own->is_copying = true;
     atomic_signal_fence(memory_order_seq_cst);
-    uint64_t made = WP_PEEK(shared->copies_made);
-    if (was_copying || made - atomic_load(&shared->copies_taken) >= WP_COPIES) {
+    wp_stack_copy *copy = was_copying ? NULL : wp_stack_copies_next(&shared->own);
+    if (!copy) {
         for (int kind = 0; kind < WP_TIME_KINDS; kind++)
-            shared->missed_ns += kind_ns[kind];
+            shared->own.missed_ns += kind_ns[kind];
     } else {
-        wp_stack_copy *copy = &shared->copies[made % WP_COPIES];
         copy->time_ns = wp_monotonic_ns();
         for (int kind = 0; kind < WP_TIME_KINDS; kind++)
             copy->kind_ns[kind] = kind_ns[kind];
         copy->tick = WP_PEEK(shared->log.open);
         copy->callee = (uintptr_t)callee;
         for (int i = 0; i < WP_REGISTERS; i++)
-            copy->registers[i] = wp_register_in_context(context, i);
-        copy_words(copy);
-        atomic_store(&shared->copies_made, made + 1);
+            copy->stack.registers[i] = wp_register_in_context(context, i);
+        copy_words(&copy->stack);
+        shared->own.made++;
         wp_ticks_expect();
     }
     atomic_signal_fence(memory_order_seq_cst);

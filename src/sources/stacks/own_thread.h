@@ -1,21 +1,21 @@
 /* What a thread knows of its own sampling. All zeros is a thread that is not sampled. */
 #pragma once
 
-#include "sampling/perf_ring.h"
 #include "sampling/session.h"
+
+#include <signal.h>
 
 typedef struct {
     wp_session *session;
     wp_sampled_thread *shared;
-    wp_perf_ring ring;
     bool times_calls;
     volatile bool is_copying;
     int64_t owed_ns;             /* in timed calls, since their last sample */
     int64_t cpu_ns, cpu_read_ns; /* its CPU time, and when that was read */
-    long sleeps; /* how often it had given up its CPU by then */
+    long sleeps;                 /* how often it had given up its CPU by then */
     int64_t timer_period_ns;     /* 0 without a timer */
     int64_t timer_left_ns;       /* while the signal is blocked; otherwise 0 */
-    void *signal_stack;
+    stack_t signal_stack;        /* of ours */
 } wp_own_thread;
 
 extern WP_THREAD_LOCAL wp_own_thread wp_this_sampled;

@@ -7,6 +7,7 @@
 #include "os/futex.h"
 #include "os/limits.h"
 #include "sources/stacks/loads.h"
+#include "sources/stacks/pump_thread.h"
 #include "sources/stacks/threads.h"
 #include "sources/stacks/timed_calls.h"
 #include "sources/stacks/timer.h"
@@ -78,7 +79,7 @@ static void libraries_change(void)
 
 static const wp_listener listener = {thread_starts, takes_slot, marker, libraries_change};
 
-static void forget_in_child(void)
+void wp_sampler_forget(void)
 {
     WP_KEEP_ERRNO;
     wp_the_listener = NULL;
@@ -122,7 +123,7 @@ static bool start_collector(run *next, wp_error *error)
     wp_offset offset = wp_segment_allocate(next->segment, sizeof *next->session);
     wp_session *session = wp_segment_at(next->segment, offset);
     sampler.watches_forks =
-        sampler.watches_forks || pthread_atfork(NULL, NULL, forget_in_child) == 0;
+        sampler.watches_forks || pthread_atfork(NULL, NULL, wp_sampler_forget) == 0;
     if (!session || !sampler.watches_forks)
         return wp_fail(error, "there is no memory for them");
     session->pid = getpid();
@@ -147,28 +148,58 @@ void wp_sampler_end(void)
     const run *now = atomic_exchange(&sampler.present, NULL);
     wp_the_listener = NULL;
     wp_timers_end();
-    if (now)
+    if (now) {
         wp_session_end(now->session);
+        wp_pump_thread_await(now->session);
+    }
     if (sampler.prepared.session)
         wp_session_end(sampler.prepared.session);
     sampler.prepared = (run){0};
     *sampler.failure.text = '\0';
 }
 
-void wp_sampler_prepare(wp_segment *segment)
+void wp_sampler_confine(void)
+{
+    const run *now = atomic_load(&sampler.present);
+    if (!now || now->session->pid != getpid())
+        return;
+    atomic_store(&now->session->is_confined, true);
+    wp_timers_stand_aside();
+}
+
+/* NULL unless this is the command of `wattpath run`. It forgets any session that was there. */
+static wp_segment *claim_command_segment(void)
+{
+    static wp_segment *segment;
+    if (!segment)
+        segment = wp_segment_attach_word(getenv(WP_SAMPLING_VARIABLE));
+    wp_sampling_root *root = segment ? wp_sampling_root_in(segment) : NULL;
+    if (!root || root->command != getpid()) {
+        wp_segment_detach(segment);
+        return segment = NULL;
+    }
+    /* It may be that of a program which this one has replaced. */
+    if (wp_session_in(segment))
+        wp_session_end(wp_segment_at(segment, atomic_exchange(&root->session, 0)));
+    *root->failure.text = '\0';
+    return segment;
+}
+
+void wp_sampler_prepare(bool has_mpi)
 {
     WP_KEEP_ERRNO;
     wp_sampler_end();
-    sampler.prepared = (run){segment};
+    wp_segment *segment = claim_command_segment();
+    sampler.prepared = (run){has_mpi ? NULL : segment};
     start_collector(&sampler.prepared, &sampler.failure);
 }
 
 static bool choose_engine(const run *next, int64_t wanted, wp_error *error)
 {
     wp_session *session = next->session;
-    if (!wp_session_await(session, WP_COLLECTOR_READY,
-                          wp_monotonic_ns() + WP_COLLECTOR_PATIENCE_NS) ||
-        atomic_load(&session->collector_stage) != WP_COLLECTOR_READY)
+    if (!wp_await_stage(&session->collector_stage, WP_HELPER_READY,
+                        wp_monotonic_ns() + WP_COLLECTOR_PATIENCE_NS) ||
+        atomic_load(&session->collector_stage) != WP_HELPER_READY)
         return wp_fail(error, "lib/wattpath/stack-collector did not answer");
     if (wanted != WP_SAMPLER_TIMER && !session->perf_errno) {
         session->sampler = WP_SAMPLER_PERF;
@@ -200,16 +231,19 @@ static void begin_session(run next, const wp_settings *settings)
     atomic_store(&sampler.present, kept);
     wp_the_listener = &listener;
     libraries_change();
-    atomic_store(&session->stage, WP_SESSION_SAMPLING);
-    wp_futex_wake(&session->stage);
     thread_starts();
+    atomic_store(&session->stage, WP_SESSION_SAMPLING);
+    if (wp_session_has_pump_thread(session))
+        wp_pump_thread_start(next.segment);
+    wp_futex_raise(&session->bell);
 }
 
 wp_segment *wp_sampler_start(const wp_settings *settings, wp_segment *ledger, wp_error *error)
 {
     WP_KEEP_ERRNO;
+    /* Only rank 0's settings may have asked for stacks. */
     if (!sampler.prepared.session && !*sampler.failure.text)
-        wp_sampler_prepare(NULL);
+        wp_sampler_prepare(true);
     run next = {sampler.prepared.segment, ledger, sampler.prepared.session};
     wp_error cause = sampler.failure;
     if (next.session &&
@@ -226,21 +260,13 @@ wp_segment *wp_sampler_start(const wp_settings *settings, wp_segment *ledger, wp
 void wp_sampler_start_for_command(bool (*is_wanted)(void))
 {
     WP_KEEP_ERRNO;
-    wp_segment *segment = wp_segment_attach_word(getenv(WP_SAMPLING_VARIABLE));
-    wp_sampling_root *root = segment ? wp_sampling_root_in(segment) : NULL;
-    bool is_command = root && root->command == getpid();
-    /* That of the program which this one has replaced. */
-    if (is_command && wp_session_in(segment))
-        wp_session_end(wp_segment_at(segment, atomic_exchange(&root->session, 0)));
-    if (!is_command || !is_wanted()) {
-        wp_segment_detach(segment);
+    wp_segment *segment = claim_command_segment();
+    if (!segment || !is_wanted())
         return;
-    }
     static wp_settings settings;
     wp_settings_load(&settings, NULL, NULL);
-    wp_sampler_prepare(segment);
-    *root->failure.text = '\0';
-    if (!wp_sampler_start(&settings, NULL, &root->failure))
+    wp_sampler_prepare(false);
+    if (!wp_sampler_start(&settings, NULL, &wp_sampling_root_in(segment)->failure))
         return;
     marker(true);
     count_thread(sampler.present, 0);

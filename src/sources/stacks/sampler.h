@@ -7,9 +7,9 @@
 
 /*
  * Ends any session, and starts the collector of the next. That takes a while, which other work can
- * hide. `segment` is NULL for one of the process's own.
+ * hide. Without MPI there may be no job to save the session, so it lies where `wattpath run` can.
  */
-void wp_sampler_prepare(wp_segment *segment);
+void wp_sampler_prepare(bool has_mpi);
 
 /*
  * Samples the calling thread, and those that start or take a slot. It prepares first if need be.
@@ -18,6 +18,13 @@ void wp_sampler_prepare(wp_segment *segment);
 wp_segment *wp_sampler_start(const wp_settings *settings, wp_segment *ledger, wp_error *error);
 
 void wp_sampler_end(void);
+
+/* In a child that was forked. */
+void wp_sampler_forget(void);
+
+/* The program is about to restrict its system calls, so from now on its threads make none for us.
+ */
+void wp_sampler_confine(void);
 
 /* As a program starts. If it is the command of `wattpath run`, that may want its stacks. */
 void wp_sampler_start_for_command(bool (*is_wanted)(void));

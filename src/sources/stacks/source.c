@@ -28,7 +28,7 @@ static void prepare(void)
     wp_settings local;
     wp_job_load_local_settings(&local);
     if (local.measure & WP_MEASURE_STACKS)
-        wp_sampler_prepare(NULL);
+        wp_sampler_prepare(wp_this_job.has_seen_mpi_start);
 }
 
 static void start_sampler(void)
@@ -114,7 +114,7 @@ static void save_rank(const wp_rank_view *view, wp_save *save)
     if (!node->deadline_ns)
         node->deadline_ns = wp_monotonic_ns() + WP_COLLECTOR_PATIENCE_NS;
     if (save->is_last && atomic_load(&session->stage) == WP_SESSION_ENDED)
-        wp_session_await(session, WP_COLLECTOR_DONE, node->deadline_ns);
+        wp_await_stage(&session->collector_stage, WP_HELPER_DONE, node->deadline_ns);
     bool has_path = save->is_last && atomic_load(&wp_ledger_in(view->ledger)->finished) &&
                     wp_this_job.settings.measure & WP_MEASURE_EFFICIENCY;
     wp_node_stacks_add(
@@ -122,7 +122,8 @@ static void save_rank(const wp_rank_view *view, wp_save *save)
         &(wp_sampled_rank){rank->segment, has_path ? view->ledger : NULL, useful_ns(view->ledger),
                            useful_joules(&view->energy, wp_meter_result), view->energy.meter});
     save->overhead->effort += WP_EFFORT_SAMPLE * (int64_t)WP_PEEK(session->samples);
-    save->overhead->background_ns += WP_PEEK(session->collector_cpu_ns);
+    save->overhead->background_ns +=
+        WP_PEEK(session->collector_cpu_ns) + WP_PEEK(session->pump_cpu_ns);
 }
 
 static void save_node(wp_save *save)

@@ -55,7 +55,7 @@ static __attribute__((noinline)) void sample(wp_plain_call *call, int64_t time_n
         wp_copy_stack(&context, (const void *)call, kind_ns);
 }
 
-__attribute__((section("wp_timed"))) long wp_time_call(long a, long b, long c, long d,
+__attribute__((section("wp_timed"))) long wp_time_call(long a, long b, long c, long d, long e,
                                                        wp_plain_call *call)
 {
     wp_own_thread *own = &wp_this_sampled;
@@ -65,7 +65,7 @@ __attribute__((section("wp_timed"))) long wp_time_call(long a, long b, long c, l
         own->sleeps = count_sleeps();
         own->cpu_read_ns = begin_ns;
     }
-    long result = call(a, b, c, d);
+    long result = call(a, b, c, d, e);
     int64_t end_ns = wp_monotonic_ns();
     if (own->times_calls && end_ns > begin_ns &&
         (own->owed_ns += end_ns - begin_ns) >= WP_PEEK(own->session->period_ns))

@@ -1,7 +1,7 @@
 #include "sources/stacks/timer.h"
 
-#include "base/pages.h"
 #include "base/scoped.h"
+#include "os/stack.h"
 #include "sources/stacks/own_thread.h"
 
 #include <sched.h>
@@ -12,8 +12,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-/* A handler of the program's may come to run on ours. The kernel needs up to 12 KiB of any. */
-enum { SIGNAL_STACK_BYTES = 1 << 20, LEAST_STACK_BYTES = 16 << 10 };
+/* The kernel needs up to 12 KiB of a stack for a signal. */
+enum { LEAST_STACK_BYTES = 16 << 10, MOST_STACK_BYTES = 64 << 20 };
 
 bool wp_timer_is_hidden;
 
@@ -30,6 +30,11 @@ static uint64_t change_mask(int how, uint64_t signals)
     uint64_t before = 0;
     syscall(SYS_rt_sigprocmask, how, &signals, &before, sizeof before);
     return before;
+}
+
+static bool has_timer_signal(uint64_t mask)
+{
+    return mask >> (WP_TIMER_SIGNAL - 1) & 1;
 }
 
 /* Gives the mask. */
@@ -179,12 +184,16 @@ static bool find_signal_stack(wp_own_thread *own)
         return false;
     if (!(present.ss_flags & SS_DISABLE))
         return present.ss_size >= LEAST_STACK_BYTES;
-    if (!(own->signal_stack = wp_pages_take(SIGNAL_STACK_BYTES)))
+    /* A handler of the program's with SA_ONSTACK moves here from the thread's own stack. */
+    size_t bytes = WP_MIN(wp_stack_size(), MOST_STACK_BYTES) + 2 * (size_t)LEAST_STACK_BYTES;
+    void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    if (pages == MAP_FAILED)
         return false;
-    mprotect(own->signal_stack, (size_t)getpagesize(), PROT_NONE);
-    return syscall(SYS_sigaltstack,
-                   &(stack_t){.ss_sp = own->signal_stack, .ss_size = SIGNAL_STACK_BYTES},
-                   NULL) == 0;
+    own->signal_stack = (stack_t){.ss_sp = pages, .ss_size = bytes};
+    mprotect(pages, (size_t)getpagesize(), PROT_NONE);
+    madvise(pages, bytes, MADV_NOHUGEPAGE);
+    return syscall(SYS_sigaltstack, &own->signal_stack, NULL) == 0;
 }
 
 bool wp_timer_start(void)
@@ -203,7 +212,7 @@ bool wp_timer_start(void)
         own->timer_left_ns = own->timer_period_ns = WP_PEEK(own->session->period_ns);
     }
     unlock(mask);
-    wp_timer_after_mask(SIG_SETMASK, mask >> (WP_TIMER_SIGNAL - 1) & 1);
+    wp_timer_after_mask(SIG_SETMASK, has_timer_signal(mask));
     return is_made;
 }
 
@@ -215,12 +224,12 @@ void wp_timer_stop(void)
         delete_timer(own->shared);
     own->timer_period_ns = 0;
     stack_t present;
-    if (!own->signal_stack || syscall(SYS_sigaltstack, NULL, &present) != 0 ||
-        (present.ss_sp == own->signal_stack &&
+    if (!own->signal_stack.ss_sp || syscall(SYS_sigaltstack, NULL, &present) != 0 ||
+        (present.ss_sp == own->signal_stack.ss_sp &&
          syscall(SYS_sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL) != 0))
         return;
-    wp_pages_give_back(own->signal_stack, SIGNAL_STACK_BYTES);
-    own->signal_stack = NULL;
+    munmap(own->signal_stack.ss_sp, own->signal_stack.ss_size);
+    own->signal_stack = (stack_t){0};
 }
 
 /* A child of vfork shares this memory, but not the timer. */
@@ -236,6 +245,9 @@ void wp_timer_before_mask(int how, const sigset_t *set)
         !has_timer())
         return;
     WP_KEEP_ERRNO;
+    /* Then this is within a handler, whose return lifts the block unseen. */
+    if (has_timer_signal(change_mask(SIG_BLOCK, 0)))
+        return;
     own->timer_left_ns = arm(0);
     atomic_store(&own->shared->is_paused, true);
 }
@@ -265,11 +277,11 @@ int wp_timer_change_stack(int (*change)(const stack_t *, stack_t *), const stack
         wp_timer_stop();
     }
     int result = change(stack, old);
-    if (result != 0 || !own->signal_stack)
+    if (result != 0 || !own->signal_stack.ss_sp)
         return result;
-    if (old && old->ss_sp == own->signal_stack)
+    if (old && old->ss_sp == own->signal_stack.ss_sp)
         *old = (stack_t){.ss_flags = SS_DISABLE};
     if (is_off)
-        change(&(stack_t){.ss_sp = own->signal_stack, .ss_size = SIGNAL_STACK_BYTES}, NULL);
+        change(&own->signal_stack, NULL);
     return result;
 }
