@@ -66,7 +66,8 @@ def test_every_task_is_the_programs(stranger, kind, what):
     assert process.stderr.count("wattpath:") == 1 and "ulimit -u" in process.stderr
     if kind != "serial":
         measured = report("out")
-        assert measured["run"]["complete"] and len(notes_with(measured, "ulimit -u")) == 1
+        assert measured["run"]["complete"] and len(notes_with(measured, "ulimit -u left")) == 1
+        assert len(notes_with(measured, "Stacks were not sampled: ulimit -u")) == 1
 
 
 def test_sensor_readers_and_plugins_give_way_too(stranger):
@@ -98,7 +99,8 @@ def test_the_address_space_is_the_programs(kind, options):
     assert int(process.stdout) >= int(alone.stdout) - FOOTPRINT_MIB
     measured = report("out")
     assert measured["run"]["complete"]
-    assert len(notes_with(measured, "ulimit -v")) == (kind != "serial")
+    assert len(notes_with(measured, "ulimit -v left")) == (kind != "serial")
+    assert len(notes_with(measured, "Stacks were not sampled: ulimit -v")) == 1
 
 
 def test_a_trace_has_few_buffers_and_says_what_it_lacks():

@@ -170,13 +170,11 @@ void wp_sampler_confine(void)
 /* NULL unless this is the command of `wattpath run`. It forgets any session that was there. */
 static wp_segment *claim_command_segment(void)
 {
-    static wp_segment *segment;
-    if (!segment)
-        segment = wp_segment_attach_word(getenv(WP_SAMPLING_VARIABLE));
+    wp_segment *segment = wp_segment_attach_word(getenv(WP_SAMPLING_VARIABLE));
     wp_sampling_root *root = segment ? wp_sampling_root_in(segment) : NULL;
     if (!root || root->command != getpid()) {
         wp_segment_detach(segment);
-        return segment = NULL;
+        return NULL;
     }
     /* It may be that of a program which this one has replaced. */
     if (wp_session_in(segment))
@@ -190,6 +188,8 @@ void wp_sampler_prepare(bool has_mpi)
     WP_KEEP_ERRNO;
     wp_sampler_end();
     wp_segment *segment = claim_command_segment();
+    if (has_mpi)
+        wp_segment_detach(segment);
     sampler.prepared = (run){has_mpi ? NULL : segment};
     start_collector(&sampler.prepared, &sampler.failure);
 }
@@ -254,6 +254,9 @@ wp_segment *wp_sampler_start(const wp_settings *settings, wp_segment *ledger, wp
     }
     wp_sampler_end();
     wp_fail(error, "Stacks were not sampled: %.400s.", cause.text);
+    if (next.segment)
+        wp_sampling_root_in(next.segment)->failure = *error;
+    wp_segment_detach(next.segment);
     return NULL;
 }
 
@@ -261,12 +264,13 @@ void wp_sampler_start_for_command(bool (*is_wanted)(void))
 {
     WP_KEEP_ERRNO;
     wp_segment *segment = claim_command_segment();
+    wp_segment_detach(segment);
     if (!segment || !is_wanted())
         return;
     static wp_settings settings;
     wp_settings_load(&settings, NULL, NULL);
     wp_sampler_prepare(false);
-    if (!wp_sampler_start(&settings, NULL, &wp_sampling_root_in(segment)->failure))
+    if (!wp_sampler_start(&settings, NULL, &(wp_error){""}))
         return;
     marker(true);
     count_thread(sampler.present, 0);
