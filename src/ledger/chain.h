@@ -14,13 +14,34 @@ typedef struct {
 
 /* In `reference`: the path was useful at the very start of the last window of following. */
 #define WP_BEGAN_USEFUL (UINT64_C(1) << 63)
+/*
+ * A sample holds its thread up, and so would win each merge of chains that are level. A tick is
+ * untried until its thread has next waited. If it wins by little meanwhile, it is marked as close.
+ */
+#define WP_TICK_UNTRIED (UINT64_C(1) << 62)
+#define WP_TICK_CLOSE (UINT64_C(1) << 61)
+#define WP_TICK_BITS (WP_TICK_CLOSE - 1)
+enum { WP_CLOSE_NS = 50000 };
+
+/* The reference of a chain that is `lead_ns` longer than its rival. */
+WP_INLINE uint64_t wp_winning_reference(uint64_t winner, uint64_t rival, int64_t lead_ns)
+{
+    if (WP_LIKELY(!((winner | rival) & (WP_TICK_UNTRIED | WP_TICK_CLOSE))))
+        return winner;
+    if (!((winner ^ rival) & WP_TICK_BITS))
+        return winner | (rival & WP_TICK_CLOSE);
+    return winner & WP_TICK_UNTRIED && lead_ns < WP_CLOSE_NS ? winner | WP_TICK_CLOSE : winner;
+}
 
 WP_INLINE void wp_chain_merge(wp_chain *chain, const wp_chain *other)
 {
-    if (other->useful_ns > chain->useful_ns) {
+    int64_t lead_ns = other->useful_ns - chain->useful_ns;
+    if (lead_ns > 0) {
         chain->useful_ns = other->useful_ns;
-        chain->reference = other->reference;
+        chain->reference = wp_winning_reference(other->reference, chain->reference, lead_ns);
         chain->holders = other->holders;
+    } else {
+        chain->reference = wp_winning_reference(chain->reference, other->reference, -lead_ns);
     }
     chain->outside_openmp_ns = WP_MAX(chain->outside_openmp_ns, other->outside_openmp_ns);
 }

@@ -107,7 +107,7 @@ static void take_result(wp_deferred *deferred, const step *finished)
     if (grown_ns > 0)
         wp_holders_pass(&late.holders, &deferred->chain.holders, late.useful_ns);
     /* A tick since the step stays the last, and learns by itself which came before it. */
-    if ((deferred->chain.reference ^ finished->reference) & ~WP_BEGAN_USEFUL)
+    if ((deferred->chain.reference ^ finished->reference) & WP_TICK_BITS)
         late.reference =
             (late.reference & WP_BEGAN_USEFUL) | (deferred->chain.reference & ~WP_BEGAN_USEFUL);
     late.useful_ns += grown_ns;

@@ -210,10 +210,14 @@ WP_INLINE void wp_thread_merge(wp_thread *thread, const wp_chain *awaited, int64
             WP_MAX(lead_ns, WP_PEEK(thread->outside_openmp_lead_ns)));
 
     lead_ns = awaited->useful_ns - wp_thread_useful_ns(thread, now_ns);
-    if (lead_ns <= WP_PEEK(thread->useful_lead_ns))
+    int64_t gain_ns = lead_ns - WP_PEEK(thread->useful_lead_ns);
+    uint64_t reference = WP_PEEK(thread->reference);
+    reference = gain_ns > 0 ? wp_winning_reference(awaited->reference, reference, gain_ns)
+                            : wp_winning_reference(reference, awaited->reference, -gain_ns);
+    WP_POKE(thread->reference, reference & ~WP_TICK_UNTRIED);
+    if (gain_ns <= 0)
         return;
     WP_POKE(thread->useful_lead_ns, lead_ns);
-    WP_POKE(thread->reference, awaited->reference);
     wp_holders holders = awaited->holders, own = {{WP_PEEK(thread->holders[0])}};
     wp_holders_pass(&holders, &own, awaited->useful_ns);
     wp_thread_set_holders(thread, &holders);

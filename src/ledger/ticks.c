@@ -45,8 +45,8 @@ static void join_chain(wp_thread *slot, const tick_name *name, int64_t now_ns)
     set_parent(&own, name);
     if (own.step)
         WP_WHEN_KNOWN(&own, set_parent, name);
-    WP_POKE(slot->reference,
-            (own.chain.reference & WP_BEGAN_USEFUL) | (name->log->owner + name->number));
+    WP_POKE(slot->reference, (own.chain.reference & WP_BEGAN_USEFUL) | WP_TICK_UNTRIED |
+                                 (name->log->owner + name->number));
 }
 
 void wp_tick_end(wp_tick_state without_slot)
@@ -63,6 +63,10 @@ void wp_tick_end(wp_tick_state without_slot)
     tick_name name = {log, WP_PEEK(log->open)};
     wp_thread *slot = wp_this_thread;
     int64_t now_ns = slot ? wp_now_ns() : 0;
+    /* Nothing has been measured since the last, and thinning would not make up for more ticks. */
+    if (slot && now_ns == wp_this_tick_watch.ended_ns)
+        return;
+    wp_this_tick_watch.ended_ns = now_ns;
     wp_tick_state state = without_slot;
     if (slot)
         state = slot->waits_in || is_between_polls(slot, now_ns) ? WP_TICK_WAITING : WP_TICK_USEFUL;

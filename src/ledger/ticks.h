@@ -35,6 +35,7 @@ typedef struct {
     const _Atomic uint64_t *head;
     uint64_t seen;
     wp_tick_log *log;
+    int64_t ended_ns; /* the last tick, as wp_now_ns */
 } wp_tick_watch;
 
 WP_EXPORT extern WP_THREAD_LOCAL wp_tick_watch wp_this_tick_watch;

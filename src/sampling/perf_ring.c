@@ -44,8 +44,8 @@ int wp_perf_ring_open(wp_perf_ring *ring, pid_t tid, int64_t period_ns, bool see
         .size = sizeof event,
         .config = PERF_COUNT_SW_CPU_CLOCK,
         .sample_period = (uint64_t)period_ns,
-        .sample_type =
-            PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+        /* The period that the kernel would report stays the first, whatever it is changed to. */
+        .sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
         .exclude_kernel = !sees_kernel,
         .exclude_hv = true,
         .comm = true,
@@ -85,7 +85,6 @@ static uint64_t word_at(const wp_perf_ring *ring, uint64_t index)
 static void read_sample(const wp_perf_ring *ring, wp_perf_record *record, uint64_t at)
 {
     record->time_ns = (int64_t)word_at(ring, at++);
-    record->period_ns = (int64_t)word_at(ring, at++);
     if (word_at(ring, at++) != PERF_SAMPLE_REGS_ABI_64)
         return;
     uint64_t mask = register_mask();

@@ -39,7 +39,7 @@ static inline const _Atomic uint64_t *wp_perf_ring_head(const wp_perf_ring *ring
 typedef struct {
     enum { WP_PERF_OTHER, WP_PERF_SAMPLE, WP_PERF_LOSS, WP_PERF_EXEC } kind;
     uint64_t end; /* the ring's position after it */
-    int64_t time_ns, period_ns, lost;
+    int64_t time_ns, lost;
     bool is_in_kernel;
     uint64_t registers[WP_REGISTERS];
     uint64_t first_word, word_count; /* of its stack, in the ring */

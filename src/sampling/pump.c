@@ -33,6 +33,7 @@ struct wp_pump {
     wp_session *session;
     int64_t locked_bytes, expected_threads; /* that are left */
     int64_t opened_ns, early_due_ns;
+    int64_t last_run_ns; /* of the thread that has ended last, or 0 */
     pumped_thread threads[WP_SAMPLED_THREADS];
     early_thread early[WP_EARLY_THREADS];
 };
@@ -105,10 +106,22 @@ static size_t choose_ring_bytes(const wp_pump *pump)
     return bytes <= pump->locked_bytes ? (size_t)bytes : 0;
 }
 
+/* An event's first sample takes a whole period, so threads that are short get a shorter one. */
+static int64_t first_period_ns(const wp_pump *pump)
+{
+    enum { LEAST_SAMPLES = 6, MOST_HALVINGS = 4, LEAST_PERIOD_NS = 500000 };
+    int64_t period_ns = WP_PEEK(pump->session->period_ns);
+    for (int i = 0; i < MOST_HALVINGS && pump->last_run_ns && period_ns / 2 >= LEAST_PERIOD_NS &&
+                    LEAST_SAMPLES * period_ns > pump->last_run_ns;
+         i++)
+        period_ns /= 2;
+    return period_ns;
+}
+
 static void attach(wp_pump *pump, pumped_thread *thread, wp_sampled_thread *entry)
 {
     wp_session *session = pump->session;
-    *thread = (pumped_thread){true, .period_ns = WP_PEEK(session->period_ns), entry->first_tick};
+    *thread = (pumped_thread){true, .period_ns = first_period_ns(pump), entry->first_tick};
     thread->event = wp_perf_ring_open(&thread->ring, entry->tid, thread->period_ns,
                                       session->sees_kernel, choose_ring_bytes(pump));
     if (thread->event < 0) {
@@ -140,8 +153,8 @@ static void copy_sample(pumped_thread *thread, const wp_tick_log *log, const wp_
            WP_PEEK(log->ticks[thread->tick % WP_TICKS_KEPT].end) / 4 < record->end)
         thread->tick++;
     copy->time_ns = record->time_ns;
-    copy->kind_ns[WP_TIME_COMPUTING] = record->is_in_kernel ? 0 : record->period_ns;
-    copy->kind_ns[WP_TIME_SYSTEM] = record->is_in_kernel ? record->period_ns : 0;
+    copy->kind_ns[WP_TIME_COMPUTING] = record->is_in_kernel ? 0 : thread->period_ns;
+    copy->kind_ns[WP_TIME_SYSTEM] = record->is_in_kernel ? thread->period_ns : 0;
     copy->tick = thread->tick;
     memcpy(copy->stack.registers, record->registers, sizeof record->registers);
     copy->stack.word_count = wp_perf_record_copy_stack(&thread->ring, record, copy->stack.words);
@@ -188,11 +201,14 @@ static bool pump_thread(wp_pump *pump, pumped_thread *thread, wp_sampled_thread 
         attach(pump, thread, entry);
     }
     outcome moved = move_samples(thread, entry);
-    if (thread->ring.page && thread->period_ns != WP_PEEK(pump->session->period_ns)) {
+    bool is_young = wp_monotonic_ns() - entry->began_ns < WP_COPIES * thread->period_ns;
+    if (moved == EMPTIED && !is_young && thread->ring.page &&
+        thread->period_ns != WP_PEEK(pump->session->period_ns)) {
         thread->period_ns = WP_PEEK(pump->session->period_ns);
         ioctl(thread->event, PERF_EVENT_IOC_PERIOD, &thread->period_ns);
     }
     if (state == WP_THREAD_LEFT && moved == EMPTIED) {
+        pump->last_run_ns = entry->left_run_ns - entry->began_run_ns;
         detach(pump, thread);
         atomic_store(&entry->state, WP_THREAD_DRAINED);
     }

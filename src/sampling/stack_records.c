@@ -163,6 +163,11 @@ void wp_node_stacks_add(wp_node_stacks *stacks, wp_writer *writer, const wp_samp
                         wp_fit_samples(&sums, (double)rank->useful_ns,
                                        is_silent || atomic_load(&session->is_partial)),
                         atomic_load(&session->frame_count)};
+    /* An engine that sees the kernel leaves out none of its time. */
+    if (session->sees_kernel || session->sampler == WP_SAMPLER_TIMER) {
+        added.fit.unsampled_ns += added.fit.system_ns;
+        added.fit.system_ns = 0;
+    }
     added.frames = calloc(added.frame_count + 1, sizeof *added.frames);
     if (!added.frames || !WP_ADD_COPY(stacks->ranks, added)) {
         free(added.frames);

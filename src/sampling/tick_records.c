@@ -23,7 +23,7 @@ uint64_t wp_last_tick(wp_segment *segment, wp_segment *ledger)
         if (slot && wp_thread_chain(slot, now_ns).useful_ns == longest.useful_ns)
             return thread->log.owner + atomic_load(&thread->log.open);
     }
-    return longest.reference & ~WP_BEGAN_USEFUL;
+    return longest.reference & WP_TICK_BITS;
 }
 
 static int by_tick(const void *a, const void *b)
@@ -69,12 +69,13 @@ static bool describe(const wp_sampled_thread *thread, wp_segment *ledger, uint64
         const wp_thread *slot = slot_of(thread, ledger);
         if (!slot)
             return false;
-        parent = WP_PEEK(slot->reference) & ~WP_BEGAN_USEFUL;
+        parent = WP_PEEK(slot->reference);
         end_ns = wp_ledger_latest_ns(wp_ledger_in(ledger));
         chain_ns = wp_thread_within_rank_ns(slot, end_ns);
     }
-    *record = (wp_tick_record){(int64_t)number, .parent = (int64_t)parent, end_ns / WP_NS_PER_US,
-                               chain_ns / WP_NS_PER_US};
+    *record = (wp_tick_record){(int64_t)number, .parent = (int64_t)(parent & WP_TICK_BITS),
+                               end_ns / WP_NS_PER_US, chain_ns / WP_NS_PER_US,
+                               (parent & WP_TICK_CLOSE) != 0};
     return end_ns >= 0;
 }
 

@@ -205,6 +205,17 @@ def test_a_rank_that_only_lacks_a_cpu_is_not_blamed(samples, blamed):
     assert (result["verdict"] and result["verdict"]["name"]) == blamed
 
 
+def test_serial_code_is_told_by_its_threads_where_its_stacks_are_cut():
+    write_sampled(on_path("CUT;reorder:7", 6), threads=2)
+    assert checked_report("out")["verdict"]["pattern"] == "serial_code"
+
+
+def test_callers_that_share_a_parallel_region_are_said_to_be_estimates():
+    callers = [on_path(f"main;{name};f;GOMP_parallel@gomp;f~body:9", 2) for name in "ab"]
+    write_sampled(*callers, Work(WORKER + "f~body:9", 4, thread=1), threads=2)
+    assert "50% of the sampled time is that of workers" in prose()
+
+
 def test_static_functions_of_one_name_stay_apart():
     nodes, scopes = sampled_nodes([Work("main:1;init:2", 3), Work("main:1;init:3", 1)], path=4)
     moved = [(*s[:6], "/src/io.c", *s[7:]) if s[7] == "3" else s for s in scopes]

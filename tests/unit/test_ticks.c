@@ -103,10 +103,12 @@ TEST(late_chains_give_the_same_tree_of_ticks)
         for (int i = 0; i < THREADS; i++) {
             wp_deferred last = wp_thread_deferred(&late[i].slot, 0);
             assert_true(wp_deferred_settle(&last));
-            assert_int_equal(last.chain.reference, prompt[i].slot.reference);
+            assert_int_equal(last.chain.reference & WP_TICK_BITS,
+                             prompt[i].slot.reference & WP_TICK_BITS);
             for (uint64_t k = WP_FIRST_TICK_NUMBER; k < prompt[i].log.open; k++) {
-                assert_int_equal(late[i].log.ticks[k].parent, prompt[i].log.ticks[k].parent);
-                from_other_rank += wp_tick_rank(late[i].log.ticks[k].parent) == OTHER_RANK;
+                uint64_t parent = late[i].log.ticks[k].parent & WP_TICK_BITS;
+                assert_int_equal(parent, prompt[i].log.ticks[k].parent & WP_TICK_BITS);
+                from_other_rank += wp_tick_rank(parent) == OTHER_RANK;
             }
         }
     }
@@ -122,12 +124,13 @@ TEST(a_sample_belongs_to_the_state_that_it_fell_in)
     wp_wait_end(&thread->slot, WP_WAIT_MPI, NULL, 0);
     assert_int_equal(thread->slot.reference, WP_NO_TICK);
     thread->head = 9;
+    wp_sleep_ns(1000);
     wp_wait_begin(&thread->slot, WP_WAIT_MPI, 0);
     wp_wait_end(&thread->slot, WP_WAIT_MPI, NULL, 0);
     assert_int_equal(thread->log.open, WP_FIRST_TICK_NUMBER + 2);
     assert_int_equal(thread->log.ticks[WP_FIRST_TICK_NUMBER].end, 4 * 5 + WP_TICK_WAITING);
     assert_int_equal(thread->log.ticks[WP_FIRST_TICK_NUMBER + 1].end, 4 * 9 + WP_TICK_USEFUL);
-    assert_int_equal(thread->slot.reference, WP_FIRST_TICK_NUMBER + 1);
+    assert_int_equal(thread->slot.reference & WP_TICK_BITS, WP_FIRST_TICK_NUMBER + 1);
 }
 
 int main(void)

@@ -32,7 +32,8 @@ bool wp_tick_log_add(wp_tick_log *log, const wp_tick_record *record, size_t fram
                     (uint32_t)WP_MIN(frame, WP_NO_TICK_FRAME),
                     (float)record->time_us / 1e6F,
                     (float)record->at_us / 1e6F,
-                    (float)record->chain_us / 1e6F};
+                    (float)record->chain_us / 1e6F,
+                    record->parent_was_close};
     if (!WP_ADD_COPY(log->ticks, tick))
         return false;
     thread->end++;

@@ -13,7 +13,8 @@ typedef struct {
     uint32_t frame; /* an index into wp_frame_tree.frames, or WP_NO_TICK_FRAME */
     float seconds;
     float at_seconds, chain_seconds; /* when it was taken, and its rank's own chain then */
-    bool is_visited;                 /* for whoever walks them */
+    bool parent_was_close;
+    bool is_visited; /* for whoever walks them */
 } wp_tick;
 
 #define WP_NO_TICK_FRAME UINT32_MAX

@@ -75,6 +75,17 @@ static bool note_estimated_path(wp_summary *summary)
                "finds.");
 }
 
+static bool note_apportioned(wp_summary *summary, const wp_layout *layout)
+{
+    const wp_profile *profile = &summary->profile;
+    return !is_notable(layout->apportioned_seconds, profile->seconds, 0.05, profile->samples) ||
+           wp_summary_note(summary,
+                           "%.0f%% of the sampled time is that of workers in parallel regions with "
+                           "several callers. It is divided among those as the first thread's is, "
+                           "so their inclusive time and excess are estimates.",
+                           100 * layout->apportioned_seconds / profile->seconds);
+}
+
 static bool build(wp_summary *summary, wp_layout *layout, wp_sampled_path *path)
 {
     wp_profile *profile = &summary->profile;
@@ -88,7 +99,8 @@ static bool build(wp_summary *summary, wp_layout *layout, wp_sampled_path *path)
     return wp_lay_out_tree(summary, layout) && wp_sum_profile(summary, layout, path) &&
            (!can_walk || wp_find_verdict(summary, layout, path)) && wp_prune_profile(profile) &&
            note_unsampled_ranks(summary) && note_estimated_path(summary) &&
-           note_cut_stacks(summary) && note_stackless_time(summary, path);
+           note_cut_stacks(summary) && note_apportioned(summary, layout) &&
+           note_stackless_time(summary, path);
 }
 
 bool wp_summary_build_profile(wp_summary *summary)

@@ -104,7 +104,7 @@ wp_hotspot *wp_hotspot_standing_in(wp_hotspot_table *table, int stand_in, int ki
         [WP_FRAME_UNKNOWN] = "[code in no file]",
         [WP_FRAME_CUT] = "[callers unknown]",
         [WP_FRAME_WORKER] = "[other threads]",
-        [WP_FRAME_UNCOUNTED] = "[threads in no factor]",
+        [WP_FRAME_UNCOUNTED] = "[threads not yet in MPI or OpenMP]",
         [WP_FRAME_UNPLACED] = "[system calls, caller unknown]",
         [WP_FRAME_OTHER] = "[other callees]",
         [WP_FRAME_UNSAMPLED] = "[time without a stack]"};

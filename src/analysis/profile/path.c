@@ -49,18 +49,20 @@ static wp_tick_position find_parent(const wp_summary *summary, wp_tick_position 
 static bool collect(wp_summary *summary, size_t rank, const wp_relay *relay, wp_sampled_path *path)
 {
     wp_tick_position at = find_end(summary, &summary->ranks.items[rank]);
+    bool was_close = false;
     /* Only damaged results lead in a circle. */
     for (wp_tick *tick; at.thread && !(tick = &summary->ticks.ticks.items[at.index])->is_visited;) {
         tick->is_visited = true;
+        bool has_more = at.index > at.thread->first && tick[-1].number == tick->number;
+        /* Where a thread has had several since it last waited, so have its rivals. */
+        wp_path_sample sample = {tick->frame, at.thread->rank, tick->seconds,
+                                 was_close && !has_more};
         if (tick->frame != WP_NO_TICK_FRAME && tick->seconds > 0 &&
             (!relay || wp_relay_rank_at(relay, tick->at_seconds) == rank) &&
-            !WP_ADD_COPY(path->samples,
-                         (wp_path_sample){tick->frame, at.thread->rank, tick->seconds}))
+            !WP_ADD_COPY(path->samples, sample))
             return false;
-        if (at.index > at.thread->first && tick[-1].number == tick->number)
-            at.index--;
-        else
-            at = find_parent(summary, at);
+        was_close = !has_more && tick->parent_was_close;
+        at = has_more ? (wp_tick_position){at.thread, at.index - 1} : find_parent(summary, at);
     }
     return true;
 }
@@ -76,15 +78,40 @@ static bool collect_estimate(wp_summary *summary, size_t busiest, wp_sampled_pat
     return whole;
 }
 
+/* Of threads that are level, each one's samples get on the path. That is where any surplus is. */
+static void discount_close_samples(wp_sampled_path *path, size_t threads)
+{
+    double surplus = -path->seconds, close = 0;
+    for (size_t i = 0; i < path->samples.count; i++) {
+        surplus += path->samples.items[i].seconds;
+        close += path->samples.items[i].is_close ? path->samples.items[i].seconds : 0;
+    }
+    for (size_t i = 0; surplus > 0 && i < path->samples.count; i++)
+        if (path->samples.items[i].is_close)
+            path->samples.items[i].seconds *= WP_MAX(1 - surplus / close, 1 / (double)threads);
+}
+
+/* A long call is timed, and so is as certain as the samples that it stands for. */
+static double sum_squares(const wp_summary *summary, const wp_sampled_path *path)
+{
+    double squares = 0, period = 0.01;
+    for (size_t i = 0; i < path->samples.count; i++) {
+        const wp_path_sample *sample = &path->samples.items[i];
+        bool computes = summary->stacks.frames.items[sample->frame].kind == WP_TIME_COMPUTING;
+        period = computes ? sample->seconds : period;
+        squares += sample->seconds * WP_MIN(sample->seconds, period);
+    }
+    return squares;
+}
+
 /* A shortfall that chance cannot explain is time that was not seen, and no function's. */
-static void fit_to_length(wp_sampled_path *path)
+static void fit_to_length(const wp_summary *summary, wp_sampled_path *path)
 {
     const double standard_errors = 3, slack = 0.02;
-    double sum = 0, squares = 0;
-    for (size_t i = 0; i < path->samples.count; i++) {
+    discount_close_samples(path, summary->threads.count);
+    double sum = 0, squares = sum_squares(summary, path);
+    for (size_t i = 0; i < path->samples.count; i++)
         sum += path->samples.items[i].seconds;
-        squares += path->samples.items[i].seconds * path->samples.items[i].seconds;
-    }
     if (!path->samples.count)
         return;
     path->effective_samples = sum * sum / squares;
@@ -104,6 +131,6 @@ bool wp_walk_path(wp_summary *summary, wp_sampled_path *path)
     if (path->seconds > 0 && !(summary->path.is_estimated ? collect_estimate(summary, index, path)
                                                           : collect(summary, index, NULL, path)))
         return false;
-    fit_to_length(path);
+    fit_to_length(summary, path);
     return true;
 }

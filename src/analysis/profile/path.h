@@ -7,6 +7,7 @@ typedef struct {
     size_t frame; /* an index into wp_frame_tree.frames */
     int64_t rank;
     double seconds;
+    bool is_close; /* it may be on the path only for the time that it took itself */
 } wp_path_sample;
 
 /* All zeros is empty. The caller frees the samples. */

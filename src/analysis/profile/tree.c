@@ -196,6 +196,8 @@ static bool place_frame(builder *tree, size_t index)
     const wp_context *contexts = caller->awaits_graft && !own->awaits_graft && frame->place
                                      ? find_contexts(tree, frame, &count)
                                      : NULL;
+    if (count > 1)
+        tree->layout->apportioned_seconds += own->inclusive_seconds;
     /* In a stripped program, _start has no name, and only its callee shows what it was. */
     if (!contexts && (!caller->count || is_start_of_process(frame)))
         return place_under(tree, &at, (wp_placement){WP_NO_CALLER, WP_NO_CALLER, 1});

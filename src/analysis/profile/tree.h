@@ -28,7 +28,8 @@ typedef struct {
 typedef struct {
     wp_frame_layout *frames; /* one for each of wp_frame_tree.frames */
     WP_ARRAY(wp_placement) placements;
-    size_t stackless; /* the node for time without a stack */
+    double apportioned_seconds; /* of workers, in bodies that have several callers */
+    size_t stackless;           /* the node for time without a stack */
 } wp_layout;
 
 /* Adds the functions and the nodes to the summary's profile. False for want of memory. */

@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     double *of_rank;
     double serial, doing[WP_DOINGS];
+    bool is_ever_in_team;
 } path_parts;
 
 static node_traits *trace_nodes(const wp_profile *profile, const wp_hotspot *function)
@@ -38,13 +39,25 @@ static node_traits *trace_nodes(const wp_profile *profile, const wp_hotspot *fun
     return traits;
 }
 
+static bool is_ever_in_team(const wp_summary *summary, const wp_layout *layout,
+                            const node_traits *traits)
+{
+    for (size_t i = 0; i < summary->stacks.frames.count; i++) {
+        const wp_frame_layout *frame = &layout->frames[i];
+        if (frame->is_in_team && frame->count &&
+            traits[layout->placements.items[frame->first].node].is_within)
+            return true;
+    }
+    return false;
+}
+
 static void add_sample(const wp_summary *summary, const wp_layout *layout,
                        const node_traits *traits, const wp_path_sample *sample, path_parts *parts)
 {
     const wp_frame *frame = &summary->stacks.frames.items[sample->frame];
     const wp_frame_layout *own = &layout->frames[sample->frame];
-    /* Only a whole stack shows that it is in no parallel region. */
-    bool is_serial = !own->is_in_team && !own->is_cut && frame->place &&
+    /* A stack that is cut may be in a parallel region, if the function ever is. */
+    bool is_serial = !own->is_in_team && !(own->is_cut && parts->is_ever_in_team) && frame->place &&
                      summary->ranks.items[sample->rank].thread_count > 1;
     for (size_t i = own->first; i < own->first + own->count; i++) {
         const wp_placement *at = &layout->placements.items[i];
@@ -92,6 +105,7 @@ static bool describe(const wp_summary *summary, const wp_layout *layout,
     node_traits *traits = trace_nodes(&summary->profile, verdict->function);
     path_parts parts = {calloc(summary->ranks.count, sizeof(double))};
     bool whole = traits && parts.of_rank;
+    parts.is_ever_in_team = whole && is_ever_in_team(summary, layout, traits);
     for (size_t i = 0; whole && i < path->samples.count; i++)
         add_sample(summary, layout, traits, &path->samples.items[i], &parts);
     if (whole)
@@ -123,9 +137,10 @@ bool wp_find_verdict(wp_summary *summary, const wp_layout *layout, const wp_samp
         return true;
     const wp_hotspot *function = wp_choose_culprit(&summary->profile);
     if (!function || !wp_excess_is_certain(summary, path, function)) {
-        verdict->lacks_samples = !summary->cpu_wait.is_largest_loss &&
-                                 possible >= NOTABLE_GAIN * run &&
-                                 (function || path->effective_samples < WP_LEAST_PATH_SAMPLES);
+        verdict->lacks_samples =
+            !summary->cpu_wait.is_largest_loss && possible >= NOTABLE_GAIN * run &&
+            (function ||
+             summary->profile.samples < WP_LEAST_PATH_SAMPLES * (double)summary->threads.count);
         return true;
     }
     if (function->excess_seconds < LEAST_GAIN * run)

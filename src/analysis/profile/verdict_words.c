@@ -86,6 +86,9 @@ static const char *remedy(const wp_verdict *verdict)
         return "Sharing it out, or overlapping it with work,";
     if (verdict->doing == WP_DOING_SLEEP)
         return "Overlapping it with work";
+    /* It may be unevenly divided, or in a critical section. */
+    if (verdict->runner == WP_RAN_ON_ONE_THREAD)
+        return "Having all threads share it at once";
     return verdict->runner == WP_RAN_SERIALLY ? "Running it in parallel" : "Balancing it";
 }
 

@@ -196,7 +196,8 @@ WP_RECORD(wp_ticks_record, WP_NUMBER(rank), WP_NUMBER(thread));
 WP_RECORD(wp_tick_record, WP_NUMBER(number), WP_NUMBER(frame), WP_NUMBER(time_us),
     WP_NUMBER(parent), /* the tick before it on its chain, as a reference */
     /* When the sample was taken, and the thread's longest chain inside its rank then. */
-    WP_ADDED_NUMBER(at_us, 0), WP_ADDED_NUMBER(chain_us, 0));
+    WP_ADDED_NUMBER(at_us, 0), WP_ADDED_NUMBER(chain_us, 0),
+    WP_ADDED_NUMBER(parent_was_close, 0)); /* it had won its place by what a sample may cost */
 
 /* What the rank has read and written while it was measured, and the most memory that it has held. */
 WP_RECORD(wp_usage_record, WP_ADDED_NUMBER(read_bytes, WP_UNKNOWN),

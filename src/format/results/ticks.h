@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-enum { WP_TICK_NUMBER_BITS = 30, WP_TICK_THREAD_BITS = 10, WP_TICK_RANK_BITS = 22 };
+enum { WP_TICK_NUMBER_BITS = 30, WP_TICK_THREAD_BITS = 10, WP_TICK_RANK_BITS = 21 };
 
 /* No tick has these as its reference. The second is stored for the thread's tick before. */
 enum { WP_NO_TICK, WP_PREVIOUS_TICK, WP_FIRST_TICK_NUMBER };

@@ -1,6 +1,7 @@
 #include "sampling/collector/known_frames.h"
 
 #include "base/hash.h"
+#include "base/map.h"
 
 typedef struct {
     wp_return frame;
@@ -9,6 +10,8 @@ typedef struct {
 
 static entry table[2048];
 static uint64_t generation = 1;
+static wp_map sizes; /* by return address */
+#define VARIES ((void *)UINTPTR_MAX)
 
 static entry *entry_for(wp_return frame)
 {
@@ -17,7 +20,13 @@ static entry *entry_for(wp_return frame)
 
 void wp_known_frames_add(wp_return frame, uint64_t next_slot)
 {
-    *entry_for(frame) = (entry){frame, next_slot, generation};
+    /* An array of varying length may hold an earlier call's return address where this one's was. */
+    void *size = (void *)(uintptr_t)(next_slot ? next_slot - frame.slot : 1);
+    const void *before = wp_map_get(&sizes, frame.address);
+    bool varies = before && before != size;
+    generation += varies && before != VARIES;
+    if (wp_map_put(&sizes, frame.address, varies ? VARIES : size) && !varies)
+        *entry_for(frame) = (entry){frame, next_slot, generation};
 }
 
 size_t wp_known_frames_follow(const wp_stack_view *stack, wp_return frame, uint64_t *addresses,
@@ -41,4 +50,5 @@ size_t wp_known_frames_follow(const wp_stack_view *stack, wp_return frame, uint6
 void wp_known_frames_forget(void)
 {
     generation++;
+    wp_map_clear(&sizes, NULL);
 }

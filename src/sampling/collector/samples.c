@@ -52,7 +52,9 @@ static void charge(const source *from, const sample *taken, const wp_unwound *st
     const wp_sampled_thread *shared = from->thread->shared;
     bool counts = taken->state == WP_TICK_USEFUL;
     int root = !counts ? WP_FRAME_UNCOUNTED : WP_PEEK(shared->is_first) ? -1 : WP_FRAME_WORKER;
+    int64_t time_ns = 0;
     for (int kind = 0; kind < WP_TIME_KINDS; kind++) {
+        time_ns += taken->copy->kind_ns[kind];
         if (!taken->copy->kind_ns[kind])
             continue;
         uint32_t frame = wp_tree_find(from->session, root, stack, kind);
@@ -60,7 +62,8 @@ static void charge(const source *from, const sample *taken, const wp_unwound *st
         if (counts)
             log_sample(from, taken, frame, kind);
     }
-    WP_BUMP(from->session->useful_samples, 1);
+    /* A long call stands for as many as there would have been. */
+    WP_BUMP(from->session->useful_samples, WP_MAX(time_ns / WP_PEEK(from->session->period_ns), 1));
 }
 
 static void take(const source *from, sample *taken)

@@ -209,7 +209,10 @@ bool wp_timer_start(void)
         timers.segment && syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &id) == 0;
     if (is_made) {
         atomic_store(&own->shared->timer, id + 1);
-        own->timer_left_ns = own->timer_period_ns = WP_PEEK(own->session->period_ns);
+        own->timer_period_ns = WP_PEEK(own->session->period_ns);
+        /* At any point of the period, or short threads would never be seen as they begin. */
+        own->timer_left_ns = 1 + (int64_t)(wp_hash_word(WP_HASH_SEED, (uint64_t)wp_monotonic_ns()) %
+                                           (uint64_t)own->timer_period_ns);
     }
     unlock(mask);
     wp_timer_after_mask(SIG_SETMASK, has_timer_signal(mask));
