@@ -52,6 +52,7 @@ typedef struct {
 } wp_scopes;
 
 /* Made for many addresses. What it finds lasts until the next lookup. False for want of memory. */
-bool wp_symbol_file_find_scopes(wp_symbol_file *file, uint64_t address, wp_scopes *found);
+bool wp_symbol_file_find_scopes(wp_symbol_file *file, uint64_t address, bool by_symbol_only,
+                                wp_scopes *found);
 
 void wp_symbol_file_close(wp_symbol_file *file);

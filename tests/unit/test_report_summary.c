@@ -64,7 +64,7 @@ TEST(random_records_give_sound_reports)
 {
     uint64_t seed = 1;
     int with_factors = 0;
-    for (int round = 0; round < 1000; round++) {
+    for (int round = 0; round < 2000; round++) {
         wp_summary summary = {0};
         if (build_at_random(&summary, &seed)) {
             check_report(&summary, true);

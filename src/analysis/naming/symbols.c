@@ -2,6 +2,7 @@
 
 #include "analysis/parts/lists.h"
 #include "analysis/profile/build.h"
+#include "analysis/profile/libraries.h"
 #include "base/files.h"
 #include "format/results/directory.h"
 #include "format/results/writer.h"
@@ -57,7 +58,10 @@ static bool name_scopes(wp_summary *summary, wp_symbol_file *file, const wp_plac
 {
     const wp_place_record *at = &place->record;
     wp_scopes found;
-    bool whole = wp_symbol_file_find_scopes(file, (uint64_t)at->address, &found);
+    /* Every stack begins there. Its debug package takes longer to unpack than all else of a report.
+     */
+    bool is_c_library = wp_library_of(at->module) == WP_LIBRARY_C;
+    bool whole = wp_symbol_file_find_scopes(file, (uint64_t)at->address, is_c_library, &found);
     for (size_t depth = 0; whole && depth < found.count; depth++) {
         const wp_scope *scope = &found.items[depth];
         wp_record record = {WP_RECORD_SCOPE,

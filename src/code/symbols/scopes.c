@@ -135,11 +135,12 @@ static bool add_inlined(wp_symbol_file *file, wp_unit *unit, Dwarf_Die function,
     return true;
 }
 
-bool wp_symbol_file_find_scopes(wp_symbol_file *file, uint64_t address, wp_scopes *found)
+bool wp_symbol_file_find_scopes(wp_symbol_file *file, uint64_t address, bool by_symbol_only,
+                                wp_scopes *found)
 {
     *found = (wp_scopes){0};
     file->scopes.count = 0;
-    if (!wp_file_list(file, true))
+    if (!wp_file_list(file, !by_symbol_only))
         return false;
     Dwarf_Die function;
     wp_unit *unit = wp_file_unit_at(file, address);
