@@ -20,8 +20,7 @@ typedef struct {
     double system_ns, blocked_ns, unsampled_ns; /* useful time without a stack */
 } wp_time_fit;
 
-/* `is_partial` says that some of the useful time had no sampler. The parts add up to `useful_ns`.
- */
+/* `is_partial` says that some useful time had no sampler. The parts add up to `useful_ns`. */
 wp_time_fit wp_fit_samples(const wp_sampled_time *sampled, double useful_ns, bool is_partial);
 
 static inline double wp_fit_scale(const wp_time_fit *fit, bool is_computing)

@@ -1,5 +1,4 @@
-/* The sampled stacks of a command that has no job. It samples itself, into the supervisor's memory.
- */
+/* The stacks of a command without a job. It samples itself, into the supervisor's memory. */
 #pragma once
 
 #include "energy/meter.h"
@@ -20,7 +19,6 @@ typedef struct {
     const wp_meter *meter; /* may be NULL */
 } wp_command_totals;
 
-/* Once the command has ended, and after its rank's record. Otherwise a note says why it has none.
- */
+/* Once the command has ended, after its rank's record. Where it has none, a note says why. */
 void wp_outside_stacks_write(wp_segment *stacks, wp_writer *writer,
                              const wp_command_totals *totals);

@@ -54,6 +54,12 @@ def test_short_threads_are_sampled_from_their_start(engine):
         assert first / (first + second) == pytest.approx(0.6, abs=0.15)
 
 
+def test_a_thread_that_is_older_than_the_job_is_found_once_it_works():
+    _, measured = play("early_thread", sampling("perf"))
+    with comparing_times():
+        assert figure(measured, "second", "seconds") > 0.8 * measured["run"]["seconds"]
+
+
 def test_an_array_of_varying_length_invents_no_caller():
     _, measured = play("varying_frames", sampling("perf"))
     inner, outer = (figure(measured, f, "inclusive_seconds") for f in ("between", "only_caller"))

@@ -1,12 +1,16 @@
 """A sampled program sees what it would see alone, and leaves no process behind."""
 
+import contextlib
 import functools
 import os
 import shutil
+import signal
+from pathlib import Path
+from subprocess import PIPE, Popen
 
 import pytest
 from harmless import TOOL, notes_with
-from harness import report, run
+from harness import environment, report, run
 from sampled import ENGINES, build, figure, run_to_the_last_process, sampling
 from test_hotspots_io import copied_tool  # noqa: F401
 from test_tight_limits import stranger  # noqa: F401
@@ -122,3 +126,21 @@ def test_a_fortified_read_has_its_caller():
     program = build("corners.c", "-fopenmp", "-D_FORTIFY_SOURCE=2")
     run("sh", "-c", 'sleep 0.5 | "$@"', "sh", *TOOL, program, "await_input")
     assert figure(report("out"), "await_input", "blocked_seconds") > 0
+
+
+def collector_of(pid):
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        with contextlib.suppress(OSError):
+            words = path.read_text().split("\0")
+            if words[0].endswith("/stack-collector") and words[3] == pid:
+                return int(path.parent.name)
+    pytest.fail("there is no collector")
+
+
+def test_a_collector_that_dies_costs_only_the_later_samples():
+    command = [*map(str, [*TOOL, corners()]), "outlive_collector"]
+    with Popen(command, env=environment(), stdin=PIPE, stdout=PIPE, text=True) as process:
+        os.kill(collector_of(process.stdout.readline().strip()), signal.SIGKILL)
+    measured = report("out")
+    assert process.returncode == 0 and len(notes_with(measured, "collector")) == 1
+    assert figure(measured, "burn", "inclusive_seconds") > 0 and not sampled_to_the_end(measured)

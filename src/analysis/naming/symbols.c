@@ -58,8 +58,7 @@ static bool name_scopes(wp_summary *summary, wp_symbol_file *file, const wp_plac
 {
     const wp_place_record *at = &place->record;
     wp_scopes found;
-    /* Every stack begins there. Its debug package takes longer to unpack than all else of a report.
-     */
+    /* Every stack begins there, and its debug package takes longer to unpack than a report. */
     bool is_c_library = wp_library_of(at->module) == WP_LIBRARY_C;
     bool whole = wp_symbol_file_find_scopes(file, (uint64_t)at->address, is_c_library, &found);
     for (size_t depth = 0; whole && depth < found.count; depth++) {

@@ -14,8 +14,7 @@
         !item_ || WP_ADD_COPY(array, item_) ? item_ : NULL;                                        \
     })
 
-/* One key for three numbers or addresses. Two of a million keys are equal in one of 10^7 reports.
- */
+/* One key for three numbers or addresses. A million keys have two equal ones once in 10^7. */
 static inline uint64_t wp_joint_key(uint64_t first, uint64_t second, uint64_t third)
 {
     return wp_hash_word(wp_hash_word(wp_hash_word(WP_HASH_SEED, first), second), third);

@@ -7,8 +7,7 @@
 /* Of the time between two samples. Less can come from where the samples happened to fall. */
 #define CLEAR_LEAD 0.4
 
-/* The samples of a rank's first thread. Those from `later` on are from the walk's time or after it.
- */
+/* The samples of a rank's first thread. Those from `later` on are not before the walk's time. */
 typedef struct {
     const wp_tick *first, *later, *end;
     double chain_seconds; /* at the walk's time */

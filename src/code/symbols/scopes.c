@@ -45,8 +45,7 @@ static const char *name_main_program(const wp_unit *unit)
     return NULL;
 }
 
-/* Takes over the name. Only an external routine's, which has no module, has gained an underscore.
- */
+/* Takes over the name. Only an external routine, which has no module, has gained an underscore. */
 static char *as_in_fortran_source(char *name, const wp_unit *unit)
 {
     size_t length = strlen(name);

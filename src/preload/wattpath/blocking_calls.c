@@ -15,8 +15,7 @@
     }
 #define TIMED(name) TIMED_IF(name, true)
 
-/* A smaller one mostly ends in the stream's buffer, in less time than it takes to read the clock.
- */
+/* A smaller one mostly ends in the stream's buffer, sooner than the clock could be read. */
 #define TIMED_IF_LARGE(name, size, count) TIMED_IF(name, (size_t)(size) * (size_t)(count) >= 4096)
 
 TIMED(read)

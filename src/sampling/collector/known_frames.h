@@ -14,8 +14,7 @@ typedef struct {
 /* `next_slot` holds the frame's own return address, and is 0 for a thread's outermost frame. */
 void wp_known_frames_add(wp_return frame, uint64_t next_slot);
 
-/* Stores the addresses from that frame to the outermost, and counts them. 0 unless all are known.
- */
+/* Stores the addresses from that frame outwards, and counts them. 0 unless all are known. */
 size_t wp_known_frames_follow(const wp_stack_view *stack, wp_return frame, uint64_t *addresses,
                               size_t limit);
 

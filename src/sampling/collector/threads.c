@@ -36,8 +36,7 @@ static void welcome(wp_watched_thread *thread, wp_sampled_thread *shared)
     thread->measured_ns = wp_session_measured_ns(all.session, shared->began_ns, &runs);
 }
 
-/* The kernel's figures go with the thread. Where it has not left them, its last samples stand in.
- */
+/* The kernel's figures go with the thread. Unless it left them, its last samples stand in. */
 static wp_cpu_time find_cpu_time(wp_watched_thread *thread, bool has_left)
 {
     char text[96] = "", *rest;
@@ -115,14 +114,19 @@ static double collect_thread(wp_watched_thread *thread, wp_sampled_thread *share
     return counts && !has_left ? tail_ns : 0;
 }
 
-/* The first epoch is twice as long. A large job keeps fewer samples of each thread. */
+/* The first epoch is only for short runs. A large job keeps fewer samples of each thread. */
 static void thin_out(void)
 {
-    enum { JOB_SAMPLES = 1 << 15, LEAST = 128, MOST = WP_TICKS_KEPT / (WP_EPOCHS_KEPT + 1) };
+    enum {
+        JOB_SAMPLES = 1 << 15,
+        FIRST = 256,
+        LEAST = 128,
+        MOST = WP_TICKS_KEPT / (WP_EPOCHS_KEPT + 1)
+    };
     wp_session *session = all.session;
     uint32_t count = atomic_load(&session->thread_count), epoch = WP_PEEK(session->epoch);
     uint32_t share = JOB_SAMPLES / (uint32_t)session->ranks / WP_MAX(count, 1);
-    if (all.most_samples < WP_MIN(WP_MAX(share, LEAST), MOST) * (epoch ? 1 : 2))
+    if (all.most_samples < (epoch ? WP_MIN(WP_MAX(share, LEAST), MOST) : FIRST))
         return;
     all.most_samples = 0;
     WP_POKE(session->epoch, epoch + 1);

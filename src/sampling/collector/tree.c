@@ -5,24 +5,25 @@
 /* With more, only the frames that stand in for others are added. */
 enum { FRAMES_PER_THREAD = WP_FRAMES / 4, SPARE_PART = 8 };
 
-static wp_map numbers;
+/* A chained table, which takes a tenth of a wp_map's memory. */
+static uint32_t first_in_bucket[WP_FRAMES / 8], next_in_bucket[WP_FRAMES];
 
 /* 0 for want of room. */
 static uint32_t find_callee(wp_session *session, uint32_t caller, wp_code_point point, int kind,
                             uint32_t limit)
 {
-    uint64_t key = wp_hash_word(WP_HASH_SEED, (uint64_t)caller << 32 | point.file);
-    uint32_t number;
-    for (key = wp_hash_word(key, WP_TIME_KINDS * point.address + (uint64_t)kind);
-         (number = (uint32_t)(uintptr_t)wp_map_get(&numbers, key)); key++) {
+    uint64_t hash = wp_hash_word(wp_hash_word(WP_HASH_SEED, caller), point.address);
+    uint32_t *first = &first_in_bucket[(hash >> 32) % WP_COUNT_OF(first_in_bucket)], number;
+    for (number = *first; number; number = next_in_bucket[number]) {
         const wp_sampled_frame *frame = &session->frames[number];
         if (frame->caller == caller && frame->file == point.file &&
             frame->address == point.address && frame->kind == kind)
             return number;
     }
-    number = WP_PEEK(session->frame_count) + 1;
-    if (number >= limit || !wp_map_put(&numbers, key, (void *)(uintptr_t)number))
+    if ((number = WP_PEEK(session->frame_count) + 1) >= limit)
         return 0;
+    next_in_bucket[number] = *first;
+    *first = number;
     bool counts =
         caller ? session->frames[caller].counts : point.file || point.address != WP_FRAME_UNCOUNTED;
     session->frames[number] =

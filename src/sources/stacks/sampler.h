@@ -22,8 +22,7 @@ void wp_sampler_end(void);
 /* In a child that was forked. */
 void wp_sampler_forget(void);
 
-/* The program is about to restrict its system calls, so from now on its threads make none for us.
- */
+/* The program is about to restrict its system calls, so its threads make no more for us. */
 void wp_sampler_confine(void);
 
 /* As a program starts. If it is the command of `wattpath run`, that may want its stacks. */

@@ -8,8 +8,7 @@
 
 #include <unistd.h>
 
-/* A perf event takes some 0.3 ms to open. Beyond the first ones, threads may spend 0.3% of the time
- * on that. */
+/* A perf event takes some 0.3 ms to open. After the first ones, that may be 0.3% of the time. */
 enum { FIRST_JOINS = 256 };
 #define NS_PER_JOIN (100 * WP_NS_PER_MS)
 
@@ -48,7 +47,7 @@ static void leave(void *unused)
 bool wp_sampled_threads_open(void)
 {
     threads.opened_ns = wp_monotonic_ns();
-    threads.joins = 0;
+    threads.joins = -wp_expected_threads();
     return threads.has_exit_key =
                threads.has_exit_key || pthread_key_create(&threads.exit_key, leave) == 0;
 }

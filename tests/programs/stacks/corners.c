@@ -150,6 +150,13 @@ static void own_perf_ring(void)
           MAP_FAILED);
 }
 
+/* The test ends its collector meanwhile. */
+static void outlive_collector(void)
+{
+    burn(300);
+    CHECK(printf("%d\n", getpid()) > 0 && fflush(stdout) == 0 && getchar() == EOF);
+}
+
 static void await_input(void)
 {
     char byte;
@@ -165,17 +172,11 @@ static __attribute__((noinline)) void work_after(void)
 
 int main(int argc, char **argv)
 {
-    static const scene scenes[] = {SCENE(lowest_descriptor),
-                                   SCENE(coroutine_on_heap),
-                                   SCENE(large_handler),
-                                   SCENE(mask_in_handler),
-                                   SCENE(strict_seccomp),
-                                   SCENE(child_without_handlers),
-                                   SCENE(own_perf_ring),
-                                   SCENE(await_input),
-                                   SCENE(wait_in_handler),
-                                   SCENE(main_leaves),
-                                   {NULL, NULL}};
+    static const scene scenes[] = {
+        SCENE(lowest_descriptor), SCENE(coroutine_on_heap), SCENE(large_handler),
+        SCENE(mask_in_handler),   SCENE(strict_seccomp),    SCENE(child_without_handlers),
+        SCENE(own_perf_ring),     SCENE(await_input),       SCENE(wait_in_handler),
+        SCENE(main_leaves),       SCENE(outlive_collector), {NULL, NULL}};
     CHECK(argc == 2);
     scene_named(argv[1], scenes)->play();
     work_after();

@@ -86,6 +86,22 @@ static void short_threads(void)
     }
 }
 
+static pthread_t pool;
+static pthread_barrier_t job_has_begun;
+
+static void *work_in_pool(void *unused)
+{
+    pthread_barrier_wait(&job_has_begun);
+    work_second(600);
+    return unused;
+}
+
+static void early_thread(void)
+{
+    pthread_barrier_wait(&job_has_begun);
+    CHECK(pthread_join(pool, NULL) == 0);
+}
+
 static __attribute__((noinline)) void with_array(int length)
 {
     volatile char scratch[length];
@@ -123,13 +139,16 @@ static void varying_frames(void)
 
 int main(int argc, char **argv)
 {
-    static const scene scenes[] = {
-        SCENE(one_after_the_other), SCENE(level_steps),    SCENE(long_stop), SCENE(one_long_call),
-        SCENE(short_threads),       SCENE(varying_frames), {NULL, NULL}};
+    static const scene scenes[] = {SCENE(one_after_the_other), SCENE(level_steps),
+                                   SCENE(long_stop),           SCENE(one_long_call),
+                                   SCENE(short_threads),       SCENE(varying_frames),
+                                   SCENE(early_thread),        {NULL, NULL}};
     CHECK(argc == 2);
     double begin_ms = cpu_ms();
     first(20000000);
     turns_in_ms = (long)(2e7 / (cpu_ms() - begin_ms));
+    pthread_barrier_init(&job_has_begun, NULL, 2);
+    CHECK(pthread_create(&pool, NULL, work_in_pool, NULL) == 0);
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Bcast(&turns_in_ms, 1, MPI_LONG, 0, MPI_COMM_WORLD);
