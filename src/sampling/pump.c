@@ -166,12 +166,13 @@ static outcome move_samples(pumped_thread *thread, wp_sampled_thread *entry)
 {
     wp_stack_copies *copies = &entry->pumped;
     for (wp_perf_record record; thread->ring.page && wp_perf_ring_peek(&thread->ring, &record);) {
-        wp_stack_copy *copy = wp_stack_copies_next(copies);
-        if (!copy || record.kind == WP_PERF_EXEC)
-            return copy ? REPLACED : BLOCKED;
+        if (record.kind == WP_PERF_EXEC)
+            return REPLACED;
+        if (!wp_stack_copies_have_room(copies))
+            return BLOCKED;
         copies->missed_ns += record.lost * thread->period_ns;
         if (record.kind == WP_PERF_SAMPLE) {
-            copy_sample(thread, &entry->log, &record, copy);
+            copy_sample(thread, &entry->log, &record, wp_stack_copies_next(copies));
             copies->made++;
         }
         wp_perf_ring_drop(&thread->ring, &record);

@@ -35,10 +35,13 @@ typedef struct {
     wp_stack_copy copies[WP_COPIES];
 } wp_stack_copies;
 
-/* To be filled in, and then counted as made. NULL if there is no room. */
+static inline bool wp_stack_copies_have_room(const wp_stack_copies *copies)
+{
+    return WP_PEEK(copies->made) - atomic_load(&copies->taken) < WP_COPIES;
+}
+
+/* To be filled in if there is room, and then counted as made. */
 static inline wp_stack_copy *wp_stack_copies_next(wp_stack_copies *copies)
 {
-    uint64_t made = WP_PEEK(copies->made);
-    return made - atomic_load(&copies->taken) < WP_COPIES ? &copies->copies[made % WP_COPIES]
-                                                          : NULL;
+    return &copies->copies[WP_PEEK(copies->made) % WP_COPIES];
 }

@@ -22,11 +22,11 @@ void wp_copy_stack(const ucontext_t *context, const void *callee,
     bool was_copying = own->is_copying;
     own->is_copying = true;
     atomic_signal_fence(memory_order_seq_cst);
-    wp_stack_copy *copy = was_copying ? NULL : wp_stack_copies_next(&shared->own);
-    if (!copy) {
+    if (was_copying || !wp_stack_copies_have_room(&shared->own)) {
         for (int kind = 0; kind < WP_TIME_KINDS; kind++)
             shared->own.missed_ns += kind_ns[kind];
     } else {
+        wp_stack_copy *copy = wp_stack_copies_next(&shared->own);
         copy->time_ns = wp_monotonic_ns();
         for (int kind = 0; kind < WP_TIME_KINDS; kind++)
             copy->kind_ns[kind] = kind_ns[kind];
