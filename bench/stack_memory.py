@@ -43,6 +43,12 @@ def memory_of(pid: int) -> tuple[int, int]:
     return ordinary, rings
 
 
+def peak_above_present(pid: int) -> int:
+    """What it has given back, as after a checkpoint."""
+    kib = dict(re.findall(r"^(VmHWM|VmRSS):\s+(\d+) kB", read(pid, "status"), re.M))
+    return 1024 * (int(kib["VmHWM"]) - int(kib["VmRSS"]))
+
+
 def measure(tool: str, options: list[str], command: list[str], threads: int) -> Sizes:
     environment = os.environ | {"OMP_NUM_THREADS": str(threads)}
     with tempfile.TemporaryDirectory() as folder:
@@ -52,6 +58,7 @@ def measure(tool: str, options: list[str], command: list[str], threads: int) -> 
             assert job.stdout
             pid = int(job.stdout.readline())
             program, rings = memory_of(pid)
+            program += peak_above_present(pid)
             collectors = [memory_of(collector) for collector in collectors_of([pid])]
         report = json.loads(subprocess.check_output([tool, "report", "--json", folder]))
         if "stacks" in report["run"]["measure"] and not report.get("hotspots"):

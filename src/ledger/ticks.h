@@ -19,7 +19,7 @@ typedef struct {
     _Atomic int64_t end_ns, within_rank_ns; /* the first is -1 unless it is in a chain */
 } wp_logged_tick;
 
-enum { WP_TICKS_KEPT = 8192 };
+enum { WP_TICKS_KEPT = 4096 };
 
 /* In shared memory. Only its thread adds to it. */
 typedef struct {

@@ -63,11 +63,9 @@ typedef struct {
 
 /* Frame 0 stands above all roots. */
 typedef struct {
-    uint32_t caller;
+    uint32_t caller : 24, kind : 7, counts : 1;
     wp_offset file;
     uint64_t address;
-    uint8_t kind;
-    bool counts;
     _Atomic int64_t time_ns, unmetered_ns; /* the second is a part of the first */
     _Atomic double joules;                 /* by the sensors, for the rest */
 } wp_sampled_frame;

@@ -1,6 +1,7 @@
 #include "sampling/stack_records.h"
 
 #include "base/hash.h"
+#include "base/pages.h"
 #include "sampling/tick_records.h"
 #include "settings/settings.h"
 
@@ -12,9 +13,9 @@
 enum { TIMED_FRAMES_KEPT = 8192 };
 
 typedef struct wp_node_frame {
-    uint32_t caller, module; /* both from 1 */
+    uint32_t caller, module : 24; /* both from 1 */
+    uint32_t kind : 8;
     uint64_t address;
-    int kind;
     double time_ns, joules;
     uint32_t heir;   /* the frame that has its time after thinning */
     uint32_t number; /* in the file; 0 if it is left out */
@@ -46,22 +47,41 @@ static uint32_t find_module(wp_node_stacks *stacks, wp_segment *segment, wp_offs
     return number;
 }
 
+/* Where the index has a frame's number, or would have it. */
+static uint32_t *place_of(const wp_node_stacks *stacks, const node_frame *wanted)
+{
+    uint64_t key = wp_hash_word(WP_HASH_SEED, (uint64_t)wanted->caller << 32 | wanted->module);
+    for (key = wp_hash_word(key, WP_TIME_KINDS * wanted->address + wanted->kind) >> 32;; key++) {
+        uint32_t *place = &stacks->index[key & (stacks->index_size - 1)];
+        const node_frame *frame = *place ? frame_at(stacks, *place) : NULL;
+        if (!frame || (frame->caller == wanted->caller && frame->module == wanted->module &&
+                       frame->address == wanted->address && frame->kind == wanted->kind))
+            return place;
+    }
+}
+
+static bool grow_index(wp_node_stacks *stacks)
+{
+    wp_pages_give_back(stacks->index, stacks->index_size * sizeof *stacks->index);
+    stacks->index_size = WP_MAX(2 * stacks->index_size, 1024);
+    stacks->index = wp_pages_take(stacks->index_size * sizeof *stacks->index);
+    for (uint32_t i = 1; stacks->index && i <= stacks->frames.count; i++)
+        *place_of(stacks, frame_at(stacks, i)) = i;
+    return stacks->index;
+}
+
 /* 0 for want of memory. */
 static uint32_t find_frame(wp_node_stacks *stacks, node_frame wanted)
 {
-    uint64_t key = wp_hash_word(WP_HASH_SEED, (uint64_t)wanted.caller << 32 | wanted.module);
-    uint32_t number;
-    for (key = wp_hash_word(key, WP_TIME_KINDS * wanted.address + (uint64_t)wanted.kind);
-         (number = (uint32_t)(uintptr_t)wp_map_get(&stacks->frame_numbers, key)); key++) {
-        const node_frame *frame = frame_at(stacks, number);
-        if (frame->caller == wanted.caller && frame->module == wanted.module &&
-            frame->address == wanted.address && frame->kind == wanted.kind)
-            return number;
-    }
-    number = (uint32_t)stacks->frames.count + 1;
-    stacks->is_exhausted |= !WP_ADD_COPY(stacks->frames, wanted) ||
-                            !wp_map_put(&stacks->frame_numbers, key, (void *)(uintptr_t)number);
-    return stacks->is_exhausted ? 0 : number;
+    if (stacks->is_exhausted ||
+        (stacks->is_exhausted =
+             2 * stacks->frames.count >= stacks->index_size && !grow_index(stacks)))
+        return 0;
+    uint32_t *place = place_of(stacks, &wanted);
+    if (!*place && WP_PAGED_PUSH(stacks->frames, wanted))
+        *place = (uint32_t)stacks->frames.count;
+    stacks->is_exhausted = !*place;
+    return *place;
 }
 
 static void charge(wp_node_stacks *stacks, uint32_t number, double time_ns, double joules)
@@ -107,9 +127,9 @@ static void add_frames(wp_node_stacks *stacks, added_rank *added, const wp_sessi
 {
     const wp_sampled_rank *rank = &added->rank;
     const node_frame rest[] = {
-        {.address = WP_FRAME_UNPLACED, WP_TIME_SYSTEM, added->fit.system_ns},
-        {.address = WP_FRAME_UNPLACED, WP_TIME_BLOCKED, added->fit.blocked_ns},
-        {.address = WP_FRAME_UNSAMPLED, WP_TIME_COMPUTING, added->fit.unsampled_ns}};
+        {.kind = WP_TIME_SYSTEM, WP_FRAME_UNPLACED, added->fit.system_ns},
+        {.kind = WP_TIME_BLOCKED, WP_FRAME_UNPLACED, added->fit.blocked_ns},
+        {.kind = WP_TIME_COMPUTING, WP_FRAME_UNSAMPLED, added->fit.unsampled_ns}};
     double weight = 0;
     for (size_t i = 0; i < WP_COUNT_OF(rest); i++)
         weight += weight_of(rank, rest[i].kind, rest[i].time_ns);
@@ -123,13 +143,12 @@ static void add_frames(wp_node_stacks *stacks, added_rank *added, const wp_sessi
         added->frames[i] =
             find_frame(stacks, (node_frame){added->frames[frame->caller],
                                             find_module(stacks, rank->segment, frame->file),
-                                            frame->address, frame->kind});
+                                            frame->kind, frame->address});
         charge(stacks, added->frames[i], own.time_ns, joules_per_weight * own.weight);
     }
     for (size_t i = 0; i < WP_COUNT_OF(rest); i++)
         if (rest[i].time_ns >= 1)
-            charge(stacks,
-                   find_frame(stacks, (node_frame){.address = rest[i].address, rest[i].kind}),
+            charge(stacks, find_frame(stacks, (node_frame){.kind = rest[i].kind, rest[i].address}),
                    rest[i].time_ns,
                    joules_per_weight * weight_of(rank, rest[i].kind, rest[i].time_ns));
 }
@@ -266,9 +285,9 @@ void wp_node_stacks_write(wp_node_stacks *stacks, wp_writer *writer)
             write_ticks(stacks, writer, &stacks->ranks.items[i]);
         free(stacks->ranks.items[i].frames);
     }
-    free(stacks->frames.items);
+    WP_PAGED_RELEASE(stacks->frames);
     free(stacks->modules.items);
     free(stacks->ranks.items);
-    wp_map_clear(&stacks->frame_numbers, NULL);
+    wp_pages_give_back(stacks->index, stacks->index_size * sizeof *stacks->index);
     wp_map_clear(&stacks->module_numbers, NULL);
 }

@@ -17,10 +17,13 @@ typedef struct {
 
 /* Start with zeros. */
 typedef struct {
+    /* These two are in pages of their own, which malloc would not give back after a checkpoint. */
     WP_ARRAY(struct wp_node_frame) frames;
+    uint32_t *index; /* a hash table of their numbers */
+    size_t index_size;
     WP_ARRAY(wp_module_record) modules;
     WP_ARRAY(struct wp_added_rank) ranks;
-    wp_map frame_numbers, module_numbers;
+    wp_map module_numbers;
     bool is_exhausted;
 } wp_node_stacks;
 

@@ -24,6 +24,18 @@ def test_late_samples_weigh_more_once_the_rate_has_halved():
         assert path_s == pytest.approx(first_s, abs=POINTS * run_s)
 
 
+def test_late_code_keeps_its_name_when_the_tree_has_no_room_for_more_callers():
+    first_s, measured = play("stacks_never_repeat", sampling("perf", 2000))
+    run_s = measured["run"]["seconds"]
+    assert figure(measured, "[other callees]", "inclusive_seconds") > 0
+    assert figure(measured, "[other callees]", "seconds") == 0
+    found = [figure(measured, name, "seconds") for name in ("first", "second")]
+    with comparing_times():
+        assert found == pytest.approx([first_s, run_s - first_s], abs=POINTS * run_s)
+        whole_s = figure(measured, "stacks_never_repeat", "inclusive_seconds")
+        assert whole_s == pytest.approx(run_s, abs=POINTS * run_s)
+
+
 def test_a_sample_does_not_draw_the_path_to_its_own_rank():
     options = [*sampling("perf", 997), "--exact-path"]
     first_s, measured = play("level_steps", options, ranks=2)

@@ -16,7 +16,7 @@ static wp_segment *make_session(void)
 static uint32_t add_frame(wp_session *session, uint32_t caller, uint64_t address, int64_t time_ns)
 {
     session->frames[++session->frame_count] =
-        (wp_sampled_frame){caller, 0, address, .counts = true, time_ns};
+        (wp_sampled_frame){caller, .counts = true, .address = address, time_ns};
     session->sums.computing_ns += (double)time_ns;
     return session->frame_count;
 }

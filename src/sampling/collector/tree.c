@@ -2,8 +2,11 @@
 
 #include "base/hash.h"
 
-/* With more, only the frames that stand in for others are added. */
-enum { FRAMES_PER_THREAD = WP_FRAMES / 4, SPARE_PART = 8 };
+/*
+ * Callers get only a part of the room, so that a late sample still finds some for its innermost
+ * frame. The spare part is for the frames that stand in for others.
+ */
+enum { FRAMES_PER_THREAD = WP_FRAMES / 8, CALLERS_PART = 2, SPARE_PART = 8 };
 
 /* A chained table, which takes a tenth of a wp_map's memory. */
 static uint32_t first_in_bucket[WP_FRAMES / 8], next_in_bucket[WP_FRAMES];
@@ -27,32 +30,42 @@ static uint32_t find_callee(wp_session *session, uint32_t caller, wp_code_point 
     bool counts =
         caller ? session->frames[caller].counts : point.file || point.address != WP_FRAME_UNCOUNTED;
     session->frames[number] =
-        (wp_sampled_frame){caller, point.file, point.address, (uint8_t)kind, counts};
+        (wp_sampled_frame){caller, (uint32_t)kind, counts, point.file, point.address};
     atomic_store(&session->frame_count, number);
     return number;
 }
 
-uint32_t wp_tree_find(wp_session *session, int root, const wp_unwound *stack, int kind)
+/* For what does not fit below a frame. Without room even for that, it lies further out. */
+static uint32_t find_stand_in(wp_session *session, uint32_t frame, int kind, uint32_t room)
 {
-    uint32_t room = WP_MIN(WP_PEEK(session->thread_count) * FRAMES_PER_THREAD, WP_FRAMES);
-    uint32_t frame = 0, inner;
-    if (root >= 0)
-        frame = find_callee(session, frame, (wp_code_point){0, (uint64_t)root}, 0, WP_FRAMES);
-    if (stack->is_cut)
-        frame = find_callee(session, frame, (wp_code_point){0, WP_FRAME_CUT}, 0, room);
-    size_t left = stack->count;
-    while (left && (inner = find_callee(session, frame, stack->frames[left - 1],
-                                        left == 1 ? kind : 0, room - room / SPARE_PART))) {
-        frame = inner;
-        left--;
-    }
-    if (stack->count && !left)
-        return frame;
+    uint32_t inner;
     while (!(inner = find_callee(session, frame, (wp_code_point){0, WP_FRAME_OTHER}, kind,
                                  frame ? room : WP_FRAMES)) &&
            frame)
         frame = session->frames[frame].caller;
     return inner;
+}
+
+uint32_t wp_tree_find(wp_session *session, int root, const wp_unwound *stack, int kind)
+{
+    static uint32_t caller_count;
+    uint32_t room = WP_MIN(WP_PEEK(session->thread_count) * FRAMES_PER_THREAD, WP_FRAMES);
+    uint32_t most = room - room / SPARE_PART, frame = 0, inner;
+    if (root >= 0)
+        frame = find_callee(session, frame, (wp_code_point){0, (uint64_t)root}, 0, WP_FRAMES);
+    if (stack->is_cut)
+        frame = find_callee(session, frame, (wp_code_point){0, WP_FRAME_CUT}, 0, room);
+    uint32_t count_before = WP_PEEK(session->frame_count);
+    size_t left = stack->count;
+    while (left > 1 && (inner = find_callee(session, frame, stack->frames[left - 1], 0,
+                                            caller_count < room / CALLERS_PART ? most : 0))) {
+        frame = inner;
+        left--;
+    }
+    caller_count += WP_PEEK(session->frame_count) - count_before;
+    uint32_t caller = left > 1 ? find_stand_in(session, frame, 0, room) : frame;
+    inner = left ? find_callee(session, caller, stack->frames[0], kind, most) : 0;
+    return inner ? inner : find_stand_in(session, frame, kind, room);
 }
 
 void wp_tree_charge(wp_session *session, uint32_t frame, int64_t time_ns, int64_t end_ns)

@@ -137,12 +137,32 @@ static void varying_frames(void)
     }
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): each bit of `path` chooses one of two call sites. */
+static __attribute__((noinline)) void descend(unsigned long path, int depth, void work(double))
+{
+    if (depth == 0) {
+        work(0.1);
+    } else if (path % 2) {
+        descend(path / 2, depth - 1, work);
+        __asm__ volatile("# one site");
+    } else {
+        descend(path / 2, depth - 1, work);
+        __asm__ volatile("# the other site");
+    }
+}
+
+static __attribute__((noinline)) void stacks_never_repeat(void)
+{
+    for (unsigned long i = 0; i < 20000; i++)
+        descend(i * 0x9e3779b97f4a7c15 >> 16, 48, i < 10000 ? work_first : work_second);
+}
+
 int main(int argc, char **argv)
 {
-    static const scene scenes[] = {SCENE(one_after_the_other), SCENE(level_steps),
-                                   SCENE(long_stop),           SCENE(one_long_call),
-                                   SCENE(short_threads),       SCENE(varying_frames),
-                                   SCENE(early_thread),        {NULL, NULL}};
+    static const scene scenes[] = {
+        SCENE(one_after_the_other), SCENE(level_steps),         SCENE(long_stop),
+        SCENE(one_long_call),       SCENE(short_threads),       SCENE(varying_frames),
+        SCENE(early_thread),        SCENE(stacks_never_repeat), {NULL, NULL}};
     CHECK(argc == 2);
     double begin_ms = cpu_ms();
     first(20000000);
