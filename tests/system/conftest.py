@@ -5,7 +5,7 @@ import warnings
 
 import pytest
 from harness import MPICH, OPENMPI, environment
-from timing import take_failures
+from timing import UNTIMED, take_failures
 
 pytest.register_assert_rewrite("mpi_jobs", "paper", "sampled")
 
@@ -30,6 +30,11 @@ def pytest_configure():
     variables = environment()
     os.environ.clear()
     os.environ.update(variables)
+
+
+def pytest_itemcollected(item):
+    if item.path.stem.removeprefix("test_") in UNTIMED:
+        item.add_marker("untimed")
 
 
 @pytest.hookimpl(tryfirst=True)

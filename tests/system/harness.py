@@ -16,6 +16,8 @@ BUILD = Path(os.environ.get("WATTPATH_TEST_BUILD", ROOT / "build")).resolve()
 WATTPATH = BUILD / "bin" / "wattpath"
 LIBRARIES = BUILD / "lib"
 PROGRAMS = ROOT / "tests" / "programs"
+# Tests that run side by side compile into folders of their own.
+COMPILED = BUILD / "test-programs" / os.environ.get("PYTEST_XDIST_WORKER", "alone")
 
 # The sources that find their sensors through WATTPATH_SYSFS. The others load a vendor's library.
 SYSFS_SOURCES = ["powercap", "perf_event", "msr", "a64fx", "cray", "hwmon"]
@@ -88,7 +90,7 @@ def report(directory):
 @functools.lru_cache(maxsize=None)
 def compile_program(compiler, source, *flags):
     """Compiles a file of tests/programs, once for each compiler and set of flags."""
-    folder = BUILD / "test-programs" / "_".join([compiler, *flags]).replace("/", "_")[-200:]
+    folder = COMPILED / "_".join([compiler, *flags]).replace("/", "_")[-200:]
     program = folder / Path(source.removeprefix("../../")).with_suffix("")
     program.parent.mkdir(parents=True, exist_ok=True)
     run(

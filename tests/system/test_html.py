@@ -11,6 +11,7 @@ from stack_files import Stacks, sampled, write_calls, write_solver
 from test_compare import make
 from test_cpu_wait import waiting_node
 from test_function_waiting import write_functions
+from timing import comparing_times
 
 webdriver = pytest.importorskip("selenium.webdriver")
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin  # noqa: E402
@@ -158,7 +159,9 @@ def test_names_full_of_markup_stay_text(browser, page):
 def test_estimates_and_incomplete_runs_are_marked(browser, page):
     OPENMPI.profile(2, "out", OPENMPI.compile("regions.c"), "phases", options=["--sysfs=/nowhere"])
     text = page()
-    assert "Rank 1 holds 7" in text and "MPI_Barrier at regions.c:" in text
+    assert "MPI_Barrier at regions.c:" in text
+    with comparing_times():
+        assert "Rank 1 holds 7" in text
     headings = [element.text for element in found(browser, "th, h2, h3")]
     spent = [heading for heading in headings if re.search("joules|energy|power", heading, re.I)]
     assert len(spent) >= 7 and all("estimated" in heading for heading in spent)

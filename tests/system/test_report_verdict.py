@@ -119,7 +119,7 @@ def test_serial_code_of_one_rank():
 
 def test_one_thread_of_a_team():
     write_sampled(Work(REGION, 2), on_path(WORKER + BODY, 6, thread=1), threads=2)
-    assert "one thread of a team ran loop (fem.c:21). Balancing it" in prose()
+    assert "one thread of a team ran loop (fem.c:21). Having all threads share it" in prose()
 
 
 def test_ranks_that_run_different_code_side_by_side_get_none():

@@ -81,7 +81,8 @@ def corners():
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize(
     "scene",
-    "lowest_descriptor coroutine_on_heap large_handler mask_in_handler child_without_handlers".split(),
+    """lowest_descriptor coroutine_on_heap large_handler mask_in_handler
+    child_without_handlers""".split(),
 )
 def test_rare_ways_of_a_program(scene, engine):
     limit = ["prlimit", "--stack=unlimited"] if scene == "coroutine_on_heap" else []

@@ -10,7 +10,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness import BUILD, LIBRARIES, PROGRAMS, need, run
+from harness import COMPILED, LIBRARIES, PROGRAMS, need, run
 
 # These neither communicate nor change the object that they are asked about.
 LOCAL_QUERIES = {
@@ -111,7 +111,7 @@ def watched(mpi):
     """The words to put between wattpath and a program."""
     compiler = need(f"mpicc.{mpi.name}")
     header = run(compiler, "-E", "-P", "-D_GNU_SOURCE", PROGRAMS / "mpi" / "watcher.h").stdout
-    source = BUILD / "test-programs" / f"watcher-{mpi.name}.c"
+    source = COMPILED / f"watcher-{mpi.name}.c"
     text = watcher_source(backend(mpi), header)
     source.write_text(text)
     library = source.with_suffix(".so")
