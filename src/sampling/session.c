@@ -109,7 +109,10 @@ bool wp_await_stage(_Atomic uint32_t *helper, wp_helper_stage stage, int64_t dea
 
 int64_t wp_session_next_round_ns(const wp_session *session)
 {
-    int64_t gap_ns = WP_COPIES / 2 * WP_PEEK(session->period_ns);
+    /* The rest of the room is for a helper that comes late. A timer shares it with timed calls. */
+    int64_t period_ns = WP_PEEK(session->period_ns);
+    bool needs_half = session->sampler != WP_SAMPLER_PERF || period_ns < 20 * WP_NS_PER_MS;
+    int64_t gap_ns = (needs_half ? WP_COPIES / 2 : 3 * WP_COPIES / 4) * period_ns;
     gap_ns = gap_ns ? WP_MIN(gap_ns, WP_NS_PER_S / 2) : WP_NS_PER_S / 2;
     return (wp_monotonic_ns() / gap_ns + 1) * gap_ns;
 }

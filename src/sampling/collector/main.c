@@ -61,8 +61,6 @@ static bool collect_round(wp_session *session, wp_pump *pump)
 
 static void collect(wp_segment *segment, wp_session *session)
 {
-    /* After the pump's thread. */
-    const int64_t delay_ns = 100 * WP_NS_PER_US;
     while (!wp_futex_await(&session->bell, 0, wp_session_next_round_ns(session)))
         if (is_gone(session))
             return;
@@ -70,6 +68,8 @@ static void collect(wp_segment *segment, wp_session *session)
         return;
     bool pumps = session->sampler == WP_SAMPLER_PERF && !wp_session_has_pump_thread(session);
     wp_pump *pump = pumps ? wp_pump_open(segment, session) : NULL;
+    /* The pump's thread rings once it has moved the samples. */
+    int64_t delay_ns = wp_session_has_pump_thread(session) ? 50 * WP_NS_PER_MS : 0;
     wp_threads_open(segment, session);
     for (uint32_t rung = atomic_load(&session->bell); collect_round(session, pump);) {
         wp_futex_await(&session->bell, rung, wp_session_next_round_ns(session) + delay_ns);

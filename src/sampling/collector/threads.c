@@ -114,19 +114,21 @@ static double collect_thread(wp_watched_thread *thread, wp_sampled_thread *share
     return counts && !has_left ? tail_ns : 0;
 }
 
-/* The first epoch is only for short runs. A large job keeps fewer samples of each thread. */
+/* The early epochs, which cost most, are short. A large job keeps fewer samples of each thread. */
 static void thin_out(void)
 {
     enum {
         JOB_SAMPLES = 1 << 15,
-        FIRST = 256,
+        EARLY_EPOCHS = 3,
+        EARLY = 256,
         LEAST = 128,
         MOST = WP_TICKS_KEPT / (WP_EPOCHS_KEPT + 1)
     };
     wp_session *session = all.session;
     uint32_t count = atomic_load(&session->thread_count), epoch = WP_PEEK(session->epoch);
     uint32_t share = JOB_SAMPLES / (uint32_t)session->ranks / WP_MAX(count, 1);
-    if (all.most_samples < (epoch ? WP_MIN(WP_MAX(share, LEAST), MOST) : FIRST))
+    uint32_t most = epoch < EARLY_EPOCHS ? EARLY : MOST;
+    if (all.most_samples < WP_MIN(WP_MAX(share, epoch ? LEAST : EARLY), most))
         return;
     all.most_samples = 0;
     WP_POKE(session->epoch, epoch + 1);

@@ -9,6 +9,7 @@
 
 static void pump_until_end(wp_session *session, wp_pump *pump)
 {
+    int64_t due_ns = wp_session_next_round_ns(session);
     for (int64_t look_ns = wp_monotonic_ns() + WP_NS_PER_S, start_ns = look_ns;;) {
         uint32_t rung = atomic_load(&session->pump_bell);
         bool is_last = atomic_load(&session->stage) == WP_SESSION_ENDED;
@@ -21,7 +22,11 @@ static void pump_until_end(wp_session *session, wp_pump *pump)
             return;
         if (now_ns >= look_ns)
             look_ns = now_ns + WP_MIN(WP_NS_PER_S + (now_ns - start_ns) / 8, 5 * WP_NS_PER_S);
-        wp_futex_await(&session->pump_bell, rung, wp_session_next_round_ns(session));
+        if (now_ns >= due_ns) {
+            due_ns = wp_session_next_round_ns(session);
+            wp_futex_raise(&session->bell);
+        }
+        wp_futex_await(&session->pump_bell, rung, due_ns);
     }
 }
 
