@@ -26,7 +26,7 @@ def test_it_names_the_rank_the_code_and_the_gain():
         "2.00 s (20%) and 20.0 J."
     ) in prose()
     assert verdict("rank", "line", "seconds", "share", "joules") == approx([1, 212, 2, 0.2, 20])
-    assert "some ranks have less work" in prose() and "rank 1 holds" not in prose()
+    assert "some ranks have less work" in prose() and "rank 1 holds 60%" in prose()
 
 
 def test_estimated_joules_are_labelled():

@@ -79,10 +79,11 @@ def test_hosts_with_their_own_network_sensors_and_clocks(mpi):
     _, hosts, clocks, tool_threads = zip(*sorted(map(str.split, process.stdout.splitlines())))
     assert list(hosts) == ["10.9.0.11", *WATTS]
     assert int(clocks[3]) - int(clocks[0]) == pytest.approx(200000, abs=100)
-    # One samples, and one takes checkpoints.
-    assert tool_threads == ("2", "0", "2", "2")
-
     measured = report("out")
+    # On each node, one reads the sensors and one takes checkpoints. Each rank has two for perf.
+    of_each = 2 if measured["sampling"]["engine"] == "perf" else 0
+    assert [int(count) - of_each for count in tool_threads] == [2, 0, 2, 2]
+
     seconds = measured["run"]["seconds"]
     assert measured["run"]["complete"] and measured["energy"]["measured"]
     watts = {node["name"]: node["joules"] / seconds for node in measured["nodes"]}
@@ -108,7 +109,9 @@ GROWTH_LIMITS_KIB = {(10000, 0, 0): 256, (0, 1000, 0): 256, (0, 0, 5000): 768}
 @pytest.mark.parametrize("amounts", GROWTH_LIMITS_KIB, ids=str)
 def test_memory_stays_flat_over_ten_times_the_work(nodes, amounts):
     mpi = OPENMPI if amounts[2] else MPICH
-    process, measured = profile(mpi, nodes, mpi.compile("../../bench/growth.c"), *amounts)
+    program = mpi.compile("../../bench/growth.c")
+    # The samples' tables fill with time, and not with work.
+    process, measured = profile(mpi, nodes, program, *amounts, options=["--sample-rate", 1])
     assert measured["mpi"]["MPI_Isend"]["calls"] == 2 * 10 * sum(amounts)
     (_, _, before_kib), (_, _, after_kib) = map(str.split, process.stdout.splitlines())
     assert int(before_kib) > 0

@@ -102,9 +102,7 @@ void wp_print_sites(FILE *stream, const wp_summary *summary)
 void wp_print_holders(FILE *stream, const wp_summary *summary)
 {
     wp_sentence sentence = wp_say_holders(&summary->holders);
-    const wp_verdict *verdict = &summary->profile.verdict;
-    bool is_said = verdict->function && verdict->rank >= 0;
-    if (summary->has_factors && summary->run.ranks > 1 && *sentence.text && !is_said)
+    if (summary->has_factors && summary->run.ranks > 1 && *sentence.text)
         wp_print_paragraph(stream, "", sentence.text);
 }
 
