@@ -6,7 +6,7 @@
  * Callers get only a part of the room, so that a late sample still finds some for its innermost
  * frame. The spare part is for the frames that stand in for others.
  */
-enum { FRAMES_PER_THREAD = WP_FRAMES / 8, CALLERS_PART = 2, SPARE_PART = 8 };
+enum { FRAMES_PER_THREAD = 10240, CALLERS_PART = 2, SPARE_PART = 8 };
 
 /* A chained table, which takes a tenth of a wp_map's memory. */
 static uint32_t first_in_bucket[WP_FRAMES / 8], next_in_bucket[WP_FRAMES];
