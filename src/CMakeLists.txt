@@ -163,8 +163,9 @@ wp_preloaded_library(mpitrace ${always} wp_products_mpitrace wp_preload_no_gomp)
 wp_preloaded_library(EECPT ${always} wp_products_eecpt wp_preload_gomp)
 
 wp_folder(cli/load_test wp_analysis_parts)
+wp_folder(cli/supervision wp_sampling wp_energy_slurm)
 wp_next_folder(cli)
 add_executable(wattpath ${sources})
 target_link_libraries(wattpath PRIVATE wp_cli_load_test wp_analysis_naming wp_output_text wp_output_html
-                      wp_output_compare ${otf2} ${pprof} wp_filter wp_compat_mpitrace wp_sampling
-                      wp_energy_slurm)
+                      wp_output_compare ${otf2} ${pprof} wp_filter wp_compat_mpitrace
+                      wp_cli_supervision)

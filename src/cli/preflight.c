@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/secrets.h"
 #include "cli/command.h"
+#include "cli/supervision/programs.h"
 #include "filter/filter_file.h"
 #include "format/results/directory.h"
 #include "format/results/reader.h"
@@ -21,36 +22,6 @@ enum { EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
 /* How much later than rank 0 another rank may start. */
 enum { LAUNCH_SPREAD_S = 5 };
 
-/* 0, or why the file cannot be executed. */
-static int why_not_runnable(const char *path)
-{
-    struct stat status;
-    if (stat(path, &status) != 0 || access(path, X_OK) != 0)
-        return errno;
-    return S_ISDIR(status.st_mode) ? EISDIR : 0;
-}
-
-int wp_find_program(const char *name, char path[PATH_MAX])
-{
-    if (strchr(name, '/'))
-        return wp_path(path, "%s", name) ? why_not_runnable(name) : ENAMETOOLONG;
-    const char *list = getenv("PATH");
-    int cause = ENOENT;
-    for (const char *entry = list ? list : "/bin:/usr/bin";; entry++) {
-        int length = (int)strcspn(entry, ":");
-        if (wp_path(path, "%.*s/%s", length ? length : 1, length ? entry : ".", name)) {
-            int failure = why_not_runnable(path);
-            if (!failure)
-                return 0;
-            if (failure == EACCES && access(path, F_OK) == 0)
-                cause = failure;
-        }
-        entry += length;
-        if (!*entry)
-            return cause;
-    }
-}
-
 void wp_refuse_program(const char *name, int cause)
 {
     wp_refuse(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE, "cannot run %.900s: %s",
@@ -62,9 +33,9 @@ void wp_check_program(const char *name)
     char path[PATH_MAX];
     int cause = wp_find_program(name, path);
     if (cause == ENOENT && !strchr(name, '/'))
-        wp_refuse(EXIT_NOT_FOUND, "cannot run %.200s: command not found%s",
-                  wp_without_secrets(name).text,
-                  why_not_runnable(name) ? "" : "; for the one in this directory, put ./ in front");
+        wp_refuse(
+            EXIT_NOT_FOUND, "cannot run %.200s: command not found%s", wp_without_secrets(name).text,
+            wp_why_not_runnable(name) ? "" : "; for the one in this directory, put ./ in front");
     if (cause)
         wp_refuse_program(name, cause);
 }

@@ -1,11 +1,7 @@
 /* What `wattpath run` checks before the program starts. Each check refuses, or returns. */
 #pragma once
 
-#include <limits.h>
 #include <stdbool.h>
-
-/* Finds the program the way that execvp will. Gives 0, or why it cannot be run. */
-int wp_find_program(const char *name, char path[PATH_MAX]);
 
 void wp_check_program(const char *name);
 

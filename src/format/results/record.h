@@ -14,7 +14,11 @@ WP_RECORD(wp_run_record, WP_TEXT(command),
     WP_TEXT(mpi_library), /* empty for a program in which no MPI was measured */
     WP_NUMBER(started_unix_s), WP_NUMBER(ranks), WP_NUMBER(nodes),
     WP_NUMBER(measure), /* WP_MEASURE_* */
-    WP_NUMBER(finished)); /* every node has saved its file */
+    WP_NUMBER(finished), /* every node has saved its file */
+    /* Who ran it, and as which job of "Slurm", "PBS" or "LSF". Each is empty if it is not known. */
+    WP_ADDED_TEXT(user, ""), WP_ADDED_TEXT(scheduler, ""), WP_ADDED_TEXT(job_id, ""),
+    WP_ADDED_TEXT(step_id, ""), WP_ADDED_TEXT(array_job_id, ""), WP_ADDED_TEXT(array_task_id, ""),
+    WP_ADDED_TEXT(account, ""));
 
 WP_RECORD(wp_node_record, WP_NUMBER(index), WP_TEXT(name));
 

@@ -1,8 +1,8 @@
 /* Time and energy as the supervisor sees them, for all of a command that no job measures. */
 #pragma once
 
-#include "cli/command_course.h"
-#include "cli/supervisor.h"
+#include "cli/supervision/command_course.h"
+#include "cli/supervision/supervisor.h"
 #include "metrics/host.h"
 #include "os/segment.h"
 

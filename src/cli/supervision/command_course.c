@@ -1,4 +1,4 @@
-#include "cli/command_course.h"
+#include "cli/supervision/command_course.h"
 
 #include "base/files.h"
 #include "energy/job_energy.h"

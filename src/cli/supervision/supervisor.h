@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "cli/group_signal.h"
+#include "cli/supervision/group_signal.h"
 #include "os/usage.h"
 
 #include <stdint.h>

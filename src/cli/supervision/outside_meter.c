@@ -1,10 +1,10 @@
-#include "cli/outside_meter.h"
+#include "cli/supervision/outside_meter.h"
 
 #include "analysis/parts/words.h"
 #include "base/clock.h"
 #include "base/secrets.h"
 #include "base/text.h"
-#include "cli/preflight.h"
+#include "cli/supervision/programs.h"
 #include "code/static_mpi.h"
 #include "energy/slurm/total.h"
 #include "format/results/directory.h"

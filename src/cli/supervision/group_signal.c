@@ -1,4 +1,4 @@
-#include "cli/group_signal.h"
+#include "cli/supervision/group_signal.h"
 
 #include "base/clock.h"
 

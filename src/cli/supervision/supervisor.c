@@ -1,4 +1,4 @@
-#include "cli/supervisor.h"
+#include "cli/supervision/supervisor.h"
 
 #include "os/process.h"
 

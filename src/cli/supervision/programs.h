@@ -1,0 +1,10 @@
+/* The file that a command's word stands for. */
+#pragma once
+
+#include <limits.h>
+
+/* 0, or why the file cannot be executed. */
+int wp_why_not_runnable(const char *path);
+
+/* Finds the program the way that execvp will. Gives 0, or why it cannot be run. */
+int wp_find_program(const char *name, char path[PATH_MAX]);
