@@ -61,11 +61,11 @@ static bool note_incomplete(wp_summary *summary)
     if (summary->unfinished.count && wp_summary_saw_mpi(summary))
         wp_say(&note, " MPI_Finalize was not reached by %s.",
                name_ranks(&summary->unfinished).text);
-    if (summary->has_useful)
-        wp_say(&note, " The figures cover what was saved, which gives no efficiency.");
-    if (summary->unfinished.count && wp_summary_saw_mpi(summary))
-        wp_say(&note, " Calls in progress are not listed, and threads that had not been observed "
-                      "are not counted.");
+    if (summary->is_partial)
+        wp_say(&note, " The figures are partial: they cover the %s that all ranks have saved.",
+               wp_say_seconds(wp_seconds((double)summary->rungs.elapsed_ns)).text);
+    else if (summary->has_useful)
+        wp_say(&note, " The ranks have saved no moment in common, so there are no factors.");
     return wp_summary_note(summary, "%s", note.text);
 }
 
@@ -77,6 +77,10 @@ static bool note_empty(wp_summary *summary)
 
 static bool note_openmp(wp_summary *summary)
 {
+    if (summary->suspects_openmp)
+        return wp_summary_note(summary,
+                               "Threads that were not observed have used much CPU time, and may be "
+                               "OpenMP's. The figures cover only the threads that call MPI.");
     if (summary->openmp_unobserved && summary->threads.count > summary->ranks.count)
         return wp_summary_note(summary,
                                "OpenMP could not be observed in full. The figures leave out the "

@@ -1,141 +1,15 @@
-/* Reads a results directory into a summary. */
+/* Reads a results directory into a summary: its first job, and the steps that follow. */
 #include "analysis/summary.h"
 
+#include "analysis/job_files.h"
+#include "analysis/parts/words.h"
+#include "analysis/step_sums.h"
 #include "analysis/steps.h"
-#include "analysis/whole_job.h"
 #include "format/results/directory.h"
 #include "format/results/reader.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-typedef struct {
-    wp_summary *summary;
-    const char *directory;
-    uint64_t run_id;
-    int64_t node; /* whose file is being read */
-    bool node_named;
-} loader;
-
-static bool visit_manifest(void *context, const wp_record *record, wp_error *error)
-{
-    if (record->kind == WP_RECORD_NODE)
-        return wp_fail(error, "this is the file of a node, not a manifest");
-    return wp_summary_add(((loader *)context)->summary, record, error);
-}
-
-static bool visit_node(void *context, const wp_record *record, wp_error *error)
-{
-    loader *load = context;
-    bool names_node = record->kind == WP_RECORD_NODE;
-    if (names_node == load->node_named || (names_node && record->node.index != load->node))
-        return wp_fail(error, "this is not the file of node %" PRId64, load->node);
-    load->node_named = true;
-    return wp_summary_add(load->summary, record, error);
-}
-
-static bool visit_exit(void *summary, const wp_record *record, wp_error *error)
-{
-    return record->kind == WP_RECORD_AFTER ? wp_summary_add(summary, record, error)
-                                           : wp_fail(error, "this is not the file of an exit");
-}
-
-static bool load_exit(loader *load, wp_error *error)
-{
-    char path[PATH_MAX];
-    return !wp_directory_exit_path(path, load->directory, load->node) || access(path, F_OK) != 0 ||
-           wp_read_results_file(path, &load->run_id, visit_exit, load->summary, error);
-}
-
-static bool load_node(loader *load, int64_t node, wp_error *error)
-{
-    char path[PATH_MAX];
-    if (!wp_directory_node_path(path, load->directory, node))
-        return wp_fail(error, "%s: %s", load->directory, strerror(errno));
-    load->node = node;
-    load->node_named = false;
-    return wp_read_results_file(path, &load->run_id, visit_node, load, error) &&
-           (load->node_named || wp_fail(error, "%s: there is no 'node' record", path)) &&
-           load_exit(load, error);
-}
-
-/* N for the file of node N, otherwise -1. */
-static int64_t node_of(const struct dirent *entry)
-{
-    const char *digits = entry->d_name + strcspn(entry->d_name, "0123456789");
-    int64_t node = strtoll(digits, NULL, 10);
-    char path[PATH_MAX];
-    return wp_directory_node_path(path, "", node) && strcmp(path + 1, entry->d_name) == 0 ? node
-                                                                                          : -1;
-}
-
-static int is_node_file(const struct dirent *entry)
-{
-    return node_of(entry) >= 0;
-}
-
-/* Any file of a run that did not finish may be absent, so the directory says which to read. */
-static bool load_surviving_nodes(loader *load, wp_error *error)
-{
-    struct dirent **entries;
-    int count = scandir(load->directory, &entries, is_node_file, versionsort);
-    if (count < 0)
-        return wp_fail(error, "%s: %s", load->directory, strerror(errno));
-    bool loaded = true;
-    for (int i = 0; i < count; i++) {
-        loaded = loaded && load_node(load, node_of(entries[i]), error);
-        free(entries[i]);
-    }
-    free(entries);
-    return loaded;
-}
-
-static bool load_nodes(loader *load, wp_error *error)
-{
-    if (!load->summary->run.finished)
-        return load_surviving_nodes(load, error);
-    for (int64_t node = 0; node < load->summary->run.nodes; node++)
-        if (!load_node(load, node, error))
-            return false;
-    return true;
-}
-
-static bool visit_places(void *summary, const wp_record *record, wp_error *error)
-{
-    return record->kind == WP_RECORD_PLACE || record->kind == WP_RECORD_SYMBOL ||
-                   record->kind == WP_RECORD_SCOPE
-               ? wp_summary_add(summary, record, error)
-               : wp_fail(error, "this is not a file of places");
-}
-
-static bool load_places(loader *load, wp_error *error)
-{
-    char path[PATH_MAX];
-    return !wp_directory_places_path(path, load->directory) || access(path, F_OK) != 0 ||
-           wp_read_results_file(path, &load->run_id, visit_places, load->summary, error);
-}
-
-static bool load_job(wp_summary *summary, const char *directory, wp_error *error)
-{
-    *summary = (wp_summary){0};
-    char manifest[PATH_MAX];
-    if (!wp_directory_manifest_path(manifest, directory) || access(directory, F_OK) != 0)
-        return wp_fail(error, "%s: %s", directory, strerror(errno));
-    if (access(manifest, F_OK) != 0)
-        return wp_fail(error, "%s is not a results directory: %s: %s", directory, manifest,
-                       strerror(errno));
-    loader load = {.summary = summary, .directory = directory};
-    if (!wp_read_results_file(manifest, &load.run_id, visit_manifest, &load, error) ||
-        (summary->run.ranks && !(load_nodes(&load, error) && load_places(&load, error))))
-        return false;
-    summary->run_id = load.run_id;
-    wp_error cause;
-    return wp_summary_finish(summary, &cause) || wp_fail(error, "%s: %s", manifest, cause.text);
-}
 
 /* The jobs of one `wattpath run` have the same upper half of their run id. */
 static bool are_of_one_command(uint64_t id, uint64_t other)
@@ -152,24 +26,32 @@ static bool load_command(wp_steps *steps, const wp_summary *first, const char *d
            wp_read_results_file(path, &id, wp_steps_add_record, steps, error);
 }
 
-static void add_job(wp_steps *steps, const wp_summary *job)
+static bool add_job(wp_steps *steps, wp_summary *first, int number, const wp_summary *job)
 {
-    steps->lacks_job |= !job->whole.is_known || !wp_steps_add_job(steps, job);
+    steps->lacks_job |= !job->whole.is_known || !wp_steps_add_job(steps, wp_summary_latest(job));
+    return wp_add_step(first, number, job);
 }
 
 /* One that is damaged makes the total a lower bound, and says what is wrong in its own report. */
-static void load_later_jobs(wp_steps *steps, const wp_summary *first, const char *directory)
+static bool load_later_jobs(wp_steps *steps, wp_summary *first, const char *directory)
 {
     char path[PATH_MAX];
-    for (int job = 2; wp_directory_of_job(path, directory, job) && wp_directory_holds_results(path);
+    bool whole = true;
+    for (int job = 2;
+         whole && wp_directory_of_job(path, directory, job) && wp_directory_holds_results(path);
          job++) {
         wp_summary later;
-        if (!load_job(&later, path, &(wp_error){""}))
+        if (!wp_load_job(&later, path, &(wp_error){""})) {
             steps->lacks_job = true;
-        else if (are_of_one_command(first->run_id, later.run_id))
-            add_job(steps, &later);
+            whole = wp_add_step(first, job, NULL);
+        } else if (are_of_one_command(first->run_id, later.run_id)) {
+            whole = add_job(steps, first, job, &later);
+        } else if (!first->steps.other_runs++) {
+            first->steps.first_other_run = job;
+        }
         wp_summary_release(&later);
     }
+    return whole;
 }
 
 /* Another step may have used a GPU that the first job has not. */
@@ -198,21 +80,33 @@ static bool take_total(wp_summary *first, wp_steps *steps)
 static bool load_steps(wp_summary *first, const char *directory, wp_error *error)
 {
     wp_steps steps = {0};
-    bool loaded = load_command(&steps, first, directory, error);
-    if (loaded) {
-        add_job(&steps, first);
-        load_later_jobs(&steps, first, directory);
-    }
-    loaded = loaded &&
-             (!steps.jobs.count || take_total(first, &steps) || wp_fail(error, "out of memory"));
+    /* Older results have no total. */
+    bool has_total = !first->nodes.count || first->whole.is_known;
+    bool loaded = (!has_total || load_command(&steps, first, directory, error)) &&
+                  ((add_job(&steps, first, 1, first) && load_later_jobs(&steps, first, directory) &&
+                    (!has_total || !steps.jobs.count || take_total(first, &steps))) ||
+                   wp_fail(error, "out of memory"));
     wp_steps_release(&steps);
     return loaded;
 }
 
+static bool note_other_runs(wp_summary *summary)
+{
+    int count = summary->steps.other_runs;
+    return !count ||
+           wp_summary_note(
+               summary,
+               "This report leaves out %d more job%s, in the subdirectories from job-%d on.", count,
+               wp_plural((size_t)count), summary->steps.first_other_run);
+}
+
 bool wp_summary_load(wp_summary *summary, const char *directory, wp_error *error)
 {
-    return load_job(summary, directory, error) &&
-           ((summary->nodes.count && !summary->whole.is_known) ||
-            load_steps(summary, directory, error)) &&
-           (wp_add_whole_notes(summary) || wp_fail(error, "out of memory"));
+    char path[PATH_MAX];
+    bool is_alone = wp_first_step_alone(path, directory);
+    return wp_load_job(summary, is_alone ? path : directory, error) &&
+           (is_alone ? wp_add_step(summary, 1, summary) || wp_fail(error, "out of memory")
+                     : load_steps(summary, directory, error)) &&
+           ((wp_add_whole_notes(summary) && note_other_runs(summary)) ||
+            wp_fail(error, "out of memory"));
 }

@@ -70,6 +70,7 @@ static bool add_rank(wp_summary *summary, const wp_rank_record *record, wp_error
         return false;
     wp_node_summary *node = current_node(summary);
     node->rank_count++;
+    node->has_unfinished_rank |= !record->finished;
     wp_sites_add_rank(&summary->sites, rank.node, record);
     node->elapsed_ns = WP_MAX(node->elapsed_ns, record->elapsed_ns);
     return wp_map_put(&summary->known_ranks, (uint64_t)record->rank, summary);
@@ -191,6 +192,7 @@ static bool add_sampled(wp_summary *summary, const wp_record *record, wp_error *
     case WP_RECORD_SCOPE:
         return wp_places_add_scope(&summary->stacks.code, &record->scope, error);
     case WP_RECORD_TICKS:
+        current_node(summary)->has_ticks = true;
         return check_rank(summary, record->ticks.rank, error) &&
                wp_tick_log_begin_thread(&summary->ticks, &record->ticks, error);
     case WP_RECORD_TICK:
@@ -222,6 +224,9 @@ static bool add_record(wp_summary *summary, const wp_record *record, wp_error *e
         return add_run(summary, &record->run, error);
     case WP_RECORD_NODE:
         return add_node(summary, &record->node, error);
+    case WP_RECORD_SAVED:
+        current_node(summary)->saved = record->saved;
+        return current_node(summary)->is_saved_early = true;
     case WP_RECORD_RANK:
         return add_rank(summary, &record->rank, error);
     case WP_RECORD_ESTIMATE:
@@ -333,7 +338,7 @@ bool wp_summary_add(void *context, const wp_record *record, wp_error *error)
     return !*error->text && wp_fail(error, "out of memory");
 }
 
-void wp_summary_release(wp_summary *summary)
+static void release(wp_summary *summary)
 {
     void *arrays[] = {summary->nodes.items,      summary->ranks.items,   summary->threads.items,
                       summary->calls.items,      summary->traffic.items, summary->counters.items,
@@ -343,6 +348,7 @@ void wp_summary_release(wp_summary *summary)
     for (size_t i = 0; i < WP_COUNT_OF(arrays); i++)
         free(arrays[i]);
     free(summary->cpu_wait.shared.items);
+    free(summary->steps.rows.items);
     wp_map_clear(&summary->calls_by_name, free);
     wp_map_clear(&summary->known_ranks, NULL);
     wp_map_clear(&summary->known_notes, NULL);
@@ -357,4 +363,13 @@ void wp_summary_release(wp_summary *summary)
     wp_regions_release(&summary->regions);
     wp_names_release(&summary->names);
     *summary = (wp_summary){0};
+}
+
+void wp_summary_release(wp_summary *summary)
+{
+    if (summary->latest)
+        release(summary->latest);
+    free(summary->latest);
+    free(summary->all_steps);
+    release(summary);
 }

@@ -14,6 +14,7 @@
 #include "analysis/parts/profile.h"
 #include "analysis/parts/regions.h"
 #include "analysis/parts/sites.h"
+#include "analysis/parts/step_table.h"
 #include "analysis/parts/tick_log.h"
 #include "analysis/parts/whole.h"
 #include "base/array.h"
@@ -66,6 +67,8 @@ typedef struct {
     wp_node_whole whole;
     bool has_cpus;
     wp_cpus_record cpus;
+    bool is_saved_early, has_unfinished_rank, has_ticks;
+    wp_saved_record saved; /* if it `is_saved_early` */
 } wp_node_summary;
 
 typedef struct {
@@ -116,7 +119,7 @@ typedef struct {
     wp_bounds bounds; /* only of an estimate */
 } wp_path_summary;
 
-typedef struct {
+typedef struct wp_summary {
     wp_run_record run;
     uint64_t run_id; /* set by wp_summary_load */
     WP_ARRAY(wp_node_summary) nodes;
@@ -146,9 +149,10 @@ typedef struct {
 
     /* Set by wp_summary_finish. A figure means nothing unless its has_ flag is set. */
     bool complete;
+    bool is_partial; /* not complete, but all ranks were saved at one moment */
     wp_rank_ranges missing, unfinished;
     bool has_time, has_mpi, has_energy, has_useful, has_factors, has_energy_factors, has_functions;
-    bool openmp_unobserved;
+    bool openmp_unobserved, suspects_openmp; /* the second is one reason for the first */
     size_t estimated_nodes;
     bool energy_at_least; /* some of it was not seen */
     wp_whole whole;       /* after wp_summary_load, with the later jobs of the same command */
@@ -159,6 +163,12 @@ typedef struct {
     wp_path_summary path;
     wp_ladder thread_seconds, joules;
     size_t power_bins;
+
+    /* Set by wp_summary_load. */
+    int64_t save;              /* the number of the earlier save that this is, or 0 */
+    struct wp_summary *latest; /* what each node has saved last, if this is an earlier save */
+    wp_step_table steps;
+    struct wp_summary *all_steps; /* see step_sums.h */
 
     /* Whoever reports may set these. 0 is not given. */
     double price_per_kwh, co2_grams_per_kwh;
@@ -174,7 +184,10 @@ bool wp_summary_add(void *context, const wp_record *record, wp_error *error);
 
 bool wp_summary_finish(wp_summary *summary, wp_error *error);
 
-/* All of the above for a results directory. `error` names the file at fault. */
+/*
+ * All of the above for a results directory. `error` names the file at fault. Of a script's steps,
+ * it is the first, with the table and the total of all; DIR/job-1 is that step alone.
+ */
 bool wp_summary_load(wp_summary *summary, const char *directory, wp_error *error);
 
 /* Adds a note unless it is there already. False for want of memory. */
@@ -182,6 +195,11 @@ bool wp_summary_note(wp_summary *summary, const char *format, ...) WP_PRINTF(2);
 
 /* Call it after a failure too. */
 void wp_summary_release(wp_summary *summary);
+
+static inline const wp_summary *wp_summary_latest(const wp_summary *summary)
+{
+    return summary->latest ? summary->latest : summary;
+}
 
 static inline bool wp_summary_saw_mpi(const wp_summary *summary)
 {

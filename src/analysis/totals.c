@@ -84,10 +84,50 @@ static void build_ladders(wp_summary *summary)
     }
 }
 
-static void judge_figures(wp_summary *summary)
+/* What one node has beyond another would pass for waiting there, and move a factor by that much. */
+static bool are_saved_together(const wp_summary *summary)
+{
+    const double tolerance = 0.01;
+    int64_t earliest_ns = INT64_MAX, latest_ns = 0;
+    for (size_t i = 0; i < summary->nodes.count; i++) {
+        const wp_node_summary *node = &summary->nodes.items[i];
+        if (node->has_unfinished_rank && !node->is_saved_early)
+            return false;
+        if (node->has_unfinished_rank)
+            earliest_ns = WP_MIN(earliest_ns, node->saved.at_ns);
+        latest_ns =
+            WP_MAX(latest_ns, node->has_unfinished_rank ? node->saved.at_ns : node->elapsed_ns);
+    }
+    return (double)(latest_ns - earliest_ns) <= tolerance * (double)summary->rungs.elapsed_ns;
+}
+
+/* A rank looks for OpenMP that has passed it by only as it ends. Before, CPU time has to tell. */
+static bool may_have_unseen_openmp(const wp_summary *summary)
+{
+    const double least_share = 0.2;
+    double uncounted_ns = 0;
+    for (size_t i = 0; i < summary->nodes.count; i++)
+        if (summary->nodes.items[i].has_unfinished_rank)
+            uncounted_ns += (double)summary->nodes.items[i].cpus.uncounted_ns;
+    return summary->threads.count == summary->ranks.count &&
+           uncounted_ns >
+               least_share * (double)summary->rungs.elapsed_ns * (double)summary->threads.count;
+}
+
+static void judge_completeness(wp_summary *summary)
 {
     summary->complete =
         summary->run.finished && !summary->missing.count && !summary->unfinished.count;
+    summary->is_partial =
+        !summary->complete && !summary->missing.count && are_saved_together(summary);
+    summary->suspects_openmp =
+        summary->is_partial && !summary->openmp_unobserved && may_have_unseen_openmp(summary);
+    summary->openmp_unobserved |= summary->suspects_openmp;
+}
+
+static void judge_figures(wp_summary *summary)
+{
+    bool has_all_ranks = summary->complete || summary->is_partial;
     summary->has_functions = summary->run.measure & WP_MEASURE_FUNCTIONS;
     summary->has_time = summary->ranks.count > 0;
     int64_t measure = summary->has_time ? summary->run.measure : 0;
@@ -97,9 +137,9 @@ static void judge_figures(wp_summary *summary)
     summary->has_useful = (measure & WP_MEASURE_EFFICIENCY) && !summary->mpi_bypassed &&
                           (wp_summary_saw_mpi(summary) || !summary->openmp_unobserved);
     summary->has_factors =
-        summary->has_useful && summary->complete && wp_ladder_total(&summary->thread_seconds) > 0;
+        summary->has_useful && has_all_ranks && wp_ladder_total(&summary->thread_seconds) > 0;
 
-    summary->energy_at_least = !summary->complete;
+    summary->energy_at_least = !has_all_ranks;
     for (size_t i = 0; (measure & WP_MEASURE_ENERGY) && i < summary->nodes.count; i++) {
         const wp_node_summary *node = &summary->nodes.items[i];
         summary->has_energy |= node->has_energy;
@@ -159,6 +199,7 @@ bool wp_summary_finish(wp_summary *summary, wp_error *error)
     if (!wp_estimate_path(summary))
         return wp_fail(error, "out of memory");
     build_ladders(summary);
+    judge_completeness(summary);
     judge_figures(summary);
     wp_find_whole_job(summary);
     wp_judge_cpu_wait(summary);

@@ -49,7 +49,7 @@ static double add_node(wp_node_use *use, wp_total_joules *gpus, const wp_node_su
 wp_whole wp_whole_in_command(const wp_summary *job, const wp_command_record *command,
                              wp_node_use *here)
 {
-    wp_whole whole = {true, job->has_energy, 1, .at_least = job->energy_at_least};
+    wp_whole whole = {true, job->has_energy, 1, .at_least = job->energy_at_least || !job->complete};
     wp_node_use rest = {0};
     for (size_t i = 0; i < job->nodes.count; i++) {
         const wp_node_summary *node = &job->nodes.items[i];
@@ -78,7 +78,8 @@ wp_whole wp_whole_in_command(const wp_summary *job, const wp_command_record *com
 void wp_find_whole_job(wp_summary *summary)
 {
     bool is_known = summary->nodes.count;
-    wp_whole threads = {false, summary->has_energy, 1, .at_least = summary->energy_at_least};
+    wp_whole threads = {false, summary->has_energy, 1,
+                        .at_least = summary->energy_at_least || !summary->complete};
     for (size_t i = 0; i < summary->nodes.count; i++) {
         const wp_node_summary *node = &summary->nodes.items[i];
         wp_total_joules joules = processor_joules(node, node->joules, true);

@@ -29,8 +29,8 @@ typedef struct {
     int (*main)(wp_arguments *arguments);
 } wp_command;
 
-extern const wp_command wp_run_command, wp_report_command, wp_export_command, wp_compare_command,
-    wp_sensors_command;
+extern const wp_command wp_run_command, wp_report_command, wp_status_command, wp_export_command,
+    wp_compare_command, wp_sensors_command;
 
 /* The general settings, and then those of each source that has any. Ends with NULL. */
 extern const wp_setting_group *const wp_setting_groups[];
@@ -44,9 +44,6 @@ bool wp_command_takes(const wp_command *command, const wp_setting *setting);
 void wp_parse_arguments(const wp_command *command, char **words, wp_arguments *arguments);
 
 void wp_print_help(const wp_command *command);
-
-/* For a command that reads only the first job of a results directory. */
-void wp_tell_of_later_jobs(const char *directory, const char *exception);
 
 /* Prints "wattpath: ..." on standard error, safely whatever the text holds. */
 void wp_complain(const char *format, ...) WP_PRINTF(1);

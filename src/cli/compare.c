@@ -86,12 +86,7 @@ static bool write_text(FILE *stream, const void *study, wp_error *error)
 
 static bool write_json(FILE *stream, const void *study, wp_error *error)
 {
-    json_t *data = wp_study_json(study);
-    bool written = json_dumpf(data, stream,
-                              JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15)) == 0 &&
-                   fputc('\n', stream) > 0;
-    json_decref(data);
-    return written || wp_fail(error, "out of memory");
+    return wp_write_json(stream, wp_study_json(study), error);
 }
 
 static bool write_page(FILE *stream, const void *study, wp_error *error)
@@ -133,7 +128,10 @@ static int compare(wp_arguments *arguments)
     for (size_t i = 0; i < study.count; i++) {
         if (!points || !wp_point_load(&points[i], arguments->operands[i], &error))
             wp_refuse(WP_EXIT_FAILURE, "%s", error.text);
-        wp_tell_of_later_jobs(points[i].name, ", except for the total");
+        if (points[i].other_runs)
+            wp_complain("%.800s also holds jobs of other runs, which are left out; name one as in "
+                        "DIR/job-2",
+                        points[i].name);
         if (points[i].is_complete && isnan(points[i].threads))
             wp_complain("OpenMP was not observed in %.800s, so its threads are not known",
                         points[i].name);

@@ -2,13 +2,16 @@
 #include "cli/command.h"
 
 #include "base/clock.h"
+#include "base/files.h"
 #include "cli/export_filter.h"
 #include "cli/export_stacks.h"
 #include "cli/output.h"
+#include "format/results/directory.h"
 #include "output/export/csv.h"
 #include "output/export/perfetto.h"
 #include "output/otf2/otf2.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #define USAGE "--FORMAT FILE [--by FIGURE] DIR"
@@ -79,12 +82,9 @@ static bool export_trace(unsigned format, const char *path, const char *director
     return done;
 }
 
-static bool export_as(unsigned format, const wp_arguments *arguments, wp_error *error)
+static bool export_as(unsigned format, wp_stack_figure figure, const char *path,
+                      const char *directory, wp_error *error)
 {
-    const char *path = arguments->values[format], *directory = arguments->operands[0];
-    const char *by = arguments->values[BY];
-    wp_stack_figure figure = by ? wp_parse_stack_figure(by) : WP_BY_SECONDS;
-    wp_tell_of_later_jobs(directory, "");
     switch (format) {
     case FILTER:
         return wp_export_filter(path, directory, error);
@@ -97,6 +97,44 @@ static bool export_as(unsigned format, const wp_arguments *arguments, wp_error *
     }
 }
 
+/* Puts "-job-N" in front of the file's extensions. */
+static bool path_for_step(char path[PATH_MAX], const char *first, int step)
+{
+    int length = (int)strlen(first);
+    while (length > 1 && first[length - 1] == '/')
+        length--;
+    const char *slash = memrchr(first, '/', (size_t)length), *name = slash ? slash + 1 : first;
+    int stem = WP_MIN(
+        (int)(name - first) + (*name == '.') + (int)strcspn(name + (*name == '.'), "."), length);
+    return wp_path(path, "%.*s-job-%d%.*s", stem, first, step, length - stem, first + stem);
+}
+
+/* Each gets a file of its own, as no format has room for several runs. */
+static bool export_later_steps(unsigned format, wp_stack_figure figure, const char *first,
+                               const char *base)
+{
+    bool all_done = true;
+    char directory[PATH_MAX], path[PATH_MAX];
+    for (int step = 2;
+         wp_directory_of_job(directory, base, step) && wp_directory_holds_results(directory);
+         step++) {
+        if (strcmp(first, "-") == 0) {
+            wp_complain("standard output has only the first step; name another as in %.800s",
+                        directory);
+            break;
+        }
+        wp_error error = {"the name of the file is too long"};
+        bool done =
+            path_for_step(path, first, step) && export_as(format, figure, path, directory, &error);
+        if (done)
+            wp_complain("step %d is in %.900s", step, path);
+        else
+            wp_complain("step %d: %s", step, error.text);
+        all_done &= done;
+    }
+    return all_done;
+}
+
 static int export(wp_arguments *arguments)
 {
     unsigned formats = arguments->switches & ~(1U << BY);
@@ -106,11 +144,17 @@ static int export(wp_arguments *arguments)
     unsigned format = __builtin_ctz(formats);
     if (arguments->values[BY] && format != FOLDED)
         wp_refuse(WP_EXIT_REFUSED, "--by goes only with --folded");
+    const char *by = arguments->values[BY], *path = arguments->values[format];
+    wp_stack_figure figure = by ? wp_parse_stack_figure(by) : WP_BY_SECONDS;
+    char base[PATH_MAX];
+    const char *directory = arguments->operands[0];
+    bool is_alone = wp_first_step_alone(base, directory);
     wp_error error;
-    if (export_as(format, arguments, &error))
-        return 0;
-    wp_complain("%s", error.text);
-    return WP_EXIT_FAILURE;
+    bool done = export_as(format, figure, path, is_alone ? base : directory, &error);
+    if (!done)
+        wp_complain("%s", error.text);
+    done &= is_alone || export_later_steps(format, figure, path, directory);
+    return done ? 0 : WP_EXIT_FAILURE;
 }
 
 const wp_command wp_export_command = {

@@ -2,7 +2,6 @@
 
 #include "analysis/parts/safe_text.h"
 #include "base/clock.h"
-#include "format/results/directory.h"
 #include "os/launcher.h"
 
 #include <errno.h>
@@ -86,12 +85,4 @@ int wp_finish_output(void)
         return 0;
     wp_complain("cannot write to standard output: %s", strerror(errno));
     return WP_EXIT_FAILURE;
-}
-
-void wp_tell_of_later_jobs(const char *directory, const char *exception)
-{
-    char path[PATH_MAX];
-    if (wp_directory_of_job(path, directory, 2) && wp_directory_holds_results(path))
-        wp_complain("only the first job of %.400s is used%s; the next is %.400s", directory,
-                    exception, path);
 }

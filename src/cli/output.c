@@ -21,3 +21,12 @@ bool wp_write_output(const char *path, wp_output_writer *write, const void *cont
         unlink(path);
     return done;
 }
+
+bool wp_write_json(FILE *stream, json_t *data, wp_error *error)
+{
+    bool written = json_dumpf(data, stream,
+                              JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15)) == 0 &&
+                   fputc('\n', stream) > 0;
+    json_decref(data);
+    return written || wp_fail(error, "out of memory");
+}

@@ -4,29 +4,16 @@
 #include "analysis/naming/symbols.h"
 #include "cli/output.h"
 #include "cli/tariff.h"
+#include "cli/text_report.h"
 #include "format/results/directory.h"
 #include "output/html/report.h"
 #include "output/json/report.h"
-#include "output/text/report.h"
 
 static const wp_switch switches[] = {
     {"json", "print every figure, as JSON"},
     {"html", "write one page with charts, to a file that must not exist", "FILE"},
     {0}};
 enum { JSON = 1 << 0, HTML = 1 << 1 };
-
-static bool note_later_jobs(wp_summary *summary, const char *directory)
-{
-    char path[PATH_MAX];
-    int jobs = 1;
-    while (wp_directory_of_job(path, directory, jobs + 1) && wp_directory_holds_results(path))
-        jobs++;
-    return jobs == 1 ||
-           wp_summary_note(summary,
-                           "This is the first of %d jobs. The others are in the subdirectories "
-                           "from job-2 on.",
-                           jobs);
-}
 
 typedef struct {
     wp_summary *summary;
@@ -36,11 +23,14 @@ typedef struct {
 static bool write_report(FILE *stream, const void *context, wp_error *error)
 {
     const request *wanted = context;
+    const char *directory = wanted->arguments->operands[0];
+    char base[PATH_MAX];
     if (wanted->arguments->switches == HTML)
-        return wp_report_html(stream, wanted->summary, wanted->arguments->operands[0], error);
+        return wp_report_html(stream, wanted->summary,
+                              wp_first_step_alone(base, directory) ? base : directory, error);
     if (wanted->arguments->switches == JSON)
         return wp_report_json(stream, wanted->summary) || wp_fail(error, "out of memory");
-    wp_report_text(stream, wanted->summary);
+    wp_print_results(stream, wanted->summary, directory, &wanted->arguments->settings);
     return true;
 }
 
@@ -54,8 +44,7 @@ static int report(wp_arguments *arguments)
     wp_summary summary;
     wp_error error;
     bool done = wp_summary_load(&summary, directory, &error) &&
-                ((wp_summary_name_places(&summary) && note_later_jobs(&summary, directory)) ||
-                 wp_fail(&error, "out of memory"));
+                (wp_summary_name_places(&summary) || wp_fail(&error, "out of memory"));
     if (done) {
         wp_apply_tariff(&summary, &arguments->settings);
         done = wp_write_output(arguments->switches == HTML ? arguments->values[1] : "-",

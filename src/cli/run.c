@@ -8,12 +8,12 @@
 #include "cli/preflight.h"
 #include "cli/supervision/outside_meter.h"
 #include "cli/tariff.h"
+#include "cli/text_report.h"
 #include "format/results/directory.h"
 #include "os/launcher.h"
 #include "os/limits.h"
 #include "os/process.h"
 #include "os/run_reason.h"
-#include "output/text/report.h"
 #include "sampling/outside_stacks.h"
 
 #include <errno.h>
@@ -39,11 +39,12 @@ static void make_default_directory(wp_settings *settings, const char *program)
     wp_refuse(WP_EXIT_REFUSED, "%s", error.text);
 }
 
-static void print_summary(const wp_summary *summary, const char *directory)
+static void print_summary(const wp_summary *summary, const char *directory,
+                          const wp_settings *settings)
 {
     fprintf(stderr, "\n%.*s\n", WP_SCREEN_COLUMNS,
             "-- wattpath --------------------------------------------------------------------");
-    wp_report_text(stderr, summary);
+    wp_print_results(stderr, summary, directory, settings);
     fputs("\nResults  ", stderr);
     wp_print_within(stderr, directory, PATH_MAX);
     fputc('\n', stderr);
@@ -83,7 +84,7 @@ static void conclude_job(const char *directory, const wp_settings *settings, con
             "Other ranks are still running. 'wattpath report' will have them in the total.");
     wp_apply_tariff(&summary, settings);
     if (loaded && !settings->quiet)
-        print_summary(&summary, directory);
+        print_summary(&summary, directory, settings);
     fflush(stderr);
     wp_summary_release(&summary);
 }
@@ -93,12 +94,18 @@ static void conclude_jobs(const wp_settings *settings, const wp_error *lost)
     /* In one piece, so that the output of other ranks does not land inside it. */
     static char buffer[16384];
     setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
+    /* The summary of the first has the later steps too, whose names are saved before it. */
+    bool has_first = wp_directory_is_own(settings->output);
+    wp_settings later = *settings;
+    later.quiet |= has_first;
     char path[PATH_MAX];
-    for (int job = 1;
+    for (int job = 2;
          wp_directory_of_job(path, settings->output, job) && wp_directory_holds_results(path);
          job++)
         if (wp_directory_is_own(path))
-            conclude_job(path, settings, job == 1 ? lost : NULL);
+            conclude_job(path, &later, NULL);
+    if (has_first)
+        conclude_job(settings->output, settings, lost);
 }
 
 static _Noreturn void supervise(char *const *command, const wp_settings *settings,

@@ -7,11 +7,19 @@
 #include "base/clock.h"
 #include "job/group.h"
 
+typedef struct {
+    int64_t number;  /* the same on all nodes for a moment of the schedule; otherwise 0 */
+    int64_t next_ns; /* until the next of those; 0 if there is no schedule */
+    bool is_urgent;  /* somebody is waiting for it */
+    bool is_early;   /* one of the few before the first whole interval */
+} wp_checkpoint;
+
 /*
- * Collective on `node`. `save` is called on its first rank, unless it is NULL there, and is told
- * whether somebody is waiting. An interval of 0 has no schedule.
+ * Collective on `node`. `save` is called on its first rank, unless it is NULL there. An interval of
+ * 0 has no schedule.
  */
-void wp_checkpoints_start(const wp_group *node, int64_t interval_ns, void (*save)(bool urgent));
+void wp_checkpoints_start(const wp_group *node, int64_t interval_ns,
+                          void (*save)(const wp_checkpoint *));
 
 #define WP_CHECKPOINT_PATIENCE_NS (2 * WP_NS_PER_S)
 

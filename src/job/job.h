@@ -39,7 +39,8 @@ typedef struct {
 
     /* Its start fills in the rest. */
     int64_t node_index, node_count;
-    bool is_one_machine; /* its several nodes have one kernel; valid on their first ranks */
+    _Atomic int64_t started_ns; /* as wp_monotonic_ns, when all ranks started their clocks */
+    bool is_one_machine;        /* its several nodes have one kernel; valid on their first ranks */
     char node_name[256];
     wp_settings settings;   /* rank 0's */
     wp_directory directory; /* its path is empty if the library keeps no results */

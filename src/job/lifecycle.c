@@ -59,11 +59,21 @@ static bool step(int event, wp_job_stage *left)
     return after.stage;
 }
 
-static void write_node(wp_writer *file, bool is_last)
+static void write_last_file(wp_writer *file, bool is_abandoned)
 {
     wp_writer_begin(file, wp_this_job.directory.run_id);
-    (is_last ? wp_node_finish : wp_node_write_so_far)(setup.node, file);
+    wp_node_finish(setup.node, file, is_abandoned);
     wp_writer_finish(file);
+}
+
+/* NFS can hide a new directory from a node for a minute, so one that has not seen it looks again.
+ */
+static bool sees_directory(void)
+{
+    setup.sees_directory =
+        setup.sees_directory ||
+        (wp_this_job.product->keeps_results && wp_directory_is_visible(&wp_this_job.directory));
+    return setup.sees_directory;
 }
 
 static void close_node(void)
@@ -72,12 +82,16 @@ static void close_node(void)
     setup.node = NULL;
 }
 
-static void save_checkpoint(bool urgent)
+static void save_checkpoint(const wp_checkpoint *checkpoint)
 {
+    if (!sees_directory())
+        return;
     wp_writer file;
-    write_node(&file, false);
+    wp_writer_begin(&file, wp_this_job.directory.run_id);
+    wp_node_write_so_far(setup.node, &file, checkpoint);
+    wp_writer_finish(&file);
     /* A launcher gives a dying job about a second, and its node is still alive. */
-    wp_save_own_node(&file, !urgent);
+    wp_save_own_node(&file, !checkpoint->is_urgent && !checkpoint->is_early, checkpoint->number);
     free(file.data);
 }
 
@@ -86,7 +100,7 @@ static void start_checkpoints(void)
     if (!wp_this_job.product->keeps_results)
         return;
     wp_checkpoints_start(&wp_this_job.node, wp_this_job.settings.checkpoint_ns,
-                         setup.sees_directory && !wp_limit_on_threads() ? save_checkpoint : NULL);
+                         setup.node && !wp_limit_on_threads() ? save_checkpoint : NULL);
     wp_termination_watch(true);
 }
 
@@ -99,6 +113,7 @@ static void stop_checkpoints(void)
 static void start_clock(int event)
 {
     WP_TELL(wp_this_job.product->sources, open, );
+    wp_this_job.started_ns = INT64_MAX;
     /* No rank may be ahead of another at time 0: a chain would count time that it never had. */
     int64_t nothing = 0;
     wp_this_job.world.ops->maximum(&wp_this_job.world, &nothing, 1);
@@ -108,6 +123,7 @@ static void start_clock(int event)
         start_checkpoints();
     wp_this_job.world.ops->maximum(&wp_this_job.world, &nothing, 1);
     step(event, NULL);
+    wp_this_job.started_ns = wp_monotonic_ns();
     wp_recorder_start(!wp_this_job.settings.stopped);
     if (atomic_load(&wp_recorder.recording))
         WP_TELL(wp_this_job.product->sources, begin, );
@@ -210,13 +226,13 @@ static void deliver_results(void)
         wp_node_stop(setup.node, elapsed_ns);
     WP_TELL_SOURCES(conclude, job, wp_node_meter(setup.node));
     if (setup.node)
-        write_node(&file, true);
+        write_last_file(&file, false);
     close_node();
     WP_TELL_SOURCES(finish, job, &file);
     if (!job->product->keeps_results && !(job->settings.measure & WP_MEASURE_EFFICIENCY))
         warn_of_bypass(&job->world);
     if (job->product->keeps_results && job->node.rank == 0 &&
-        wp_save_all_nodes(&file, setup.sees_directory, &setup.run) && setup.chose_directory &&
+        wp_save_all_nodes(&file, sees_directory(), &setup.run) && setup.chose_directory &&
         !job->settings.quiet)
         wp_warn("to see the results: wattpath report %s", job->directory.path);
     free(file.data);
@@ -253,11 +269,12 @@ static void abandon(wp_job_stage left)
     wp_checkpoint_last();
     stop_checkpoints();
     wp_writer file = {0};
-    if (setup.node)
-        write_node(&file, true);
+    bool saves = setup.node && sees_directory();
+    if (saves)
+        write_last_file(&file, true);
     close_node();
-    if (setup.sees_directory)
-        wp_save_own_node(&file, false);
+    if (saves)
+        wp_save_own_node(&file, false, 0);
     free(file.data);
     WP_TELL_SOURCES(abandon, &wp_this_job);
 }

@@ -397,10 +397,14 @@ static void write_ranks(const wp_node *node, const wp_meter *meter, wp_writer *w
     wp_write_node_totals(writer, totals);
 }
 
-static void write_records(wp_node *node, const wp_meter *meter, wp_writer *writer, bool is_last)
+static void write_records(wp_node *node, const wp_meter *meter, wp_save save,
+                          const wp_saved_record *saved)
 {
+    wp_writer *writer = save.file;
     wp_write(writer,
              &(wp_record){WP_RECORD_NODE, .node = {node->job->node_index, node->job->node_name}});
+    if (saved)
+        wp_write(writer, &(wp_record){WP_RECORD_SAVED, .saved = *saved});
     wp_write_energy(writer, meter);
     wp_write_power(writer, meter);
     if (node->wants_energy && (!meter || meter->exhausted))
@@ -410,10 +414,12 @@ static void write_records(wp_node *node, const wp_meter *meter, wp_writer *write
     wp_node_totals totals = {0};
     totals.overhead.background_ns = wp_periodic_cpu_ns(&node->sampler) + node->checkpoints_cpu_ns +
                                     (meter ? wp_sensors_guards_cpu_ns(&meter->sensors) : 0);
+    save.meter = meter;
+    save.overhead = &totals.overhead;
     wp_save saves[WP_SOURCE_LIMIT];
     bool ready = true;
     for (size_t k = 0; k < node->source_count; k++) {
-        saves[k] = (wp_save){writer, is_last, meter, .overhead = &totals.overhead};
+        saves[k] = save;
         ready &= (saves[k].state = calloc(1, node->sources[k]->save_state_size + 1)) != NULL;
     }
     if (ready)
@@ -422,7 +428,13 @@ static void write_records(wp_node *node, const wp_meter *meter, wp_writer *write
         free(saves[k].state);
 }
 
-void wp_node_write_so_far(wp_node *node, wp_writer *writer)
+static wp_saved_record saved_now(const wp_checkpoint *checkpoint)
+{
+    return (wp_saved_record){checkpoint->number, wp_monotonic_ns() - wp_this_job.started_ns,
+                             wp_read_clock_ns(CLOCK_REALTIME), checkpoint->next_ns};
+}
+
+void wp_node_write_so_far(wp_node *node, wp_writer *writer, const wp_checkpoint *checkpoint)
 {
     WP_HOLD(&node->lock);
     node->checkpoints_cpu_ns = wp_thread_cpu_ns();
@@ -431,14 +443,16 @@ void wp_node_write_so_far(wp_node *node, wp_writer *writer)
     if (node->meter)
         take_sample(node, true);
     wp_meter *copy = node->meter ? wp_meter_finish_copy(node->meter) : NULL;
-    write_records(node, copy, writer, false);
+    wp_saved_record saved = saved_now(checkpoint);
+    write_records(node, copy, (wp_save){writer, .may_be_last = checkpoint->is_urgent}, &saved);
     wp_meter_free_copy(copy);
 }
 
-void wp_node_finish(wp_node *node, wp_writer *writer)
+void wp_node_finish(wp_node *node, wp_writer *writer, bool is_abandoned)
 {
     stop_sampling(node);
     if (node->meter)
         wp_meter_finish(node->meter);
-    write_records(node, node->meter, writer, true);
+    wp_saved_record saved = saved_now(&(wp_checkpoint){0});
+    write_records(node, node->meter, (wp_save){writer, true, true}, is_abandoned ? &saved : NULL);
 }

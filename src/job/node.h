@@ -1,6 +1,7 @@
 /* The work of a node's first rank: it samples energy for all ranks there, and saves their file. */
 #pragma once
 
+#include "job/checkpoint.h"
 #include "job/source.h"
 
 typedef struct wp_node wp_node;
@@ -19,9 +20,9 @@ void wp_node_stop(wp_node *node, int64_t elapsed_ns);
 wp_meter *wp_node_meter(const wp_node *node);
 
 /* For the thread that takes checkpoints, between wp_node_start and wp_node_stop. */
-void wp_node_write_so_far(wp_node *node, wp_writer *writer);
+void wp_node_write_so_far(wp_node *node, wp_writer *writer, const wp_checkpoint *checkpoint);
 
 /* Stops, if it has not yet, and writes the node's records. A rank that still runs is marked so. */
-void wp_node_finish(wp_node *node, wp_writer *writer);
+void wp_node_finish(wp_node *node, wp_writer *writer, bool is_abandoned);
 
 void wp_node_close(wp_node *node);

@@ -5,8 +5,11 @@
 
 #include <stdbool.h>
 
-/* Without communicating. A failure becomes a note, and rank 0 warns once for each cause. */
-bool wp_save_own_node(const wp_writer *file, bool durably);
+/*
+ * Without communicating. A failure becomes a note, and rank 0 warns once for each cause. A save
+ * with a `number` other than 0 is also kept for a while; see format/results/saves.h.
+ */
+void wp_save_own_node(const wp_writer *file, bool durably, int64_t number);
 
 /*
  * Collective on the leaders. Each saves its own file if it `sees_directory`; those that cannot go

@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     wp_writer *file;
     bool is_last;          /* not a checkpoint */
+    bool may_be_last;      /* that, or a checkpoint for which a rank has asked */
     const wp_meter *meter; /* finished; NULL without energy */
     size_t thread_count;   /* of the rank whose records are being written */
     wp_overhead *overhead; /* a source adds the effort that its data has taken */

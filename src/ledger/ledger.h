@@ -89,7 +89,7 @@ typedef struct {
     _Atomic bool finished;
     _Atomic wp_offset first_thread, first_traffic, first_part;
     _Atomic int64_t missed_chains;
-    /* The job has followed the critical path only in windows. The next two hold once it ends. */
+    /* The job has followed the critical path only in windows. */
     _Atomic bool estimates;
     _Atomic int64_t followed_ns, uncertainty_ns;
     _Atomic bool overflowed, has_unlisted_sites, openmp_unobserved;

@@ -69,7 +69,7 @@ def test_each_job_of_a_script_is_kept():
     script = write_script("job.sh", "\n".join(shlex.join(map(str, job)) for job in jobs))
     assert run(*TOOL, script).stderr.count("-- wattpath") == 2
     assert [report(path)["run"]["ranks"] for path in ("out", "out/job-2")] == [2, 1]
-    assert "first of 2 jobs" in run(WATTPATH, "report", "out").stdout
+    assert "for 2 steps" in run(WATTPATH, "report", "out").stdout
 
 
 def test_ranks_without_mpi_give_one_summary(mpi):

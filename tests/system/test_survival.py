@@ -5,8 +5,6 @@ import itertools
 import os
 import shutil
 import signal
-import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -17,13 +15,13 @@ from harness import (
     OPENMPI,
     WATTPATH,
     compile_program,
-    environment,
     need,
     report,
     run,
 )
 from mpi_jobs import YIELDING
 from openmp_builds import needs_ompt
+from running_jobs import on_nodes, started, wait_until
 from sensor_nodes import stand_in
 from timing import comparing_times
 
@@ -31,32 +29,8 @@ ENDINGS = "mpi/endings.c"
 OFTEN = ("--checkpoint", "50ms")
 
 
-def command(mpi, nodes, *arguments, options=(), directory="out"):
-    words = mpi.launcher(1)[:1]
-    for node, ranks in itertools.groupby(nodes):
-        words += ["-n", len(list(ranks)), "env", f"WATTPATH_NODE_NAME={node}", WATTPATH, "run"]
-        words += ["-q", "-o", directory, *options, mpi.compile(ENDINGS), *arguments, ":"]
-    return [str(word) for word in words[:-1]]
-
-
-@contextlib.contextmanager
-def started(words, ranks, env=None):
-    """Gives the launcher, and the process of each rank once all are ready."""
-    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    env = environment(**YIELDING, **(env or {}))
-    with subprocess.Popen(words, env=env, text=True, **streams) as launcher:
-        try:
-            ready = sorted(launcher.stdout.readline().split() for _ in range(ranks))
-            yield launcher, [int(line[2]) for line in ready]
-        finally:
-            Path("go").touch()
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+def command(mpi, nodes, *arguments, **keywords):
+    return on_nodes(mpi, nodes, ENDINGS, *arguments, **keywords)
 
 
 def barriers(directory="out"):
@@ -65,7 +39,10 @@ def barriers(directory="out"):
 
 def check_saved(ranks, missing=()):
     saved = report("out")
-    assert not saved["run"]["complete"] and saved["efficiency"]["time"]["parallel"] is None
+    assert not saved["run"]["complete"]
+    assert saved["run"]["partial"] == (saved["efficiency"]["time"]["parallel"] is not None)
+    assert saved["run"]["partial"] or saved["run"]["nodes"] > 1
+    assert not (missing and saved["run"]["partial"])
     assert barriers() == 10 * (ranks - len(missing))
     assert saved["run"]["seconds"] >= 0.09
     assert saved["energy"]["joules"] > 0 and saved["energy"]["at_least"]
@@ -286,7 +263,7 @@ def test_two_runs_in_one_directory_each_keep_their_own():
     process = run(WATTPATH, "run", "-o", "out", "sh", "-c", inner)
     assert report("out")["run"]["command"] == "true" and "Command  true" not in process.stderr
     assert report("out/job-2")["run"]["command"].startswith("sh -c")
-    assert "out/job-2" in run(WATTPATH, "compare", "out").stderr
+    assert "jobs of other runs" in run(WATTPATH, "compare", "out").stderr
 
 
 def test_a_password_in_the_command_is_not_stored():

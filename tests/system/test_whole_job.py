@@ -59,7 +59,7 @@ def test_a_script_has_one_total_which_the_cost_and_compare_use(node):
     script = f"sleep 0.5; {job}; sleep 0.5; {job}; sleep 0.5"
     tariff = ["--price", 3.6e6, "--carbon", 7.2e5]
     process, seconds, joules = metered(WATTPATH, "run", "-o", "out", *tariff, "sh", "-c", script)
-    assert re.search(r"Time +[\d.]+ s for 2 jobs", process.stderr)
+    assert re.search(r"Time +[\d.]+ s for 2 steps", process.stderr)
     result = json.loads(run(WATTPATH, "report", "--json", *tariff, "out").stdout)
     total = result["energy"]["total_joules"]
     assert result["run"]["jobs"] == 2 and result["run"]["whole_seconds"] > 2.1
@@ -83,7 +83,7 @@ def test_a_script_has_one_total_which_the_cost_and_compare_use(node):
     process = run(WATTPATH, "compare", "--json", "--max-time", "1e9", "out", old)
     assert "too old to hold a total" in process.stderr
     assert json.loads(process.stdout)["runs"][0]["joules"] == pytest.approx(
-        result["energy"]["joules"]
+        result["energy"]["joules"] + second["energy"]["joules"]
     )
 
     Path("out/job-2/node-0.wattpath").write_text("damaged")

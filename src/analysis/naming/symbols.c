@@ -143,7 +143,8 @@ static bool name_code(wp_summary *summary, bool with_stacks)
 
 bool wp_summary_name_places(wp_summary *summary)
 {
-    return name_code(summary, true) && wp_summary_build_profile(summary);
+    return (!summary->latest || name_code(summary->latest, false)) && name_code(summary, true) &&
+           wp_summary_build_profile(summary);
 }
 
 bool wp_summary_name_functions(wp_summary *summary)

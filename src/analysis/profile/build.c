@@ -86,10 +86,20 @@ static bool note_apportioned(wp_summary *summary, const wp_layout *layout)
                            100 * layout->apportioned_seconds / profile->seconds);
 }
 
+/* A checkpoint has them only if a rank has asked for it, as at SIGTERM. */
+static bool has_ticks(const wp_summary *summary)
+{
+    for (size_t i = 0; !summary->complete && i < summary->nodes.count; i++)
+        if (!summary->nodes.items[i].has_ticks)
+            return false;
+    return true;
+}
+
 static bool build(wp_summary *summary, wp_layout *layout, wp_sampled_path *path)
 {
     wp_profile *profile = &summary->profile;
-    bool can_walk = summary->has_factors && profile->sampled_ranks == summary->ranks.count;
+    bool can_walk = summary->has_factors && profile->sampled_ranks == summary->ranks.count &&
+                    has_ticks(summary);
     if (can_walk && !wp_walk_path(summary, path))
         return false;
     profile->path_samples = path->samples.count;

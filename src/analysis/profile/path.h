@@ -18,5 +18,5 @@ typedef struct {
     double effective_samples; /* so many of equal weight would tell as much */
 } wp_sampled_path;
 
-/* For a complete run. Marks the ticks that it visits. False for want of memory. */
+/* For a run with factors. Marks the ticks that it visits. False for want of memory. */
 bool wp_walk_path(wp_summary *summary, wp_sampled_path *path);

@@ -58,6 +58,14 @@ bool wp_directory_of_job(char path[PATH_MAX], const char *base, int job)
     return job == 1 ? wp_path(path, "%s", base) : wp_path(path, "%s/job-%d", base, job);
 }
 
+bool wp_first_step_alone(char base[PATH_MAX], const char *name)
+{
+    char copy[PATH_MAX], other[PATH_MAX];
+    return wp_path(copy, "%s", name) && wp_path(other, "%s", name) &&
+           strcmp(basename(copy), "job-1") == 0 && access(name, F_OK) != 0 &&
+           wp_path(base, "%s", dirname(other)) && wp_directory_holds_results(base);
+}
+
 bool wp_directory_default(char path[PATH_MAX], const char *program, wp_error *error)
 {
     wp_error shown = wp_without_secrets(program);

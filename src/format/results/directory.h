@@ -32,6 +32,9 @@ bool wp_directory_has_own_job(const char *base);
 /* Where the `job`th MPI job of one command goes: `base` itself, then base/job-2 and so on. */
 bool wp_directory_of_job(char path[PATH_MAX], const char *base, int job);
 
+/* Whether `name` is BASE/job-1, which stands for the first of them alone. Gives BASE then. */
+bool wp_first_step_alone(char base[PATH_MAX], const char *name);
+
 /* Takes the first of those that holds no results, by writing the manifest of a new run into it. */
 bool wp_directory_claim(wp_directory *directory, const char *base, const wp_run_record *run,
                         wp_error *error);

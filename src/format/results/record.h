@@ -22,6 +22,13 @@ WP_RECORD(wp_run_record, WP_TEXT(command),
 
 WP_RECORD(wp_node_record, WP_NUMBER(index), WP_TEXT(name));
 
+/* Follows the record of a node that was saved before the job had finished. */
+WP_RECORD(wp_saved_record,
+    WP_NUMBER(number), /* in the schedule that all nodes share; 0 if a rank has asked for it */
+    WP_NUMBER(at_ns), /* since the job's clock started, whatever the markers */
+    WP_NUMBER(unix_ns),
+    WP_NUMBER(next_ns)); /* until the next on the schedule; 0 if there is none */
+
 /* The threads, calls and traffic of a rank follow its record. */
 WP_RECORD(wp_rank_record, WP_NUMBER(rank),
     WP_NUMBER(finished), /* it had reached its end when this was saved */
@@ -244,6 +251,7 @@ WP_RECORD(wp_usage_record, WP_ADDED_NUMBER(read_bytes, WP_UNKNOWN),
 #define WP_RECORDS(X) \
     X(WP_RECORD_RUN, "run", wp_run_record, run, WP_OF_NOTHING) \
     X(WP_RECORD_NODE, "node", wp_node_record, node, WP_OF_RUN) \
+    X(WP_RECORD_SAVED, "saved", wp_saved_record, saved, WP_OF_NODE) \
     X(WP_RECORD_RANK, "rank", wp_rank_record, rank, WP_OF_NODE) \
     X(WP_RECORD_THREAD, "thread", wp_thread_record, thread, WP_OF_RANK) \
     X(WP_RECORD_CALL, "call", wp_call_record, call, WP_OF_RANK) \

@@ -1,8 +1,10 @@
 #include "output/compare/point.h"
 
 #include "analysis/path_estimate.h"
+#include "analysis/step_sums.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "format/results/directory.h"
 
 #include <errno.h>
 #include <math.h>
@@ -33,34 +35,54 @@ static wp_point unknown_point(const char *name)
     return point;
 }
 
+/* Steps that run side by side have each other's time too. Threads are the mean over the time. */
+static void take_time(wp_point *point, const wp_summary *first, const wp_summary *all)
+{
+    point->seconds = wp_seconds((double)all->rungs.elapsed_ns);
+    point->whole_seconds = first->whole.is_known ? first->whole.seconds : NAN;
+    point->threads = (double)first->threads.count;
+    if (all == first || point->seconds <= 0)
+        return;
+    point->seconds = fmin(point->seconds, point->whole_seconds);
+    point->threads = wp_ladder_total(&all->thread_seconds) / point->seconds;
+    /* Equal sizes must stay equal, to be ordered as they were given. */
+    point->threads = round(100 * point->threads) / 100;
+}
+
+static void take_figures(wp_point *point, const wp_summary *first)
+{
+    const wp_summary *all = wp_all_steps(first);
+    point->is_complete = all->complete && !all->exit_status;
+    point->ranks = (double)all->run.ranks;
+    point->steps = first->steps.rows.count;
+    point->other_runs = first->steps.other_runs;
+    /* The time and energy of a part of a run must not pass for an improvement. */
+    if (point->is_complete)
+        take_time(point, first, all);
+    if (point->is_complete && all->has_energy) {
+        point->joules = first->whole.joules.all;
+        point->profiled_joules = wp_ladder_total(&all->joules);
+        point->lacks_total = !first->whole.is_known;
+        point->is_estimated = all->estimated_nodes || first->whole.joules.estimated > 0;
+        point->is_at_least = first->whole.at_least;
+        point->is_apportioned = first->whole.is_apportioned;
+    }
+    if (all->complete && all->has_factors) {
+        point->factors = wp_ladder_factors(&all->thread_seconds);
+        point->followed_percent = 100 * all->path.followed_share;
+        point->uncertainty = wp_uncertainties_in_time(all);
+        point->useful_seconds = wp_ladder_useful(&all->thread_seconds);
+    }
+    if (all->openmp_unobserved)
+        forget_openmp(point);
+}
+
 static bool load_results(wp_point *point, wp_error *error)
 {
     wp_summary summary;
     bool loaded = wp_summary_load(&summary, point->name, error);
-    point->is_complete = summary.complete && !summary.exit_status;
-    point->ranks = (double)summary.run.ranks;
-    /* The time and energy of a part of a run must not pass for an improvement. */
-    if (loaded && point->is_complete) {
-        point->threads = (double)summary.threads.count;
-        point->seconds = wp_seconds((double)summary.rungs.elapsed_ns);
-        point->whole_seconds = summary.whole.is_known ? summary.whole.seconds : NAN;
-    }
-    if (loaded && point->is_complete && summary.has_energy) {
-        point->joules = summary.whole.joules.all;
-        point->profiled_joules = wp_ladder_total(&summary.joules);
-        point->lacks_total = !summary.whole.is_known;
-        point->is_estimated = summary.estimated_nodes || summary.whole.joules.estimated > 0;
-        point->is_at_least = summary.whole.at_least;
-        point->is_apportioned = summary.whole.is_apportioned;
-    }
-    if (loaded && summary.has_factors) {
-        point->factors = wp_ladder_factors(&summary.thread_seconds);
-        point->followed_percent = 100 * summary.path.followed_share;
-        point->uncertainty = wp_uncertainties_in_time(&summary);
-        point->useful_seconds = wp_ladder_useful(&summary.thread_seconds);
-    }
-    if (summary.openmp_unobserved)
-        forget_openmp(point);
+    if (loaded)
+        take_figures(point, &summary);
     wp_summary_release(&summary);
     return loaded;
 }
@@ -160,7 +182,8 @@ bool wp_point_load(wp_point *point, const char *path, wp_error *error)
 {
     *point = unknown_point(path);
     struct stat status;
-    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+    char base[PATH_MAX];
+    if (stat(path, &status) == 0 ? S_ISDIR(status.st_mode) : wp_first_step_alone(base, path))
         return load_results(point, error);
     FILE *stream = fopen(path, "r");
     if (!stream)

@@ -18,6 +18,8 @@ typedef struct {
     wp_factor_tree factors;
     double followed_percent;    /* of the run; below 100, its critical path is estimated */
     wp_factor_tree uncertainty; /* of the factors that are known */
+    size_t steps;               /* of a script, which the figures cover together */
+    int other_runs;             /* in its directory, which they do not */
 } wp_point;
 
 /* If a run lacks its total, gives all those of their profiled time. True if one had a total. */

@@ -162,6 +162,8 @@ void wp_study_print(FILE *stream, const wp_study *study)
     for (size_t i = 0; i < study->count; i++) {
         fprintf(stream, "%3zu  ", i + 1);
         wp_print_within(stream, study->points[i].name, PATH_MAX);
+        if (study->points[i].steps > 1)
+            fprintf(stream, " (%zu steps together)", study->points[i].steps);
         fputc('\n', stream);
     }
     column largest = largest_of(study);
@@ -190,7 +192,8 @@ json_t *wp_study_json(const wp_study *study)
             run = put(run, row->key, real_if(isfinite(row->value), row->value));
         double share = followed_share(point);
         runs = append(
-            runs, PUT_ALL(run, {"followed_share", real_if(isfinite(share), share)},
+            runs, PUT_ALL(run, {"steps", total_if(true, WP_MAX(point->steps, 1))},
+                          {"followed_share", real_if(isfinite(share), share)},
                           {"measured", flag_if(isfinite(point->joules), !point->is_estimated)},
                           {"apportioned", flag_if(isfinite(point->joules), point->is_apportioned)},
                           {"at_least", flag_if(isfinite(point->joules), point->is_at_least)}));

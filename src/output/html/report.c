@@ -141,7 +141,7 @@ bool wp_report_html(FILE *stream, wp_summary *summary, const char *directory, wp
          section < wp_json_sections + wp_json_section_count; section++)
         if (section->value)
             data = put(data, section->key, section->value(summary));
-        else if (strstr("sites regions functions metrics power gpus", section->key))
+        else if (strstr("sites regions functions metrics power gpus steps", section->key))
             data = put(data, section->key, abridged(summary, section));
     shorten(data);
     data = PUT_ALL(data, {"ranks", rank_groups(summary)}, {"matrix", matrix(summary)},

@@ -4,6 +4,7 @@
 #include "output/json/efficiency.h"
 #include "output/json/energy.h"
 #include "output/json/hotspots.h"
+#include "output/json/steps.h"
 #include "output/json/values.h"
 #include "settings/settings.h"
 
@@ -24,7 +25,7 @@ static json_t *rank_ranges(const wp_rank_ranges *ranges)
     return list;
 }
 
-static json_t *run(const wp_summary *summary)
+json_t *wp_json_run(const wp_summary *summary)
 {
     const wp_run_record *record = &summary->run;
     json_t *measure = json_array();
@@ -39,7 +40,13 @@ static json_t *run(const wp_summary *summary)
         {"whole_seconds", real_if(summary->whole.is_known, summary->whole.seconds)},
         {"jobs", json_integer((json_int_t)summary->whole.jobs)},
         {"cpu_wait_seconds", real_if(summary->cpu_wait.is_known, summary->cpu_wait.seconds)},
-        {"complete", json_boolean(summary->complete)}, {"command", json_string(record->command)},
+        {"complete", json_boolean(summary->complete)},
+        {"partial", json_boolean(summary->is_partial)}, {"command", json_string(record->command)},
+        {"user", text_or_null(record->user)}, {"account", text_or_null(record->account)},
+        {"scheduler", text_or_null(record->scheduler)}, {"job_id", text_or_null(record->job_id)},
+        {"step_id", text_or_null(record->step_id)},
+        {"array_job_id", text_or_null(record->array_job_id)},
+        {"array_task_id", text_or_null(record->array_task_id)},
         {"mpi_library",
          wp_summary_saw_mpi(summary) ? json_string(record->mpi_library) : json_null()},
         {"started_unix_seconds", json_integer(record->started_unix_s)}, {"measure", measure},
@@ -284,10 +291,12 @@ static json_t *overhead(const wp_summary *summary)
 
 const wp_json_section wp_json_sections[] = {
     {"format", .value = format},
-    {"run", .value = run},
+    {"run", .value = wp_json_run},
     {"energy", .value = wp_json_energy},
     {"cost", .value = wp_json_cost},
     {"overhead", .value = overhead},
+    {"steps", .item = wp_json_step, AT(steps.rows.count)},
+    {"all_steps", .value = wp_json_all_steps},
     {"efficiency", .value = wp_json_efficiency},
     {"losses", .value = wp_json_losses},
     {"loss_sites", .value = wp_json_loss_sites},

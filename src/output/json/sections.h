@@ -22,4 +22,5 @@ extern const size_t wp_json_section_count;
 /* The length of a list, or -1 if it is null. */
 ptrdiff_t wp_json_count(const wp_summary *summary, const wp_json_section *section);
 
+json_t *wp_json_run(const wp_summary *summary);
 json_t *wp_json_power_step(const wp_power_bins *bins, size_t index);

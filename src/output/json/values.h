@@ -5,11 +5,17 @@
 #include "base/clock.h"
 
 #include <jansson.h>
+#include <math.h>
 
 /* What was not measured is null, never a number that could pass for a result. */
 static inline json_t *real_if(bool known, double value)
 {
     return known ? json_real(value) : json_null();
+}
+
+static inline json_t *real_or_null(double value)
+{
+    return real_if(!isnan(value), value);
 }
 
 static inline json_t *flag_if(bool known, bool value)

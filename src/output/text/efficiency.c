@@ -78,8 +78,8 @@ void wp_print_efficiency(FILE *stream, const wp_summary *summary)
         return;
     bool energy = summary->has_energy_factors, estimated = energy && summary->estimated_nodes;
     bool at_least = energy && summary->energy_at_least;
-    fprintf(stream, "\n" ROW_FORMAT, "", "", estimated ? "estimated" : "", "lost",
-            at_least ? "lost, at least" : "lost");
+    fprintf(stream, "\n" ROW_FORMAT, summary->is_partial ? "Partial run" : "", "",
+            estimated ? "estimated" : "", "lost", at_least ? "lost, at least" : "lost");
     fprintf(stream, ROW_FORMAT,
             summary->openmp_unobserved ? "Efficiency (MPI alone)" : "Efficiency", "time", "energy",
             "thread-seconds", estimated ? "est. joules" : "joules");

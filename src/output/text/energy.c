@@ -25,10 +25,7 @@ void wp_print_time(FILE *stream, const wp_summary *summary)
            summary->has_time || summary->whole.is_known
                ? wp_say_seconds(summary->whole.seconds).text
                : "unknown");
-    if (summary->has_time && summary->whole.jobs > 1)
-        wp_say(&line, " for %zu jobs; the first was profiled for %s", summary->whole.jobs,
-               wp_say_seconds(profiled_seconds(summary)).text);
-    else if (summary->has_time && has_two_spans(summary))
+    if (summary->has_time && has_two_spans(summary))
         wp_say(&line, " in all, of which %s profiled",
                wp_say_seconds(profiled_seconds(summary)).text);
     wp_say(&line, "%s", summary->complete ? "" : " (incomplete run)");
@@ -48,10 +45,20 @@ static void say_total(wp_sentence *line, const wp_whole *whole)
     wp_say(line, "%s on average)", wp_say_amount(whole->joules.all / whole->seconds, "W").text);
 }
 
+void wp_print_total_energy(FILE *stream, const wp_summary *summary)
+{
+    wp_sentence line = {0};
+    if (summary->whole.has_energy)
+        say_total(&line, &summary->whole);
+    else
+        wp_say(&line, "%s", summary->has_time ? "not measured" : "unknown");
+    wp_print_paragraph(stream, "Energy   ", line.text);
+}
+
 void wp_print_energy(FILE *stream, const wp_summary *summary)
 {
     if (!summary->whole.has_energy) {
-        fprintf(stream, "Energy   %s\n", summary->has_time ? "not measured" : "unknown");
+        wp_print_total_energy(stream, summary);
         return;
     }
     const char *bound = summary->energy_at_least ? "at least " : "";
@@ -90,8 +97,7 @@ void wp_print_gpus(FILE *stream, const wp_summary *summary)
     wp_sentence line = {0};
     wp_say(&line, "%s of the total", wp_say_amount(summary->whole.joules.gpu, "J").text);
     if (summary->gpus.count)
-        wp_say(&line, "; %zu used%s", summary->gpus.count,
-               summary->whole.jobs > 1 ? " by the first job" : "");
+        wp_say(&line, "; %zu used", summary->gpus.count);
     if (watched && watched == summary->gpus.count) {
         wp_say(&line, ", busy ");
         if (most - least >= 0.01)

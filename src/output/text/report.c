@@ -16,7 +16,25 @@ static void print_line(FILE *stream, const char *lead, const char *text)
     fputc('\n', stream);
 }
 
-static void print_job(FILE *stream, const wp_summary *summary)
+void wp_print_batch_job(FILE *stream, const wp_summary *summary, bool with_step)
+{
+    const wp_run_record *run = &summary->run;
+    if (!*run->job_id)
+        return;
+    wp_sentence line = {0};
+    wp_say(&line, "%.20s job %.100s", run->scheduler, run->job_id);
+    if (with_step && *run->step_id)
+        wp_say(&line, ", step %.30s", run->step_id);
+    if (*run->array_task_id)
+        wp_say(&line, ", task %.30s of array %.100s", run->array_task_id, run->array_job_id);
+    if (*run->user)
+        wp_say(&line, ", user %.100s", run->user);
+    if (*run->account)
+        wp_say(&line, ", account %.100s", run->account);
+    wp_print_paragraph(stream, "Batch    ", line.text);
+}
+
+void wp_print_job(FILE *stream, const wp_summary *summary)
 {
     const wp_run_record *run = &summary->run;
     print_line(stream, "Command  ", run->command);
@@ -32,6 +50,7 @@ static void print_job(FILE *stream, const wp_summary *summary)
     else
         wp_say(&job, "no MPI was measured");
     print_line(stream, "Job      ", job.text);
+    wp_print_batch_job(stream, summary, true);
 }
 
 static void print_overhead(FILE *stream, const wp_summary *summary)
@@ -79,15 +98,12 @@ static void print_notes(FILE *stream, const wp_summary *summary)
 }
 
 static void (*const sections[])(FILE *, const wp_summary *) = {
-    print_job,           wp_print_time,
-    wp_print_energy,     wp_print_gpus,
-    wp_print_cost,       wp_print_counters_beside,
-    wp_print_usage,      print_overhead,
-    wp_print_efficiency, wp_print_regions,
-    wp_print_metrics,    wp_print_functions,
-    wp_print_hotspots,   print_calls,
-    wp_print_sites,      wp_print_largest_loss,
-    wp_print_verdict,    wp_print_holders,
+    wp_print_job,          wp_print_time,    wp_print_energy,
+    wp_print_gpus,         wp_print_cost,    wp_print_counters_beside,
+    wp_print_usage,        print_overhead,   wp_print_efficiency,
+    wp_print_regions,      wp_print_metrics, wp_print_functions,
+    wp_print_hotspots,     print_calls,      wp_print_sites,
+    wp_print_largest_loss, wp_print_verdict, wp_print_holders,
     print_notes,
 };
 

@@ -22,6 +22,9 @@ void wp_print_sites(FILE *stream, const wp_summary *summary);
 void wp_print_holders(FILE *stream, const wp_summary *summary);
 void wp_print_functions(FILE *stream, const wp_summary *summary);
 
+void wp_print_job(FILE *stream, const wp_summary *summary);
+void wp_print_batch_job(FILE *stream, const wp_summary *summary, bool with_step);
+void wp_print_total_energy(FILE *stream, const wp_summary *summary);
 void wp_print_time(FILE *stream, const wp_summary *summary);
 void wp_print_energy(FILE *stream, const wp_summary *summary);
 void wp_print_gpus(FILE *stream, const wp_summary *summary);

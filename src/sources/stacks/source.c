@@ -115,8 +115,8 @@ static void save_rank(const wp_rank_view *view, wp_save *save)
         node->deadline_ns = wp_monotonic_ns() + WP_COLLECTOR_PATIENCE_NS;
     if (save->is_last && atomic_load(&session->stage) == WP_SESSION_ENDED)
         wp_await_stage(&session->collector_stage, WP_HELPER_DONE, node->deadline_ns);
-    bool has_path = save->is_last && atomic_load(&wp_ledger_in(view->ledger)->finished) &&
-                    wp_this_job.settings.measure & WP_MEASURE_EFFICIENCY;
+    /* The ticks are most of a file, so the checkpoints of the schedule do without them. */
+    bool has_path = save->may_be_last && wp_this_job.settings.measure & WP_MEASURE_EFFICIENCY;
     wp_node_stacks_add(
         &node->stacks, save->file,
         &(wp_sampled_rank){rank->segment, has_path ? view->ledger : NULL, useful_ns(view->ledger),

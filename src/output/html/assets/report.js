@@ -29,14 +29,20 @@ function idleBefore(site) {
   return site.module && idle >= all / 10 ? `, where ${percent(idle / all)} of the waiting is for the region to begin` : '';
 }
 
+function batchJob() {
+  return run.job_id && [`${run.scheduler ?? 'batch'} job ${run.job_id}`, run.step_id && `step ${run.step_id}`,
+    run.array_task_id && `task ${run.array_task_id} of array ${run.array_job_id}`, run.user && `user ${run.user}`, run.account && `account ${run.account}`].filter(Boolean).join(', ');
+}
+
 function addHeading() {
   const words = run.command.split(' '), size = [plural(run.ranks, 'rank'), run.threads && plural(run.threads, 'thread'), plural(run.nodes, 'node')];
   document.title = `wattpath: ${words[0].split('/').pop()}`;
   const started = new Date(1000 * run.started_unix_seconds).toLocaleString('en-GB', {dateStyle: 'medium', timeStyle: 'short'});
   const share = data.overhead.estimated_share, overhead = share !== null && `wattpath’s own cost: an estimated ${(100 * share).toFixed(2)}%`;
   main.append(make('h1', {}, run.command.length > 200 ? `${run.command.slice(0, 200)}…` : run.command),
-    faint([...size, run.mpi_library, started, overhead].filter(Boolean).join(' · ')));
-  if (!run.complete) main.append(warning('This run is incomplete. Its figures are those that were saved, and it has no efficiency factors.'));
+    faint([...size, run.mpi_library, batchJob(), started, overhead].filter(Boolean).join(' · ')));
+  if (!run.complete) main.append(warning(run.partial ? `This run is incomplete. Its figures are partial: they cover the ${seconds(run.seconds)} that all ranks have saved.`
+    : 'This run is incomplete. Its figures are those that were saved, and it has no efficiency factors.'));
   if (energy.measured === false) main.append(warning('Energy is estimated from CPU time, where no sensor was readable.'));
   if (alone) main.append(warning('OpenMP could not be observed, so any efficiency here is that of MPI alone.'));
   if (bounds) main.append(warning(`Serialisation and transfer are estimated: the critical path was followed for ${sayFollowed(data.model.followed_share)} of the run.`));
@@ -73,9 +79,23 @@ function wholeJob() {
   const {money, currency, co2_grams: carbon} = data.cost, total = energy.total_joules ?? energy.joules, whole = run.whole_seconds ?? run.seconds;
   const more = [energy.total_joules_range?.map(joules).join(' to '), energy.gpu_joules > 0 && `${joules(energy.gpu_joules)} by GPUs`,
     money !== null && `${money < 1 ? money.toPrecision(3) : money.toFixed(2)} ${currency || ''}`.trim(), carbon !== null && `${amount('g')(carbon)} of CO₂`];
-  const span = run.whole_seconds === null ? 'while profiled' : run.jobs > 1 ? `for all ${run.jobs} jobs` : 'for the whole job';
+  const span = run.whole_seconds === null ? 'while profiled' : run.jobs > 1 ? `for all ${run.jobs} steps` : 'for the whole job';
   return total !== null && make('p', {id: 'total'}, make('span', {class: 'headline'}, joules(total)),
     [` (${basis}) in ${seconds(whole)} ${span}`, ...more.filter(Boolean)].join(' · '));
+}
+
+function addSteps() {
+  if (!data.all_steps) return;
+  const all = data.all_steps.efficiency.time, parallel = all.parallel ?? all.mpi.parallel;
+  const sayJoules = (value, step) => value === null ? '–' : `${step.at_least ? 'at least ' : ''}${joules(value)}${step.basis === 'measured' ? '' : ` (${step.basis})`}`;
+  const state = step => step.damaged ? ' (damaged)' : step.complete ? '' : ' (incomplete)';
+  section('steps', 'Steps', wholeJob(), table([['step', step => `${step.number}${state(step)}`], ['command', step => (step.command ?? '').slice(0, 100)],
+    ['ranks', step => step.ranks, count], ['time', step => step.whole_seconds, seconds], ['energy', step => step.total_joules, sayJoules],
+    ['efficiency', step => step.parallel_efficiency, (value, step) => factor(value) + (value !== null && step.openmp_unobserved ? ' (MPI alone)' : '')],
+    ['lost', step => step.lost_joules, sayJoules], ['largest loss', step => data.causes[step.largest_loss]?.name ?? '']], data.steps.items),
+    parallel !== null && make('p', {}, `Over all steps, the parallel efficiency${all.parallel === null ? ' of MPI alone' : ''} is ${factor(parallel)}.`),
+    faint(data.steps.count > data.steps.items.length && `The JSON report has all ${data.steps.count}. `,
+      'The rest of this page is on step 1. For that of step N, report on DIR/job-N.'));
 }
 
 function addGpus() {
@@ -89,7 +109,7 @@ function addVerdict() {
   const useful = tree => (alone ? tree.mpi : tree).parallel;
   const least = 0.0005 * (data.model.ladder_seconds?.at(-1) ?? Infinity);
   const causes = Object.keys(losses).filter(cause => losses[cause].seconds >= least).sort((a, b) => losses[b].seconds - losses[a].seconds);
-  section('verdict', '', wholeJob(), make('div', {class: 'columns'},
+  section('verdict', data.all_steps ? 'Step 1' : '', !data.all_steps && wholeJob(), make('div', {class: 'columns'},
     headline(useful(efficiency.time), run.complete ? 'time' : 'time (incomplete)', seconds(run.seconds), 'var(--useful)'),
     energy.joules !== null && headline(useful(efficiency.energy), marked('energy'), joules(energy.joules), 'var(--energy)')),
     data.cpu_wait?.is_largest_loss ? [make('div', {class: 'columns'}, cpuWait(data.cpu_wait)), codeVerdict(data)] : [codeVerdict(data),
@@ -169,6 +189,7 @@ function addTables() {
 
 main.replaceChildren();
 addHeading();
+addSteps();
 addVerdict();
 addEfficiency();
 addHotspots(data, marked);

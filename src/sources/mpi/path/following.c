@@ -1,5 +1,6 @@
 #include "sources/mpi/path/following.h"
 
+#include "sources/mpi/path/path_estimate.h"
 #include "sources/mpi/path/wait_log.h"
 
 #include <sched.h>
@@ -72,6 +73,8 @@ static void poll(int64_t now_ns)
         return;
     if (is_round) {
         wp_job_clock_adjust();
+        if (WP_PEEK(wp_recorder.ledger->estimates))
+            wp_waits_publish_estimate();
         timetable.next_round_ns = now_ns + LAST_POLL_GAP_NS;
     }
     if (wp_exchange.remote_awaited || (is_round && wp_mpi.has_remote_peers)) {
@@ -94,6 +97,7 @@ static void end_window(int64_t now_ns)
     WP_POKE(wp_following.is_followed, false);
     wp_budget_pause(&wp_following.budget, now_ns);
     wp_waits_end_window();
+    wp_waits_publish_estimate();
     poll_soon();
 }
 

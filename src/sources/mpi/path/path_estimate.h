@@ -3,5 +3,8 @@
 
 #include <stdbool.h>
 
+/* For checkpoints, once a window has ended. It does little if it has lately. Needs the lock. */
+void wp_waits_publish_estimate(void);
+
 /* Once no step waits. Writes them into the ledger. Needs the lock. */
 void wp_waits_conclude(bool estimates);

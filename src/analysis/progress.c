@@ -1,0 +1,128 @@
+#include "analysis/progress.h"
+
+#include "analysis/job_files.h"
+#include "base/clock.h"
+#include "format/results/saves.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static double useful_seconds(const wp_summary *summary, size_t rank, size_t thread)
+{
+    const wp_rank_summary *own = rank < summary->ranks.count ? &summary->ranks.items[rank] : NULL;
+    return own && thread < own->thread_count
+               ? wp_seconds((double)summary->threads.items[own->first_thread + thread].useful_ns)
+               : 0;
+}
+
+/* These factors need no chain, so the difference of two saves gives them. */
+static void find_factors(wp_progress *progress, const wp_summary *before, const wp_summary *after)
+{
+    double sum = 0, most = 0;
+    for (size_t rank = 0; rank < after->ranks.count; rank++)
+        for (size_t i = 0; i < after->ranks.items[rank].thread_count; i++) {
+            double useful = useful_seconds(after, rank, i) - useful_seconds(before, rank, i);
+            useful = WP_MIN(WP_MAX(useful, 0), progress->seconds);
+            sum += useful;
+            most = WP_MAX(most, useful);
+        }
+    double mean = sum / (double)after->threads.count;
+    progress->parallel_efficiency = mean / progress->seconds;
+    progress->load_balance = most > 0 ? mean / most : NAN;
+    progress->communication = most / progress->seconds;
+}
+
+static double watts_of(const wp_summary *before, const wp_summary *after, size_t node)
+{
+    static const wp_whole_record nothing;
+    const wp_whole_record *from =
+        node < before->nodes.count ? &before->nodes.items[node].whole.span : &nothing;
+    const wp_whole_record *to = &after->nodes.items[node].whole.span;
+    double joules = wp_joules((double)to->processor_uj + (double)to->gpu_uj -
+                              (double)from->processor_uj - (double)from->gpu_uj);
+    /* A slow sensor takes over from the estimate once it has moved. */
+    bool is_comparable = from == &nothing || from->basis == to->basis;
+    return is_comparable && after->nodes.items[node].has_energy && joules >= 0 &&
+                   to->duration_ns > from->duration_ns
+               ? joules / wp_seconds((double)(to->duration_ns - from->duration_ns))
+               : NAN;
+}
+
+static wp_progress progress_between(const wp_summary *before, const wp_summary *after)
+{
+    wp_progress progress = {
+        wp_seconds((double)(after->rungs.elapsed_ns - before->rungs.elapsed_ns)), NAN, NAN, NAN,
+        after->missing.count ? NAN : 0};
+    if (after->has_factors && progress.seconds > 0)
+        find_factors(&progress, before, after);
+    for (size_t node = 0; node < after->nodes.count; node++)
+        progress.watts += watts_of(before, after, node);
+    return progress;
+}
+
+/* A save at SIGTERM may follow the one before too closely to tell much. */
+static bool is_well_before(const wp_summary *earlier, const wp_summary *summary)
+{
+    const wp_saved_record *saved = &earlier->nodes.items[0].saved;
+    return summary->nodes.items[0].saved.at_ns - saved->at_ns > saved->next_ns / 4;
+}
+
+static wp_progress progress_lately(const wp_summary *summary, const char *directory)
+{
+    wp_progress progress = {NAN, NAN, NAN, NAN, NAN};
+    wp_save_numbers common = {0};
+    if (summary->is_partial)
+        common = wp_saves_in_common(directory, summary->run.nodes);
+    for (size_t i = 0; isnan(progress.seconds) && i < WP_MIN(common.count, WP_RECENT_SAVES); i++) {
+        wp_summary earlier = {0};
+        if (common.items[i] != summary->nodes.items[0].saved.number &&
+            wp_load_save(&earlier, directory, common.items[i], &(wp_error){""}) &&
+            earlier.is_partial && earlier.run_id == summary->run_id &&
+            is_well_before(&earlier, summary))
+            progress = progress_between(&earlier, summary);
+        wp_summary_release(&earlier);
+    }
+    free(common.items);
+    return progress;
+}
+
+/* A busy file system, and the clocks of two hosts, may account for this much. */
+static bool is_overdue(const wp_saved_record *saved, double age_seconds)
+{
+    return !saved->next_ns || age_seconds > 2 * wp_seconds((double)saved->next_ns) + 5;
+}
+
+static void find_state(wp_job_status *status, const wp_summary *latest, double now_unix_s)
+{
+    status->age_seconds =
+        latest->nodes.count ? 0 : WP_MAX(now_unix_s - (double)latest->run.started_unix_s, 0);
+    for (size_t i = 0; i < latest->nodes.count; i++) {
+        const wp_node_summary *node = &latest->nodes.items[i];
+        double age =
+            node->is_saved_early ? now_unix_s - wp_seconds((double)node->saved.unix_ns) : 0;
+        status->age_seconds = WP_MAX(status->age_seconds, age);
+        if (node->has_unfinished_rank && is_overdue(&node->saved, age) && !status->silent_nodes++)
+            status->first_silent_node = node->name;
+    }
+    status->state = latest->complete       ? WP_JOB_HAS_FINISHED
+                    : !latest->nodes.count ? WP_JOB_IS_STARTING
+                    : status->silent_nodes ? WP_JOB_IS_SILENT
+                                           : WP_JOB_IS_RUNNING;
+}
+
+wp_job_status wp_find_status(const wp_summary *summary, const char *directory, int64_t now_unix_ns)
+{
+    static const wp_summary nothing;
+    wp_job_status status = {.so_far = progress_between(&nothing, summary),
+                            .lately = progress_lately(summary, directory)};
+    find_state(&status, wp_summary_latest(summary), wp_seconds((double)now_unix_ns));
+    return status;
+}
+
+bool wp_power_is_at_least(const wp_summary *summary)
+{
+    for (size_t i = 0; i < summary->nodes.count; i++)
+        if (summary->nodes.items[i].has_gap || summary->nodes.items[i].whole.span.at_least)
+            return true;
+    return false;
+}

@@ -1,0 +1,76 @@
+#include "output/text/status.h"
+
+#include "analysis/parts/words.h"
+#include "output/text/sections.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static void say_silence(wp_sentence *line, const wp_summary *latest, const wp_job_status *status)
+{
+    wp_say(line, "it has ended early, or has stopped saving: ");
+    if (status->silent_nodes < latest->nodes.count)
+        wp_say(line, "on %zu of %zu nodes, such as %.255s, ", status->silent_nodes,
+               latest->nodes.count, status->first_silent_node);
+    wp_say(line, "the last save was %s ago", wp_say_seconds(status->age_seconds).text);
+}
+
+static void print_state(FILE *stream, const wp_summary *latest, const wp_job_status *status)
+{
+    wp_sentence line = {0};
+    wp_figure age = wp_say_seconds(status->age_seconds);
+    if (status->state == WP_JOB_HAS_FINISHED)
+        wp_say(&line, "finished; 'wattpath report' has the rest");
+    else if (status->state == WP_JOB_IS_STARTING)
+        wp_say(&line, "started %s ago, and has saved nothing yet", age.text);
+    else if (status->state == WP_JOB_IS_SILENT)
+        say_silence(&line, latest, status);
+    else
+        wp_say(&line, "running when it was last saved, %s ago", age.text);
+    if (latest->nodes.count && latest->missing.count)
+        wp_say(&line, "; only %zu of %" PRId64 " nodes have saved", latest->nodes.count,
+               latest->run.nodes);
+    wp_print_paragraph(stream, "State    ", line.text);
+}
+
+static wp_figure say_factor(double factor)
+{
+    return wp_say_figure("%.3f", factor);
+}
+
+static wp_figure say_watts(double watts)
+{
+    return wp_say_amount(watts, "W");
+}
+
+static void print_row(FILE *stream, const char *label, double so_far, double lately,
+                      wp_figure say(double))
+{
+    fprintf(stream, "%-40s%14s%14s\n", label, isnan(so_far) ? "-" : say(so_far).text,
+            isnan(lately) ? "-" : say(lately).text);
+}
+
+static void print_progress(FILE *stream, const wp_summary *summary, const wp_progress *so_far,
+                           const wp_progress *lately)
+{
+    fprintf(stream, "\n%-40s%14s%14s\n", "", "so far", "lately");
+    print_row(stream, "Time", so_far->seconds, lately->seconds, wp_say_seconds);
+    print_row(stream,
+              summary->openmp_unobserved ? "Parallel efficiency (MPI alone)"
+                                         : "Parallel efficiency",
+              so_far->parallel_efficiency, lately->parallel_efficiency, say_factor);
+    print_row(stream, "  Load balance", so_far->load_balance, lately->load_balance, say_factor);
+    print_row(stream, "  Communication", so_far->communication, lately->communication, say_factor);
+    wp_sentence power = {0};
+    wp_say(&power, "Power (%s%s)", wp_energy_basis(summary),
+           summary->has_energy && wp_power_is_at_least(summary) ? ", at least" : "");
+    print_row(stream, power.text, so_far->watts, lately->watts, say_watts);
+}
+
+void wp_print_status(FILE *stream, const wp_summary *summary, const wp_job_status *status)
+{
+    wp_print_job(stream, summary);
+    print_state(stream, wp_summary_latest(summary), status);
+    if (summary->has_time)
+        print_progress(stream, summary, &status->so_far, &status->lately);
+}
