@@ -41,6 +41,8 @@ BASE_ENVIRONMENT = {
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
     "OMPI_MCA_hwloc_base_binding_policy": "none",
+    # Open MPI would choose this too, but only after 0.2 s of looking for Omni-Path adapters.
+    "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl_tcp_if_include": "lo",
     "OMPI_MCA_oob_tcp_if_include": "lo",
 }
