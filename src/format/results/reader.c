@@ -5,25 +5,44 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-enum { LINE_LIMIT = 64 * 1024 };
+enum { LINE_LIMIT = 64 * 1024, BLOCK_BYTES = 32 * 1024 };
+
+_Static_assert(WP_RECORD_KINDS < 64, "wp_skim has a bit for each kind, and for an unknown one");
+
+/* Either may be NULL. */
+typedef struct {
+    const wp_record_layout *own_layouts;
+    wp_skim *skim;
+} reading;
 
 typedef struct {
     FILE *stream;
+    reading how;
     char line[LINE_LIMIT];
-    size_t number;
+    size_t number, length;
+    int64_t bytes;                      /* of all lines so far */
     uint64_t checksum_before, checksum; /* without and with the current line */
-    const wp_record_layout *own_layouts;
+    wp_record_kind last_kind;
     int64_t own_fields[WP_FIELD_LIMIT];
 } line_reader;
+
+static bool check_size(const wp_skim *skim, int64_t bytes, wp_error *error)
+{
+    return !skim || bytes <= skim->file_bytes ||
+           wp_fail(error, "the file is too large for a list of runs");
+}
 
 /* Line ends and a byte-order mark are not content: a copy through Windows may change them. */
 static char *next_line(line_reader *reader, wp_error *error)
 {
     reader->number++;
-    char *line = fgets(reader->line, sizeof reader->line, reader->stream);
+    char *line = fgets_unlocked(reader->line, sizeof reader->line, reader->stream);
     if (!line) {
         wp_fail(error, "%s", ferror(reader->stream) ? strerror(errno) : "the file is cut short");
         return NULL;
@@ -36,9 +55,11 @@ static char *next_line(line_reader *reader, wp_error *error)
         return NULL;
     }
     line[length] = '\0';
+    reader->length = length;
+    reader->bytes += (int64_t)length + 1;
     reader->checksum_before = reader->checksum;
     reader->checksum = wp_hash_bytes(wp_hash_bytes(reader->checksum, line, length), "\n", 1);
-    return line;
+    return check_size(reader->how.skim, reader->bytes, error) ? line : NULL;
 }
 
 static bool parse_hex(const char *text, uint64_t *value)
@@ -88,22 +109,38 @@ static bool parse_fields(char *rest, const wp_record_layout *layout, void *field
     return true;
 }
 
-/* Leaves the kind at WP_RECORD_KINDS if no layout has that word. */
+/* WP_RECORD_KINDS if no layout has that word. Most lines are of the same kind as the one before. */
+static wp_record_kind kind_of(line_reader *reader, const char *word)
+{
+    if (strcmp(word, wp_record_layouts[reader->last_kind].word) == 0)
+        return reader->last_kind;
+    for (wp_record_kind kind = 0; kind < WP_RECORD_KINDS; kind++)
+        if (*word == *wp_record_layouts[kind].word &&
+            strcmp(word, wp_record_layouts[kind].word) == 0)
+            return reader->last_kind = kind;
+    return WP_RECORD_KINDS;
+}
+
+/* Sets the kind to WP_RECORD_KINDS if the record is unknown, or is to be skipped. */
 static bool parse_record(line_reader *reader, const char *word, char *rest, wp_record *record,
                          wp_error *error)
 {
-    for (const wp_record_layout *own = reader->own_layouts; own && own->word; own++) {
+    for (const wp_record_layout *own = reader->how.own_layouts; own && own->word; own++) {
         if (strcmp(word, own->word) == 0) {
             *record = (wp_record){WP_RECORD_OWN, .own = {own, reader->own_fields}};
             return parse_fields(rest, own, reader->own_fields, error);
         }
     }
-    for (*record = (wp_record){0}; record->kind < WP_RECORD_KINDS; record->kind++) {
-        const wp_record_layout *layout = &wp_record_layouts[record->kind];
-        if (strcmp(word, layout->word) == 0)
-            return parse_fields(rest, layout, (char *)record + WP_FIELDS_OFFSET, error);
+    wp_skim *skim = reader->how.skim;
+    wp_record_kind kind = kind_of(reader, word);
+    if (kind == WP_RECORD_KINDS || (skim && (skim->skipped_kinds >> kind & 1))) {
+        record->kind = WP_RECORD_KINDS;
+        return true;
     }
-    return true;
+    if (skim && (skim->record_bytes -= (int64_t)reader->length) < 0)
+        return wp_fail(error, "the run is too large for a list of runs");
+    *record = (wp_record){kind};
+    return parse_fields(rest, &wp_record_layouts[kind], (char *)record + WP_FIELDS_OFFSET, error);
 }
 
 static bool read_header(line_reader *reader, uint64_t *run_id, wp_error *error)
@@ -133,7 +170,7 @@ static bool check_trailer(line_reader *reader, const char *text, wp_error *error
     uint64_t stored;
     if (!parse_hex(text, &stored) || stored != reader->checksum_before)
         return wp_fail(error, "the checksum does not match, so the file is damaged");
-    for (int byte; (byte = fgetc(reader->stream)) != EOF;)
+    for (int byte; (byte = getc_unlocked(reader->stream)) != EOF;)
         if (!isspace(byte))
             return wp_fail(error, "there is more after the end of the file");
     return true;
@@ -154,15 +191,17 @@ static bool read_records(line_reader *reader, wp_record_visitor *visit, void *co
     return false;
 }
 
-static bool read_stream(FILE *stream, const char *name, const wp_record_layout *own_layouts,
-                        uint64_t *run_id, wp_record_visitor *visit, void *context, wp_error *error)
+static bool read_stream(FILE *stream, const char *name, reading how, uint64_t *run_id,
+                        wp_record_visitor *visit, void *context, wp_error *error)
 {
     line_reader *reader = malloc(sizeof *reader);
     if (!reader)
         return wp_fail(error, "%s: out of memory", name);
     reader->stream = stream;
-    reader->own_layouts = own_layouts;
+    reader->how = how;
     reader->number = 0;
+    reader->bytes = 0;
+    reader->last_kind = WP_RECORD_RUN;
     reader->checksum = WP_HASH_SEED;
     wp_error cause;
     bool whole =
@@ -173,15 +212,62 @@ static bool read_stream(FILE *stream, const char *name, const wp_record_layout *
     return whole;
 }
 
+/* Another user's link could lead root to a device, or to results that this user may not see. */
+static int open_without_waiting(const char *path, bool follows_any_link)
+{
+    const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
+    int descriptor = open(path, follows_any_link ? flags : flags | O_NOFOLLOW);
+    struct stat link;
+    if (descriptor < 0 && errno == ELOOP && lstat(path, &link) == 0 && link.st_uid == geteuid())
+        return open(path, flags);
+    return descriptor;
+}
+
+static FILE *open_file(const char *path, const wp_skim *skim, wp_error *error)
+{
+    int descriptor = open_without_waiting(path, !skim);
+    if (descriptor < 0) {
+        wp_fail(error, "%s",
+                skim && errno == ELOOP ? "this link is not followed" : strerror(errno));
+        return NULL;
+    }
+    struct stat status;
+    FILE *stream = NULL;
+    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode))
+        wp_fail(error, "this is not a regular file");
+    else if (check_size(skim, status.st_size, error) && !(stream = fdopen(descriptor, "r")))
+        wp_fail(error, "%s", strerror(errno));
+    if (!stream)
+        close(descriptor);
+    return stream;
+}
+
+static bool read_file(const char *path, reading how, uint64_t *run_id, wp_record_visitor *visit,
+                      void *context, wp_error *error)
+{
+    wp_error cause;
+    FILE *stream = open_file(path, how.skim, &cause);
+    if (!stream)
+        return wp_fail(error, "%s: %s", path, cause.text);
+    char *block = malloc(BLOCK_BYTES);
+    if (block)
+        setvbuf(stream, block, _IOFBF, BLOCK_BYTES);
+    bool whole = read_stream(stream, path, how, run_id, visit, context, error);
+    fclose(stream);
+    free(block);
+    return whole;
+}
+
 bool wp_read_own_records(const char *path, const wp_record_layout *layouts, uint64_t *run_id,
                          wp_record_visitor *visit, void *context, wp_error *error)
 {
-    FILE *stream = fopen(path, "re");
-    if (!stream)
-        return wp_fail(error, "%s: %s", path, strerror(errno));
-    bool whole = read_stream(stream, path, layouts, run_id, visit, context, error);
-    fclose(stream);
-    return whole;
+    return read_file(path, (reading){layouts}, run_id, visit, context, error);
+}
+
+bool wp_skim_results_file(const char *path, wp_skim *skim, uint64_t *run_id,
+                          wp_record_visitor *visit, void *context, wp_error *error)
+{
+    return read_file(path, (reading){.skim = skim}, run_id, visit, context, error);
 }
 
 bool wp_read_results_file(const char *path, uint64_t *run_id, wp_record_visitor *visit,
@@ -193,5 +279,5 @@ bool wp_read_results_file(const char *path, uint64_t *run_id, wp_record_visitor 
 bool wp_read_results(FILE *stream, const char *name, uint64_t *run_id, wp_record_visitor *visit,
                      void *context, wp_error *error)
 {
-    return read_stream(stream, name, NULL, run_id, visit, context, error);
+    return read_stream(stream, name, (reading){0}, run_id, visit, context, error);
 }

@@ -17,9 +17,21 @@ typedef bool wp_record_visitor(void *context, const wp_record *record, wp_error 
 bool wp_read_results_file(const char *path, uint64_t *run_id, wp_record_visitor *visit,
                           void *context, wp_error *error);
 
+/* How to read another user's files for a few of their records. */
+typedef struct {
+    uint64_t skipped_kinds; /* bit k: records of kind k go into the checksum, and no further */
+    int64_t file_bytes;     /* a larger file is refused */
+    int64_t record_bytes;   /* how many more the other records may take; each file lowers it */
+} wp_skim;
+
+/* As wp_read_results_file, which it is if `skim` is NULL. It follows only the reader's own links.
+ */
+bool wp_skim_results_file(const char *path, wp_skim *skim, uint64_t *run_id,
+                          wp_record_visitor *visit, void *context, wp_error *error);
+
 /*
- * The same, with layouts of the caller's own, which a layout without a word ends. A line with the
- * word of one of them is visited as a WP_RECORD_OWN.
+ * As wp_read_results_file, with layouts of the caller's own, which a layout without a word ends. A
+ * line with the word of one of them is visited as a WP_RECORD_OWN.
  */
 bool wp_read_own_records(const char *path, const wp_record_layout *layouts, uint64_t *run_id,
                          wp_record_visitor *visit, void *context, wp_error *error);
