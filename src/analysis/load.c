@@ -16,6 +16,7 @@
 typedef struct {
     wp_summary *summary;
     const char *directory;
+    wp_skim *skim; /* NULL to read all */
     uint64_t run_id;
     int64_t node; /* whose file is being read */
     bool node_named;
@@ -48,7 +49,7 @@ static bool load_exit(loader *load, wp_error *error)
 {
     char path[PATH_MAX];
     return !wp_directory_exit_path(path, load->directory, load->node) || access(path, F_OK) != 0 ||
-           wp_read_results_file(path, &load->run_id, visit_exit, load->summary, error);
+           wp_skim_results_file(path, load->skim, &load->run_id, visit_exit, load->summary, error);
 }
 
 static bool load_node(loader *load, int64_t node, wp_error *error)
@@ -58,7 +59,7 @@ static bool load_node(loader *load, int64_t node, wp_error *error)
         return wp_fail(error, "%s: %s", load->directory, strerror(errno));
     load->node = node;
     load->node_named = false;
-    return wp_read_results_file(path, &load->run_id, visit_node, load, error) &&
+    return wp_skim_results_file(path, load->skim, &load->run_id, visit_node, load, error) &&
            (load->node_named || wp_fail(error, "%s: there is no 'node' record", path)) &&
            load_exit(load, error);
 }
@@ -115,11 +116,13 @@ static bool visit_places(void *summary, const wp_record *record, wp_error *error
 static bool load_places(loader *load, wp_error *error)
 {
     char path[PATH_MAX];
-    return !wp_directory_places_path(path, load->directory) || access(path, F_OK) != 0 ||
+    return load->skim || !wp_directory_places_path(path, load->directory) ||
+           access(path, F_OK) != 0 ||
            wp_read_results_file(path, &load->run_id, visit_places, load->summary, error);
 }
 
-static bool load_job(wp_summary *summary, const char *directory, wp_error *error)
+static bool load_job(wp_summary *summary, const char *directory, const wp_summary_skimming *how,
+                     wp_error *error)
 {
     *summary = (wp_summary){0};
     char manifest[PATH_MAX];
@@ -128,8 +131,9 @@ static bool load_job(wp_summary *summary, const char *directory, wp_error *error
     if (access(manifest, F_OK) != 0)
         return wp_fail(error, "%s is not a results directory: %s: %s", directory, manifest,
                        strerror(errno));
-    loader load = {.summary = summary, .directory = directory};
-    if (!wp_read_results_file(manifest, &load.run_id, visit_manifest, &load, error) ||
+    wp_skim skim = how ? how->files : (wp_skim){0};
+    loader load = {.summary = summary, .directory = directory, .skim = how ? &skim : NULL};
+    if (!wp_skim_results_file(manifest, load.skim, &load.run_id, visit_manifest, &load, error) ||
         (summary->run.ranks && !(load_nodes(&load, error) && load_places(&load, error))))
         return false;
     summary->run_id = load.run_id;
@@ -144,12 +148,13 @@ static bool are_of_one_command(uint64_t id, uint64_t other)
 }
 
 static bool load_command(wp_steps *steps, const wp_summary *first, const char *directory,
-                         wp_error *error)
+                         const wp_summary_skimming *how, wp_error *error)
 {
     char path[PATH_MAX];
+    wp_skim skim = how ? how->files : (wp_skim){0};
     uint64_t id = first->run_id >> 32 << 32 | 1;
     return !wp_directory_command_path(path, directory) || access(path, F_OK) != 0 ||
-           wp_read_results_file(path, &id, wp_steps_add_record, steps, error);
+           wp_skim_results_file(path, how ? &skim : NULL, &id, wp_steps_add_record, steps, error);
 }
 
 static void add_job(wp_steps *steps, const wp_summary *job)
@@ -157,16 +162,24 @@ static void add_job(wp_steps *steps, const wp_summary *job)
     steps->lacks_job |= !job->whole.is_known || !wp_steps_add_job(steps, job);
 }
 
+static bool visit_job(const wp_summary_skimming *how, const char *directory, const wp_summary *job)
+{
+    if (how)
+        how->visit_job(how->context, directory, job);
+    return true;
+}
+
 /* One that is damaged makes the total a lower bound, and says what is wrong in its own report. */
-static void load_later_jobs(wp_steps *steps, const wp_summary *first, const char *directory)
+static void load_later_jobs(wp_steps *steps, const wp_summary *first, const char *directory,
+                            const wp_summary_skimming *how)
 {
     char path[PATH_MAX];
     for (int job = 2; wp_directory_of_job(path, directory, job) && wp_directory_holds_results(path);
          job++) {
         wp_summary later;
-        if (!load_job(&later, path, &(wp_error){""}))
+        if (!load_job(&later, path, how, &(wp_error){""}))
             steps->lacks_job = true;
-        else if (are_of_one_command(first->run_id, later.run_id))
+        else if (are_of_one_command(first->run_id, later.run_id) && visit_job(how, path, &later))
             add_job(steps, &later);
         wp_summary_release(&later);
     }
@@ -195,13 +208,14 @@ static bool take_total(wp_summary *first, wp_steps *steps)
                                    "a full total, put 'wattpath run' around the launcher."));
 }
 
-static bool load_steps(wp_summary *first, const char *directory, wp_error *error)
+static bool load_steps(wp_summary *first, const char *directory, const wp_summary_skimming *how,
+                       wp_error *error)
 {
     wp_steps steps = {0};
-    bool loaded = load_command(&steps, first, directory, error);
+    bool loaded = load_command(&steps, first, directory, how, error);
     if (loaded) {
         add_job(&steps, first);
-        load_later_jobs(&steps, first, directory);
+        load_later_jobs(&steps, first, directory, how);
     }
     loaded = loaded &&
              (!steps.jobs.count || take_total(first, &steps) || wp_fail(error, "out of memory"));
@@ -211,8 +225,14 @@ static bool load_steps(wp_summary *first, const char *directory, wp_error *error
 
 bool wp_summary_load(wp_summary *summary, const char *directory, wp_error *error)
 {
-    return load_job(summary, directory, error) &&
+    return wp_summary_skim(summary, directory, NULL, error);
+}
+
+bool wp_summary_skim(wp_summary *summary, const char *directory, const wp_summary_skimming *how,
+                     wp_error *error)
+{
+    return load_job(summary, directory, how, error) && visit_job(how, directory, summary) &&
            ((summary->nodes.count && !summary->whole.is_known) ||
-            load_steps(summary, directory, error)) &&
+            load_steps(summary, directory, how, error)) &&
            (wp_add_whole_notes(summary) || wp_fail(error, "out of memory"));
 }

@@ -18,6 +18,7 @@
 #include "analysis/parts/whole.h"
 #include "base/array.h"
 #include "base/log.h"
+#include "format/results/reader.h"
 #include "model/bounds.h"
 
 /* A sum of counts: exact up to 2^64, which the bytes of a large job can pass, and close beyond. */
@@ -176,6 +177,18 @@ bool wp_summary_finish(wp_summary *summary, wp_error *error);
 
 /* All of the above for a results directory. `error` names the file at fault. */
 bool wp_summary_load(wp_summary *summary, const char *directory, wp_error *error);
+
+/* For a list of many runs. */
+typedef struct {
+    wp_skim files; /* for each job anew */
+    /* Gets each job that the total covers, the first first, with that job's own `whole`. */
+    void (*visit_job)(void *context, const char *directory, const wp_summary *job);
+    void *context;
+} wp_summary_skimming;
+
+/* As wp_summary_load, without the skipped records and the names of places. */
+bool wp_summary_skim(wp_summary *summary, const char *directory, const wp_summary_skimming *how,
+                     wp_error *error);
 
 /* Adds a note unless it is there already. False for want of memory. */
 bool wp_summary_note(wp_summary *summary, const char *format, ...) WP_PRINTF(2);
