@@ -1,7 +1,7 @@
 #!/bin/bash
-# Usage: bench/applications.sh [--estimates|--hotspots] empty|lammps|gromacs STEPS [OPTION...]
+# Usage: bench/applications.sh [--estimates|--hotspots|--jobs] empty|lammps|gromacs STEPS [OPTION...]
 # Makes the input of a real application and hands the job and the options to slowdown.py, or to
-# estimates.py or hotspots.py.
+# estimates.py, hotspots.py or jobs.py.
 set -euo pipefail
 bench=$(dirname "$(readlink -f "$0")")
 
@@ -49,7 +49,7 @@ gromacs() {
 
 driver=slowdown.py
 loop=()
-if [[ ${1-} == --estimates || ${1-} == --hotspots ]]; then
+if [[ ${1-} == --estimates || ${1-} == --hotspots || ${1-} == --jobs ]]; then
     driver=${1#--}.py
     shift
 fi

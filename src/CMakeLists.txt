@@ -102,6 +102,7 @@ wp_mpi_backends(wp_sources_mpi_transport wp_calls wp_model wp_settings wp_code)
 
 wp_folder(analysis/parts wp_format_results)
 wp_folder(analysis wp_analysis_parts)
+wp_folder(analysis/jobs wp_analysis)
 wp_folder(analysis/profile wp_analysis)
 wp_folder(analysis/naming wp_analysis_profile ${symbols})
 
@@ -125,6 +126,7 @@ file(GLOB assets CONFIGURE_DEPENDS output/html/assets/*)
 set_source_files_properties(output/html/page.c PROPERTIES OBJECT_DEPENDS "${assets}"
   COMPILE_DEFINITIONS "WP_ASSETS=\"${CMAKE_CURRENT_SOURCE_DIR}/output/html/assets/\"")
 wp_folder(output/compare wp_output_json)
+wp_folder(output/jobs wp_output_html wp_analysis_jobs)
 
 wp_source(compat/mpitrace wp_job)
 wp_folder(compat/eecpt wp_job wp_output_text)
@@ -167,5 +169,5 @@ wp_folder(cli/supervision wp_sampling wp_energy_slurm)
 wp_next_folder(cli)
 add_executable(wattpath ${sources})
 target_link_libraries(wattpath PRIVATE wp_cli_load_test wp_analysis_naming wp_output_text wp_output_html
-                      wp_output_compare ${otf2} ${pprof} wp_filter wp_compat_mpitrace
+                      wp_output_compare wp_output_jobs ${otf2} ${pprof} wp_filter wp_compat_mpitrace
                       wp_cli_supervision)
