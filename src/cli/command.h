@@ -30,7 +30,7 @@ typedef struct {
 } wp_command;
 
 extern const wp_command wp_run_command, wp_report_command, wp_export_command, wp_compare_command,
-    wp_sensors_command;
+    wp_jobs_command, wp_sensors_command;
 
 /* The general settings, and then those of each source that has any. Ends with NULL. */
 extern const wp_setting_group *const wp_setting_groups[];

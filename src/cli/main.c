@@ -5,9 +5,9 @@
 
 #include <string.h>
 
-static const wp_command *const commands[] = {&wp_run_command, &wp_report_command,
+static const wp_command *const commands[] = {&wp_run_command,    &wp_report_command,
                                              &wp_export_command, &wp_compare_command,
-                                             &wp_sensors_command};
+                                             &wp_jobs_command,   &wp_sensors_command};
 
 static void print_overview(FILE *stream)
 {

@@ -104,6 +104,15 @@ def test_the_memory_of_sampling_includes_the_collector():
     assert float(last[3]) > 0 and 0 < float(last[5]) <= 4
 
 
+def test_a_tree_of_runs_is_listed_in_each_format():
+    options = ["--runs", 3, "--wide-runs", 2, "--widen", 3, "--build", BUILD]
+    model = ROOT / "tests" / "fixtures" / "stacks-1"
+    lines = lines_of(run(sys.executable, ROOT / "bench" / "jobs.py", "--like", model, *options))
+    assert lines[0] == "3 runs of 3 kB, with 2 kB in the files of 2 node(s)"
+    assert lines[6] == "2 runs of 7 kB, with 6 kB in the files of 6 node(s)"
+    assert sum("s of CPU" in line for line in lines) == 6
+
+
 def test_a_peer_that_does_not_load_gets_no_figure(bench):
     process = bench("--peer", "peer=known.c", status=1)
     assert "cannot be preloaded" in process.stderr and not process.stdout

@@ -1,6 +1,5 @@
 #include "output/export/csv.h"
 
-#include "analysis/parts/safe_text.h"
 #include "base/clock.h"
 #include "output/export/figures.h"
 
@@ -40,20 +39,25 @@ static bool is_plain(const char *text)
     return true;
 }
 
-/* Each of these begins its field with the comma. */
-static bool put_text(FILE *stream, const char *text)
+bool wp_csv_put_text(FILE *stream, const char *text, wp_text_level level)
 {
-    putc_unlocked(',', stream);
     if (is_plain(text)) {
         fputs_unlocked(text, stream);
         return true;
     }
-    char *valid = wp_safe_text(text, WP_TEXT_VALID);
+    char *valid = wp_safe_text(text, level);
     if (!valid)
         return false;
     put_quoted(stream, valid);
     free(valid);
     return true;
+}
+
+/* Each of these begins its field with the comma. */
+static bool put_text(FILE *stream, const char *text)
+{
+    putc_unlocked(',', stream);
+    return wp_csv_put_text(stream, text, WP_TEXT_VALID);
 }
 
 static void put_count(FILE *stream, bool present, uint64_t number)

@@ -16,6 +16,7 @@ EMBED(wp_page_flame, "flame.js");
 EMBED(wp_page_hotspots, "hotspots.js");
 EMBED(wp_page_report, "report.js");
 EMBED(wp_page_comparison, "comparison.js");
+EMBED(wp_page_jobs, "jobs.js");
 
 #define LAYOUT (JSON_COMPACT | JSON_REAL_PRECISION(9))
 #define INERT_BRACKET "\\u003c"
@@ -78,7 +79,7 @@ bool wp_page_write(FILE *stream, wp_page_kind kind, json_t *data)
         fprintf(stream, "%s%s%s%s", wp_page_timeline, wp_page_flame, wp_page_hotspots,
                 wp_page_report);
     else
-        fputs(wp_page_comparison, stream);
+        fputs(kind == WP_PAGE_JOBS ? wp_page_jobs : wp_page_comparison, stream);
     fputs("</script>\n</html>\n", stream);
     return written;
 }

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-typedef enum { WP_PAGE_REPORT, WP_PAGE_COMPARISON } wp_page_kind;
+typedef enum { WP_PAGE_REPORT, WP_PAGE_COMPARISON, WP_PAGE_JOBS } wp_page_kind;
 
 /* How many bytes a list or an object takes in a page. */
 size_t wp_page_bytes(const json_t *value);
