@@ -1,17 +1,18 @@
 """wattpath jobs, on results whose figures are known on paper. Nothing here compares times."""
 
 import csv
+import ctypes
 import io
 import json
 import os
 import random
-import re
 import shutil
+import struct
 import subprocess
 from pathlib import Path
 
 import pytest
-from harness import MPICH, ROOT, WATTPATH, need, report, run
+from harness import MPICH, ROOT, WATTPATH, report, run
 from results_files import EFFICIENCY, ENERGY, ESTIMATED, EVERYTHING, JOULE, MEASURED, MPI, SECOND
 from results_files import estimating, hybrid_nodes, rank, write_file, write_lines
 from test_cpu_wait import waiting_node
@@ -240,18 +241,31 @@ def test_a_script_that_lacks_a_step_counts_no_joule_twice():
     assert rows("total_joules", "out") == [(300,), (100,), (None,)]
 
 
-def opened(*words):
-    run(need("strace"), "-f", "-e", "trace=open,openat", "-o", "calls", WATTPATH, "jobs", *words)
-    return re.findall(r'"(.*?)"', Path("calls").read_text())
+def opened(folders, *words):
+    """The name of each file in the folders that the command opens, as often as it does."""
+    libc, opening, closing = ctypes.CDLL(None), 0x20, 0x10
+    with open(libc.inotify_init1(os.O_NONBLOCK), "rb", buffering=0) as events:
+        for folder in folders:
+            # Equal events in a row would be joined, so the closing is watched too.
+            libc.inotify_add_watch(events.fileno(), bytes(folder), opening | closing)
+        jobs(*words)
+        data, names = io.BytesIO(events.read(1 << 20)), []
+    while head := data.read(16):
+        _, kind, _, size = struct.unpack("iIII", head)
+        name = data.read(size).rstrip(b"\0").decode()
+        if kind == opening:
+            names.append(name)
+    return names
 
 
 def test_each_step_is_read_once_and_no_program_is_opened():
     site = ("site", "MPI_Barrier", os.path.abspath("solver"), "", 2, 1, SECOND, 0)
     shutil.copy(WATTPATH, "solver")
-    for number in range(1, 30):
-        write("out" if number == 1 else f"out/job-{number}", [*node(begin=10 * number), site])
-    files = [path for path in opened("out") if path.endswith((".wattpath", "solver"))]
-    assert len(files) == len(set(files)) == 2 * 29
+    steps = [Path("out"), *(Path(f"out/job-{number}") for number in range(2, 30))]
+    for number, step in enumerate(steps):
+        write(step, [*node(begin=10 * number), site])
+    names = opened([Path("."), *steps], "out")
+    assert sorted(names) == ["node-0.wattpath"] * 29 + ["run.wattpath"] * 29
 
 
 def test_a_real_script():

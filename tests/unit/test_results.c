@@ -157,6 +157,19 @@ TEST(a_copy_through_windows_reads_the_same)
     free(file.data);
 }
 
+TEST(a_line_reads_the_same_wherever_the_buffer_ends_in_it)
+{
+    enum { BUFFER = 64 * 1024 };
+    static char data[2 * BUFFER];
+    script plan = {.count = 1};
+    plan.records[0] = (wp_record){WP_RECORD_NODE, .node = {.index = INT64_MAX, .name = "name"}};
+    for (int filler = BUFFER - 100; filler < BUFFER + 2; filler++) {
+        int size = sprintf(data, "wattpath\t1\tabc\n%0*d\nnode\t%" PRId64 "\tname\n", filler, 0,
+                           INT64_MAX);
+        assert_int_equal(reads_as(data, seal(data, (size_t)size), &plan), filler < BUFFER);
+    }
+}
+
 TEST(a_later_release_may_add_records_and_fields)
 {
     script plan = {.count = 1};
@@ -359,6 +372,7 @@ int main(void)
         cmocka_unit_test(every_record_survives_the_round_trip),
         cmocka_unit_test(the_writer_writes_only_what_the_reader_takes),
         cmocka_unit_test(a_copy_through_windows_reads_the_same),
+        cmocka_unit_test(a_line_reads_the_same_wherever_the_buffer_ends_in_it),
         cmocka_unit_test(a_later_release_may_add_records_and_fields),
         cmocka_unit_test(stored_results_give_added_fields_their_defaults),
         scratch_test(a_layout_of_the_callers_own_is_written_and_read_and_others_skip_it),

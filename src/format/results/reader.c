@@ -11,7 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LINE_LIMIT = 64 * 1024, BLOCK_BYTES = 32 * 1024 };
+enum { LINE_LIMIT = 64 * 1024 };
+#define NOT_TEXT "the line is not text, or is longer than %d bytes"
 
 _Static_assert(WP_RECORD_KINDS < 64, "wp_skim has a bit for each kind, and for an unknown one");
 
@@ -24,9 +25,9 @@ typedef struct {
 typedef struct {
     FILE *stream;
     reading how;
-    char line[LINE_LIMIT];
+    char buffer[LINE_LIMIT + 1], *unread, *end;
     size_t number, length;
-    int64_t bytes;                      /* of all lines so far */
+    int64_t bytes;                      /* read so far */
     uint64_t checksum_before, checksum; /* without and with the current line */
     wp_record_kind last_kind;
     int64_t own_fields[WP_FIELD_LIMIT];
@@ -38,28 +39,87 @@ static bool check_size(const wp_skim *skim, int64_t bytes, wp_error *error)
            wp_fail(error, "the file is too large for a list of runs");
 }
 
+/* Reads more after what is unread. False at the end of the file, or if there is no room. */
+static bool read_more(line_reader *reader)
+{
+    size_t kept = (size_t)(reader->end - reader->unread);
+    memmove(reader->buffer, reader->unread, kept);
+    size_t added = fread(reader->buffer + kept, 1, LINE_LIMIT - kept, reader->stream);
+    reader->unread = reader->buffer;
+    reader->end = reader->buffer + kept + added;
+    reader->bytes += (int64_t)added;
+    return added;
+}
+
+/* The line feed, or the end of a file that lacks its last. NULL if there is no line. */
+static char *find_line_end(line_reader *reader, wp_error *error)
+{
+    do {
+        char *feed = memchr(reader->unread, '\n', (size_t)(reader->end - reader->unread));
+        if (feed)
+            return feed;
+    } while (read_more(reader));
+    if (ferror(reader->stream))
+        wp_fail(error, "%s", strerror(errno));
+    else if (reader->end == reader->unread)
+        wp_fail(error, "the file is cut short");
+    else if (!feof(reader->stream))
+        wp_fail(error, NOT_TEXT, LINE_LIMIT);
+    else
+        return reader->end;
+    return NULL;
+}
+
 /* Line ends and a byte-order mark are not content: a copy through Windows may change them. */
 static char *next_line(line_reader *reader, wp_error *error)
 {
     reader->number++;
-    char *line = fgets_unlocked(reader->line, sizeof reader->line, reader->stream);
-    if (!line) {
-        wp_fail(error, "%s", ferror(reader->stream) ? strerror(errno) : "the file is cut short");
+    char *end = find_line_end(reader, error), *line = reader->unread;
+    if (!end || !check_size(reader->how.skim, reader->bytes, error))
         return NULL;
-    }
+    bool is_last = end == reader->end;
+    reader->unread = end + !is_last;
+    *end = '\0';
     if (reader->number == 1 && strncmp(line, "\xef\xbb\xbf", 3) == 0)
         line += 3;
-    size_t length = strcspn(line, "\r\n");
-    if (!line[length] && !feof(reader->stream)) {
-        wp_fail(error, "the line is not text, or is longer than %d bytes", LINE_LIMIT);
+    /* Each byte's hash waits for the one before, so looking at the bytes meanwhile is free. */
+    uint64_t checksum = reader->checksum_before = reader->checksum;
+    char *next = line;
+    for (; *next && *next != '\r'; next++)
+        checksum = wp_hash_bytes(checksum, next, 1);
+    if (!*next && next != end && !is_last) {
+        wp_fail(error, NOT_TEXT, LINE_LIMIT);
         return NULL;
     }
-    line[length] = '\0';
-    reader->length = length;
-    reader->bytes += (int64_t)length + 1;
-    reader->checksum_before = reader->checksum;
-    reader->checksum = wp_hash_bytes(wp_hash_bytes(reader->checksum, line, length), "\n", 1);
-    return check_size(reader->how.skim, reader->bytes, error) ? line : NULL;
+    *next = '\0';
+    reader->length = (size_t)(next - line);
+    reader->checksum = wp_hash_bytes(checksum, "\n", 1);
+    return line;
+}
+
+/* As strsep with a tab, which takes several times as long for fields as short as these. */
+static char *next_field(char **rest)
+{
+    char *field = *rest, *end = field;
+    if (!field)
+        return NULL;
+    while (*end && *end != '\t')
+        end++;
+    *rest = *end ? end + 1 : NULL;
+    *end = '\0';
+    return field;
+}
+
+/* Plain digits that cannot overflow are nearly all numbers, and need no strtoll. */
+static bool parse_count(const char *text, int64_t *value)
+{
+    enum { SAFE_DIGITS = 18 };
+    int64_t number = 0;
+    const char *next = text;
+    for (; *next >= '0' && *next <= '9' && next < text + SAFE_DIGITS; next++)
+        number = 10 * number + (*next - '0');
+    *value = number;
+    return !*next || (wp_parse_integer(text, value) && *value >= 0);
 }
 
 static bool parse_hex(const char *text, uint64_t *value)
@@ -97,26 +157,33 @@ static bool parse_field(char *text, const wp_field *field, void *value)
     *(int64_t *)value = field->default_number;
     if (!text || !*text)
         return field->is_added;
-    return wp_parse_integer(text, value) && *(int64_t *)value >= 0;
+    return parse_count(text, value);
 }
 
 static bool parse_fields(char *rest, const wp_record_layout *layout, void *fields, wp_error *error)
 {
     for (const wp_field *field = layout->fields; field->type != WP_FIELD_END; field++)
-        if (!parse_field(strsep(&rest, "\t"), field, (char *)fields + field->offset))
+        if (!parse_field(next_field(&rest), field, (char *)fields + field->offset))
             return wp_fail(error, "field %td of a '%s' record is missing or damaged",
                            field - layout->fields + 1, layout->word);
     return true;
 }
 
+static bool is_word(const char *text, const char *word)
+{
+    for (; *text == *word; text++, word++)
+        if (!*word)
+            return true;
+    return false;
+}
+
 /* WP_RECORD_KINDS if no layout has that word. Most lines are of the same kind as the one before. */
 static wp_record_kind kind_of(line_reader *reader, const char *word)
 {
-    if (strcmp(word, wp_record_layouts[reader->last_kind].word) == 0)
+    if (is_word(word, wp_record_layouts[reader->last_kind].word))
         return reader->last_kind;
     for (wp_record_kind kind = 0; kind < WP_RECORD_KINDS; kind++)
-        if (*word == *wp_record_layouts[kind].word &&
-            strcmp(word, wp_record_layouts[kind].word) == 0)
+        if (is_word(word, wp_record_layouts[kind].word))
             return reader->last_kind = kind;
     return WP_RECORD_KINDS;
 }
@@ -148,7 +215,7 @@ static bool read_header(line_reader *reader, uint64_t *run_id, wp_error *error)
     char *rest = next_line(reader, error);
     if (!rest)
         return false;
-    const char *word = strsep(&rest, "\t"), *version_text = strsep(&rest, "\t");
+    const char *word = next_field(&rest), *version_text = next_field(&rest);
     int64_t version;
     if (strcmp(word, WP_FILE_HEADER) != 0 || !version_text ||
         !wp_parse_integer(version_text, &version) || version < 1)
@@ -157,7 +224,7 @@ static bool read_header(line_reader *reader, uint64_t *run_id, wp_error *error)
         return wp_fail(error, "format %lld needs a newer wattpath; this one reads up to format %d",
                        (long long)version, WP_FORMAT_VERSION);
     uint64_t id;
-    if (!parse_hex(strsep(&rest, "\t"), &id))
+    if (!parse_hex(next_field(&rest), &id))
         return wp_fail(error, "the header is damaged");
     if (*run_id && id != *run_id)
         return wp_fail(error, "the file belongs to another run");
@@ -170,8 +237,8 @@ static bool check_trailer(line_reader *reader, const char *text, wp_error *error
     uint64_t stored;
     if (!parse_hex(text, &stored) || stored != reader->checksum_before)
         return wp_fail(error, "the checksum does not match, so the file is damaged");
-    for (int byte; (byte = getc_unlocked(reader->stream)) != EOF;)
-        if (!isspace(byte))
+    while (reader->unread < reader->end || read_more(reader))
+        if (!isspace((unsigned char)*reader->unread++))
             return wp_fail(error, "there is more after the end of the file");
     return true;
 }
@@ -180,8 +247,8 @@ static bool read_records(line_reader *reader, wp_record_visitor *visit, void *co
                          wp_error *error)
 {
     for (char *rest; (rest = next_line(reader, error));) {
-        const char *word = strsep(&rest, "\t");
-        if (strcmp(word, WP_FILE_TRAILER) == 0)
+        const char *word = next_field(&rest);
+        if (is_word(word, WP_FILE_TRAILER))
             return check_trailer(reader, rest, error);
         wp_record record;
         if (!parse_record(reader, word, rest, &record, error) ||
@@ -199,6 +266,7 @@ static bool read_stream(FILE *stream, const char *name, reading how, uint64_t *r
         return wp_fail(error, "%s: out of memory", name);
     reader->stream = stream;
     reader->how = how;
+    reader->unread = reader->end = reader->buffer;
     reader->number = 0;
     reader->bytes = 0;
     reader->last_kind = WP_RECORD_RUN;
@@ -249,12 +317,9 @@ static bool read_file(const char *path, reading how, uint64_t *run_id, wp_record
     FILE *stream = open_file(path, how.skim, &cause);
     if (!stream)
         return wp_fail(error, "%s: %s", path, cause.text);
-    char *block = malloc(BLOCK_BYTES);
-    if (block)
-        setvbuf(stream, block, _IOFBF, BLOCK_BYTES);
+    setvbuf(stream, NULL, _IONBF, 0);
     bool whole = read_stream(stream, path, how, run_id, visit, context, error);
     fclose(stream);
-    free(block);
     return whole;
 }
 
