@@ -7,7 +7,7 @@ const char *const wp_grouping_names[] = {"user", "account", "program", NULL};
 /* A run counts once in a group, however many of its steps are there. */
 static void add_to_group(wp_run_group *group, const wp_listed_run *run, const wp_tally *part)
 {
-    if (group->last_run != run) {
+    if (!group->runs || group->last_run != run) {
         group->last_run = run;
         group->last_marks = 0;
         group->runs++;

@@ -87,7 +87,7 @@ static char *next_line(line_reader *reader, wp_error *error)
     char *next = line;
     for (; *next && *next != '\r'; next++)
         checksum = wp_hash_bytes(checksum, next, 1);
-    if (!*next && next != end && !is_last) {
+    if (next != end && !*next && !is_last) {
         wp_fail(error, NOT_TEXT, LINE_LIMIT);
         return NULL;
     }
@@ -198,12 +198,11 @@ static bool parse_record(line_reader *reader, const char *word, char *rest, wp_r
             return parse_fields(rest, own, reader->own_fields, error);
         }
     }
+    record->kind = WP_RECORD_KINDS;
     wp_skim *skim = reader->how.skim;
     wp_record_kind kind = kind_of(reader, word);
-    if (kind == WP_RECORD_KINDS || (skim && (skim->skipped_kinds >> kind & 1))) {
-        record->kind = WP_RECORD_KINDS;
+    if (kind == WP_RECORD_KINDS || (skim && (skim->skipped_kinds >> kind & 1)))
         return true;
-    }
     if (skim && (skim->record_bytes -= (int64_t)reader->length) < 0)
         return wp_fail(error, "the run is too large for a list of runs");
     *record = (wp_record){kind};
@@ -261,15 +260,12 @@ static bool read_records(line_reader *reader, wp_record_visitor *visit, void *co
 static bool read_stream(FILE *stream, const char *name, reading how, uint64_t *run_id,
                         wp_record_visitor *visit, void *context, wp_error *error)
 {
-    line_reader *reader = malloc(sizeof *reader);
+    line_reader *reader = calloc(1, sizeof *reader);
     if (!reader)
         return wp_fail(error, "%s: out of memory", name);
     reader->stream = stream;
     reader->how = how;
     reader->unread = reader->end = reader->buffer;
-    reader->number = 0;
-    reader->bytes = 0;
-    reader->last_kind = WP_RECORD_RUN;
     reader->checksum = WP_HASH_SEED;
     wp_error cause;
     bool whole =
