@@ -32,7 +32,7 @@ def click(window, name):
 def test_views_orders_and_the_search(window, open_page):
     write_centre()
     text = " ".join(open_page("root").split())
-    assert "≥ 130 J wasted" in text and "partly estimated, 1 without factors, 1 damaged" in text
+    assert "≥ 130 J wasted (partly estimated)" in text and "1 without factors, 1 damaged" in text
     assert "root/ann/8.0 job 8.0, estimated 80.0 J 90.0 J 10.0 s 0.200 MPI transfer ann" in text
     assert [Path(name).name for name in names(window)] == "8.0 9.1 7.0 idle serial".split()
     click(window, "sort-wasted")

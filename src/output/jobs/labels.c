@@ -49,13 +49,21 @@ wp_sentence wp_say_run_labels(const wp_listed_run *run)
     return words;
 }
 
-wp_sentence wp_say_group_labels(const wp_run_group *group)
+wp_sentence wp_say_group_marks(const wp_run_group *group)
 {
-    wp_sentence words = say_bases(&group->tally);
+    wp_sentence words = {0};
     for (wp_mark mark = 0; mark < WP_MARK_COUNT; mark++)
         if (group->marked_runs[mark])
             wp_say(&words, "%s%zu %s", comma(&words), group->marked_runs[mark],
                    wp_mark_table[mark].name);
+    return words;
+}
+
+wp_sentence wp_say_group_labels(const wp_run_group *group)
+{
+    wp_sentence words = say_bases(&group->tally), marks = wp_say_group_marks(group);
+    if (*marks.text)
+        wp_say(&words, "%s%s", comma(&words), marks.text);
     return words;
 }
 

@@ -10,6 +10,9 @@ wp_sentence wp_say_job(const wp_listed_run *run);
 /* As in "estimated, 3 steps, partial". */
 wp_sentence wp_say_run_labels(const wp_listed_run *run);
 
+/* As in "2 partial, 1 damaged". */
+wp_sentence wp_say_group_marks(const wp_run_group *group);
+
 /* As in "measured, 2 partial, 1 damaged". */
 wp_sentence wp_say_group_labels(const wp_run_group *group);
 

@@ -122,6 +122,11 @@ static json_t *groups_table(page_data *data, const wp_run_groups *groups, size_t
     return table_of(rows, groups->count);
 }
 
+static json_t *basis_of(const wp_joule_sum *sum)
+{
+    return json_string(sum->bases ? wp_joules_basis(sum) : "not known");
+}
+
 bool wp_listing_page(FILE *stream, const wp_listing *listing)
 {
     page_data data = {json_array(), json_object()};
@@ -136,6 +141,10 @@ bool wp_listing_page(FILE *stream, const wp_listing *listing)
         OBJECT({"view", json_string(view)}, {"order", json_string(wp_order_names[listing->order])},
                {"links_left", json_integer((json_int_t)listing->list->links_left)},
                {"total", group_row(&data, &listing->total)}, {"tables", tables});
+    const wp_tally *sum = &listing->total.tally;
+    page = PUT_ALL(page, {"wasted_basis", basis_of(&sum->wasted)},
+                   {"total_basis", basis_of(&sum->total)},
+                   {"marks", json_string(wp_say_group_marks(&listing->total).text)});
     json_decref(data.numbers);
     return wp_page_write(stream, WP_PAGE_JOBS, put(page, "texts", data.texts));
 }

@@ -97,8 +97,9 @@ const headline = (text, what) => make('div', {}, make('span', {class: 'headline'
 document.title = `wattpath: ${plural(total.runs, 'run')}`;
 main.replaceChildren(make('h1', {}, plural(total.runs, 'run')));
 if (data.links_left) main.append(warning(`The search did not follow ${plural(data.links_left, 'link')} to folders.`));
-section('total', '', make('div', {class: 'figures'}, headline(bounded('wasted', total), 'wasted'), headline(bounded('energy', total), 'used in all'),
-  headline(factor(total.efficiency), 'parallel efficiency')), make('p', {}, `Largest loss: ${lossOf(total)}`), faint(total.labels));
+section('total', '', make('div', {class: 'figures'}, headline(bounded('wasted', total), `wasted (${data.wasted_basis})`),
+  headline(bounded('energy', total), `used in all (${data.total_basis})`), headline(factor(total.efficiency), 'parallel efficiency')),
+  make('p', {}, `Largest loss: ${lossOf(total)}`), data.marks && faint(`Of the runs: ${data.marks}`));
 section('jobs', '', make('div', {class: 'controls'}, Object.keys(VIEWS).filter(name => name !== 'damaged' || tables.damaged.count).map(viewChoice)),
   make('div', {class: 'controls'}, search, earlier, later, status), cut, holder,
   faint('Wasted joules are those of threads that waited. ≥ marks a lower bound, and – a figure that is not known. A partial run was killed, or is still going.'));
