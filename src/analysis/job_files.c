@@ -16,6 +16,7 @@ typedef struct {
     wp_summary *summary;
     const char *directory;
     uint64_t run_id;
+    wp_skim *skim; /* NULL to read all */
     int64_t save;
     int64_t node; /* whose file is being read */
     bool node_named;
@@ -48,7 +49,7 @@ static bool load_exit(loader *load, wp_error *error)
 {
     char path[PATH_MAX];
     return !wp_directory_exit_path(path, load->directory, load->node) || access(path, F_OK) != 0 ||
-           wp_read_results_file(path, &load->run_id, visit_exit, load->summary, error);
+           wp_skim_results_file(path, load->skim, &load->run_id, visit_exit, load->summary, error);
 }
 
 static bool load_node(loader *load, int64_t node, wp_error *error)
@@ -58,7 +59,7 @@ static bool load_node(loader *load, int64_t node, wp_error *error)
         return wp_fail(error, "%s: %s", load->directory, strerror(errno));
     load->node = node;
     load->node_named = false;
-    return wp_read_results_file(path, &load->run_id, visit_node, load, error) &&
+    return wp_skim_results_file(path, load->skim, &load->run_id, visit_node, load, error) &&
            (load->node_named || wp_fail(error, "%s: there is no 'node' record", path)) &&
            load_exit(load, error);
 }
@@ -115,11 +116,13 @@ static bool visit_places(void *summary, const wp_record *record, wp_error *error
 static bool load_places(loader *load, wp_error *error)
 {
     char path[PATH_MAX];
-    return !wp_directory_places_path(path, load->directory) || access(path, F_OK) != 0 ||
+    return load->skim || !wp_directory_places_path(path, load->directory) ||
+           access(path, F_OK) != 0 ||
            wp_read_results_file(path, &load->run_id, visit_places, load->summary, error);
 }
 
-bool wp_load_save(wp_summary *summary, const char *directory, int64_t save, wp_error *error)
+bool wp_load_save(wp_summary *summary, const char *directory, int64_t save, const wp_skim *skim,
+                  wp_error *error)
 {
     *summary = (wp_summary){.save = save};
     char manifest[PATH_MAX];
@@ -128,8 +131,10 @@ bool wp_load_save(wp_summary *summary, const char *directory, int64_t save, wp_e
     if (access(manifest, F_OK) != 0)
         return wp_fail(error, "%s is not a results directory: %s: %s", directory, manifest,
                        strerror(errno));
-    loader load = {.summary = summary, .directory = directory, .save = save};
-    if (!wp_read_results_file(manifest, &load.run_id, visit_manifest, &load, error) ||
+    wp_skim left = skim ? *skim : (wp_skim){0};
+    loader load = {
+        .summary = summary, .directory = directory, .skim = skim ? &left : NULL, .save = save};
+    if (!wp_skim_results_file(manifest, load.skim, &load.run_id, visit_manifest, &load, error) ||
         (summary->run.ranks && !(load_nodes(&load, error) && load_places(&load, error))))
         return false;
     summary->run_id = load.run_id;
@@ -138,12 +143,13 @@ bool wp_load_save(wp_summary *summary, const char *directory, int64_t save, wp_e
 }
 
 /* The job may be running, and remove a save just as it is read. An earlier one is then gone too. */
-static bool load_common_save(wp_summary *summary, const char *directory, const wp_summary *latest)
+static bool load_common_save(wp_summary *summary, const char *directory, const wp_skim *skim,
+                             const wp_summary *latest)
 {
     wp_save_numbers common = wp_saves_in_common(directory, latest->run.nodes);
     bool is_found = false;
     for (size_t i = 0; !is_found && i < WP_MIN(common.count, WP_RECENT_SAVES + 1); i++) {
-        is_found = wp_load_save(summary, directory, common.items[i], &(wp_error){""}) &&
+        is_found = wp_load_save(summary, directory, common.items[i], skim, &(wp_error){""}) &&
                    summary->is_partial && summary->run_id == latest->run_id;
         if (!is_found)
             wp_summary_release(summary);
@@ -152,14 +158,14 @@ static bool load_common_save(wp_summary *summary, const char *directory, const w
     return is_found;
 }
 
-bool wp_load_job(wp_summary *summary, const char *directory, wp_error *error)
+bool wp_load_job(wp_summary *summary, const char *directory, const wp_skim *skim, wp_error *error)
 {
-    if (!wp_load_save(summary, directory, 0, error))
+    if (!wp_load_save(summary, directory, 0, skim, error))
         return false;
     if (summary->complete || summary->is_partial || summary->missing.count)
         return true;
     wp_summary *other = calloc(1, sizeof *other);
-    if (!other || !load_common_save(other, directory, summary)) {
+    if (!other || !load_common_save(other, directory, skim, summary)) {
         free(other);
         return true;
     }

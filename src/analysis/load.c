@@ -17,13 +17,19 @@ static bool are_of_one_command(uint64_t id, uint64_t other)
     return id >> 32 == other >> 32;
 }
 
-static bool load_command(wp_steps *steps, const wp_summary *first, const char *directory,
-                         wp_error *error)
+static const wp_skim *skim_of(const wp_summary_skimming *how)
 {
+    return how ? &how->files : NULL;
+}
+
+static bool load_command(wp_steps *steps, const wp_summary *first, const char *directory,
+                         const wp_summary_skimming *how, wp_error *error)
+{
+    wp_skim skim = how ? how->files : (wp_skim){0};
     char path[PATH_MAX];
     uint64_t id = first->run_id >> 32 << 32 | 1;
     return !wp_directory_command_path(path, directory) || access(path, F_OK) != 0 ||
-           wp_read_results_file(path, &id, wp_steps_add_record, steps, error);
+           wp_skim_results_file(path, how ? &skim : NULL, &id, wp_steps_add_record, steps, error);
 }
 
 static bool add_job(wp_steps *steps, wp_summary *first, int number, const wp_summary *job)
@@ -33,7 +39,8 @@ static bool add_job(wp_steps *steps, wp_summary *first, int number, const wp_sum
 }
 
 /* One that is damaged makes the total a lower bound, and says what is wrong in its own report. */
-static bool load_later_jobs(wp_steps *steps, wp_summary *first, const char *directory)
+static bool load_later_jobs(wp_steps *steps, wp_summary *first, const char *directory,
+                            const wp_summary_skimming *how)
 {
     char path[PATH_MAX];
     bool whole = true;
@@ -41,10 +48,12 @@ static bool load_later_jobs(wp_steps *steps, wp_summary *first, const char *dire
          whole && wp_directory_of_job(path, directory, job) && wp_directory_holds_results(path);
          job++) {
         wp_summary later;
-        if (!wp_load_job(&later, path, &(wp_error){""})) {
+        if (!wp_load_job(&later, path, skim_of(how), &(wp_error){""})) {
             steps->lacks_job = true;
             whole = wp_add_step(first, job, NULL);
         } else if (are_of_one_command(first->run_id, later.run_id)) {
+            if (how)
+                how->visit_job(how->context, path, &later);
             whole = add_job(steps, first, job, &later);
         } else if (!first->steps.other_runs++) {
             first->steps.first_other_run = job;
@@ -77,15 +86,17 @@ static bool take_total(wp_summary *first, wp_steps *steps)
                                    "a full total, put 'wattpath run' around the launcher."));
 }
 
-static bool load_steps(wp_summary *first, const char *directory, wp_error *error)
+static bool load_steps(wp_summary *first, const char *directory, const wp_summary_skimming *how,
+                       wp_error *error)
 {
     wp_steps steps = {0};
     /* Older results have no total. */
     bool has_total = !first->nodes.count || first->whole.is_known;
-    bool loaded = (!has_total || load_command(&steps, first, directory, error)) &&
-                  ((add_job(&steps, first, 1, first) && load_later_jobs(&steps, first, directory) &&
-                    (!has_total || !steps.jobs.count || take_total(first, &steps))) ||
-                   wp_fail(error, "out of memory"));
+    bool loaded =
+        (!has_total || load_command(&steps, first, directory, how, error)) &&
+        ((add_job(&steps, first, 1, first) && load_later_jobs(&steps, first, directory, how) &&
+          (!has_total || !steps.jobs.count || take_total(first, &steps))) ||
+         wp_fail(error, "out of memory"));
     wp_steps_release(&steps);
     return loaded;
 }
@@ -100,13 +111,23 @@ static bool note_other_runs(wp_summary *summary)
                wp_plural((size_t)count), summary->steps.first_other_run);
 }
 
+bool wp_summary_skim(wp_summary *summary, const char *directory, const wp_summary_skimming *how,
+                     wp_error *error)
+{
+    char base[PATH_MAX];
+    bool is_alone = wp_first_step_alone(base, directory);
+    if (!wp_load_job(summary, is_alone ? base : directory, skim_of(how), error))
+        return false;
+    if (how)
+        how->visit_job(how->context, directory, summary);
+    if (!is_alone && !load_steps(summary, directory, how, error))
+        return false;
+    return ((!is_alone || wp_add_step(summary, 1, summary)) && wp_add_whole_notes(summary) &&
+            note_other_runs(summary)) ||
+           wp_fail(error, "out of memory");
+}
+
 bool wp_summary_load(wp_summary *summary, const char *directory, wp_error *error)
 {
-    char path[PATH_MAX];
-    bool is_alone = wp_first_step_alone(path, directory);
-    return wp_load_job(summary, is_alone ? path : directory, error) &&
-           (is_alone ? wp_add_step(summary, 1, summary) || wp_fail(error, "out of memory")
-                     : load_steps(summary, directory, error)) &&
-           ((wp_add_whole_notes(summary) && note_other_runs(summary)) ||
-            wp_fail(error, "out of memory"));
+    return wp_summary_skim(summary, directory, NULL, error);
 }

@@ -76,7 +76,7 @@ static wp_progress progress_lately(const wp_summary *summary, const char *direct
     for (size_t i = 0; isnan(progress.seconds) && i < WP_MIN(common.count, WP_RECENT_SAVES); i++) {
         wp_summary earlier = {0};
         if (common.items[i] != summary->nodes.items[0].saved.number &&
-            wp_load_save(&earlier, directory, common.items[i], &(wp_error){""}) &&
+            wp_load_save(&earlier, directory, common.items[i], NULL, &(wp_error){""}) &&
             earlier.is_partial && earlier.run_id == summary->run_id &&
             is_well_before(&earlier, summary))
             progress = progress_between(&earlier, summary);

@@ -82,7 +82,7 @@ static int status(wp_arguments *arguments)
                   directory);
     wp_error error = {"out of memory"};
     bool done =
-        wp_load_job(&view.summary, directory, &error) &&
+        wp_load_job(&view.summary, directory, NULL, &error) &&
         (wp_summary_name_functions(view.summary.latest ? view.summary.latest : &view.summary) ||
          wp_fail(&error, "out of memory"));
     if (done) {
