@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "energy/gpus/gpu_readers.h"
 #include "energy/gpus/gpu_view.h"
+#include "format/results/owner.h"
 #include "ledger/recorder.h"
 #include "os/run_reason.h"
 
@@ -17,6 +18,7 @@
 #include <unistd.h>
 
 static char command[WP_TEXT_LIMIT];
+static wp_run_owner owner;
 
 void wp_warn_of_settings(void)
 {
@@ -46,6 +48,7 @@ static bool claim_directory(wp_setup *setup, wp_error *error)
                                  wp_this_job.world.size,
                                  wp_this_job.node_count,
                                  wp_this_job.settings.measure};
+    wp_run_find_owner(&setup->run, &owner);
     char base[PATH_MAX];
     setup->chose_directory = !*wp_this_job.settings.output;
     if (setup->chose_directory && !wp_directory_default(base, program_invocation_name, error))

@@ -10,6 +10,7 @@
 #include "format/results/directory.h"
 #include "format/results/meter_records.h"
 #include "format/results/metric_records.h"
+#include "format/results/owner.h"
 #include "os/launcher.h"
 #include "os/process.h"
 #include "os/process_tree.h"
@@ -266,6 +267,8 @@ bool wp_outside_meter_save(const wp_outside_meter *outside, const wp_supervisor 
                          .nodes = 1,
                          .measure =
                              outside->settings->measure & (WP_MEASURE_ENERGY | WP_MEASURE_STACKS)};
+    wp_run_owner owner;
+    wp_run_find_owner(&run, &owner);
     wp_directory directory;
     if (!wp_directory_claim(&directory, outside->settings->output, &run, error))
         return false;
