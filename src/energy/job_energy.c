@@ -57,8 +57,8 @@ static wp_job_power fit_power(const wp_meter *meter, double joules)
 
 wp_job_energy wp_job_energy_of(const wp_meter *meter)
 {
-    wp_job_energy energy = {.at_least =
-                                meter->sensors.lacks_gpus || wp_gpu_use_is_unknown(meter->gpus)};
+    wp_job_energy energy = {.at_least = meter->misses_processes || meter->sensors.lacks_gpus ||
+                                        wp_gpu_use_is_unknown(meter->gpus)};
     add_counters(meter, &energy);
     if (meter->basis == WP_BASIS_ESTIMATE) {
         energy.processor_j = energy.seen_j = meter->model_j;

@@ -98,7 +98,8 @@ typedef struct {
     int64_t now_ns;
     int64_t core_period_ns, cores_read_ns; /* the first is 0 without counters for single cores */
     int64_t busy_before_ns[WP_MAX_PACKAGES];
-    bool exhausted; /* memory ran out, and the figures are void */
+    bool misses_processes; /* the caller sets this if some of the command's were out of sight */
+    bool exhausted;        /* memory ran out, and the figures are void */
 
     /* The counted energy, by the sensors and by the estimate: at the last sample, and over time. */
     double sensed_j, estimated_j;

@@ -66,8 +66,8 @@ void wp_weigh(const wp_core_load *cores, size_t count, const wp_job_load *job, w
 {
     package_load packages[WP_MAX_WEIGHED_PACKAGES] = {0};
     double allocated = 0;
-    bool is_shared =
-        job->quota < 1 || wp_has_rivals(cores, count) || wp_has_company(cores, count, job);
+    bool is_shared = job->siblings || job->quota < 1 || wp_has_rivals(cores, count) ||
+                     wp_has_company(cores, count, job);
     for (const wp_core_load *core = cores; core < cores + count; core++) {
         package_load *package = &packages[core->package];
         package->busy += core->busy;
@@ -78,11 +78,12 @@ void wp_weigh(const wp_core_load *cores, size_t count, const wp_job_load *job, w
     double busy = allocated_busy(cores, count);
     double own_busy = is_shared ? WP_MIN(job->busy, busy) : busy;
     /* A job that nobody measures holds at least the cores that it keeps busy. */
-    double unmeasured = (busy - own_busy) / WP_MAX(allocated, 1);
+    double siblings_busy = job->siblings * WP_MAX(own_busy, 1);
+    double unmeasured = WP_MAX(busy - own_busy - siblings_busy, 0) / WP_MAX(allocated, 1);
     *weights = (wp_weights){0};
     for (const wp_core_load *core = cores; core < cores + count; core++) {
         double held = job->density / (job->density + WP_MAX(core->rivals, unmeasured));
-        held = core->is_allocated ? WP_MIN(held, job->quota) : 0;
+        held = core->is_allocated ? WP_MIN(held, job->quota) / (1 + job->siblings) : 0;
         weights->all[core->package] += 1;
         weights->own[core->package] += held;
         weights->held_cores += held;

@@ -26,6 +26,8 @@ typedef struct {
     double density; /* the cores that it has a use for, over those of its allocation; above 0 */
     double quota;   /* the part of each allocated core that is its own at most */
     const double *threads; /* how many it has on each package; NULL if that is not known */
+    /* Other tasks that meter themselves, and divide `density` and `quota` evenly with this one. */
+    int siblings;
 } wp_job_load;
 
 /* By package. */

@@ -12,6 +12,7 @@
 typedef struct {
     _Atomic bool is_taken, is_written;
     wp_error reason;
+    _Atomic int counts[WP_RUN_EVENTS];
 } shared_reason;
 
 static wp_segment *opened;
@@ -49,4 +50,20 @@ void wp_warn_unmeasured(const char *format, ...)
     va_end(arguments);
     wp_warn("%s", reason.text);
     leave(&reason);
+}
+
+void wp_run_tell(wp_run_event event)
+{
+    WP_KEEP_ERRNO;
+    wp_segment *segment = wp_segment_attach_word(getenv(VARIABLE));
+    shared_reason *shared = segment ? wp_segment_at(segment, WP_SEGMENT_ROOT) : NULL;
+    if (shared)
+        shared->counts[event]++;
+    wp_segment_detach(segment);
+}
+
+int wp_run_count(wp_run_event event)
+{
+    const shared_reason *shared = opened ? wp_segment_at(opened, WP_SEGMENT_ROOT) : NULL;
+    return shared ? shared->counts[event] : 0;
 }

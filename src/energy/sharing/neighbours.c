@@ -44,7 +44,7 @@ static void look_around(wp_neighbours *neighbours, const wp_job_moment *job)
     size_t cpus = neighbours->topology->cpu_count;
     wp_cpu_loads_read(&neighbours->next_loads, neighbours->sysfs, job->now_ns);
     wp_holding now = wp_holding_of(neighbours->topology, &neighbours->allocation, job->allowed,
-                                   job->thread_cores);
+                                   job->thread_cores * (1 + neighbours->siblings));
     if (now.wanted != neighbours->holding.wanted ||
         wp_cpus_compare(&now.cores, &neighbours->holding.cores) != 0)
         wp_claim_publish(&neighbours->claim, &now.cores, now.wanted);
@@ -86,6 +86,7 @@ static void weigh(wp_neighbours *neighbours, const wp_job_moment *job)
     if (wp_has_company(neighbours->cores, count, &load) && !wp_has_rivals(neighbours->cores, count))
         load = wp_holding_job(holding, time_ns, cpu_ns + descendants_since_last(neighbours));
     load.threads = job->threads;
+    load.siblings = neighbours->siblings;
     wp_weigh(neighbours->cores, count, &load, &neighbours->weights);
 }
 

@@ -17,6 +17,7 @@ typedef struct {
     wp_weights weights; /* of the last period; before the first, of an idle node */
     bool has_period;
     WP_ARRAY(pid_t) parents; /* the caller adds those whose descendants' CPU time is the job's */
+    int siblings;            /* the caller sets this; see wp_job_load */
 
     /* The start of the present period. */
     wp_cpu_loads loads;
