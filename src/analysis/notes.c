@@ -117,6 +117,18 @@ bool wp_notes_find_reach(const wp_summary *summary, const char *note, wp_note_re
     return true;
 }
 
+bool wp_notes_give_to_tasks(wp_summary *summary)
+{
+    size_t cursor = 0;
+    for (note_owners *owners; (owners = wp_map_next(&summary->note_owners, &cursor));)
+        while (owners->nodes.count) {
+            size_t node = owners->nodes.items[--owners->nodes.count];
+            if (!WP_ADD_COPY(owners->ranks, summary->nodes.items[node].index))
+                return false;
+        }
+    return true;
+}
+
 static void release_owners(void *value)
 {
     note_owners *owners = value;

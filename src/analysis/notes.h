@@ -17,4 +17,7 @@ typedef struct {
 /* Of one of `summary->notes`, once the ranks are in order. False for want of memory. */
 bool wp_notes_find_reach(const wp_summary *summary, const char *note, wp_note_reach *reach);
 
+/* Where node N is task N of a step: makes each note of a node one of that rank. */
+bool wp_notes_give_to_tasks(wp_summary *summary);
+
 void wp_notes_release(wp_summary *summary);

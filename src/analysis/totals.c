@@ -3,6 +3,7 @@
 #include "analysis/cpu_verdict.h"
 #include "analysis/parts/lists.h"
 #include "analysis/path_estimate.h"
+#include "analysis/tasks.h"
 #include "analysis/whole_job.h"
 #include "settings/settings.h"
 
@@ -150,7 +151,7 @@ bool wp_summary_finish(wp_summary *summary, wp_error *error)
     WP_SORT(summary->ranks, compare_ranks);
     WP_SORT(summary->calls, compare_calls);
     WP_SORT(summary->traffic, compare_traffic);
-    if (!find_incomplete_ranks(summary))
+    if (!wp_join_tasks(summary) || !find_incomplete_ranks(summary))
         return wp_fail(error, "out of memory");
     if (summary->run.finished && summary->missing.count)
         return wp_fail(error, "the run finished, yet no node's file holds rank %" PRId64,
