@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define COPY(field, variable) copy_variable(field, sizeof(field), variable)
 
@@ -29,20 +30,34 @@ static int64_t number_in(const char *variable)
     return text && wp_parse_integer(text, &number) ? number : -1;
 }
 
+/* The title of the nearest of Slurm's daemons among the ancestors: "slurmstepd: [812.batch]". */
+static bool read_daemon_title(char *title, size_t size)
+{
+    enum { MOST_ANCESTORS = 32 };
+    char status[1024];
+    long long process = getppid();
+    for (int i = 0; i < MOST_ANCESTORS && wp_read_text(title, size, "/proc/%lld/cmdline", process);
+         i++) {
+        if (strncmp(title, "slurmstepd", strlen("slurmstepd")) == 0)
+            return true;
+        if (!wp_read_text(status, sizeof status, "/proc/%lld/status", process))
+            break;
+        process = wp_number_after(status, "\nPPid:");
+    }
+    return false;
+}
+
 /*
- * A job that was submitted from within a step inherits that step's variables, and its script looks
- * like task 0. Only the title of the daemon that has started it tells: "slurmstepd: [812.batch]".
+ * A job that was submitted from within a step inherits that step's variables, so that its script
+ * looks like task 0.
  */
 static bool has_inherited_step(void)
 {
     WP_KEEP_ERRNO;
-    char text[1024];
-    long long task = number_in("SLURM_TASK_PID");
-    return number_in("SLURM_PROCID") == 0 && task > 0 &&
-           wp_read_text(text, sizeof text, "/proc/%lld/status", task) &&
-           wp_read_text(text, sizeof text, "/proc/%lld/cmdline",
-                        (long long)wp_number_after(text, "\nPPid:")) &&
-           strncmp(text, "slurmstepd", strlen("slurmstepd")) == 0 && strstr(text, ".batch");
+    char title[128], of_script[64];
+    snprintf(of_script, sizeof of_script, "[%lld.batch]", (long long)number_in("SLURM_JOB_ID"));
+    return number_in("SLURM_PROCID") == 0 && read_daemon_title(title, sizeof title) &&
+           strstr(title, of_script);
 }
 
 bool wp_is_in_srun_step(void)

@@ -2,16 +2,17 @@
 
 #include "base/compiler.h"
 #include "base/text.h"
+#include "os/batch_job.h"
 
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define AROUND_VARIABLE "WATTPATH_AROUND_LAUNCHER"
 
-/*
- * Slurm comes last, because the daemons of other launchers run as Slurm steps and pass its
- * variables on. Its step size is absent from a batch script, which is not a rank.
- */
+#define SLURM_NAMESPACE "slurm.pmix."
+
+/* The last two give only a rank. A batch script has one too, although it is in no launch. */
 static const struct {
     const char *rank, *size, *local_rank, *local_size;
 } launchers[] = {
@@ -20,8 +21,8 @@ static const struct {
     {"PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
     {"PMI_ID", NULL, "MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
     {"PALS_RANKID", NULL, "PALS_LOCAL_RANKID", NULL},
-    {"PMIX_RANK", NULL, "SLURM_LOCALID", NULL},
-    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID", NULL},
+    {"PMIX_RANK"},
+    {"SLURM_PROCID"},
 };
 
 int wp_launch_number(const char *variable)
@@ -32,7 +33,7 @@ int wp_launch_number(const char *variable)
                                                                                     : -1;
 }
 
-wp_launch wp_launch_from_environment(void)
+static wp_launch find_launch(void)
 {
     for (size_t i = 0; i < WP_COUNT_OF(launchers); i++) {
         int rank = wp_launch_number(launchers[i].rank);
@@ -44,35 +45,69 @@ wp_launch wp_launch_from_environment(void)
     return (wp_launch){-1, -1, -1, -1};
 }
 
-bool wp_launch_speaks(void)
+/* The daemons of other launchers run as Slurm's tasks, and pass their variables on to the ranks. */
+static bool is_srun_task(wp_launch launch)
 {
-    return wp_launch_from_environment().rank <= 0;
+    const char *pmix = getenv("PMIX_NAMESPACE");
+    int size = wp_launch_number("SLURM_STEP_NUM_TASKS");
+    return launch.rank == wp_launch_number("SLURM_PROCID") && launch.rank < size &&
+           (launch.size < 0 || launch.size == size) && launch.local_size < 0 &&
+           (!pmix || strncmp(pmix, SLURM_NAMESPACE, strlen(SLURM_NAMESPACE)) == 0) &&
+           wp_is_in_srun_step();
 }
 
-/* Unlike a size above 0, this also holds under the launchers that give no size. */
-static bool is_rank(void)
+bool wp_launch_is_srun_task(void)
+{
+    return is_srun_task(find_launch());
+}
+
+static int count_local_tasks(void)
+{
+    const char *ranks = getenv("SLURM_GTIDS");
+    if (!ranks)
+        return -1;
+    int count = 1;
+    for (; *ranks; ranks++)
+        count += *ranks == ',';
+    return count;
+}
+
+wp_launch wp_launch_from_environment(void)
+{
+    wp_launch launch = find_launch();
+    if (!is_srun_task(launch))
+        return launch;
+    return (wp_launch){launch.rank, wp_launch_number("SLURM_STEP_NUM_TASKS"),
+                       wp_launch_number("SLURM_LOCALID"), count_local_tasks()};
+}
+
+bool wp_launch_speaks(void)
+{
+    return find_launch().rank <= 0;
+}
+
+bool wp_launch_is_rank(void)
 {
     const size_t slurm = WP_COUNT_OF(launchers) - 1;
     for (size_t i = 0; i < slurm; i++)
         if (wp_launch_number(launchers[i].rank) >= 0)
             return true;
-    return wp_launch_number(launchers[slurm].rank) >= 0 &&
-           wp_launch_number(launchers[slurm].size) > 0;
+    return wp_launch_is_srun_task();
 }
 
 bool wp_launch_is_one_of_several(void)
 {
-    return is_rank() && wp_launch_from_environment().size != 1;
+    return wp_launch_is_rank() && wp_launch_from_environment().size != 1;
 }
 
 void wp_launch_mark_run(void)
 {
-    if (!is_rank())
+    if (!wp_launch_is_rank())
         setenv(AROUND_VARIABLE, "yes", true);
 }
 
 /* Inside an unknown launcher the mark is set too, but there no process counts as a rank. */
 bool wp_launch_is_inside_run(void)
 {
-    return getenv(AROUND_VARIABLE) && is_rank();
+    return getenv(AROUND_VARIABLE) && wp_launch_is_rank();
 }

@@ -14,6 +14,12 @@ wp_launch wp_launch_from_environment(void);
 /* Whether this is the process that speaks for the job: rank 0, or one with no launcher. */
 bool wp_launch_speaks(void);
 
+/* Unlike a size above 0, this also holds under the launchers that give no size. */
+bool wp_launch_is_rank(void);
+
+/* Whether srun itself has started this rank, and not the daemon of another launcher. */
+bool wp_launch_is_srun_task(void);
+
 /* Whether this is a rank, and not known to be the only one. */
 bool wp_launch_is_one_of_several(void);
 

@@ -25,6 +25,15 @@ TEST(each_launcher_is_understood)
         {"PMI_RANK=0 PMI_SIZE=6 MPI_LOCALRANKID=0 MPI_LOCALNRANKS=3", {0, 6, 0, 3}},
         {"PALS_RANKID=9 PALS_LOCAL_RANKID=2", {9, -1, 2, -1}},
         {"SLURM_PROCID=3 SLURM_STEP_NUM_TASKS=4 SLURM_LOCALID=1", {3, 4, 1, -1}},
+        {"PMIX_RANK=3 PMIX_NAMESPACE=slurm.pmix.8.0 SLURM_PROCID=3 SLURM_STEP_NUM_TASKS=4 "
+         "SLURM_LOCALID=1 SLURM_GTIDS=1,3",
+         {3, 4, 1, 2}},
+        {"PMI_RANK=2 PMI_SIZE=3 SLURM_PROCID=2 SLURM_STEP_NUM_TASKS=3 SLURM_LOCALID=0 "
+         "SLURM_GTIDS=2",
+         {2, 3, 0, 1}},
+        {"PMIX_RANK=0 PMIX_NAMESPACE=prte-n1-7@1 SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=1 "
+         "SLURM_LOCALID=0",
+         {0, -1, -1, -1}},
         /* A batch script has a number, but is no rank of a step. */
         {"SLURM_PROCID=0 SLURM_NTASKS=64", {0, -1, -1, -1}},
         /* mpirun's daemon is a Slurm step, and passes that step's variables on. */
