@@ -1,5 +1,6 @@
 #include "format/results/directory.h"
 
+#include "base/clock.h"
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/secrets.h"
@@ -58,16 +59,23 @@ bool wp_directory_of_job(char path[PATH_MAX], const char *base, int job)
     return job == 1 ? wp_path(path, "%s", base) : wp_path(path, "%s/job-%d", base, job);
 }
 
-bool wp_directory_default(char path[PATH_MAX], const char *program, wp_error *error)
+void wp_directory_default_name(char name[NAME_MAX], const char *program, const char *ending)
 {
     wp_error shown = wp_without_secrets(program);
     shown.text[strcspn(shown.text, "*")] = '\0';
     const char *slash = strrchr(shown.text, '/');
-    char when[32], name[PATH_MAX], stem[PATH_MAX];
+    char when[32];
     struct tm local;
     strftime(when, sizeof when, "%Y%m%d-%H%M%S", localtime_r(&(time_t){time(NULL)}, &local));
-    if (!wp_path(name, "wattpath-%.64s-%s", slash ? slash + 1 : shown.text, when) ||
-        !wp_absolute_path(stem, name) || !wp_path(path, "%s", stem))
+    snprintf(name, NAME_MAX, "wattpath-%.64s-%.100s", slash ? slash + 1 : shown.text,
+             ending ? ending : when);
+}
+
+bool wp_directory_default(char path[PATH_MAX], const char *program, wp_error *error)
+{
+    char name[NAME_MAX], stem[PATH_MAX];
+    wp_directory_default_name(name, program, NULL);
+    if (!wp_absolute_path(stem, name) || !wp_path(path, "%s", stem))
         return cannot_write(error, "the working directory");
     for (int twin = 2; access(path, F_OK) == 0; twin++)
         if (!wp_path(path, "%s-%d", stem, twin))
@@ -103,6 +111,29 @@ bool wp_directory_holds_results(const char *path)
            (wp_directory_node_path(file, path, 0) && access(file, F_OK) == 0);
 }
 
+typedef struct {
+    int64_t ranks;
+    bool has_mpi;
+} run_kind;
+
+static bool note_kind(void *kind, const wp_record *record, wp_error *error)
+{
+    (void)error;
+    if (record->kind == WP_RECORD_RUN)
+        *(run_kind *)kind = (run_kind){record->run.ranks, *record->run.mpi_library};
+    return true;
+}
+
+int64_t wp_directory_ranks(const char *path, bool *has_mpi)
+{
+    char file[PATH_MAX];
+    run_kind kind = {0};
+    if (wp_directory_manifest_path(file, path))
+        wp_read_results_file(file, &(uint64_t){0}, note_kind, &kind, &(wp_error){""});
+    *has_mpi = kind.has_mpi;
+    return kind.ranks;
+}
+
 static uint64_t new_id(void)
 {
     struct timespec now;
@@ -116,11 +147,16 @@ static uint64_t marked(uint64_t id)
     return mark ? strtoull(mark, NULL, 16) << 32 | (uint32_t)id : id;
 }
 
+void wp_directory_join_run(uint32_t mark)
+{
+    char text[16];
+    snprintf(text, sizeof text, "%" PRIx32, mark);
+    setenv(MARK_VARIABLE, text, true);
+}
+
 void wp_directory_begin_run(void)
 {
-    char mark[16];
-    snprintf(mark, sizeof mark, "%" PRIx32, (uint32_t)new_id());
-    setenv(MARK_VARIABLE, mark, true);
+    wp_directory_join_run((uint32_t)new_id());
 }
 
 uint64_t wp_directory_run_mark(void)
@@ -187,6 +223,30 @@ bool wp_directory_is_visible(const wp_directory *directory)
     uint64_t run_id = directory->run_id;
     return wp_directory_manifest_path(path, directory->path) &&
            wp_read_results_file(path, &run_id, NULL, NULL, &(wp_error){""});
+}
+
+bool wp_await_content(const char *path)
+{
+    char text[8];
+    for (int64_t pause_ns = WP_NS_PER_MS;
+         wp_read_text(text, sizeof text, "%s", path) && !*text && pause_ns < 2 * WP_NS_PER_S;
+         pause_ns *= 2)
+        wp_sleep_ns(pause_ns);
+    return wp_read_text(text, sizeof text, "%s", path) && *text;
+}
+
+bool wp_directory_share(const wp_directory *directory, const wp_run_record *run, wp_error *error)
+{
+    if (write_manifest(directory, run, wp_create_file))
+        return true;
+    if (errno != EEXIST)
+        return cannot_write(error, directory->path);
+    char path[PATH_MAX];
+    uint64_t run_id = 0;
+    return (wp_directory_manifest_path(path, directory->path) && wp_await_content(path) &&
+            wp_read_results_file(path, &run_id, NULL, NULL, error) &&
+            run_id == directory->run_id) ||
+           wp_fail(error, "cannot write results to %s: another run has taken it", directory->path);
 }
 
 /* Somebody may have removed the directory, and another run may have taken its name since. */
