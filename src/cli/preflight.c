@@ -6,7 +6,6 @@
 #include "cli/supervision/programs.h"
 #include "filter/filter_file.h"
 #include "format/results/directory.h"
-#include "format/results/reader.h"
 #include "os/launcher.h"
 
 #include <errno.h>
@@ -40,13 +39,6 @@ void wp_check_program(const char *name)
         wp_refuse_program(name, cause);
 }
 
-static bool find_mpi(void *found, const wp_record *record, wp_error *error)
-{
-    (void)error;
-    *(bool *)found |= record->kind == WP_RECORD_RUN && *record->run.mpi_library;
-    return true;
-}
-
 /* Without MPI_Init to hold it back, rank 0 may have finished before another rank starts. */
 static bool may_be_from_this_launch(const char *directory)
 {
@@ -55,9 +47,8 @@ static bool may_be_from_this_launch(const char *directory)
     if (!wp_directory_manifest_path(manifest, directory) || stat(manifest, &status) != 0 ||
         llabs(time(NULL) - status.st_mtime) >= LAUNCH_SPREAD_S)
         return false;
-    bool mpi = false;
-    wp_error unused;
-    wp_read_results_file(manifest, &(uint64_t){0}, find_mpi, &mpi, &unused);
+    bool mpi;
+    wp_directory_ranks(directory, &mpi);
     return !mpi;
 }
 

@@ -7,6 +7,7 @@
 #include "cli/environment.h"
 #include "cli/preflight.h"
 #include "cli/supervision/outside_meter.h"
+#include "cli/supervision/reservation.h"
 #include "cli/tariff.h"
 #include "format/results/directory.h"
 #include "os/launcher.h"
@@ -22,8 +23,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Holds the results directory of the `wattpath run` that a process descends from. */
-#define OUTER_RUN_VARIABLE "WATTPATH_OUTER_RUN"
+/* Holds the directory that a `wattpath run` was asked for, if it has had to take another. */
+#define ASKED_OUTPUT_VARIABLE "WATTPATH_ASKED_OUTPUT"
+
+typedef struct {
+    char **command;
+    wp_settings *settings;
+    bool is_inner;    /* it descends from another `wattpath run` */
+    bool is_task;     /* of a step in which each task measures itself, unless MPI starts */
+    bool is_reserved; /* by this process, alone or with the other tasks */
+    bool made_directory;
+} request;
 
 /* Made at once, so that two runs that start in the same second do not share it. */
 static void make_default_directory(wp_settings *settings, const char *program)
@@ -90,9 +100,6 @@ static void conclude_job(const char *directory, const wp_settings *settings, con
 
 static void conclude_jobs(const wp_settings *settings, const wp_error *lost)
 {
-    /* In one piece, so that the output of other ranks does not land inside it. */
-    static char buffer[16384];
-    setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
     char path[PATH_MAX];
     for (int job = 1;
          wp_directory_of_job(path, settings->output, job) && wp_directory_holds_results(path);
@@ -101,36 +108,90 @@ static void conclude_jobs(const wp_settings *settings, const wp_error *lost)
             conclude_job(path, settings, job == 1 ? lost : NULL);
 }
 
-static _Noreturn void supervise(char *const *command, const wp_settings *settings,
-                                bool made_directory)
+/* Why the total of a command with jobs lacks something, or NULL. */
+static const wp_error *save_beside_jobs(const wp_outside_meter *outside, const char *program)
 {
+    static wp_error lost;
+    if (!wp_outside_meter_save_beside_jobs(outside, program, &lost))
+        return &lost;
+    int steps = wp_count_unseen_steps(outside->settings->output);
+    wp_fail(&lost, "the total lacks the tasks of %d step%s in which nothing was profiled", steps,
+            wp_plural((size_t)steps));
+    return steps ? &lost : NULL;
+}
+
+static void conclude_command(const wp_outside_meter *outside, const wp_supervisor *ended,
+                             char *const *command)
+{
+    const wp_settings *settings = outside->settings;
+    wp_error error;
+    /* An MPI job whose directory has gone to another run has said so itself. */
+    bool is_settled = outside->hosts ? wp_directory_has_own_job(settings->output)
+                                     : wp_directory_holds_results(settings->output);
+    if (outside->has_own_job || is_settled)
+        conclude_jobs(settings, save_beside_jobs(outside, command[0]));
+    else if (wp_outside_meter_save(outside, ended, command, &error))
+        conclude_jobs(settings, NULL);
+    else
+        wp_complain("%s", error.text);
+}
+
+/* The last task to end prints the summary, so that none has to wait. */
+static void conclude_task(const wp_outside_meter *outside, const wp_supervisor *ended,
+                          char *const *command)
+{
+    const wp_step_task *task = outside->task;
+    const wp_settings *settings = outside->settings;
+    wp_error error;
+    if (task->rank == 0 && wp_directory_holds_results(task->own_directory))
+        conclude_job(task->own_directory, settings, NULL);
+    bool saved = wp_outside_meter_save(outside, ended, command, &error);
+    if (saved && task->was_last)
+        conclude_job(settings->output, settings, NULL);
+    else if (task->rank == 0 && !saved)
+        wp_complain("%s", error.text);
+    else if (task->rank == 0 && !settings->quiet)
+        wp_complain("the step's last task will print the summary, as does 'wattpath report %.900s'",
+                    settings->output);
+}
+
+static void leave_directory(const request *asked, bool has_run)
+{
+    if (asked->is_reserved && wp_launch_speaks())
+        wp_reservation_end(asked->settings->output);
+    if (asked->made_directory && !has_run)
+        rmdir(asked->settings->output);
+}
+
+static _Noreturn void supervise(const request *asked)
+{
+    char *const *command = asked->command;
     wp_supervisor supervisor;
     wp_outside_meter outside = {0};
+    wp_step_task own_task, *task = asked->is_task ? &own_task : NULL;
+    if (task)
+        wp_step_task_begin(task, asked->settings->output);
     wp_run_reason_open();
-    wp_segment *stacks = wp_outside_stacks_open(settings);
+    wp_segment *stacks = wp_outside_stacks_open(asked->settings);
     int failure = wp_supervisor_prepare(&supervisor, command) ? 0 : errno;
     if (!failure) {
-        wp_outside_meter_start(&outside, settings, command[0], supervisor.pid, stacks);
+        wp_outside_meter_start(&outside, asked->settings, task, command[0], supervisor.pid, stacks);
         failure = wp_supervisor_run(&supervisor);
         wp_outside_meter_stop(&outside, &supervisor);
     }
     if (failure) {
-        if (made_directory)
-            rmdir(settings->output);
+        leave_directory(asked, false);
         wp_refuse_program(command[0], failure);
     }
-    wp_error error;
-    /* An MPI job whose directory has gone to another run has said so itself. */
-    bool is_settled = outside.hosts ? wp_directory_has_own_job(settings->output)
-                                    : wp_directory_holds_results(settings->output);
-    if (outside.has_own_job || is_settled)
-        conclude_jobs(settings, wp_outside_meter_save_beside_jobs(&outside, command[0], &error)
-                                    ? NULL
-                                    : &error);
-    else if (wp_outside_meter_save(&outside, &supervisor, command, &error))
-        conclude_jobs(settings, NULL);
-    else
-        wp_complain("%s", error.text);
+    /* In one piece, so that the output of other ranks does not land inside it. */
+    static char buffer[16384];
+    setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
+    if (task && wp_step_task_end(task)) {
+        conclude_task(&outside, &supervisor, command);
+    } else if (wp_launch_speaks()) {
+        conclude_command(&outside, &supervisor, command);
+        leave_directory(asked, true);
+    }
     wp_outside_meter_release(&outside);
     wp_supervisor_exit(&supervisor);
 }
@@ -145,6 +206,58 @@ static bool may_supervise(const wp_settings *settings)
     return false;
 }
 
+static void set_output(wp_settings *settings, const char *directory)
+{
+    wp_copy_text(settings->output, sizeof settings->output, directory);
+    setenv("WATTPATH_OUTPUT", directory, true);
+}
+
+/* The job has waited in a queue, so its directory must not cost it the run. */
+static void reserve_directory(request *asked, const wp_batch_job *job)
+{
+    wp_settings *settings = asked->settings;
+    asked->is_task = !asked->is_inner && wp_step_measures_tasks(asked->command);
+    wp_reserver role = asked->is_task       ? WP_RESERVES_JOINTLY
+                       : wp_launch_speaks() ? WP_RESERVES_ALONE
+                                            : WP_FOLLOWS_RESERVATION;
+    wp_reservation taken;
+    bool has_place = wp_reserve(&taken, settings->output, asked->command[0], job, role);
+    if (*taken.warning.text && wp_launch_speaks())
+        wp_complain("%s", taken.warning.text);
+    if (role != WP_FOLLOWS_RESERVATION && !has_place)
+        setenv(WP_NO_OUTPUT_VARIABLE, "yes", true);
+    if (!has_place)
+        return;
+    asked->is_reserved = role != WP_FOLLOWS_RESERVATION;
+    asked->made_directory = taken.is_new;
+    if (*settings->output && strcmp(settings->output, taken.path) != 0)
+        setenv(ASKED_OUTPUT_VARIABLE, settings->output, true);
+    set_output(settings, taken.path);
+}
+
+/* The outer run has checked its directory, and takes any number of jobs in it. */
+static bool follow_outer_run(wp_settings *settings)
+{
+    const char *outer = getenv(WP_OUTER_RUN_VARIABLE), *asked = getenv(ASKED_OUTPUT_VARIABLE);
+    if (outer && asked && strcmp(asked, settings->output) == 0)
+        set_output(settings, outer);
+    return outer && strcmp(outer, settings->output) == 0;
+}
+
+static void choose_directory(request *asked)
+{
+    if (follow_outer_run(asked->settings))
+        return;
+    unsetenv(ASKED_OUTPUT_VARIABLE);
+    unsetenv(WP_TASK_OUTPUT_VARIABLE);
+    unsetenv(WP_NO_OUTPUT_VARIABLE);
+    wp_batch_job job;
+    if (wp_batch_job_find(&job))
+        reserve_directory(asked, &job);
+    else
+        wp_check_directory(asked->settings->output);
+}
+
 static int run(wp_arguments *arguments)
 {
     char **command = arguments->operands;
@@ -152,11 +265,6 @@ static int run(wp_arguments *arguments)
     if (!*command)
         wp_refuse(WP_EXIT_REFUSED, "nothing to run: wattpath run %s", wp_run_command.usage);
     wp_check_program(command[0]);
-    /* The outer run has checked its directory, and takes any number of jobs in it. */
-    const char *outer = getenv(OUTER_RUN_VARIABLE);
-    if (!outer || strcmp(outer, settings->output) != 0)
-        wp_check_directory(settings->output);
-
     wp_check_filter_file(settings->filter_file);
 
     wp_error error;
@@ -164,15 +272,20 @@ static int run(wp_arguments *arguments)
     if (!wp_sensors_check_choice(settings->sensors, &error) ||
         !wp_check_tune_files(command, &error) || !wp_preload_library(&error))
         wp_refuse(WP_EXIT_REFUSED, "%s", error.text);
-    bool supervises = !outer && wp_launch_speaks() && may_supervise(settings),
-         unnamed = !*settings->output;
+    request asked = {command, settings, .is_inner = getenv(WP_OUTER_RUN_VARIABLE)};
+    choose_directory(&asked);
+    /* Even so the ranks keep the library, or they would have to agree on dropping it. */
+    bool has_no_output = getenv(WP_NO_OUTPUT_VARIABLE);
+    bool supervises = !asked.is_inner && !has_no_output &&
+                      (asked.is_task || (wp_launch_speaks() && may_supervise(settings)));
     if (supervises)
         wp_directory_begin_run();
-    if (supervises && unnamed) {
+    if (supervises && !*settings->output) {
         make_default_directory(settings, command[0]);
         setenv("WATTPATH_OUTPUT", settings->output, true);
+        asked.made_directory = true;
     }
-    setenv(OUTER_RUN_VARIABLE, settings->output, true);
+    setenv(WP_OUTER_RUN_VARIABLE, settings->output, true);
     wp_launch_mark_run();
     /* Without a size this may be a batch script, which has yet to call the launcher. */
     if (wp_launch_from_environment().size > 0)
@@ -181,7 +294,7 @@ static int run(wp_arguments *arguments)
         wp_refuse(WP_EXIT_REFUSED, "%s", error.text);
 
     if (supervises)
-        supervise(command, settings, unnamed);
+        supervise(&asked);
     execvp(command[0], command);
     wp_refuse_program(command[0], errno);
 }

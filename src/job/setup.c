@@ -7,6 +7,7 @@
 #include "energy/gpus/gpu_view.h"
 #include "format/results/owner.h"
 #include "ledger/recorder.h"
+#include "os/launcher.h"
 #include "os/run_reason.h"
 
 #include <errno.h>
@@ -39,6 +40,25 @@ static void read_command(void)
     wp_join_without_secrets(command, (size_t)length + (!length || command[length - 1]));
 }
 
+/* Each process of a launch is a job of its own if it has no MPI, or one that found no other rank.
+ */
+static void note_other_processes(wp_setup *setup, bool is_task)
+{
+    wp_launch launch = wp_launch_from_environment();
+    if (wp_this_job.world.size > 1 || !wp_launch_is_one_of_several() ||
+        (launch.size < 0 && *wp_this_job.mpi_library))
+        return;
+    char note[128];
+    snprintf(note, sizeof note,
+             "The profile covers only process %d of those that the launcher has started.",
+             launch.rank);
+    wp_job_note_copy(note);
+    /* Otherwise a `wattpath run` makes one total of them all. */
+    wp_meter *meter = wp_node_meter(setup->node);
+    if (meter && !is_task && !wp_launch_is_inside_run())
+        meter->misses_processes = true;
+}
+
 static bool claim_directory(wp_setup *setup, wp_error *error)
 {
     read_command();
@@ -50,12 +70,14 @@ static bool claim_directory(wp_setup *setup, wp_error *error)
                                  wp_this_job.settings.measure};
     wp_run_find_owner(&setup->run, &owner);
     char base[PATH_MAX];
-    setup->chose_directory = !*wp_this_job.settings.output;
+    const char *of_task = wp_this_job.world.size == 1 ? getenv(WP_TASK_OUTPUT_VARIABLE) : NULL;
+    const char *output = of_task ? of_task : wp_this_job.settings.output;
+    setup->chose_directory = !*output;
     if (setup->chose_directory && !wp_directory_default(base, program_invocation_name, error))
         return false;
-    if (!setup->chose_directory && !wp_absolute_path(base, wp_this_job.settings.output))
-        return wp_fail(error, "cannot write results to %s: %s", wp_this_job.settings.output,
-                       strerror(errno));
+    if (!setup->chose_directory && !wp_absolute_path(base, output))
+        return wp_fail(error, "cannot write results to %s: %s", output, strerror(errno));
+    note_other_processes(setup, of_task);
     return wp_directory_claim(&wp_this_job.directory, base, &setup->run, error);
 }
 
@@ -93,6 +115,8 @@ static void share_settings(bool warns)
                 wp_setting_group_load((*source)->settings, complain, NULL);
         if (product->configure)
             product->configure(settings);
+        if (product->keeps_results && getenv(WP_NO_OUTPUT_VARIABLE))
+            settings->measure = 0;
     }
     world->ops->broadcast(world, settings, sizeof *settings);
     for (const wp_source *const *source = product->sources; *source; source++)
@@ -214,6 +238,8 @@ bool wp_setup_directory(wp_setup *setup)
     if (!agree(world->rank != 0 || !keeps || claim_directory(setup, &error), &error))
         return false;
     world->ops->broadcast(world, &wp_this_job.directory, sizeof wp_this_job.directory);
+    if (keeps && world->size > 1)
+        wp_run_tell(WP_RUN_MPI_JOB);
     setup->sees_directory = keeps && setup->node && wp_directory_is_visible(&wp_this_job.directory);
     return true;
 }

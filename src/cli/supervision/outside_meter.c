@@ -24,6 +24,13 @@
 #include <time.h>
 #include <unistd.h>
 
+/* The directory of a step holds the other tasks' results. */
+static bool find_own_job(const wp_outside_meter *outside)
+{
+    return outside->task ? wp_run_count(WP_RUN_MPI_JOB) > 0
+                         : wp_directory_has_own_job(outside->settings->output);
+}
+
 static void read_command(wp_outside_meter *outside)
 {
     const wp_topology *topology = &outside->meter->sensors.topology;
@@ -42,7 +49,7 @@ static void slow_down(wp_outside_meter *outside, int64_t now_ns, int64_t cost_ns
 {
     if (!outside->has_own_job && now_ns >= outside->next_look_ns) {
         outside->next_look_ns = 2 * now_ns;
-        outside->has_own_job = wp_directory_has_own_job(outside->settings->output);
+        outside->has_own_job = find_own_job(outside);
         if (outside->has_own_job)
             wp_slurm_dismiss(outside->slurm);
     }
@@ -53,6 +60,18 @@ static void slow_down(wp_outside_meter *outside, int64_t now_ns, int64_t cost_ns
             WP_MAX(wp_neighbours_period_ns(now_ns) * 9 / 8, affordable_ns);
 }
 
+/* False once the task has proved to be an MPI rank that has nothing to report. */
+static bool follow_siblings(wp_outside_meter *outside)
+{
+    bool has_mpi = find_own_job(outside);
+    if (outside->meter->neighbours)
+        outside->meter->neighbours->siblings = has_mpi ? 0 : wp_step_task_siblings(outside->task);
+    if (!has_mpi || outside->task->rank == 0)
+        return true;
+    outside->sampler.interval_ns = 3600 * WP_NS_PER_S;
+    return false;
+}
+
 static void sample(void *context)
 {
     wp_outside_meter *outside = context;
@@ -60,6 +79,8 @@ static void sample(void *context)
     int64_t now_ns = wp_monotonic_ns() - outside->started_ns, cost_ns = -wp_thread_cpu_ns();
     bool is_last = outside->sampler.last;
     bool ends_period = !meter->sampled || is_last || wp_meter_period_ends(meter, now_ns);
+    if (ends_period && outside->task && !follow_siblings(outside))
+        return;
     if (ends_period)
         read_command(outside);
     outside->program.useful_ns = now_ns;
@@ -72,26 +93,16 @@ static void sample(void *context)
     slow_down(outside, now_ns, cost_ns + wp_thread_cpu_ns());
 }
 
-static bool is_launcher(const char *command)
-{
-    static const char *const launchers[] = {"mpirun", "mpiexec", "orterun", "prterun", "srun"};
-    const char *slash = strrchr(command, '/'), *name = slash ? slash + 1 : command;
-    for (size_t i = 0; i < WP_COUNT_OF(launchers); i++)
-        if (strncmp(name, launchers[i], strlen(launchers[i])) == 0)
-            return true;
-    return false;
-}
-
 /* A job with MPI hosts the plugins itself. Some take seconds to start, which is then spared. */
 static bool has_mpi_for_certain(const char *command)
 {
-    return is_launcher(command) || wp_launch_from_environment().size > 0;
+    return wp_is_launcher(command) || wp_launch_from_environment().size > 0;
 }
 
 static void start_slurm(wp_outside_meter *outside, const char *command)
 {
     wp_slurm_place place;
-    if (outside->meter && !wp_meter_has_sensor(outside->meter) && !is_launcher(command) &&
+    if (outside->meter && !wp_meter_has_sensor(outside->meter) && !wp_is_launcher(command) &&
         wp_slurm_is_wanted(outside->settings) && wp_slurm_find_place(&place, 1))
         outside->slurm = wp_slurm_open(&place);
     wp_slurm_begin(outside->slurm);
@@ -100,8 +111,7 @@ static void start_slurm(wp_outside_meter *outside, const char *command)
 static void take_from_slurm(wp_outside_meter *outside)
 {
     wp_meter *meter = outside->meter;
-    if (!outside->slurm || !meter || wp_meter_has_sensor(meter) ||
-        wp_directory_has_own_job(outside->settings->output))
+    if (!outside->slurm || !meter || wp_meter_has_sensor(meter) || find_own_job(outside))
         return;
     wp_slurm_total total =
         wp_slurm_conclude(outside->slurm, meter->origin_ns, meter->origin_ns + meter->now_ns);
@@ -111,14 +121,17 @@ static void take_from_slurm(wp_outside_meter *outside)
 }
 
 void wp_outside_meter_start(wp_outside_meter *outside, const wp_settings *settings,
-                            const char *command, pid_t pid, wp_segment *stacks)
+                            wp_step_task *task, const char *command, pid_t pid, wp_segment *stacks)
 {
-    *outside = (wp_outside_meter){
-        .settings = settings, .pid = pid, .next_look_ns = WP_NS_PER_S, .stacks = stacks};
+    *outside = (wp_outside_meter){.settings = settings,
+                                  .task = task,
+                                  .pid = pid,
+                                  .next_look_ns = WP_NS_PER_S,
+                                  .stacks = stacks};
     wp_copy_text(outside->node_name, sizeof outside->node_name, settings->node_name);
     if (!*outside->node_name)
         gethostname(outside->node_name, sizeof outside->node_name - 1);
-    wp_outside_stacks_start(stacks, pid, is_launcher(command));
+    wp_outside_stacks_start(stacks, pid, wp_is_launcher(command));
     if (settings->measure & WP_MEASURE_ENERGY)
         outside->meter = wp_meter_open(settings, 1);
     outside->host =
@@ -134,11 +147,36 @@ void wp_outside_meter_start(wp_outside_meter *outside, const wp_settings *settin
         wp_gpu_use_watch(outside->meter->gpus, &pid, 1);
         wp_meter_watch_neighbours(outside->meter, settings->sysfs, wp_directory_run_mark(), 0);
     }
-    if (outside->meter &&
-        !wp_periodic_start(&outside->sampler, settings->interval_ns, sample, outside)) {
+    /* A node can have hundreds of tasks, and one thread's joules need no fine division. */
+    int64_t interval_ns =
+        task && !settings->interval_ns ? 100 * WP_NS_PER_MS : settings->interval_ns;
+    if (outside->meter && !wp_periodic_start(&outside->sampler, interval_ns, sample, outside)) {
         wp_meter_close(outside->meter);
         outside->meter = NULL;
     }
+}
+
+int wp_count_unseen_steps(const char *directory)
+{
+    char path[PATH_MAX];
+    int steps = wp_run_count(WP_RUN_SRUN);
+    for (int job = 1;
+         steps && wp_directory_of_job(path, directory, job) && wp_directory_holds_results(path);
+         job++)
+        steps -= wp_directory_is_own(path);
+    return steps;
+}
+
+/* Those of srun's tasks, and of a launch's other ranks unless they are in the same job. */
+static bool misses_processes(const wp_outside_meter *outside)
+{
+    const char *directory = outside->settings->output;
+    bool has_mpi;
+    if (outside->task)
+        return !find_own_job(outside) && wp_run_count(WP_RUN_SRUN) > 0;
+    return wp_count_unseen_steps(directory) > 0 ||
+           (wp_launch_is_one_of_several() && wp_directory_ranks(directory, &has_mpi) <= 1 &&
+            (!has_mpi || wp_launch_from_environment().size > 1));
 }
 
 void wp_outside_meter_stop(wp_outside_meter *outside, const wp_supervisor *ended)
@@ -148,15 +186,17 @@ void wp_outside_meter_stop(wp_outside_meter *outside, const wp_supervisor *ended
     wp_periodic_stop(&outside->sampler);
     if (outside->host.metrics.count && WIFSIGNALED(ended->status)) {
         wp_fail(&outside->note, "The metric plugins were not waited for, so some have no samples.");
-    } else if (outside->hosts && !wp_directory_has_own_job(outside->settings->output)) {
+    } else if (outside->hosts && !find_own_job(outside)) {
         wp_host_stop(&outside->host);
         wp_host_supply(&outside->host, outside->meter, &outside->note);
     } else if (*outside->settings->metric_plugins) {
         wp_fail(&outside->note, "Under a launcher, metric plugins need a program that uses MPI.");
     }
     take_from_slurm(outside);
-    if (outside->meter)
-        wp_meter_finish(outside->meter);
+    if (!outside->meter)
+        return;
+    outside->meter->misses_processes = misses_processes(outside);
+    wp_meter_finish(outside->meter);
 }
 
 void wp_outside_meter_release(wp_outside_meter *outside)
@@ -197,13 +237,28 @@ static void write_reason(wp_writer *writer, char *const *command)
     wp_write_note(writer, note.text);
 }
 
-static void write_notes(wp_writer *writer, const wp_supervisor *ended)
+static const char *coverage(const wp_outside_meter *outside)
+{
+    if (wp_run_count(WP_RUN_SRUN))
+        return "the command's own processes on this node, and not the tasks that srun has started. "
+               "To cover those, put 'wattpath run' behind srun instead.";
+    if (outside->task)
+        return "each task of the step as a rank, from its start to its end.";
+    return wp_launch_is_one_of_several() ? "only rank 0's process, from its start to its end."
+                                         : "the whole command, on this node only.";
+}
+
+static bool has_own_profile(const wp_outside_meter *outside)
+{
+    return outside->task && wp_directory_holds_results(outside->task->own_directory);
+}
+
+static void write_notes(wp_writer *writer, const wp_outside_meter *outside,
+                        const wp_supervisor *ended)
 {
     wp_sentence note = {0};
-    wp_say(&note, "No MPI was measured, so no efficiency is claimed. Time and energy cover %s",
-           wp_launch_from_environment().size > 1
-               ? "only rank 0's process, from its start to its end."
-               : "the whole command, on this node only.");
+    wp_say(&note, "No MPI %swas measured, so no efficiency is claimed. Time and energy cover %s",
+           has_own_profile(outside) ? "between the tasks " : "", coverage(outside));
     wp_write_note(writer, note.text);
     if (WIFSIGNALED(ended->status)) {
         note = (wp_sentence){0};
@@ -218,9 +273,13 @@ static void write_notes(wp_writer *writer, const wp_supervisor *ended)
 static void write_node(wp_writer *writer, const wp_outside_meter *outside,
                        const wp_supervisor *ended, char *const *command)
 {
-    wp_write(writer, &(wp_record){WP_RECORD_NODE, .node = {.name = outside->node_name}});
-    write_notes(writer, ended);
-    write_reason(writer, command);
+    int rank = outside->task ? outside->task->rank : 0;
+    wp_write(writer, &(wp_record){WP_RECORD_NODE, .node = {rank, outside->node_name}});
+    write_notes(writer, outside, ended);
+    if (has_own_profile(outside))
+        wp_write_note(writer, "Tasks have profiles of their own, in the subdirectories task-N.");
+    else
+        write_reason(writer, command);
     if (*outside->note.text)
         wp_write_note(writer, outside->note.text);
     if (*outside->slurm_note.text)
@@ -233,13 +292,14 @@ static void write_node(wp_writer *writer, const wp_outside_meter *outside,
                    outside->started_ns + outside->elapsed_ns);
     for (size_t i = 0; i < outside->host.metrics.count; i++)
         wp_write_metric(writer, &outside->host.metrics.items[i].series.summary);
-    wp_write(writer, &(wp_record){WP_RECORD_RANK, .rank = {.finished = WIFEXITED(ended->status),
-                                                           .elapsed_ns = outside->elapsed_ns}});
+    wp_write(writer,
+             &(wp_record){WP_RECORD_RANK, .rank = {rank, .finished = WIFEXITED(ended->status),
+                                                   .elapsed_ns = outside->elapsed_ns}});
     wp_write_thread(writer, outside->elapsed_ns, outside->meter, 0);
     double joules = outside->meter ? wp_meter_result(outside->meter, 0).useful_j : 0;
     wp_usage_record usage = {ended->io.read_bytes, ended->io.written_bytes, ended->peak_bytes};
     wp_write(writer, &(wp_record){WP_RECORD_USAGE, .usage = usage});
-    wp_outside_stacks_write(outside->stacks, writer,
+    wp_outside_stacks_write(has_own_profile(outside) ? NULL : outside->stacks, writer,
                             &(wp_command_totals){outside->started_ns + outside->elapsed_ns,
                                                  outside->elapsed_ns, outside->cpu_ns, joules,
                                                  outside->meter});
@@ -255,30 +315,38 @@ static void join_words(char *line, size_t size, char *const *words)
     wp_join_without_secrets(line, length);
 }
 
+static bool save_alone(const wp_directory *directory, const wp_writer *file, wp_run_record *run,
+                       wp_error *error)
+{
+    run->finished = true;
+    return wp_directory_save_node(directory, 0, file->data, file->size, false, error) &&
+           wp_directory_save_manifest(directory, run, error);
+}
+
 bool wp_outside_meter_save(const wp_outside_meter *outside, const wp_supervisor *ended,
                            char *const *command, wp_error *error)
 {
     char line[WP_TEXT_LIMIT] = "";
     join_words(line, sizeof line, command);
+    wp_step_task *task = outside->task;
     wp_run_record run = {.command = line,
                          .mpi_library = "",
                          .started_unix_s = outside->started_unix_s,
-                         .ranks = 1,
-                         .nodes = 1,
+                         .ranks = task ? task->size : 1,
+                         .nodes = task ? task->size : 1,
                          .measure =
                              outside->settings->measure & (WP_MEASURE_ENERGY | WP_MEASURE_STACKS)};
     wp_run_owner owner;
     wp_run_find_owner(&run, &owner);
-    wp_directory directory;
-    if (!wp_directory_claim(&directory, outside->settings->output, &run, error))
+    wp_directory alone;
+    if (!task && !wp_directory_claim(&alone, outside->settings->output, &run, error))
         return false;
     wp_writer writer;
-    wp_writer_begin(&writer, directory.run_id);
+    wp_writer_begin(&writer, task ? task->directory.run_id : alone.run_id);
     write_node(&writer, outside, ended, command);
-    run.finished = true;
     bool saved = (wp_writer_finish(&writer) || wp_fail(error, "out of memory")) &&
-                 wp_directory_save_node(&directory, 0, writer.data, writer.size, false, error) &&
-                 wp_directory_save_manifest(&directory, &run, error);
+                 (task ? wp_step_task_save(task, &writer, &run, error)
+                       : save_alone(&alone, &writer, &run, error));
     free(writer.data);
     return saved;
 }
