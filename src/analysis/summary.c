@@ -307,7 +307,7 @@ static bool keep_texts(wp_names *names, wp_record *record)
     for (const wp_field *field = wp_record_layouts[record->kind].fields; field->type; field++) {
         const char **text = (void *)((char *)record + WP_FIELDS_OFFSET + field->offset);
         if (field->type == WP_FIELD_TEXT && record->kind != WP_RECORD_NOTE &&
-            !(*text = wp_names_keep(names, *text)))
+            !(*text = wp_names_keep(names, *text ? *text : "")))
             return false;
     }
     return true;
