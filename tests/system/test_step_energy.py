@@ -1,4 +1,4 @@
-"""The tasks of a step without MPI each meter themselves, and together get the node's joules once."""
+"""The tasks of a step without MPI each meter themselves, and get the node's joules once."""
 
 import sys
 from concurrent.futures import ThreadPoolExecutor
