@@ -2,6 +2,7 @@
 
 #include "analysis/parts/safe_text.h"
 #include "base/clock.h"
+#include "cli/centre/task.h"
 #include "format/results/directory.h"
 #include "os/launcher.h"
 
@@ -75,6 +76,7 @@ void wp_refuse(int status, const char *format, ...)
         va_start(arguments, format);
         complain(format, arguments);
         va_end(arguments);
+        wp_task_run_unmeasured();
         tell_hydra_to_abort(status);
     }
     exit(status);

@@ -1,5 +1,6 @@
 #include "settings/settings.h"
 
+#include "base/centre.h"
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/text.h"
@@ -13,7 +14,8 @@
 wp_variable wp_setting_variable(const wp_setting *setting)
 {
     wp_variable variable;
-    snprintf(variable.name, sizeof variable.name, "WATTPATH_%s", setting->name);
+    snprintf(variable.name, sizeof variable.name, "%s%s",
+             wp_serves_centre() ? WP_CENTRE_PREFIX : "WATTPATH_", setting->name);
     /* Not toupper: in a Turkish locale it would give another name. */
     for (char *letter = variable.name; *letter; letter++) {
         if (*letter == '-')
@@ -135,7 +137,8 @@ static bool next_variable(const wp_setting *setting, variables *found)
 {
     if (!found->name)
         snprintf(found->rest = found->names, sizeof found->names, "%s %s",
-                 setting->alias ? setting->alias : "", wp_setting_variable(setting).name);
+                 setting->alias && !wp_serves_centre() ? setting->alias : "",
+                 wp_setting_variable(setting).name);
     while ((found->name = wp_next_item(&found->rest)))
         if ((found->text = getenv(found->name)) && found->text[strspn(found->text, " \t\r\n")])
             return true;

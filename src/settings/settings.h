@@ -99,6 +99,7 @@ typedef struct {
     char name[WP_VARIABLE_SIZE];
 } wp_variable;
 
+/* Where wattpath serves a centre, it has the prefix of base/centre.h, and aliases do not count. */
 wp_variable wp_setting_variable(const wp_setting *setting);
 
 /*
