@@ -10,7 +10,7 @@ test_packages=(
     libmpich-dev mpich gfortran g++ clang libomp-dev libjemalloc2
     libcmocka-dev python3-pytest python3-pytest-xdist python3-jsonschema golang-go
     rabbitmq-server python3-pika openssl iproute2
-    munge slurmctld slurmd slurm-client
+    munge slurmctld slurmd slurm-client acl environment-modules
     otf2-tools python3-otf2 chromium chromium-driver python3-selenium fonts-dejavu-core dpkg-dev file
     # Real programs to measure.
     lammps hpcc quantum-espresso gromacs python3-mpi4py

@@ -1,6 +1,6 @@
 # The layers, from the bottom. Each folder is one target, and uses only the folders before it.
 set(WP_GENERATED ${PROJECT_BINARY_DIR}/generated)
-foreach(part folders mpi preload)
+foreach(part folders mpi preload centre)
   include(../cmake/${part}.cmake)
 endforeach()
 
@@ -31,6 +31,12 @@ if(WP_HAVE_PATCHER)
   set(patcher wp_code_patching_x86_64)
 endif()
 wp_folder(filter wp_base)
+
+wp_folder(centre wp_os)
+wp_centre_hook(centre/hook wp_centre)
+wp_centre_stub(centre/other_class)
+wp_folder(centre/prolog wp_centre wp_settings wp_filter)
+wp_centre_prolog(centre/prolog/main wp_centre_prolog)
 
 wp_folder(model wp_base)
 
@@ -143,7 +149,8 @@ wp_folder(products/mpitrace wp_compat_mpitrace)
 wp_folder(products/eecpt wp_compat_eecpt wp_sources_mpi_interface wp_sources_openmp
           wp_sources_cpu_wait)
 
-wp_folder(preload wp_sources_mpi_interface wp_sources_openmp_gomp wp_sources_regions)
+wp_folder(preload wp_sources_mpi_interface wp_sources_openmp_gomp wp_sources_regions
+          wp_centre)
 target_sources(wp_preload PRIVATE ${WP_GENERATED}/forwarders.c)
 wp_folder(preload/gomp wp_preload)
 wp_folder(preload/no_gomp)
@@ -164,8 +171,9 @@ wp_preloaded_library(EECPT ${always} wp_products_eecpt wp_preload_gomp)
 
 wp_folder(cli/load_test wp_analysis_parts)
 wp_folder(cli/supervision wp_sampling wp_energy_slurm)
+wp_folder(cli/centre wp_cli_supervision wp_centre)
 wp_next_folder(cli)
 add_executable(wattpath ${sources})
 target_link_libraries(wattpath PRIVATE wp_cli_load_test wp_analysis_naming wp_output_text wp_output_html
                       wp_output_compare ${otf2} ${pprof} wp_filter wp_compat_mpitrace
-                      wp_cli_supervision)
+                      wp_cli_supervision wp_cli_centre)

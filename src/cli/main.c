@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include "base/secrets.h"
+#include "cli/for_centre.h"
 #include "os/limits.h"
 
 #include <string.h>
@@ -36,6 +37,7 @@ static const wp_command *find_command(const char *name)
 int main(int argc, char **argv)
 {
     wp_own_address_space();
+    wp_serve_centre_if_asked(argv);
     if (argc < 2) {
         print_overview(stderr);
         return WP_EXIT_REFUSED;

@@ -4,8 +4,10 @@
 #include "analysis/naming/symbols.h"
 #include "analysis/parts/words.h"
 #include "base/text.h"
+#include "cli/centre/watch.h"
 #include "cli/environment.h"
 #include "cli/preflight.h"
+#include "cli/run.h"
 #include "cli/supervision/outside_meter.h"
 #include "cli/tariff.h"
 #include "format/results/directory.h"
@@ -101,8 +103,7 @@ static void conclude_jobs(const wp_settings *settings, const wp_error *lost)
             conclude_job(path, settings, job == 1 ? lost : NULL);
 }
 
-static _Noreturn void supervise(char *const *command, const wp_settings *settings,
-                                bool made_directory)
+void wp_supervise(char *const *command, const wp_settings *settings, bool made_directory)
 {
     wp_supervisor supervisor;
     wp_outside_meter outside = {0};
@@ -111,7 +112,9 @@ static _Noreturn void supervise(char *const *command, const wp_settings *setting
     int failure = wp_supervisor_prepare(&supervisor, command) ? 0 : errno;
     if (!failure) {
         wp_outside_meter_start(&outside, settings, command[0], supervisor.pid, stacks);
+        wp_watch_begin(settings);
         failure = wp_supervisor_run(&supervisor);
+        wp_watch_end(&supervisor);
         wp_outside_meter_stop(&outside, &supervisor);
     }
     if (failure) {
@@ -123,7 +126,9 @@ static _Noreturn void supervise(char *const *command, const wp_settings *setting
     /* An MPI job whose directory has gone to another run has said so itself. */
     bool is_settled = outside.hosts ? wp_directory_has_own_job(settings->output)
                                     : wp_directory_holds_results(settings->output);
-    if (outside.has_own_job || is_settled)
+    if (wp_watch_has_yielded())
+        conclude_jobs(settings, NULL);
+    else if (outside.has_own_job || is_settled)
         conclude_jobs(settings, wp_outside_meter_save_beside_jobs(&outside, command[0], &error)
                                     ? NULL
                                     : &error);
@@ -181,7 +186,7 @@ static int run(wp_arguments *arguments)
         wp_refuse(WP_EXIT_REFUSED, "%s", error.text);
 
     if (supervises)
-        supervise(command, settings, unnamed);
+        wp_supervise(command, settings, unnamed);
     execvp(command[0], command);
     wp_refuse_program(command[0], errno);
 }
