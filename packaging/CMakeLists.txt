@@ -24,6 +24,9 @@ configure_file(wattpath.pc.in wattpath.pc @ONLY)
 install(FILES wattpathConfig.cmake ${CMAKE_CURRENT_BINARY_DIR}/wattpathConfigVersion.cmake
         DESTINATION lib/cmake/wattpath)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/wattpath.pc DESTINATION lib/pkgconfig)
+configure_file(modulefile.in modulefile @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/modulefile DESTINATION share/modulefiles/wattpath
+        RENAME ${PROJECT_VERSION})
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The wattpath project" CACHE STRING "The maintainer of the .deb")

@@ -75,6 +75,25 @@ def test_manual_pages_and_completion(prefix):
     assert complete("run", "--ou") == ["--output"] and complete("export", "--ot") == ["--otf2"]
 
 
+def test_the_prolog_can_use_the_moved_tree(prefix):
+    prolog = Path(shutil.copy(prefix / "lib/wattpath/wattpath-prolog", ".")).resolve()
+    Path("results").mkdir(0o700)
+    prolog.with_suffix(".conf").write_text(f"installation={prefix}\nresults={Path.cwd()}/results")
+    assert "would be measured" in run(prolog, "--check").stdout
+
+
+def test_the_module_file_finds_its_tree_through_a_link(prefix):
+    (module,) = (prefix / "share/modulefiles/wattpath").iterdir()
+    Path("modules/wattpath").mkdir(parents=True)
+    Path("modules/wattpath", module.name).symlink_to(module)
+    script = (
+        'eval "$("$0" sh load wattpath)"; command -v wattpath; pkg-config --modversion wattpath'
+    )
+    variables = {"MODULEPATH": Path("modules").resolve()}
+    found = run("sh", "-ec", script, need("modulecmd"), env=variables).stdout.split()
+    assert found == [str(prefix / "bin/wattpath"), module.name]
+
+
 def test_the_debian_package():
     need("dpkg-shlibdeps")
     run("cpack", "--config", BUILD / "CPackConfig.cmake", timeout=300)

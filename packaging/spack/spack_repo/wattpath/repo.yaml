@@ -1,0 +1,3 @@
+repo:
+  namespace: wattpath
+  api: v2.0
