@@ -14,8 +14,6 @@ from slurm_cluster import USER, running_cluster
 
 PROLOG = LIBRARIES / "wattpath/wattpath-prolog"
 OTHER_USER = "daemon"
-# With these, an estimate is the cores held times their time, however the machine stalls.
-CORE_WATTS = 10
 
 
 class Centre:
@@ -42,8 +40,6 @@ class Centre:
             "sysfs": self.cluster.folder / "quiet/sys",
             "sensors": ",".join(SYSFS_SOURCES),
             "calibration": "/nowhere",
-            "idle-watts": CORE_WATTS,
-            "busy-watts": CORE_WATTS,
             **changes,
         }
         file = self.prolog.with_suffix(".conf")

@@ -10,12 +10,12 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from centre import CORE_WATTS, OTHER_USER, running_centre
+from centre import OTHER_USER, running_centre
+from fake_sysfs import FakeSysfs
 from harness import LIBRARIES, MPICH, OPENMPI, compile_program, need, report, run
-from slurm_cluster import USER
+from slurm_cluster import CPUS_PER_NODE, USER
 
 PLUGINS = {OPENMPI: "--mpi=pmix", MPICH: "--mpi=pmi2"}
-WATTS = [f"--idle-watts={CORE_WATTS}", f"--busy-watts={CORE_WATTS}"]
 OPTED_OUT = {"WATTPATH_AUTO": "no"}
 
 
@@ -65,10 +65,6 @@ def barriers(measured):
     return measured["mpi"]["MPI_Barrier"]["calls"]
 
 
-def watts(measured):
-    return measured["energy"]["joules"] / measured["run"]["seconds"]
-
-
 def test_an_mpi_step_has_the_figures_of_wattpath_run(centre, mpi):
     srun, program = ["srun", PLUGINS[mpi], "-N2", "-n2"], [sleeper(centre, mpi), 100, 50]
     unusable = {"WATTPATH_MEASURE": "nonsense", "WATTPATH_OUTPUT": "mine", "WATTPATH_TRACE": "yes"}
@@ -76,7 +72,7 @@ def test_an_mpi_step_has_the_figures_of_wattpath_run(centre, mpi):
     assert (without_times(process.stdout), process.stderr) == ("times\n", "")
     assert not list(centre.home.iterdir())
 
-    own = centre.run(*srun, centre.wattpath, "run", *WATTS, "-o", "own", *program)
+    own = centre.run(*srun, centre.wattpath, "run", "-o", "own", *program)
     assert "-- wattpath --" in own.stderr
     (directory,) = centre.directories()
     measured = report(directory)
@@ -179,9 +175,9 @@ def test_signals_reach_the_program_and_its_death_reaches_slurm(centre):
 
 
 @pytest.mark.parametrize("export", ["ALL", "NONE"])
-def test_a_scripts_steps_are_counted_once_and_in_full(centre, export):
+def test_a_scripts_steps_are_counted_once(centre, export):
     script = f"""
-        srun -n1 /bin/sleep 0.3
+        srun -n1 /bin/true
         srun --mpi=pmi2 --export=ALL {sleeper(centre, MPICH)}
         WATTPATH_AUTO=no srun -n1 --export=ALL /usr/bin/env | grep -c -i -e _CENTRE_ -e /centre/ || :
     """
@@ -190,8 +186,16 @@ def test_a_scripts_steps_are_counted_once_and_in_full(centre, export):
     assert without_times(output) == "times\n0\n"
     steps = centre.reports()
     assert list(steps) == ["0", "1"] and barriers(steps["1"]) == 2
-    # The script holds the same cores, and must not take a part of them.
-    assert watts(steps["0"]) >= 0.99 * CORE_WATTS
+
+
+def test_a_script_leaves_its_part_of_a_sensor_to_its_step(centre):
+    with FakeSysfs(centre.home / "sys") as sysfs:
+        sysfs.processor("Intel", 6, 0x55, [(0, 0)] * CPUS_PER_NODE)
+        sysfs.zone("intel-rapl:0", "package-0", watts=100)
+        centre.configure(sysfs=sysfs.root)
+        centre.batch("srun -n1 sleep 0.5", "--exclusive")
+    ((name, step),) = centre.reports().items()
+    assert name == "0" and step["energy"]["measured"] and not step["energy"]["apportioned"]
 
 
 def test_a_script_that_replaces_ld_preload(centre):
