@@ -179,7 +179,7 @@ def test_a_scripts_steps_are_counted_once(centre, export):
     script = f"""
         srun -n1 /bin/true
         srun --mpi=pmi2 --export=ALL {sleeper(centre, MPICH)}
-        WATTPATH_AUTO=no srun -n1 --export=ALL /usr/bin/env | grep -c -i -e _CENTRE_ -e /centre/ || :
+        WATTPATH_AUTO=no srun -n1 --export=ALL /usr/bin/env | grep -ci "[_/]centre[_/]" || :
     """
     transports = "export UCX_TLS=self,sm\n"
     output = centre.batch(transports + script, "-n2", f"--export={export}")
