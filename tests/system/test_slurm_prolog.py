@@ -105,6 +105,14 @@ def test_scripts_and_multi_prog(centre):
     assert centre.reports()["0"]["run"]["command"] == f"{script} {script}"
 
 
+def test_the_users_own_task_prolog_is_no_task_and_can_opt_out(centre):
+    lines = "echo print $(env | grep -c -e _CENTRE_ -e ^LD_AUDIT)\necho export WATTPATH_AUTO=' Off'"
+    prolog = centre.script("prolog", f"#!/bin/sh\n{lines}\n")
+    process = centre.run("srun", f"--task-prolog={prolog}", "env")
+    assert process.stdout.startswith("0\n") and "_CENTRE_" not in process.stdout
+    assert centre.directories() == []
+
+
 def test_static_and_setuid_programs_just_run(centre):
     setuid = Path(shutil.copy(compile_program("gcc", "centre/witness.c"), centre.home))
     os.chown(setuid, pwd.getpwnam(OTHER_USER).pw_uid, -1)
