@@ -6,6 +6,7 @@ install(DIRECTORY ${WP_CENTRE_BUILD} DESTINATION lib/wattpath)
 # A 32-bit program would print the loader's complaint about a 64-bit library. So the paths hold
 # $PLATFORM, which each loader replaces with its name for the processor.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$" AND NOT WATTPATH_SANITIZE)
+  set(CMAKE_REQUIRED_LIBRARIES "")
   set(CMAKE_REQUIRED_FLAGS "-m32 -nostdlib -shared")
   check_c_source_compiles("int main(void) { return 0; }" WP_HAVE_32_BITS)
   unset(CMAKE_REQUIRED_FLAGS)
