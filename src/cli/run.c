@@ -126,13 +126,12 @@ void wp_supervise(char *const *command, const wp_settings *settings, bool made_d
     /* An MPI job whose directory has gone to another run has said so itself. */
     bool is_settled = outside.hosts ? wp_directory_has_own_job(settings->output)
                                     : wp_directory_holds_results(settings->output);
-    if (wp_watch_has_yielded())
-        conclude_jobs(settings, NULL);
-    else if (outside.has_own_job || is_settled)
+    if (!wp_watch_has_yielded() && (outside.has_own_job || is_settled))
         conclude_jobs(settings, wp_outside_meter_save_beside_jobs(&outside, command[0], &error)
                                     ? NULL
                                     : &error);
-    else if (wp_outside_meter_save(&outside, &supervisor, command, &error))
+    else if (wp_watch_has_yielded() ||
+             wp_outside_meter_save(&outside, &supervisor, command, &error))
         conclude_jobs(settings, NULL);
     else
         wp_complain("%s", error.text);
