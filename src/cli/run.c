@@ -3,9 +3,12 @@
 
 #include "analysis/naming/symbols.h"
 #include "analysis/parts/words.h"
+#include "base/centre.h"
 #include "base/text.h"
+#include "cli/centre/watch.h"
 #include "cli/environment.h"
 #include "cli/preflight.h"
+#include "cli/run.h"
 #include "cli/supervision/outside_meter.h"
 #include "cli/supervision/reservation.h"
 #include "cli/tariff.h"
@@ -170,6 +173,15 @@ static void leave_directory(const request *asked, bool has_run)
         rmdir(asked->settings->output);
 }
 
+/* Only jobs that have measured themselves are kept. */
+static void conclude_yielded(const request *asked)
+{
+    if (wp_launch_speaks())
+        conclude_jobs(asked->settings, NULL);
+    wp_reservation_end(asked->settings->output);
+    rmdir(asked->settings->output);
+}
+
 static _Noreturn void supervise(const request *asked)
 {
     char *const *command = asked->command;
@@ -183,7 +195,9 @@ static _Noreturn void supervise(const request *asked)
     int failure = wp_supervisor_prepare(&supervisor, command) ? 0 : errno;
     if (!failure) {
         wp_outside_meter_start(&outside, asked->settings, task, command[0], supervisor.pid, stacks);
+        wp_watch_begin(asked->settings);
         failure = wp_supervisor_run(&supervisor);
+        wp_watch_end(&supervisor);
         wp_outside_meter_stop(&outside, &supervisor);
     }
     if (failure) {
@@ -193,7 +207,9 @@ static _Noreturn void supervise(const request *asked)
     /* In one piece, so that the output of other ranks does not land inside it. */
     static char buffer[16384];
     setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
-    if (task && wp_step_task_end(task)) {
+    if (wp_watch_has_yielded()) {
+        conclude_yielded(asked);
+    } else if (task && wp_step_task_end(task)) {
         conclude_task(&outside, &supervisor, command);
     } else if (wp_launch_speaks()) {
         conclude_command(&outside, &supervisor, command);
@@ -216,7 +232,7 @@ static bool may_supervise(const wp_settings *settings)
 static void set_output(wp_settings *settings, const char *directory)
 {
     wp_copy_text(settings->output, sizeof settings->output, directory);
-    setenv("WATTPATH_OUTPUT", directory, true);
+    setenv(wp_serves_centre() ? WP_CENTRE_PREFIX "OUTPUT" : "WATTPATH_OUTPUT", directory, true);
 }
 
 /* The job has waited in a queue, so its directory must not cost it the run. */
@@ -263,6 +279,18 @@ static void choose_directory(request *asked)
         reserve_directory(asked, &job);
     else
         wp_check_directory(asked->settings->output);
+}
+
+void wp_run_for_centre(char **command, wp_settings *settings)
+{
+    request asked = {command, settings};
+    wp_batch_job job;
+    if (wp_batch_job_find(&job))
+        reserve_directory(&asked, &job);
+    if (!asked.is_reserved || wp_processes_are_scarce() || !wp_watch_open())
+        return;
+    wp_directory_begin_run();
+    supervise(&asked);
 }
 
 static int run(wp_arguments *arguments)

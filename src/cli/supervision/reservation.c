@@ -1,5 +1,6 @@
 #include "cli/supervision/reservation.h"
 
+#include "base/centre.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "format/results/directory.h"
@@ -148,6 +149,9 @@ static bool try_folder(const search *looking, const char *folder, const char *na
 
 static bool try_other_folders(const search *looking, const wp_batch_job *job, const char *name)
 {
+    /* A centre's results must not turn up among the user's files. */
+    if (wp_serves_centre())
+        return false;
     char here[PATH_MAX];
     return try_folder(looking, getcwd(here, sizeof here), name) ||
            try_folder(looking, job->submit_directory, name) ||
