@@ -1,5 +1,6 @@
 #include "job/site_records.h"
 
+#include "job/job.h"
 #include "ledger/sites.h"
 
 #include <math.h>
@@ -66,7 +67,36 @@ typedef struct {
     wp_key_meter keys;
     bool is_busiest;
     const wp_thread *busiest_thread;
+    int64_t latest_ns;
 } rank_view;
+
+/*
+ * The key for the joules of the MPI call that the thread is in, or 0. Ask after reading its sites,
+ * so that a call which ends meanwhile is not counted twice.
+ */
+static uint64_t find_open_call(const rank_view *rank, const wp_thread *thread, wp_stand_view *stand)
+{
+    wp_stand_read(rank->segment, thread, rank->latest_ns, stand);
+    bool has_site = stand->is_counted && (wp_this_job.settings.measure & WP_MEASURE_EFFICIENCY);
+    return has_site ? wp_hash_word((uintptr_t)thread, stand->word) | 1 : 0;
+}
+
+/* Whose work it waits for is known only at its end, so its time is left undivided. */
+static void add_open_call(wp_map *sums, const rank_view *rank, const wp_thread *thread)
+{
+    wp_stand_view stand;
+    uint64_t key = find_open_call(rank, thread, &stand);
+    site_sum *sum = key ? wp_sum_at(sums, sizeof *sum, wp_segment_at(rank->segment, stand.module),
+                                    stand.address, stand.kind)
+                        : NULL;
+    if (!sum)
+        return;
+    double joules;
+    wp_key_meter_joules(&rank->keys, key, &joules);
+    add_record(&sum->record, &(wp_site_record){.waits = 1,
+                                               .time_ns = stand.counted_ns,
+                                               .energy_uj = llround(joules * 1e6)});
+}
 
 static void add_thread(wp_map *sums, const rank_view *rank, const wp_thread *thread)
 {
@@ -93,6 +123,7 @@ static void add_thread(wp_map *sums, const rank_view *rank, const wp_thread *thr
                                      .runtime_ns = parts.runtime_ns - moved_ns,
                                      .busiest_ns = is_busiest ? for_work_ns : 0});
     }
+    add_open_call(sums, rank, thread);
 }
 
 /* Whether the rank is the busiest so far. The one before it then no longer is. */
@@ -112,13 +143,18 @@ void wp_node_sites_add(wp_node_sites *sites, wp_segment *segment, const wp_rank_
                        int64_t latest_ns)
 {
     int64_t chain_ns = wp_ledger_chains(segment, latest_ns, false).within_rank_ns;
-    rank_view rank = {segment, {.only_waiting = true}, take_lead(sites, chain_ns)};
+    rank_view rank = {
+        segment, {.only_waiting = true}, take_lead(sites, chain_ns), .latest_ns = latest_ns};
     int64_t most_useful_ns = -1;
     int payer = 0;
     WP_EACH_THREAD (thread, segment) {
         /* A wait's time is known only at its end, so it is charged at the mean power of waiting. */
         WP_EACH_LINKED (const wp_site, site, segment, thread->first_site)
             wp_key_meter_put(&rank.keys, (uintptr_t)site, payer, WP_PEEK(site->time_ns));
+        wp_stand_view stand;
+        uint64_t open_key = find_open_call(&rank, thread, &stand);
+        if (open_key)
+            wp_key_meter_put(&rank.keys, open_key, payer, stand.counted_ns);
         payer++;
         if (wp_thread_useful_ns(thread, latest_ns) > most_useful_ns) {
             most_useful_ns = wp_thread_useful_ns(thread, latest_ns);

@@ -2,6 +2,8 @@
 
 #include "base/scoped.h"
 #include "job/checkpoint.h"
+#include "job/source.h"
+#include "ledger/recorder.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -46,6 +48,8 @@ static void on_termination(int number, siginfo_t *details, void *context)
     struct sigaction programs = watch.programs;
     if (is_watched) {
         unlock(&mask);
+        WP_POKE(wp_recorder.ledger->is_terminated, true);
+        WP_TELL_SOURCES(terminated, );
         if (programs.sa_handler == SIG_DFL)
             wp_checkpoint_last();
         else

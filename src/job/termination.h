@@ -1,6 +1,7 @@
 /*
- * Takes a checkpoint on SIGTERM, and then does what the program has chosen for that signal. The
- * program sees only its own choice, as long as it goes through wp_termination_step_aside.
+ * On SIGTERM, tells the sources, takes a checkpoint, and then does what the program has chosen for
+ * that signal. The program sees only its own choice, as long as it goes through
+ * wp_termination_step_aside.
  */
 #pragma once
 

@@ -75,6 +75,14 @@ int64_t wp_ledger_latest_ns(const wp_ledger *ledger)
     return wp_stopwatch_read(&ledger->measured, wp_clock_now_ns(&ledger->clock));
 }
 
+void wp_ledger_halt(wp_ledger *ledger)
+{
+    int64_t clock_ns = wp_clock_now_ns(&ledger->clock);
+    wp_stopwatch_halt(&ledger->measured, clock_ns);
+    if (!WP_PEEK(ledger->gone_ns))
+        WP_POKE(ledger->gone_ns, clock_ns);
+}
+
 wp_chains wp_ledger_chains(wp_segment *segment, int64_t now_ns, bool estimates)
 {
     wp_chains longest = {0};

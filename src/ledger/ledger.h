@@ -11,6 +11,7 @@
 #include "ledger/calls.h"
 #include "ledger/chain.h"
 #include "ledger/polling.h"
+#include "ledger/stand.h"
 #include "ledger/stopwatch.h"
 #include "os/segment.h"
 
@@ -65,6 +66,8 @@ typedef struct wp_thread {
     wp_stopwatch leading;                    /* an outermost parallel region that has workers */
     _Atomic int32_t most_workers;            /* in any of those */
     _Atomic int64_t waited_before_ns, led_before_ns; /* as its present thread found the slot */
+    _Atomic int64_t leads_since_ns;                  /* as wp_clock_now_ns, while `leading` runs */
+    wp_stand stand;
 
     /* The rest means something only in the thread's own process. */
     const void *open_frame; /* of the MPI call that it is in, if any */
@@ -87,6 +90,8 @@ typedef struct {
     /* Every other time in the ledger is read from this watch, and stands still when it does. */
     wp_stopwatch measured;
     _Atomic bool finished;
+    _Atomic bool is_terminated; /* it has had SIGTERM */
+    _Atomic int64_t gone_ns;    /* as wp_clock_now_ns: when its process was found dead; or 0 */
     _Atomic wp_offset first_thread, first_traffic, first_part;
     _Atomic int64_t missed_chains;
     /* The job has followed the critical path only in windows. The next two hold once it ends. */
@@ -95,6 +100,7 @@ typedef struct {
     _Atomic bool overflowed, has_unlisted_sites, openmp_unobserved;
     char unobserved_reason[256];            /* set before openmp_unobserved is */
     _Atomic bool unmodelled[WP_CALL_COUNT]; /* beyond those that always are */
+    _Alignas(WP_CACHE_LINE) wp_noted_requests requests;
 } wp_ledger;
 
 static inline wp_ledger *wp_ledger_in(wp_segment *segment)
@@ -130,6 +136,9 @@ void *wp_ledger_part(wp_segment *segment, const char *name);
 
 /* The time that it has measured so far. */
 int64_t wp_ledger_latest_ns(const wp_ledger *ledger);
+
+/* For the node's first rank: the ledger's process is dead, so its times stand still from now. */
+void wp_ledger_halt(wp_ledger *ledger);
 
 /* The longest that end at any thread of a rank, with or without what is estimated of them. */
 WP_EXPORT wp_chains wp_ledger_chains(wp_segment *segment, int64_t now_ns, bool estimates);

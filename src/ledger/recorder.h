@@ -60,6 +60,14 @@ WP_INLINE int64_t wp_now_ns(void)
     return wp_measured_ns(wp_clock_now_ns(&wp_recorder.clock));
 }
 
+/* The clock's time at a recent wp_now_ns. It takes no reading while time counts. */
+WP_INLINE int64_t wp_clock_ns_of(int64_t now_ns)
+{
+    wp_stopwatch watch = WP_PEEK(wp_recorder.ledger->measured);
+    return WP_LIKELY(wp_stopwatch_runs(&watch)) ? now_ns - wp_stopwatch_read(&watch, 0)
+                                                : wp_clock_now_ns(&wp_recorder.clock);
+}
+
 /* A dependency whose chain could not be had. The report then calls the critical path inexact. */
 static inline void wp_miss_chain(void)
 {

@@ -170,6 +170,7 @@ static wp_thread *occupy_any(wp_thread_past past, int64_t latest_start_ns)
     slot->tenancy.keeper = NULL;
     slot->open_frame = NULL;
     slot->waits_in = WP_WAIT_OPENMP;
+    wp_stand_restart(&slot->stand, past == WP_HAS_IDLED);
     WP_POKE(slot->first_cpu, sched_getcpu());
     if (past != WP_HAS_IDLED)
         start_work(slot, from_ns, now_ns);

@@ -12,6 +12,15 @@ void wp_call_after_unloads(void (*forget)(void))
     atomic_store(&listener, forget);
 }
 
+static void forget_last_callers(void)
+{
+    if (!atomic_load(&wp_recorder.recording))
+        return;
+    wp_segment *segment = wp_recorder.segment;
+    WP_EACH_LINKED (wp_thread, thread, segment, wp_ledger_in(segment)->first_thread)
+        WP_POKE(thread->stand.code_size, 0);
+}
+
 void wp_notice_unloads(void)
 {
     static _Atomic unsigned long long noticed;
@@ -25,6 +34,7 @@ void wp_notice_unloads(void)
         forget();
     wp_backtrace_after_unload();
     atomic_fetch_add(&wp_recorder.unloads, 1);
+    forget_last_callers();
     /* Only now: a thread that opens the next library meanwhile must not take the work for done. */
     atomic_store(&noticed, count);
 }

@@ -71,6 +71,18 @@ typedef enum {
     WP_TRACE_MESSAGES_MISSED = 12
 } wp_trace_kind;
 
+enum {
+    /* A call in progress. A reader gives it as a WP_TRACE_CALL: see open_calls.h. */
+    WP_TRACE_OPEN_CALL = 13,
+    /* Added to the kind of a record that an earlier chunk has too. */
+    WP_TRACE_REPEATED = 0x80
+};
+
+WP_INLINE bool wp_trace_is_definition(uint8_t kind)
+{
+    return kind == WP_TRACE_CALL_NAME || kind == WP_TRACE_METRIC || kind == WP_TRACE_SCOPE_NAME;
+}
+
 /* Which fields a call has. They follow in this order. */
 enum {
     WP_TRACE_HAS_COMM = 1 << 0, /* takes no field: the one that the chunk named last */

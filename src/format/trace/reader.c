@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "format/results/directory.h"
 #include "format/results/reader.h"
+#include "format/trace/open_calls.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -33,6 +34,7 @@ typedef struct {
     off_t size;
     wp_trace_header header;
     wp_map places; /* of the ranks, from 1, in the order of their first chunks */
+    wp_open_calls open_calls;
 } reader;
 
 static WP_PRINTF(2) void note(shortfall *kind, const char *format, ...)
@@ -153,8 +155,8 @@ static bool read_batch(reader *self, int64_t node, size_t batch, off_t *intact_b
             offset += size;
             continue;
         }
-        wp_chunk_outcome outcome = wp_trace_decode(&self->header, self->chunk, self->reading->visit,
-                                                   self->reading->context, self->error);
+        wp_chunk_outcome outcome = wp_trace_decode(&self->header, self->chunk, wp_open_calls_filter,
+                                                   &self->open_calls, self->error);
         if (outcome == WP_CHUNK_MALFORMED)
             return wp_fail(self->error, "%s has a malformed record in the chunk at byte %lld",
                            self->path, (long long)offset);
@@ -173,9 +175,10 @@ static bool read_chunks(reader *self, int64_t node, off_t *intact_bytes)
 {
     size_t batch = 0;
     bool done;
-    do
+    do {
         done = read_batch(self, node, batch++, intact_bytes);
-    while (done && batch * self->reading->ranks_at_once < self->places.count);
+        done = wp_open_calls_end(&self->open_calls, done, self->error);
+    } while (done && batch * self->reading->ranks_at_once < self->places.count);
     wp_map_clear(&self->places, NULL);
     return done;
 }
@@ -263,7 +266,8 @@ static bool read_run(reader *self, const char *directory)
 
 bool wp_read_trace(wp_trace_reading *reading, wp_error *error)
 {
-    reader self = {.reading = reading, .error = error};
+    reader self = {
+        .reading = reading, .error = error, .open_calls = {reading->visit, reading->context}};
     reading->uncertainty_ns = 0;
     self.chunk = malloc(sizeof *self.chunk + WP_TRACE_CHUNK_LIMIT);
     bool done = self.chunk ? read_run(&self, reading->directory) : wp_fail(error, "out of memory");

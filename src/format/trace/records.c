@@ -104,6 +104,7 @@ static void take_call(decoder *state, cursor *in, wp_traced *record)
         return;
     }
     call->name = state->names.items[name].text;
+    call->is_open = false;
     call->collective = state->names.items[name].collective;
     call->to = take_peer(in, fields & WP_TRACE_HAS_TO);
     call->from = take_peer(in, fields & WP_TRACE_HAS_FROM);
@@ -124,6 +125,19 @@ static void take_call(decoder *state, cursor *in, wp_traced *record)
         fields & WP_TRACE_HAS_COMM && record->kind == WP_TRACE_CALL ? state->comm_size : 0;
     call->file_offset = fields & WP_TRACE_HAS_OFFSET ? take_signed(in) : -1;
     call->error = fields & WP_TRACE_HAS_ERROR ? take_int32(in) : 0;
+}
+
+static void take_open_call(const decoder *state, cursor *in, wp_traced *record)
+{
+    const wp_traced_peer nobody = {false, -1, -1, -1, 0};
+    record->kind = WP_TRACE_CALL;
+    record->begin_ns = take_begin_ns(state, in);
+    record->call = (wp_traced_call){.name = take_text(in),
+                                    .is_open = true,
+                                    .to = nobody,
+                                    .from = nobody,
+                                    .root = -1,
+                                    .file_offset = -1};
 }
 
 static void take_members(cursor *in, wp_traced_members *members)
@@ -212,6 +226,10 @@ static bool take_record(decoder *state, cursor *in, wp_traced *record)
 {
     state->node_ns = (int64_t)((uint64_t)state->node_ns + (uint64_t)take_signed(in));
     record->begin_ns = record->end_ns = corrected_ns(state, in, state->node_ns);
+    if ((int)record->kind == WP_TRACE_OPEN_CALL) {
+        take_open_call(state, in, record);
+        return true;
+    }
     switch (record->kind) {
     case WP_TRACE_CALL:
     case WP_TRACE_SEND_STARTED:
@@ -256,7 +274,8 @@ wp_chunk_outcome wp_trace_decode(const wp_trace_header *header, const wp_trace_c
     cursor rest = {records, records + chunk->size, chunk->rank < 0 || chunk->thread < -1};
     bool going = true;
     while (going && !rest.bad && rest.next < rest.end) {
-        record.kind = (wp_trace_kind)*rest.next++;
+        bool is_repeated = *rest.next & WP_TRACE_REPEATED;
+        record.kind = (wp_trace_kind)(*rest.next++ & ~WP_TRACE_REPEATED);
         uint64_t length = take(&rest);
         if ((rest.bad |= length > (uint64_t)(rest.end - rest.next)))
             break;
@@ -266,7 +285,7 @@ wp_chunk_outcome wp_trace_decode(const wp_trace_header *header, const wp_trace_c
         rest.bad |= fields.bad;
         if (state.exhausted)
             going = wp_fail(error, "out of memory");
-        else if (wanted && !rest.bad)
+        else if (wanted && !is_repeated && !rest.bad)
             going = visit(context, &record, error);
     }
     free(state.names.items);

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     const char *name;
     bool collective;
+    bool is_open; /* it had not returned when its rank was saved, and has only its name */
     wp_traced_peer to, from;
     uint64_t bytes;
     uint64_t comm;       /* 1 is MPI_COMM_WORLD; 0 is none, or unknown */

@@ -3,11 +3,13 @@
 #include "job/lifecycle.h"
 #include "sources/mpi/calls/comms.h"
 #include "sources/mpi/calls/fatal_errors.h"
+#include "sources/mpi/calls/stands.h"
 #include "sources/mpi/sessions.h"
 #include "sources/mpi/startup.h"
 
 /* From MPI_Init to MPI_Finalize. */
 static _Atomic bool is_initialized;
+static const void *_Atomic finalize_caller;
 
 static void end_use(void)
 {
@@ -18,6 +20,8 @@ static void end_use(void)
 static int finalize_has_begun(MPI_Comm comm, int key, void *value, void *context)
 {
     (void)comm, (void)key, (void)value, (void)context;
+    /* The program's own callbacks may have made other calls meanwhile. */
+    wp_stand_in_last_call(WP_MPI_Finalize, finalize_caller);
     end_use();
     return MPI_SUCCESS;
 }
@@ -89,6 +93,8 @@ int wp_wrap_MPI_Init_thread(int *count, char ***arguments, int required, int *pr
 
 int wp_wrap_MPI_Finalize(void)
 {
+    finalize_caller = WP_CALLER;
+    wp_stand_in_last_call(WP_MPI_Finalize, finalize_caller);
     wp_answer_binding();
     if (is_initialized)
         wp_use_will_end();
@@ -98,17 +104,32 @@ int wp_wrap_MPI_Finalize(void)
         end_use();
         wp_sessions_release();
     }
+    wp_stand_after_last_call();
     return error;
 }
 
 int wp_wrap_MPI_Abort(MPI_Comm comm, int code)
 {
+    wp_stand_in_last_call(WP_MPI_Abort, WP_CALLER);
     wp_answer_binding();
     if (wp_is_measuring()) {
         WP_TELL_SOURCES(abort, code);
         wp_job_end(WP_END_ABANDON);
     }
     return WP_NEXT(MPI_Abort)(comm, code);
+}
+
+/* It is not measured, but its handle must not pass for that of an earlier request. */
+int wp_wrap_MPI_Grequest_start(MPI_Grequest_query_function *query,
+                               MPI_Grequest_free_function *release,
+                               MPI_Grequest_cancel_function *cancel, void *state,
+                               MPI_Request *request)
+{
+    wp_answer_binding();
+    int error = WP_NEXT(MPI_Grequest_start)(query, release, cancel, state, request);
+    if (wp_is_measuring())
+        wp_request_is_for(error, request, WP_MPI_Grequest_start, WP_PARTIES(0));
+    return error;
 }
 
 int wp_wrap_MPI_Pcontrol(int level)

@@ -4,6 +4,7 @@
 #include "job/lifecycle.h"
 #include "job/solo.h"
 #include "sources/mpi/calls/polls.h"
+#include "sources/mpi/calls/stands.h"
 #include "sources/mpi/collectives/windows.h"
 #include "sources/mpi/path/settling.h"
 #include "sources/mpi/peers/groups.h"
@@ -60,6 +61,7 @@ void wp_measurement_start(MPI_Comm world, bool threaded)
     wp_polls_start();
     wp_requests_start_table();
     wp_comms_start();
+    wp_stands_start();
     if (wp_mpi.chains) {
         wp_windows_start();
         wp_following_start();

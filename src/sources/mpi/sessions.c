@@ -1,6 +1,7 @@
 #include "sources/mpi/sessions.h"
 
 #include "os/run_reason.h"
+#include "sources/mpi/calls/stands.h"
 #include "sources/mpi/collectives/collectives.h"
 #include "sources/mpi/lifecycle.h"
 #include "sources/mpi/startup.h"
@@ -94,15 +95,19 @@ int wp_wrap_MPI_Session_init(MPI_Info info, MPI_Errhandler handler, MPI_Session 
 
 int wp_wrap_MPI_Session_finalize(MPI_Session *session)
 {
+    const void *caller = WP_CALLER;
     wp_answer_binding();
     if (!session || *session == MPI_SESSION_NULL)
         return WP_NEXT(MPI_Session_finalize)(session);
+    wp_stand_in_last_call(WP_MPI_Session_finalize, caller);
     sessions.open--;
     wp_use_will_end();
     if (wp_use_end() && !wp_ranks_have_met())
         warn_of_no_start();
     wp_sessions_release();
-    return WP_NEXT(MPI_Session_finalize)(session);
+    int error = WP_NEXT(MPI_Session_finalize)(session);
+    wp_stand_after_last_call();
+    return error;
 }
 
 /* In a session of its own, since the program may end one session and go on with another. */
@@ -137,6 +142,8 @@ int wp_wrap_MPI_Comm_create_from_group(MPI_Group group, const char *tag, MPI_Inf
     wp_call state, *call = &state;
     bool was_measuring = wp_is_measuring();
     bool entered = was_measuring && WP_ENTER(call, WP_MPI_Comm_create_from_group);
+    if (entered)
+        wp_call_stands(call, WP_PARTIES(0));
     wp_answer_binding();
     const wp_opening opening = describe_creation(group);
     wp_opening_begin(&opening);

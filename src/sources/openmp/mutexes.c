@@ -38,7 +38,7 @@ void wp_mutex_request(wp_omp_thread *self, wp_omp_wait wait)
     /* The runtime combines a reduction inside a barrier, and the program's combiner may lock. */
     if (self->in_runtime)
         return;
-    wp_omp_enter_runtime(self, wp_omp_now(self));
+    wp_omp_enter_runtime(self, wp_omp_now(self), wait);
     self->mutex_wait = wait;
 }
 

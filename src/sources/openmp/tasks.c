@@ -170,7 +170,7 @@ void wp_task_switch(wp_omp_thread *self, wp_task *prior, wp_task_outcome outcome
     }
 
     if (next->wait.construct)
-        wp_omp_enter_runtime(self, now);
+        wp_omp_enter_runtime(self, now, next->wait);
     else
         resume(self, slot, next);
     self->task = next;
@@ -198,7 +198,7 @@ void wp_task_fulfil(wp_omp_thread *self, wp_task *task, bool detached)
 
 void wp_task_begin_wait(wp_omp_thread *self, wp_omp_wait wait)
 {
-    wp_omp_enter_runtime(self, wp_omp_now(self));
+    wp_omp_enter_runtime(self, wp_omp_now(self), wait);
     self->task->wait = wait;
 }
 

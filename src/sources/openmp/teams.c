@@ -50,7 +50,7 @@ wp_team *wp_team_fork(wp_omp_thread *self, unsigned most, const void *address)
     if (slot)
         wp_site_expect(slot, address, WP_CONSTRUCT_PARALLEL);
     wp_omp_time now = wp_omp_now_at(slot);
-    wp_omp_enter_runtime(self, now);
+    wp_omp_enter_runtime(self, now, (wp_omp_wait){address, WP_CONSTRUCT_PARALLEL});
     wp_team *team = self->missing_teams ? NULL : take_team(self, most);
     if (!team) {
         self->missing_teams++;
@@ -241,10 +241,12 @@ void wp_team_count_last_waits(int64_t now_ns)
         wp_team_count_last_wait(thread, now_ns);
 }
 
-static void begin_to_lead(wp_omp_time now, int32_t workers)
+static void begin_to_lead(wp_omp_time now, int64_t fork_ns, int32_t workers)
 {
-    if (!wp_stopwatch_runs(&now.slot->leading))
+    if (!wp_stopwatch_runs(&now.slot->leading)) {
+        WP_POKE(now.slot->leads_since_ns, wp_clock_ns_of(fork_ns));
         wp_stopwatch_start(&now.slot->leading, now.ns);
+    }
     if (workers > WP_PEEK(now.slot->most_workers))
         WP_POKE(now.slot->most_workers, workers);
 }
@@ -268,7 +270,7 @@ void wp_team_enter(wp_omp_thread *self, wp_team *team, unsigned size, unsigned i
         wp_site_prefetch(now.slot, team->address, WP_CONSTRUCT_PARALLEL);
         set_at_work(team, size);
         if (size > 1 && !team->next)
-            begin_to_lead(now, (int32_t)size - 1);
+            begin_to_lead(now, self->stopped_ns, (int32_t)size - 1);
         team->overhead_ns = now.ns - self->stopped_ns;
     } else if (team && now.slot) {
         wp_thread_succeed(now.slot, &team->fork, now.ns);
@@ -298,7 +300,8 @@ void wp_team_leave(wp_omp_thread *self)
         wp_thread *slot = wp_omp_slot(self);
         if (slot)
             wp_site_expect(slot, task->team->address, WP_CONSTRUCT_PARALLEL);
-        wp_omp_enter_runtime(self, wp_omp_now_at(slot));
+        wp_omp_enter_runtime(self, wp_omp_now_at(slot),
+                             (wp_omp_wait){task->team->address, WP_CONSTRUCT_PARALLEL});
     }
     wp_task_pop_implicit(self);
 }
@@ -306,11 +309,11 @@ void wp_team_leave(wp_omp_thread *self)
 void wp_barrier_arrive(wp_omp_thread *self, wp_omp_wait wait)
 {
     wp_omp_time now = wp_omp_now(self);
-    wp_omp_enter_runtime(self, now);
     const wp_team *team = self->implicit->team;
     /* The runtime tells a worker no address for the barrier that ends the region. */
     if (team && (!wait.address || wait.address == team->address))
         wait = (wp_omp_wait){team->address, WP_CONSTRUCT_PARALLEL};
+    wp_omp_enter_runtime(self, now, wait);
     self->task = self->implicit;
     self->task->wait = wait;
     if (now.slot) {

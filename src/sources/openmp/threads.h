@@ -182,10 +182,22 @@ WP_INLINE void wp_omp_count_wait(wp_site *site, int64_t time_ns, wp_omp_lengths 
     wp_site_divide(site, gain.within_rank_ns, gain.outside_openmp_ns - gain.within_rank_ns);
 }
 
-WP_INLINE void wp_omp_enter_runtime(wp_omp_thread *self, wp_omp_time now)
+/* Inside an MPI call, as in a callback of the program's, the thread stands in that call. */
+WP_INLINE void wp_omp_stand(const wp_omp_thread *self, wp_omp_time now, wp_omp_wait wait)
+{
+    if (WP_UNLIKELY(now.slot->open_frame))
+        return;
+    bool is_worker = wait.construct == WP_CONSTRUCT_PARALLEL && self->implicit->index;
+    wp_stand_wait(&now.slot->stand, (uint64_t)wait.construct | (is_worker ? WP_STAND_WORKER : 0),
+                  wait.address, wp_clock_ns_of(now.ns));
+}
+
+WP_INLINE void wp_omp_enter_runtime(wp_omp_thread *self, wp_omp_time now, wp_omp_wait wait)
 {
     if (now.slot && !self->in_runtime) {
         wp_wait_begin(now.slot, WP_WAIT_OPENMP, now.ns);
+        if (WP_LIKELY(wait.construct))
+            wp_omp_stand(self, now, wait);
         self->stopped_ns = now.ns;
         self->stopped_lead = wp_omp_lead(now.slot);
     }
@@ -198,6 +210,8 @@ WP_INLINE void wp_omp_leave_runtime(wp_omp_thread *self, wp_omp_time now, wp_omp
 {
     if (now.slot) {
         wp_wait_end(now.slot, WP_WAIT_OPENMP, awaited, now.ns);
+        if (WP_LIKELY(!now.slot->open_frame))
+            wp_stand_leave(&now.slot->stand, wp_clock_ns_of(now.ns));
         int64_t time_ns = now.ns - self->stopped_ns;
         if (self->in_runtime && wait.construct && time_ns > 0)
             wp_omp_count_wait(wp_site_for(now.slot, wait.address, wait.construct, time_ns), time_ns,

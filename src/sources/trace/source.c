@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "ledger/recorder.h"
 #include "sources/trace/delivery.h"
+#include "sources/trace/early_end.h"
 #include "sources/trace/events.h"
 #include "sources/trace/power.h"
 #include "sources/trace/stream.h"
@@ -75,6 +76,7 @@ static bool start(const wp_job *job, wp_needs *needs)
         if (node->rank == 0)
             unlink(plan->path);
     }
+    wp_trace_termination_start(node);
     wp_trace_streams_start(&trace.file, failure, job->world.rank,
                            wp_clock_map_between(&wp_recorder.clock, &plan->clock));
     wp_trace_events_start();
@@ -175,6 +177,7 @@ static void finish(const wp_job *job, const wp_writer *node_file)
 /* The header stays that of an unfinished trace, since other ranks may still be writing. */
 static void abandon(const wp_job *job)
 {
+    wp_trace_save_so_far();
     wp_trace_loss loss = stop();
     if (loss.cause && job->world.rank == 0)
         warn(job, &loss);
@@ -187,6 +190,7 @@ const wp_source wp_trace_source = {
     .arrived = wp_trace_arrived,
     .communicator = wp_trace_members,
     .sample_node = sample_node,
+    .terminated = wp_trace_save_at_termination,
     .finish = finish,
     .abandon = abandon,
 };

@@ -57,20 +57,79 @@ bool wp_trace_streams_are_on(void)
     return owner && owner == getpid();
 }
 
-/* With the lock held. The stream's thread may go on adding records behind those taken. */
+/* From here to save_open_call, all need the lock. */
+static bool append(wp_trace_chunk *chunk)
+{
+    if (streams.loss.cause)
+        return false;
+    chunk->checksum = wp_trace_chunk_checksum(chunk);
+    if (wp_trace_file_append(streams.file, chunk, sizeof *chunk + chunk->size))
+        return true;
+    streams.loss.cause = errno;
+    return false;
+}
+
+/* The stream's thread may go on adding records behind those taken. */
 static void save(wp_trace_stream *stream)
 {
     wp_trace_chunk *chunk = &stream->chunk;
     chunk->size = atomic_load_explicit(&stream->size, memory_order_acquire);
-    if (!chunk->size || !atomic_load(&streams.owner))
+    if (chunk->size == stream->saved_size || !atomic_load(&streams.owner))
         return;
-    if (!streams.loss.cause) {
-        chunk->checksum = wp_trace_chunk_checksum(chunk);
-        if (wp_trace_file_append(streams.file, chunk, sizeof *chunk + chunk->size))
-            return;
-        streams.loss.cause = errno;
+    uint32_t count = WP_PEEK(stream->record_count);
+    if (!append(chunk))
+        streams.loss.records += count - stream->saved_count;
+    stream->saved_count = count;
+}
+
+/* Later records refer to these, so they stay in the chunk that will be saved again. */
+static void mark_as_saved(wp_trace_stream *stream)
+{
+    while (stream->saved_size < stream->chunk.size) {
+        uint8_t *record = stream->records + stream->saved_size;
+        record[0] |= wp_trace_is_definition(record[0]) ? 0 : WP_TRACE_REPEATED;
+        stream->saved_size +=
+            record[1] < 0x80 ? 2U + record[1] : 3U + (record[1] & 0x7fU) + (record[2] << 7U);
     }
-    streams.loss.records += WP_PEEK(stream->record_count);
+}
+
+/* After the stream's records: a call that is still open then is not among them. */
+static void save_open_call(const wp_trace_stream *stream, wp_trace_call_finder *find_call)
+{
+    enum { NAME_LIMIT = 64, NUMBERS_BYTES = 32 };
+    wp_trace_open_call call;
+    if (stream->chunk.thread < 0 || !find_call(stream->tid, &call))
+        return;
+    /* A callback inside the call may have left records, and time must not go back. */
+    int64_t begin_ns =
+        WP_MAX(wp_clock_map_apply(&stream->map, call.begin_ns), WP_PEEK(stream->previous_ns));
+    int64_t end_ns = WP_MAX(wp_clock_map_apply(&stream->map, call.now_ns), begin_ns);
+    struct {
+        wp_trace_chunk chunk;
+        uint8_t record[NAME_LIMIT + NUMBERS_BYTES];
+    } alone = {stream->chunk, {WP_TRACE_OPEN_CALL}};
+    uint8_t *cursor = wp_trace_put_signed(alone.record + 2, end_ns);
+    cursor = wp_trace_put(cursor, (uint64_t)(end_ns - begin_ns));
+    cursor = wp_trace_put_text(cursor, call.name, NAME_LIMIT);
+    alone.chunk.size = (uint32_t)(cursor - alone.record);
+    alone.record[1] = (uint8_t)(alone.chunk.size - 2);
+    append(&alone.chunk);
+}
+
+void wp_trace_streams_save(wp_trace_call_finder *find_call)
+{
+    if (!wp_trace_streams_are_on())
+        return;
+    wp_signal_block before;
+    lock(&before);
+    for (wp_link *link = atomic_load(&streams.owner) ? streams.open.first : NULL; link;
+         link = link->next) {
+        wp_trace_stream *stream = WP_CONTAINER_OF(link, wp_trace_stream, link);
+        save(stream);
+        mark_as_saved(stream);
+        save_open_call(stream, find_call);
+    }
+    unlock(&before);
 }
 
 wp_trace_loss wp_trace_streams_stop(void)
@@ -109,6 +168,7 @@ wp_trace_stream *wp_trace_stream_open(int32_t thread)
     if (stream) {
         atomic_fetch_sub(&streams.spare, 1);
         stream->map = streams.map;
+        stream->tid = gettid();
         stream->chunk_number = 1;
         stream->chunk = (wp_trace_chunk){WP_TRACE_CHUNK_MARK, .rank = streams.rank, thread};
         wp_list_append(&streams.open, &stream->link);
@@ -121,7 +181,8 @@ static void empty(wp_trace_stream *stream)
 {
     WP_POKE(stream->size, 0);
     WP_POKE(stream->record_count, 0);
-    stream->previous_ns = 0;
+    WP_POKE(stream->previous_ns, 0);
+    stream->saved_size = stream->saved_count = 0;
     stream->chunk_number++;
 }
 

@@ -22,7 +22,10 @@ typedef struct {
     wp_link link;
     wp_clock_map map;
     uint64_t chunk_number; /* from 1; what a chunk has defined is void in the next */
-    int64_t chunk_began_ns, previous_ns;
+    pid_t tid;             /* of the thread that opened it */
+    int64_t chunk_began_ns;
+    _Atomic int64_t previous_ns;
+    uint32_t saved_size, saved_count; /* the part that is in the file already */
     _Atomic uint32_t size, record_count;
     wp_trace_chunk chunk;
     uint8_t records[WP_TRACE_BUFFER_BYTES];
@@ -38,6 +41,20 @@ void wp_trace_streams_start(wp_trace_file *file, int failure, int rank, wp_clock
 
 /* Between start and stop, and never in a forked child. */
 bool wp_trace_streams_are_on(void);
+
+/* Its times are wp_clock_now_ns(&wp_recorder.clock). */
+typedef struct {
+    const char *name;
+    int64_t begin_ns, now_ns;
+} wp_trace_open_call;
+
+typedef bool wp_trace_call_finder(pid_t tid, wp_trace_open_call *call);
+
+/*
+ * Saves what every stream holds, and then the call that its thread is in. The streams go on. Safe
+ * in a signal handler, since no thread takes their lock with signals open.
+ */
+void wp_trace_streams_save(wp_trace_call_finder *find_call);
 
 /* Saves what every stream holds, whatever its thread is doing. Later records are ignored. */
 wp_trace_loss wp_trace_streams_stop(void);
@@ -71,8 +88,8 @@ WP_INLINE uint8_t *wp_trace_stream_begin(wp_trace_stream *stream, wp_trace_kind 
 {
     uint8_t *record = stream->records + WP_PEEK(stream->size);
     record[0] = (uint8_t)kind;
-    int64_t step_ns = (int64_t)((uint64_t)time_ns - (uint64_t)stream->previous_ns);
-    stream->previous_ns = time_ns;
+    int64_t step_ns = (int64_t)((uint64_t)time_ns - (uint64_t)WP_PEEK(stream->previous_ns));
+    WP_POKE(stream->previous_ns, time_ns);
     return wp_trace_put_signed(record + 2, step_ns);
 }
 
@@ -85,7 +102,6 @@ WP_INLINE void wp_trace_stream_end(wp_trace_stream *stream, uint8_t *end)
         end++;
     }
     wp_trace_put(record + 1, length);
-    WP_BUMP(stream->record_count, record[0] != WP_TRACE_CALL_NAME && record[0] != WP_TRACE_METRIC &&
-                                      record[0] != WP_TRACE_SCOPE_NAME);
+    WP_BUMP(stream->record_count, !wp_trace_is_definition(record[0]));
     atomic_store_explicit(&stream->size, (uint32_t)(end - stream->records), memory_order_release);
 }

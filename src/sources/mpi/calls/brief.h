@@ -6,6 +6,7 @@
 
 #include "sources/mpi/calls/polls.h"
 #include "sources/mpi/calls/requests.h"
+#include "sources/mpi/calls/stands.h"
 
 /* Anything unusual takes the full wrapper. */
 WP_INLINE bool wp_may_be_brief(void)
@@ -17,10 +18,24 @@ WP_INLINE bool wp_may_be_brief(void)
 }
 
 /* Gives the cycle counter. */
-WP_INLINE uint64_t wp_brief_enter(wp_call_id id, const void *frame)
+WP_INLINE uint64_t wp_brief_enter(wp_call_id id, const void *frame, wp_parties parties)
 {
-    wp_call_open(wp_this_thread, id, frame);
-    return wp_clock_ticks();
+    wp_thread *thread = wp_this_thread;
+    wp_call_open(thread, id, frame);
+    wp_stand_turn turn =
+        wp_stand_describe(&thread->stand, id, __builtin_return_address(0), parties);
+    uint64_t begin = wp_clock_ticks();
+    if (!parties.is_poll || turn.details)
+        wp_stand_enter(&thread->stand, turn.bits + WP_STAND_TICKS, begin);
+    return begin;
+}
+
+/* Gives the time of a call that is no poll. */
+WP_INLINE int64_t wp_brief_end(uint64_t begin)
+{
+    uint64_t ticks = wp_clock_ticks() - begin;
+    wp_stand_leave_after(&wp_this_thread->stand, ticks);
+    return wp_clock_ticks_ns(&wp_recorder.clock, ticks);
 }
 
 /*
@@ -40,7 +55,7 @@ WP_INLINE bool wp_brief_close(wp_call_id id, int64_t time_ns, uint64_t bytes)
 
 WP_INLINE void wp_brief_leave(wp_call_id id, uint64_t begin, uint64_t bytes)
 {
-    int64_t time_ns = wp_clock_span_ns(&wp_recorder.clock, begin);
+    int64_t time_ns = wp_brief_end(begin);
     if (wp_brief_close(id, time_ns, bytes))
         wp_tally_add(wp_tally_of(wp_this_thread, id), bytes, time_ns);
 }
@@ -49,7 +64,7 @@ WP_INLINE void wp_brief_leave(wp_call_id id, uint64_t begin, uint64_t bytes)
 WP_INLINE void wp_brief_leave_expecting(wp_call_id id, uint64_t begin, uint64_t bytes,
                                         const MPI_Request *handle)
 {
-    int64_t time_ns = wp_clock_span_ns(&wp_recorder.clock, begin);
+    int64_t time_ns = wp_brief_end(begin);
     if (!wp_brief_close(id, time_ns, bytes))
         return;
     wp_tally_add(wp_tally_of(wp_this_thread, id), 0, time_ns);
@@ -61,7 +76,8 @@ WP_INLINE void wp_brief_leave_expecting(wp_call_id id, uint64_t begin, uint64_t 
 WP_INLINE void wp_brief_leave_poll(wp_call_id id, uint64_t begin, wp_poll_outcome outcome)
 {
     if (!wp_mpi.keeps_ledger) {
-        wp_brief_leave(id, begin, 0);
+        wp_stand_leave(&wp_this_thread->stand, 0);
+        wp_brief_close(id, wp_clock_span_ns(&wp_recorder.clock, begin), 0);
         return;
     }
     wp_thread *thread = wp_this_thread;
@@ -69,6 +85,8 @@ WP_INLINE void wp_brief_leave_poll(wp_call_id id, uint64_t begin, wp_poll_outcom
     int64_t time_ns = clock_ns - wp_clock_ns_at(&wp_recorder.clock, begin);
     int64_t polled_ns =
         wp_poll_begin(thread, wp_short_gap_ns(__builtin_return_address(0)), end_ns - time_ns);
+    wp_poll_stops_standing(thread, outcome, clock_ns,
+                           wp_thread_useful_ns(thread, end_ns - time_ns));
     wp_brief_close(id, time_ns, 0);
     wp_poll_end(thread, outcome, time_ns, end_ns);
     wp_tally_add(wp_tally_of(thread, id), 0, polled_ns + time_ns);

@@ -37,6 +37,7 @@ static bool is_within_open_call(const wp_thread *thread, const void *frame)
 static WP_COLD void close_abandoned_call(wp_thread *thread)
 {
     thread->open_frame = NULL;
+    wp_stand_leave(&thread->stand, wp_clock_now_ns(&wp_recorder.clock));
     if (wp_time_counts())
         wp_tally_add(wp_tally_of(thread, (wp_call_id)thread->open_call), 0, 0);
     if (wp_mpi.chains)

@@ -125,6 +125,7 @@ WP_INLINE int wp_call_leave(wp_call *call)
     int64_t time_ns = 0;
     if (WP_LIKELY(!call->nested)) {
         wp_wait_end(thread, WP_WAIT_MPI, NULL, end_ns);
+        wp_stand_leave(&thread->stand, clock_ns);
         thread->open_frame = NULL;
         time_ns = end_ns - call->begin_ns;
     }

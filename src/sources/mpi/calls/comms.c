@@ -73,6 +73,7 @@ void wp_comm_destroy(wp_comm *comm)
         PMPI_Group_free(&comm->own_group);
     }
     wp_map_clear(&comm->peers, NULL);
+    wp_map_clear(&comm->world_ranks, NULL);
     free(comm->neighbours);
     free(comm->tree);
     free(comm);

@@ -22,6 +22,7 @@ typedef struct {
     MPI_Group group; /* that group */
     MPI_Group own_group;
     wp_map peers;                   /* by rank */
+    wp_map world_ranks;             /* by rank; see stands.c */
     uint64_t children, collectives; /* so far */
     struct wp_neighbours *neighbours;
     struct wp_tree *tree;

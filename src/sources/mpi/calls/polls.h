@@ -50,11 +50,25 @@ WP_INLINE void wp_poll_enter(wp_call *call)
     call->event.polled_ns = call->polled_ns;
 }
 
+/* Before the poll is counted. `useful_ns` is the thread's, without the poll. */
+WP_INLINE void wp_poll_stops_standing(wp_thread *thread, wp_poll_outcome outcome, int64_t clock_ns,
+                                      int64_t useful_ns)
+{
+    bool in_spell = WP_PEEK(thread->stand.word) & WP_STAND_SPELL;
+    if (outcome == WP_POLL_FOUND || (outcome == WP_POLL_UNASKED && !in_spell))
+        wp_stand_leave(&thread->stand, clock_ns);
+    else
+        wp_stand_poll_on(&thread->stand, clock_ns, useful_ns);
+}
+
 /* In place of wp_call_leave. */
 WP_INLINE int wp_poll_leave(wp_call *call, wp_poll_outcome outcome)
 {
     wp_thread *thread = call->thread;
     int64_t clock_ns = call->end_clock_ns = wp_call_end_clock_ns(call);
+    if (!call->nested)
+        wp_poll_stops_standing(thread, outcome, clock_ns,
+                               wp_thread_useful_ns(thread, call->begin_ns));
     int error = wp_call_leave(call);
     if (call->nested)
         return error;

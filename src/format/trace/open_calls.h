@@ -1,0 +1,21 @@
+/*
+ * A call that was in progress when its rank was saved counts only if the thread has no later
+ * record: otherwise the program has gone on, and the call is there as a whole. So such calls are
+ * held back until their node's file has been read.
+ */
+#pragma once
+
+#include "base/map.h"
+#include "format/trace/records.h"
+
+typedef struct {
+    wp_trace_visitor *visit;
+    void *context;
+    wp_map held; /* start with zeros */
+} wp_open_calls;
+
+/* A wp_trace_visitor, whose context is a wp_open_calls. It passes all other records on. */
+bool wp_open_calls_filter(void *calls, const wp_traced *record, wp_error *error);
+
+/* Visits those that are left, if `wanted`, as calls named "MPI_Recv (unfinished)". Forgets them. */
+bool wp_open_calls_end(wp_open_calls *calls, bool wanted, wp_error *error);
