@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Iterator
 
 from meanings import Meaning, read_meanings
+from parties import note_request, own_parties, stand
 from prototypes import Parameter, read_prototypes
 
 NAMES_BY_TYPE = {
@@ -121,13 +122,15 @@ def full_leave(call: Call) -> str:
     return "wp_call_leave_expecting(call)" if call.expects_bytes else "wp_call_leave(call)"
 
 
-def brief_wrapper(call: Call, declared: str, real: str) -> Iterator[str]:
+def brief_wrapper(call: Call, names: list[str], declared: str, real: str) -> Iterator[str]:
     yield f"\nstatic __attribute__((noinline)) int brief_{call.name}({declared})\n{{"
     if "status" in call.meaning.brief_bytes:
         yield "    WP_KEEP_STATUS(status);"
-    yield f"    uint64_t begin = wp_brief_enter(WP_{call.name}, __builtin_dwarf_cfa());"
+    parties = own_parties(call.name, call.meaning, names)
+    yield f"    uint64_t begin = wp_brief_enter(WP_{call.name}, __builtin_dwarf_cfa(), {parties});"
     yield from poll_question(call)
     yield f"    int error = {real};"
+    yield from note_request(call.name, call.meaning, names, "error")
     yield f"    {brief_leave(call)};"
     yield "    return error;\n}"
 
@@ -150,6 +153,7 @@ def wrapper(call: Call) -> Iterator[str]:
     if call.meaning.poll_outcome:
         yield "    wp_poll_enter(call);"
         yield from poll_question(call)
+    yield from stand(call.name, call.meaning, names)
     if call.expects_bytes:
         yield "    call->counted = NULL;"
     if "request" in names:
@@ -160,10 +164,11 @@ def wrapper(call: Call) -> Iterator[str]:
         yield from (f"    {line}" for line in lines)
     yield f"    call->error = {real};"
     yield "    wp_call_returned(call);"
+    yield from note_request(call.name, call.meaning, names, "call->error")
     yield from (f"    {line}" for line in call.meaning.after)
     yield f"    return {full_leave(call)};\n}}"
     if has_brief:
-        yield from brief_wrapper(call, declared, real)
+        yield from brief_wrapper(call, names, declared, real)
         brief, full = (f"{form}_{call.name}({', '.join(names)})" for form in ("brief", "full"))
         yield f"\nstatic int wrap_{call.name}({declared})\n{{"
         unclaimed = "!wp_requests.count && " if "handles" in names else ""

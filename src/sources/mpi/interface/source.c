@@ -21,14 +21,27 @@ static void add_tally(const wp_tally *tally, wp_call_record *call, wp_sizes_reco
     }
 }
 
+/* After the thread's tallies, so that a call which ends meanwhile is not counted twice. */
+static void add_open_call(wp_segment *segment, const wp_thread *thread, wp_call_record *calls,
+                          node_totals *totals)
+{
+    wp_stand_view stand;
+    wp_stand_read(segment, thread, wp_ledger_latest_ns(wp_ledger_in(segment)), &stand);
+    if (stand.is_counted)
+        add_tally(&(wp_tally){.bins[0] = {1, 0, stand.counted_ns}}, &calls[stand.kind],
+                  totals->sizes[stand.kind]);
+}
+
 static void write_calls(wp_save *save, wp_segment *segment)
 {
     const wp_ledger *ledger = wp_ledger_in(segment);
     node_totals *totals = save->state;
     wp_call_record calls[WP_CALL_COUNT] = {0};
-    WP_EACH_THREAD (thread, segment)
+    WP_EACH_THREAD (thread, segment) {
         WP_EACH_LINKED (const wp_tally, tally, segment, thread->first_tally)
             add_tally(tally, &calls[tally->call], totals->sizes[tally->call]);
+        add_open_call(segment, thread, calls, totals);
+    }
 
     for (int call = 0; call < WP_CALL_COUNT; call++) {
         if (calls[call].calls <= 0)
