@@ -281,6 +281,10 @@ static bool add_record(wp_summary *summary, const wp_record *record, wp_error *e
         return wp_notes_add_bypass(summary, &record->bypass);
     case WP_RECORD_SITE:
         return wp_sites_add(&summary->sites, &summary->code, node, &record->site);
+    case WP_RECORD_STAND:
+    case WP_RECORD_AWAITED:
+        return wp_stands_add(&summary->stands, &summary->code, current_rank(summary)->record.rank,
+                             record, error);
     case WP_RECORD_PLACE:
         return wp_places_name(&summary->code, &record->place);
     case WP_RECORD_SYMBOL:
@@ -349,6 +353,7 @@ void wp_summary_release(wp_summary *summary)
     wp_notes_release(summary);
     wp_places_release(&summary->code);
     wp_sites_release(&summary->sites);
+    wp_stands_release(&summary->stands);
     wp_holders_release(&summary->holders);
     wp_functions_release(&summary->functions);
     wp_frame_tree_release(&summary->stacks);

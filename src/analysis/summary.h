@@ -16,6 +16,7 @@
 #include "analysis/parts/sites.h"
 #include "analysis/parts/tick_log.h"
 #include "analysis/parts/whole.h"
+#include "analysis/standing/stands.h"
 #include "base/array.h"
 #include "base/log.h"
 #include "model/bounds.h"
@@ -135,6 +136,7 @@ typedef struct {
     double overhead_seconds, background_seconds; /* the second is part of the first */
     wp_places code;
     wp_sites sites;
+    wp_stands stands;
     wp_path_holders holders;
     wp_regions regions;
     wp_functions functions;
@@ -186,6 +188,11 @@ void wp_summary_release(wp_summary *summary);
 static inline bool wp_summary_saw_mpi(const wp_summary *summary)
 {
     return *summary->run.mpi_library;
+}
+
+static inline bool wp_summary_has_standing(const wp_summary *summary)
+{
+    return !summary->complete && summary->stands.threads.count;
 }
 
 static inline bool wp_region_has_factors(const wp_summary *summary, const wp_region_summary *region)

@@ -162,7 +162,7 @@ static void halt_if_dead(const member *rank)
 {
     wp_ledger *ledger = wp_ledger_in(rank->segment);
     if (rank->visible && kill(ledger->pid, 0) != 0 && errno == ESRCH)
-        wp_stopwatch_halt(&ledger->measured, wp_clock_now_ns(&ledger->clock));
+        wp_ledger_halt(ledger);
 }
 
 static void observe_rank(wp_node *node, size_t process, int64_t now_ns)

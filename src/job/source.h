@@ -79,6 +79,8 @@ typedef struct wp_source {
     void (*abort)(int code);
     /* A call has failed, and that is about to end the job. `abandon` follows. */
     void (*fatal_error)(const char *text);
+    /* In the handler of SIGTERM, on any thread. The process may die of it, or go on. */
+    void (*terminated)(void);
     /* The rank has reached MPI_Finalize, and will wait for the others. It must not communicate. */
     void (*stop)(void);
     /* All chains are known, and the ledgers are about to be read. It must not communicate. */

@@ -395,6 +395,14 @@ def test_a_comparison(browser, page):
     assert len(set(picture(browser, "canvas"))) == 6
 
 
+def test_the_page_of_an_unfinished_run_says_where_its_ranks_stand(browser, page):
+    assert "each for the next: 0 -> 1 -> 0." in page(ROOT / "tests" / "fixtures" / "standing-1")
+    groups = [item.text for item in found(browser, "#standing li")]
+    assert (
+        len(groups) == 8 and groups[6] == "rank 6: MPI_Finalize at stuck.c:139 in main, for 2.09 s"
+    )
+
+
 def test_a_page_is_never_overwritten():
     write_run(hybrid_nodes())
     Path("mine.html").write_text("mine")

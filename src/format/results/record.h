@@ -240,6 +240,27 @@ WP_RECORD(wp_tick_record, WP_NUMBER(number), WP_NUMBER(frame), WP_NUMBER(time_us
 WP_RECORD(wp_usage_record, WP_ADDED_NUMBER(read_bytes, WP_UNKNOWN),
     WP_ADDED_NUMBER(written_bytes, WP_UNKNOWN), WP_ADDED_NUMBER(peak_bytes, WP_UNKNOWN));
 
+/* Results store the numbers of these two lists. */
+typedef enum {
+    WP_STANDS_IN_OWN_CODE, WP_STANDS_IN_MPI, WP_STANDS_POLLING, WP_STANDS_IN_OPENMP, WP_STANDS_IDLE,
+    WP_STAND_STATES
+} wp_stand_state;
+enum { WP_AWAITED_TO, WP_AWAITED_FROM, WP_AWAITED_CALL, WP_AWAITED_ROOT, WP_AWAITED_ROLES };
+
+/* Where a thread of the rank stood as this was saved. Absent once the job has finished. */
+WP_RECORD(wp_stand_record, WP_NUMBER(thread), WP_NUMBER(state), /* WP_STANDS_* */
+    /* The call or construct and its site, as in wp_site_record. In its own code, the last, if any. */
+    WP_TEXT(kind), WP_TEXT(module), WP_TEXT(build_id), WP_NUMBER(address),
+    WP_NUMBER(age_ns), WP_NUMBER(useful_ns), /* the part of that between polls */
+    WP_NUMBER(comm_size), /* 0 for MPI_COMM_WORLD, or none */
+    WP_NUMBER(awaits_more), /* than the records that follow name */
+    WP_NUMBER(has_died)); /* its process, and not of SIGTERM */
+
+/* A rank of MPI_COMM_WORLD that the stand before it waits for, or the call that made a request. */
+WP_RECORD(wp_awaited_record, WP_NUMBER(role), /* WP_AWAITED_* */
+    WP_TEXT(call), WP_NUMBER(is_any),
+    WP_ADDED_NUMBER(rank, WP_UNKNOWN), WP_ADDED_NUMBER(tag, WP_UNKNOWN));
+
 /* Each kind of record: its constant, word, struct, member of wp_record, and what it belongs to. */
 #define WP_RECORDS(X) \
     X(WP_RECORD_RUN, "run", wp_run_record, run, WP_OF_NOTHING) \
@@ -276,6 +297,8 @@ WP_RECORD(wp_usage_record, WP_ADDED_NUMBER(read_bytes, WP_UNKNOWN),
     X(WP_RECORD_SCOPE, "scope", wp_scope_record, scope, WP_OF_RUN) \
     X(WP_RECORD_TICKS, "ticks", wp_ticks_record, ticks, WP_OF_NODE) \
     X(WP_RECORD_TICK, "tick", wp_tick_record, tick, WP_OF_NODE) \
+    X(WP_RECORD_STAND, "stand", wp_stand_record, stand, WP_OF_RANK) \
+    X(WP_RECORD_AWAITED, "awaited", wp_awaited_record, awaited, WP_OF_RANK) \
     X(WP_RECORD_USAGE, "usage", wp_usage_record, usage, WP_OF_RANK) \
     X(WP_RECORD_WHOLE, "whole", wp_whole_record, whole, WP_OF_NODE) \
     X(WP_RECORD_BEFORE, "before", wp_edge_record, before, WP_OF_NODE) \

@@ -129,6 +129,14 @@ static void shorten(json_t *data)
         json_array_remove(notes, json_array_size(notes) - 1);
     json_object_del(run, "missing_ranks");
     json_object_del(run, "unfinished_ranks");
+    size_t index;
+    json_t *standing = json_object_get(data, "standing"), *group;
+    json_object_del(standing, "circles");
+    json_array_foreach(json_object_get(standing, "groups"), index, group)
+    {
+        json_object_del(group, "ranks");
+        json_object_del(group, "members");
+    }
 }
 
 bool wp_report_html(FILE *stream, wp_summary *summary, const char *directory, wp_error *error)

@@ -4,6 +4,7 @@
 #include "output/json/efficiency.h"
 #include "output/json/energy.h"
 #include "output/json/hotspots.h"
+#include "output/json/standing.h"
 #include "output/json/values.h"
 #include "settings/settings.h"
 
@@ -295,6 +296,7 @@ const wp_json_section wp_json_sections[] = {
     {"cpu_wait", .value = wp_json_cpu_wait},
     {"verdict", .value = wp_json_verdict},
     {"bounds", .value = wp_json_bounds},
+    {"standing", .value = wp_json_standing},
     {"model", .value = model},
     {"mpi", .value = mpi},
     {"functions", .item = function_item, AT(functions.list.count), AT(has_functions)},

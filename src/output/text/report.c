@@ -2,6 +2,7 @@
 
 #include "analysis/parts/words.h"
 #include "output/text/sections.h"
+#include "output/text/standing.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -79,16 +80,13 @@ static void print_notes(FILE *stream, const wp_summary *summary)
 }
 
 static void (*const sections[])(FILE *, const wp_summary *) = {
-    print_job,           wp_print_time,
-    wp_print_energy,     wp_print_gpus,
-    wp_print_cost,       wp_print_counters_beside,
-    wp_print_usage,      print_overhead,
-    wp_print_efficiency, wp_print_regions,
-    wp_print_metrics,    wp_print_functions,
-    wp_print_hotspots,   print_calls,
-    wp_print_sites,      wp_print_largest_loss,
-    wp_print_verdict,    wp_print_holders,
-    print_notes,
+    print_job,           wp_print_time,         wp_print_energy,
+    wp_print_gpus,       wp_print_cost,         wp_print_counters_beside,
+    wp_print_usage,      print_overhead,        wp_print_standing,
+    wp_print_efficiency, wp_print_regions,      wp_print_metrics,
+    wp_print_functions,  wp_print_hotspots,     print_calls,
+    wp_print_sites,      wp_print_largest_loss, wp_print_verdict,
+    wp_print_holders,    print_notes,
 };
 
 void wp_report_text(FILE *stream, const wp_summary *summary)

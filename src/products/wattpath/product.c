@@ -10,6 +10,7 @@
     X(wp_usage_source)                                                                             \
     X(wp_edges_source)                                                                             \
     X(wp_mpi_source)                                                                               \
+    X(wp_standing_source)                                                                          \
     X(wp_openmp_source)                                                                            \
     X(wp_stacks_source)                                                                            \
     X(wp_metric_plugins_source)                                                                    \

@@ -96,6 +96,13 @@ function addVerdict() {
       causes.length > 0 && make('div', {class: 'columns'}, causes.slice(0, 3).map(loss)), data.cpu_wait && faint(data.cpu_wait.finding)]);
 }
 
+function addStanding() {
+  if (!data.standing) return;
+  const {groups, finding} = data.standing;
+  section('standing', `Where the ${run.mpi_library ? 'ranks' : 'threads'} stand, as last saved`, finding && warning(finding),
+    make('ul', {}, groups.map(group => make('li', {}, group.text))));
+}
+
 function addEfficiency() {
   if (efficiency.time.mpi.parallel === null) return;
   const rows = data.factors.filter(row => row.causes.length).map(row => ({...row, label: '    '.repeat(row.depth) + row.label,
@@ -169,6 +176,7 @@ function addTables() {
 
 main.replaceChildren();
 addHeading();
+addStanding();
 addVerdict();
 addEfficiency();
 addHotspots(data, marked);
