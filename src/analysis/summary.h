@@ -17,6 +17,7 @@
 #include "analysis/parts/step_table.h"
 #include "analysis/parts/tick_log.h"
 #include "analysis/parts/whole.h"
+#include "analysis/standing/stands.h"
 #include "base/array.h"
 #include "base/log.h"
 #include "format/results/reader.h"
@@ -139,6 +140,7 @@ typedef struct wp_summary {
     double overhead_seconds, background_seconds; /* the second is part of the first */
     wp_places code;
     wp_sites sites;
+    wp_stands stands;
     wp_path_holders holders;
     wp_regions regions;
     wp_functions functions;
@@ -217,6 +219,11 @@ static inline const wp_summary *wp_summary_latest(const wp_summary *summary)
 static inline bool wp_summary_saw_mpi(const wp_summary *summary)
 {
     return *summary->run.mpi_library;
+}
+
+static inline bool wp_summary_has_standing(const wp_summary *summary)
+{
+    return !summary->complete && summary->stands.threads.count;
 }
 
 static inline bool wp_region_has_factors(const wp_summary *summary, const wp_region_summary *region)
