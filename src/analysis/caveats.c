@@ -61,6 +61,8 @@ static bool note_incomplete(wp_summary *summary)
     if (summary->unfinished.count && wp_summary_saw_mpi(summary))
         wp_say(&note, " MPI_Finalize was not reached by %s.",
                name_ranks(&summary->unfinished).text);
+    if (summary->unfinished.count && wp_summary_saw_mpi(summary) && !summary->stands.threads.count)
+        wp_say(&note, " Calls in progress are not listed.");
     if (summary->is_partial)
         wp_say(&note, " The figures are partial: they cover the %s that all ranks have saved.",
                wp_say_seconds(wp_seconds((double)summary->rungs.elapsed_ns)).text);

@@ -200,3 +200,21 @@ def test_a_node_that_sees_the_directory_late_saves_from_then_on():
     result = report("first/view/out")
     assert result["run"]["complete"] and "wattpath" not in errors
     assert not [note for note in result["notes"] if "checkpoint" in note]
+
+
+def stuck(call, seconds):
+    return [("stand", 0, 1, call, "", "", 0, seconds * SECOND, 0, 0, 0, 0)]
+
+
+def test_a_deadlock_is_not_blamed_on_moving_data():
+    nodes = [node(i, 100, 10) + stuck(call, 89) for i, call in enumerate(["MPI_Recv", "MPI_Send"])]
+    write_run(nodes, finished=0)
+    assert "in their present calls, as in a deadlock" in words("report", "out")
+    assert "rank 1: MPI_Send" in words("status", "out") and len(status()["standing"]["groups"]) == 2
+
+
+def test_the_ranks_stand_where_each_node_last_saw_them():
+    write_run([node(0, 3000, 55) + stuck("MPI_Recv", 2900), node(1, 60, 24)], finished=0)
+    keep(60, node(0, 60, 48) + stuck("MPI_Send", 1), node(1, 60, 24))
+    for command in ("report", "status"):
+        assert "MPI_Recv" in words(command, "out") and "MPI_Send" not in words(command, "out")

@@ -21,7 +21,7 @@ UNTIMED = """
     dynamic_filtering export export_stacks filter_files gpus host_sensors hotspot_naming install
     layers libgomp_copies mpi_bypass mpi_hazards mpi_start notes openmp_runtime real_programs report
     report_estimates report_files report_hotspots report_verdict sampler_harmless sampler_stress
-    jobs jobs_page run_owner slurm_launch slurm_prolog slurm_time_limit steps unfinished
+    jobs jobs_page run_owner slurm_launch slurm_prolog slurm_time_limit standing steps unfinished
     secrets site_names static_tls usage vendor_faults weak_references
 """.split()
 

@@ -163,21 +163,29 @@ static size_t write_scopes(wp_writer *writer, const wp_places *code)
     return count;
 }
 
+static size_t write_places(wp_writer *writer, const wp_places *code)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < code->places.count; i++) {
+        const wp_place_record *place = &code->places.items[i]->record;
+        /* A place without a name may get one later, from a debug package. */
+        if (*place->function || place->line) {
+            wp_write(writer, &(wp_record){WP_RECORD_PLACE, .place = *place});
+            wp_record symbol = symbol_record(place, code->places.items[i]->symbol);
+            wp_write(writer, &symbol);
+            count++;
+        }
+    }
+    return count;
+}
+
 bool wp_summary_save_places(const wp_summary *summary, const char *directory, wp_error *error)
 {
     wp_writer writer;
     wp_writer_begin(&writer, summary->run_id);
-    size_t count = write_scopes(&writer, &summary->stacks.code);
-    for (size_t i = 0; i < summary->code.places.count; i++) {
-        const wp_place_record *place = &summary->code.places.items[i]->record;
-        /* A place without a name may get one later, from a debug package. */
-        if (*place->function || place->line) {
-            wp_write(&writer, &(wp_record){WP_RECORD_PLACE, .place = *place});
-            wp_record symbol = symbol_record(place, summary->code.places.items[i]->symbol);
-            wp_write(&writer, &symbol);
-            count++;
-        }
-    }
+    size_t count = write_scopes(&writer, &summary->stacks.code) +
+                   write_places(&writer, &summary->code) +
+                   (summary->latest ? write_places(&writer, &summary->latest->code) : 0);
     char path[PATH_MAX];
     bool saved = wp_writer_finish(&writer) && wp_directory_places_path(path, directory) &&
                  (!count || wp_replace_file(path, writer.data, writer.size));

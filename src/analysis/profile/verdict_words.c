@@ -112,8 +112,25 @@ wp_sentence wp_say_verdict(const wp_summary *summary)
     return words;
 }
 
+/* While nobody works, the model can only take the waiting for transfer. */
+static bool is_standstill(const wp_summary *summary, wp_cause cause)
+{
+    double stuck = wp_seconds((double)wp_stands_stuck_ns(&summary->stands));
+    return !summary->complete && wp_cause_table[cause].factor == WP_FACTOR_TRANSFER && stuck >= 1 &&
+           stuck * (double)summary->threads.count >=
+               wp_ladder_loss(&summary->thread_seconds, cause) / 2;
+}
+
+const char *wp_loss_advice(const wp_summary *summary, wp_cause cause)
+{
+    return is_standstill(summary, cause) ? "Read where the ranks stand, and whom each waits for."
+                                         : wp_cause_table[cause].advice;
+}
+
 const char *wp_loss_meaning(const wp_summary *summary, wp_cause cause)
 {
+    if (is_standstill(summary, cause))
+        return "all have been waiting in their present calls, as in a deadlock";
     const wp_verdict *verdict = &summary->profile.verdict;
     const struct wp_cause_info *info = &wp_cause_table[cause];
     double explained = verdict->seconds * (double)summary->threads.count;

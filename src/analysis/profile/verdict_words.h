@@ -14,3 +14,4 @@ wp_sentence wp_say_verdict(const wp_summary *summary);
 
 /* The cause's meaning from its table, unless the verdict has found a more exact one. */
 const char *wp_loss_meaning(const wp_summary *summary, wp_cause cause);
+const char *wp_loss_advice(const wp_summary *summary, wp_cause cause);

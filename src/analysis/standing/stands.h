@@ -34,4 +34,7 @@ static inline bool wp_polls_seldom(const wp_thread_stand *thread)
            thread->record.useful_ns > thread->record.age_ns / 2;
 }
 
+/* For how long no thread has been in the program's own code. */
+int64_t wp_stands_stuck_ns(const wp_stands *stands);
+
 void wp_stands_release(wp_stands *stands);

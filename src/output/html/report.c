@@ -83,8 +83,8 @@ static json_t *causes(const wp_summary *summary)
         bool is_on_path = info->runtime == WP_RUNTIME_MPI && cause <= WP_CAUSE_MPI_SERIALISATION;
         all = put(all, info->key,
                   json_pack("{ss ss ss sb}", "name", info->name, "meaning",
-                            wp_loss_meaning(summary, cause), "advice", info->advice, "is_on_path",
-                            is_on_path));
+                            wp_loss_meaning(summary, cause), "advice",
+                            wp_loss_advice(summary, cause), "is_on_path", is_on_path));
     }
     return all;
 }

@@ -104,6 +104,7 @@ static json_t *circle_list(const wp_circles *circles)
 
 json_t *wp_json_standing(const wp_summary *summary)
 {
+    summary = wp_summary_latest(summary);
     if (!wp_summary_has_standing(summary))
         return json_null();
     wp_circles circles;

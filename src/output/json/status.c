@@ -1,6 +1,7 @@
 #include "output/json/status.h"
 
 #include "output/json/sections.h"
+#include "output/json/standing.h"
 #include "output/json/values.h"
 
 static json_t *progress(const wp_progress *stretch)
@@ -27,5 +28,6 @@ json_t *wp_json_status(const wp_summary *summary, const wp_job_status *status)
         {"openmp_unobserved", json_boolean(summary->openmp_unobserved)},
         {"energy_basis", json_string(wp_energy_basis(summary))},
         {"energy_at_least", flag_if(summary->has_energy, wp_power_is_at_least(summary))},
-        {"so_far", progress(&status->so_far)}, {"lately", progress(&status->lately)});
+        {"so_far", progress(&status->so_far)}, {"lately", progress(&status->lately)},
+        {"standing", wp_json_standing(summary)});
 }

@@ -99,7 +99,7 @@ static void print_notes(FILE *stream, const wp_summary *summary)
 }
 
 static void (*const sections[])(FILE *, const wp_summary *) = {
-    wp_print_job,           wp_print_time,         wp_print_energy,
+    wp_print_job,        wp_print_time,         wp_print_energy,
     wp_print_gpus,       wp_print_cost,         wp_print_counters_beside,
     wp_print_usage,      print_overhead,        wp_print_standing,
     wp_print_efficiency, wp_print_regions,      wp_print_metrics,

@@ -22,6 +22,7 @@ static void print_groups(FILE *stream, const wp_summary *summary, const wp_stand
 
 void wp_print_standing(FILE *stream, const wp_summary *summary)
 {
+    summary = wp_summary_latest(summary);
     if (!wp_summary_has_standing(summary))
         return;
     fprintf(stream, "\nWhere the %s stand, as last saved\n",

@@ -2,6 +2,7 @@
 
 #include "analysis/parts/words.h"
 #include "output/text/sections.h"
+#include "output/text/standing.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -73,4 +74,5 @@ void wp_print_status(FILE *stream, const wp_summary *summary, const wp_job_statu
     print_state(stream, wp_summary_latest(summary), status);
     if (summary->has_time)
         print_progress(stream, summary, &status->so_far, &status->lately);
+    wp_print_standing(stream, summary);
 }
