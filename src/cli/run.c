@@ -161,8 +161,7 @@ static int run(wp_arguments *arguments)
 
     wp_error error;
     char **before = wp_copy_environment(NULL);
-    if (!wp_sensors_check_choice(settings->sensors, &error) ||
-        !wp_check_tune_files(command, &error) || !wp_preload_library(&error))
+    if (!wp_sensors_check_choice(settings->sensors, &error) || !wp_preload_library(&error))
         wp_refuse(WP_EXIT_REFUSED, "%s", error.text);
     bool supervises = !outer && wp_launch_speaks() && may_supervise(settings),
          unnamed = !*settings->output;

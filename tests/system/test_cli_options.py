@@ -127,6 +127,6 @@ def test_mpitraces_options_come_last_under_their_own_heading():
 def test_mpitraces_settings_are_checked_and_passed_on_like_the_others():
     seen = environment_of_program("-q", "--trace-dir", "here", env={"SAVE_LIST": "1"})
     assert seen["WATTPATH_TRACE_DIR"] == os.path.abspath("here")
-    assert "SAVE_LIST" in seen["OMPI_MCA_mca_base_env_list_internal"].split(";")
+    assert "SAVE_LIST" in seen["WATTPATH_FORWARDED"].split(",")
     for options, env in [(["--trace-min-rank=x"], None), ([], {"WATTPATH_TRACE_MIN_RANK": "x"})]:
         assert "whole number" in run(WATTPATH, "run", *options, *PROGRAM, env=env, status=2).stderr
