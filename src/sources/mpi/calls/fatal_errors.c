@@ -13,11 +13,9 @@ static void end_job(int error)
     PMPI_Error_class(error, &kind);
     WP_TELL_SOURCES(fatal_error, text);
     wp_job_end(WP_END_ABANDON);
-#ifdef MPICH
-    /* It holds its lock during the handler, and MPI_Abort would find that taken. */
-    if (wp_mpi.threaded)
+    /* MPICH holds its lock during the handler, and MPI_Abort would find that taken. */
+    if (wp_mpi.threaded && wp_is_like_mpich())
         _exit(kind);
-#endif
     PMPI_Abort(MPI_COMM_WORLD, kind);
 }
 

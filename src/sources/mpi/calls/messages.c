@@ -221,15 +221,12 @@ void wp_exchange_posted(wp_call *call, int64_t count, MPI_Datatype type, int to,
                         MPI_Comm handle)
 {
     wp_receive_posted(call, count, type, from, tag, handle);
-#ifdef MPICH
-    /* It runs the two halves as a collective, which has no status to give. */
-    if (call->error != MPI_SUCCESS || to == MPI_PROC_NULL || from == MPI_PROC_NULL)
+    /* MPICH runs the two halves as a collective, which has no status to give. */
+    if (call->error != MPI_SUCCESS || to == MPI_PROC_NULL || from == MPI_PROC_NULL ||
+        !wp_is_like_mpich())
         return;
     WP_LOCKED;
     wp_request *request = wp_request_find(*call->request);
     if (request)
         request->lacks_status = true;
-#else
-    (void)to;
-#endif
 }
