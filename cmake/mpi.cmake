@@ -3,7 +3,9 @@ include(${CMAKE_CURRENT_LIST_DIR}/find_mpis.cmake)
 wp_find_mpis(mpis)
 
 # The path of every message crosses folders, and is inlined when a back end is linked.
-if(NOT WATTPATH_SANITIZE)
+if(DEFINED CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+  set(has_ipo ${CMAKE_INTERPROCEDURAL_OPTIMIZATION})
+elseif(NOT WATTPATH_SANITIZE)
   include(CheckIPOSupported)
   check_ipo_supported(RESULT has_ipo)
 endif()
@@ -12,14 +14,17 @@ function(wp_inline_at_link target)
   target_compile_options(${target} PRIVATE -fno-plt)
 endfunction()
 
-file(CONFIGURE OUTPUT ${WP_GENERATED}/mpi_h.c CONTENT
-     "#include <mpi.h>\n#ifdef OPEN_MPI\n#include <mpi-ext.h>\n#endif\n")
+set(declarations ${PROJECT_SOURCE_DIR}/src/sources/mpi/interface/declarations.h)
 foreach(mpi ${mpis})
   list(TRANSFORM ${mpi}_includes PREPEND -I OUTPUT_VARIABLE flags)
+  list(TRANSFORM ${mpi}_definitions PREPEND -D OUTPUT_VARIABLE definitions)
+  # A file of its own, so that another MPI of the same name is read anew.
+  file(CONFIGURE OUTPUT ${WP_GENERATED}/${mpi}.c CONTENT
+       "/* For ${${mpi}_library} */\n#include \"${declarations}\"\n")
   add_custom_command(
     OUTPUT ${WP_GENERATED}/${mpi}.i
-    COMMAND ${CMAKE_C_COMPILER} ${flags} -E -P mpi_h.c -o ${mpi}.i
-    DEPENDS ${${mpi}_library} ${WP_GENERATED}/mpi_h.c
+    COMMAND ${CMAKE_C_COMPILER} ${flags} ${definitions} -E -P ${mpi}.c -o ${mpi}.i
+    DEPENDS ${${mpi}_library} ${WP_GENERATED}/${mpi}.c ${declarations}
     WORKING_DIRECTORY ${WP_GENERATED} VERBATIM)
   list(APPEND headers ${WP_GENERATED}/${mpi}.i)
   list(APPEND arguments ${mpi}=${WP_GENERATED}/${mpi}.i)
@@ -46,6 +51,7 @@ function(wp_mpi_folder folder)
     string(REPLACE / _ name wp_${folder}-${mpi})
     add_library(${name} OBJECT ${sources})
     target_include_directories(${name} SYSTEM PUBLIC ${${mpi}_includes})
+    target_compile_definitions(${name} PUBLIC ${${mpi}_definitions})
     add_dependencies(${name} wp_generated)
     wp_inline_at_link(${name})
     set_property(GLOBAL APPEND PROPERTY WP_PARTS_${mpi} ${name})

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "os/process.h"
+#include "settings/forwarded.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -76,60 +77,17 @@ static bool is_unchanged(char *const *before, const char *entry)
     return *before;
 }
 
-#define MCA_PREFIX "OMPI_MCA_"
-#define USER_LIST "mca_base_env_list"
-
-static bool forward(const char *name, wp_error *error)
-{
-    /* Open MPI refuses -x beside its documented list, and that list beside its internal one. */
-    if (!getenv(MCA_PREFIX USER_LIST))
-        return prepend(MCA_PREFIX USER_LIST "_internal", ";", name, error);
-    const char *delimiter = getenv(MCA_PREFIX USER_LIST "_delimiter");
-    return prepend(MCA_PREFIX USER_LIST, delimiter && *delimiter ? delimiter : ";", name, error);
-}
-
-/* Does what mpirun will do with "--mca NAME VALUE". Gives the place of the value, or NULL. */
-static char **export_mca_option(char **command, const char *variable)
-{
-    for (char **word = command; word[0] && word[1] && word[2]; word++)
-        if (wp_list_holds("-mca --mca -gmca --gmca", " ", word[0]) &&
-            strcmp(word[1], variable + strlen(MCA_PREFIX)) == 0 &&
-            setenv(variable, word[2], true) == 0)
-            return &word[2];
-    return NULL;
-}
-
-bool wp_check_tune_files(char *const *command, wp_error *error)
-{
-    for (char *const *word = command; word[0] && word[1]; word++) {
-        if (!wp_list_holds("-tune --tune", " ", word[0]))
-            continue;
-        char names[PATH_MAX], *rest = names, text[16384];
-        wp_copy_text(names, sizeof names, word[1]);
-        for (const char *name; (name = strsep(&rest, ","));)
-            if (wp_read_text(text, sizeof text, "%s", name) && wp_list_holds(text, " \t\n", "-x"))
-                return wp_fail(error,
-                               "Open MPI would ignore the -x lines of %.800s; put 'wattpath run' "
-                               "behind the launcher, in front of the program",
-                               name);
-    }
-    return true;
-}
-
 bool wp_forward_to_other_hosts(char **before, char **command, wp_error *error)
 {
+    (void)command;
     char **now = wp_copy_environment(NULL);
-    export_mca_option(command, MCA_PREFIX USER_LIST "_delimiter");
-    char **user_list = export_mca_option(command, MCA_PREFIX USER_LIST);
     bool done = (before && now) || wp_fail(error, "out of memory");
     for (size_t i = 0; before && now && done && now[i]; i++) {
         char name[256];
         wp_copy_text(name, WP_MIN(sizeof name, strcspn(now[i], "=") + 1), now[i]);
         if (is_setting(name) || strcmp(name, "LD_PRELOAD") == 0 || !is_unchanged(before, now[i]))
-            done = forward(name, error);
+            done = prepend(WP_FORWARDED_VARIABLE, ",", name, error);
     }
-    if (user_list)
-        *user_list = getenv(MCA_PREFIX USER_LIST);
     free(now);
     free(before);
     return done;

@@ -8,9 +8,6 @@ bool wp_preload_library(wp_error *error);
 
 /*
  * Asks Open MPI to pass on the settings, and whatever has changed since `before`, a copy of the
- * environment that it frees. A list of variables in `command` is replaced by a longer one.
+ * environment that it frees.
  */
 bool wp_forward_to_other_hosts(char **before, char **command, wp_error *error);
-
-/* Fails if that would replace the -x lines of a file that `command` gives to Open MPI's --tune. */
-bool wp_check_tune_files(char *const *command, wp_error *error);

@@ -48,10 +48,63 @@ static void find_direct_caller(const wp_modules *modules, void *reason)
         }
 }
 
+/* By its C name, or by a Fortran one such as mpi_send_ or mpi_send_c_f08ts_. */
+static bool is_name_of(const char *symbol, const char *call)
+{
+    symbol += *symbol == 'P';
+    size_t length = strlen(call);
+    if (strncasecmp(symbol, call, length) != 0)
+        return false;
+    const char *suffix = symbol + length;
+    return !*suffix || strcmp(suffix, "_") == 0 || strncmp(suffix, "_f08", strlen("_f08")) == 0;
+}
+
+static bool imports_call(const wp_loaded_module *module, const char *call)
+{
+    for (wp_import import = {0}; wp_module_next_import(module, &import);)
+        if (is_name_of(import.name, call))
+            return true;
+    return false;
+}
+
+/* The MPI's Fortran bindings refer to every call, whether or not the program makes it. */
+static bool may_be_programs(const wp_loaded_module *module)
+{
+    static const char *const of_bindings[] = {"pmpi_init_", "pmpi_init_f08_", "pmpir_init_f08_"};
+    for (size_t i = 0; i < WP_COUNT_OF(of_bindings); i++)
+        if (wp_module_symbol(module, of_bindings[i]))
+            return false;
+    return !wp_is_mpis_own(module) && !wp_module_is_wattpath(module);
+}
+
+/* The MPI may be a later version than the one that the back end was built from. */
+static void find_unwrapped_call(const wp_modules *modules, void *reason)
+{
+    const wp_loaded_module *mpi = wp_find_mpi(modules);
+    const wp_loaded_module *backend =
+        wp_first_to_define(modules->first, modules->end, WP_UNWRAPPED_SYMBOL);
+    if (!mpi || !backend)
+        return;
+    for (const char *const *call = wp_module_symbol(backend, WP_UNWRAPPED_SYMBOL); *call; call++) {
+        if (!wp_module_symbol(mpi, *call))
+            continue;
+        for (const wp_loaded_module *module = modules->first; module < modules->end; module++)
+            if (may_be_programs(module) && imports_call(module, *call)) {
+                wp_fail(reason,
+                        "%.100s uses %s, which wattpath cannot see, since it was built for an "
+                        "older version of this MPI. Build it again with this MPI's mpicc.",
+                        wp_name_of_module(module).text, *call);
+                return;
+            }
+    }
+}
+
 bool wp_find_bypass(wp_error *reason)
 {
     *reason->text = '\0';
     wp_modules_examine(find_direct_caller, reason);
+    if (!*reason->text)
+        wp_modules_examine(find_unwrapped_call, reason);
     return *reason->text;
 }
 
@@ -86,9 +139,9 @@ typedef struct {
 
 static bool is_in_other_namespace(const wp_mapping *mapping, void *context)
 {
+    static const char names[] = "libmpi?(ch)?(_@(abi|amd|aocc|cray|gnu|ibm|intel|nvidia)*).so*";
     const search *found = context;
-    return mapping->is_code &&
-           fnmatch("libmpi?(ch).so*", basename(mapping->path), FNM_EXTMATCH) == 0 &&
+    return mapping->is_code && fnmatch(names, basename(mapping->path), FNM_EXTMATCH) == 0 &&
            !wp_modules_at(found->modules, (const void *)mapping->start) &&
            !wp_fail(found->reason, "%.100s was opened with dlmopen, out of wattpath's reach.",
                     basename(mapping->path));

@@ -112,7 +112,7 @@ def launcher_on_two_hosts(mpi):
         f'exec env -i PATH="$PATH" HOME="$HOME" {shlex.join(kept + unshare)} '
         'sh -c "hostname $host && $*"',
     )
-    if mpi is OPENMPI:
+    if mpi.name.startswith("openmpi"):
         options = ["--mca", "plm_rsh_agent", shell, "--mca", "plm_rsh_no_tree_spawn", 1, "--host"]
     else:
         options = ["-launcher", "ssh", "-launcher-exec", shell, "-localhost", "127.0.0.1", "-hosts"]
@@ -132,24 +132,41 @@ def test_ranks_on_other_hosts(mpi, place):
     check_two_hosts(run(*words, mpi.compile("greeter.c")))
 
 
-@pytest.mark.parametrize(
-    "options, variables",
-    [
-        (["-x", "OWN"], {}),
-        (["--mca", "mca_base_env_list", "OWN"], {}),
-        ([], {"OMPI_MCA_mca_base_env_list": "OWN"}),
-        (["-x", "OWN"], {"SLURM_PROCID": "0"}),
-    ],
-    ids=["x", "mca-option", "mca-variable", "batch-script"],
-)
-def test_open_mpi_still_forwards_the_users_variables(options, variables):
+# The first lines of a job's script, and the options that it gives to mpirun.
+USERS_WAYS = {
+    "x": ("", "-x OWN -x WATTPATH_NOTE=users"),
+    "mca-option": ("", "--mca mca_base_env_list 'OWN;WATTPATH_NOTE=users'"),
+    "mca-variable": ("export OMPI_MCA_mca_base_env_list='OWN;WATTPATH_NOTE=users'", ""),
+    "tune-file": ("echo '-x OWN -x WATTPATH_NOTE=users' >tuning", "--tune tuning"),
+}
+
+
+def check_forwarding(mpi, launcher, way, around=(), env=None):
+    """The user's variables arrive, and so do wattpath's, unless the user gives one a value."""
+    wanted = '[ "$OWN $WATTPATH_NOTE $ASAN_OPTIONS" = "kept users verify_asan_link_order=0" ]'
+    greeter = shlex.quote(str(mpi.compile("greeter.c")))
+    write_script("rank.sh", f"{wanted} && exec {greeter}")
+    preparation, options = USERS_WAYS[way]
+    job = write_script(
+        "job.sh", f"{preparation}\n{shlex.join(map(str, launcher))} {options} ./rank.sh"
+    )
+    variables = {"OWN": "kept", "WATTPATH_NOTE": "ours", "WATTPATH_MEASURE": "mpi,energy"}
+    check_two_hosts(run(*around, *TOOL, job, env=variables | (env or {})))
+
+
+@pytest.mark.parametrize("way", USERS_WAYS)
+def test_open_mpi_still_forwards_the_users_variables(way):
+    check_forwarding(OPENMPI, launcher_on_two_hosts(OPENMPI), way)
+
+
+def test_a_batch_script_is_no_rank():
+    check_forwarding(OPENMPI, launcher_on_two_hosts(OPENMPI), "x", env={"SLURM_PROCID": "0"})
+
+
+def test_open_mpis_list_may_stand_in_a_parameter_file():
+    Path("parameters").write_text("mca_base_env_list = OWN\n")
     greeter = shlex.quote(str(OPENMPI.compile("greeter.c")))
-    script = write_script("job.sh", f'[ "$OWN" = kept ] && exec {greeter}')
-    variables = {**variables, "OWN": "kept", "WATTPATH_MEASURE": "mpi,energy"}
-    check_two_hosts(run(*TOOL, *launcher_on_two_hosts(OPENMPI), *options, script, env=variables))
-
-
-def test_variables_that_open_mpi_would_drop_are_a_refusal():
-    Path("tuning").write_text("--mca btl self\n-x OWN=kept\n")
-    process = run(*TOOL, *OPENMPI.launcher(1), "--tune", "tuning", "touch", "started", status=2)
-    assert "-x lines of tuning" in process.stderr and os.listdir() == ["tuning"]
+    script = write_script("rank.sh", f'[ "$OWN" = kept ] && exec {greeter}')
+    variables = {"OWN": "kept", "WATTPATH_MEASURE": "mpi,energy"}
+    variables["OMPI_MCA_mca_base_param_files"] = Path("parameters").resolve()
+    check_two_hosts(run(*TOOL, *launcher_on_two_hosts(OPENMPI), script, env=variables))

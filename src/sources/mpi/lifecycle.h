@@ -1,7 +1,7 @@
 /* The calls that start, steer and end a job. They are wrapped by hand, and not counted. */
 #pragma once
 
-#include <mpi.h>
+#include "sources/mpi/interface/declarations.h"
 
 int wp_wrap_MPI_Init(int *count, char ***arguments);
 int wp_wrap_MPI_Init_thread(int *count, char ***arguments, int required, int *provided);

@@ -84,12 +84,13 @@ void wp_measurement_start(MPI_Comm world, bool threaded)
  */
 static void leave_together(void)
 {
-#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 40200000
-    if (wp_this_job.node_count == 1)
+    /* MPICH 4.2 was the first with MPI 4.1. */
+    int version = 0, subversion = 0;
+    PMPI_Get_version(&version, &subversion);
+    if (wp_this_job.node_count == 1 || !wp_is_like_mpich() || version * 10 + subversion >= 41)
         return;
     wp_this_job.world.ops->barrier(&wp_this_job.world);
     wp_sleep_ns(25 * WP_NS_PER_MS);
-#endif
 }
 
 void wp_measurement_finish(void)

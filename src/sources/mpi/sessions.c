@@ -45,13 +45,9 @@ void wp_sessions_release(void)
  */
 static bool lacks_network(void)
 {
-#ifdef MPICH
     int version = 0, subversion;
     PMPI_Get_version(&version, &subversion);
-    return sessions.size == 1 && version < 5;
-#else
-    return false;
-#endif
+    return sessions.size == 1 && version < 5 && wp_is_like_mpich();
 }
 
 static void warn_of_no_start(void)

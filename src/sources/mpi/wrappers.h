@@ -7,5 +7,6 @@
 #include "sources/mpi/calls/polls.h"
 #include "sources/mpi/collectives/files.h"
 #include "sources/mpi/collectives/windows.h"
+#include "sources/mpi/inspection.h"
 #include "sources/mpi/lifecycle.h"
 #include "sources/mpi/persistent.h"

@@ -117,10 +117,12 @@ static void messages(void)
     receive_nothing();
     receive_matched();
     start_persistent();
-#if MPI_VERSION >= 4
+#if HAS_LARGE_COUNTS
     MPI_Irecv_c(in, ROOM, MPI_CHAR, 0, 0, SELF, requests);
     send_bytes(5, 0);
     MPI_Wait(requests, MPI_STATUS_IGNORE);
+#endif
+#if HAS_MPI_4_CALLS
     MPI_Isendrecv(out, 1, MPI_CHAR, MPI_PROC_NULL, 0, in, ROOM, MPI_CHAR, 0, 0, SELF, requests);
     send_bytes(6, 0);
     MPI_Wait(requests, MPI_STATUS_IGNORE);

@@ -65,7 +65,7 @@ __attribute__((constructor)) static void lay_out(void)
 #define EACH layout.ones, layout.places, MPI_INT
 #define TYPED(places) layout.ones, layout.places, layout.types
 
-#if MPI_VERSION >= 4
+#if HAS_MPI_4_CALLS
 #define MAKE_PERSISTENT(name, ...) MPI_##name##_init(__VA_ARGS__, MPI_INFO_NULL, &request)
 #else
 #include <mpi-ext.h>

@@ -1,6 +1,7 @@
 /* What the MPI test programs share. */
 #pragma once
 
+#include "declared.h"
 #include "paper.h"
 
 #include <dlfcn.h>

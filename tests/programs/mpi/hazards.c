@@ -101,7 +101,7 @@ static void large_sizes(void)
     MPI_Bcast(untouched, (int)(size / sizeof(double)), MPI_DOUBLE, 0, MPI_COMM_SELF);
     MPI_Request request;
     MPI_Irecv(untouched, (int)(size / sizeof(double)), MPI_DOUBLE, 1 - rank, 0, WORLD, &request);
-#if MPI_VERSION >= 4
+#if HAS_LARGE_COUNTS
     MPI_Send_c(numbers, 2, MPI_DOUBLE, 1 - rank, 0, WORLD);
 #else
     MPI_Send(numbers, 2, MPI_DOUBLE, 1 - rank, 0, WORLD);

@@ -83,7 +83,7 @@ static void requests(void)
     MPI_Irecv(taken, 1, pair, before, TAG + 2, WORLD, &both[0]);
     MPI_Cancel(&both[0]);
     MPI_Wait(&both[0], MPI_STATUS_IGNORE);
-#if MPI_VERSION >= 4
+#if HAS_MPI_4_CALLS
     MPI_Allreduce_init(given, taken, 1, MPI_INT, MPI_SUM, WORLD, MPI_INFO_NULL, &both[0]);
     MPI_Start(&both[0]);
     MPI_Wait(&both[0], MPI_STATUS_IGNORE);

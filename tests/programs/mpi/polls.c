@@ -3,7 +3,8 @@
  * rank 1 polls for it. Rank 1 prints how often it has polled, and for how long it has computed.
  * It does without common.h, under which MPICH's polls would yield.
  */
-#include <mpi.h>
+#include "declared.h"
+
 #include <sched.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -83,7 +84,7 @@ static void win_test(void)
     MPI_Win_test(window, &done);
 }
 
-#if MPI_VERSION >= 4
+#if HAS_MPI_4_CALLS
 static void parrived(void)
 {
     MPI_Parrived(*requests, 0, &done);
@@ -152,7 +153,7 @@ static void (*find_loop(const char *name))(void)
         {"iprobe", iprobe},
         {"improbe", improbe},
         {"win_test", win_test},
-#if MPI_VERSION >= 4
+#if HAS_MPI_4_CALLS
         {"parrived", parrived},
 #endif
         {"in_turn", in_turn},
@@ -183,7 +184,7 @@ static void work(const char *loop, int milliseconds)
     if (strcmp(loop, "win_test") == 0) {
         MPI_Win_start(group_of(1), 0, window);
         MPI_Win_complete(window);
-#if MPI_VERSION >= 4
+#if HAS_MPI_4_CALLS
     } else if (strcmp(loop, "parrived") == 0) {
         MPI_Psend_init(&word, 1, 1, MPI_INT, 1, WANTED, WORLD, MPI_INFO_NULL, requests);
         MPI_Start(requests);
@@ -199,7 +200,7 @@ static void poll_for(const char *loop)
     void (*poll)(void) = find_loop(loop);
     if (poll == win_test) {
         MPI_Win_post(group_of(0), 0, window);
-#if MPI_VERSION >= 4
+#if HAS_MPI_4_CALLS
     } else if (poll == parrived) {
         MPI_Precv_init(&word, 1, 1, MPI_INT, 0, WANTED, WORLD, MPI_INFO_NULL, requests);
         MPI_Start(requests);

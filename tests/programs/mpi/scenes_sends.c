@@ -156,7 +156,7 @@ static void exchange(int form)
     if (form == REPLACE)
         MPI_Sendrecv_replace(&in, 1, MPI_INT, other, rank, MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD,
                              MPI_STATUS_IGNORE);
-#if MPI_VERSION >= 4
+#if HAS_MPI_4_CALLS
     if (form == ISENDRECV)
         MPI_Isendrecv(&out, 1, MPI_INT, other, rank, &in, 1, MPI_INT, other, other, WORLD,
                       &request);
@@ -170,7 +170,7 @@ static void exchange(int form)
         follow();
 }
 
-#if MPI_VERSION >= 4
+#if HAS_MPI_4_CALLS
 enum { PARTITIONS = 3 };
 
 static void ready_partitions(int round)
@@ -236,9 +236,9 @@ int main(int count, char **arguments)
         work_before_wait();
     if (scene(AWAITS, "late_sender/freed"))
         freed_send();
-    for (int form = SENDRECV; form <= (MPI_VERSION >= 4 ? IREPLACE : REPLACE); form++)
+    for (int form = SENDRECV; form <= (HAS_MPI_4_CALLS ? IREPLACE : REPLACE); form++)
         exchange(form);
-#if MPI_VERSION >= 4
+#if HAS_MPI_4_CALLS
     if (scene(AWAITS, "partitioned/Wait"))
         partitioned(false);
     if (scene(AWAITS, "partitioned/Parrived"))

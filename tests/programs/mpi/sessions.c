@@ -1,7 +1,7 @@
 /* Never calls MPI_Init. With an argument, it also opens and closes a second session meanwhile. */
 #include "waits.h"
 
-#if MPI_VERSION >= 4
+#if HAS_MPI_4_CALLS
 static MPI_Comm open_session(MPI_Session *session, const char *name)
 {
     MPI_Group group;

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Iterator
 
 from meanings import Meaning, read_meanings
-from prototypes import Parameter, read_prototypes
+from prototypes import Parameter, is_open_mpi, read_prototypes
 
 NAMES_BY_TYPE = {
     "MPI_Status*": "status",
@@ -41,6 +41,18 @@ def spellings(name: str) -> list[str]:
     return [name, f"{name}_c", *extension]
 
 
+def persistent_collectives(meanings: dict[str, Meaning], header: Header) -> Header:
+    """Both spellings of each, as Open MPI 4 declares one and Open MPI 5 the other."""
+    derived = {}
+    for name, meaning in meanings.items():
+        if "collective" in meaning.traits and name.endswith("_init"):
+            stem = name.removeprefix("MPI_").removesuffix("_init")
+            *operands, request = header[f"MPI_I{stem.lower()}"]
+            for spelling in (name, name.replace("MPI_", "MPIX_")):
+                derived[spelling] = [*operands, Parameter("MPI_Info", ""), request]
+    return derived
+
+
 def list_calls(meanings: dict[str, Meaning], header: Header) -> list[Call]:
     return [
         Call(name, name.removesuffix("_c"), meaning, header[name])
@@ -72,13 +84,16 @@ def words(count: int) -> str:
 
 def fortran_symbols(call: Call) -> Iterator[str]:
     stem = call.plain.lower()
-    large = "_large" if call.name != call.plain else ""
-    if not large:
-        yield f"{stem}_"
-    yield f"{stem}_f08{large}_"
-    if any(parameter.decayed.endswith("void*") for parameter in call.parameters):
-        yield f"{stem}_f08ts{large}_"
-    if call.name.startswith("MPI_Win_allocate") and not large:
+    has_buffer = any(parameter.decayed.endswith("void*") for parameter in call.parameters)
+    kinds = ["f08", "f08ts"] if has_buffer else ["f08"]
+    if call.name != call.plain:
+        # MPICH 4.0 spells the large-count forms in the first way, and MPICH 5 in the second.
+        yield from (f"{stem}_{kind}_large_" for kind in kinds)
+        yield from (f"{stem}_c_{kind}_" for kind in kinds)
+        return
+    yield f"{stem}_"
+    yield from (f"{stem}_{kind}_" for kind in kinds)
+    if call.name.startswith("MPI_Win_allocate"):
         yield f"{stem}_cptr_"
 
 
@@ -170,8 +185,10 @@ def wrapper(call: Call) -> Iterator[str]:
         yield f"    return {unclaimed}wp_may_be_brief() ? {brief} : {full};\n}}"
 
 
-def wrappers(calls: list[Call]) -> Iterator[str]:
-    yield '#include "sources/mpi/wrappers.h"'
+def wrappers(calls: list[Call], undeclared: Header, unwrapped: list[str]) -> Iterator[str]:
+    yield '#include "sources/mpi/wrappers.h"\n'
+    for name, parameters in undeclared.items():
+        yield f"int {name}({', '.join(parameter.declare('') for parameter in parameters)});"
     for call in calls:
         if not call.is_manual:
             yield from wrapper(call)
@@ -179,7 +196,9 @@ def wrappers(calls: list[Call]) -> Iterator[str]:
     for call in calls:
         prefix = "wp_wrap" if call.is_manual else "wrap"
         yield f"    [WP_{call.name}] = (wp_entry_point){prefix}_{call.name},"
-    yield "};"
+    yield "};\n\nconst char *const wp_unwrapped_calls[] = {"
+    yield from (f'    "{name}",' for name in unwrapped)
+    yield "    NULL};"
 
 
 def write(path: Path, lines: Iterator[str]) -> None:
@@ -193,7 +212,11 @@ def main(folder: Path, libraries: list[str]) -> None:
     for library in libraries:
         name, path = library.split("=", 1)
         header = read_prototypes(Path(path), wanted)
-        write(folder / f"wrappers_{name}.c", wrappers(list_calls(meanings, header)))
+        derived = persistent_collectives(meanings, header) if is_open_mpi(Path(path)) else {}
+        undeclared = {call: derived[call] for call in derived if call not in header}
+        header.update(undeclared)
+        lines = wrappers(list_calls(meanings, header), undeclared, sorted(wanted - set(header)))
+        write(folder / f"wrappers_{name}.c", lines)
         union.update(header)
     calls = list_calls(meanings, union)
     write(folder / "call_ids.h", call_ids(calls))

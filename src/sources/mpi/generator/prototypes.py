@@ -36,3 +36,7 @@ def read_prototypes(path: Path, wanted: set[str]) -> dict[str, list[Parameter]]:
             texts = [text.strip() for text in parameters.split(",")]
             prototypes[name] = [read_parameter(t) for t in texts if t not in ("void", "...")]
     return prototypes
+
+
+def is_open_mpi(path: Path) -> bool:
+    return "ompi_mpi_comm_world" in path.read_text()

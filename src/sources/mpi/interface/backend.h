@@ -23,6 +23,10 @@ typedef struct {
 /* Every MPI has it, and no tool wraps it. */
 #define WP_MPI_LANDMARK "PMPI_Initialized"
 
+/* It also exports the names of the calls that would be measured, had its mpi.h declared them. */
+#define WP_UNWRAPPED_SYMBOL "wp_unwrapped_calls"
+WP_EXPORT extern const char *const wp_unwrapped_calls[]; /* ends with NULL */
+
 /*
  * A Fortran call that is on its way through the MPI's binding. The binding converts the arguments
  * and calls C, by either name. The wrapper of that same call then clears this; any other C call

@@ -4,11 +4,7 @@
 #include "base/scoped.h"
 #include "job/source.h"
 #include "ledger/recorder.h"
-
-#include <mpi.h>
-#ifdef OPEN_MPI
-#include <mpi-ext.h>
-#endif
+#include "sources/mpi/interface/implementation.h"
 
 typedef struct {
     _Atomic bool started;  /* the job is an MPI job, and is measured */

@@ -2,12 +2,12 @@
 
 #include "os/launcher.h"
 #include "os/limits.h"
+#include "sources/mpi/interface/implementation.h"
 #include "sources/mpi/interface/pmix_fences.h"
 #include "sources/mpi/presence/pmi_relay.h"
 #include "sources/mpi/presence/pmi_socket.h"
 #include "sources/mpi/presence/store.h"
 
-#include <mpi.h>
 #include <stdlib.h>
 
 static const char *const keys[] = {
@@ -53,17 +53,13 @@ static void use_pmi_store(void)
 /* Hydra, unlike Slurm, lets itself be greeted twice. So it can be reached without a thread. */
 static bool greet_hydra(int descriptor)
 {
-#if defined(MPICH) && !defined(I_MPI_VERSION)
     char reply[WP_PMI_MESSAGE_SIZE];
-    if (getenv("MPI_LOCALNRANKS") &&
-        wp_pmi_ask(descriptor, 1, "cmd=init pmi_version=1 pmi_subversion=1", reply)) {
-        wp_pmi_store_open(descriptor, 1);
-        use_pmi_store();
-        return true;
-    }
-#endif
-    (void)descriptor;
-    return false;
+    if (!getenv("MPI_LOCALNRANKS") || !wp_is_plain_mpich() ||
+        !wp_pmi_ask(descriptor, 1, "cmd=init pmi_version=1 pmi_subversion=1", reply))
+        return false;
+    wp_pmi_store_open(descriptor, 1);
+    use_pmi_store();
+    return true;
 }
 
 /*
