@@ -9,7 +9,7 @@ lint_packages=(clang-format clang-tidy black flake8 mypy shellcheck)
 test_packages=(
     libmpich-dev mpich gfortran g++ clang libomp-dev libjemalloc2
     libcmocka-dev python3-pytest python3-pytest-xdist python3-jsonschema golang-go
-    rabbitmq-server python3-pika openssl iproute2
+    rabbitmq-server python3-pika openssl iproute2 patchelf
     munge slurmctld slurmd slurm-client
     otf2-tools python3-otf2 chromium chromium-driver python3-selenium fonts-dejavu-core dpkg-dev file
     # Real programs to measure.
