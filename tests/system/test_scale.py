@@ -57,7 +57,7 @@ def run_on_hosts(mpi, ranks_of_each, *command):
     variables = [f"{name}={value}" for name, value in (BASE_ENVIRONMENT | OVER_THE_BRIDGE).items()]
     text = REMOTE_SHELL.format(variables=shlex.join(variables), folder=shlex.quote(os.getcwd()))
     shell = write_script("remote-shell", text)
-    if mpi is OPENMPI:
+    if mpi.name.startswith("openmpi"):
         options = ["--mca", "plm_rsh_agent", shell, "--mca", "plm_rsh_no_tree_spawn", 1, "--host"]
     else:
         options = ["-launcher", "ssh", "-launcher-exec", shell, "-localhost", "10.9.0.1", "-hosts"]
