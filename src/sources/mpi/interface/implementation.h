@@ -29,3 +29,13 @@ static inline bool wp_is_like_mpich(void)
     return false;
 #endif
 }
+
+/* Version 5 or later. */
+static inline bool wp_is_open_mpi_5(void)
+{
+#ifdef OPEN_MPI
+    return &ompi_mpi_instance_null != NULL;
+#else
+    return false;
+#endif
+}

@@ -82,14 +82,18 @@ static int look_up_neighbours(const inquiry *call)
 static bool is_first_with_wattpath(int rank)
 {
     while (--rank >= 0)
-        if (wp_presence_of(rank) != WP_ABSENT)
+        if (wp_presence_of(rank) != WP_ABSENT || wp_presence_is_in_other_store(rank))
             return false;
     return true;
 }
 
 static void name_missing(int rank)
 {
-    if (wp_presence_of(rank) == WP_ABSENT)
+    bool is_absent = wp_presence_of(rank) == WP_ABSENT;
+    if (is_absent && wp_presence_is_in_other_store(rank))
+        wp_warn_unmeasured("some ranks begin with MPI_Init, and some with a session, " UNMEASURED
+                           "Make those calls in the same order");
+    else if (is_absent)
         wp_warn_unmeasured("rank %d has no wattpath, " UNMEASURED
                            "Start every rank with `wattpath run`, and link its MPI dynamically",
                            rank);

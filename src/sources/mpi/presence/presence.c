@@ -134,6 +134,11 @@ wp_presence wp_presence_of(int rank)
     return store->has(rank, keys[WP_STARTS_UNKNOWN]) ? WP_STARTS_UNKNOWN : WP_ABSENT;
 }
 
+bool wp_presence_is_in_other_store(int rank)
+{
+    return wp_node_store.has(rank, SPARE_KEY) || wp_node_store.has(rank, keys[WP_STARTS_UNKNOWN]);
+}
+
 void wp_presence_withdraw(void)
 {
     wp_node_store_clear();

@@ -35,3 +35,7 @@ wp_presence wp_presence_of(int rank);
  * program, and the rank's next program may have no wattpath.
  */
 void wp_presence_withdraw(void);
+
+/* Whether a rank of this node that seems absent has begun in another way, and so uses another
+ * store. */
+bool wp_presence_is_in_other_store(int rank);

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "sources/mpi/interface/implementation.h"
 #include "sources/mpi/interface/pmix_fences.h"
 #include "sources/mpi/presence/store.h"
 
@@ -22,20 +23,32 @@ void wp_pmix_store_remove(const char *key)
     set(key, false);
 }
 
-static bool has(int rank, const char *key)
+/* Without one of the two options below, the server would wait for a key that it lacks. */
+static bool get(int rank, const char *key, const char *option_name)
 {
-    /* Without this, the server would wait for a key that it lacks. */
-    static const wp_pmix_option immediate = {.key = "pmix.immediate",
-                                             .value = {.type = WP_PMIX_BOOL, .flag = true}};
+    wp_pmix_option option = {.value = {.type = WP_PMIX_BOOL, .flag = true}};
+    wp_copy_text(option.key, sizeof option.key, option_name);
     const char *job = getenv("PMIX_NAMESPACE");
     wp_pmix_process owner = {.rank = (uint32_t)rank};
     wp_copy_text(owner.job, sizeof owner.job, job ? job : "");
     wp_pmix_value *value = NULL;
-    if (wp_pmix.functions.get(&owner, key, &immediate, 1, &value) != 0)
+    if (wp_pmix.functions.get(&owner, key, &option, 1, &value) != 0 || !value)
         return false;
     bool is_present = value->flag;
     free(value);
     return is_present;
+}
+
+static bool has(int rank, const char *key)
+{
+    /*
+     * Under Open MPI 5, the fence may leave a node without the others' keys, or with those of an
+     * earlier program of the launch. Asking for a key that nobody has fetches all of a rank's anew.
+     * The PMIx of Open MPI 4 may not know that option.
+     */
+    if (wp_is_open_mpi_5())
+        get(rank, "wattpath-nothing", "pmix.get.refresh");
+    return get(rank, key, "pmix.immediate");
 }
 
 const wp_store wp_pmix_store = {put, has};
