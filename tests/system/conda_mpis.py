@@ -17,7 +17,7 @@ PACKAGES = {"openmpi": ["openmpi=5", "libgfortran5<15"], "mpich": ["mpich=5", "l
 OPENMPI_SETTINGS = [
     # PRRTE's daemons refuse the loopback interface.
     "-uOMPI_MCA_oob_tcp_if_include",
-    "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe",
+    "PRTE_MCA_rmaps_default_mapping_policy=slot:oversubscribe",
     "PRTE_MCA_hwloc_default_binding_policy=none",
 ]
 

@@ -28,8 +28,9 @@ def system_mpich():
 def copy_renamed(library, folder):
     folder.mkdir(parents=True, exist_ok=True)
     shutil.copy(library, folder / SONAME)
-    names = ["--set-soname", SONAME, "--set-rpath", library.parent]
-    run(need("patchelf"), *names, folder / SONAME)
+    # Some versions of patchelf mix the two up if they come in one call.
+    run(need("patchelf"), "--set-soname", SONAME, folder / SONAME)
+    run("patchelf", "--set-rpath", library.parent, folder / SONAME)
     (folder / "libmpi_nvidia.so").symlink_to(SONAME)
 
 

@@ -4,6 +4,8 @@ A second build of wattpath is made from those. The usual one knows only the syst
 """
 
 import os
+import shlex
+import shutil
 from pathlib import Path
 
 import conda_mpis
@@ -12,8 +14,10 @@ import pytest
 from conda_mpis import FOLDER, MPICH_5, MPICH_5_ABI, OPENMPI_5
 from harness import MPICH, OPENMPI, ROOT, WATTPATH, compile_program, need, report, run
 from mpi_jobs import YIELDING, counts
-from test_cli_launchers import USERS_WAYS, check_forwarding, launcher_on_two_hosts
+from test_cli_launchers import USERS_WAYS, check_forwarding, launcher_on_two_hosts, write_script
 from test_languages import BINDINGS, RELAY_CALLS, relay
+from test_mpi_start import assert_one_warning, program
+from test_scale import run_on_hosts
 from test_trace import need_namespace
 
 NEWER_CALLS = "versions/newer_calls.c"
@@ -73,15 +77,19 @@ def newer(prefixes):
         f"-DWATTPATH_MPICC={';'.join(map(str, wrappers))}",
         "-DWATTPATH_WERROR=ON",
         "-DCMAKE_BUILD_TYPE=Unoptimised",
+        "-DCMAKE_C_FLAGS=-DWP_QUICK_BUILD -Dalways_inline=unused -pipe",
+        "-DCMAKE_RULE_MESSAGES=OFF",
         "-DCMAKE_INTERPROCEDURAL_OPTIMIZATION=OFF",
     ]
     build = FOLDER / "build"
     chosen = run(need("cmake"), "-S", ROOT, "-B", build, *options, timeout=300).stdout
     assert f"libmpi.so.40, from {wrappers[1]}" in chosen
     backends = [f"mpi-{name}" for name in ("mpi-40", "mpi-12", "mpi_abi-1", "mpi_nvidia-12")]
-    targets = ["--target", "wattpath", "libwattpath", *backends]
+    targets = ["--target", "libwattpath", *backends]
     run("cmake", "--build", build, "--parallel", 2, *targets, timeout=1500)
-    return build / "bin" / "wattpath"
+    # The command knows no MPI, and takes the libraries that lie beside it.
+    (build / "bin").mkdir(exist_ok=True)
+    return shutil.copy(WATTPATH, build / "bin")
 
 
 @pytest.fixture(params=["usual", "newer"])
@@ -140,9 +148,9 @@ def test_a_program_with_sessions_alone(newer, mpi):
 
 @pytest.mark.parametrize("mpi", [OPENMPI_5, MPICH_5], ids=lambda mpi: mpi.name)
 def test_a_rank_without_wattpath_is_named_once(newer, mpi):
-    program = mpi.compile(NEWER_CALLS)
-    process = mpi.run(1, *tool(newer), program, ":", "-n", 1, program, env=YIELDING)
-    assert process.stderr.count("rank 1 has no wattpath, so") >= 1 and report("out")["mpi"] is None
+    app = mpi.compile(NEWER_CALLS)
+    process = mpi.run(1, *tool(newer), "-q", app, ":", "-n", 1, app, env=YIELDING)
+    assert_one_warning(process, "rank 1 has no wattpath")
 
 
 def cray_program(header):
@@ -151,8 +159,8 @@ def cray_program(header):
 
 
 def test_the_stand_in_for_crays_mpi(newer):
-    program = cray_program(FOLDER / "cray/include")
-    assert measure(newer, MPICH, "env", f"LD_LIBRARY_PATH={FOLDER}/cray/lib", program) == OF_MPICH_4
+    app = cray_program(FOLDER / "cray/include")
+    assert measure(newer, MPICH, "env", f"LD_LIBRARY_PATH={FOLDER}/cray/lib", app) == OF_MPICH_4
 
 
 def test_calls_that_are_newer_than_the_build_are_not_lost_silently(newer, prefixes):
@@ -182,3 +190,15 @@ def test_open_mpi_5_takes_wattpath_and_the_users_variables_to_other_hosts(way):
     private = need_namespace(*(["--map-root-user"] if os.geteuid() else []), "--net")
     launcher = launcher_on_two_hosts(OPENMPI_5)
     check_forwarding(OPENMPI_5, launcher, way, around=[*private, "sh", "-c", NETWORK, "sh"])
+
+
+def test_open_mpi_5_shows_who_has_wattpath_across_hosts_and_programs():
+    """Two programs follow each other in one launch, and the second lacks wattpath on rank 2."""
+    plain = shlex.join(map(str, program(OPENMPI_5)))
+    tool = f"{shlex.quote(str(WATTPATH))} run -q -o"
+    second = f"[ $OMPI_COMM_WORLD_RANK = 2 ] && exec {plain}; {tool} second {plain}"
+    script = write_script("job.sh", f"set -e; {tool} out {plain}; {second}")
+    process = run_on_hosts(OPENMPI_5, (1, 1, 1), script)
+    assert process.stdout.count("right") == 6
+    assert_one_warning(process, "rank 2 has no wattpath")
+    assert (report("out")["run"]["nodes"], counts(report("out"))["MPI_Allreduce"]) == (3, 3)

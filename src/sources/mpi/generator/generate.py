@@ -3,7 +3,7 @@
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Iterator
+from typing import Iterable, Iterator
 
 from meanings import Meaning, read_meanings
 from prototypes import Parameter, is_open_mpi, read_prototypes
@@ -29,6 +29,27 @@ class Call:
     @property
     def is_manual(self) -> bool:
         return "manual" in self.meaning.traits
+
+    @property
+    def is_persistent(self) -> bool:
+        return self.plain.endswith("_init")
+
+    @property
+    def has_brief(self) -> bool:
+        return bool(self.meaning.brief_bytes) and not self.is_persistent
+
+    @property
+    def names(self) -> list[str]:
+        """Of its parameters."""
+        given = self.meaning.parameters
+        return [
+            given[i] if i < len(given) else NAMES_BY_TYPE.get(parameter.decayed, f"a{i}")
+            for i, parameter in enumerate(self.parameters)
+        ]
+
+    @property
+    def declared(self) -> str:
+        return ", ".join(p.declare(name) for p, name in zip(self.parameters, self.names))
 
     @property
     def expects_bytes(self) -> bool:
@@ -76,6 +97,13 @@ def call_table(calls: list[Call]) -> Iterator[str]:
     yield "};"
 
 
+def without_jumps(lines: Iterable[str]) -> Iterator[str]:
+    """Only jumps need the optimiser. A build for tests spares the rest most of its time."""
+    yield '\n#ifdef WP_QUICK_BUILD\n#pragma GCC push_options\n#pragma GCC optimize("O0")\n#endif'
+    yield from lines
+    yield "#ifdef WP_QUICK_BUILD\n#pragma GCC pop_options\n#endif"
+
+
 def words(count: int) -> str:
     """The parameter and argument lists of a function that passes on `count` machine words."""
     names = [f"a{i}" for i in range(count)]
@@ -97,14 +125,19 @@ def fortran_symbols(call: Call) -> Iterator[str]:
         yield f"{stem}_cptr_"
 
 
-def forwarders(calls: list[Call]) -> Iterator[str]:
-    yield '#include "preload/forward.h"\n'
+def fortran_forwarders(calls: list[Call]) -> Iterator[str]:
     for call in calls:
-        yield f"WP_FORWARD({call.name}, {call.plain}, {words(len(call.parameters))})"
         # Fortran adds the error code, and a hidden length for each string.
         count = len(call.parameters) + 1 + sum("char" in p.type for p in call.parameters)
         for symbol in fortran_symbols(call):
             yield f"WP_FORWARD_FORTRAN({symbol}, {call.plain}, {words(count)})"
+
+
+def forwarders(calls: list[Call]) -> Iterator[str]:
+    yield '#include "preload/forward.h"\n'
+    for call in calls:
+        yield f"WP_FORWARD({call.name}, {call.plain}, {words(len(call.parameters))})"
+    yield from without_jumps(fortran_forwarders(calls))
     for kind in ("direct", "onward"):
         yield f"\nconst wp_entry_point wp_{kind}_entries[WP_CALL_COUNT] = {{"
         yield from (f"    (wp_entry_point){kind}_{call.name}," for call in calls)
@@ -148,16 +181,9 @@ def brief_wrapper(call: Call, declared: str, real: str) -> Iterator[str]:
 
 
 def wrapper(call: Call) -> Iterator[str]:
-    given = call.meaning.parameters
-    names = [
-        given[i] if i < len(given) else NAMES_BY_TYPE.get(parameter.decayed, f"a{i}")
-        for i, parameter in enumerate(call.parameters)
-    ]
-    declared = ", ".join(p.declare(name) for p, name in zip(call.parameters, names))
+    names, declared = call.names, call.declared
     real = f"WP_NEXT({call.name})({', '.join(names)})"
-    persistent = call.plain.endswith("_init")
-    has_brief = call.meaning.brief_bytes and not persistent
-    kind = "__attribute__((noinline)) int full" if has_brief else "int wrap"
+    kind = "__attribute__((noinline)) int full" if call.has_brief else "int wrap"
     yield f"\nstatic {kind}_{call.name}({declared})\n{{"
     yield "    wp_call state, *call = &state;"
     yield f"    if (!WP_ENTER(call, WP_{call.name}))"
@@ -169,7 +195,7 @@ def wrapper(call: Call) -> Iterator[str]:
         yield "    call->counted = NULL;"
     if "request" in names:
         yield "    call->request = request;"
-        yield f"    call->persistent = {str(persistent).lower()};"
+        yield f"    call->persistent = {str(call.is_persistent).lower()};"
     if call.meaning.before:
         lines = ["wp_call_prepare(call);", *call.meaning.before, "wp_call_dispatch(call);"]
         yield from (f"    {line}" for line in lines)
@@ -177,21 +203,25 @@ def wrapper(call: Call) -> Iterator[str]:
     yield "    wp_call_returned(call);"
     yield from (f"    {line}" for line in call.meaning.after)
     yield f"    return {full_leave(call)};\n}}"
-    if has_brief:
+    if call.has_brief:
         yield from brief_wrapper(call, declared, real)
-        brief, full = (f"{form}_{call.name}({', '.join(names)})" for form in ("brief", "full"))
-        yield f"\nstatic int wrap_{call.name}({declared})\n{{"
-        unclaimed = "!wp_requests.count && " if "handles" in names else ""
-        yield f"    return {unclaimed}wp_may_be_brief() ? {brief} : {full};\n}}"
+
+
+def choice_of_wrapper(call: Call) -> Iterator[str]:
+    brief, full = (f"{form}_{call.name}({', '.join(call.names)})" for form in ("brief", "full"))
+    yield f"\nstatic int wrap_{call.name}({call.declared})\n{{"
+    unclaimed = "!wp_requests.count && " if "handles" in call.names else ""
+    yield f"    return {unclaimed}wp_may_be_brief() ? {brief} : {full};\n}}"
 
 
 def wrappers(calls: list[Call], undeclared: Header, unwrapped: list[str]) -> Iterator[str]:
     yield '#include "sources/mpi/wrappers.h"\n'
     for name, parameters in undeclared.items():
         yield f"int {name}({', '.join(parameter.declare('') for parameter in parameters)});"
+    yield from without_jumps(line for call in calls if not call.is_manual for line in wrapper(call))
     for call in calls:
-        if not call.is_manual:
-            yield from wrapper(call)
+        if call.has_brief:
+            yield from choice_of_wrapper(call)
     yield "\nconst wp_entry_point wp_wrappers[WP_CALL_COUNT] = {"
     for call in calls:
         prefix = "wp_wrap" if call.is_manual else "wrap"
