@@ -77,6 +77,7 @@ def newer(prefixes):
         f"-DWATTPATH_MPICC={';'.join(map(str, wrappers))}",
         "-DWATTPATH_WERROR=ON",
         "-DCMAKE_BUILD_TYPE=Unoptimised",
+        # Inlining would take most of the time of this build.
         "-DCMAKE_C_FLAGS=-DWP_QUICK_BUILD -Dalways_inline=unused -pipe",
         "-DCMAKE_RULE_MESSAGES=OFF",
         "-DCMAKE_INTERPROCEDURAL_OPTIMIZATION=OFF",
@@ -202,3 +203,14 @@ def test_open_mpi_5_shows_who_has_wattpath_across_hosts_and_programs():
     assert process.stdout.count("right") == 6
     assert_one_warning(process, "rank 2 has no wattpath")
     assert (report("out")["run"]["nodes"], counts(report("out"))["MPI_Allreduce"]) == (3, 3)
+
+
+def test_a_session_that_outlasts_finalize_on_one_rank_of_open_mpi_5():
+    first, second = (
+        [*tool(WATTPATH), *program(OPENMPI_5, steps)]
+        for steps in ("open init world close finalize", "init open world finalize close")
+    )
+    OPENMPI_5.run(1, *first, ":", "-n", 1, *second, env=YIELDING)
+    measured = report("out")
+    assert measured["run"]["complete"] and counts(measured)["MPI_Allreduce"] == 2
+    assert "session was still open" in " ".join(measured["notes"])

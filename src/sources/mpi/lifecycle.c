@@ -3,6 +3,8 @@
 #include "job/lifecycle.h"
 #include "sources/mpi/calls/comms.h"
 #include "sources/mpi/calls/fatal_errors.h"
+#include "sources/mpi/interface/notes.h"
+#include "sources/mpi/measurement.h"
 #include "sources/mpi/sessions.h"
 #include "sources/mpi/startup.h"
 
@@ -15,10 +17,24 @@ static void end_use(void)
         wp_use_end();
 }
 
+/*
+ * Open MPI's MPI_Finalize waits for all ranks. So one that still has a session cannot leave the
+ * finish for later: a rank without one is waiting for it there, and has yet to join that wait.
+ */
+static void finish_despite_sessions(void)
+{
+    if (!wp_is_open_mpi_5() || !wp_is_measuring())
+        return;
+    wp_backend_note("The measurement ended in MPI_Finalize, while an MPI session was still open. "
+                    "What the program did after that is not included.");
+    wp_measurement_finish();
+}
+
 static int finalize_has_begun(MPI_Comm comm, int key, void *value, void *context)
 {
     (void)comm, (void)key, (void)value, (void)context;
     end_use();
+    finish_despite_sessions();
     return MPI_SUCCESS;
 }
 
