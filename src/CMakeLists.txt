@@ -5,7 +5,8 @@ foreach(part folders mpi preload centre)
 endforeach()
 
 wp_folder(base m)
-wp_folder(os wp_base Threads::Threads)
+wp_folder(launch wp_base)
+wp_folder(os wp_launch Threads::Threads)
 wp_folder(settings wp_base)
 
 wp_folder(code wp_os ${CMAKE_DL_LIBS})

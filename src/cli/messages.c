@@ -3,7 +3,7 @@
 #include "analysis/parts/safe_text.h"
 #include "base/clock.h"
 #include "cli/centre/task.h"
-#include "os/launcher.h"
+#include "launch/launcher.h"
 
 #include <errno.h>
 #include <stdarg.h>

@@ -6,7 +6,7 @@
 #include "cli/supervision/programs.h"
 #include "filter/filter_file.h"
 #include "format/results/directory.h"
-#include "os/launcher.h"
+#include "launch/launcher.h"
 
 #include <errno.h>
 #include <libgen.h>

@@ -14,7 +14,7 @@
 #include "cli/tariff.h"
 #include "cli/text_report.h"
 #include "format/results/directory.h"
-#include "os/launcher.h"
+#include "launch/launcher.h"
 #include "os/limits.h"
 #include "os/process.h"
 #include "os/run_reason.h"
@@ -304,8 +304,7 @@ static int run(wp_arguments *arguments)
 
     wp_error error;
     char **before = wp_copy_environment(NULL);
-    if (!wp_sensors_check_choice(settings->sensors, &error) ||
-        !wp_check_tune_files(command, &error) || !wp_preload_library(&error))
+    if (!wp_sensors_check_choice(settings->sensors, &error) || !wp_preload_library(&error))
         wp_refuse(WP_EXIT_REFUSED, "%s", error.text);
     request asked = {command, settings, .is_inner = getenv(WP_OUTER_RUN_VARIABLE)};
     choose_directory(&asked);
@@ -325,7 +324,7 @@ static int run(wp_arguments *arguments)
     /* Without a size this may be a batch script, which has yet to call the launcher. */
     if (wp_launch_from_environment().size > 0)
         free(before);
-    else if (!wp_forward_to_other_hosts(before, command, &error))
+    else if (!wp_forward_to_other_hosts(before, &error))
         wp_refuse(WP_EXIT_REFUSED, "%s", error.text);
 
     if (supervises)

@@ -7,7 +7,7 @@
 #include "energy/gpus/gpu_view.h"
 #include "format/results/owner.h"
 #include "ledger/recorder.h"
-#include "os/launcher.h"
+#include "launch/launcher.h"
 #include "os/run_reason.h"
 
 #include <errno.h>

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "os/launcher.h"
+#include "launch/launcher.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "os/launcher.h"
+#include "launch/launcher.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -7,7 +7,7 @@
 #include "code/loaded.h"
 #include "generated/backends.h"
 #include "job/job.h"
-#include "os/launcher.h"
+#include "launch/launcher.h"
 #include "os/run_reason.h"
 #include "preload/diverted.h"
 #include "preload/dummy_mpi.h"

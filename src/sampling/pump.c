@@ -3,7 +3,7 @@
 #include "base/files.h"
 #include "base/pages.h"
 #include "os/cpus.h"
-#include "os/launcher.h"
+#include "launch/launcher.h"
 
 #include <errno.h>
 #include <sched.h>

@@ -1,7 +1,7 @@
 #include "sampling/session.h"
 
 #include "os/futex.h"
-#include "os/launcher.h"
+#include "launch/launcher.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "os/launcher.h"
+#include "launch/launcher.h"
 
 static void set_environment(const char *assignments)
 {

@@ -1,7 +1,7 @@
 #include "centre/prolog/folders.h"
 
 #include "base/files.h"
-#include "os/launcher.h"
+#include "launch/launcher.h"
 
 #include <errno.h>
 #include <stdio.h>

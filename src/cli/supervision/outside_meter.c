@@ -11,7 +11,7 @@
 #include "format/results/meter_records.h"
 #include "format/results/metric_records.h"
 #include "format/results/owner.h"
-#include "os/launcher.h"
+#include "launch/launcher.h"
 #include "os/process.h"
 #include "os/process_tree.h"
 #include "os/run_reason.h"

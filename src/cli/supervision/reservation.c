@@ -4,7 +4,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "format/results/directory.h"
-#include "os/launcher.h"
+#include "launch/launcher.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/log.h"
-#include "os/batch_job.h"
+#include "launch/batch_job.h"
 
 #include <limits.h>
 

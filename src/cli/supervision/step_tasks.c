@@ -5,7 +5,8 @@
 #include "base/text.h"
 #include "cli/supervision/programs.h"
 #include "cli/supervision/reservation.h"
-#include "os/launcher.h"
+#include "format/results/reader.h"
+#include "launch/launcher.h"
 #include "os/limits.h"
 #include "os/run_reason.h"
 
@@ -104,13 +105,25 @@ static bool have_all_saved(const wp_step_task *task)
     return true;
 }
 
+static bool mark_finished(void *directory, const wp_record *record, wp_error *error)
+{
+    wp_run_record run = record->run;
+    run.finished = true;
+    return record->kind != WP_RECORD_RUN || wp_directory_save_manifest(directory, &run, error);
+}
+
+/* Tasks may run different commands. The manifest has the first task's, whichever ends last. */
 bool wp_step_task_save(wp_step_task *task, const wp_writer *file, wp_run_record *run,
                        wp_error *error)
 {
     const wp_directory *directory = &task->directory;
     if (!wp_directory_share(directory, run, error) ||
+        (task->rank == 0 && !wp_directory_save_manifest(directory, run, error)) ||
         !wp_directory_save_node(directory, task->rank, file->data, file->size, false, error))
         return false;
-    run->finished = task->was_last = have_all_saved(task) && wp_reservation_end(directory->path);
-    return !task->was_last || wp_directory_save_manifest(directory, run, error);
+    task->was_last = have_all_saved(task) && wp_reservation_end(directory->path);
+    char path[PATH_MAX];
+    return !task->was_last ||
+           (wp_directory_manifest_path(path, directory->path) &&
+            wp_read_results_file(path, &task->directory.run_id, mark_finished, &task->directory, error));
 }

@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "os/launcher.h"
+#include "launch/launcher.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #include "compat/dynamic_filtering/options.h"
 #include "compat/dynamic_filtering/output.h"
 #include "compat/dynamic_filtering/substrate.h"
-#include "os/launcher.h"
+#include "launch/launcher.h"
 
 #include <stdlib.h>
 

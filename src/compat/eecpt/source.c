@@ -9,7 +9,7 @@
 #include "job/lifecycle.h"
 #include "job/solo.h"
 #include "ledger/recorder.h"
-#include "os/launcher.h"
+#include "launch/launcher.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -4,7 +4,7 @@
 #include "compat/meric/recorder.h"
 #include "energy/power_model.h"
 #include "metrics/plugin_kit.h"
-#include "os/launcher.h"
+#include "launch/launcher.h"
 #include "settings/settings.h"
 
 #include <stdio.h>

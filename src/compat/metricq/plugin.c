@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "compat/metricq/alignment.h"
 #include "metrics/plugin_kit.h"
-#include "os/launcher.h"
+#include "launch/launcher.h"
 #include "os/process.h"
 
 #include <inttypes.h>

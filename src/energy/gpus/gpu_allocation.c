@@ -1,7 +1,7 @@
 #include "energy/gpus/gpu_allocation.h"
 
 #include "energy/counters/gpu_bus.h"
-#include "os/launcher.h"
+#include "launch/launcher.h"
 
 #include <stdlib.h>
 

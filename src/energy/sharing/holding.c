@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "os/cgroup.h"
-#include "os/launcher.h"
+#include "launch/launcher.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -5,7 +5,7 @@
 #include "code/own_program.h"
 #include "energy/sensors/list.h"
 #include "os/futex.h"
-#include "os/launcher.h"
+#include "launch/launcher.h"
 #include "os/limits.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 
 #include "base/scoped.h"
 #include "base/text.h"
-#include "os/launcher.h"
+#include "launch/launcher.h"
 
 #include <pwd.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/results/record.h"
-#include "os/batch_job.h"
+#include "launch/batch_job.h"
 
 typedef struct {
     char user[128];

@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "os/cgroup.h"
-#include "os/launcher.h"
+#include "launch/launcher.h"
 
 #include <math.h>
 #include <unistd.h>

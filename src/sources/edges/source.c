@@ -5,7 +5,7 @@
 #include "job/lifecycle.h"
 #include "job/source.h"
 #include "ledger/recorder.h"
-#include "os/launcher.h"
+#include "launch/launcher.h"
 #include "os/process.h"
 #include "os/signals.h"
 #include "os/stack.h"

@@ -2,7 +2,7 @@
 #include "sources/functions/source.h"
 
 #include "ledger/unloads.h"
-#include "os/launcher.h"
+#include "launch/launcher.h"
 #include "os/limits.h"
 #include "sources/functions/functions.h"
 #include "sources/functions/names.h"

@@ -10,7 +10,7 @@
 #include "centre/prolog/configuration.h"
 #include "centre/prolog/folders.h"
 #include "filter/plain_text.h"
-#include "os/launcher.h"
+#include "launch/launcher.h"
 
 #include <errno.h>
 #include <fcntl.h>

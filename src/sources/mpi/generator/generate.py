@@ -3,11 +3,11 @@
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Iterator
+from typing import Iterable, Iterator
 
 from meanings import Meaning, read_meanings
 from parties import note_request, own_parties, stand
-from prototypes import Parameter, read_prototypes
+from prototypes import Parameter, is_open_mpi, read_prototypes
 
 NAMES_BY_TYPE = {
     "MPI_Status*": "status",
@@ -32,6 +32,27 @@ class Call:
         return "manual" in self.meaning.traits
 
     @property
+    def is_persistent(self) -> bool:
+        return self.plain.endswith("_init")
+
+    @property
+    def has_brief(self) -> bool:
+        return bool(self.meaning.brief_bytes) and not self.is_persistent
+
+    @property
+    def names(self) -> list[str]:
+        """Of its parameters."""
+        given = self.meaning.parameters
+        return [
+            given[i] if i < len(given) else NAMES_BY_TYPE.get(parameter.decayed, f"a{i}")
+            for i, parameter in enumerate(self.parameters)
+        ]
+
+    @property
+    def declared(self) -> str:
+        return ", ".join(p.declare(name) for p, name in zip(self.parameters, self.names))
+
+    @property
     def expects_bytes(self) -> bool:
         return "expects" in self.meaning.traits
 
@@ -40,6 +61,18 @@ def spellings(name: str) -> list[str]:
     """Open MPI 4 has the persistent collectives as extensions."""
     extension = [name.replace("MPI_", "MPIX_")] if name.endswith("_init") else []
     return [name, f"{name}_c", *extension]
+
+
+def persistent_collectives(meanings: dict[str, Meaning], header: Header) -> Header:
+    """Both spellings of each, as Open MPI 4 declares one and Open MPI 5 the other."""
+    derived = {}
+    for name, meaning in meanings.items():
+        if "collective" in meaning.traits and name.endswith("_init"):
+            stem = name.removeprefix("MPI_").removesuffix("_init")
+            *operands, request = header[f"MPI_I{stem.lower()}"]
+            for spelling in (name, name.replace("MPI_", "MPIX_")):
+                derived[spelling] = [*operands, Parameter("MPI_Info", ""), request]
+    return derived
 
 
 def list_calls(meanings: dict[str, Meaning], header: Header) -> list[Call]:
@@ -65,6 +98,13 @@ def call_table(calls: list[Call]) -> Iterator[str]:
     yield "};"
 
 
+def without_jumps(lines: Iterable[str]) -> Iterator[str]:
+    """Only jumps need the optimiser. A build for tests spares the rest most of its time."""
+    yield '\n#ifdef WP_QUICK_BUILD\n#pragma GCC push_options\n#pragma GCC optimize("O0")\n#endif'
+    yield from lines
+    yield "#ifdef WP_QUICK_BUILD\n#pragma GCC pop_options\n#endif"
+
+
 def words(count: int) -> str:
     """The parameter and argument lists of a function that passes on `count` machine words."""
     names = [f"a{i}" for i in range(count)]
@@ -73,24 +113,32 @@ def words(count: int) -> str:
 
 def fortran_symbols(call: Call) -> Iterator[str]:
     stem = call.plain.lower()
-    large = "_large" if call.name != call.plain else ""
-    if not large:
-        yield f"{stem}_"
-    yield f"{stem}_f08{large}_"
-    if any(parameter.decayed.endswith("void*") for parameter in call.parameters):
-        yield f"{stem}_f08ts{large}_"
-    if call.name.startswith("MPI_Win_allocate") and not large:
+    has_buffer = any(parameter.decayed.endswith("void*") for parameter in call.parameters)
+    kinds = ["f08", "f08ts"] if has_buffer else ["f08"]
+    if call.name != call.plain:
+        # MPICH 4.0 spells the large-count forms in the first way, and MPICH 5 in the second.
+        yield from (f"{stem}_{kind}_large_" for kind in kinds)
+        yield from (f"{stem}_c_{kind}_" for kind in kinds)
+        return
+    yield f"{stem}_"
+    yield from (f"{stem}_{kind}_" for kind in kinds)
+    if call.name.startswith("MPI_Win_allocate"):
         yield f"{stem}_cptr_"
+
+
+def fortran_forwarders(calls: list[Call]) -> Iterator[str]:
+    for call in calls:
+        # Fortran adds the error code, and a hidden length for each string.
+        count = len(call.parameters) + 1 + sum("char" in p.type for p in call.parameters)
+        for symbol in fortran_symbols(call):
+            yield f"WP_FORWARD_FORTRAN({symbol}, {call.plain}, {words(count)})"
 
 
 def forwarders(calls: list[Call]) -> Iterator[str]:
     yield '#include "preload/forward.h"\n'
     for call in calls:
         yield f"WP_FORWARD({call.name}, {call.plain}, {words(len(call.parameters))})"
-        # Fortran adds the error code, and a hidden length for each string.
-        count = len(call.parameters) + 1 + sum("char" in p.type for p in call.parameters)
-        for symbol in fortran_symbols(call):
-            yield f"WP_FORWARD_FORTRAN({symbol}, {call.plain}, {words(count)})"
+    yield from without_jumps(fortran_forwarders(calls))
     for kind in ("direct", "onward"):
         yield f"\nconst wp_entry_point wp_{kind}_entries[WP_CALL_COUNT] = {{"
         yield from (f"    (wp_entry_point){kind}_{call.name}," for call in calls)
@@ -122,30 +170,23 @@ def full_leave(call: Call) -> str:
     return "wp_call_leave_expecting(call)" if call.expects_bytes else "wp_call_leave(call)"
 
 
-def brief_wrapper(call: Call, names: list[str], declared: str, real: str) -> Iterator[str]:
+def brief_wrapper(call: Call, declared: str, real: str) -> Iterator[str]:
     yield f"\nstatic __attribute__((noinline)) int brief_{call.name}({declared})\n{{"
     if "status" in call.meaning.brief_bytes:
         yield "    WP_KEEP_STATUS(status);"
-    parties = own_parties(call.name, call.meaning, names)
+    parties = own_parties(call.name, call.meaning, call.names)
     yield f"    uint64_t begin = wp_brief_enter(WP_{call.name}, __builtin_dwarf_cfa(), {parties});"
     yield from poll_question(call)
     yield f"    int error = {real};"
-    yield from note_request(call.name, call.meaning, names, "error")
+    yield from note_request(call.name, call.meaning, call.names, "error")
     yield f"    {brief_leave(call)};"
     yield "    return error;\n}"
 
 
 def wrapper(call: Call) -> Iterator[str]:
-    given = call.meaning.parameters
-    names = [
-        given[i] if i < len(given) else NAMES_BY_TYPE.get(parameter.decayed, f"a{i}")
-        for i, parameter in enumerate(call.parameters)
-    ]
-    declared = ", ".join(p.declare(name) for p, name in zip(call.parameters, names))
+    names, declared = call.names, call.declared
     real = f"WP_NEXT({call.name})({', '.join(names)})"
-    persistent = call.plain.endswith("_init")
-    has_brief = call.meaning.brief_bytes and not persistent
-    kind = "__attribute__((noinline)) int full" if has_brief else "int wrap"
+    kind = "__attribute__((noinline)) int full" if call.has_brief else "int wrap"
     yield f"\nstatic {kind}_{call.name}({declared})\n{{"
     yield "    wp_call state, *call = &state;"
     yield f"    if (!WP_ENTER(call, WP_{call.name}))"
@@ -158,7 +199,7 @@ def wrapper(call: Call) -> Iterator[str]:
         yield "    call->counted = NULL;"
     if "request" in names:
         yield "    call->request = request;"
-        yield f"    call->persistent = {str(persistent).lower()};"
+        yield f"    call->persistent = {str(call.is_persistent).lower()};"
     if call.meaning.before:
         lines = ["wp_call_prepare(call);", *call.meaning.before, "wp_call_dispatch(call);"]
         yield from (f"    {line}" for line in lines)
@@ -167,24 +208,32 @@ def wrapper(call: Call) -> Iterator[str]:
     yield from note_request(call.name, call.meaning, names, "call->error")
     yield from (f"    {line}" for line in call.meaning.after)
     yield f"    return {full_leave(call)};\n}}"
-    if has_brief:
-        yield from brief_wrapper(call, names, declared, real)
-        brief, full = (f"{form}_{call.name}({', '.join(names)})" for form in ("brief", "full"))
-        yield f"\nstatic int wrap_{call.name}({declared})\n{{"
-        unclaimed = "!wp_requests.count && " if "handles" in names else ""
-        yield f"    return {unclaimed}wp_may_be_brief() ? {brief} : {full};\n}}"
+    if call.has_brief:
+        yield from brief_wrapper(call, declared, real)
 
 
-def wrappers(calls: list[Call]) -> Iterator[str]:
-    yield '#include "sources/mpi/wrappers.h"'
+def choice_of_wrapper(call: Call) -> Iterator[str]:
+    brief, full = (f"{form}_{call.name}({', '.join(call.names)})" for form in ("brief", "full"))
+    yield f"\nstatic int wrap_{call.name}({call.declared})\n{{"
+    unclaimed = "!wp_requests.count && " if "handles" in call.names else ""
+    yield f"    return {unclaimed}wp_may_be_brief() ? {brief} : {full};\n}}"
+
+
+def wrappers(calls: list[Call], undeclared: Header, unwrapped: list[str]) -> Iterator[str]:
+    yield '#include "sources/mpi/wrappers.h"\n'
+    for name, parameters in undeclared.items():
+        yield f"int {name}({', '.join(parameter.declare('') for parameter in parameters)});"
+    yield from without_jumps(line for call in calls if not call.is_manual for line in wrapper(call))
     for call in calls:
-        if not call.is_manual:
-            yield from wrapper(call)
+        if call.has_brief:
+            yield from choice_of_wrapper(call)
     yield "\nconst wp_entry_point wp_wrappers[WP_CALL_COUNT] = {"
     for call in calls:
         prefix = "wp_wrap" if call.is_manual else "wrap"
         yield f"    [WP_{call.name}] = (wp_entry_point){prefix}_{call.name},"
-    yield "};"
+    yield "};\n\nconst char *const wp_unwrapped_calls[] = {"
+    yield from (f'    "{name}",' for name in unwrapped)
+    yield "    NULL};"
 
 
 def write(path: Path, lines: Iterator[str]) -> None:
@@ -198,7 +247,11 @@ def main(folder: Path, libraries: list[str]) -> None:
     for library in libraries:
         name, path = library.split("=", 1)
         header = read_prototypes(Path(path), wanted)
-        write(folder / f"wrappers_{name}.c", wrappers(list_calls(meanings, header)))
+        derived = persistent_collectives(meanings, header) if is_open_mpi(Path(path)) else {}
+        undeclared = {call: derived[call] for call in derived if call not in header}
+        header.update(undeclared)
+        lines = wrappers(list_calls(meanings, header), undeclared, sorted(wanted - set(header)))
+        write(folder / f"wrappers_{name}.c", lines)
         union.update(header)
     calls = list_calls(meanings, union)
     write(folder / "call_ids.h", call_ids(calls))

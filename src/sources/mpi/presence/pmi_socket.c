@@ -1,7 +1,7 @@
 #include "sources/mpi/presence/pmi_socket.h"
 
 #include "base/text.h"
-#include "os/launcher.h"
+#include "launch/launcher.h"
 
 #include <errno.h>
 #include <poll.h>

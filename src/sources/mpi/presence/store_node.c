@@ -1,5 +1,5 @@
 #include "base/hash.h"
-#include "os/launcher.h"
+#include "launch/launcher.h"
 #include "sources/mpi/presence/pmi_socket.h"
 #include "sources/mpi/presence/store.h"
 

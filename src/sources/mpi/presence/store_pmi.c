@@ -1,6 +1,6 @@
 #include "base/compiler.h"
 #include "base/text.h"
-#include "os/launcher.h"
+#include "launch/launcher.h"
 #include "sources/mpi/presence/pmi_socket.h"
 #include "sources/mpi/presence/store.h"
 

@@ -1,4 +1,4 @@
-#include "os/batch_job.h"
+#include "launch/batch_job.h"
 
 #include "base/files.h"
 #include "base/scoped.h"

@@ -1,8 +1,8 @@
-#include "os/launcher.h"
+#include "launch/launcher.h"
 
 #include "base/compiler.h"
 #include "base/text.h"
-#include "os/batch_job.h"
+#include "launch/batch_job.h"
 
 #include <limits.h>
 #include <stdlib.h>
