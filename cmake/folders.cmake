@@ -53,6 +53,10 @@ endfunction()
 
 # These files hand over to another function by a jump, which keeps the caller's return address.
 function(wp_keep_jumps)
-  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS
-                              "-O2;-foptimize-sibling-calls;-fno-sanitize=all")
+  set(options -O2 -foptimize-sibling-calls -fno-sanitize=all)
+  # There, GCC jumps only within one unit of code, and the linker's optimiser cuts a file in several.
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(ppc|powerpc)64")
+    list(APPEND options -fno-lto)
+  endif()
+  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS "${options}")
 endfunction()

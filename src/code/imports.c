@@ -28,6 +28,16 @@ bool wp_redirect_imports(const char *symbol, void *gate, wp_error *error)
            wp_fail(error, "cannot redirect %s: %s", symbol, strerror(wanted.cause));
 }
 
+/* The loader adds the module's base to the offset, and the sum may wrap around. */
+static void redirect(ElfW(Sym) * symbol, uintptr_t offset)
+{
+#if defined(__powerpc64__)
+    /* The module's own calls would skip the instructions in which the gate finds its data. */
+    symbol->st_other &= ~STO_PPC64_LOCAL_MASK;
+#endif
+    atomic_store((_Atomic ElfW(Addr) *)&symbol->st_value, offset);
+}
+
 void wp_redirect_definitions(const wp_loaded_module *module, wp_gate_finder *gate_of, void *context)
 {
     ElfW(Sym) *first = (ElfW(Sym) *)module->symbols, *end = first + wp_module_symbol_count(module);
@@ -43,9 +53,8 @@ void wp_redirect_definitions(const wp_loaded_module *module, wp_gate_finder *gat
             continue;
         void *function = (void *)(module->base + symbol->st_value);
         void *gate = gate_of(module->names + symbol->st_name, function, context);
-        /* The loader adds the base again, and the sum wraps around. */
         if (gate)
-            atomic_store((_Atomic ElfW(Addr) *)&symbol->st_value, (uintptr_t)gate - module->base);
+            redirect(symbol, (uintptr_t)gate - module->base);
     }
     if (!(access & PF_W))
         mprotect(page, length, protection);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "code/module.h"
+#include "preload/jump.h"
 #include "preload/routes.h"
 
 typedef uintptr_t wp_word;
@@ -37,16 +38,14 @@ bool wp_has_backend_for(const wp_loaded_module *mpi);
 bool wp_binding_open(wp_binding *outer, wp_call_id call, const void *caller);
 void wp_binding_close(const wp_binding *outer);
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): the parameters are lists in brackets already. */
-#define WP_JUMP(function, parameters, arguments) ((int(*) parameters)(function)) arguments
+/* In the target of the jumper that the caller has reached. */
+#define WP_ORIGIN ((wp_origin){WP_JUMP_CALLER, WP_JUMP_FRAME})
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the parameters are lists in brackets already. */
 /* Defines `slot`, which starts out as a function that replaces itself on first use. */
 #define WP_LAZY_SLOT(slot, resolve, what, parameters, arguments)                                   \
     static wp_call_slot slot;                                                                      \
-    static int first_##slot parameters                                                             \
-    {                                                                                              \
-        return WP_JUMP(resolve(&slot, what), parameters, arguments);                               \
-    }                                                                                              \
+    WP_JUMPER(LOCAL, int, first_##slot, parameters, arguments, resolve(&slot, what))               \
     static wp_call_slot slot = (wp_entry_point)first_##slot;
 
 #define WP_SLOT(slot) atomic_load_explicit(&(slot), memory_order_acquire)
@@ -56,31 +55,20 @@ void wp_binding_close(const wp_binding *outer);
 #define WP_FORWARD(name, plain, parameters, arguments)                                             \
     WP_LAZY_SLOT(wrapped_##name, wp_resolve_call, WP_##name, parameters, arguments)                \
     WP_LAZY_SLOT(real_##name, WP_ROUTE_PROFILED, WP_##name, parameters, arguments)                 \
-    static int direct_##name parameters                                                            \
-    {                                                                                              \
-        return WP_JUMP(wp_route_direct(WP_##name, WP_ORIGIN), parameters, arguments);              \
-    }                                                                                              \
+    WP_JUMPER(LOCAL, int, direct_##name, parameters, arguments,                                    \
+              wp_route_direct(WP_##name, WP_ORIGIN))                                               \
     static int onward_##name parameters                                                            \
     {                                                                                              \
         wp_onward_step step = wp_onward_begin(WP_##name);                                          \
-        int error = WP_JUMP(step.function, parameters, arguments);                                 \
+        int error = WP_CALL_AS(int, step.function, parameters, arguments);                         \
         wp_onward_end(step.outer_frame);                                                           \
         return error;                                                                              \
     }                                                                                              \
-    static __attribute__((noinline)) int bound_##name parameters                                   \
-    {                                                                                              \
-        return WP_JUMP(wp_route_bound(WP_##name, WP_SLOT(real_##name)), parameters, arguments);    \
-    }                                                                                              \
-    WP_EXPORT int name parameters                                                                  \
-    {                                                                                              \
-        return WP_JUMP(WP_SLOT(wrapped_##name), parameters, arguments);                            \
-    }                                                                                              \
-    WP_EXPORT int P##name parameters                                                               \
-    {                                                                                              \
-        bool bound = wp_binding_awaits(WP_##plain);                                                \
-        return WP_JUMP(bound ? (wp_entry_point)bound_##name : WP_SLOT(real_##name), parameters,    \
-                       arguments);                                                                 \
-    }
+    WP_JUMPER(LOCAL, int, bound_##name, parameters, arguments,                                     \
+              wp_route_bound(WP_##name, WP_SLOT(real_##name)))                                     \
+    WP_JUMPER(EXPORTED, int, name, parameters, arguments, WP_SLOT(wrapped_##name))                 \
+    WP_JUMPER(EXPORTED, int, P##name, parameters, arguments,                                       \
+              wp_binding_awaits(WP_##plain) ? (wp_entry_point)bound_##name : WP_SLOT(real_##name))
 
 #define WP_FORWARD_FORTRAN(name, plain, parameters, arguments)                                     \
     WP_EXPORT void name parameters                                                                 \

@@ -55,7 +55,7 @@ static void give_launch(launch *taken)
     atomic_store(&taken->is_taken, false);
 }
 
-/* It ends in a jump, and so leaves no frame on the thread's stack. */
+/* Where stacks can be sampled, it ends in a jump and leaves no frame on the thread's. */
 static void *start_thread(void *taken)
 {
     thread_body *body = ((launch *)taken)->body;

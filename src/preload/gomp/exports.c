@@ -5,6 +5,7 @@
 #include "preload/gomp/exports.h"
 
 #include "preload/gomp/binding.h"
+#include "preload/jump.h"
 
 static const wp_gomp_gate gates[WP_GOMP_ENTRY_COUNT];
 
@@ -31,8 +32,6 @@ static const wp_gomp_gate gates[WP_GOMP_ENTRY_COUNT];
     X(4, __VA_ARGS__) X(5, __VA_ARGS__) X(6, __VA_ARGS__) X(7, __VA_ARGS__)
 /* clang-format on */
 
-#define JUMP(function, count) ((uintptr_t(*)(WORDS_##count(uintptr_t)))(function))(WORDS_##count())
-
 /* Not inlined, so that the observed function has nothing on its stack and can jump. */
 #define OBSERVE(id, count, source)                                                                 \
     static __attribute__((noinline)) uintptr_t observe_##id(                                       \
@@ -43,33 +42,27 @@ static const wp_gomp_gate gates[WP_GOMP_ENTRY_COUNT];
     }
 
 #define OBSERVED(copy, id, count)                                                                  \
-    static uintptr_t observed_##copy##_##id(WORDS_##count(uintptr_t))                              \
-    {                                                                                              \
-        const wp_gomp_runtime *runtime = &wp_gomp_runtimes[copy];                                  \
-        if (wp_gomp_steps_aside(WP_##id, runtime))                                                 \
-            return JUMP(runtime->functions[WP_##id], count);                                       \
-        return observe_##id(WORDS_##count(), runtime, __builtin_return_address(0));                \
-    }
+    WP_JUMPER_IF(                                                                                  \
+        uintptr_t, observed_##copy##_##id, (WORDS_##count(uintptr_t)), (WORDS_##count()),          \
+        wp_gomp_steps_aside(WP_##id, &wp_gomp_runtimes[copy]),                                     \
+        wp_gomp_runtimes[copy].functions[WP_##id],                                                 \
+        observe_##id(WORDS_##count(), &wp_gomp_runtimes[copy], __builtin_return_address(0)))
 
 #define GATE(id, name, version, count, source)                                                     \
     OBSERVE(id, count, source)                                                                     \
     EACH_COPY(OBSERVED, id, count)                                                                 \
-    static uintptr_t first_##id(WORDS_##count(uintptr_t))                                          \
-    {                                                                                              \
-        return JUMP(wp_gomp_resolve(gates, WP_##id, __builtin_return_address(0), w0), count);      \
-    }                                                                                              \
+    WP_JUMPER(LOCAL, uintptr_t, first_##id, (WORDS_##count(uintptr_t)), (WORDS_##count()),         \
+              wp_gomp_resolve(gates, WP_##id, WP_JUMP_CALLER, WP_JUMP_FIRST(w0)))                  \
     static _Atomic(void *) slot_##id = (void *)first_##id;                                         \
-    WP_EXPORT uintptr_t wp_gomp_export_##id(WORDS_##count(uintptr_t))                              \
-    {                                                                                              \
-        return JUMP(atomic_load_explicit(&slot_##id, memory_order_acquire), count);                \
-    }                                                                                              \
+    WP_JUMPER(EXPORTED, uintptr_t, wp_gomp_export_##id, (WORDS_##count(uintptr_t)),                \
+              (WORDS_##count()), atomic_load_explicit(&slot_##id, memory_order_acquire))           \
     __asm__(".symver wp_gomp_export_" #id "," #name "@" version);
 
 #define CONSTRUCT(name, version, count, source)                                                    \
     GATE(name, name, version, count, source)                                                       \
-    WP_EXPORT __typeof__(wp_gomp_export_##name) wp_gomp_export_plain_##name                        \
-        __attribute__((alias("wp_gomp_export_" #name)));                                           \
-    __asm__(".symver wp_gomp_export_plain_" #name "," #name "@OMP_1.0");
+    __asm__(".globl wp_gomp_export_plain_" #name "\n"                                              \
+            ".set wp_gomp_export_plain_" #name ", wp_gomp_export_" #name "\n"                      \
+            ".symver wp_gomp_export_plain_" #name "," #name "@OMP_1.0");
 
 #define LOCK(name, source)                                                                         \
     GATE(name, name, "OMP_3.0", 1, source) GATE(OLD_##name, name, "OMP_1.0", 1, source)
