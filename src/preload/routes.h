@@ -10,9 +10,6 @@ typedef struct {
     const void *caller, *frame;
 } wp_origin;
 
-/* In the function that the caller has reached. */
-#define WP_ORIGIN ((wp_origin){__builtin_return_address(0), __builtin_dwarf_cfa()})
-
 bool wp_is_programs_call(wp_origin origin);
 
 /* Where a call's wrapper goes on to, if the next definition is not the MPI's own function. */

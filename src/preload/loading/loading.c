@@ -4,6 +4,7 @@
 #include "base/scoped.h"
 #include "ledger/unloads.h"
 #include "preload/gomp/exports.h"
+#include "preload/jump.h"
 
 #include <dlfcn.h>
 
@@ -60,19 +61,23 @@ static void prepare(const void *starting_code)
         prepare_opened_modules();
 }
 
+static void do_nothing(void)
+{
+}
+
+/* Gives the hook to jump to, so that a second library of wattpath's sees the same caller. */
+static void *library_starts(const void *starting_code)
+{
+    prepare(starting_code);
+    return atomic_load(&seen.has_start) && seen.next_hook ? seen.next_hook : do_nothing;
+}
+
 /*
  * The start-up code of a library calls gprof's hook, if the process has one: after all that dlopen
  * loads is relocated, and before the library's constructors. Standing before dlopen instead would
  * change whose search path it uses.
  */
-WP_EXPORT void wp_library_starts(void) __asm__(HOOK);
-void wp_library_starts(void)
-{
-    prepare(__builtin_return_address(0));
-    /* A jump, so that a second library of wattpath's sees the same caller. */
-    if (atomic_load(&seen.has_start) && seen.next_hook)
-        seen.next_hook();
-}
+WP_JUMPER(EXPORTED, void, __gmon_start__, (void), (), library_starts(WP_JUMP_CALLER))
 
 /* Unlike dlopen, it does not care who calls it. */
 WP_EXPORT int dlclose(void *handle)
