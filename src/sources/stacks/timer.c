@@ -185,13 +185,15 @@ static bool find_signal_stack(wp_own_thread *own)
     if (!(present.ss_flags & SS_DISABLE))
         return present.ss_size >= LEAST_STACK_BYTES;
     /* A handler of the program's with SA_ONSTACK moves here from the thread's own stack. */
-    size_t bytes = WP_MIN(wp_stack_size(), MOST_STACK_BYTES) + 2 * (size_t)LEAST_STACK_BYTES;
+    size_t guard_bytes = (size_t)getpagesize();
+    size_t bytes =
+        WP_MIN(wp_stack_size(), MOST_STACK_BYTES) + 2 * (size_t)LEAST_STACK_BYTES + guard_bytes;
     void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
     if (pages == MAP_FAILED)
         return false;
     own->signal_stack = (stack_t){.ss_sp = pages, .ss_size = bytes};
-    mprotect(pages, (size_t)getpagesize(), PROT_NONE);
+    mprotect(pages, guard_bytes, PROT_NONE);
     madvise(pages, bytes, MADV_NOHUGEPAGE);
     return syscall(SYS_sigaltstack, &own->signal_stack, NULL) == 0;
 }
