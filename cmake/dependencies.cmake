@@ -10,10 +10,10 @@ check_symbol_exists(gettid unistd.h WP_HAVE_GETTID)
 if(NOT WP_HAVE_GETTID)
   add_compile_options("SHELL:-include \"${PROJECT_SOURCE_DIR}/src/base/older_glibc.h\"")
 endif()
-# Before glibc 2.34, threads, dlopen and shared memory each have a library of their own.
+# Before glibc 2.34, threads, dlopen, and timers with shared memory each have their own library.
 check_symbol_exists(shm_open sys/mman.h WP_LIBC_IS_WHOLE)
 if(NOT WP_LIBC_IS_WHOLE)
-  link_libraries(Threads::Threads ${CMAKE_DL_LIBS} rt)
+  link_libraries(Threads::Threads ${CMAKE_DL_LIBS} -Wl,--push-state,--as-needed,-lrt,--pop-state)
 endif()
 
 pkg_check_modules(LIBDW IMPORTED_TARGET libdw)
