@@ -1,6 +1,7 @@
 /* Copies of a thread's stack, on their way from one thread to the collector. */
 #pragma once
 
+#include "code/return_address.h"
 #include "format/results/record.h"
 #include "sampling/registers.h"
 
@@ -12,13 +13,13 @@ typedef struct {
     uint64_t word_count, words[WP_COPY_WORDS];
 } wp_stack_view;
 
-/* False unless the copy holds a word at that address. */
+/* False unless the copy holds a word at that address. An unwinder needs only addresses of it. */
 static inline bool wp_stack_view_read(const wp_stack_view *stack, uint64_t address, uint64_t *word)
 {
     uint64_t offset = address - stack->registers[WP_REGISTER_SP], index = offset / sizeof *word;
     if (index >= stack->word_count || offset % sizeof *word)
         return false;
-    *word = stack->words[index];
+    *word = wp_without_signature(stack->words[index]);
     return true;
 }
 

@@ -46,7 +46,11 @@ static bool set_registers(Dwfl_Thread *thread, void *unused)
 {
     (void)unused;
     dwfl_thread_state_register_pc(thread, walk.stack->registers[WP_REGISTER_PC]);
-    return dwfl_thread_state_registers(thread, 0, WP_REGISTER_PC, walk.stack->registers);
+    /* One of them may hold the return address. */
+    Dwarf_Word registers[WP_REGISTER_PC];
+    for (int i = 0; i < WP_REGISTER_PC; i++)
+        registers[i] = wp_without_signature(walk.stack->registers[i]);
+    return dwfl_thread_state_registers(thread, 0, WP_REGISTER_PC, registers);
 }
 
 bool wp_unwinder_open(wp_segment *segment, wp_session *session)

@@ -128,9 +128,7 @@ WP_INLINE void leave(wp_profiled_thread *self, const wp_hook_call *call)
 /* Being inlined, it sees the return address and the stack of the hook. */
 WP_INLINE void run_hook(bool is_enter, void *function, void *call_site)
 {
-    const wp_hook_call call = {(uintptr_t)function, (uintptr_t)call_site,
-                               (uintptr_t)__builtin_return_address(0),
-                               (uintptr_t)__builtin_dwarf_cfa()};
+    const wp_hook_call call = WP_THIS_HOOK_CALL(function, call_site);
     wp_profiled_thread *self = wp_this_profiled_thread;
     if (WP_UNLIKELY(!self || self->busy) && !(self = admit(call.stack))) {
         wp_function_hook *foreign = is_enter ? wp_profile.foreign_enter : wp_profile.foreign_exit;

@@ -72,7 +72,8 @@ static wp_profiled_thread *add_thread(void)
     }
     self->shared = shared;
     self->measured = &before_any_job;
-    self->top[-1] = self->top[0] = (wp_frame){&self->outside, &no_function, .stack = UINTPTR_MAX};
+    self->top[-1] = self->top[0] = (wp_frame){&self->outside, &no_function, .stack = UINTPTR_MAX,
+                                              WP_IF_ARM(.frame_pointer = UINTPTR_MAX)};
     wp_stopwatch_start(&self->outside.exclusive, 0);
     atomic_store(threads.last ? &threads.last->next
                               : &wp_function_ledger_in(wp_profile.segment)->first_thread,

@@ -6,11 +6,27 @@
 #include "sources/functions/waiting.h"
 #include "sources/trace/scope.h"
 
+/*
+ * An Arm function may keep its return address at the bottom of its frame, beside its caller's frame
+ * pointer. So only that pointer tells who has called it.
+ */
+#if defined(__aarch64__)
+#define WP_IF_ARM(...) __VA_ARGS__
+#else
+#define WP_IF_ARM(...)
+#endif
+
 /* What a hook knows of its call. */
 typedef struct {
     uintptr_t function, call_site; /* its arguments */
     uintptr_t back, stack;         /* its return address, and its caller's stack pointer */
+    WP_IF_ARM(uintptr_t frame_pointer;)
 } wp_hook_call;
+
+#define WP_THIS_HOOK_CALL(function, call_site)                                                     \
+    ((wp_hook_call){(uintptr_t)(function), (uintptr_t)(call_site),                                 \
+                    (uintptr_t)__builtin_return_address(0), (uintptr_t)__builtin_dwarf_cfa(),      \
+                    WP_IF_ARM(*(const uintptr_t *)__builtin_frame_address(0))})
 
 typedef struct {
     wp_function_tally *tally;
@@ -18,6 +34,7 @@ typedef struct {
     uintptr_t call_site, back, stack; /* of its enter hook */
     int64_t began_ns;                 /* on the clock, which never stands still */
     bool is_traced;
+    WP_IF_ARM(uintptr_t frame_pointer;)
 } wp_frame;
 
 typedef struct wp_profiled_thread {
@@ -87,6 +104,7 @@ WP_INLINE void wp_frame_push(wp_profiled_thread *self, wp_function_tally *tally,
     *frame = (wp_frame){
         tally,        wp_function_of(tally),      call->call_site, call->back, call->stack,
         now.clock_ns, counts && wp_profile.traces};
+    WP_IF_ARM(frame->frame_pointer = call->frame_pointer;)
     atomic_signal_fence(memory_order_seq_cst);
     self->top = frame;
     WP_POKE(self->shared->last_ns, now.measured_ns);

@@ -1,7 +1,20 @@
 /* Calls that ended without their exit hook: by longjmp, or by an exception in code from Clang. */
 #pragma once
 
+#include "code/return_address.h"
 #include "sources/functions/threads.h"
+
+/* Whether a new function, whose return address lies at `word`, has a caller above the frame. */
+WP_INLINE bool wp_has_caller_above(const wp_frame *frame, const wp_hook_call *call,
+                                   const uintptr_t *word)
+{
+#if defined(__aarch64__)
+    return (uintptr_t)(word - 1) == call->frame_pointer && word[-1] > frame->frame_pointer;
+#else
+    (void)frame, (void)call, (void)word;
+    return false;
+#endif
+}
 
 /* Whether the function that is being entered plainly runs within the frame's call. */
 WP_INLINE bool wp_is_plainly_within(const wp_frame *frame, const wp_hook_call *call)
@@ -19,8 +32,8 @@ WP_INLINE bool wp_is_plainly_within(const wp_frame *frame, const wp_hook_call *c
         return true;
     /* The new function's return address has to lie below the frame. */
     for (const uintptr_t *word = (const uintptr_t *)limit; word > (const uintptr_t *)call->stack;)
-        if (*--word == call->call_site)
-            return true;
+        if (wp_without_signature(*--word) == call->call_site)
+            return !wp_has_caller_above(frame, call, word);
     return false;
 }
 
