@@ -1,6 +1,7 @@
 #include "code/module.h"
 
 #include "base/compiler.h"
+#include "code/module_table.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -74,8 +75,8 @@ static bool holds(const wp_loaded_module *module, void *address)
     return wp_module_holds(module, address);
 }
 
-#ifdef DLFO_STRUCT_HAS_EH_DBASE
 /* dl_iterate_phdr may wait for a thread that waits for the caller. */
+#ifdef DLFO_STRUCT_HAS_EH_DBASE
 static bool find_without_lock(void *address, wp_loaded_module *module)
 {
     struct dl_find_object found;
@@ -93,7 +94,14 @@ static bool find_without_lock(void *address, wp_loaded_module *module)
     return holds(module, address);
 }
 #else
-#define find_without_lock(address, module) false
+static bool find_without_lock(void *address, wp_loaded_module *module)
+{
+    struct dl_phdr_info found;
+    if (!wp_module_table_find((uintptr_t)address, &found))
+        return false;
+    *module = describe(found.dlpi_addr, found.dlpi_name, found.dlpi_phdr, found.dlpi_phnum);
+    return holds(module, address);
+}
 #endif
 
 bool wp_module_at(uintptr_t address, wp_loaded_module *module)
