@@ -2,6 +2,7 @@
 
 #include "base/compiler.h"
 #include "base/scoped.h"
+#include "code/module_table.h"
 #include "ledger/unloads.h"
 #include "preload/gomp/exports.h"
 #include "preload/jump.h"
@@ -55,6 +56,7 @@ static void prepare_opened_modules(void)
 static void prepare(const void *starting_code)
 {
     WP_KEEP_ERRNO;
+    wp_module_table_refresh();
     if (!atomic_exchange(&seen.has_begun, true))
         wp_modules_examine(prepare_start, NULL);
     if (starting_code && atomic_load(&seen.has_start) && !wp_modules_at(&seen.start, starting_code))
@@ -83,6 +85,7 @@ WP_JUMPER(EXPORTED, void, __gmon_start__, (void), (), library_starts(WP_JUMP_CAL
 WP_EXPORT int dlclose(void *handle)
 {
     int result = ((int (*)(void *))dlsym(RTLD_NEXT, "dlclose"))(handle);
+    wp_module_table_refresh();
     wp_notice_unloads();
     return result;
 }
