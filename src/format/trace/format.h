@@ -14,6 +14,13 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "headers are written a
 #define WP_TRACE_SIGNATURE "wattpath trace\n"
 #define WP_TRACE_CHUNK_MARK "\xf7WPC"
 
+/* A chunk has no room for the mark's final zero, of which GCC 15 would warn. */
+#if __has_attribute(nonstring)
+#define WP_NOT_TERMINATED __attribute__((nonstring))
+#else
+#define WP_NOT_TERMINATED
+#endif
+
 enum {
     WP_TRACE_VERSION = 1,
     WP_TRACE_CHUNK_LIMIT = 1 << 20, /* bytes of records */
@@ -47,7 +54,7 @@ typedef struct {
 
 /* A chunk holds records of one thread, and can be read without any other chunk. */
 typedef struct {
-    char mark[4];
+    char mark[4] WP_NOT_TERMINATED;
     uint32_t size;     /* of the records that follow */
     uint64_t checksum; /* of all after it */
     int32_t rank;
