@@ -11,9 +11,12 @@ from mpitrace_files import place
 
 # RHEL 8 has these versions, or later ones. They are kept from one run of the tests to the next.
 PACKAGES = ["sysroot_linux-64=2.28", "gcc_impl_linux-64=8", "jansson=2.14", "mpich=3.4.*=h*"]
+# It builds with less work than Make.
+PACKAGES += ["ninja"]
 HOME = BUILD / "glibc-2.28"
 PREFIX, OLD_BUILD = HOME / "packages", HOME / "build"
 OLD_GCC = PREFIX / "bin" / "x86_64-conda-linux-gnu-gcc"
+NINJA = PREFIX / "bin" / "ninja"
 OLD_LIBRARIES = PREFIX / "x86_64-conda-linux-gnu" / "sysroot" / "lib64"
 # Unlike a RUNPATH, a program's RPATH also holds for its libraries, and for no other program.
 OLD_LOADER = (
@@ -44,6 +47,7 @@ def old_build():
     fetch_packages()
     settings = {
         "CMAKE_C_COMPILER": OLD_GCC,
+        "CMAKE_MAKE_PROGRAM": NINJA,
         "CMAKE_BUILD_TYPE": "None",
         "CMAKE_EXE_LINKER_FLAGS": OLD_LOADER,
         "CMAKE_SHARED_LINKER_FLAGS": "-Wl,--disable-new-dtags",
@@ -54,8 +58,8 @@ def old_build():
     }
     options = [f"-D{name}={value}" for name, value in settings.items()]
     packages = {"PKG_CONFIG_LIBDIR": PREFIX / "lib" / "pkgconfig", "PKG_CONFIG_PATH": ""}
-    run("cmake", "-G", "Unix Makefiles", "-S", ROOT, "-B", OLD_BUILD, *options, env=packages)
-    run(need("make"), "-C", OLD_BUILD / "src", "-j2", env=packages, timeout=1500)
+    run("cmake", "-G", "Ninja", "-S", ROOT, "-B", OLD_BUILD, *options, env=packages)
+    run(NINJA, "-C", OLD_BUILD, "-j2", "src/all", env=packages, timeout=1500)
     return OLD_BUILD
 
 
@@ -90,6 +94,19 @@ def test_a_program_is_measured_on_glibc_2_28(old_build):
     for call, name in [("Sendrecv", "ring"), ("Allreduce", "profiled"), ("Barrier", "handle")]:
         assert sites[f"MPI_{call}", place(name, TOUR)] == 10
     assert sites["omp critical", place("critical", TOUR)] == 10
+
+
+def test_a_region_may_run_while_the_old_loader_is_locked(old_build):
+    """Only a later glibc can say which library holds an address without taking that lock."""
+    folder, flags = PROGRAMS / "libgomp", ["-D_GNU_SOURCE", "-O1", "-fopenmp"]
+    # GCC 8 has no OpenMP 5, which another function of the file uses.
+    unused = "-Domp_pause_resource_all(kind)=0"
+    run(OLD_GCC, *flags, unused, "-shared", "-fPIC", folder / "module.c", "-o", "module.so")
+    run(OLD_GCC, "-D_GNU_SOURCE", folder / "host.c", "-o", "host", OLD_LOADER, "-pthread", "-ldl")
+    command = "./host now ./module.so call 0 region_in_callback".split()
+    result = run(old_build / "bin" / "wattpath", "run", "-o", "out", *command, timeout=30)
+    assert result.stdout.split() == ["3"]
+    assert report("out")["run"]["threads"] == 2
 
 
 class Processor:
