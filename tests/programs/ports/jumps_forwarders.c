@@ -18,7 +18,8 @@ static volatile wp_entry_point tool = (wp_entry_point)variadic_target;
 wp_entry_point wp_resolve_call(wp_call_slot *slot, wp_call_id call)
 {
     (void)call;
-    return *slot = real_target;
+    atomic_store(slot, real_target);
+    return real_target;
 }
 
 wp_entry_point wp_route_direct(wp_call_id call, wp_origin from)
