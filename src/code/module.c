@@ -100,7 +100,7 @@ static bool find_without_lock(void *address, wp_loaded_module *module)
     if (!wp_module_table_find((uintptr_t)address, &found))
         return false;
     *module = describe(found.dlpi_addr, found.dlpi_name, found.dlpi_phdr, found.dlpi_phnum);
-    return holds(module, address);
+    return true;
 }
 #endif
 

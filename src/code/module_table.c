@@ -91,6 +91,18 @@ static bool is_still_loaded(const entry *known)
            hash_headers(&known->module) == known->headers_hash;
 }
 
+/* The kernel leaves gaps between the segments of the loader, into which other modules may fit. */
+static bool has_segment_at(const struct dl_phdr_info *module, uintptr_t address)
+{
+    for (size_t i = 0; i < module->dlpi_phnum; i++) {
+        const ElfW(Phdr) *header = &module->dlpi_phdr[i];
+        if (header->p_type == PT_LOAD &&
+            address - module->dlpi_addr - header->p_vaddr < header->p_memsz)
+            return true;
+    }
+    return false;
+}
+
 bool wp_module_table_find(uintptr_t address, struct dl_phdr_info *module)
 {
     unsigned version = atomic_load(&table.version);
@@ -100,8 +112,12 @@ bool wp_module_table_find(uintptr_t address, struct dl_phdr_info *module)
         entry known = table.entries[i];
         bool stays = i < table.count_at_start;
         atomic_thread_fence(memory_order_acquire);
-        *module = known.module;
-        return WP_PEEK(table.version) == version && (stays || is_still_loaded(&known));
+        if (WP_PEEK(table.version) != version)
+            return false;
+        if ((stays || is_still_loaded(&known)) && has_segment_at(&known.module, address)) {
+            *module = known.module;
+            return true;
+        }
     }
     return false;
 }
