@@ -2,8 +2,10 @@
 
 #include "base/compiler.h"
 #include "base/scoped.h"
+#include "code/module_table.h"
 #include "ledger/unloads.h"
 #include "preload/gomp/exports.h"
+#include "preload/jump.h"
 
 #include <dlfcn.h>
 
@@ -54,10 +56,22 @@ static void prepare_opened_modules(void)
 static void prepare(const void *starting_code)
 {
     WP_KEEP_ERRNO;
+    wp_module_table_refresh();
     if (!atomic_exchange(&seen.has_begun, true))
         wp_modules_examine(prepare_start, NULL);
     if (starting_code && atomic_load(&seen.has_start) && !wp_modules_at(&seen.start, starting_code))
         prepare_opened_modules();
+}
+
+static void do_nothing(void)
+{
+}
+
+/* Gives the hook to jump to, so that a second library of wattpath's sees the same caller. */
+static void *library_starts(const void *starting_code)
+{
+    prepare(starting_code);
+    return atomic_load(&seen.has_start) && seen.next_hook ? seen.next_hook : do_nothing;
 }
 
 /*
@@ -65,19 +79,13 @@ static void prepare(const void *starting_code)
  * loads is relocated, and before the library's constructors. Standing before dlopen instead would
  * change whose search path it uses.
  */
-WP_EXPORT void wp_library_starts(void) __asm__(HOOK);
-void wp_library_starts(void)
-{
-    prepare(__builtin_return_address(0));
-    /* A jump, so that a second library of wattpath's sees the same caller. */
-    if (atomic_load(&seen.has_start) && seen.next_hook)
-        seen.next_hook();
-}
+WP_JUMPER(EXPORTED, void, __gmon_start__, (void), (), library_starts(WP_JUMP_CALLER))
 
 /* Unlike dlopen, it does not care who calls it. */
 WP_EXPORT int dlclose(void *handle)
 {
     int result = ((int (*)(void *))dlsym(RTLD_NEXT, "dlclose"))(handle);
+    wp_module_table_refresh();
     wp_notice_unloads();
     return result;
 }
