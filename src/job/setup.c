@@ -6,8 +6,8 @@
 #include "energy/gpus/gpu_readers.h"
 #include "energy/gpus/gpu_view.h"
 #include "format/results/owner.h"
-#include "ledger/recorder.h"
 #include "launch/launcher.h"
+#include "ledger/recorder.h"
 #include "os/run_reason.h"
 
 #include <errno.h>

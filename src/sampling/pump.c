@@ -2,8 +2,8 @@
 
 #include "base/files.h"
 #include "base/pages.h"
-#include "os/cpus.h"
 #include "launch/launcher.h"
+#include "os/cpus.h"
 
 #include <errno.h>
 #include <sched.h>

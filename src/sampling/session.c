@@ -1,7 +1,7 @@
 #include "sampling/session.h"
 
-#include "os/futex.h"
 #include "launch/launcher.h"
+#include "os/futex.h"
 
 #include <stdlib.h>
 

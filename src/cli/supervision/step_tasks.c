@@ -123,7 +123,7 @@ bool wp_step_task_save(wp_step_task *task, const wp_writer *file, wp_run_record 
         return false;
     task->was_last = have_all_saved(task) && wp_reservation_end(directory->path);
     char path[PATH_MAX];
-    return !task->was_last ||
-           (wp_directory_manifest_path(path, directory->path) &&
-            wp_read_results_file(path, &task->directory.run_id, mark_finished, &task->directory, error));
+    return !task->was_last || (wp_directory_manifest_path(path, directory->path) &&
+                               wp_read_results_file(path, &task->directory.run_id, mark_finished,
+                                                    &task->directory, error));
 }

@@ -8,8 +8,8 @@
 #include "compat/eecpt/report.h"
 #include "job/lifecycle.h"
 #include "job/solo.h"
-#include "ledger/recorder.h"
 #include "launch/launcher.h"
+#include "ledger/recorder.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "compat/meric/recorder.h"
 #include "energy/power_model.h"
-#include "metrics/plugin_kit.h"
 #include "launch/launcher.h"
+#include "metrics/plugin_kit.h"
 #include "settings/settings.h"
 
 #include <stdio.h>

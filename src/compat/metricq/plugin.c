@@ -1,8 +1,8 @@
 /* libmetricq_plugin.so, which stands in for the MetricQ plugin of Score-P. */
 #include "base/text.h"
 #include "compat/metricq/alignment.h"
-#include "metrics/plugin_kit.h"
 #include "launch/launcher.h"
+#include "metrics/plugin_kit.h"
 #include "os/process.h"
 
 #include <inttypes.h>

@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/files.h"
-#include "os/cgroup.h"
 #include "launch/launcher.h"
+#include "os/cgroup.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "code/own_program.h"
 #include "energy/sensors/list.h"
-#include "os/futex.h"
 #include "launch/launcher.h"
+#include "os/futex.h"
 #include "os/limits.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "sources/cpu_wait/node_cpus.h"
 
 #include "base/files.h"
-#include "os/cgroup.h"
 #include "launch/launcher.h"
+#include "os/cgroup.h"
 
 #include <math.h>
 #include <unistd.h>

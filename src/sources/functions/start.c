@@ -1,8 +1,8 @@
 /* When the profile starts. */
 #include "sources/functions/source.h"
 
-#include "ledger/unloads.h"
 #include "launch/launcher.h"
+#include "ledger/unloads.h"
 #include "os/limits.h"
 #include "sources/functions/functions.h"
 #include "sources/functions/names.h"
