@@ -8,7 +8,7 @@
 #include "os/segment.h"
 
 /* Adds a sentence, once. The text must last. Any thread may call, before the job starts too. */
-void wp_job_note(const char *text);
+WP_EXPORT void wp_job_note(const char *text);
 
 /* The same for a text that does not last. It allocates. */
 void wp_job_note_copy(const char *text);

@@ -1,10 +1,10 @@
 #include "sources/mpi/lifecycle.h"
 
 #include "job/lifecycle.h"
+#include "job/notes.h"
 #include "sources/mpi/calls/comms.h"
 #include "sources/mpi/calls/fatal_errors.h"
 #include "sources/mpi/calls/stands.h"
-#include "sources/mpi/interface/notes.h"
 #include "sources/mpi/measurement.h"
 #include "sources/mpi/sessions.h"
 #include "sources/mpi/startup.h"
@@ -27,7 +27,7 @@ static void finish_despite_sessions(void)
 {
     if (!wp_is_open_mpi_5() || !wp_is_measuring())
         return;
-    wp_backend_note("The measurement ended in MPI_Finalize, while an MPI session was still open. "
+    wp_job_note("The measurement ended in MPI_Finalize, while an MPI session was still open. "
                     "What the program did after that is not included.");
     wp_measurement_finish();
 }
