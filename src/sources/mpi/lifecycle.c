@@ -28,7 +28,7 @@ static void finish_despite_sessions(void)
     if (!wp_is_open_mpi_5() || !wp_is_measuring())
         return;
     wp_job_note("The measurement ended in MPI_Finalize, while an MPI session was still open. "
-                    "What the program did after that is not included.");
+                "What the program did after that is not included.");
     wp_measurement_finish();
 }
 
