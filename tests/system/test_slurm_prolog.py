@@ -270,6 +270,12 @@ def test_earlier_results_of_the_same_step_are_kept(centre):
     assert (first, second) == ("8.0", "8.0-restart-1") and third.startswith(f"{second}-")
 
 
+def test_a_script_that_a_step_has_submitted_is_not_named_after_that_step(centre):
+    centre.run("srun", "env", "-u", "WATTPATH_AUTO", "sbatch", "--wrap=true", env=OPTED_OUT)
+    centre.await_jobs()
+    assert list(centre.reports()) == ["batch"]
+
+
 def test_a_step_of_several_tasks_without_mpi_is_one_run_of_all(centre):
     assert seen(centre.run("srun", "-N2", "-n3", "true")) == (0, "", "")
     centre.run("srun", "-N2", "-n3", centre.wattpath, "run", "-o", "own", "/usr/bin/true")

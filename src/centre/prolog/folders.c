@@ -1,6 +1,7 @@
 #include "centre/prolog/folders.h"
 
 #include "base/files.h"
+#include "launch/batch_job.h"
 #include "launch/launcher.h"
 
 #include <errno.h>
@@ -84,7 +85,9 @@ bool wp_step_directory(char directory[PATH_MAX], const char *folder, wp_error *e
     char step[32] = "batch", restart[32] = "";
     int number = wp_launch_number("SLURM_STEP_ID"),
         restarts = wp_launch_number("SLURM_RESTART_COUNT");
-    if (number >= 0)
+    /* A script that was submitted from within a step has that step's number. */
+    wp_batch_job job;
+    if (number >= 0 && wp_batch_job_find(&job) && strcmp(job.step_id, "batch") != 0)
         snprintf(step, sizeof step, "%d", number);
     if (restarts > 0)
         snprintf(restart, sizeof restart, "-restart-%d", restarts);
