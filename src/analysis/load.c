@@ -6,8 +6,10 @@
 #include "analysis/step_sums.h"
 #include "analysis/steps.h"
 #include "format/results/directory.h"
+#include "format/results/later_jobs.h"
 #include "format/results/reader.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -38,28 +40,37 @@ static bool add_job(wp_steps *steps, wp_summary *first, int number, const wp_sum
     return wp_add_step(first, number, job);
 }
 
-/* One that is damaged makes the total a lower bound, and says what is wrong in its own report. */
+/* It makes the total a lower bound, and says what is wrong in its own report. */
+static bool add_lost_job(wp_steps *steps, wp_summary *first, int number)
+{
+    steps->lacks_job = true;
+    return wp_add_step(first, number, NULL);
+}
+
+/* A gap in front of a step gets one row, however many jobs have been removed there. */
 static bool load_later_jobs(wp_steps *steps, wp_summary *first, const char *directory,
                             const wp_summary_skimming *how)
 {
     char path[PATH_MAX];
-    bool whole = true;
-    for (int job = 2;
-         whole && wp_directory_of_job(path, directory, job) && wp_directory_holds_results(path);
-         job++) {
-        wp_summary later;
-        if (!wp_load_job(&later, path, skim_of(how), &(wp_error){""})) {
-            steps->lacks_job = true;
-            whole = wp_add_step(first, job, NULL);
+    wp_job_numbers numbers;
+    bool whole = wp_find_later_jobs(&numbers, directory);
+    for (size_t i = 0; whole && i < numbers.count; i++) {
+        int job = numbers.items[i], expected = i ? numbers.items[i - 1] + 1 : 2;
+        wp_summary later = {0};
+        if (!wp_directory_of_job(path, directory, job) ||
+            !wp_load_job(&later, path, skim_of(how), &(wp_error){""})) {
+            whole = add_lost_job(steps, first, job);
         } else if (are_of_one_command(first->run_id, later.run_id)) {
             if (how)
                 how->visit_job(how->context, path, &later);
-            whole = add_job(steps, first, job, &later);
+            whole = (job == expected || add_lost_job(steps, first, expected)) &&
+                    add_job(steps, first, job, &later);
         } else if (!first->steps.other_runs++) {
             first->steps.first_other_run = job;
         }
         wp_summary_release(&later);
     }
+    free(numbers.items);
     return whole;
 }
 
@@ -80,7 +91,8 @@ static bool take_total(wp_summary *first, wp_steps *steps)
     bool is_partial;
     first->whole = wp_steps_total(steps, &is_partial);
     return (!steps->lacks_job ||
-            wp_summary_note(first, "The total lacks a job whose results are damaged or empty.")) &&
+            wp_summary_note(first,
+                            "The total lacks a job whose results are damaged, empty or gone.")) &&
            (!is_partial || !first->whole.has_energy ||
             wp_summary_note(first, "Outside the MPI program only rank 0's processes were seen. For "
                                    "a full total, put 'wattpath run' around the launcher."));

@@ -7,6 +7,7 @@
 #include "cli/export_stacks.h"
 #include "cli/output.h"
 #include "format/results/directory.h"
+#include "format/results/later_jobs.h"
 #include "output/export/csv.h"
 #include "output/export/perfetto.h"
 #include "output/otf2/otf2.h"
@@ -113,11 +114,14 @@ static bool path_for_step(char path[PATH_MAX], const char *first, int step)
 static bool export_later_steps(unsigned format, wp_stack_figure figure, const char *first,
                                const char *base)
 {
-    bool all_done = true;
+    wp_job_numbers steps;
+    bool all_done = wp_find_later_jobs(&steps, base);
+    if (!all_done)
+        wp_complain("out of memory");
     char directory[PATH_MAX], path[PATH_MAX];
-    for (int step = 2;
-         wp_directory_of_job(directory, base, step) && wp_directory_holds_results(directory);
-         step++) {
+    for (size_t i = 0; i < steps.count && wp_directory_of_job(directory, base, steps.items[i]);
+         i++) {
+        int step = steps.items[i];
         if (strcmp(first, "-") == 0) {
             wp_complain("standard output has only the first step; name another as in %.800s",
                         directory);
@@ -132,6 +136,7 @@ static bool export_later_steps(unsigned format, wp_stack_figure figure, const ch
             wp_complain("step %d: %s", step, error.text);
         all_done &= done;
     }
+    free(steps.items);
     return all_done;
 }
 

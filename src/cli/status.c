@@ -5,6 +5,7 @@
 #include "analysis/naming/symbols.h"
 #include "cli/output.h"
 #include "format/results/directory.h"
+#include "format/results/later_jobs.h"
 #include "format/results/reader.h"
 #include "os/process.h"
 #include "output/json/status.h"
@@ -43,22 +44,31 @@ static bool has_finished(void *finished, const wp_record *record, wp_error *erro
     return true;
 }
 
+static bool is_unfinished(const char *base, int step)
+{
+    char directory[PATH_MAX], manifest[PATH_MAX];
+    bool finished = false;
+    return wp_directory_of_job(directory, base, step) &&
+           wp_directory_manifest_path(manifest, directory) &&
+           wp_read_results_file(manifest, &(uint64_t){0}, has_finished, &finished,
+                                &(wp_error){""}) &&
+           !finished;
+}
+
 /* Of a script's steps, the last that has not finished, or else the last. 0 if it has only one. */
 static int present_step(const char *base)
 {
-    int last = 0, unfinished = 0;
-    char directory[PATH_MAX], manifest[PATH_MAX];
-    while (wp_directory_of_job(directory, base, last + 1) &&
-           wp_directory_holds_results(directory)) {
-        bool finished = false;
-        last++;
-        if (wp_directory_manifest_path(manifest, directory) &&
-            wp_read_results_file(manifest, &(uint64_t){0}, has_finished, &finished,
-                                 &(wp_error){""}) &&
-            !finished)
+    wp_job_numbers later;
+    if (!wp_find_later_jobs(&later, base))
+        wp_refuse(WP_EXIT_FAILURE, "out of memory");
+    int last = 0, unfinished = later.count && is_unfinished(base, 1) ? 1 : 0;
+    for (size_t i = 0; i < later.count; i++) {
+        last = later.items[i];
+        if (is_unfinished(base, last))
             unfinished = last;
     }
-    return last < 2 ? 0 : unfinished ? unfinished : last;
+    free(later.items);
+    return unfinished ? unfinished : last;
 }
 
 static int status(wp_arguments *arguments)

@@ -241,6 +241,19 @@ def test_a_script_that_lacks_a_step_counts_no_joule_twice():
     assert rows("total_joules", "out") == [(300,), (100,), (None,)]
 
 
+def test_the_profiles_of_a_steps_tasks_add_losses_and_no_joules():
+    write("out", node(joules=450), measure=ENERGY, run_id=1 << 32 | 3)
+    for task in 0, 1:
+        write(f"out/task-{task}", run_id=1 << 32 | 5 + 2 * task)
+    write("out/task-2", run_id=2 << 32 | 3)
+    keys = "directory total_joules seconds wasted_joules wasted_at_least without_factors"
+    assert rows(keys, "out/task-1", "out") == [
+        ("out", 450, 10, 80, True, False),
+        ("out/task-2", 200, 10, 40, False, False),
+    ]
+    assert rows("total_joules", "out/task-1") == [(200,)]
+
+
 def opened(folders, *words):
     """The name of each file in the folders that the command opens, as often as it does."""
     libc, opening, closing = ctypes.CDLL(None), 0x20, 0x10

@@ -66,6 +66,18 @@ def test_a_damaged_step_keeps_its_row():
     assert not compared("script")[0]["complete"]
 
 
+def test_the_steps_behind_a_removed_one_still_count():
+    write_script("script", *(step(10 * i, [10, 10]) for i in range(5)))
+    for number in 2, 3:
+        shutil.rmtree(f"script/job-{number}")
+    result = checked_report("script")
+    assert [each["damaged"] for each in result["steps"]] == [False, True, False, False]
+    assert result["energy"]["total_joules"] == 600
+    assert "Energy at least 600 J" in " ".join(run(WATTPATH, "report", "script").stdout.split())
+    assert run(WATTPATH, "status", "script").stdout.startswith("Step     5\n")
+    assert "step 5: " in run(WATTPATH, "export", "--csv", "t", "script", status=1).stderr
+
+
 def test_of_many_steps_the_text_shows_the_costliest():
     write_script("script", *(step(100 * i, [i, i], i) for i in range(1, 41)))
     text = run(WATTPATH, "report", "script").stdout

@@ -2,12 +2,10 @@
 
 #include "analysis/parts/lists.h"
 #include "base/files.h"
-#include "format/results/directory.h"
 #include "os/cpus.h"
 
 #include <fnmatch.h>
 #include <string.h>
-#include <unistd.h>
 
 /* A login node has other users. */
 enum { THREAD_LIMIT = 8 };
@@ -16,7 +14,7 @@ enum { THREAD_LIMIT = 8 };
 typedef struct {
     const wp_found_folder *folders;
     wp_run_list *list;
-    wp_map covered; /* the keys of folders that are steps of another's row */
+    wp_map covered; /* the keys of folders that are steps or tasks of another's row */
     bool takes_later_steps;
     _Atomic size_t next;
     _Atomic bool lacks_memory;
@@ -72,40 +70,21 @@ static bool has_row(const reading *work, size_t k)
     return work->list->runs.items[k].directory && !wp_map_get(&work->covered, work->folders[k].key);
 }
 
-/* The row of the folder that holds this one as a later job, or NULL. */
-static wp_listed_run *row_above(const reading *work, const wp_map *rows, size_t k)
+/* The row of the step that has this folder as the profile of one of its tasks, or NULL. */
+static wp_listed_run *step_of_task(const reading *work, const wp_map *rows, size_t k)
 {
+    const wp_listed_run *task = &work->list->runs.items[k];
     char parent[PATH_MAX];
     struct stat status;
-    if (!is_named_like_a_step(&work->folders[k]) ||
+    if (!task->step_count || fnmatch("task-[0-9]*", basename(work->folders[k].path), 0) != 0 ||
         !wp_path(parent, "%s/..", work->folders[k].path) || stat(parent, &status) != 0)
         return NULL;
-    size_t first = wp_index_get(rows, wp_folder_key(&status));
-    return first == SIZE_MAX ? NULL : &work->list->runs.items[first];
+    size_t index = wp_index_get(rows, wp_folder_key(&status));
+    wp_listed_run *step = index == SIZE_MAX ? NULL : &work->list->runs.items[index];
+    return step && step->run_id >> 32 == task->run_id >> 32 ? step : NULL;
 }
 
-static bool has_command_above(const wp_found_folder *folder)
-{
-    char parent[PATH_MAX], command[PATH_MAX];
-    return wp_path(parent, "%s/..", folder->path) && wp_directory_command_path(command, parent) &&
-           access(command, F_OK) == 0;
-}
-
-/* A row's steps end at the first that is missing, but its command has metered the later ones too.
- */
-static bool settle_stray_step(reading *work, wp_listed_run *first, size_t k)
-{
-    const wp_listed_run *step = &work->list->runs.items[k];
-    if (wp_tally_has(&step->tally, WP_MARK_DAMAGED)) {
-        first->tally.wasted.at_least = true;
-        return true;
-    }
-    return first->run_id >> 32 != step->run_id >> 32 || !has_command_above(&work->folders[k]) ||
-           (wp_listed_run_absorb(first, step) &&
-            wp_map_put(&work->covered, work->folders[k].key, work));
-}
-
-static bool settle_stray_steps(reading *work)
+static bool join_tasks_to_steps(reading *work)
 {
     wp_run_list *list = work->list;
     wp_map rows = {0};
@@ -114,8 +93,11 @@ static bool settle_stray_steps(reading *work)
         if (has_row(work, k) && list->runs.items[k].step_count)
             whole = wp_index_put(&rows, work->folders[k].key, k);
     for (size_t k = 0; whole && k < list->runs.count; k++) {
-        wp_listed_run *first = has_row(work, k) ? row_above(work, &rows, k) : NULL;
-        whole = !first || settle_stray_step(work, first, k);
+        wp_listed_run *step = has_row(work, k) ? step_of_task(work, &rows, k) : NULL;
+        if (!step)
+            continue;
+        wp_listed_run_absorb(step, &list->runs.items[k]);
+        whole = wp_map_put(&work->covered, work->folders[k].key, work);
     }
     wp_map_clear(&rows, NULL);
     return whole;
@@ -141,7 +123,7 @@ static bool read_found(wp_run_list *list, const wp_search *search)
         return false;
     list->runs.count = list->runs.capacity = search->found.count;
     reading work = {search->found.items, list};
-    bool whole = read_round(&work, false) && read_round(&work, true) && settle_stray_steps(&work);
+    bool whole = read_round(&work, false) && read_round(&work, true) && join_tasks_to_steps(&work);
     keep_rows(&work);
     wp_map_clear(&work.covered, NULL);
     return whole;

@@ -138,6 +138,7 @@ static void fit_steps_to_total(wp_listed_run *run, const wp_tally *sum)
     main->tally.total.joules += WP_MAX(extra_j, 0);
     main->tally.total.bases |= whole->total.bases;
     main->tally.total.at_least |= whole->total.at_least;
+    main->tally.wasted.at_least |= whole->wasted.at_least && !sum->wasted.at_least;
     main->tally.seconds += WP_MAX(extra_seconds, 0);
     run->program = main->program;
 }
@@ -149,6 +150,8 @@ static void add_up_steps(run_reader *reader, const wp_summary *first)
     for (size_t i = 0; i < reader->steps.count; i++)
         wp_tally_add(&sum, &reader->steps.items[i].tally);
     run->tally = sum;
+    /* Those that are damaged or missing have rows there, but have not been visited. */
+    run->tally.wasted.at_least |= first->steps.rows.count > reader->steps.count;
     wp_tally_set_whole(&run->tally, &first->whole);
     run->run_id = first->run_id;
     run->step_count = reader->steps.count;
@@ -208,21 +211,23 @@ bool wp_listed_run_read(wp_listed_run *run, const wp_found_folder *folder, wp_ru
     return !reader.lacks_memory;
 }
 
-bool wp_listed_run_absorb(wp_listed_run *run, const wp_listed_run *step)
+static void add_losses(wp_tally *tally, wp_tally task)
 {
-    wp_listed_step *steps = reallocarray(run->steps, run->step_count + 1, sizeof *steps);
-    if (!steps)
-        return false;
-    if (!run->steps)
-        steps[0] = (wp_listed_step){run->program, 0, run->tally};
-    wp_listed_step *added = &steps[run->step_count++];
-    *added = (wp_listed_step){step->program, 0, step->tally};
-    added->tally.total = (wp_joule_sum){.at_least = true};
-    added->tally.seconds = 0;
-    run->steps = steps;
-    added->tally.wasted.at_least = added->tally.seconds_at_least = true;
-    wp_tally_add(&run->tally, &added->tally);
-    return true;
+    task.total = (wp_joule_sum){0};
+    task.seconds = 0;
+    task.seconds_at_least = false;
+    /* No profile has what the tasks wait for each other. */
+    task.wasted.at_least = true;
+    wp_tally_add(tally, &task);
+    if (tally->thread_seconds > 0)
+        tally->marks &= ~(1U << WP_MARK_NO_FACTORS);
+}
+
+void wp_listed_run_absorb(wp_listed_run *run, const wp_listed_run *task)
+{
+    add_losses(&run->tally, task->tally);
+    if (run->steps)
+        add_losses(&costliest(run->steps, run->step_count)->tally, task->tally);
 }
 
 void wp_run_texts_release(wp_run_texts *texts)

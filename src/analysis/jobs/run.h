@@ -36,7 +36,7 @@ typedef struct {
 /* Whatever is wrong with the folder becomes the row's `problem`. False for want of memory. */
 bool wp_listed_run_read(wp_listed_run *run, const wp_found_folder *folder, wp_run_texts *texts);
 
-/* Adds the losses of a step beyond a missing one. The row's total has some or all of its joules. */
-bool wp_listed_run_absorb(wp_listed_run *run, const wp_listed_run *step);
+/* Adds the losses in the profile of one of its tasks, whose joules the row has already. */
+void wp_listed_run_absorb(wp_listed_run *run, const wp_listed_run *task);
 
 void wp_run_texts_release(wp_run_texts *texts);
