@@ -286,6 +286,14 @@ def test_a_step_of_several_tasks_without_mpi_is_one_run_of_all(centre):
     assert USER in row
 
 
+def test_a_task_with_its_own_run_does_not_cost_the_others_their_results(centre):
+    wait = 'while [ -e "$WATTPATH_CENTRE_OUTPUT" ]; do sleep 0.05; done'
+    own = f"until [ -e up ]; do sleep 0.05; done; {centre.wattpath} run -q -o own true"
+    script = f"if [ $SLURM_PROCID = 0 ]; then touch up; {wait}; else {own}; fi"
+    assert seen(centre.run("srun", "-n2", "sh", "-c", script)) == (0, "", "")
+    assert not centre.reports()["0"]["run"]["complete"] and centre.log() == []
+
+
 def test_users_cannot_see_or_divert_each_others_results(centre):
     trap = centre.home / "trap"
     plant = f"mkdir -m 777 {trap} {centre.root}/{USER}; ln -s {trap} {centre.root}/{USER}+2"

@@ -117,6 +117,8 @@ bool wp_step_task_save(wp_step_task *task, const wp_writer *file, wp_run_record 
                        wp_error *error)
 {
     const wp_directory *directory = &task->directory;
+    /* A task that the centre has left to its user removes it while it is empty. */
+    wp_make_directories(directory->path);
     if (!wp_directory_share(directory, run, error) ||
         (task->rank == 0 && !wp_directory_save_manifest(directory, run, error)) ||
         !wp_directory_save_node(directory, task->rank, file->data, file->size, false, error))
