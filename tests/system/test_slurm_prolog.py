@@ -270,6 +270,12 @@ def test_earlier_results_of_the_same_step_are_kept(centre):
     assert (first, second) == ("8.0", "8.0-restart-1") and third.startswith(f"{second}-")
 
 
+def test_a_script_that_a_step_has_submitted_is_not_named_after_that_step(centre):
+    centre.run("srun", "env", "-u", "WATTPATH_AUTO", "sbatch", "--wrap=true", env=OPTED_OUT)
+    centre.await_jobs()
+    assert list(centre.reports()) == ["batch"]
+
+
 def test_a_step_of_several_tasks_without_mpi_is_one_run_of_all(centre):
     assert seen(centre.run("srun", "-N2", "-n3", "true")) == (0, "", "")
     centre.run("srun", "-N2", "-n3", centre.wattpath, "run", "-o", "own", "/usr/bin/true")
@@ -278,6 +284,14 @@ def test_a_step_of_several_tasks_without_mpi_is_one_run_of_all(centre):
     assert measured["run"]["ranks"] == 3 and centre.log() == []
     (row,) = run(WATTPATH, "jobs", "--csv", centre.root).stdout.splitlines()[1:]
     assert USER in row
+
+
+def test_a_task_with_its_own_run_does_not_cost_the_others_their_results(centre):
+    wait = 'while [ -e "$WATTPATH_CENTRE_OUTPUT" ]; do sleep 0.05; done'
+    own = f"until [ -e up ]; do sleep 0.05; done; {centre.wattpath} run -q -o own true"
+    script = f"if [ $SLURM_PROCID = 0 ]; then touch up; {wait}; else {own}; fi"
+    assert seen(centre.run("srun", "-n2", "sh", "-c", script)) == (0, "", "")
+    assert not centre.reports()["0"]["run"]["complete"] and centre.log() == []
 
 
 def test_users_cannot_see_or_divert_each_others_results(centre):
