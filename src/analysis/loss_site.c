@@ -3,6 +3,8 @@
 #include "analysis/causes.h"
 #include "base/clock.h"
 
+#include <string.h>
+
 /* A smaller part of a loss may be noise, and to name its site would mislead. */
 #define LEAST_SHARE 0.05
 
@@ -78,6 +80,30 @@ static double part_in(wp_factor factor, const wp_site_summary *site, const runti
     return caused_by(site, losses) + WP_MAX(WP_MIN(beyond_balance, losses->uncaused), 0);
 }
 
+static bool stands_at(const wp_thread_stand *thread, const wp_site_summary *site)
+{
+    const wp_place_record *own = &thread->place->record, *other = &site->place->record;
+    return strcmp(thread->record.kind, site->kind) == 0 &&
+           (own == other ||
+            (own->line && own->line == other->line && strcmp(own->file, other->file) == 0));
+}
+
+/* A wait is divided only as it ends, so one in progress may hold any loss of its runtime. */
+static double in_progress_elsewhere(const wp_stands *stands, const wp_site_summary *site)
+{
+    double seconds = 0;
+    for (size_t i = 0; i < stands->threads.count; i++) {
+        const wp_thread_stand *thread = &stands->threads.items[i];
+        int64_t state = thread->record.state;
+        bool is_of_runtime = wp_site_runtime(site) == WP_RUNTIME_MPI
+                                 ? state == WP_STANDS_IN_MPI
+                                 : state == WP_STANDS_IN_OPENMP || state == WP_STANDS_IDLE;
+        if (is_of_runtime && !stands_at(thread, site))
+            seconds += wp_seconds((double)thread->record.age_ns);
+    }
+    return seconds;
+}
+
 const wp_site_summary *wp_loss_site(const wp_summary *summary, wp_cause cause)
 {
     const struct wp_cause_info *info = &wp_cause_table[cause];
@@ -99,5 +125,5 @@ const wp_site_summary *wp_loss_site(const wp_summary *summary, wp_cause cause)
             named = site;
         }
     }
-    return named;
+    return named && in_progress_elsewhere(&summary->stands, named) < most ? named : NULL;
 }

@@ -70,13 +70,33 @@ typedef struct {
     int64_t latest_ns;
 } rank_view;
 
+/* A stand does not know when markers have stopped the time, but no more than this is missing. */
+static int64_t unlisted_waiting_ns(const rank_view *rank, const wp_thread *thread)
+{
+    int64_t left_ns = rank->latest_ns - wp_thread_useful_ns(thread, rank->latest_ns);
+    WP_EACH_LINKED (const wp_site, site, rank->segment, thread->first_site)
+        left_ns -= WP_PEEK(site->time_ns);
+    return left_ns;
+}
+
+/* An idle worker's site is that of the next region, which is not known yet. */
+static bool waits_in_openmp(const rank_view *rank, const wp_stand_view *stand)
+{
+    return stand->is_inside && !is_mpi(stand->kind) && stand->kind != WP_CONSTRUCT_LAST_IDLE &&
+           !atomic_load(&wp_ledger_in(rank->segment)->finished);
+}
+
 /*
- * The key for the joules of the MPI call that the thread is in, or 0. Ask after reading its sites,
- * so that a call which ends meanwhile is not counted twice.
+ * The key for the joules of the call or construct that the thread is in, or 0. Ask after reading
+ * its sites, so that a call which ends meanwhile is not counted twice.
  */
 static uint64_t find_open_call(const rank_view *rank, const wp_thread *thread, wp_stand_view *stand)
 {
     wp_stand_read(rank->segment, thread, rank->latest_ns, stand);
+    if (waits_in_openmp(rank, stand)) {
+        stand->counted_ns = WP_MIN(stand->inside_ns, unlisted_waiting_ns(rank, thread));
+        stand->is_counted = stand->counted_ns > 0;
+    }
     bool has_site = stand->is_counted && (wp_this_job.settings.measure & WP_MEASURE_EFFICIENCY);
     return has_site ? wp_hash_word((uintptr_t)thread, stand->word) | 1 : 0;
 }

@@ -200,6 +200,8 @@ def test_threads_stand_idle_at_a_lock_or_at_a_barrier(compiler):
     waits = {g["kind"]: f"{source}:{g['line']}" for g in groups if g["state"] == "openmp"}
     assert waits == {"omp lock": place(source, "lock"), "omp barrier": place(source, "barrier")}
     assert "Where the threads stand, as last saved - thread 0: " in text_report()
+    sites = {site["kind"]: site["waits"] for site in report("out")["sites"]}
+    assert sites["omp barrier"] == 2
 
 
 def test_a_program_that_carries_on_after_sigterm_has_each_call_in_its_trace_once(mpi):

@@ -43,14 +43,14 @@ bool wp_stands_add(wp_stands *stands, wp_places *places, int64_t rank, const wp_
 
 int64_t wp_stands_stuck_ns(const wp_stands *stands)
 {
-    int64_t least_ns = stands->threads.count ? INT64_MAX : 0;
+    int64_t least_ns = INT64_MAX;
     for (size_t i = 0; i < stands->threads.count; i++) {
         const wp_thread_stand *thread = &stands->threads.items[i];
         bool works = thread->record.state == WP_STANDS_IN_OWN_CODE || wp_polls_seldom(thread);
         if (!thread->record.has_died)
             least_ns = WP_MIN(least_ns, works ? 0 : thread->record.age_ns);
     }
-    return least_ns;
+    return least_ns == INT64_MAX ? 0 : least_ns;
 }
 
 void wp_stands_release(wp_stands *stands)
