@@ -7,6 +7,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* From the last save of a node whose ranks have finished until the whole job says so. */
+enum { CONCLUDING_SECONDS = 60 };
+
 static double useful_seconds(const wp_summary *summary, size_t rank, size_t thread)
 {
     const wp_rank_summary *own = rank < summary->ranks.count ? &summary->ranks.items[rank] : NULL;
@@ -32,6 +35,15 @@ static void find_factors(wp_progress *progress, const wp_summary *before, const 
     progress->communication = most / progress->seconds;
 }
 
+/* Where a rank has several threads, these need its chain, which no difference of saves gives. */
+static void find_factors_of_mpi(wp_progress *progress, const wp_summary *summary)
+{
+    wp_factor_tree tree = wp_ladder_factors(&summary->thread_seconds);
+    progress->parallel_efficiency = tree.of[WP_RUNTIME_MPI][WP_FACTOR_PARALLEL];
+    progress->load_balance = tree.of[WP_RUNTIME_MPI][WP_FACTOR_LOAD_BALANCE];
+    progress->communication = tree.of[WP_RUNTIME_MPI][WP_FACTOR_COMMUNICATION];
+}
+
 static double watts_of(const wp_summary *before, const wp_summary *after, size_t node)
 {
     static const wp_whole_record nothing;
@@ -53,8 +65,11 @@ static wp_progress progress_between(const wp_summary *before, const wp_summary *
     wp_progress progress = {
         wp_seconds((double)(after->rungs.elapsed_ns - before->rungs.elapsed_ns)), NAN, NAN, NAN,
         after->missing.count ? NAN : 0};
-    if (after->has_factors && progress.seconds > 0)
+    bool has_factors = after->has_factors && progress.seconds > 0;
+    if (has_factors && (!after->openmp_unobserved || after->threads.count == after->ranks.count))
         find_factors(&progress, before, after);
+    else if (has_factors && !before->ranks.count)
+        find_factors_of_mpi(&progress, after);
     for (size_t node = 0; node < after->nodes.count; node++)
         progress.watts += watts_of(before, after, node);
     return progress;
@@ -92,16 +107,31 @@ static bool is_overdue(const wp_saved_record *saved, double age_seconds)
     return !saved->next_ns || age_seconds > 2 * wp_seconds((double)saved->next_ns) + 5;
 }
 
+/* A node's final file has no time of saving, but that of its last reading. */
+static double saved_unix_s(const wp_summary *summary, const wp_node_summary *node)
+{
+    const wp_whole_record *span = &node->whole.span;
+    if (node->is_saved_early)
+        return wp_seconds((double)node->saved.unix_ns);
+    return span->begin_unix_ns
+               ? wp_seconds((double)span->begin_unix_ns + (double)span->duration_ns)
+               : (double)summary->run.started_unix_s + wp_seconds((double)node->elapsed_ns);
+}
+
+/* A node whose ranks have all finished matters only if there is no other. */
 static void find_state(wp_job_status *status, const wp_summary *latest, double now_unix_s)
 {
     status->age_seconds =
         latest->nodes.count ? 0 : WP_MAX(now_unix_s - (double)latest->run.started_unix_s, 0);
     for (size_t i = 0; i < latest->nodes.count; i++) {
         const wp_node_summary *node = &latest->nodes.items[i];
-        double age =
-            node->is_saved_early ? now_unix_s - wp_seconds((double)node->saved.unix_ns) : 0;
+        if (!node->has_unfinished_rank && !node->is_saved_early &&
+            (latest->unfinished.count || latest->missing.count))
+            continue;
+        double age = now_unix_s - saved_unix_s(latest, node);
         status->age_seconds = WP_MAX(status->age_seconds, age);
-        if (node->has_unfinished_rank && is_overdue(&node->saved, age) && !status->silent_nodes++)
+        bool may_be_concluding = !node->has_unfinished_rank && age < CONCLUDING_SECONDS;
+        if (!may_be_concluding && is_overdue(&node->saved, age) && !status->silent_nodes++)
             status->first_silent_node = node->name;
     }
     status->state = latest->complete       ? WP_JOB_HAS_FINISHED

@@ -11,6 +11,7 @@ typedef struct {
     _Atomic uint32_t answered; /* the last request that a saved file covers */
     _Atomic uint32_t news;     /* rises when `answered` or `open` has changed */
     _Atomic bool open;
+    _Atomic bool is_ending; /* a rank is about to die */
 } desk;
 
 static struct {
@@ -53,6 +54,8 @@ static void attend(void *context)
     wp_checkpoint checkpoint = plan(asked != atomic_load(&shared->answered));
     if (checkpoints.thread.last || !(checkpoint.is_urgent || checkpoint.number))
         return;
+    if (checkpoint.is_urgent && atomic_load(&shared->is_ending))
+        checkpoint.next_ns = 0;
     checkpoints.save(&checkpoint);
     atomic_store(&shared->answered, asked);
     wp_futex_raise(&shared->news);
@@ -110,6 +113,9 @@ void wp_checkpoint_now(int64_t patience_ns)
 
 void wp_checkpoint_last(void)
 {
+    desk *shared = atomic_load(&checkpoints.desk);
+    if (shared)
+        atomic_store(&shared->is_ending, true);
     wp_checkpoint_now(WP_CHECKPOINT_PATIENCE_NS);
     close_desk();
 }

@@ -123,6 +123,22 @@ def test_status_tells_when_a_job_has_fallen_silent_or_has_not_begun():
     assert status(ROOT / "tests/fixtures/whole-1")["state"] == "finished"
 
 
+@pytest.mark.parametrize("first", [0, 1], ids=["checkpoint", "final file"])
+def test_a_job_that_died_in_finalize_does_not_pass_for_running(first):
+    records = node(0, 60, 48, age=600)
+    records[3] = ("rank", 0, 1, *records[3][3:])
+    write_run([records[first:]], finished=0)
+    assert status()["state"] == "silent" and 600 <= status()["age_seconds"] < 700
+
+
+def test_status_has_the_reports_factors_of_mpi_alone():
+    records = node(0, 100, 80)
+    records[3] = (*records[3][:-1], 1)
+    write_run([[*records, ("thread", 0, 0, 0)]], finished=0)
+    alone = report("out")["efficiency"]["time"]["mpi"]["parallel"]
+    assert status()["so_far"]["parallel_efficiency"] == alone == 0.8
+
+
 def has_saved(seconds, directory="out"):
     return (report(directory)["run"]["seconds"] or 0) >= seconds
 
@@ -149,7 +165,7 @@ def test_a_job_that_is_ended_names_the_code_to_change(mpi):
         launcher.wait(30)
     saved = checked_report("out")
     assert saved["run"]["partial"] and saved["verdict"]["name"] == "extra_part"
-    assert saved["verdict"]["rank"] == 0
+    assert saved["verdict"]["rank"] == 0 and status()["state"] == "silent"
 
 
 @pytest.mark.parametrize("lost", [0, 1])
@@ -211,6 +227,15 @@ def test_a_deadlock_is_not_blamed_on_moving_data():
     write_run(nodes, finished=0)
     assert "in their present calls, as in a deadlock" in words("report", "out")
     assert "rank 1: MPI_Send" in words("status", "out") and len(status()["standing"]["groups"]) == 2
+
+
+@pytest.mark.parametrize("call, is_named", [("MPI_Wait", False), ("MPI_Barrier", True)])
+def test_a_loss_is_not_blamed_on_a_site_while_a_longer_wait_goes_on_elsewhere(call, is_named):
+    waited = 10 * SECOND
+    site = ("site", "MPI_Barrier", "/app", "", 64, 5, waited, 0, 0, waited, 0, 0)
+    stand = ("stand", 0, 1, call, "/app", "", 64, 70 * SECOND, 0, 0, 0, 0)
+    write_run([node(0, 100, 100), [*node(1, 100, 20), stand, site]], finished=0)
+    assert ("shows most in MPI_Barrier" in words("report", "out")) == is_named
 
 
 def test_the_ranks_stand_where_each_node_last_saw_them():
