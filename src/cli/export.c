@@ -11,6 +11,8 @@
 #include "output/export/perfetto.h"
 #include "output/otf2/otf2.h"
 
+#include <dirent.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -109,6 +111,20 @@ static bool path_for_step(char path[PATH_MAX], const char *first, int step)
     return wp_path(path, "%.*s-job-%d%.*s", stem, first, step, length - stem, first + stem);
 }
 
+/* As a step without MPI does. */
+static bool lacks_trace(const char *directory)
+{
+    DIR *folder = opendir(directory);
+    if (!folder)
+        return false;
+    const struct dirent *entry;
+    while ((entry = readdir(folder)) && fnmatch("node-*.trace", entry->d_name, 0) != 0)
+        continue;
+    bool is_found = entry;
+    closedir(folder);
+    return !is_found;
+}
+
 /* Each gets a file of its own, as no format has room for several runs. */
 static bool export_later_steps(unsigned format, wp_stack_figure figure, const char *first,
                                const char *base)
@@ -118,6 +134,10 @@ static bool export_later_steps(unsigned format, wp_stack_figure figure, const ch
     for (int step = 2;
          wp_directory_of_job(directory, base, step) && wp_directory_holds_results(directory);
          step++) {
+        if (format <= CSV && lacks_trace(directory)) {
+            wp_complain("step %d has no trace", step);
+            continue;
+        }
         if (strcmp(first, "-") == 0) {
             wp_complain("standard output has only the first step; name another as in %.800s",
                         directory);

@@ -99,3 +99,5 @@ def test_export_writes_a_file_for_each_step():
     assert not run(WATTPATH, "export", "--csv", "one", "out/job-1").stderr
     assert sorted(os.listdir()) == ["one", "out", "t-job-2.csv", "t.csv"]
     assert run(WATTPATH, "status", "out").stdout.startswith("Step     2\n")
+    os.remove("out/job-2/node-0.trace")
+    assert "step 2 has no trace" in run(WATTPATH, "export", "--csv", "u.csv", "out").stderr
