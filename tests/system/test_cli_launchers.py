@@ -67,7 +67,7 @@ def test_a_crash_gives_an_incomplete_report():
 def test_each_job_of_a_script_is_kept():
     jobs = [[*MPICH.launcher(ranks), MPICH.compile("greeter.c")] for ranks in (2, 1)]
     script = write_script("job.sh", "\n".join(shlex.join(map(str, job)) for job in jobs))
-    assert run(*TOOL, script).stderr.count("-- wattpath") == 2
+    assert run(*TOOL, script).stderr.count("-- step ") == 2
     assert [report(path)["run"]["ranks"] for path in ("out", "out/job-2")] == [2, 1]
     assert "for 2 steps" in run(WATTPATH, "report", "out").stdout
 

@@ -144,3 +144,10 @@ def test_the_supervisor_samples_seldom_once_a_job_measures_itself():
     options = ["--measure", "mpi,energy", "--interval", "1ms"]
     process = run(WATTPATH, "run", "-o", "out", *options, "sh", "-c", script, "sh", *job)
     assert 1 <= int(process.stdout) < 20
+
+
+@pytest.mark.parametrize("shell", ["sh", "bash"])
+def test_a_script_can_signal_its_own_group(shell):
+    script = "trap 'echo caught' USR1; kill -s USR1 -- -$$ && echo sent; sleep 0.1"
+    process = run(WATTPATH, "run", "-q", "-o", "out", shell, "-c", script)
+    assert (sorted(process.stdout.split()), process.stderr) == (["caught", "sent"], "")

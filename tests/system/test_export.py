@@ -145,7 +145,12 @@ def test_progress_shows_only_on_a_terminal():
     assert "Exporting" not in run(WATTPATH, "export", "--csv", "plain.csv", FIXTURE).stderr
     screen, terminal = pty.openpty()
     subprocess.run([WATTPATH, "export", "--csv", "t.csv", FIXTURE], stderr=terminal, check=True)
-    assert b"\rExporting: 100%" in os.read(screen, 4096)
+    # A terminal hands its text on in pieces.
+    os.write(terminal, b"$")
+    shown = b""
+    while not shown.endswith(b"$"):
+        shown += os.read(screen, 4096)
+    assert b"\rExporting: 100%" in shown
     os.close(screen)
     os.close(terminal)
 

@@ -309,7 +309,7 @@ def test_each_gpu_counts_once_for_a_whole_script():
     process = run(WATTPATH, "run", "-o", "out", "sh", "-c", script, env=env)
     measured = checked_report("out")
     watts = sum(gpu["counter_joules"] for gpu in measured["gpus"]) / measured["run"]["seconds"]
-    assert measured["run"]["jobs"] == 2 and "2 used by the first job" in process.stderr
+    assert measured["run"]["jobs"] == 2 and process.stderr.count("; 2 used") == 2
     whole = measured["energy"]["gpu_joules"] / measured["run"]["whole_seconds"]
     assert 0.7 * watts < whole < 1.25 * watts
 

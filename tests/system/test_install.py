@@ -56,7 +56,7 @@ def test_pkg_config_and_cmake_find_the_header(prefix):
 
 def test_manual_pages_and_completion(prefix):
     pages = {page.stem: page.read_text() for page in (prefix / "share/man/man1").iterdir()}
-    assert len(pages) == 6 and all(name in pages["wattpath"] for name in pages)
+    assert len(pages) == 8 and all(name in pages["wattpath"] for name in pages)
     assert ".B \\&\\-o, \\-\\-output PATH\n\\&results directory" in pages["wattpath-run"]
 
     def complete(*words):

@@ -67,7 +67,8 @@ def test_a_back_end_needs_no_hidden_symbol_without_optimisation():
             objects[file] = Path(f"{len(objects)}.o").resolve()
             run(*words, "-O0", "-g0", "-fno-lto", "-o", objects[file], cwd=unit["directory"])
     needed = symbols("-u", *objects.values())
-    linked = [BUILD / f"src/libwp_{name}.a" for name in "base os code model settings calls".split()]
+    layers = "base launch os code model settings calls".split()
+    linked = [BUILD / f"src/libwp_{name}.a" for name in layers]
     own = symbols("--defined-only", *objects.values(), *linked) | {"wp_wrappers"}
     assert "wp_recorder" in needed - own
     for name in "wattpath", "mpitrace", "EECPT":

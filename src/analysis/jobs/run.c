@@ -130,17 +130,17 @@ static void fit_steps_to_total(wp_listed_run *run, const wp_tally *sum)
     const wp_tally *whole = &run->tally;
     double extra_j = whole->total.joules - sum->total.joules;
     double extra_seconds = whole->seconds - sum->seconds;
-    wp_listed_step *main = costliest(run->steps, run->step_count);
+    wp_listed_step *largest = costliest(run->steps, run->step_count);
     for (wp_listed_step *step = run->steps; step < run->steps + run->step_count; step++) {
         step->tally.total.joules *= extra_j < 0 ? whole->total.joules / sum->total.joules : 1;
         step->tally.seconds *= extra_seconds < 0 ? whole->seconds / sum->seconds : 1;
     }
-    main->tally.total.joules += WP_MAX(extra_j, 0);
-    main->tally.total.bases |= whole->total.bases;
-    main->tally.total.at_least |= whole->total.at_least;
-    main->tally.wasted.at_least |= whole->wasted.at_least && !sum->wasted.at_least;
-    main->tally.seconds += WP_MAX(extra_seconds, 0);
-    run->program = main->program;
+    largest->tally.total.joules += WP_MAX(extra_j, 0);
+    largest->tally.total.bases |= whole->total.bases;
+    largest->tally.total.at_least |= whole->total.at_least;
+    largest->tally.wasted.at_least |= whole->wasted.at_least && !sum->wasted.at_least;
+    largest->tally.seconds += WP_MAX(extra_seconds, 0);
+    run->program = largest->program;
 }
 
 static void add_up_steps(run_reader *reader, const wp_summary *first)

@@ -31,7 +31,7 @@ static void print_step(FILE *stream, const wp_step_row *step)
 {
     fprintf(stream, "%3d%c", step->number, step->complete || step->is_damaged ? ' ' : '*');
     if (step->is_damaged) {
-        fputs("  its results are damaged\n", stream);
+        fputs("  its results are damaged or gone\n", stream);
         return;
     }
     wp_print_cell(stream, step->command, COMMAND_COLUMNS);

@@ -1,8 +1,8 @@
 /*
  * Usage: two_to_one [chatter]. Even ranks work twice as long as odd ones, for a load balance of
- * 0.75, until the file "go" is there. From the file "level" on, all work alike. A rank makes up for
- * oversleeping in its next round, so a busy machine does not move the balance. With "chatter", the
- * ranks only meet, as often as they can.
+ * 0.75, until the file "go" is there. A rank makes up for oversleeping in its next round, so a busy
+ * machine does not move the balance. With "chatter", rank 0 only sends to rank 1, as fast as it
+ * can.
  */
 #include "mpi/common.h"
 
@@ -38,6 +38,15 @@ static double now_seconds(void)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
+static void chatter(int own)
+{
+    for (int i = 0; i < 4096; i++)
+        if (own == 0)
+            MPI_Send(NULL, 0, MPI_INT, 1, 0, MPI_COMM_WORLD);
+        else
+            MPI_Recv(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
 int main(int argc, char **argv)
 {
     int own;
@@ -46,17 +55,17 @@ int main(int argc, char **argv)
     MPI_Comm_rank(MPI_COMM_WORLD, &own);
     printf("ready %d %d\n", own, (int)getpid());
     fflush(stdout);
-    for (int ends = 0, round = 0; !ends; round++) {
-        if (argc == 1) {
+    for (int ends = 0; !ends;) {
+        if (argc > 1)
+            chatter(own);
+        else
             common_part();
-            double middle = now_seconds();
-            owed_seconds -= middle - begin;
-            begin = middle;
-        }
-        if (argc == 1 && (own % 2 == 0 || access("level", F_OK) == 0))
+        double middle = now_seconds();
+        owed_seconds -= middle - begin;
+        if (argc == 1 && own % 2 == 0)
             extra_part();
-        int wish = (argc == 1 || round % 1024 == 0) && access("go", F_OK) == 0;
-        owed_seconds -= now_seconds() - begin;
+        int wish = access("go", F_OK) == 0;
+        owed_seconds -= now_seconds() - middle;
         MPI_Allreduce(&wish, &ends, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
         begin = now_seconds();
     }
