@@ -75,7 +75,7 @@ def test_the_steps_behind_a_removed_one_still_count():
     assert result["energy"]["total_joules"] == 600
     assert "Energy at least 600 J" in " ".join(run(WATTPATH, "report", "script").stdout.split())
     assert run(WATTPATH, "status", "script").stdout.startswith("Step     5\n")
-    assert "step 5: " in run(WATTPATH, "export", "--csv", "t", "script", status=1).stderr
+    assert "step 5 has no trace" in run(WATTPATH, "export", "--csv", "t", "script", status=1).stderr
 
 
 def test_of_many_steps_the_text_shows_the_costliest():

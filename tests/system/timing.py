@@ -16,14 +16,13 @@ import os
 
 # Files that need no idle cores. scripts/test runs several of them at once.
 UNTIMED = """
-    calibrate sensor_check
-    changed_directory cli_launchers cli_options cli_process closed_plugins dummy_mpi
-    dynamic_filtering export export_stacks filter_files gpus host_sensors hotspot_naming install
-    layers libgomp_copies mpi_bypass mpi_hazards mpi_start notes openmp_runtime real_programs report
-    report_estimates report_files report_hotspots report_verdict sampler_harmless sampler_stress
-    finding_mpis newer_mpis older_systems
-    jobs jobs_page run_owner slurm_launch slurm_prolog slurm_time_limit standing steps unfinished
-    secrets site_names static_tls usage vendor_faults weak_references
+    calibrate changed_directory cli_launchers cli_options cli_process closed_plugins dummy_mpi
+    dynamic_filtering export export_stacks filter_files finding_mpis gpus host_sensors
+    hotspot_naming install jobs jobs_page layers libgomp_copies mpi_bypass mpi_hazards mpi_start
+    newer_mpis notes older_systems openmp_runtime real_programs report report_estimates report_files
+    report_hotspots report_verdict run_owner sampler_harmless sampler_stress secrets sensor_check
+    site_names slurm_launch slurm_prolog slurm_time_limit standing static_tls steps unfinished usage
+    vendor_faults weak_references
 """.split()
 
 # In these, only the tests that compare times need them.
