@@ -38,6 +38,8 @@ function(wp_centre_stub folder)
   wp_centre_module(empty-32 ${sources})
   target_compile_options(empty-32 PRIVATE -m32 -ffreestanding -fno-stack-protector)
   target_link_options(empty-32 PRIVATE -m32 -nostdlib)
+  # On an older glibc, every target gets libraries that exist only for 64 bits.
+  set_target_properties(empty-32 PROPERTIES LINK_LIBRARIES "")
   foreach(name task-hook.so libwattpath.so)
     foreach(platform x86_64 haswell xeon_phi)
       wp_centre_link(${platform} ${name} ../${name})

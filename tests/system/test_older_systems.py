@@ -65,7 +65,7 @@ def old_build():
 
 def glibc_needed_by(file):
     versions = re.findall(r"Name: GLIBC_2\.(\d+)", run("readelf", "-V", file).stdout)
-    return max(map(int, versions))
+    return max(map(int, versions), default=0)
 
 
 def test_nothing_needs_a_glibc_after_2_28(old_build):
