@@ -115,6 +115,18 @@ def test_each_launcher_inside_and_around(cluster, mpi):
     assert [each["step_id"] for each in owners] == ["0", "1", "2", *of_mpirun]
 
 
+def test_a_scripts_report_covers_its_steps(cluster, mpi):
+    job = Job(cluster)
+    steps = [f"srun {PLUGINS[mpi]} -N2 -n{ranks} {job.greeter(mpi)}" for ranks in (2, 3)]
+    job.run(script=f"{job.tool} {job.script('steps', ' && '.join(steps))}")
+    result = checked_report(job.results("script"))
+    assert [(step["step_id"], step["ranks"]) for step in result["steps"]] == [("0", 2), ("1", 3)]
+    assert result["all_steps"]["complete"] and result["all_steps"]["efficiency"]["time"]["parallel"]
+    assert result["run"]["whole_seconds"] > sum(step["seconds"] for step in result["steps"])
+    assert result["energy"]["total_joules"] > max(step["total_joules"] for step in result["steps"])
+    assert "for 2 steps" in job.log("script") and "-- step 2" in job.log("script")
+
+
 def test_mpi_is_measured_in_a_job_that_exports_nothing(cluster, mpi):
     job = Job(cluster)
     srun = f"srun {PLUGINS[mpi]}"

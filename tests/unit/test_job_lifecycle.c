@@ -5,6 +5,7 @@
 #include "unit.h"
 
 #include "format/results/reader.h"
+#include "format/results/saves.h"
 #include "job/lifecycle.h"
 #include "job/solo.h"
 #include "ledger/slots.h"
@@ -271,7 +272,7 @@ static void check_scene(const struct scene *scene)
         return;
     }
     results found = read_results();
-    assert_int_equal(count_entries("out"), 2);
+    assert_in_range(count_entries("out"), 2, strstr(events, "finish;") ? 2 : 2 + WP_RECENT_SAVES);
     assert_int_equal(found.ticks.is_last, !scene->signal);
     assert_true(scene->ticks < 0 ? found.ticks.ticks >= 0 : found.ticks.ticks == scene->ticks);
     assert_true(scene->visits < 0 || found.visits == scene->visits);

@@ -257,11 +257,12 @@ TEST(each_record_requires_the_fields_of_its_first_release)
             required = fields[i].is_added ? required : i + 1;
         sprintf(strchr(list, '\0'), "%s %d, ", wp_record_layouts[kind].word, required);
     }
-    assert_contains(list, "run 7, node 2, rank 8, thread 3, call 4, traffic 3, sizes 5, "
+    assert_contains(list, "run 7, node 2, saved 4, rank 8, thread 3, call 4, traffic 3, sizes 5, "
                           "unmodelled 1, energy 4, counter 3, gap 6, note 1, site 7, holder 3, "
                           "region 9, region-thread 3, place 6, metric 10, symbol 4, function 9, "
                           "power 3, overhead 2, exit 1, estimate 2, bypass 1, "
                           "cpu-wait 2, cpus 7, shared-cpus 8, ");
+    assert_contains(list, "stand 11, awaited 3, ");
 }
 
 TEST(a_refusal_names_its_cause)
