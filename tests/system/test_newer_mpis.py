@@ -197,7 +197,9 @@ def test_open_mpi_5_shows_who_has_wattpath_across_hosts_and_programs():
     """Two programs follow each other in one launch, and the second lacks wattpath on rank 2."""
     plain = shlex.join(map(str, program(OPENMPI_5)))
     tool = f"{shlex.quote(str(WATTPATH))} run -q -o"
-    second = f"[ $OMPI_COMM_WORLD_RANK = 2 ] && exec {plain}; {tool} second {plain}"
+    # Open MPI itself may give a second program the addresses of the first, so that sends nothing.
+    silent = shlex.join(map(str, program(OPENMPI_5, "init finalize")))
+    second = f"[ $OMPI_COMM_WORLD_RANK = 2 ] && exec {silent}; {tool} second {silent}"
     script = write_script("job.sh", f"set -e; {tool} out {plain}; {second}")
     process = run_on_hosts(OPENMPI_5, (1, 1, 1), script)
     assert process.stdout.count("right") == 6

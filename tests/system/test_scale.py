@@ -110,8 +110,9 @@ GROWTH_LIMITS_KIB = {(10000, 0, 0): 256, (0, 1000, 0): 256, (0, 0, 5000): 768}
 def test_memory_stays_flat_over_ten_times_the_work(nodes, amounts):
     mpi = OPENMPI if amounts[2] else MPICH
     program = mpi.compile("../../bench/growth.c")
-    # The samples' tables fill with time, and not with work.
-    process, measured = profile(mpi, nodes, program, *amounts, options=["--sample-rate", 1])
+    # The samples' tables fill with time, and not with work. So comes the first checkpoint's buffer.
+    options = ["--sample-rate", 1, "--checkpoint", 0]
+    process, measured = profile(mpi, nodes, program, *amounts, options=options)
     assert measured["mpi"]["MPI_Isend"]["calls"] == 2 * 10 * sum(amounts)
     (_, _, before_kib), (_, _, after_kib) = map(str.split, process.stdout.splitlines())
     assert int(before_kib) > 0

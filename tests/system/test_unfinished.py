@@ -243,3 +243,23 @@ def test_the_ranks_stand_where_each_node_last_saw_them():
     keep(60, node(0, 60, 48) + stuck("MPI_Send", 1), node(1, 60, 24))
     for command in ("report", "status"):
         assert "MPI_Recv" in words(command, "out") and "MPI_Send" not in words(command, "out")
+
+
+def test_checkpoints_keep_no_memory():
+    def resident_kib(pid):
+        return int(Path(f"/proc/{pid}/status").read_text().split("RssAnon:")[1].split()[0])
+
+    def saves():
+        return max(
+            (int(path.name.split("-")[-1]) for path in Path().glob("out/*.save-*")), default=0
+        )
+
+    options = ("--checkpoint", "10ms", "--measure", "mpi,efficiency")
+    with started(on_nodes(OPENMPI, "ab", PROGRAM, options=options), 2) as (launcher, pids):
+        wait_until(lambda: saves() > 50)
+        before = resident_kib(pids[0])
+        wait_until(lambda: saves() > 250)
+        growth = resident_kib(pids[0]) - before
+        Path("go").touch()
+        assert launcher.wait(30) == 0
+    assert growth < 100
