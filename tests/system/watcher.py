@@ -94,7 +94,9 @@ def wrapper(index, function, header):
 
 
 def watcher_source(path, header):
-    imports = imported_functions(path)
+    # The back end of Open MPI 4 also has weak references to what only Open MPI 5 defines.
+    declared = set(re.findall(r"(\w+)\s*\(", header))
+    imports = {name: at for name, at in imported_functions(path).items() if name in declared}
     lines = ['#include "mpi/watcher.h"', f'const char backend_path[] = "{path}";']
     for index, function in enumerate(imports):
         lines += wrapper(index, function, header)
