@@ -28,6 +28,11 @@
 #define WP_BUMP(figure, amount) WP_POKE(figure, WP_PEEK(figure) + (amount))
 
 #define WP_CACHE_LINE 64
+#if defined(__x86_64__)
+#define WP_LARGEST_PAGE 4096
+#else
+#define WP_LARGEST_PAGE 65536
+#endif
 
 WP_INLINE void wp_prefetch_for_writing(const void *address)
 {

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { LEDGER_BYTES = 32 << 20 };
@@ -41,6 +42,7 @@ bool wp_recorder_open(int rank, int ranks, int ranks_on_node, bool shared, wp_er
     if (!wp_recorder.generation &&
         (!wp_slots_watch_threads() || pthread_atfork(NULL, NULL, stop_in_child) != 0))
         return wp_fail(error, "cannot watch threads");
+    madvise(&wp_recorder, offsetof(wp_recorder_state, clock), MADV_WIPEONFORK);
     wp_ledger *ledger = wp_segment_at(segment, wp_segment_allocate(segment, sizeof *ledger));
     if (!ledger)
         return wp_fail(error, "there is no room for the ledger");
@@ -51,7 +53,7 @@ bool wp_recorder_open(int rank, int ranks, int ranks_on_node, bool shared, wp_er
     ledger->ranks = ranks;
     /* Last, as a thread may still be recording for a job that has given way. */
     wp_slots_forget();
-    wp_recorder.segment = segment;
+    wp_recorder.segment = wp_recorder.own_segment = segment;
     wp_recorder.ledger = ledger;
     wp_recorder.first_module = 0;
     wp_recorder.generation++;

@@ -5,8 +5,12 @@
 #include "settings/settings.h"
 
 typedef struct {
-    wp_clock clock;
-    _Atomic bool recording;   /* never in a forked child */
+    /* The kernel clears this page in a forked child, which need not run pthread_atfork's handlers.
+     */
+    _Alignas(WP_LARGEST_PAGE) _Atomic bool recording;
+    wp_segment *own_segment;
+
+    _Alignas(WP_LARGEST_PAGE) wp_clock clock;
     _Atomic uint32_t unloads; /* see unloads.h */
     wp_segment *segment;
     wp_ledger *ledger;

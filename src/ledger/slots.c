@@ -234,9 +234,17 @@ static int64_t way_out_ns(int64_t life_ns)
     return WP_MIN(life_ns / PARTS, LONGEST_WAY_OUT_NS);
 }
 
+/* In a forked child, the slots are still the parent's. */
+static bool is_of_parent(void)
+{
+    return !wp_recorder.own_segment;
+}
+
 static void end_thread(void *unused)
 {
     (void)unused;
+    if (is_of_parent())
+        return;
     WP_HOLD(&slots.lock);
     wp_thread *slot = wp_this_thread;
     if (!slot)
@@ -273,6 +281,8 @@ void wp_slot_take(wp_thread *slot, const wp_slot_keeper *keeper)
 
 void wp_slot_offer(wp_thread *slot, const wp_slot_keeper *keeper)
 {
+    if (is_of_parent())
+        return;
     WP_KEEP_ERRNO;
     WP_HOLD(&slots.lock);
     if (slot->tenancy.keeper != keeper || slot->tenancy.is_free)

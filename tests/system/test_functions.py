@@ -158,6 +158,11 @@ def test_the_job_begins_with_the_program_and_not_with_its_first_hook():
     assert checked_report(directory)["run"]["seconds"] >= 0.3
 
 
+def test_the_calls_of_a_forked_child_are_not_the_parents():
+    _, found, _ = profile(compile_program("gcc", "functions/forks.c", HOOKS))
+    assert (found["work"]["calls"], found["outlive"]["calls"]) == (1, 3)
+
+
 def test_a_hook_within_malloc_is_traced():
     program = compile_program("gcc", "functions/interrupted.c", HOOKS)
     process, found, _ = profile(program, "hook", options=["--trace"])

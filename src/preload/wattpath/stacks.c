@@ -43,16 +43,3 @@ int own_prctl(int option, long b, long c, long d, long e)
     return WP_NEXT_OF(prctl)(option, b, c, d, e);
 }
 #endif
-
-#if __GLIBC_PREREQ(2, 34)
-/* It runs no handlers of pthread_atfork. */
-typedef pid_t forker(void);
-WP_STAND_BEFORE(forker, _Fork);
-pid_t own__Fork(void)
-{
-    pid_t child = WP_NEXT_OF(_Fork)();
-    if (child == 0)
-        wp_sampler_forget();
-    return child;
-}
-#endif

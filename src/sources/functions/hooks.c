@@ -32,10 +32,14 @@ static __attribute__((noinline)) wp_profiled_thread *admit(uintptr_t stack)
     return self;
 }
 
-static WP_COLD void join_job(wp_profiled_thread *self)
+/* False in a forked child. */
+static WP_COLD bool join_job(wp_profiled_thread *self)
 {
     if (atomic_load(&wp_recorder.recording))
         wp_profile_join_job(self, wp_recorder.segment);
+    else if (!wp_recorder.own_segment)
+        wp_profile_stop_in_child();
+    return wp_this_profiled_thread;
 }
 
 static WP_COLD void try_to_unhook(wp_profiled_thread *self, wp_function_tally *tally,
@@ -137,8 +141,8 @@ WP_INLINE void run_hook(bool is_enter, void *function, void *call_site)
         return;
     }
     set_busy(self, call.stack);
-    if (WP_UNLIKELY(self->job != wp_recorder.segment))
-        join_job(self);
+    if (WP_UNLIKELY(self->job != wp_recorder.own_segment) && !join_job(self))
+        return;
     if (is_enter)
         enter(self, &call);
     else

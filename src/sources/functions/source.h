@@ -10,3 +10,6 @@ void wp_profile_allow(void (*start_job)(void), bool at_once);
 
 /* Starts it if it can. Whether it is on. */
 bool wp_profile_start(void);
+
+/* A forked child shares the segment with its parent, whose profile it is. */
+void wp_profile_stop_in_child(void);

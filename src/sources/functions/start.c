@@ -33,8 +33,7 @@ static wp_function_hook *foreign_hook(const char *name)
     return hook && !wp_is_in_c_library(hook) ? (wp_function_hook *)hook : NULL;
 }
 
-/* The segment is shared with the parent, whose profile it is. */
-static void stop_in_child(void)
+void wp_profile_stop_in_child(void)
 {
     atomic_store(&wp_profile.stage, WP_PROFILE_OFF);
     wp_this_profiled_thread = NULL;
@@ -58,7 +57,7 @@ static bool open_profile(const wp_settings *settings)
     wp_profile.segment = wp_segment_create(
         wp_segment_fair_size(PROFILE_BYTES, wp_launch_from_environment().local_size), true);
     if (!wp_profile.segment || !wp_profile_watch_threads() ||
-        pthread_atfork(NULL, NULL, stop_in_child)) {
+        pthread_atfork(NULL, NULL, wp_profile_stop_in_child)) {
         wp_fail(&error, "functions are not measured: %s", strerror(errno));
         complain(&error);
         return false;

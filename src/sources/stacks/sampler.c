@@ -33,9 +33,16 @@ static struct {
     bool watches_forks;
 } sampler;
 
-static void thread_starts(void)
+/* NULL also in a forked child that has run no handler of pthread_atfork. */
+static const run *own_run(void)
 {
     const run *now = atomic_load(&sampler.present);
+    return now && now->session->pid == getpid() ? now : NULL;
+}
+
+static void thread_starts(void)
+{
+    const run *now = own_run();
     if (now)
         wp_sampled_thread_join(now->segment, now->session);
 }
@@ -72,14 +79,14 @@ static void marker(bool on)
 
 static void libraries_change(void)
 {
-    const run *now = atomic_load(&sampler.present);
+    const run *now = own_run();
     if (now)
         wp_loads_update(now->segment, now->session);
 }
 
 static const wp_listener listener = {thread_starts, takes_slot, marker, libraries_change};
 
-void wp_sampler_forget(void)
+static void forget_in_child(void)
 {
     WP_KEEP_ERRNO;
     wp_the_listener = NULL;
@@ -123,7 +130,7 @@ static bool start_collector(run *next, wp_error *error)
     wp_offset offset = wp_segment_allocate(next->segment, sizeof *next->session);
     wp_session *session = wp_segment_at(next->segment, offset);
     sampler.watches_forks =
-        sampler.watches_forks || pthread_atfork(NULL, NULL, wp_sampler_forget) == 0;
+        sampler.watches_forks || pthread_atfork(NULL, NULL, forget_in_child) == 0;
     if (!session || !sampler.watches_forks)
         return wp_fail(error, "there is no memory for them");
     session->pid = getpid();
@@ -160,8 +167,8 @@ void wp_sampler_end(void)
 
 void wp_sampler_confine(void)
 {
-    const run *now = atomic_load(&sampler.present);
-    if (!now || now->session->pid != getpid())
+    const run *now = own_run();
+    if (!now)
         return;
     atomic_store(&now->session->is_confined, true);
     wp_timers_stand_aside();
@@ -186,6 +193,8 @@ static wp_segment *claim_command_segment(void)
 void wp_sampler_prepare(bool has_mpi)
 {
     WP_KEEP_ERRNO;
+    if (atomic_load(&sampler.present) && !own_run())
+        forget_in_child();
     wp_sampler_end();
     wp_segment *segment = claim_command_segment();
     if (has_mpi)

@@ -19,9 +19,6 @@ wp_segment *wp_sampler_start(const wp_settings *settings, wp_segment *ledger, wp
 
 void wp_sampler_end(void);
 
-/* In a child that was forked. */
-void wp_sampler_forget(void);
-
 /* The program is about to restrict its system calls, so its threads make no more for us. */
 void wp_sampler_confine(void);
 

@@ -19,15 +19,20 @@ static struct {
     _Atomic int64_t joins;
 } threads;
 
+/* A forked child has neither the ring nor the entry. */
+static wp_sampled_thread *own_entry(void)
+{
+    const wp_own_thread *own = &wp_this_sampled;
+    return own->shared && own->session->pid == getpid() ? own->shared : NULL;
+}
+
 static void release(void)
 {
     wp_own_thread *own = &wp_this_sampled;
     own->times_calls = false;
     wp_timer_stop();
     wp_ticks_watch(NULL);
-    /* A forked child has neither the ring nor the entry. */
-    if (own->shared && own->session->pid == getpid() &&
-        atomic_load(&own->session->pump_stage) == WP_HELPER_DONE)
+    if (own_entry() && atomic_load(&own->session->pump_stage) == WP_HELPER_DONE)
         wp_perf_ring_unmap(&own->shared->left_ring);
     *own = (wp_own_thread){0};
 }
@@ -36,7 +41,7 @@ static void leave(void *unused)
 {
     (void)unused;
     WP_KEEP_ERRNO;
-    wp_sampled_thread *shared = wp_this_sampled.shared;
+    wp_sampled_thread *shared = own_entry();
     if (shared)
         wp_ticks_look(WP_PEEK(shared->counts) ? WP_TICK_WAITING : WP_TICK_UNCOUNTED);
     release();

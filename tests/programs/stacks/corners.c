@@ -5,9 +5,11 @@
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <linux/seccomp.h>
+#include <omp.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -107,18 +109,30 @@ static void main_leaves(void)
     pthread_exit(NULL);
 }
 
+static void outlive_child(pid_t child, bool ends_as_thread)
+{
+    int status;
+    if (child == 0) {
+#pragma omp critical
+        burn(1);
+        if (ends_as_thread)
+            pthread_exit(NULL);
+        _exit(0);
+    }
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
+}
+
 static void child_without_handlers(void)
 {
 #pragma omp parallel num_threads(2)
     burn(5);
-    int status;
-    pid_t child = _Fork();
-    if (child == 0) {
-#pragma omp critical
-        burn(1);
-        _exit(0);
-    }
-    CHECK(waitpid(child, &status, 0) == child && status == 0);
+    outlive_child(_Fork(), false);
+    outlive_child((pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0), false);
+#ifdef _OPENMP
+    /* A thread that ends waits for its workers, which a child lacks. */
+    omp_pause_resource_all(omp_pause_soft);
+#endif
+    outlive_child(_Fork(), true);
 }
 
 /* From here on it may only read, write and end. */
