@@ -1,7 +1,9 @@
 #include "analysis/job_files.h"
 
 #include "analysis/parts/words.h"
+#include "analysis/tasks.h"
 #include "base/clock.h"
+#include "format/results/interim.h"
 #include "format/results/reader.h"
 #include "format/results/saves.h"
 
@@ -20,6 +22,7 @@ typedef struct {
     int64_t save;
     int64_t node; /* whose file is being read */
     bool node_named;
+    bool is_interim; /* the manifest */
 } loader;
 
 static bool visit_manifest(void *context, const wp_record *record, wp_error *error)
@@ -52,10 +55,11 @@ static bool load_exit(loader *load, wp_error *error)
            wp_skim_results_file(path, load->skim, &load->run_id, visit_exit, load->summary, error);
 }
 
-static bool load_node(loader *load, int64_t node, wp_error *error)
+static bool load_node(loader *load, int64_t node, bool is_interim, wp_error *error)
 {
     char path[PATH_MAX];
-    if (!wp_save_path(path, load->directory, node, load->save))
+    if (!(is_interim ? wp_interim_node_path(path, load->directory, node)
+                     : wp_save_path(path, load->directory, node, load->save)))
         return wp_fail(error, "%s: %s", load->directory, strerror(errno));
     load->node = node;
     load->node_named = false;
@@ -64,19 +68,32 @@ static bool load_node(loader *load, int64_t node, wp_error *error)
            load_exit(load, error);
 }
 
-/* N for the file of node N, otherwise -1. */
-static int64_t node_of(const struct dirent *entry)
+/* N for that kind of file of node N, otherwise -1. */
+static int64_t node_of(const struct dirent *entry, bool is_interim)
 {
     const char *digits = entry->d_name + strcspn(entry->d_name, "0123456789");
     int64_t node = strtoll(digits, NULL, 10);
     char path[PATH_MAX];
-    return wp_directory_node_path(path, "", node) && strcmp(path + 1, entry->d_name) == 0 ? node
-                                                                                          : -1;
+    return (is_interim ? wp_interim_node_path : wp_directory_node_path)(path, "", node) &&
+                   strcmp(path + 1, entry->d_name) == 0
+               ? node
+               : -1;
 }
 
 static int is_node_file(const struct dirent *entry)
 {
-    return node_of(entry) >= 0;
+    return node_of(entry, false) >= 0 || node_of(entry, true) >= 0;
+}
+
+/* Some tasks of a step may have ended. A node's real file sorts just after its interim one. */
+static bool load_entry(loader *load, struct dirent *const *entry, bool is_last, wp_error *error)
+{
+    int64_t node = node_of(*entry, true);
+    if (node < 0)
+        return load->is_interim || load_node(load, node_of(*entry, false), false, error);
+    bool is_running_task =
+        wp_summary_is_of_tasks(load->summary) && (is_last || node_of(entry[1], false) != node);
+    return !(load->is_interim || is_running_task) || load_node(load, node, true, error);
 }
 
 /* Any file of a run that did not finish may be absent, so the directory says which to read. */
@@ -88,7 +105,7 @@ static bool load_surviving_nodes(loader *load, wp_error *error)
         return wp_fail(error, "%s: %s", load->directory, strerror(errno));
     bool loaded = true;
     for (int i = 0; i < count; i++) {
-        loaded = loaded && load_node(load, node_of(entries[i]), error);
+        loaded = loaded && load_entry(load, &entries[i], i + 1 == count, error);
         free(entries[i]);
     }
     free(entries);
@@ -100,7 +117,7 @@ static bool load_nodes(loader *load, wp_error *error)
     if (!load->summary->run.finished && !load->save)
         return load_surviving_nodes(load, error);
     for (int64_t node = 0; node < load->summary->run.nodes; node++)
-        if (!load_node(load, node, error))
+        if (!load_node(load, node, false, error))
             return false;
     return true;
 }
@@ -126,14 +143,18 @@ bool wp_load_save(wp_summary *summary, const char *directory, int64_t save, cons
 {
     *summary = (wp_summary){.save = save};
     char manifest[PATH_MAX];
-    if (!wp_directory_manifest_path(manifest, directory) || access(directory, F_OK) != 0)
+    bool is_interim;
+    if (!wp_manifest_to_read(manifest, directory, &is_interim) || access(directory, F_OK) != 0)
         return wp_fail(error, "%s: %s", directory, strerror(errno));
     if (access(manifest, F_OK) != 0)
         return wp_fail(error, "%s is not a results directory: %s: %s", directory, manifest,
                        strerror(errno));
     wp_skim left = skim ? *skim : (wp_skim){0};
-    loader load = {
-        .summary = summary, .directory = directory, .skim = skim ? &left : NULL, .save = save};
+    loader load = {.summary = summary,
+                   .directory = directory,
+                   .skim = skim ? &left : NULL,
+                   .save = save,
+                   .is_interim = is_interim};
     if (!wp_skim_results_file(manifest, load.skim, &load.run_id, visit_manifest, &load, error) ||
         (summary->run.ranks && !(load_nodes(&load, error) && load_places(&load, error))))
         return false;

@@ -82,9 +82,26 @@ static bool is_well_before(const wp_summary *earlier, const wp_summary *summary)
     return summary->nodes.items[0].saved.at_ns - saved->at_ns > saved->next_ns / 4;
 }
 
+/* A command that is measured from outside keeps no earlier save, and tells this itself. */
+static wp_progress progress_as_told(const wp_summary *summary)
+{
+    wp_progress progress = {NAN, NAN, NAN, NAN, summary->missing.count ? NAN : 0};
+    for (size_t i = 0; i < summary->nodes.count; i++) {
+        const wp_node_summary *node = &summary->nodes.items[i];
+        if (!node->is_saved_early)
+            continue;
+        if (node->saved.lately_ns >= 0)
+            progress.seconds = fmax(progress.seconds, wp_seconds((double)node->saved.lately_ns));
+        progress.watts += node->saved.lately_mw < 0 ? NAN : (double)node->saved.lately_mw / 1e3;
+    }
+    if (isnan(progress.seconds))
+        progress.watts = NAN;
+    return progress;
+}
+
 static wp_progress progress_lately(const wp_summary *summary, const char *directory)
 {
-    wp_progress progress = {NAN, NAN, NAN, NAN, NAN};
+    wp_progress progress = progress_as_told(summary);
     wp_save_numbers common = {0};
     if (summary->is_partial)
         common = wp_saves_in_common(directory, summary->run.nodes);

@@ -29,8 +29,26 @@ static void join_span(wp_whole_record *span, const wp_whole_record *task)
     span->at_least |= task->at_least;
 }
 
+/* The oldest save stands for them all. A task that has ended draws no more power. */
+static void join_save(wp_node_summary *node, const wp_node_summary *task)
+{
+    wp_saved_record *saved = &node->saved;
+    if (task->is_saved_early && !node->is_saved_early) {
+        *saved = task->saved;
+    } else if (task->is_saved_early) {
+        int64_t lately_mw = saved->lately_mw;
+        add(&lately_mw, task->saved.lately_mw);
+        if (task->saved.unix_ns < saved->unix_ns)
+            *saved = task->saved;
+        saved->lately_mw = lately_mw;
+    }
+    node->is_saved_early |= task->is_saved_early;
+    node->has_unfinished_rank |= task->has_unfinished_rank;
+}
+
 static void join_node(wp_node_summary *node, const wp_node_summary *task)
 {
+    join_save(node, task);
     node->rank_count += task->rank_count;
     node->thread_count += task->thread_count;
     node->elapsed_ns = WP_MAX(node->elapsed_ns, task->elapsed_ns);
@@ -140,7 +158,7 @@ static void judge_apportioning(wp_summary *summary)
 
 bool wp_join_tasks(wp_summary *summary)
 {
-    if (wp_summary_saw_mpi(summary) || summary->nodes.count == 0 || summary->run.ranks == 1)
+    if (!wp_summary_is_of_tasks(summary) || summary->nodes.count == 0)
         return true;
     size_t *node_of_task = calloc(summary->nodes.count, sizeof *node_of_task);
     bool whole =

@@ -1,11 +1,10 @@
 /* A subcommand, and what all of them share: options, help and refusals. */
 #pragma once
 
+#include "cli/printing/messages.h"
 #include "settings/settings.h"
 
 #include <stdio.h>
-
-enum { WP_EXIT_FAILURE = 1, WP_EXIT_REFUSED = 2 };
 
 /* A flag of one subcommand that is not a setting. */
 typedef struct {
@@ -44,15 +43,3 @@ bool wp_command_takes(const wp_command *command, const wp_setting *setting);
 void wp_parse_arguments(const wp_command *command, char **words, wp_arguments *arguments);
 
 void wp_print_help(const wp_command *command);
-
-/* Prints "wattpath: ..." on standard error, safely whatever the text holds. */
-void wp_complain(const char *format, ...) WP_PRINTF(1);
-
-/* Says why and exits. */
-_Noreturn void wp_refuse(int status, const char *format, ...) WP_PRINTF(2);
-
-/* From now on, a refusal under a launcher ends all ranks, and one rank of each node says why. */
-void wp_refuse_for_whole_job(void);
-
-/* The exit status of a command that has printed all it has to standard output. */
-int wp_finish_output(void);

@@ -2,7 +2,7 @@
 #include "cli/command.h"
 
 #include "base/text.h"
-#include "cli/output.h"
+#include "cli/printing/output.h"
 #include "output/compare/study.h"
 #include "output/html/page.h"
 

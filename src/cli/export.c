@@ -5,7 +5,7 @@
 #include "base/files.h"
 #include "cli/export_filter.h"
 #include "cli/export_stacks.h"
-#include "cli/output.h"
+#include "cli/printing/output.h"
 #include "format/results/directory.h"
 #include "format/results/later_jobs.h"
 #include "output/export/csv.h"

@@ -2,7 +2,7 @@
 
 #include "analysis/naming/symbols.h"
 #include "cli/command.h"
-#include "cli/output.h"
+#include "cli/printing/output.h"
 #include "output/export/folded.h"
 #include "output/pprof/pprof.h"
 

@@ -3,7 +3,7 @@
 
 #include "analysis/parts/words.h"
 #include "base/text.h"
-#include "cli/output.h"
+#include "cli/printing/output.h"
 #include "output/jobs/listing.h"
 
 #include <dirent.h>

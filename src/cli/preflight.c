@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "cli/supervision/programs.h"
 #include "filter/filter_file.h"
-#include "format/results/directory.h"
+#include "format/results/interim.h"
 #include "launch/launcher.h"
 
 #include <errno.h>
@@ -80,9 +80,9 @@ void wp_check_directory(const char *directory)
         (must_be_writable_here(path) && !wp_directory_writable(path, &error) &&
          !wp_is_disk_full(errno)))
         wp_refuse(WP_EXIT_REFUSED, "%s", error.text);
-    if (!*directory || !wp_directory_holds_results(directory))
-        return;
-    if (wp_launch_speaks() || !may_be_from_this_launch(directory))
+    if (*directory && (wp_directory_holds_results(directory)
+                           ? wp_launch_speaks() || !may_be_from_this_launch(directory)
+                           : wp_directory_holds_interim(directory)))
         wp_refuse(WP_EXIT_REFUSED,
                   "%.900s holds the results of an earlier run; remove it, or name another with -o",
                   directory);

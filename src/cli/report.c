@@ -2,9 +2,9 @@
 #include "cli/command.h"
 
 #include "analysis/naming/symbols.h"
-#include "cli/output.h"
-#include "cli/tariff.h"
-#include "cli/text_report.h"
+#include "cli/printing/output.h"
+#include "cli/printing/tariff.h"
+#include "cli/printing/text_report.h"
 #include "format/results/directory.h"
 #include "output/html/report.h"
 #include "output/json/report.h"

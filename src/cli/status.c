@@ -3,8 +3,8 @@
 
 #include "analysis/job_files.h"
 #include "analysis/naming/symbols.h"
-#include "cli/output.h"
-#include "format/results/directory.h"
+#include "cli/printing/output.h"
+#include "format/results/interim.h"
 #include "format/results/later_jobs.h"
 #include "format/results/reader.h"
 #include "os/process.h"
@@ -86,9 +86,8 @@ static int status(wp_arguments *arguments)
     }
     struct stat found;
     if (stat(directory, &found) == 0 && S_ISDIR(found.st_mode) &&
-        !wp_directory_holds_results(directory))
-        wp_refuse(WP_EXIT_FAILURE,
-                  "%.800s holds no results yet; a job shows there once it has used MPI or OpenMP",
+        !wp_directory_holds_results(directory) && !wp_directory_holds_interim(directory))
+        wp_refuse(WP_EXIT_FAILURE, "%.800s holds no results yet; a job first saves after 2 s",
                   directory);
     wp_error error = {"out of memory"};
     bool done =

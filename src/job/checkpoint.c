@@ -3,8 +3,6 @@
 #include "os/futex.h"
 #include "os/periodic_thread.h"
 
-#define LEAST_INTERVAL_NS (10 * WP_NS_PER_MS)
-
 /* In memory that the node's ranks share. */
 typedef struct {
     _Atomic uint32_t asked;    /* counts the requests */
@@ -18,40 +16,15 @@ static struct {
     _Atomic(desk *) desk;
     void (*save)(const wp_checkpoint *);
     wp_periodic_thread thread;
-    /* The schedule counts the thread's ticks, so that no node drifts from the others. */
-    int64_t start_ns, ticks_apart, due_tick;
+    wp_schedule schedule;
 } checkpoints;
-
-/* The first saves come after 2, 4, 8 and so on, so that a new job soon has something to show. */
-static int64_t due_after(int64_t tick)
-{
-    int64_t early = 2, regular = (tick / checkpoints.ticks_apart + 1) * checkpoints.ticks_apart;
-    while (early <= tick)
-        early *= 2;
-    return tick < checkpoints.ticks_apart && 3 * early < 2 * regular ? early : regular;
-}
-
-static wp_checkpoint plan(bool is_urgent)
-{
-    wp_checkpoint checkpoint = {.is_urgent = is_urgent};
-    if (!checkpoints.ticks_apart)
-        return checkpoint;
-    int64_t tick_ns = checkpoints.thread.interval_ns;
-    int64_t elapsed_ns = wp_monotonic_ns() - checkpoints.start_ns, tick = elapsed_ns / tick_ns;
-    if (tick >= checkpoints.due_tick) {
-        checkpoint.number = tick;
-        checkpoint.is_early = tick < checkpoints.ticks_apart;
-        checkpoints.due_tick = due_after(tick);
-    }
-    checkpoint.next_ns = checkpoints.due_tick * tick_ns - elapsed_ns;
-    return checkpoint;
-}
 
 static void attend(void *context)
 {
     desk *shared = context;
     uint32_t asked = atomic_load(&shared->asked);
-    wp_checkpoint checkpoint = plan(asked != atomic_load(&shared->answered));
+    wp_checkpoint checkpoint =
+        wp_schedule_plan(&checkpoints.schedule, asked != atomic_load(&shared->answered));
     if (checkpoints.thread.last || !(checkpoint.is_urgent || checkpoint.number))
         return;
     if (checkpoint.is_urgent && atomic_load(&shared->is_ending))
@@ -87,14 +60,10 @@ void wp_checkpoints_start(const wp_group *node, int64_t interval_ns,
     atomic_store(&checkpoints.desk, shared);
     if (!shared || !checkpoints.save)
         return;
-    interval_ns = interval_ns ? WP_MAX(interval_ns, LEAST_INTERVAL_NS) : 0;
     /* The thread wakes each second, so that it can see whether the program's own have all ended. */
-    int64_t ticks = (interval_ns + WP_NS_PER_S - 1) / WP_NS_PER_S;
-    int64_t tick_ns = ticks ? (interval_ns + ticks - 1) / ticks : WP_NS_PER_S;
-    checkpoints.ticks_apart = ticks;
-    checkpoints.due_tick = ticks ? due_after(0) : 0;
-    checkpoints.start_ns = wp_monotonic_ns();
-    if (!wp_periodic_start_wakeable(&checkpoints.thread, tick_ns, attend, shared, &shared->asked))
+    checkpoints.schedule = wp_schedule_start(interval_ns);
+    if (!wp_periodic_start_wakeable(&checkpoints.thread, checkpoints.schedule.tick_ns, attend,
+                                    shared, &shared->asked))
         close_desk();
 }
 

@@ -5,14 +5,8 @@
 #pragma once
 
 #include "base/clock.h"
+#include "format/results/schedule.h"
 #include "job/group.h"
-
-typedef struct {
-    int64_t number;  /* the same on all nodes for a moment of the schedule; otherwise 0 */
-    int64_t next_ns; /* until the next of those; 0 if there is no schedule */
-    bool is_urgent;  /* somebody is waiting for it */
-    bool is_early;   /* one of the few before the first whole interval */
-} wp_checkpoint;
 
 /*
  * Collective on `node`. `save` is called on its first rank, unless it is NULL there. An interval of

@@ -430,8 +430,12 @@ static void write_records(wp_node *node, const wp_meter *meter, wp_save save,
 
 static wp_saved_record saved_now(const wp_checkpoint *checkpoint)
 {
-    return (wp_saved_record){checkpoint->number, wp_monotonic_ns() - wp_this_job.started_ns,
-                             wp_read_clock_ns(CLOCK_REALTIME), checkpoint->next_ns};
+    return (wp_saved_record){checkpoint->number,
+                             wp_monotonic_ns() - wp_this_job.started_ns,
+                             wp_read_clock_ns(CLOCK_REALTIME),
+                             checkpoint->next_ns,
+                             WP_UNKNOWN,
+                             WP_UNKNOWN};
 }
 
 void wp_node_write_so_far(wp_node *node, wp_writer *writer, const wp_checkpoint *checkpoint)

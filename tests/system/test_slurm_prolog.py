@@ -286,6 +286,21 @@ def test_a_step_of_several_tasks_without_mpi_is_one_run_of_all(centre):
     assert USER in row
 
 
+def test_a_running_step_without_mpi_shows_and_its_script_does_not(centre):
+    centre.configure(checkpoint="100ms")
+    saved = f"ls {centre.root}/{USER}/*/*.interim 2>/dev/null"
+    script = f"""until {saved} | grep -q batch/node-0; do sleep 0.05; done
+        srun -n2 sh -c 'until [ -e go ]; do sleep 0.05; done' &
+        until [ $({saved} | grep -c '0/node-') = 2 ] && ! {saved} | grep -q batch; do
+            sleep 0.05
+        done
+        {centre.wattpath} status {centre.root}/{USER}/*.0
+        touch go; wait"""
+    output = centre.batch(script, "-N2", "-n2")
+    assert "running when it was last saved" in output and "Power (estimated)" in output
+    assert list(centre.reports()) == ["0"] and not list(centre.root.rglob("*.interim"))
+
+
 def test_a_task_with_its_own_run_does_not_cost_the_others_their_results(centre):
     wait = 'while [ -e "$WATTPATH_CENTRE_OUTPUT" ]; do sleep 0.05; done'
     own = f"until [ -e up ]; do sleep 0.05; done; {centre.wattpath} run -q -o own true"

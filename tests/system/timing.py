@@ -18,7 +18,7 @@ import os
 UNTIMED = """
     calibrate changed_directory cli_launchers cli_options cli_process closed_plugins dummy_mpi
     dynamic_filtering export export_stacks filter_files finding_mpis gpus host_sensors
-    hotspot_naming install jobs jobs_page layers libgomp_copies mpi_bypass mpi_hazards mpi_start
+    hotspot_naming install interim jobs jobs_page layers libgomp_copies mpi_bypass mpi_hazards mpi_start
     newer_mpis notes older_systems openmp_runtime real_programs report report_estimates report_files
     report_hotspots report_verdict run_owner sampler_harmless sampler_stress secrets sensor_check
     site_names slurm_launch slurm_prolog slurm_time_limit standing static_tls steps unfinished usage

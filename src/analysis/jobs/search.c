@@ -1,7 +1,7 @@
 #include "analysis/jobs/search.h"
 
 #include "analysis/parts/lists.h"
-#include "format/results/directory.h"
+#include "format/results/interim.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -18,7 +18,8 @@ uint64_t wp_folder_key(const struct stat *status)
 
 static bool is_name_of_results(const char *name)
 {
-    return strcmp(name, WP_MANIFEST_NAME) == 0 || fnmatch("node-[0-9]*.wattpath", name, 0) == 0;
+    return strcmp(name, WP_MANIFEST_NAME) == 0 || strcmp(name, WP_INTERIM_MANIFEST_NAME) == 0 ||
+           fnmatch("node-[0-9]*.wattpath", name, 0) == 0;
 }
 
 /* Not every file system tells with the name. */

@@ -66,5 +66,5 @@ void wp_watch_end(const wp_supervisor *ended)
 
 bool wp_watch_has_yielded(void)
 {
-    return watch.state && *watch.state != WP_YIELD_TOO_LATE;
+    return watch.state && (*watch.state == WP_YIELD_ASKED || *watch.state == WP_YIELD_DONE);
 }

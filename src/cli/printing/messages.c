@@ -1,12 +1,14 @@
-#include "cli/command.h"
+#include "cli/printing/messages.h"
 
 #include "analysis/parts/safe_text.h"
 #include "base/clock.h"
+#include "base/log.h"
 #include "cli/centre/task.h"
 #include "launch/launcher.h"
 
 #include <errno.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>

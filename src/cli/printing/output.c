@@ -1,4 +1,4 @@
-#include "cli/output.h"
+#include "cli/printing/output.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,10 +1,10 @@
-#include "cli/text_report.h"
+#include "cli/printing/text_report.h"
 
 #include "analysis/naming/symbols.h"
 #include "analysis/parts/words.h"
 #include "analysis/step_sums.h"
 #include "base/files.h"
-#include "cli/tariff.h"
+#include "cli/printing/tariff.h"
 #include "output/text/report.h"
 
 #include <string.h>

@@ -15,6 +15,7 @@ typedef struct {
     int64_t started_unix_s, started_ns, elapsed_ns;
     wp_meter *meter; /* NULL if energy is not measured */
     wp_periodic_thread sampler;
+    pthread_mutex_t lock;       /* held for each sample */
     wp_activity_thread program; /* all its processes and threads, as one */
     int64_t next_look_ns;
     wp_cpus allowed;
@@ -35,9 +36,13 @@ void wp_outside_meter_start(wp_outside_meter *outside, const wp_settings *settin
 void wp_outside_meter_stop(wp_outside_meter *outside, const wp_supervisor *ended);
 /* How many more times the command has called srun than it has had jobs. */
 int wp_count_unseen_steps(const char *directory);
-/* The first is for a command that has no results of its own, and the second for one that has. */
-bool wp_outside_meter_save(const wp_outside_meter *outside, const wp_supervisor *ended,
-                           char *const *command, wp_error *error);
-bool wp_outside_meter_save_beside_jobs(const wp_outside_meter *outside, const char *program,
-                                       wp_error *error);
+/* Whether the command has had a job of its own so far; in a task, one with MPI. */
+bool wp_outside_meter_finds_job(const wp_outside_meter *outside);
+/* As wp_meter_finish_copy, while the command runs. Hold the lock for as long as it is read. */
+wp_meter *wp_outside_meter_so_far(wp_outside_meter *outside);
 void wp_outside_meter_release(wp_outside_meter *outside);
+
+static inline int wp_outside_rank(const wp_outside_meter *outside)
+{
+    return outside->task ? outside->task->rank : 0;
+}

@@ -1,6 +1,7 @@
 #include "cli/supervision/programs.h"
 
 #include "base/files.h"
+#include "launch/launcher.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -79,4 +80,9 @@ bool wp_command_links_mpi(char *const *command)
             links_mpi(path))
             return true;
     return false;
+}
+
+bool wp_is_launched(const char *program)
+{
+    return wp_is_launcher(program) || wp_launch_from_environment().size > 0;
 }

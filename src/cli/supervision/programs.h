@@ -12,5 +12,8 @@ int wp_find_program(const char *name, char path[PATH_MAX]);
 
 bool wp_is_launcher(const char *program);
 
+/* Whether it is a launcher, or this process has been started by one. */
+bool wp_is_launched(const char *program);
+
 /* Whether the program, or one whose path is among its arguments, needs a library named libmpi*. */
 bool wp_command_links_mpi(char *const *command);

@@ -3,7 +3,7 @@
 #include "base/centre.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "format/results/directory.h"
+#include "format/results/interim.h"
 #include "launch/launcher.h"
 
 #include <ctype.h>
@@ -116,7 +116,7 @@ static outcome try_path(const search *looking, const char *path)
     char file[PATH_MAX];
     if (!wp_path(file, "%s/" FILE_NAME, path))
         return UNWRITABLE;
-    bool holds_results = wp_directory_holds_results(path);
+    bool holds_results = wp_directory_holds_results(path) || wp_directory_holds_interim(path);
     bool is_free =
         !holds_results && (looking->role == WP_FOLLOWS_RESERVATION ? could_create(path, file)
                                                                    : create(looking, path, file));

@@ -55,7 +55,7 @@ void wp_step_task_begin(wp_step_task *task, const char *directory)
                            .siblings = WP_MAX(launch.local_size - 1, 0)};
     wp_directory_join_run(mark_of_step());
     wp_copy_text(task->directory.path, sizeof task->directory.path, directory);
-    task->directory.run_id = wp_directory_run_mark() << 32 | 3;
+    task->directory.run_id = wp_directory_outside_run_id();
     if (wp_path(task->own_directory, "%s/task-%d", directory, task->rank))
         setenv(WP_TASK_OUTPUT_VARIABLE, task->own_directory, true);
     /* Several of Slurm's nodes can have one kernel. */

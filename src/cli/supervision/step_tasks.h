@@ -7,13 +7,13 @@
 #include "format/results/directory.h"
 
 typedef struct {
-    int rank, size;
+    int rank, size, local_size;
     wp_directory directory;
     char own_directory[PATH_MAX]; /* for a job that the task has by itself, as with OpenMP */
     bool was_last;                /* it has saved the last file, and finished the run */
 
     /* Private. */
-    int local_rank, local_size, siblings;
+    int local_rank, siblings;
     int presence; /* the descriptor of its lock */
     int64_t first_byte;
 } wp_step_task;

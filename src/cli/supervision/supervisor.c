@@ -146,6 +146,7 @@ static void relay_signals(wp_supervisor *supervisor)
             continue;
         if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU || number == SIGCONT)
             stop_asked = number != SIGCONT;
+        supervisor->terminations += number == SIGTERM;
         pass_on(supervisor, &received);
     }
 }

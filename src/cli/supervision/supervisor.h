@@ -13,10 +13,11 @@ typedef struct {
     pid_t pid;
     int gate; /* holds the child back, and tells why it could not start */
     wp_group_signal group_signal;
-    int status;         /* as waitpid gives it */
-    int64_t cpu_ns;     /* of the program and the descendants that it waited for */
-    wp_io_bytes io;     /* of the same */
-    int64_t peak_bytes; /* of the largest of them */
+    _Atomic int terminations; /* how often SIGTERM has come */
+    int status;               /* as waitpid gives it */
+    int64_t cpu_ns;           /* of the program and the descendants that it waited for */
+    wp_io_bytes io;           /* of the same */
+    int64_t peak_bytes;       /* of the largest of them */
 } wp_supervisor;
 
 /* Makes the process for the program. The caller must have one thread. Sets errno on failure. */

@@ -193,19 +193,25 @@ bool wp_directory_has_own_job(const char *base)
     return false;
 }
 
-static bool write_manifest(const wp_directory *directory, const wp_run_record *run,
-                           bool (*save)(const char *, const void *, size_t))
+bool wp_write_manifest(const char *path, uint64_t run_id, const wp_run_record *run,
+                       bool (*save)(const char *, const void *, size_t))
 {
     wp_writer writer;
-    wp_writer_begin(&writer, directory->run_id);
+    wp_writer_begin(&writer, run_id);
     wp_write(&writer, &(wp_record){WP_RECORD_RUN, .run = *run});
-    char path[PATH_MAX];
-    bool saved = wp_writer_finish(&writer) && wp_directory_manifest_path(path, directory->path) &&
-                 save(path, writer.data, writer.size);
+    bool saved = wp_writer_finish(&writer) && save(path, writer.data, writer.size);
     int cause = errno;
     free(writer.data);
     errno = cause;
     return saved;
+}
+
+static bool write_manifest(const wp_directory *directory, const wp_run_record *run,
+                           bool (*save)(const char *, const void *, size_t))
+{
+    char path[PATH_MAX];
+    return wp_directory_manifest_path(path, directory->path) &&
+           wp_write_manifest(path, directory->run_id, run, save);
 }
 
 bool wp_directory_claim(wp_directory *directory, const char *base, const wp_run_record *run,

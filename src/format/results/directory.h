@@ -41,6 +41,11 @@ void wp_directory_begin_run(void);
 void wp_directory_join_run(uint32_t mark);
 /* That mark, as the upper half of each of its run ids; without one, a number of this process. */
 uint64_t wp_directory_run_mark(void);
+/* The id that a step's tasks share, and that interim files have. */
+static inline uint64_t wp_directory_outside_run_id(void)
+{
+    return wp_directory_run_mark() << 32 | 3;
+}
 bool wp_directory_is_own(const char *path);
 bool wp_directory_has_own_job(const char *base);
 
@@ -62,6 +67,10 @@ bool wp_directory_share(const wp_directory *directory, const wp_run_record *run,
 
 /* Whether this host sees the run's manifest, and so shares the directory with rank 0. */
 bool wp_directory_is_visible(const wp_directory *directory);
+
+/* `save` is one of base/files.h, and leaves errno. */
+bool wp_write_manifest(const char *path, uint64_t run_id, const wp_run_record *run,
+                       bool (*save)(const char *, const void *, size_t));
 
 bool wp_directory_save_manifest(const wp_directory *directory, const wp_run_record *run,
                                 wp_error *error);

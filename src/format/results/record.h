@@ -27,7 +27,9 @@ WP_RECORD(wp_saved_record,
     WP_NUMBER(number), /* in the schedule that all nodes share; 0 if a rank has asked for it */
     WP_NUMBER(at_ns), /* since the job's clock started, whatever the markers */
     WP_NUMBER(unix_ns),
-    WP_NUMBER(next_ns)); /* until the next on the schedule; 0 if there is none */
+    WP_NUMBER(next_ns), /* until the next on the schedule; 0 if there is none */
+    /* Where no earlier save is kept: the time since the one before, and the mean power in it. */
+    WP_ADDED_NUMBER(lately_ns, WP_UNKNOWN), WP_ADDED_NUMBER(lately_mw, WP_UNKNOWN));
 
 /* The threads, calls and traffic of a rank follow its record. */
 WP_RECORD(wp_rank_record, WP_NUMBER(rank),

@@ -1,6 +1,7 @@
 #include "output/text/status.h"
 
 #include "analysis/parts/words.h"
+#include "analysis/tasks.h"
 #include "output/text/sections.h"
 #include "output/text/standing.h"
 
@@ -28,7 +29,10 @@ static void print_state(FILE *stream, const wp_summary *latest, const wp_job_sta
         say_silence(&line, latest, status);
     else
         wp_say(&line, "running when it was last saved, %s ago", age.text);
-    if (latest->nodes.count && latest->missing.count)
+    if (latest->nodes.count && latest->missing.count && wp_summary_is_of_tasks(latest))
+        wp_say(&line, "; only %zu of %" PRId64 " tasks have saved", latest->ranks.count,
+               latest->run.ranks);
+    else if (latest->nodes.count && latest->missing.count)
         wp_say(&line, "; only %zu of %" PRId64 " nodes have saved", latest->nodes.count,
                latest->run.nodes);
     wp_print_paragraph(stream, "State    ", line.text);
@@ -51,17 +55,24 @@ static void print_row(FILE *stream, const char *label, double so_far, double lat
             isnan(lately) ? "-" : say(lately).text);
 }
 
-static void print_progress(FILE *stream, const wp_summary *summary, const wp_progress *so_far,
-                           const wp_progress *lately)
+static void print_factors(FILE *stream, const wp_summary *summary, const wp_progress *so_far,
+                          const wp_progress *lately)
 {
-    fprintf(stream, "\n%-40s%14s%14s\n", "", "so far", "lately");
-    print_row(stream, "Time", so_far->seconds, lately->seconds, wp_say_seconds);
     print_row(stream,
               summary->openmp_unobserved ? "Parallel efficiency (MPI alone)"
                                          : "Parallel efficiency",
               so_far->parallel_efficiency, lately->parallel_efficiency, say_factor);
     print_row(stream, "  Load balance", so_far->load_balance, lately->load_balance, say_factor);
     print_row(stream, "  Communication", so_far->communication, lately->communication, say_factor);
+}
+
+static void print_progress(FILE *stream, const wp_summary *summary, const wp_progress *so_far,
+                           const wp_progress *lately)
+{
+    fprintf(stream, "\n%-40s%14s%14s\n", "", "so far", "lately");
+    print_row(stream, "Time", so_far->seconds, lately->seconds, wp_say_seconds);
+    if (summary->has_useful)
+        print_factors(stream, summary, so_far, lately);
     wp_sentence power = {0};
     wp_say(&power, "Power (%s%s)", wp_energy_basis(summary),
            summary->has_energy && wp_power_is_at_least(summary) ? ", at least" : "");
