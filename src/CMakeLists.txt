@@ -76,7 +76,7 @@ if(LIBDW_FOUND)
   target_link_libraries(stack-collector PRIVATE wp_sampling PkgConfig::LIBDW -Wl,--gc-sections)
   wp_put_beside_libraries(stack-collector)
 endif()
-wp_folder(job wp_ledger wp_format_results)
+wp_folder(job wp_ledger wp_format_results wp_centre)
 
 wp_source(sources/trace wp_job wp_format_trace)
 wp_source(sources/regions wp_job)

@@ -1,5 +1,6 @@
 #include "job/lifecycle.h"
 
+#include "centre/patience.h"
 #include "job/checkpoint.h"
 #include "job/saving.h"
 #include "job/setup.h"
@@ -71,8 +72,7 @@ static void write_last_file(wp_writer *file, bool is_abandoned)
 static bool sees_directory(void)
 {
     setup.sees_directory =
-        setup.sees_directory ||
-        (wp_this_job.product->keeps_results && wp_directory_is_visible(&wp_this_job.directory));
+        setup.sees_directory || (wp_this_job.product->keeps_results && wp_sees_own_directory());
     return setup.sees_directory;
 }
 
@@ -175,12 +175,14 @@ void wp_job_confirm(void)
     if (!step(CONFIRM, NULL))
         return;
     wp_warn_of_settings();
+    int64_t threads_before = wp_process_thread_count();
     if (!wp_setup_directory(&setup)) {
         wp_job_end(WP_END_DISCARD);
         return;
     }
+    wp_recorder_expect_threads(wp_process_thread_count() - threads_before);
     wp_sources_start(&wp_this_job);
-    int64_t threads_before = wp_process_thread_count();
+    threads_before = wp_process_thread_count();
     start_checkpoints();
     wp_recorder_expect_threads(wp_process_thread_count() - threads_before);
 }
@@ -294,6 +296,7 @@ static void discard(wp_job_stage left)
     WP_TELL_SOURCES(abandon, &wp_this_job);
     if (setup.sees_directory)
         wp_remove_own_results(setup.chose_directory);
+    wp_patience_end();
 }
 
 void wp_job_end(wp_ending ending)

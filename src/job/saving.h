@@ -1,13 +1,19 @@
-/* Puts a node's file into the job's directory. For the node's first rank. */
+/* All that a job does with its directory. A centre's may be given up (centre/patience.h). */
 #pragma once
 
+#include "base/log.h"
 #include "format/results/writer.h"
 
-#include <stdbool.h>
+/* As wp_directory_claim, for this job. The texts of `run` must last. */
+bool wp_claim_own_directory(const char *base, const wp_run_record *run, wp_error *error);
+
+/* As wp_directory_is_visible. */
+bool wp_sees_own_directory(void);
 
 /*
- * Without communicating. A failure becomes a note, and rank 0 warns once for each cause. A save
- * with a `number` other than 0 is also kept for a while; see format/results/saves.h.
+ * For a node's first rank, without communicating. A failure becomes a note, and rank 0 warns once
+ * for each cause. A save with a `number` other than 0 is also kept for a while; see
+ * format/results/saves.h.
  */
 void wp_save_own_node(const wp_writer *file, bool durably, int64_t number);
 
@@ -16,6 +22,9 @@ void wp_save_own_node(const wp_writer *file, bool durably, int64_t number);
  * through rank 0. That marks the run as finished, and gives whether all went well.
  */
 bool wp_save_all_nodes(const wp_writer *file, bool sees_directory, wp_run_record *run);
+
+/* For any rank of the node. */
+void wp_save_own_exit(const wp_writer *file);
 
 /* For a job of one process that is discarded. */
 void wp_remove_own_results(bool with_directory);

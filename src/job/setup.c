@@ -6,6 +6,7 @@
 #include "energy/gpus/gpu_readers.h"
 #include "energy/gpus/gpu_view.h"
 #include "format/results/owner.h"
+#include "job/saving.h"
 #include "launch/launcher.h"
 #include "ledger/recorder.h"
 #include "os/run_reason.h"
@@ -78,7 +79,7 @@ static bool claim_directory(wp_setup *setup, wp_error *error)
     if (!setup->chose_directory && !wp_absolute_path(base, output))
         return wp_fail(error, "cannot write results to %s: %s", output, strerror(errno));
     note_other_processes(setup, of_task);
-    return wp_directory_claim(&wp_this_job.directory, base, &setup->run, error);
+    return wp_claim_own_directory(base, &setup->run, error);
 }
 
 /*
@@ -240,6 +241,6 @@ bool wp_setup_directory(wp_setup *setup)
     world->ops->broadcast(world, &wp_this_job.directory, sizeof wp_this_job.directory);
     if (keeps && world->size > 1)
         wp_run_tell(WP_RUN_MPI_JOB);
-    setup->sees_directory = keeps && setup->node && wp_directory_is_visible(&wp_this_job.directory);
+    setup->sees_directory = keeps && setup->node && wp_sees_own_directory();
     return true;
 }

@@ -42,7 +42,7 @@ TaskPlugin=task/none
 JobAcctGatherType=jobacct_gather/linux
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
-SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1
+SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1,bf_interval=1
 SlurmdParameters=config_overrides
 ReturnToService=2
 MailProg=/bin/true
@@ -98,6 +98,20 @@ class Cluster:
         self.wait_until(status.exists, "the batch job has ended")
         assert status.read_text() == "0\n", output.read_text()
         return output.read_text()
+
+    @contextlib.contextmanager
+    def hanging(self, folder):
+        """On both nodes, a file system that never answers takes the place of the folder."""
+        options = "fd=3,rootmode=40000,user_id=0,group_id=0,allow_other"
+        script = f"exec 3<>/dev/fuse && mount -i -t fuse -o {options} none {folder} && echo && cat"
+        with contextlib.ExitStack() as stack:
+            for node in WATTS:
+                daemon = (self.folder / node / "slurmd.pid").read_text().strip()
+                words = ["nsenter", f"--target={self._first_process}", "--mount", "--pid"]
+                words += ["nsenter", f"--target={daemon}", "--mount", "sh", "-c", script]
+                mount = subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+                assert stack.enter_context(mount).stdout.readline()
+            yield
 
     def programs(self):
         """The names of all that run in the cluster."""

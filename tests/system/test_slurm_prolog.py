@@ -7,12 +7,14 @@ import re
 import shutil
 import stat
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from centre import OTHER_USER, running_centre
 from fake_sysfs import FakeSysfs
 from harness import LIBRARIES, MPICH, OPENMPI, WATTPATH, compile_program, need, report, run
+from mpi_jobs import YIELDING
 from slurm_cluster import CPUS_PER_NODE, USER
 
 PLUGINS = {OPENMPI: "--mpi=pmix", MPICH: "--mpi=pmi2"}
@@ -82,6 +84,15 @@ def test_an_mpi_step_has_the_figures_of_wattpath_run(centre, mpi):
         file.name for file in (centre.home / "own").iterdir()
     }
     assert centre.log() == []
+
+
+def test_a_heterogeneous_job_is_one_run(centre, mpi):
+    greeter = centre.cluster.visible(mpi.compile("greeter.c"))
+    parts = ["-N1", "-n1", greeter, ":", "-N1", "-n2", greeter]
+    process = centre.run("srun", "--quiet", PLUGINS[mpi], *parts)
+    assert (process.stdout.count("hello from"), process.stderr) == (2, "")
+    measured = centre.reports()["0"]["run"]
+    assert (measured["ranks"], measured["nodes"], measured["complete"]) == (3, 2, True)
 
 
 def test_a_step_without_mpi_starts_as_it_would_have(centre):
@@ -402,13 +413,35 @@ def test_a_root_in_which_users_could_swap_folders_is_refused(centre):
     assert "belongs neither" in run(centre.prolog, "--check", status=1).stderr
 
 
-def test_a_file_system_that_hangs_is_given_up(centre):
-    centre.configure(installation=LIBRARIES.parent, patience="2s")
-    # Nobody answers for this mount, which ends with its namespace.
+def front_with_dead_mount(folder):
+    """Nobody answers for this mount, which ends with its namespace."""
     options = "fd=3,rootmode=40000,user_id=0,group_id=0"
-    script = f'exec 3<>/dev/fuse && mount -i -t fuse -o {options} none {centre.root} && exec "$0"'
+    script = f'exec 3<>/dev/fuse && mount -i -t fuse -o {options} none {folder} && exec "$0"'
     front = ["unshare", "--mount", "sh", "-c", script]
     if subprocess.run([*front, "true"], capture_output=True).returncode:
         pytest.skip("FUSE cannot be mounted")
-    assert seen(prolog_alone(centre, *front)) == (0, "", "")
+    return front
+
+
+def test_a_file_system_that_hangs_is_given_up(centre):
+    centre.configure(installation=LIBRARIES.parent, patience="2s")
+    assert seen(prolog_alone(centre, *front_with_dead_mount(centre.root))) == (0, "", "")
     assert "no answer within 2 s" in "".join(centre.log())
+
+
+def test_a_file_system_that_hangs_while_a_job_runs_is_given_up(centre):
+    front_with_dead_mount(centre.root)
+    centre.configure(patience="5s", checkpoint="200ms")
+    program = centre.cluster.visible(OPENMPI.compile("mpi/two_to_one.c"))
+    with ThreadPoolExecutor() as pool:
+        job = pool.submit(centre.run, "srun", PLUGINS[OPENMPI], "-N2", "-n2", program, env=YIELDING)
+        centre.cluster.wait_until(
+            lambda: len(list(centre.root.rglob("node-?.wattpath"))) == 2, "both nodes have saved"
+        )
+        with centre.cluster.hanging(centre.root):
+            (centre.home / "go").touch()
+            process = job.result()
+    assert (process.stdout.count("ready"), process.stderr) == (2, "")
+    assert "it does not answer" in "".join(centre.log())
+    (measured,) = centre.reports().values()
+    assert not measured["run"]["complete"] and measured["run"]["seconds"] > 0

@@ -293,10 +293,10 @@ bool wp_directory_save_node(const wp_directory *directory, int64_t node, const c
             cannot_write(error, directory->path));
 }
 
-bool wp_directory_save_exit(const wp_directory *directory, int64_t node, const wp_writer *file)
+bool wp_directory_save_exit(const wp_directory *directory, int64_t node, const char *data,
+                            size_t size)
 {
     char path[PATH_MAX];
     return wp_directory_is_visible(directory) &&
-           wp_directory_exit_path(path, directory->path, node) &&
-           wp_replace_file(path, file->data, file->size);
+           wp_directory_exit_path(path, directory->path, node) && wp_replace_file(path, data, size);
 }

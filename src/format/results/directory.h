@@ -77,7 +77,8 @@ bool wp_directory_save_manifest(const wp_directory *directory, const wp_run_reco
 bool wp_directory_save_node(const wp_directory *directory, int64_t node, const char *data,
                             size_t size, bool durably, wp_error *error);
 
-bool wp_directory_save_exit(const wp_directory *directory, int64_t node, const wp_writer *file);
+bool wp_directory_save_exit(const wp_directory *directory, int64_t node, const char *data,
+                            size_t size);
 
 bool wp_directory_manifest_path(char path[PATH_MAX], const char *directory);
 bool wp_directory_node_path(char path[PATH_MAX], const char *directory, int64_t node);

@@ -1,5 +1,6 @@
 #include "sources/edges/exit.h"
 
+#include "job/saving.h"
 #include "os/process.h"
 #include "sources/edges/snapshot.h"
 
@@ -130,7 +131,7 @@ static void save(int64_t time_ns)
     wp_write(&file, &(wp_record){WP_RECORD_AFTER, .after = after});
     /* A node that does not see the directory is taken to leave as the first one does. */
     if (wp_writer_finish(&file))
-        wp_directory_save_exit(&wp_this_job.directory, wp_this_job.node_index, &file);
+        wp_save_own_exit(&file);
     free(file.data);
 }
 
