@@ -233,7 +233,8 @@ def test_dump_on_stop_reports_before_the_job_is_killed(ranks):
     program = hybrid_program() if ranks else openmp_program()
     steps = "uneven meet stop paper meet die"
     process = launch(program, steps, "dump_on_stop=1 data_path=out", ranks=ranks, status=None)
-    assert process.returncode == (signal.SIGKILL if ranks else -signal.SIGKILL)
+    # MPICH's launcher gives 1 now and then for a killed rank, also without wattpath.
+    assert process.returncode in ((signal.SIGKILL, 1) if ranks else (-signal.SIGKILL,))
     check_against_paper(Path(f"out-{ranks or 1}x2.txt").read_text())
 
 
