@@ -7,7 +7,7 @@ build_packages=(gcc libc6-dev make cmake pkgconf python3 libjansson-dev libdw-de
 openmpi_packages=(libopenmpi-dev openmpi-bin)
 lint_packages=(clang-format clang-tidy black flake8 mypy shellcheck)
 test_packages=(
-    libmpich-dev mpich gfortran g++ clang libomp-dev libjemalloc2
+    ninja-build libmpich-dev mpich gfortran g++ clang libomp-dev libjemalloc2
     libcmocka-dev python3-pytest python3-pytest-xdist python3-jsonschema golang-go
     rabbitmq-server python3-pika openssl iproute2 patchelf
     munge slurmctld slurmd slurm-client acl environment-modules

@@ -35,13 +35,13 @@ static void find_factors(wp_progress *progress, const wp_summary *before, const 
     progress->communication = most / progress->seconds;
 }
 
-/* Where a rank has several threads, these need its chain, which no difference of saves gives. */
-static void find_factors_of_mpi(wp_progress *progress, const wp_summary *summary)
+static void take_reports_factors(wp_progress *progress, const wp_summary *summary)
 {
     wp_factor_tree tree = wp_ladder_factors(&summary->thread_seconds);
-    progress->parallel_efficiency = tree.of[WP_RUNTIME_MPI][WP_FACTOR_PARALLEL];
-    progress->load_balance = tree.of[WP_RUNTIME_MPI][WP_FACTOR_LOAD_BALANCE];
-    progress->communication = tree.of[WP_RUNTIME_MPI][WP_FACTOR_COMMUNICATION];
+    const double *of = tree.of[summary->openmp_unobserved ? WP_RUNTIME_MPI : WP_ALL_RUNTIMES];
+    progress->parallel_efficiency = of[WP_FACTOR_PARALLEL];
+    progress->load_balance = of[WP_FACTOR_LOAD_BALANCE];
+    progress->communication = of[WP_FACTOR_COMMUNICATION];
 }
 
 static double watts_of(const wp_summary *before, const wp_summary *after, size_t node)
@@ -66,10 +66,12 @@ static wp_progress progress_between(const wp_summary *before, const wp_summary *
         wp_seconds((double)(after->rungs.elapsed_ns - before->rungs.elapsed_ns)), NAN, NAN, NAN,
         after->missing.count ? NAN : 0};
     bool has_factors = after->has_factors && progress.seconds > 0;
-    if (has_factors && (!after->openmp_unobserved || after->threads.count == after->ranks.count))
+    /* Where a rank has several threads, the factors of MPI alone need its chain. */
+    bool needs_chain = after->openmp_unobserved && after->threads.count > after->ranks.count;
+    if (has_factors && !before->ranks.count)
+        take_reports_factors(&progress, after);
+    else if (has_factors && !needs_chain)
         find_factors(&progress, before, after);
-    else if (has_factors && !before->ranks.count)
-        find_factors_of_mpi(&progress, after);
     for (size_t node = 0; node < after->nodes.count; node++)
         progress.watts += watts_of(before, after, node);
     return progress;

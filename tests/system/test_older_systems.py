@@ -11,12 +11,9 @@ from mpitrace_files import place
 
 # RHEL 8 has these versions, or later ones. They are kept from one run of the tests to the next.
 PACKAGES = ["sysroot_linux-64=2.28", "gcc_impl_linux-64=8", "jansson=2.14", "mpich=3.4.*=h*"]
-# It builds with less work than Make.
-PACKAGES += ["ninja"]
 HOME = BUILD / "glibc-2.28"
 PREFIX, OLD_BUILD = HOME / "packages", HOME / "build"
 OLD_GCC = PREFIX / "bin" / "x86_64-conda-linux-gnu-gcc"
-NINJA = PREFIX / "bin" / "ninja"
 OLD_LIBRARIES = PREFIX / "x86_64-conda-linux-gnu" / "sysroot" / "lib64"
 # Unlike a RUNPATH, a program's RPATH also holds for its libraries, and for no other program.
 OLD_LOADER = (
@@ -44,10 +41,10 @@ def fetch_packages():
 @pytest.fixture(scope="module")
 def old_build():
     """Not optimised, which is several times quicker, and without the optional libraries."""
+    need("ninja")
     fetch_packages()
     settings = {
         "CMAKE_C_COMPILER": OLD_GCC,
-        "CMAKE_MAKE_PROGRAM": NINJA,
         "CMAKE_BUILD_TYPE": "None",
         "CMAKE_EXE_LINKER_FLAGS": OLD_LOADER,
         "CMAKE_SHARED_LINKER_FLAGS": "-Wl,--disable-new-dtags",
@@ -59,7 +56,7 @@ def old_build():
     options = [f"-D{name}={value}" for name, value in settings.items()]
     packages = {"PKG_CONFIG_LIBDIR": PREFIX / "lib" / "pkgconfig", "PKG_CONFIG_PATH": ""}
     run("cmake", "-G", "Ninja", "-S", ROOT, "-B", OLD_BUILD, *options, env=packages)
-    run(NINJA, "-C", OLD_BUILD, "-j2", "src/all", env=packages, timeout=1500)
+    run("cmake", "--build", OLD_BUILD, "-j2", "--target", "src/all", env=packages, timeout=1500)
     return OLD_BUILD
 
 
