@@ -4,6 +4,7 @@
 #include "analysis/parts/lists.h"
 #include "analysis/parts/words.h"
 #include "analysis/path_estimate.h"
+#include "analysis/tasks.h"
 #include "base/clock.h"
 #include "settings/settings.h"
 
@@ -63,7 +64,9 @@ static bool note_incomplete(wp_summary *summary)
                name_ranks(&summary->unfinished).text);
     if (summary->unfinished.count && wp_summary_saw_mpi(summary) && !summary->stands.threads.count)
         wp_say(&note, " Calls in progress are not listed.");
-    if (summary->is_partial)
+    if (summary->is_partial && wp_summary_is_of_tasks(summary))
+        wp_say(&note, " The figures are partial: they cover each task up to its last save.");
+    else if (summary->is_partial)
         wp_say(&note, " The figures are partial: they cover the %s that all ranks have saved.",
                wp_say_seconds(wp_seconds((double)summary->rungs.elapsed_ns)).text);
     else if (summary->has_useful)

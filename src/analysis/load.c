@@ -5,7 +5,7 @@
 #include "analysis/parts/words.h"
 #include "analysis/step_sums.h"
 #include "analysis/steps.h"
-#include "format/results/directory.h"
+#include "format/results/interim.h"
 #include "format/results/later_jobs.h"
 #include "format/results/reader.h"
 
@@ -123,6 +123,19 @@ static bool note_other_runs(wp_summary *summary)
                wp_plural((size_t)count), summary->steps.first_other_run);
 }
 
+static bool note_interim(wp_summary *summary, const char *directory, const wp_summary_skimming *how)
+{
+    uint64_t id = wp_interim_run_id(directory, skim_of(how));
+    if (id && !are_of_one_command(id, summary->run_id))
+        return wp_summary_note(summary, "The .interim files are the checkpoints of another run. To "
+                                        "read them, move them to a directory of their own.");
+    if (!id || id == summary->run_id || !summary->complete)
+        return true;
+    summary->whole.at_least = true;
+    return wp_summary_note(summary, "The command around this job was killed, or is still going. "
+                                    "The total lacks its time outside its jobs.");
+}
+
 bool wp_summary_skim(wp_summary *summary, const char *directory, const wp_summary_skimming *how,
                      wp_error *error)
 {
@@ -135,7 +148,7 @@ bool wp_summary_skim(wp_summary *summary, const char *directory, const wp_summar
     if (!is_alone && !load_steps(summary, directory, how, error))
         return false;
     return ((!is_alone || wp_add_step(summary, 1, summary)) && wp_add_whole_notes(summary) &&
-            note_other_runs(summary)) ||
+            note_other_runs(summary) && (is_alone || note_interim(summary, directory, how))) ||
            wp_fail(error, "out of memory");
 }
 

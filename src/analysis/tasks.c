@@ -37,7 +37,9 @@ static void join_save(wp_node_summary *node, const wp_node_summary *task)
         *saved = task->saved;
     } else if (task->is_saved_early) {
         int64_t lately_mw = saved->lately_mw;
-        add(&lately_mw, task->saved.lately_mw);
+        bool is_together =
+            llabs(task->saved.unix_ns - saved->unix_ns) < WP_MAX(saved->lately_ns, saved->next_ns);
+        add(&lately_mw, is_together ? task->saved.lately_mw : WP_UNKNOWN);
         if (task->saved.unix_ns < saved->unix_ns)
             *saved = task->saved;
         saved->lately_mw = lately_mw;

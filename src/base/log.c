@@ -28,20 +28,43 @@ static const char *variable_or(const char *name, const char *fallback)
     return value ? value : fallback;
 }
 
-/* syslog() may block, and would share its descriptor and its name with the program. */
-static void send_to_syslog(const char *text)
+typedef struct {
+    bool is_syslog;
+    struct sockaddr_un address;
+    char job[48];
+} destination;
+
+static destination settled;
+static _Atomic bool is_settled;
+
+static destination find_destination(void)
 {
-    struct sockaddr_un address = {AF_UNIX};
-    wp_copy_text(address.sun_path, sizeof address.sun_path, variable_or(WP_CENTRE_SYSLOG, ""));
+    destination found = {wp_serves_centre(), {AF_UNIX}};
+    wp_copy_text(found.address.sun_path, sizeof found.address.sun_path,
+                 variable_or(WP_CENTRE_SYSLOG, ""));
+    snprintf(found.job, sizeof found.job, "%.20s.%.20s", variable_or("SLURM_JOB_ID", "?"),
+             variable_or("SLURM_STEP_ID", "batch"));
+    return found;
+}
+
+void wp_log_settle(void)
+{
+    if (!is_settled)
+        settled = find_destination();
+    is_settled = true;
+}
+
+/* syslog() may block, and would share its descriptor and its name with the program. */
+static void send_to_syslog(const destination *to, const char *text)
+{
     char message[1024];
-    snprintf(message, sizeof message, "<%d>wattpath: job %.20s.%.20s of uid %u: %.900s",
-             LOG_USER | LOG_WARNING, variable_or("SLURM_JOB_ID", "?"),
-             variable_or("SLURM_STEP_ID", "batch"), getuid(), text);
-    int descriptor = *address.sun_path ? socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0) : -1;
+    snprintf(message, sizeof message, "<%d>wattpath: job %s of uid %u: %.900s",
+             LOG_USER | LOG_WARNING, to->job, getuid(), text);
+    int descriptor = *to->address.sun_path ? socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0) : -1;
     if (descriptor < 0)
         return;
     sendto(descriptor, message, strlen(message), MSG_DONTWAIT | MSG_NOSIGNAL,
-           (struct sockaddr *)&address, sizeof address);
+           (const struct sockaddr *)&to->address, sizeof to->address);
     close(descriptor);
 }
 
@@ -54,8 +77,9 @@ void wp_warn(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(line + length, sizeof line - length, format, arguments);
     va_end(arguments);
-    if (wp_serves_centre()) {
-        send_to_syslog(line + length);
+    destination to = is_settled ? settled : find_destination();
+    if (to.is_syslog) {
+        send_to_syslog(&to, line + length);
         return;
     }
     length = strlen(line);

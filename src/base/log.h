@@ -15,3 +15,6 @@ bool wp_fail(wp_error *error, const char *format, ...) WP_PRINTF(2);
  * Where wattpath serves a centre, the line goes to the system's log instead.
  */
 void wp_warn(const char *format, ...) WP_PRINTF(1);
+
+/* Before wattpath has threads in a program, which may change its environment at any time. */
+void wp_log_settle(void);

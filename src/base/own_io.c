@@ -11,6 +11,15 @@ void wp_own_io_count_in(wp_own_io *count)
     atomic_store(&present_count, count);
 }
 
+void wp_own_io_add(int64_t read_bytes, int64_t written_bytes)
+{
+    wp_own_io *count = atomic_load(&present_count);
+    if (!count)
+        return;
+    atomic_fetch_add(&count->read_bytes, read_bytes);
+    atomic_fetch_add(&count->written_bytes, written_bytes);
+}
+
 /* NULL if the call that gave `length` is not to be counted. */
 static wp_own_io *count_for(ssize_t length)
 {

@@ -13,8 +13,11 @@ typedef struct {
     _Atomic int64_t read_bytes, written_bytes;
 } wp_own_io;
 
-/* From now on the next two add to `count`, which must last as long as the process. */
+/* From now on the next three add to `count`, which must last as long as the process. */
 void wp_own_io_count_in(wp_own_io *count);
+
+/* For bytes that the kernel is about to count as the process's. */
+void wp_own_io_add(int64_t read_bytes, int64_t written_bytes);
 
 /* read(2) and write(2). */
 ssize_t wp_own_read(int descriptor, void *data, size_t size);

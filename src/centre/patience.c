@@ -5,13 +5,15 @@
 #include "os/limits.h"
 #include "os/timed_worker.h"
 
+#include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
 
 static struct {
-    pid_t process; /* that has the thread; a forked child has not */
+    int64_t patience_ns; /* 0 where the caller does the work */
+    pid_t process;       /* that has started the thread; a forked child lacks it */
+    bool has_started, has_waited_again;
     wp_timed_worker worker;
-    int64_t patience_ns;
     wp_file_work *work;
     char *request, *data;
 } helper;
@@ -22,16 +24,31 @@ static void do_work(void *unused)
     helper.work(helper.request, helper.data);
 }
 
+void wp_patience_begin(void)
+{
+    const char *patience = wp_serves_centre() ? getenv(WP_CENTRE_PATIENCE) : NULL;
+    if (!patience || wp_limit_on_threads() || !wp_parse_duration(patience, 0, &helper.patience_ns))
+        helper.patience_ns = 0;
+    helper.has_started = helper.has_started && helper.process == getpid();
+}
+
+/* The thread ends by itself once the program's own have, and the exit then needs another. */
 static bool has_thread(void)
 {
-    if (helper.process == getpid())
-        return true;
-    const char *patience = wp_serves_centre() ? getenv(WP_CENTRE_PATIENCE) : NULL;
-    if (!patience || !wp_parse_duration(patience, 0, &helper.patience_ns) ||
-        wp_limit_on_threads() || !wp_timed_worker_start(&helper.worker, do_work, NULL))
-        return false;
-    helper.process = getpid();
-    return true;
+    if (helper.patience_ns && (!helper.has_started || atomic_load(&helper.worker.thread.cpu_ns))) {
+        helper.has_started = wp_timed_worker_start(&helper.worker, do_work, NULL);
+        helper.process = getpid();
+    }
+    return helper.patience_ns && helper.has_started;
+}
+
+/* A file system that is only slow must not cost the last save. */
+static bool is_idle(void)
+{
+    bool is_done =
+        wp_timed_worker_await(&helper.worker, helper.has_waited_again ? 0 : helper.patience_ns);
+    helper.has_waited_again = !is_done;
+    return is_done;
 }
 
 bool wp_within_patience(wp_file_work *work, void *request, size_t request_size, const char *data,
@@ -41,7 +58,7 @@ bool wp_within_patience(wp_file_work *work, void *request, size_t request_size, 
         work(request, data);
         return true;
     }
-    if (!wp_timed_worker_await(&helper.worker, 0))
+    if (!is_idle())
         return false;
     free(helper.request);
     if (!(helper.request = malloc(request_size + data_size)))
@@ -61,8 +78,9 @@ bool wp_within_patience(wp_file_work *work, void *request, size_t request_size, 
 
 void wp_patience_end(void)
 {
-    if (helper.process != getpid() || !wp_timed_worker_await(&helper.worker, 0))
+    if (!helper.has_started || helper.process != getpid() ||
+        !wp_timed_worker_await(&helper.worker, 0))
         return;
     wp_periodic_stop(&helper.worker.thread);
-    helper.process = 0;
+    helper.has_started = false;
 }

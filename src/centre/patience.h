@@ -11,9 +11,12 @@
 /* It may outlast the call, so it gets copies, and must use nothing else that does not last. */
 typedef void wp_file_work(void *request, const char *data);
 
+/* For each job, on a thread of the program's, as it reads the environment. */
+void wp_patience_begin(void);
+
 /*
- * False if the work was given up. `request` is then unchanged, and later calls fail at once until
- * that work has ended. One thread at a time.
+ * False if the work was given up, which leaves `request` unchanged. The next call waits for that
+ * work once more, and later ones fail at once until it has ended. One thread at a time.
  */
 bool wp_within_patience(wp_file_work *work, void *request, size_t request_size, const char *data,
                         size_t data_size);

@@ -94,35 +94,36 @@ void wp_conclude_jobs(const wp_settings *settings)
     conclude_jobs(settings, NULL);
 }
 
-bool wp_conclude_command(const wp_outside_meter *outside, const wp_supervisor *ended,
-                         char *const *command)
+void wp_conclude_command(wp_outside_saver *saver)
 {
+    const wp_outside_meter *outside = saver->outside;
     const wp_settings *settings = outside->settings;
     wp_error error;
     /* An MPI job whose directory has gone to another run has said so itself. */
     bool is_settled = outside->hosts ? wp_directory_has_own_job(settings->output)
                                      : wp_directory_holds_results(settings->output);
-    if (outside->has_own_job || is_settled) {
-        conclude_jobs(settings, save_beside_jobs(outside, command[0]));
-    } else if (wp_outside_save(outside, ended, command, &error)) {
-        conclude_jobs(settings, NULL);
-    } else {
+    bool has_jobs = outside->has_own_job || is_settled;
+    const wp_error *lost = has_jobs ? save_beside_jobs(outside, saver->command[0]) : NULL;
+    if (!has_jobs && !wp_outside_save(outside, saver->supervisor, saver->command, &error)) {
         wp_complain("%s", error.text);
-        return false;
+        return;
     }
-    return true;
+    wp_outside_saver_withdraw(saver, true);
+    conclude_jobs(settings, lost);
 }
 
 /* The last task to end prints the summary, so that none has to wait. */
-bool wp_conclude_task(const wp_outside_meter *outside, const wp_supervisor *ended,
-                      char *const *command)
+void wp_conclude_task(wp_outside_saver *saver)
 {
+    const wp_outside_meter *outside = saver->outside;
     const wp_step_task *task = outside->task;
     const wp_settings *settings = outside->settings;
     wp_error error;
     if (task->rank == 0 && wp_directory_holds_results(task->own_directory))
         conclude_job(task->own_directory, settings, NULL);
-    bool saved = wp_outside_save(outside, ended, command, &error);
+    bool saved = wp_outside_save(outside, saver->supervisor, saver->command, &error);
+    if (saved)
+        wp_outside_saver_withdraw(saver, task->was_last);
     if (saved && task->was_last)
         conclude_job(settings->output, settings, NULL);
     else if (task->rank == 0 && !saved)
@@ -130,5 +131,4 @@ bool wp_conclude_task(const wp_outside_meter *outside, const wp_supervisor *ende
     else if (task->rank == 0 && !settings->quiet)
         wp_complain("the step's last task will print the summary, as does 'wattpath report %.900s'",
                     settings->output);
-    return saved;
 }

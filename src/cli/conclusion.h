@@ -4,13 +4,11 @@
  */
 #pragma once
 
-#include "cli/supervision/outside_meter.h"
+#include "cli/supervision/outside_saver.h"
 
-/* These two are false if the command has no results after all. */
-bool wp_conclude_command(const wp_outside_meter *outside, const wp_supervisor *ended,
-                         char *const *command);
-bool wp_conclude_task(const wp_outside_meter *outside, const wp_supervisor *ended,
-                      char *const *command);
+/* These two withdraw the checkpoints, unless the command has no other results after all. */
+void wp_conclude_command(wp_outside_saver *saver);
+void wp_conclude_task(wp_outside_saver *saver);
 
 /* Only for the jobs that have measured themselves. */
 void wp_conclude_jobs(const wp_settings *settings);

@@ -38,11 +38,9 @@ static void conclude(const wp_run_request *asked, wp_outside_saver *saver)
         wp_outside_saver_withdraw(saver, true);
         conclude_yielded(asked);
     } else if (task && wp_step_task_end(task)) {
-        if (wp_conclude_task(saver->outside, saver->supervisor, asked->command))
-            wp_outside_saver_withdraw(saver, task->was_last);
+        wp_conclude_task(saver);
     } else if (wp_launch_speaks()) {
-        if (wp_conclude_command(saver->outside, saver->supervisor, asked->command))
-            wp_outside_saver_withdraw(saver, true);
+        wp_conclude_command(saver);
         wp_leave_directory(asked, true);
     } else {
         wp_outside_saver_withdraw(saver, true);

@@ -133,6 +133,7 @@ static bool prepare(int event)
 {
     if (!step(event, NULL))
         return false;
+    wp_log_settle();
     wp_recorder_prepare();
     WP_TELL(wp_this_job.product->sources, prepare, );
     return true;

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/secrets.h"
 #include "base/text.h"
+#include "centre/patience.h"
 #include "energy/gpus/gpu_readers.h"
 #include "energy/gpus/gpu_view.h"
 #include "format/results/owner.h"
@@ -236,6 +237,7 @@ bool wp_setup_directory(wp_setup *setup)
     const wp_group *world = &wp_this_job.world;
     wp_error error = {""};
     bool keeps = wp_this_job.product->keeps_results;
+    wp_patience_begin();
     if (!agree(world->rank != 0 || !keeps || claim_directory(setup, &error), &error))
         return false;
     world->ops->broadcast(world, &wp_this_job.directory, sizeof wp_this_job.directory);

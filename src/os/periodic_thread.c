@@ -3,6 +3,7 @@
 #include "base/own_io.h"
 #include "os/futex.h"
 #include "os/process.h"
+#include "os/usage.h"
 
 static int64_t interval_at(const wp_periodic_thread *periodic, int64_t elapsed_ns)
 {
@@ -40,6 +41,8 @@ static void *run(void *argument)
     wp_periodic_thread *periodic = argument;
     pthread_setname_np(pthread_self(), WP_THREAD_NAME);
     tick_until_stopped(periodic);
+    if (!atomic_load(&periodic->stopping))
+        wp_own_thread_retire();
     atomic_store(&periodic->cpu_ns, wp_thread_cpu_ns());
     return NULL;
 }

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 static const wp_io_bytes unknown_io = {-1, -1};
@@ -82,6 +83,13 @@ wp_io_bytes wp_program_io(pid_t pid, const wp_own_io *own)
             break;
     }
     return wp_io_between(ours, all);
+}
+
+void wp_own_thread_retire(void)
+{
+    wp_io_bytes own = read_io("/proc/thread-self");
+    wp_own_io_add(WP_MAX(own.read_bytes, 0), WP_MAX(own.written_bytes, 0));
+    prctl(PR_SET_NAME, WP_THREAD_NAME "-ended");
 }
 
 int64_t wp_peak_memory_bytes(pid_t pid)

@@ -24,3 +24,9 @@ int64_t wp_peak_memory_bytes(pid_t pid);
 
 /* How much of these pages counts as resident in the calling process; 0 if that is not known. */
 int64_t wp_resident_bytes(const void *pages, size_t size);
+
+/*
+ * For a thread of wattpath's that ends before the job does, so that its bytes stay wattpath's. If
+ * it is the last, it goes on to run the program's exit handlers, as one of the program's.
+ */
+void wp_own_thread_retire(void);

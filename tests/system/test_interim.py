@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from fake_sysfs import FakeSysfs
-from harness import OPENMPI, WATTPATH, environment, run
+from harness import OPENMPI, WATTPATH, compile_program, environment, run
 from report_schema import checked_report
 from running_jobs import wait_until
 from test_unfinished import status, words
@@ -74,6 +74,7 @@ def test_a_killed_command_keeps_its_last_checkpoint_from_later_runs():
     [listed] = json.loads(run(WATTPATH, "jobs", "--json", ".").stdout)["runs"]
     assert listed["total_joules"] == pytest.approx(saved["energy"]["total_joules"])
 
+    assert "holds no trace" in run(WATTPATH, "export", "--csv", "-", "out", status=1).stderr
     assert "earlier run" in run(WATTPATH, "run", "-o", "out", "true", status=2).stderr
     run(WATTPATH, "run", "-o", "out", "true", env={"LSB_JOBID": 9})
     assert files() == before and checked_report("out-9")["run"]["complete"]
@@ -100,6 +101,34 @@ def test_a_job_that_starts_later_takes_the_directory():
     saved = checked_report("out")
     assert saved["run"]["complete"] and saved["run"]["ranks"] == 2
     assert not [name for name in files() if not name.endswith(".wattpath")]
+
+
+def test_a_killed_script_has_at_least_the_total_of_its_finished_job():
+    program = compile_program("gcc", "openmp_once.c", "-fopenmp")
+    with running(f"{program}; touch ran; {AWAIT_GO}"):
+        wait_until(lambda: Path("ran").exists() and Path("out/run.interim").exists())
+        wait_until(lambda: not has_saved() and Path("out/run.interim").exists())
+    saved = checked_report("out")
+    assert saved["run"]["complete"] and saved["energy"]["at_least"]
+    assert "lacks its time outside its jobs" in words("report", "out")
+
+
+def test_the_checkpoints_of_a_run_that_shared_the_directory_are_named():
+    with running(AWAIT_GO):
+        wait_until(has_saved)
+    run(WATTPATH, "run", "-o", "other", "true")
+    for file in Path("out").glob("*.interim"):
+        file.rename(f"other/{file.name}")
+    assert checked_report("other")["run"]["command"] == "true"
+    assert "checkpoints of another run" in words("report", "other")
+
+
+def test_a_task_that_was_killed_draws_no_power_lately():
+    with task(1):
+        with task(0):
+            wait_until(lambda: has_saved(0) and has_saved(1) and watts_lately() > 0)
+        wait_until(lambda: not watts_lately())
+    assert "cover each task up to its last save" in words("report", "out")
 
 
 def test_tasks_that_have_ended_stand_beside_those_that_run():

@@ -429,6 +429,17 @@ def test_a_file_system_that_hangs_is_given_up(centre):
     assert "no answer within 2 s" in "".join(centre.log())
 
 
+def test_a_slow_checkpoint_does_not_cost_the_last_save():
+    """One rename takes longer than the centre's patience, and the program ends meanwhile."""
+    slow = compile_program("gcc", "centre/slow_rename.c", "-shared", "-fPIC")
+    settings = {"ON": "yes", "PATIENCE": "2s", "OUTPUT": "out", "CHECKPOINT": "100ms"}
+    settings |= {"SYSFS": "/nowhere", "SENSORS": "powercap", "CALIBRATION": "/nowhere"}
+    variables = [f"WATTPATH_CENTRE_{name}={value}" for name, value in settings.items()]
+    preload = f"LD_PRELOAD={LIBRARIES}/wattpath/centre/libwattpath.so:{slow}"
+    run("env", *variables, preload, compile_program("gcc", "own_threads.c", "-fopenmp"))
+    assert report("out")["run"]["complete"]
+
+
 def test_a_file_system_that_hangs_while_a_job_runs_is_given_up(centre):
     front_with_dead_mount(centre.root)
     centre.configure(patience="5s", checkpoint="200ms")

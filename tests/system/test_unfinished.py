@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import OPENMPI, ROOT, WATTPATH, report, run
+from harness import OPENMPI, ROOT, WATTPATH, compile_program, report, run
 from mpi_jobs import YIELDING
 from report_schema import checked_report
 from results_files import JOULE, MEASURED, SECOND, write_file, write_run
@@ -243,6 +243,30 @@ def test_the_ranks_stand_where_each_node_last_saw_them():
     keep(60, node(0, 60, 48) + stuck("MPI_Send", 1), node(1, 60, 24))
     for command in ("report", "status"):
         assert "MPI_Recv" in words(command, "out") and "MPI_Send" not in words(command, "out")
+
+
+def with_own_threads(*arguments):
+    program = compile_program("gcc", "own_threads.c", "-fopenmp", "-rdynamic")
+    command = [WATTPATH, "run", "-q", "-o", "out", "--checkpoint", "10ms", program, *arguments]
+    return started(command, 0)
+
+
+def test_no_checkpoint_reads_the_environment_even_if_it_fails():
+    with with_own_threads() as (process, _):
+        wait_until(Path("out/node-0.wattpath").exists)
+        os.rename("out", "moved")
+        assert "cannot write results" in process.stderr.readline()
+        Path("go").touch()
+        assert process.wait(30) == 0
+
+
+def test_checkpoints_are_not_the_bytes_of_a_program_whose_main_thread_has_left():
+    with with_own_threads("leave") as (process, _):
+        wait_until(lambda: Path("out/node-0.wattpath").exists() and has_saved(0.3))
+        Path("go").touch()
+        assert process.wait(30) == 0
+    [rank] = report("out")["ranks"]
+    assert rank["written_bytes"] == 0 and rank["read_bytes"] < 10_000
 
 
 def test_checkpoints_keep_no_memory():

@@ -2,7 +2,7 @@
 
 #include "base/scoped.h"
 #include "base/text.h"
-#include "format/results/directory.h"
+#include "format/results/interim.h"
 
 #include <inttypes.h>
 #include <pwd.h>
@@ -175,7 +175,7 @@ static const char *without_directory(const char *message, const char *directory)
 static bool has_sound_manifest(const char *directory, wp_skim skim)
 {
     char path[PATH_MAX];
-    return wp_directory_manifest_path(path, directory) &&
+    return wp_manifest_to_read(path, directory, &(bool){false}) &&
            wp_skim_results_file(path, &skim, &(uint64_t){0}, NULL, NULL, &(wp_error){""});
 }
 

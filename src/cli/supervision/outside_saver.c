@@ -53,10 +53,14 @@ static void save(wp_outside_saver *saver, const wp_checkpoint *checkpoint)
 {
     wp_outside_run run;
     wp_outside_describe(&run, saver->outside, saver->command);
+    saver->has_saved = true;
+    if (saver->is_superseded) {
+        wp_interim_save(&saver->directory, &run.record, 0, NULL);
+        return;
+    }
     wp_writer file;
     wp_writer_begin(&file, saver->directory.run_id);
     write_file(saver, &file, checkpoint);
-    saver->has_saved = true;
     if (wp_writer_finish(&file))
         wp_interim_save(&saver->directory, &run.record, wp_outside_rank(saver->outside), &file);
     free(file.data);
@@ -72,11 +76,12 @@ static void attend(void *context)
         wp_schedule_plan(&saver->schedule, terminations != saver->terminations);
     saver->terminations = terminations;
     bool is_due = checkpoint.number || checkpoint.is_urgent;
-    saver->is_superseded =
-        saver->has_yielded() || (is_due && wp_outside_meter_finds_job(saver->outside));
+    bool has_yielded = saver->has_yielded();
+    saver->is_superseded = has_yielded || (is_due && wp_outside_meter_finds_job(saver->outside));
+    bool stays_marked = !has_yielded && !saver->outside->task;
     if (saver->is_superseded)
-        wp_outside_saver_withdraw(saver, true);
-    else if (is_due)
+        wp_outside_saver_withdraw(saver, !stays_marked);
+    if (is_due && (!saver->is_superseded || stays_marked))
         save(saver, &checkpoint);
 }
 
@@ -102,6 +107,7 @@ void wp_outside_saver_stop(wp_outside_saver *saver)
 
 void wp_outside_saver_withdraw(wp_outside_saver *saver, bool with_manifest)
 {
-    if (saver->has_saved || (saver->outside->task && saver->outside->task->was_last))
+    const wp_step_task *task = saver->outside->task;
+    if (saver->has_saved || (task && with_manifest && (task->was_last || task->rank == 0)))
         wp_interim_remove(&saver->directory, wp_outside_rank(saver->outside), with_manifest);
 }

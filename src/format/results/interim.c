@@ -43,8 +43,19 @@ bool wp_interim_save(const wp_directory *directory, const wp_run_record *run, in
                    (wp_make_directories(directory->path) &&
                     (wp_write_manifest(path, directory->run_id, run, wp_create_file) ||
                      (wp_await_content(path) && is_of_run(path, directory))));
-    return is_ours && wp_interim_node_path(path, directory->path, node) &&
-           wp_replace_file(path, file->data, file->size);
+    return is_ours && (!file || (wp_interim_node_path(path, directory->path, node) &&
+                                 wp_replace_file(path, file->data, file->size)));
+}
+
+uint64_t wp_interim_run_id(const char *directory, const wp_skim *skim)
+{
+    char path[PATH_MAX];
+    uint64_t id = 0;
+    wp_skim left = skim ? *skim : (wp_skim){0};
+    return manifest_path(path, directory) &&
+                   wp_skim_results_file(path, skim ? &left : NULL, &id, NULL, NULL, &(wp_error){""})
+               ? id
+               : 0;
 }
 
 void wp_interim_remove(const wp_directory *directory, int64_t node, bool with_manifest)

@@ -1,11 +1,12 @@
 /*
  * Checkpoints of a command that is measured from outside. It may yet start a job, which must find
  * the directory free. So these files have names of their own, and count only where the real ones
- * are missing.
+ * are missing. Beside a job, the manifest alone says that the command has not ended.
  */
 #pragma once
 
 #include "format/results/directory.h"
+#include "format/results/reader.h"
 
 #define WP_INTERIM_MANIFEST_NAME "run.interim"
 
@@ -16,7 +17,13 @@ bool wp_directory_holds_interim(const char *directory);
 /* The real manifest, unless there is only an interim one. */
 bool wp_manifest_to_read(char path[PATH_MAX], const char *directory, bool *is_interim);
 
-/* Writes the manifest too, unless another task has. False also if that is another run's. */
+/* That of the interim manifest, or 0. `skim` may be NULL. */
+uint64_t wp_interim_run_id(const char *directory, const wp_skim *skim);
+
+/*
+ * Writes the manifest, unless another task has, and `file` unless that is NULL. False also if the
+ * manifest is another run's.
+ */
 bool wp_interim_save(const wp_directory *directory, const wp_run_record *run, int64_t node,
                      const wp_writer *file);
 

@@ -1,7 +1,7 @@
 #include "format/trace/reader.h"
 
 #include "base/map.h"
-#include "format/results/directory.h"
+#include "format/results/interim.h"
 #include "format/results/reader.h"
 #include "format/trace/open_calls.h"
 
@@ -247,7 +247,7 @@ static bool take_node_count(void *context, const wp_record *record, wp_error *er
 
 static bool read_run(reader *self, const char *directory)
 {
-    if (!wp_directory_manifest_path(self->path, directory))
+    if (!wp_manifest_to_read(self->path, directory, &(bool){false}))
         return wp_fail(self->error, "cannot read %s: %s", directory, strerror(errno));
     if (!wp_read_results_file(self->path, &self->run_id, take_node_count, self, self->error))
         return false;

@@ -11,6 +11,7 @@ typedef struct {
     /* The hooks of a tool that the program has brought along. It gets every call, and we none. */
     wp_function_hook *foreign_enter, *foreign_exit;
     wp_segment *segment;
+    pid_t process; /* whose segment that is */
     wp_policy policy;
     bool traces;
 } wp_profile_state;

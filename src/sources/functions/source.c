@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* The readings of all of a node's ranks take at most this part of the sampler's time. */
 enum { TIME_PER_READING = 50 };
@@ -317,6 +318,8 @@ static void save_node(wp_save *save)
 static bool start(const wp_job *job, wp_needs *needs)
 {
     (void)job, (void)needs;
+    if (wp_profile.segment && wp_profile.process != getpid())
+        wp_profile_stop_in_child();
     if (wp_this_profiled_thread)
         wp_profile_join_job(wp_this_profiled_thread, wp_recorder.segment);
     return true;

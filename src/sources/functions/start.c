@@ -11,6 +11,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Room for 2 million pairs of a thread and a function. Pages cost memory once they are touched. */
 enum { PROFILE_BYTES = 256 << 20 };
@@ -51,6 +52,7 @@ static void complain(const wp_error *error)
 static bool open_profile(const wp_settings *settings)
 {
     wp_profile.traces = settings->trace;
+    wp_profile.process = getpid();
     wp_error error;
     if (!wp_names_open(settings, &error))
         complain(&error);
