@@ -177,7 +177,7 @@ wp_preloaded_library(EECPT ${always} wp_products_eecpt wp_preload_gomp)
 wp_folder(cli/load_test wp_analysis_parts)
 wp_folder(cli/supervision wp_sampling wp_energy_slurm)
 wp_folder(cli/centre wp_cli_supervision wp_centre)
-wp_folder(cli/printing wp_cli_centre wp_analysis_naming wp_output_text)
+wp_folder(cli/printing wp_cli_centre wp_analysis_naming wp_output_text wp_output_json)
 wp_next_folder(cli)
 add_executable(wattpath ${sources})
 target_link_libraries(wattpath PRIVATE wp_cli_load_test wp_cli_printing wp_output_html

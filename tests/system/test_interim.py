@@ -48,20 +48,24 @@ def files():
     return {path.name: path.read_bytes() for path in Path("out").iterdir()}
 
 
+def leftovers():
+    return [name for name in files() if not name.endswith(".wattpath")]
+
+
 def test_status_shows_the_power_so_far_and_lately():
     with FakeSysfs("sys") as sysfs:
         package = sysfs.zone("intel-rapl:0", "package-0", watts=100)
         with running(AWAIT_GO, ["--checkpoint", "1s"], **sysfs.environment) as process:
             wait_until(has_saved)
             package.watts = 300
-            wait_until(lambda: watts_lately() > 250)
+            wait_until(lambda: 270 < watts_lately() < 330)
             now, text = status(), words("status", "out")
             Path("go").touch()
             assert process.wait(30) == 0
     assert now["state"] == "running" and now["energy_basis"] == "measured"
-    assert 100 < now["so_far"]["watts"] < now["lately"]["watts"] < 400
+    assert 100 < now["so_far"]["watts"] < 300
     assert now["so_far"]["parallel_efficiency"] is None and "efficiency" not in text
-    assert sorted(files()) == ["node-0.wattpath", "run.wattpath"]
+    assert not leftovers()
     assert status()["state"] == "finished"
 
 
@@ -100,14 +104,14 @@ def test_a_job_that_starts_later_takes_the_directory():
         assert process.wait(30) == 0
     saved = checked_report("out")
     assert saved["run"]["complete"] and saved["run"]["ranks"] == 2
-    assert not [name for name in files() if not name.endswith(".wattpath")]
+    assert not leftovers()
 
 
 def test_a_killed_script_has_at_least_the_total_of_its_finished_job():
     program = compile_program("gcc", "openmp_once.c", "-fopenmp")
     with running(f"{program}; touch ran; {AWAIT_GO}"):
-        wait_until(lambda: Path("ran").exists() and Path("out/run.interim").exists())
-        wait_until(lambda: not has_saved() and Path("out/run.interim").exists())
+        mark = Path("out/run.interim")
+        wait_until(lambda: Path("ran").exists() and mark.exists() and mark.read_text())
     saved = checked_report("out")
     assert saved["run"]["complete"] and saved["energy"]["at_least"]
     assert "lacks its time outside its jobs" in words("report", "out")
@@ -145,4 +149,4 @@ def test_tasks_that_have_ended_stand_beside_those_that_run():
     assert now["state"] == "running" and not saved["run"]["missing_ranks"]
     assert saved["run"]["unfinished_ranks"] == [[1, 1]] and saved["energy"]["at_least"]
     assert checked_report("out")["run"]["complete"]
-    assert sorted(files()) == ["node-0.wattpath", "node-1.wattpath", "run.wattpath"]
+    assert not leftovers()

@@ -14,19 +14,20 @@ least that a sleep lasts, stays outside it.
 import contextlib
 import os
 
-# Files that need no idle cores. scripts/test runs several of them at once.
+# Files that need no idle cores. scripts/test runs several of them at once. Ranks that exchange many
+# messages need idle cores too: on busy ones, each message can wait for a time slice.
 UNTIMED = """
     calibrate changed_directory cli_launchers cli_options cli_process closed_plugins dummy_mpi
     dynamic_filtering export export_stacks filter_files finding_mpis gpus host_sensors
-    hotspot_naming install interim jobs jobs_page layers libgomp_copies mpi_bypass mpi_hazards mpi_start
-    newer_mpis notes older_systems openmp_runtime real_programs report report_estimates report_files
+    hotspot_naming install interim jobs jobs_page layers libgomp_copies mpi_bypass mpi_hazards
+    mpi_start newer_mpis notes older_systems openmp_runtime report report_estimates report_files
     report_hotspots report_verdict run_owner sampler_harmless sampler_stress secrets sensor_check
     site_names slurm_launch slurm_prolog slurm_time_limit standing static_tls steps unfinished usage
     vendor_faults weak_references
 """.split()
 
 # In these, only the tests that compare times need them.
-PARTLY_TIMED = "metricq mpitrace_events mpitrace_profile scale survival".split()
+PARTLY_TIMED = "metricq mpitrace_events mpitrace_profile survival".split()
 
 _failures = []
 
