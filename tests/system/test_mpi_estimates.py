@@ -47,12 +47,12 @@ def factors_on_paper(ranks, useful_s):
     return {"serialisation": most_useful_s / path_s, "transfer": path_s / elapsed_s}
 
 
-def play(mpi, nodes, pattern, seconds, options=()):
+def play(mpi, nodes, pattern, seconds, options=(), work_scale=1):
     """Gives the summary and the JSON report. A further attempt runs longer, for more windows."""
     name, *phase_ms = pattern.split()
     seconds = min(seconds * float(os.environ.get("PAPER_STRETCH", 1)), 16)
     command = [mpi.compile("mpi/dense.c"), name, seconds, *phase_ms]
-    env = A_CORE_EACH | (OVER_TCP if nodes == "ab" else {})
+    env = A_CORE_EACH | (OVER_TCP if nodes == "ab" else {}) | {"WORK_SCALE": work_scale}
     process, measured = profile(mpi, nodes, *command, options=options, env=env)
     assert measured["model"]["missed_clocks"] == 0
     return process.stderr, measured
@@ -162,7 +162,8 @@ def test_each_region_gets_its_own_estimate():
 @layouts
 @pytest.mark.parametrize("pattern", ["pingpong", "halo", "synchronous", "phases 4"])
 def test_the_exact_path_on_request(nodes, pattern):
-    summary, measured = play(OPENMPI, nodes, pattern, seconds=0.4, options=["--exact-path"])
+    """The paper takes one margin for all stretches. Longer ones keep that error below 0.01."""
+    summary, measured = play(OPENMPI, nodes, pattern, 1, ["--exact-path"], work_scale=2.5)
     assert measured["model"]["followed_share"] == 1
     assert not re.search(LABEL, summary)
     check_factors(measured, EXACT_TOLERANCE)

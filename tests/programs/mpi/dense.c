@@ -3,7 +3,8 @@
  *
  * Two ranks of one host, with microseconds of work between their calls. That makes too many steps
  * for paper.h, so the program follows its own critical path: each message holds its sender's chain.
- * A stretch is the time between two calls, by the program's clock.
+ * A stretch is the time between two calls, by the program's clock. The variable WORK_SCALE
+ * multiplies all work.
  *
  * After MPI_Finalize each rank writes dense.RANK. It holds the elapsed seconds, the seconds and the
  * number of the rank's own stretches, and the same of its chain.
@@ -21,7 +22,7 @@ typedef struct {
 enum { CHAIN_DOUBLES = sizeof(chain) / sizeof(double) };
 
 static chain path, useful;
-static double begin_s, duration_s, returned_s, phase_s;
+static double begin_s, duration_s, returned_s, phase_s, work_scale;
 
 /* Ends a stretch once it has lasted `work_s`, and gives the chain to send. A call must follow. */
 static chain work(double work_s)
@@ -29,7 +30,7 @@ static chain work(double work_s)
     double now_s;
     do
         now_s = paper_now_s();
-    while (now_s < returned_s + work_s);
+    while (now_s < returned_s + work_scale * work_s);
     useful.seconds += now_s - returned_s;
     path.seconds += now_s - returned_s;
     useful.stretches++;
@@ -223,6 +224,8 @@ int main(int count, char **words)
                                     {"synchronous", synchronous}};
     REQUIRE(count >= 3);
     duration_s = strtod(words[2], NULL);
+    const char *scale = getenv("WORK_SCALE");
+    work_scale = scale ? strtod(scale, NULL) : 1;
     phase_s = count > 3 ? strtod(words[3], NULL) * 1000 * US : duration_s;
 
     start_mpi(MPI_THREAD_SINGLE);
