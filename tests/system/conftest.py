@@ -1,3 +1,5 @@
+import functools
+import importlib
 import inspect
 import os
 import time
@@ -23,6 +25,19 @@ def mpi(request):
 def scratch_directory(tmp_path, monkeypatch):
     """Every test starts in an empty directory of its own."""
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with importlib.import_module("chromium").start() as driver:
+        yield driver
+
+
+@pytest.fixture
+def page(browser):
+    """Is chromium.show. The page must not log an error."""
+    yield functools.partial(importlib.import_module("chromium").show, browser)
+    assert not browser.get_log("browser")
 
 
 def pytest_configure():

@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import MPICH, OPENMPI, ROOT, WATTPATH, need, report, run
+from chromium import MARKUP, Keys, ScrollOrigin, found, picture, webdriver
+from harness import MPICH, OPENMPI, ROOT, WATTPATH, report, run
 from results_files import EFFICIENCY, ESTIMATED, MEASURED, MPI
 from results_files import estimating, hybrid_nodes, rank, write_run
 from stack_files import Stacks, sampled, write_calls, write_solver
@@ -12,54 +13,6 @@ from test_compare import make
 from test_cpu_wait import waiting_node
 from test_function_waiting import write_functions
 from timing import comparing_times
-
-webdriver = pytest.importorskip("selenium.webdriver")
-from selenium.webdriver.common.actions.wheel_input import ScrollOrigin  # noqa: E402
-from selenium.webdriver.common.keys import Keys  # noqa: E402
-
-MARKUP = "</script><!--<img src=x onerror=document.title='broken'>&amp;\"'"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    options = webdriver.ChromeOptions()
-    options.binary_location = need("chromium")
-    quiet = ["disable-background-networking", "host-resolver-rules=MAP * ~NOTFOUND"]
-    for flag in ["headless", "no-sandbox", "disable-gpu", "disable-dev-shm-usage", *quiet]:
-        options.add_argument(f"--{flag}")
-    options.add_argument("--window-size=1200,2400")
-    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
-    with webdriver.Chrome(
-        service=webdriver.chrome.service.Service(need("chromedriver")), options=options
-    ) as driver:
-        yield driver
-
-
-@pytest.fixture
-def page(browser):
-    """Writes and opens a page, and gives its text. It must not log an error."""
-
-    def page(*words, command="report"):
-        Path("page.html").unlink(missing_ok=True)
-        run(WATTPATH, command, "--html", "page.html", *(words or ["out"]))
-        assert Path("page.html").stat().st_size < 10**7
-        browser.get(Path("page.html").resolve().as_uri())
-        return browser.find_element("tag name", "main").text
-
-    yield page
-    assert not browser.get_log("browser")
-
-
-def found(browser, selector):
-    return browser.find_elements("css selector", selector)
-
-
-def picture(browser, selector):
-    browser.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
-    return [
-        browser.execute_script("return arguments[0].toDataURL()", canvas)
-        for canvas in found(browser, selector)
-    ]
 
 
 def test_functions_by_useful_time_or_with_a_label(page):

@@ -5,17 +5,17 @@ import os
 from pathlib import Path
 
 import pytest
-from test_html import browser, found, page  # noqa: F401
+from chromium import found
 from test_jobs import write, write_centre, write_hostile
 
 
 @pytest.fixture(name="open_page")
-def page_of_jobs(page):  # noqa: F811
+def page_of_jobs(page):
     return functools.partial(page, command="jobs")
 
 
 @pytest.fixture(name="window")
-def window_of_page(browser):  # noqa: F811
+def window_of_page(browser):
     return browser
 
 

@@ -11,12 +11,32 @@
 EMBED(wp_page_style, "page.css");
 EMBED(wp_page_parts, "parts.js");
 EMBED(wp_page_charts, "charts.js");
+EMBED(wp_page_power, "power.js");
 EMBED(wp_page_timeline, "timeline.js");
 EMBED(wp_page_flame, "flame.js");
 EMBED(wp_page_hotspots, "hotspots.js");
 EMBED(wp_page_report, "report.js");
 EMBED(wp_page_comparison, "comparison.js");
 EMBED(wp_page_jobs, "jobs.js");
+
+/* Of each kind of page, in their order. Each list ends with NULL. */
+static const char *const *const scripts[] = {
+    [WP_PAGE_REPORT] =
+        (const char *const[]){
+            wp_page_power,
+            wp_page_timeline,
+            wp_page_flame,
+            wp_page_hotspots,
+            wp_page_report,
+            NULL,
+        },
+    [WP_PAGE_COMPARISON] =
+        (const char *const[]){
+            wp_page_comparison,
+            NULL,
+        },
+    [WP_PAGE_JOBS] = (const char *const[]){wp_page_jobs, NULL},
+};
 
 #define LAYOUT (JSON_COMPACT | JSON_REAL_PRECISION(9))
 #define INERT_BRACKET "\\u003c"
@@ -75,11 +95,8 @@ bool wp_page_write(FILE *stream, wp_page_kind kind, json_t *data)
     bool written = json_dump_callback(data, write_inert, stream, LAYOUT) == 0;
     json_decref(data);
     fprintf(stream, "</script>\n<script>\n'use strict';\n%s%s", wp_page_parts, wp_page_charts);
-    if (kind == WP_PAGE_REPORT)
-        fprintf(stream, "%s%s%s%s", wp_page_timeline, wp_page_flame, wp_page_hotspots,
-                wp_page_report);
-    else
-        fputs(kind == WP_PAGE_JOBS ? wp_page_jobs : wp_page_comparison, stream);
+    for (const char *const *script = scripts[kind]; *script; script++)
+        fputs(*script, stream);
     fputs("</script>\n</html>\n", stream);
     return written;
 }
