@@ -260,6 +260,15 @@ static inline double wp_overhead_share(const wp_summary *summary)
                : -1;
 }
 
+/* Of the threads' time. From here on, measuring can cost as much as a loss that is worth mending.
+ */
+#define WP_LARGE_OVERHEAD 0.05
+
+static inline bool wp_overhead_is_large(const wp_summary *summary)
+{
+    return wp_overhead_share(summary) >= WP_LARGE_OVERHEAD;
+}
+
 static inline double wp_joules(double energy_uj)
 {
     return energy_uj / 1e6;
