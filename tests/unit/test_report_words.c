@@ -18,6 +18,50 @@ TEST(figures_have_three_digits_on_both_sides_of_a_prefix)
     assert_string_equal(wp_say_seconds(7 * 24 * 3600).text, "168 h");
 }
 
+TEST(a_bound_is_rounded_so_that_it_stays_true)
+{
+    assert_string_equal(wp_say_rounded_amount(34.19, "J", WP_ROUND_DOWN).text, "34.1 J");
+    assert_string_equal(wp_say_rounded_amount(34.11, "J", WP_ROUND_UP).text, "34.2 J");
+    assert_string_equal(wp_say_rounded_amount(999.9, "J", WP_ROUND_DOWN).text, "999 J");
+    assert_string_equal(wp_say_rounded_amount(999.1, "J", WP_ROUND_UP).text, "1.00 kJ");
+    assert_string_equal(wp_say_rounded_amount(9.999, "J", WP_ROUND_DOWN).text, "9.99 J");
+    assert_string_equal(wp_say_rounded_amount(0.29, "J", WP_ROUND_DOWN).text, "290 mJ");
+    assert_string_equal(wp_say_rounded_amount(0.07, "J", WP_ROUND_UP).text, "70.0 mJ");
+    assert_string_equal(wp_say_rounded_seconds(0.9999, WP_ROUND_DOWN).text, "999 ms");
+    assert_string_equal(wp_say_rounded_seconds(7209.9, WP_ROUND_DOWN).text, "7209 s");
+    assert_string_equal(wp_say_rounded_seconds(0, WP_ROUND_UP).text, "0 s");
+    assert_string_equal(wp_say_rounded_bytes(14699999, WP_ROUND_DOWN).text, "14.6 MB");
+}
+
+static double value_of(wp_figure figure)
+{
+    static const char prefixes[] = "num kMGTPE";
+    char *rest;
+    double value = strtod(figure.text, &rest);
+    const char *prefix = rest[2] ? strchr(prefixes, rest[1]) : NULL;
+    return value * (rest[1] == 'h' ? 3600 : prefix ? pow(1e3, (double)(prefix - prefixes - 3)) : 1);
+}
+
+static void check_bounds(wp_figure low, double value, wp_figure high)
+{
+    assert_true(value_of(low) <= value * (1 + 1e-11) && value_of(low) >= value * 0.99);
+    assert_true(value_of(high) >= value * (1 - 1e-11) && value_of(high) <= value * 1.01);
+}
+
+TEST(any_value_lies_between_its_two_bounds_and_near_both)
+{
+    uint64_t seed = 1;
+    for (int round = 0; round < 20000; round++) {
+        /* Half of them lie just below a power of ten, where the digits and the prefix change. */
+        double digits = 99999 - (double)random_below(&seed, round % 2 ? 200 : 90000);
+        double value = digits * pow(10, (double)random_below(&seed, 20) - 13);
+        check_bounds(wp_say_rounded_amount(value, "J", WP_ROUND_DOWN), value,
+                     wp_say_rounded_amount(value, "J", WP_ROUND_UP));
+        check_bounds(wp_say_rounded_seconds(value, WP_ROUND_DOWN), value,
+                     wp_say_rounded_seconds(value, WP_ROUND_UP));
+    }
+}
+
 static void check_safe(const char *text, wp_text_level level, const char *expected)
 {
     char *safe = wp_safe_text(text, level);
@@ -60,14 +104,17 @@ TEST(text_is_cut_between_characters)
     require(stream);
     assert_int_equal(wp_print_within(stream, "\u00e5\u00e5", 5), 3);
     assert_int_equal(wp_print_within(stream, "\u00f6\u00f6\u00f6\u00f6\u00f6\u00f6", 5), 0);
+    assert_int_equal(wp_print_within(stream, "\u8a08\u8a08\u8a08\u8a08", 6), 1);
     fclose(stream);
-    assert_string_equal(line, "\u00e5\u00e5\u00f6\u00f6...");
+    assert_string_equal(line, "\u00e5\u00e5\u00f6\u00f6...\u8a08...");
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(figures_have_three_digits_on_both_sides_of_a_prefix),
+        cmocka_unit_test(a_bound_is_rounded_so_that_it_stays_true),
+        cmocka_unit_test(any_value_lies_between_its_two_bounds_and_near_both),
         cmocka_unit_test(only_what_falls_short_is_replaced),
         cmocka_unit_test(any_bytes_become_text_that_jansson_accepts),
         cmocka_unit_test(text_is_cut_between_characters),

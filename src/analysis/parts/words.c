@@ -2,9 +2,12 @@
 
 #include "analysis/parts/safe_text.h"
 
+#include <locale.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
 
 wp_figure wp_say_figure(const char *format, ...)
 {
@@ -16,40 +19,80 @@ wp_figure wp_say_figure(const char *format, ...)
     return figure;
 }
 
-static wp_figure with_unit(double value, const char *prefix, const char *unit)
+double wp_round(double value, int decimals, wp_rounding rounding)
 {
-    int decimals = value == 0 ? 0 : (value < 9.995) + (value < 99.95);
-    return wp_say_figure("%.*f %s%s", decimals, value, prefix, unit);
+    if (rounding == WP_ROUND_NEAREST)
+        return value;
+    double scale = pow(10, decimals), scaled = value * scale;
+    /* In binary, 0.29 is a little less than that, and must not become 0.28. */
+    if (fabs(scaled - round(scaled)) <= 1e-12 * fabs(scaled))
+        return round(scaled) / scale;
+    return (rounding == WP_ROUND_DOWN ? floor(scaled) : ceil(scaled)) / scale;
 }
 
-static wp_figure with_small_prefix(double value, const char *unit)
+static double to_three_digits(double value, wp_rounding rounding)
+{
+    if (rounding == WP_ROUND_NEAREST || !(value > 0) || isinf(value))
+        return value;
+    return wp_round(value, 2 - (int)floor(log10(value)), rounding);
+}
+
+static wp_figure with_unit(double value, const char *prefix, const char *unit, wp_rounding rounding)
+{
+    int decimals = value == 0 ? 0 : (value < 9.995) + (value < 99.95);
+    return wp_say_figure("%.*f %s%s", decimals, wp_round(value, decimals, rounding), prefix, unit);
+}
+
+static wp_figure with_small_prefix(double value, const char *unit, wp_rounding rounding)
 {
     static const char *const prefixes[] = {"", "m", "u", "n"};
     size_t step = 0;
     for (; value > 0 && value < 0.9995 && step + 1 < WP_COUNT_OF(prefixes); step++)
         value *= 1e3;
-    return value < 0.005 ? with_unit(0, "", unit) : with_unit(value, prefixes[step], unit);
+    return wp_round(value, 2, rounding) < 0.005 ? with_unit(0, "", unit, rounding)
+                                                : with_unit(value, prefixes[step], unit, rounding);
+}
+
+wp_figure wp_say_rounded_seconds(double seconds, wp_rounding rounding)
+{
+    const double hour = 3600;
+    bool in_hours = seconds >= 10 * hour;
+    double value = in_hours ? seconds / hour : seconds;
+    if (value < 1000)
+        value = to_three_digits(value, rounding);
+    return in_hours ? with_unit(value, "", "h", rounding) : with_small_prefix(value, "s", rounding);
+}
+
+wp_figure wp_say_rounded_amount(double amount, const char *unit, wp_rounding rounding)
+{
+    static const char *const prefixes[] = {"", "k", "M", "G", "T", "P", "E"};
+    size_t step = 0;
+    amount = to_three_digits(amount, rounding);
+    for (; amount >= 999.5 && step + 1 < WP_COUNT_OF(prefixes); step++)
+        amount /= 1e3;
+    return step ? with_unit(amount, prefixes[step], unit, rounding)
+                : with_small_prefix(amount, unit, rounding);
+}
+
+wp_figure wp_say_rounded_bytes(double bytes, wp_rounding rounding)
+{
+    return bytes < 1000 ? wp_say_figure("%d B", (int)wp_round(bytes, 0, rounding))
+                        : wp_say_rounded_amount(bytes, "B", rounding);
 }
 
 wp_figure wp_say_seconds(double seconds)
 {
-    const double hour = 3600;
-    return seconds >= 10 * hour ? with_unit(seconds / hour, "", "h")
-                                : with_small_prefix(seconds, "s");
+    return wp_say_rounded_seconds(seconds, WP_ROUND_NEAREST);
 }
 
 wp_figure wp_say_amount(double amount, const char *unit)
 {
-    static const char *const prefixes[] = {"", "k", "M", "G", "T", "P", "E"};
-    size_t step = 0;
-    for (; amount >= 999.5 && step + 1 < WP_COUNT_OF(prefixes); step++)
-        amount /= 1e3;
-    return step ? with_unit(amount, prefixes[step], unit) : with_small_prefix(amount, unit);
+    return wp_say_rounded_amount(amount, unit, WP_ROUND_NEAREST);
 }
 
 wp_figure wp_say_bytes(double bytes)
 {
-    return bytes < 1000 ? wp_say_figure("%d B", (int)bytes) : wp_say_amount(bytes, "B");
+    return wp_say_rounded_bytes(bytes, WP_ROUND_NEAREST);
 }
 
 void wp_say(wp_sentence *sentence, const char *format, ...)
@@ -61,17 +104,50 @@ void wp_say(wp_sentence *sentence, const char *format, ...)
     va_end(arguments);
 }
 
-static int starts_character(char byte)
+static int screen_columns = WP_SCREEN_COLUMNS;
+
+int wp_screen_columns(void)
 {
-    return ((unsigned char)byte & 0xc0) != 0x80;
+    return screen_columns;
 }
 
-static int count_characters(const char *text)
+void wp_set_screen_columns(int columns)
 {
-    int count = 0;
-    for (; *text; text++)
-        count += starts_character(*text);
-    return count;
+    screen_columns = columns;
+}
+
+/* The text is UTF-8 whatever the user's locale is. */
+static int columns_of(const char *character, int bytes)
+{
+    static locale_t utf8;
+    if (!utf8)
+        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    locale_t before = uselocale(utf8);
+    wchar_t code = 0;
+    bool is_valid = mbrtowc(&code, character, (size_t)bytes, &(mbstate_t){0}) == (size_t)bytes;
+    int columns = is_valid ? wcwidth(code) : 1;
+    uselocale(before);
+    return columns < 0 ? 1 : columns;
+}
+
+wp_character wp_first_character(const char *text)
+{
+    int bytes = 1;
+    if ((unsigned char)*text < 0x80)
+        return (wp_character){1, 1};
+    while (((unsigned char)text[bytes] & 0xc0) == 0x80)
+        bytes++;
+    return (wp_character){bytes, columns_of(text, bytes)};
+}
+
+int wp_text_columns(const char *text)
+{
+    int columns = 0;
+    for (wp_character next; *text; text += next.bytes) {
+        next = wp_first_character(text);
+        columns += next.columns;
+    }
+    return columns;
 }
 
 void wp_print_paragraph(FILE *stream, const char *lead, const char *text)
@@ -79,8 +155,8 @@ void wp_print_paragraph(FILE *stream, const char *lead, const char *text)
     char *safe = wp_safe_text(text, WP_TEXT_PRINTABLE), *rest = safe;
     int indent = fprintf(stream, "%s", lead), column = indent;
     for (const char *word; (word = strsep(&rest, " "));) {
-        int width = count_characters(word);
-        if (column > indent && column + 1 + width > WP_SCREEN_COLUMNS) {
+        int width = wp_text_columns(word);
+        if (column > indent && column + 1 + width > screen_columns) {
             fprintf(stream, "\n%*s", indent, "");
             column = indent;
         } else if (column > indent) {
@@ -100,14 +176,17 @@ int wp_print_within(FILE *stream, const char *text, int columns)
     char *safe = wp_safe_text(text, WP_TEXT_PRINTABLE);
     if (!safe)
         return columns;
-    int unused = columns - count_characters(safe);
+    int unused = columns - wp_text_columns(safe);
     int left = unused < 0 ? columns - (int)strlen(ellipsis) : columns;
-    for (const char *byte = safe; *byte && (left -= starts_character(*byte)) >= 0; byte++)
-        fputc(*byte, stream);
+    const char *end = safe;
+    for (wp_character next; *end && (next = wp_first_character(end)).columns <= left;
+         end += next.bytes)
+        left -= next.columns;
+    fwrite(safe, 1, (size_t)(end - safe), stream);
     if (unused < 0)
         fputs(ellipsis, stream);
     free(safe);
-    return WP_MAX(unused, 0);
+    return WP_MAX(left, 0);
 }
 
 void wp_print_cell(FILE *stream, const char *text, int columns)
