@@ -21,7 +21,7 @@ def window_of_page(browser):
 
 def names(window):
     return window.execute_script(
-        "return [...document.querySelectorAll('td:first-child')].map(td => td.firstChild.data)"
+        "return [...document.querySelectorAll('td:first-child')].map(td => td.firstChild.innerText)"
     )
 
 

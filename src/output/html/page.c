@@ -10,6 +10,7 @@
 
 EMBED(wp_page_style, "page.css");
 EMBED(wp_page_parts, "parts.js");
+EMBED(wp_page_tips, "tips.js");
 EMBED(wp_page_charts, "charts.js");
 EMBED(wp_page_power, "power.js");
 EMBED(wp_page_timeline, "timeline.js");
@@ -94,7 +95,8 @@ bool wp_page_write(FILE *stream, wp_page_kind kind, json_t *data)
             wp_page_style);
     bool written = json_dump_callback(data, write_inert, stream, LAYOUT) == 0;
     json_decref(data);
-    fprintf(stream, "</script>\n<script>\n'use strict';\n%s%s", wp_page_parts, wp_page_charts);
+    fprintf(stream, "</script>\n<script>\n'use strict';\n%s%s%s", wp_page_parts, wp_page_tips,
+            wp_page_charts);
     for (const char *const *script = scripts[kind]; *script; script++)
         fputs(*script, stream);
     fputs("</script>\n</html>\n", stream);

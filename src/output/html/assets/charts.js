@@ -1,21 +1,7 @@
 // Charts on canvases, which redraw when their width or the colour scheme changes.
 const LEFT = 64, RIGHT = 24, BOTTOM = 22;
 const PALETTE = ['#3d74c9', '#d1495b', '#a055c0', '#1f9aa8', '#8a9a1f', '#e07fb8', '#8d6e5a', '#7d8794'];
-const tip = document.body.appendChild(make('div', {id: 'tip', hidden: ''}));
 const colour = name => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
-
-// `describe` gives the text for an event of the mouse, if there is any.
-function showTips(element, describe) {
-  element.addEventListener('mousemove', event => {
-    tip.textContent = describe(event) || '';
-    tip.hidden = !tip.textContent;
-    tip.style.left = '0';
-    tip.style.left = `${Math.max(0, Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 20))}px`;
-    const fitsBelow = event.clientY + 14 + tip.offsetHeight <= innerHeight;
-    tip.style.top = `${fitsBelow ? event.clientY + 14 : event.clientY - 14 - tip.offsetHeight}px`;
-  });
-  element.addEventListener('mouseleave', () => tip.hidden = true);
-}
 
 // `draw` gets the pen and the width. `describe` gives the text for a point, if there is any.
 function canvas(label, height, draw, describe) {
@@ -64,7 +50,8 @@ function valueAxis(pen, width, height, most, say) {
 function itemChart(label, items, nameOf, series, say, isStacked) {
   const height = 190, slot = width => (width - LEFT - RIGHT) / items.length;
   const values = item => series.map(([, , valueOf]) => valueOf(item));
-  return canvas(label, height, (pen, width) => {
+  const describe = item => item && [nameOf(item)[1], ...series.map(([name, , valueOf]) => `${name}: ${say(valueOf(item))}`)].join('\n');
+  const chart = canvas(label, height, (pen, width) => {
     const most = largest(items.map(item => (isStacked ? sum : largest)(values(item))));
     const yOf = valueAxis(pen, width, height, most, say), xOf = index => LEFT + (index + 0.5) * slot(width);
     const every = 2 ** Math.max(0, Math.ceil(Math.log2(48 / slot(width)))), stacked = items.map(() => 0);
@@ -86,17 +73,20 @@ function itemChart(label, items, nameOf, series, say, isStacked) {
       });
       pen.stroke();
     }
-  }, (x, y, width) => {
-    const item = items[Math.floor((x - LEFT) / slot(width))];
-    return item && [nameOf(item)[1], ...series.map(([name, , valueOf]) => `${name}: ${say(valueOf(item))}`)].join('\n');
-  });
+  }, (x, y, width) => describe(items[Math.floor((x - LEFT) / slot(width))]));
+  showTipsByKey(chart, items.length, 1, index => [describe(items[index]), LEFT + (index + 0.5) * slot(chart.clientWidth), height - BOTTOM]);
+  return chart;
 }
 
 function matrixChart({cells, group_size: size}, ranks) {
-  const height = 400, side = Math.ceil(ranks / size), most = largest(cells.map(cell => cell[2]));
-  const step = width => Math.min(width - LEFT, height - BOTTOM) / side;
+  const side = Math.ceil(ranks / size), most = largest(cells.map(cell => cell[2]));
+  const height = Math.min(300, 44 * side + BOTTOM), step = width => Math.min(width - LEFT, height - BOTTOM) / side;
   const name = index => size > 1 ? `ranks ${index * size}–${Math.min((index + 1) * size, ranks) - 1}` : `rank ${index}`;
-  return canvas('Send matrix', height, (pen, width) => {
+  function describe(from, to) {
+    const cell = cells.find(each => each[0] === from && each[1] === to), isInside = [from, to].every(index => index >= 0 && index < side);
+    return isInside && `${name(from)} to ${name(to)}\n${cell ? `${bytes(cell[2])} in ${plural(cell[3], 'message')}` : 'no messages'}`;
+  }
+  const chart = canvas('Send matrix', height, (pen, width) => {
     const cell = step(width), every = 2 ** Math.max(0, Math.ceil(Math.log2(44 / cell)));
     for (let index = 0; index < side; index += every) {
       write(pen, index * size, LEFT - 6, Math.max((index + 0.5) * cell, 6), 'right');
@@ -109,9 +99,7 @@ function matrixChart({cells, group_size: size}, ranks) {
       pen.globalAlpha = 0.2 + 0.8 * (sent / most || 0);
       pen.fillRect(LEFT + to * cell, from * cell, cell, cell);
     }
-  }, (x, y, width) => {
-    const from = Math.floor(y / step(width)), to = Math.floor((x - LEFT) / step(width));
-    const cell = cells.find(each => each[0] === from && each[1] === to);
-    return cell && `${name(from)} to ${name(to)}\n${bytes(cell[2])} in ${plural(cell[3], 'message')}`;
-  });
+  }, (x, y, width) => describe(Math.floor(y / step(width)), Math.floor((x - LEFT) / step(width))));
+  showTipsByKey(chart, side, side, (to, from) => [describe(from, to), LEFT + (to + 0.5) * step(chart.clientWidth), (from + 0.5) * step(chart.clientWidth)]);
+  return chart;
 }

@@ -11,16 +11,20 @@ function runOf(row) {
 }
 const groupOf = row => Object.assign(figuresOf(row), {name: row[7], runs: row[8], start: row[9] || null});
 
-const BOUNDED = {wasted: joules, energy: joules, time: orDash(value => value < 36000 ? seconds(value) : amount('h', 0)(value / 3600))};
-const bounded = (key, row) => (row[key] !== null && row.bounds >> Object.keys(BOUNDED).indexOf(key) & 1 ? '≥ ' : '') + BOUNDED[key](row[key]);
+const hours = amount('h', 0), duration = (value, way) => value < 36000 ? way(seconds)(value) : way(hours)(value / 3600);
+const BOUNDED = {wasted: (value, way) => way(joules)(value), energy: (value, way) => way(joules)(value), time: duration};
+function bounded(key, row) {
+  const isBound = row[key] !== null && row.bounds >> Object.keys(BOUNDED).indexOf(key) & 1;
+  return (isBound ? '≥ ' : '') + BOUNDED[key](row[key], say => asBound(say, isBound));
+}
 const day = orDash(value => value < 2 ** 37 ? new Date(1000 * value).toISOString().slice(0, 10) : '–');
 const lossOf = ({loss}) => loss === '-' ? '–' : loss[0] === '~' ? `${loss.slice(1)} (estimated)` : loss;
-const below = (text, more) => [text || '–', make('div', {class: 'faint'}, more)];
+const below = (text, more) => twoLines(text || '–', more);
 
 // A column is [heading, key to sort by, its cell, whether it is text].
 const FIGURES = [...Object.keys(BOUNDED).map(key => [key, key, row => bounded(key, row)]), ['parallel efficiency', 'efficiency', row => factor(row.efficiency)]];
 const LOSS = ['largest loss', 'loss', lossOf, true];
-const plain = key => [key, key, row => row[key] || '–', true];
+const plain = key => [key, key, row => breakable(row[key] || '–'), true];
 const USER = ['user and account', 'user', row => below(row.user, row.account), true];
 const groupView = key => ({label: `by ${key}`, noun: key, rowOf: groupOf, columns: [
   [key, 'name', row => below(row.name, row.labels), true], ['runs', 'runs', row => count(row.runs)], ...FIGURES, LOSS, ['last start (UTC)', 'start', row => day(row.start)]]});
@@ -28,14 +32,14 @@ const VIEWS = {
   run: {label: 'runs', noun: 'run', rowOf: runOf, columns: [['directory', 'name', row => below(row.name, [row.job && `job ${row.job}, `, row.labels]), true],
     ...FIGURES, LOSS, USER, plain('program'), ['start (UTC)', 'start', row => day(row.start)]]},
   user: groupView('user'), account: groupView('account'), program: groupView('program'),
-  damaged: {label: 'damaged runs', noun: 'damaged run', rowOf: runOf, columns: [['directory', 'name', row => row.name, true], USER, ['what is wrong', 'labels', row => row.labels, true]]},
+  damaged: {label: 'damaged runs', noun: 'damaged run', rowOf: runOf, columns: [['directory', 'name', row => breakable(row.name), true], USER, ['what is wrong', 'labels', row => row.labels, true]]},
 };
 
 const TEXT_KEYS = ['name', 'user', 'account', 'program', 'job', 'loss', 'labels'];
 const firstSign = key => TEXT_KEYS.includes(key) || key === 'efficiency' ? 1 : -1;
 const state = {view: data.view === 'run' && !tables.run.count && tables.damaged.count ? 'damaged' : data.view, key: data.order, sign: firstSign(data.order), first: 0};
 const search = make('input', {type: 'search', id: 'search', placeholder: 'user, program, job, label…', 'aria-label': 'Show only rows with these words'});
-const holder = make('div', {style: 'overflow-x:auto'}), status = make('span', {class: 'faint', id: 'status', role: 'status'}), cut = faint();
+const holder = make('div', {}), status = make('span', {class: 'faint', id: 'status', role: 'status'}), cut = faint();
 const [earlier, later] = ['previous', 'next'].map(id => make('button', {id}, id));
 let matching = [];
 
@@ -74,7 +78,7 @@ function heading([text, key, , isText]) {
 function show(first) {
   const {columns, noun} = VIEWS[state.view], {rows, count: all} = tables[state.view], shown = matching.slice(first, first + PAGE_ROWS);
   state.first = first;
-  holder.replaceChildren(make('table', {}, make('thead', {}, make('tr', {}, columns.map(heading))), make('tbody', {}, shown.map(
+  holder.replaceChildren(tableOf(columns.map(heading), make('tbody', {}, shown.map(
     row => make('tr', {}, columns.map(([, , cell, isText]) => make('td', isText ? {class: 'text'} : {}, cell(row))))))));
   status.textContent = shown.length ? `${count(first + 1)} to ${count(first + shown.length)} of ${count(matching.length)}` : 'no rows';
   earlier.disabled = first === 0;
@@ -101,8 +105,8 @@ section('total', '', make('div', {class: 'figures'}, headline(bounded('wasted', 
   headline(bounded('energy', total), `used in all (${data.total_basis})`), headline(factor(total.efficiency), 'parallel efficiency')),
   make('p', {}, `Largest loss: ${lossOf(total)}`), data.marks && faint(`Of the runs: ${data.marks}`));
 section('jobs', '', make('div', {class: 'controls'}, Object.keys(VIEWS).filter(name => name !== 'damaged' || tables.damaged.count).map(viewChoice)),
-  make('div', {class: 'controls'}, search, earlier, later, status), cut, holder,
-  faint('Wasted joules are those of threads that waited. ≥ marks a lower bound, and – a figure that is not known. A partial run was killed, or is still going.'));
+  make('div', {class: 'controls'}, search, earlier, later, status), cut, scroller(holder),
+  faint('Wasted joules are those of threads that waited. ≥ marks a lower bound, and – a figure that is not known. A partial run was cut short, or is still running.'));
 search.addEventListener('input', select);
 earlier.addEventListener('click', () => show(state.first - PAGE_ROWS));
 later.addEventListener('click', () => show(state.first + PAGE_ROWS));
