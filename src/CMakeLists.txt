@@ -113,7 +113,7 @@ wp_folder(analysis/standing wp_analysis_parts)
 wp_folder(analysis wp_analysis_standing)
 wp_folder(analysis/jobs wp_analysis)
 wp_folder(analysis/profile wp_analysis)
-wp_folder(analysis/naming wp_analysis_profile ${symbols})
+wp_folder(analysis/naming wp_analysis_profile wp_format_trace ${symbols})
 
 wp_folder(output/layout wp_analysis_parts)
 wp_folder(output/text wp_analysis_profile wp_output_layout)
@@ -130,7 +130,7 @@ if(WP_HAVE_PPROF)
   target_compile_definitions(wp_output_pprof PUBLIC WP_HAVE_PPROF)
   set(pprof wp_output_pprof)
 endif()
-wp_folder(output/html wp_output_export)
+wp_folder(output/html wp_output_export wp_analysis_naming)
 # The assembler puts these into the program.
 file(GLOB assets CONFIGURE_DEPENDS output/html/assets/*)
 set_source_files_properties(output/html/page.c PROPERTIES OBJECT_DEPENDS "${assets}"

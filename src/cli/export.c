@@ -1,6 +1,7 @@
 /* wattpath export */
 #include "cli/command.h"
 
+#include "analysis/naming/trace_guide.h"
 #include "base/clock.h"
 #include "base/files.h"
 #include "cli/export_filter.h"
@@ -74,11 +75,16 @@ static bool write_text(FILE *stream, const void *context, wp_error *error)
 static bool export_trace(unsigned format, const char *path, const char *directory, wp_error *error)
 {
     bool is_watched = isatty(STDERR_FILENO) && (*path != '-' || !isatty(STDOUT_FILENO));
-    wp_trace_reading reading = {directory, print_caveat, is_watched ? show_progress : NULL};
+    wp_summary summary = {0};
+    wp_summary_guide results = wp_guide_load(&summary, directory);
+    wp_trace_reading reading = {directory, print_caveat, is_watched ? show_progress : NULL,
+                                .guide = &results.guide};
     text_export text = {&reading, format == CSV ? wp_export_csv : wp_export_perfetto};
     bool done = format == OTF2 ? wp_export_otf2(path, &reading, error)
                                : wp_write_output(path, write_text, &text, error);
     end_progress();
+    wp_guide_release(&results);
+    wp_summary_release(&summary);
     if (done && reading.uncertainty_ns > DOUBTFUL_CLOCK_NS)
         wp_complain("the clocks of the nodes agree only to within %.9f s",
                     wp_seconds((double)reading.uncertainty_ns));

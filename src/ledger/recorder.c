@@ -28,6 +28,7 @@ void wp_recorder_prepare(void)
 static void stop_in_child(void)
 {
     atomic_store(&wp_recorder.recording, false);
+    atomic_store(&wp_recorder.trace, NULL);
     /* The child of a job without MPI may yet start a job with it. */
     watch_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 }
@@ -65,12 +66,15 @@ static void run_measured_watch(bool on)
     WP_HOLD(&watch_lock);
     wp_stopwatch *measured = &wp_recorder.ledger->measured;
     int64_t clock_ns = wp_clock_now_ns(&wp_recorder.clock);
+    bool was_on = wp_stopwatch_runs(measured);
     if (!on)
         wp_stopwatch_halt(measured, clock_ns);
-    else if (!wp_stopwatch_runs(measured) && atomic_load(&wp_recorder.recording) &&
+    else if (!was_on && atomic_load(&wp_recorder.recording) &&
              !atomic_load(&wp_recorder.ledger->finished))
         wp_stopwatch_start(measured, clock_ns);
     WP_TELL_LISTENER(marker, wp_stopwatch_runs(measured));
+    if (was_on != wp_stopwatch_runs(measured))
+        WP_TELL_TRACE(marker, on, clock_ns);
 }
 
 void wp_recorder_measure(bool on)

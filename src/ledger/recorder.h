@@ -4,11 +4,14 @@
 #include "ledger/ledger.h"
 #include "settings/settings.h"
 
+typedef struct wp_trace_hooks wp_trace_hooks;
+
 typedef struct {
     /* The kernel clears this page in a forked child, which need not run pthread_atfork's handlers.
      */
     _Alignas(WP_LARGEST_PAGE) _Atomic bool recording;
     wp_segment *own_segment;
+    _Atomic(const wp_trace_hooks *) trace; /* see listener.h; NULL without a trace */
 
     _Alignas(WP_LARGEST_PAGE) wp_clock clock;
     _Atomic uint32_t unloads; /* see unloads.h */

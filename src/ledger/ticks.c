@@ -2,7 +2,7 @@
 
 #include "base/scoped.h"
 #include "ledger/deferred.h"
-#include "ledger/recorder.h"
+#include "ledger/listener.h"
 
 static const _Atomic uint64_t no_samples;
 
@@ -47,6 +47,7 @@ static void join_chain(wp_thread *slot, const tick_name *name, int64_t now_ns)
         WP_WHEN_KNOWN(&own, set_parent, name);
     WP_POKE(slot->reference, (own.chain.reference & WP_BEGAN_USEFUL) | WP_TICK_UNTRIED |
                                  (name->log->owner + name->number));
+    WP_TELL_TRACE(useful_tick, slot, name->log->owner + name->number, now_ns);
 }
 
 void wp_tick_end(wp_tick_state without_slot)

@@ -9,14 +9,29 @@ static bool put_row(void *stream, const wp_traced *record, wp_error *error)
     return wp_export_csv_row(stream, record);
 }
 
+static const wp_place_record *name_place(wp_trace_guide *self, const wp_place_record *at)
+{
+    (void)self, (void)at;
+    static const wp_place_record place = {"app", "", 1, "main", "app.c", 1};
+    return &place;
+}
+
+static bool is_on_path(wp_trace_guide *self, uint64_t tick)
+{
+    (void)self;
+    return tick % 2;
+}
+
+static wp_trace_guide guide = {name_place, is_on_path};
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     wp_trace_chunk *chunk = malloc(sizeof *chunk + size);
     PROMISE(chunk);
     *chunk = (wp_trace_chunk){.size = (uint32_t)size, .thread = size % 2 ? -1 : 0};
     memcpy(chunk + 1, data, size);
-    PROMISE(wp_trace_decode(&(wp_trace_header){0}, chunk, put_row, nowhere(), &(wp_error){""}) !=
-            WP_CHUNK_STOPPED);
+    PROMISE(wp_trace_decode(&(wp_trace_header){0}, chunk, &guide, put_row, nowhere(),
+                            &(wp_error){""}) != WP_CHUNK_STOPPED);
     free(chunk);
     return 0;
 }

@@ -21,7 +21,7 @@ static int make_original(void **state)
         return -1;
     test_trace trace;
     begin_trace(&trace);
-    wp_trace_events_start();
+    wp_tracers_start();
     uint64_t seed = 1;
     for (int i = 0; i < (CHUNKS - 1) * CALLS; i++) {
         wp_event event = random_event(&seed, i / CALLS * 2 * WP_TRACE_OLDEST_NS);
@@ -135,7 +135,7 @@ static wp_chunk_outcome decode(const wp_trace_header *header, const void *record
     require(chunk);
     chunk->size = (uint32_t)size;
     memcpy(chunk + 1, records, size);
-    wp_chunk_outcome outcome = wp_trace_decode(header, chunk, visit, context, &(wp_error){0});
+    wp_chunk_outcome outcome = wp_trace_decode(header, chunk, NULL, visit, context, &(wp_error){0});
     free(chunk);
     return outcome;
 }

@@ -70,7 +70,7 @@ static bool compare_with_replay(void *context, const wp_traced *record, wp_error
 
 static void *write_from_many_threads(void *unused)
 {
-    wp_trace_events_start();
+    wp_tracers_start();
     pthread_t threads[THREADS];
     for (uintptr_t i = 0; i < THREADS; i++)
         pthread_create(&threads[i], NULL, write_random_events, (void *)(i + 1));
@@ -99,7 +99,7 @@ static _Atomic bool enough;
 
 static void *write_until_told(void *unused)
 {
-    wp_trace_events_start();
+    wp_tracers_start();
     for (int64_t i = 0; !enough; written = ++i)
         wp_trace_call(&(wp_event){.begin_ns = i, .end_ns = i}, false);
     return unused;
@@ -154,7 +154,7 @@ static void trace_and_collect(void *(*work)(void *), void *argument, collection 
 
 static void *write_parts_and_nested_calls(void *unused)
 {
-    wp_trace_events_start();
+    wp_tracers_start();
     wp_trace_arrived(&(wp_arrival){6, 1, {0, 0, 0, 1}});
     wp_trace_call(&(wp_event){.begin_ns = 1, .end_ns = 2}, true);
     wp_trace_call(&(wp_event){.begin_ns = 20, .end_ns = 30}, false);
@@ -285,7 +285,7 @@ static char scope_names[SCOPE_NAMES][8];
 
 static void *write_scopes(void *unused)
 {
-    wp_trace_events_start();
+    wp_tracers_start();
     for (int i = 0; i < SCOPE_NAMES; i++)
         snprintf(scope_names[i], sizeof scope_names[i], "f%d", i);
     for (int i = 0; i < SCOPE_RECORDS; i++)

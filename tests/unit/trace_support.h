@@ -6,7 +6,7 @@
 #include "sources/trace/events.h"
 #include "sources/trace/metric.h"
 #include "sources/trace/scope.h"
-#include "sources/trace/stream.h"
+#include "sources/trace/tracer.h"
 #include "unit.h"
 
 #define TRACE_PATH "./node-0.trace"

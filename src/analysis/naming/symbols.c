@@ -4,6 +4,7 @@
 #include "analysis/profile/build.h"
 #include "analysis/profile/libraries.h"
 #include "base/files.h"
+#include "base/hash.h"
 #include "format/results/directory.h"
 #include "format/results/writer.h"
 
@@ -24,6 +25,8 @@ static wp_record symbol_record(const wp_place_record *place, const char *name)
 /* NULL unless the file is the one that ran. Without a build id, only its age can tell. */
 static wp_symbol_file *open_module(const wp_place_record *place, int64_t started_unix_s)
 {
+    /* A report must not wait for the network, or tell a server which programs are in use. */
+    unsetenv("DEBUGINFOD_URLS");
     struct stat status;
     if (stat(place->module, &status) != 0 || !S_ISREG(status.st_mode) ||
         (!*place->build_id && status.st_mtime > started_unix_s))
@@ -121,8 +124,6 @@ static bool look_up_all(wp_summary *summary, const lookups *list)
 
 static bool name_code(wp_summary *summary, bool with_stacks)
 {
-    /* A report must not wait for the network, or tell a server which programs are in use. */
-    unsetenv("DEBUGINFOD_URLS");
     lookups list = {0};
     bool whole = list_unnamed(&list, &summary->code, name_place) &&
                  (!with_stacks || list_unnamed(&list, &summary->stacks.code, name_scopes));
@@ -132,7 +133,40 @@ static bool name_code(wp_summary *summary, bool with_stacks)
     wp_sites_group(&summary->sites);
     return whole;
 }
+
+bool wp_summary_name_place(wp_summary *summary, wp_map *files, wp_place *place)
+{
+    const wp_place_record *at = &place->record;
+    uint64_t key = wp_hash_word(wp_name_key(at->module), wp_name_key(at->build_id));
+    wp_symbol_file **file = wp_map_get(files, key);
+    if (!file && (file = wp_map_add_new(files, key, sizeof(wp_symbol_file *))))
+        *file = open_module(at, summary->run.started_unix_s);
+    place->named = true;
+    return file && (!*file || name_place(summary, *file, place));
+}
+
+static void close_file(void *file)
+{
+    wp_symbol_file_close(*(wp_symbol_file **)file);
+    free(file);
+}
+
+void wp_close_symbol_files(wp_map *files)
+{
+    wp_map_clear(files, close_file);
+}
 #else
+bool wp_summary_name_place(wp_summary *summary, wp_map *files, wp_place *place)
+{
+    (void)summary, (void)files;
+    return place->named = true;
+}
+
+void wp_close_symbol_files(wp_map *files)
+{
+    (void)files;
+}
+
 static bool name_code(wp_summary *summary, bool with_stacks)
 {
     return !(summary->code.places.count || (with_stacks && summary->stacks.code.places.count)) ||

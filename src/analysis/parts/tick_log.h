@@ -14,7 +14,7 @@ typedef struct {
     float seconds;
     float at_seconds, chain_seconds; /* when it was taken, and its rank's own chain then */
     bool parent_was_close;
-    bool is_visited; /* for whoever walks them */
+    bool is_visited, is_on_path; /* for whoever walks them */
 } wp_tick;
 
 #define WP_NO_TICK_FRAME UINT32_MAX

@@ -95,11 +95,16 @@ static bool has_ticks(const wp_summary *summary)
     return true;
 }
 
+static bool can_walk_path(const wp_summary *summary)
+{
+    return summary->has_factors && summary->profile.sampled_ranks == summary->ranks.count &&
+           has_ticks(summary);
+}
+
 static bool build(wp_summary *summary, wp_layout *layout, wp_sampled_path *path)
 {
     wp_profile *profile = &summary->profile;
-    bool can_walk = summary->has_factors && profile->sampled_ranks == summary->ranks.count &&
-                    has_ticks(summary);
+    bool can_walk = can_walk_path(summary);
     if (can_walk && !wp_walk_path(summary, path))
         return false;
     profile->path_samples = path->samples.count;
@@ -123,5 +128,15 @@ bool wp_summary_build_profile(wp_summary *summary)
     free(path.samples.items);
     if (!whole)
         wp_profile_release(&summary->profile);
+    return whole;
+}
+
+bool wp_summary_mark_path(wp_summary *summary)
+{
+    survey_ranks(summary);
+    wp_sampled_path path = {0};
+    bool whole =
+        !summary->profile.has_stacks || !can_walk_path(summary) || wp_walk_path(summary, &path);
+    free(path.samples.items);
     return whole;
 }

@@ -8,3 +8,6 @@
  * the profile's notes. False for want of memory, which leaves the profile empty.
  */
 bool wp_summary_build_profile(wp_summary *summary);
+
+/* Instead of that, for a trace: only marks the ticks on the critical path. */
+bool wp_summary_mark_path(wp_summary *summary);

@@ -57,8 +57,8 @@ static bool collect(wp_summary *summary, size_t rank, const wp_relay *relay, wp_
         /* Where a thread has had several since it last waited, so have its rivals. */
         wp_path_sample sample = {tick->frame, at.thread->rank, tick->seconds,
                                  was_close && !has_more};
-        if (tick->frame != WP_NO_TICK_FRAME && tick->seconds > 0 &&
-            (!relay || wp_relay_rank_at(relay, tick->at_seconds) == rank) &&
+        tick->is_on_path = !relay || wp_relay_rank_at(relay, tick->at_seconds) == rank;
+        if (tick->is_on_path && tick->frame != WP_NO_TICK_FRAME && tick->seconds > 0 &&
             !WP_ADD_COPY(path->samples, sample))
             return false;
         was_close = !has_more && tick->parent_was_close;

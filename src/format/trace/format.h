@@ -52,13 +52,16 @@ typedef struct {
     uint64_t checksum; /* of all before it */
 } wp_trace_header;
 
+/* In place of a thread's number. The second has a rank's named regions and its markers. */
+enum { WP_TRACE_OF_METRICS = -1, WP_TRACE_OF_RANK = -2 };
+
 /* A chunk holds records of one thread, and can be read without any other chunk. */
 typedef struct {
     char mark[4] WP_NOT_TERMINATED;
     uint32_t size;     /* of the records that follow */
     uint64_t checksum; /* of all after it */
     int32_t rank;
-    int32_t thread; /* -1 for the rank's metrics */
+    int32_t thread;
 } wp_trace_chunk;
 
 _Static_assert(sizeof(wp_trace_header) == 512 && sizeof(wp_trace_chunk) == 24, "fixed sizes");
@@ -75,7 +78,14 @@ typedef enum {
     WP_TRACE_SCOPE_NAME = 9,
     WP_TRACE_ENTER = 10,
     WP_TRACE_LEAVE = 11,
-    WP_TRACE_MESSAGES_MISSED = 12
+    WP_TRACE_MESSAGES_MISSED = 12,
+    WP_TRACE_MODULE = 14,
+    WP_TRACE_PLACE = 15,
+    WP_TRACE_WAIT = 16,
+    WP_TRACE_TEAM_BEGIN = 17,
+    WP_TRACE_TEAM_END = 18,
+    WP_TRACE_MARKER = 19,
+    WP_TRACE_STRETCH = 20
 } wp_trace_kind;
 
 enum {
@@ -87,7 +97,8 @@ enum {
 
 WP_INLINE bool wp_trace_is_definition(uint8_t kind)
 {
-    return kind == WP_TRACE_CALL_NAME || kind == WP_TRACE_METRIC || kind == WP_TRACE_SCOPE_NAME;
+    return kind == WP_TRACE_CALL_NAME || kind == WP_TRACE_METRIC || kind == WP_TRACE_SCOPE_NAME ||
+           kind == WP_TRACE_MODULE || kind == WP_TRACE_PLACE;
 }
 
 /* Which fields a call has. They follow in this order. */
@@ -101,7 +112,15 @@ enum {
     WP_TRACE_HAS_ROOT = 1 << 6,
     WP_TRACE_HAS_NEW_COMM = 1 << 7,
     WP_TRACE_HAS_OFFSET = 1 << 8,
-    WP_TRACE_HAS_ERROR = 1 << 9
+    WP_TRACE_HAS_ERROR = 1 << 9,
+    WP_TRACE_HAS_PLACE = 1 << 10
+};
+
+/* The flags of a wait. */
+enum {
+    WP_TRACE_STILL_WAITS = 1 << 0, /* at a save: see open_calls.h */
+    WP_TRACE_GOES_IDLE = 1 << 1,   /* a field follows: how much of it came after its team's end */
+    WP_TRACE_ENDS_TEAM = 1 << 2    /* with the flag before: the trace has that team's begin */
 };
 
 enum { WP_TRACE_COLLECTIVE = 1 << 0 };                               /* of a call's name */

@@ -155,8 +155,9 @@ static bool read_batch(reader *self, int64_t node, size_t batch, off_t *intact_b
             offset += size;
             continue;
         }
-        wp_chunk_outcome outcome = wp_trace_decode(&self->header, self->chunk, wp_open_calls_filter,
-                                                   &self->open_calls, self->error);
+        wp_chunk_outcome outcome =
+            wp_trace_decode(&self->header, self->chunk, self->reading->guide, wp_open_calls_filter,
+                            &self->open_calls, self->error);
         if (outcome == WP_CHUNK_MALFORMED)
             return wp_fail(self->error, "%s has a malformed record in the chunk at byte %lld",
                            self->path, (long long)offset);

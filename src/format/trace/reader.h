@@ -10,7 +10,8 @@ typedef struct {
     void (*progress)(double done); /* from 0 to 1; may be NULL */
     wp_trace_visitor *visit;
     void *context;
-    size_t ranks_at_once; /* a node with more is read in several batches; 0 for no limit */
+    size_t ranks_at_once;  /* a node with more is read in several batches; 0 for no limit */
+    wp_trace_guide *guide; /* may be NULL */
 
     /* Set by reading. */
     int64_t ranks;          /* of the run; before the first record */

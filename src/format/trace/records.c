@@ -26,6 +26,9 @@ typedef struct {
     WP_ARRAY(call_name) names;
     WP_ARRAY(wp_traced_scope) scopes;
     wp_map metrics;
+    wp_trace_guide *guide;
+    WP_ARRAY(wp_place_record) modules;
+    WP_ARRAY(const wp_place_record *) places;
     bool exhausted;
 } decoder;
 
@@ -82,6 +85,19 @@ static int64_t take_begin_ns(const decoder *state, cursor *in)
     return corrected_ns(state, in, (int64_t)((uint64_t)state->node_ns - duration_ns));
 }
 
+/* Places are numbered from 1. */
+static const wp_place_record *take_place(const decoder *state, cursor *in)
+{
+    uint64_t number = take(in);
+    in->bad |= number > state->places.count;
+    return number && !in->bad ? state->places.items[number - 1] : NULL;
+}
+
+static const wp_place_record *take_added_place(const decoder *state, cursor *in)
+{
+    return in->next < in->end ? take_place(state, in) : NULL;
+}
+
 static wp_traced_peer take_peer(cursor *in, bool present)
 {
     wp_traced_peer peer = {present, -1, -1, -1, 0};
@@ -125,6 +141,7 @@ static void take_call(decoder *state, cursor *in, wp_traced *record)
         fields & WP_TRACE_HAS_COMM && record->kind == WP_TRACE_CALL ? state->comm_size : 0;
     call->file_offset = fields & WP_TRACE_HAS_OFFSET ? take_signed(in) : -1;
     call->error = fields & WP_TRACE_HAS_ERROR ? take_int32(in) : 0;
+    record->place = fields & WP_TRACE_HAS_PLACE ? take_place(state, in) : NULL;
 }
 
 static void take_open_call(const decoder *state, cursor *in, wp_traced *record)
@@ -138,6 +155,7 @@ static void take_open_call(const decoder *state, cursor *in, wp_traced *record)
                                     .from = nobody,
                                     .root = -1,
                                     .file_offset = -1};
+    record->place = take_added_place(state, in);
 }
 
 static void take_members(cursor *in, wp_traced_members *members)
@@ -198,6 +216,57 @@ static void take_scope(const decoder *state, cursor *in, wp_traced_scope *scope)
         in->bad = true;
 }
 
+static void take_wait(const decoder *state, cursor *in, wp_traced *record)
+{
+    wp_traced_wait *wait = &record->wait;
+    record->begin_ns = take_begin_ns(state, in);
+    take_scope(state, in, &wait->scope);
+    record->place = take_place(state, in);
+    wait->flags = (unsigned)take(in);
+    wait->idle_ns = wait->flags & WP_TRACE_GOES_IDLE ? take_begin_ns(state, in) : record->end_ns;
+    in->bad |= wait->idle_ns < record->begin_ns;
+}
+
+static void take_team(const decoder *state, cursor *in, wp_traced *record)
+{
+    wp_traced_team *team = &record->team;
+    record->begin_ns = take_begin_ns(state, in);
+    record->place = take_place(state, in);
+    team->leader = take_int32(in);
+    team->index = take_int32(in);
+    team->size = take_int32(in);
+    in->bad |= team->leader < 0 || team->index < 0 || team->index >= team->size;
+}
+
+/* Its record has the time of the one before, since a call that follows may begin before its end. */
+static bool take_stretch(const decoder *state, cursor *in, wp_traced *record)
+{
+    uint64_t begin_ns = (uint64_t)state->node_ns + (uint64_t)take_signed(in), length_ns = take(in);
+    uint64_t tick = take(in);
+    in->bad |= length_ns >> 60 != 0;
+    record->begin_ns = corrected_ns(state, in, (int64_t)begin_ns);
+    record->end_ns = corrected_ns(state, in, (int64_t)(begin_ns + length_ns));
+    return state->guide && state->guide->is_on_path(state->guide, tick);
+}
+
+static void take_module(decoder *state, cursor *in)
+{
+    const char *path = take_text(in), *build_id = take_text(in);
+    state->exhausted |= !WP_ADD_COPY(state->modules, (wp_place_record){path, build_id});
+}
+
+static void define_place(decoder *state, cursor *in)
+{
+    uint64_t module = take(in), address = take(in);
+    if ((in->bad |= module >= state->modules.count || address >> 62))
+        return;
+    wp_place_record at = state->modules.items[module];
+    at.address = (int64_t)address;
+    const wp_place_record *named =
+        state->guide ? state->guide->name_place(state->guide, &at) : NULL;
+    state->exhausted |= (state->guide && !named) || !WP_ADD_COPY(state->places, named);
+}
+
 static void take_metric(decoder *state, cursor *in)
 {
     uint64_t number = take(in);
@@ -226,6 +295,7 @@ static bool take_record(decoder *state, cursor *in, wp_traced *record)
 {
     state->node_ns = (int64_t)((uint64_t)state->node_ns + (uint64_t)take_signed(in));
     record->begin_ns = record->end_ns = corrected_ns(state, in, state->node_ns);
+    record->place = NULL;
     if ((int)record->kind == WP_TRACE_OPEN_CALL) {
         take_open_call(state, in, record);
         return true;
@@ -245,7 +315,20 @@ static bool take_record(decoder *state, cursor *in, wp_traced *record)
     case WP_TRACE_ENTER:
     case WP_TRACE_LEAVE:
         take_scope(state, in, &record->scope);
+        record->place = take_added_place(state, in);
         return true;
+    case WP_TRACE_WAIT:
+        take_wait(state, in, record);
+        return true;
+    case WP_TRACE_TEAM_BEGIN:
+        take_team(state, in, record);
+        return true;
+    case WP_TRACE_MARKER:
+        record->is_profiled = take(in);
+        return true;
+    case WP_TRACE_STRETCH:
+        return take_stretch(state, in, record);
+    case WP_TRACE_TEAM_END:
     case WP_TRACE_THREAD_END:
     case WP_TRACE_MESSAGES_MISSED:
         return true;
@@ -255,6 +338,12 @@ static bool take_record(decoder *state, cursor *in, wp_traced *record)
     case WP_TRACE_CALL_NAME:
         take_name(state, in);
         break;
+    case WP_TRACE_MODULE:
+        take_module(state, in);
+        break;
+    case WP_TRACE_PLACE:
+        define_place(state, in);
+        break;
     case WP_TRACE_METRIC:
         take_metric(state, in);
         break;
@@ -263,15 +352,18 @@ static bool take_record(decoder *state, cursor *in, wp_traced *record)
 }
 
 wp_chunk_outcome wp_trace_decode(const wp_trace_header *header, const wp_trace_chunk *chunk,
-                                 wp_trace_visitor *visit, void *context, wp_error *error)
+                                 wp_trace_guide *guide, wp_trace_visitor *visit, void *context,
+                                 wp_error *error)
 {
-    decoder state = {.clock = &header->clock, .drift = wp_trace_drift(&header->clock)};
+    decoder state = {
+        .clock = &header->clock, .drift = wp_trace_drift(&header->clock), .guide = guide};
     wp_traced record = {.node_name = header->node_name,
                         .node = header->node,
                         .rank = chunk->rank,
                         .thread = chunk->thread};
     const uint8_t *records = (const uint8_t *)(chunk + 1);
-    cursor rest = {records, records + chunk->size, chunk->rank < 0 || chunk->thread < -1};
+    cursor rest = {records, records + chunk->size,
+                   chunk->rank < 0 || chunk->thread < WP_TRACE_OF_RANK};
     bool going = true;
     while (going && !rest.bad && rest.next < rest.end) {
         bool is_repeated = *rest.next & WP_TRACE_REPEATED;
@@ -290,6 +382,8 @@ wp_chunk_outcome wp_trace_decode(const wp_trace_header *header, const wp_trace_c
     }
     free(state.names.items);
     free(state.scopes.items);
+    free(state.modules.items);
+    free(state.places.items);
     wp_map_clear(&state.metrics, free);
     if (!going)
         return WP_CHUNK_STOPPED;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/log.h"
+#include "format/results/record.h"
 #include "format/trace/format.h"
 #include "format/trace/values.h"
 
@@ -46,20 +47,52 @@ typedef struct {
     wp_trace_role role;
 } wp_traced_scope;
 
-/* The records of one thread, and the samples of one metric, come in the order of time. */
+/* Time in the OpenMP runtime. A task that the thread runs meanwhile divides a wait in two. */
+typedef struct {
+    wp_traced_scope scope;
+    unsigned flags;  /* these two are for open_calls.h */
+    int64_t idle_ns; /* the time from which it was idle */
+} wp_traced_wait;
+
+/*
+ * A thread's part in a parallel region begins at end_ns. The thread with index 0 has forked the
+ * team, from begin_ns on. A TEAM_END, which is that thread's join, ends the thread's innermost
+ * team.
+ */
+typedef struct {
+    int32_t leader; /* that thread's number */
+    int32_t index, size;
+} wp_traced_team;
+
+/*
+ * The records of one thread, and the samples of one metric, come in the order of time. A thread's
+ * functions, tasks and teams nest; a rank's named regions need not. A STRETCH is useful time on the
+ * critical path, and is in order only with the thread's other stretches.
+ */
 typedef struct {
     wp_trace_kind kind; /* never a definition */
     const char *node_name;
     int64_t node;
-    int32_t rank, thread; /* the thread of a sample is -1 */
+    int32_t rank, thread; /* or WP_TRACE_OF_METRICS, or WP_TRACE_OF_RANK */
     int64_t begin_ns, end_ns;
+    const wp_place_record *place; /* the guide's: of a call, wait, task or team's begin; or NULL */
     union {
         wp_traced_call call; /* also for its parts, which have its name and its times */
         wp_traced_members members;
         wp_traced_sample sample;
         wp_traced_scope scope;
+        wp_traced_wait wait;
+        wp_traced_team team;
+        bool is_profiled; /* of a MARKER: the rank's time counts from here on */
     };
 } wp_traced;
+
+/* What a run's results add to its trace. Without one, there are no places and no stretches. */
+typedef struct wp_trace_guide {
+    /* `at` has a return address, and no name. The answer must last. NULL for want of memory. */
+    const wp_place_record *(*name_place)(struct wp_trace_guide *self, const wp_place_record *at);
+    bool (*is_on_path)(struct wp_trace_guide *self, uint64_t tick);
+} wp_trace_guide;
 
 /* A record's text lasts only for the call. Return wp_fail(error, ...) to stop reading. */
 typedef bool wp_trace_visitor(void *context, const wp_traced *record, wp_error *error);
@@ -68,12 +101,13 @@ typedef enum { WP_CHUNK_READ, WP_CHUNK_MALFORMED, WP_CHUNK_STOPPED } wp_chunk_ou
 
 /* The records lie behind `chunk`. Only WP_CHUNK_STOPPED comes with an `error`. */
 wp_chunk_outcome wp_trace_decode(const wp_trace_header *header, const wp_trace_chunk *chunk,
-                                 wp_trace_visitor *visit, void *context, wp_error *error);
+                                 wp_trace_guide *guide, wp_trace_visitor *visit, void *context,
+                                 wp_error *error);
 
 static inline const char *wp_trace_role_name(wp_trace_role role)
 {
     static const char *const names[WP_TRACE_ROLE_COUNT] = {
-        "other", "function", "region", "openmp", "openmp", "openmp", "openmp", "openmp"};
+        "other", "function", "region", "openmp", "openmp", "openmp", "openmp", "openmp", "openmp"};
     return names[role];
 }
 

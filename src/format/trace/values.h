@@ -38,10 +38,14 @@ typedef enum {
     WP_TRACE_OTHER_SCOPE = 0, /* also stands for a role that only a later release knows */
     WP_TRACE_FUNCTION = 1,
     WP_TRACE_REGION = 2,
-    WP_TRACE_OPENMP_PARALLEL = 3,
+    WP_TRACE_OPENMP_PARALLEL = 3, /* of a wait: the barrier that closes the region */
     WP_TRACE_OPENMP_BARRIER = 4,
     WP_TRACE_OPENMP_TASK = 5,
     WP_TRACE_OPENMP_TASKWAIT = 6,
     WP_TRACE_OPENMP_MUTEX = 7,
+    WP_TRACE_OPENMP_IDLE = 8, /* a worker between two parallel regions */
     WP_TRACE_ROLE_COUNT
 } wp_trace_role;
+
+#define WP_TRACE_TEAM_NAME "omp parallel"
+#define WP_TRACE_IDLE_NAME "omp idle"

@@ -151,7 +151,7 @@ static void on_sync_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint
     wp_task_begin_wait(self, (wp_omp_wait){address, WP_CONSTRUCT_TASKGROUP});
 }
 
-static wp_task *create_task(wp_omp_thread *self, bool untied)
+static wp_task *create_task(wp_omp_thread *self, bool untied, const void *address)
 {
     /* A region in the task must not start the job: the helper would become the main thread. */
     if (WP_UNLIKELY(WP_PEEK(helper_team)))
@@ -159,8 +159,10 @@ static wp_task *create_task(wp_omp_thread *self, bool untied)
     wp_task_origin origin;
     wp_task_spawn(self, &origin, true);
     wp_task *task = wp_task_open(self, &origin, untied);
-    if (task)
+    if (task) {
         task->team = self->implicit->team;
+        task->code = address ? (const char *)address - 1 : NULL;
+    }
     return task;
 }
 
@@ -171,7 +173,7 @@ static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_
     if (flags & ompt_task_taskwait)
         wp_task_begin_wait(self, (wp_omp_wait){address, WP_CONSTRUCT_TASKWAIT});
     else if (!(flags & ompt_task_initial))
-        task->ptr = create_task(self, flags & ompt_task_untied);
+        task->ptr = create_task(self, flags & ompt_task_untied, address);
 }
 
 static void on_dependences(ompt_data_t *task, const ompt_dependence_t *list, int count)

@@ -97,7 +97,11 @@ void wp_task_run_included(wp_omp_thread *self, void (*body)(void *), void *data)
         self->task = task;
     }
     wp_add_effort(wp_this_thread, WP_EFFORT_TASK);
+    if (task)
+        WP_TELL_TRACE(task_enter, wp_this_thread, task, (const char *)task->code + 1);
     body(data);
+    if (task)
+        WP_TELL_TRACE(task_leave, task);
     self->task = parent;
     if (WP_LIKELY(task))
         give_task(self, task);
@@ -153,6 +157,9 @@ void wp_task_switch(wp_omp_thread *self, wp_task *prior, wp_task_outcome outcome
     wp_thread *slot = wp_omp_slot(self);
     if (!next || (next == prior && outcome != WP_TASK_SUSPENDED))
         next = self->implicit;
+    /* An untied task that gives way to an earlier one may go on in another thread. */
+    if (prior && (outcome != WP_TASK_SUSPENDED || (prior->untied && next->started)))
+        WP_TELL_TRACE(task_leave, prior);
     bool announces =
         prior && outcome != WP_TASK_SUSPENDED && is_awaited_elsewhere(self, &prior->origin);
     wp_omp_time now = wp_omp_now_at(announces || next->wait.construct ? slot : NULL);
@@ -173,6 +180,8 @@ void wp_task_switch(wp_omp_thread *self, wp_task *prior, wp_task_outcome outcome
         wp_omp_enter_runtime(self, now, next->wait);
     else
         resume(self, slot, next);
+    if (!next->implicit && !next->wait.construct)
+        WP_TELL_TRACE(task_enter, slot, next, next->code ? (const char *)next->code + 1 : NULL);
     self->task = next;
     if (prior && outcome == WP_TASK_FINISHED)
         release(self, prior);

@@ -60,6 +60,7 @@ wp_team *wp_team_fork(wp_omp_thread *self, unsigned most, const void *address)
     if (slot) {
         wp_sync_point fork = wp_sync_point_of(slot, now.ns);
         wp_sync_point_publish(&team->fork, &fork);
+        WP_TELL_TRACE(fork, &team->traced_leader);
     }
     /* Writing the same value would take the line from every worker's cache. */
     if (team->address != address)
@@ -166,6 +167,8 @@ void wp_team_join(wp_omp_thread *self)
         wp_stopwatch_halt(&now.slot->leading, now.ns);
     self->stopped_ns -= team->overhead_ns;
     wp_omp_leave_runtime(self, now, (wp_omp_wait){team->address, WP_CONSTRUCT_PARALLEL}, NULL);
+    if (now.slot)
+        WP_TELL_TRACE(join, &team->traced_leader, now.ns);
     self->led = team->next;
     team->next = self->spare_teams;
     self->spare_teams = team;
@@ -285,6 +288,11 @@ void wp_team_enter(wp_omp_thread *self, wp_team *team, unsigned size, unsigned i
     } else if (index) {
         wp_omp_forget_team(self);
     }
+    if (team && now.slot)
+        WP_TELL_TRACE(team_begin, now.slot,
+                      &(wp_team_member){team->address, index, size, &team->traced_leader,
+                                        &team->end->at_ns[index]},
+                      now.ns);
     wp_omp_leave_runtime(self, now, (wp_omp_wait){0}, NULL);
 }
 

@@ -19,6 +19,7 @@ struct wp_team {
     /* These seldom change, and so stay in the workers' caches. */
     _Alignas(WP_CACHE_LINE) const void *address;
     unsigned capacity;
+    _Atomic int32_t traced_leader;
     atomic_bool is_helped; /* whether `helped` has anything */
     wp_arrival_pair *arrivals;
     wp_team_end *end;

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "ledger/listener.h"
 #include "ledger/sites.h"
 #include "ledger/slots.h"
 #include "ledger/thread_state.h"
@@ -53,7 +54,7 @@ struct wp_task {
     wp_block block;
     const wp_omp_thread *_Atomic owner; /* the thread that it is tied to, once it has started */
     wp_omp_wait wait;
-    const void *code;   /* its function, if the runtime tells */
+    const void *code;   /* its function, or a byte of the call that has made it */
     wp_clause *awaited; /* the clauses of the taskwait that it is in */
     bool implicit, untied, started, has_children;
     unsigned depth;          /* of explicit tasks on its thread's stack, on libgomp */
@@ -198,6 +199,7 @@ WP_INLINE void wp_omp_enter_runtime(wp_omp_thread *self, wp_omp_time now, wp_omp
         wp_wait_begin(now.slot, WP_WAIT_OPENMP, now.ns);
         if (WP_LIKELY(wait.construct))
             wp_omp_stand(self, now, wait);
+        WP_TELL_TRACE(wait_begin, now.slot, wait.construct, wait.address, now.ns);
         self->stopped_ns = now.ns;
         self->stopped_lead = wp_omp_lead(now.slot);
     }
@@ -212,6 +214,7 @@ WP_INLINE void wp_omp_leave_runtime(wp_omp_thread *self, wp_omp_time now, wp_omp
         wp_wait_end(now.slot, WP_WAIT_OPENMP, awaited, now.ns);
         if (WP_LIKELY(!now.slot->open_frame))
             wp_stand_leave(&now.slot->stand, wp_clock_ns_of(now.ns));
+        WP_TELL_TRACE(wait_end, now.ns);
         int64_t time_ns = now.ns - self->stopped_ns;
         if (self->in_runtime && wait.construct && time_ns > 0)
             wp_omp_count_wait(wp_site_for(now.slot, wait.address, wait.construct, time_ns), time_ns,

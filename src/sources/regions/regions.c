@@ -3,7 +3,7 @@
 #include "base/scoped.h"
 #include "base/text.h"
 #include "job/solo.h"
-#include "ledger/recorder.h"
+#include "ledger/listener.h"
 #include "sources/regions/region_ledger.h"
 
 #include <dlfcn.h>
@@ -52,12 +52,15 @@ static void record(named_region *named, bool begins, bool is_matched)
     wp_region *region = in_ledger(named);
     if (!region)
         return;
-    if (!is_matched)
+    if (!is_matched) {
         WP_BUMP(region->unmatched_ends, 1);
-    else if (begins && !WP_PEEK(region->open))
+    } else if (begins && !WP_PEEK(region->open)) {
         wp_region_open(wp_recorder.segment, region, wp_this_thread, wp_now_ns());
-    else if (!named->depth && WP_PEEK(region->open))
+        WP_TELL_TRACE(region, named->name, true);
+    } else if (!named->depth && WP_PEEK(region->open)) {
         wp_region_close(wp_recorder.segment, region, wp_this_thread, wp_now_ns());
+        WP_TELL_TRACE(region, named->name, false);
+    }
 }
 
 static void record_refusal(void)

@@ -1,8 +1,7 @@
 #include "sources/trace/early_end.h"
 
-#include "ledger/recorder.h"
 #include "os/futex.h"
-#include "sources/trace/stream.h"
+#include "sources/trace/open_records.h"
 
 #define PATIENCE_NS (250 * WP_NS_PER_MS)
 
@@ -21,29 +20,9 @@ void wp_trace_termination_start(const wp_group *node)
     termination.ranks = (uint32_t)node->size;
 }
 
-static bool find_open_call(pid_t tid, wp_trace_open_call *call)
-{
-    wp_segment *segment = wp_recorder.segment;
-    WP_EACH_THREAD (thread, segment) {
-        wp_stand_view stand;
-        if (WP_PEEK(thread->tid) != tid || !wp_stand_read(segment, thread, wp_now_ns(), &stand) ||
-            !stand.is_counted)
-            continue;
-        int64_t now_ns = wp_clock_now_ns(&wp_recorder.clock);
-        *call = (wp_trace_open_call){wp_calls[stand.kind].name, now_ns - stand.inside_ns, now_ns};
-        return true;
-    }
-    return false;
-}
-
-void wp_trace_save_so_far(void)
-{
-    wp_trace_streams_save(find_open_call);
-}
-
 void wp_trace_save_at_termination(void)
 {
-    wp_trace_save_so_far();
+    wp_trace_streams_save(wp_trace_find_call_or_wait);
     if (!termination.node_saves)
         return;
     uint32_t due = (atomic_fetch_add(&termination.own_saves, 1) + 1) * termination.ranks;

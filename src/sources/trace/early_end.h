@@ -7,10 +7,8 @@
 void wp_trace_termination_start(const wp_group *node);
 
 /*
- * Saves the buffers and the calls in progress. The trace goes on if the process does. Both are safe
- * in a signal handler.
- */
-void wp_trace_save_so_far(void);
-/* Also gives the node's other ranks a moment to do so: a launcher may kill them once one is dead.
+ * Saves the buffers and the calls in progress, in a signal handler. The trace goes on if the
+ * process does. The node's other ranks get a moment to do so too: a launcher may kill them once one
+ * is dead.
  */
 void wp_trace_save_at_termination(void);

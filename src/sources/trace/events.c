@@ -1,112 +1,14 @@
 #include "sources/trace/events.h"
 
 #include "base/pages.h"
-#include "base/scoped.h"
-#include "sources/trace/scope.h"
-#include "sources/trace/stream.h"
+#include "ledger/recorder.h"
+#include "sources/trace/tracer.h"
 
 #include <errno.h>
-#include <pthread.h>
-
-typedef struct {
-    wp_trace_kind kind;
-    wp_event_peer peer;
-    uint64_t comm, receive;
-} part;
-
-/* A scope that has lost its place to another is defined again. */
-enum { SCOPE_PLACE_BITS = 8 };
-
-typedef struct {
-    const char *name;
-    uint32_t role, number;
-} known_scope;
-
-typedef struct {
-    wp_trace_stream *stream;
-    int64_t latest_ns;
-    bool missed_messages;
-    WP_ARRAY(part) parts;
-    /* What the records of the present chunk can refer to. */
-    struct {
-        uint64_t number, comm, receive;
-        int32_t comm_size;
-        uint16_t name_count;
-        uint16_t names[WP_CALL_COUNT]; /* from 1 */
-        uint32_t scope_count;
-        known_scope scopes[1 << SCOPE_PLACE_BITS];
-    } chunk;
-} tracer;
-
-static WP_THREAD_LOCAL tracer *this_tracer;
-static pthread_key_t exit_key;
-static bool has_exit_key;
-static _Atomic uint32_t thread_count;
 
 static const wp_event_peer nobody = {WP_NONE, WP_NONE, WP_NONE, 0};
 
-WP_INLINE void make_room(tracer *self)
-{
-    wp_trace_stream_make_room(self->stream, self->latest_ns);
-    if (WP_UNLIKELY(self->chunk.number != self->stream->chunk_number)) {
-        memset(&self->chunk, 0, sizeof self->chunk);
-        self->chunk.number = self->stream->chunk_number;
-    }
-}
-
-static void put_mark(tracer *self, wp_trace_kind kind)
-{
-    make_room(self);
-    wp_trace_stream_end(self->stream, wp_trace_stream_begin(self->stream, kind, self->latest_ns));
-}
-
-WP_INLINE int64_t advance(tracer *self, int64_t own_ns)
-{
-    int64_t time_ns = wp_clock_map_apply(&self->stream->map, own_ns);
-    return self->latest_ns = WP_MAX(time_ns, self->latest_ns);
-}
-
-static void end_thread(void *argument)
-{
-    tracer *self = argument;
-    put_mark(self, WP_TRACE_THREAD_END);
-    wp_trace_stream_close(self->stream);
-    WP_PAGED_RELEASE(self->parts);
-    wp_pages_give_back(self, sizeof *self);
-    this_tracer = NULL;
-}
-
-static WP_COLD tracer *begin_thread(void)
-{
-    if (!wp_trace_streams_are_on())
-        return NULL;
-    WP_KEEP_ERRNO;
-    /* A function's hook may get here from within malloc. */
-    tracer *self = wp_trace_streams_have_room() ? wp_pages_take(sizeof *self) : NULL;
-    if (self && has_exit_key &&
-        (self->stream = wp_trace_stream_open((int32_t)(thread_count++ & INT32_MAX)))) {
-        pthread_setspecific(exit_key, self);
-        this_tracer = self;
-    } else {
-        wp_pages_give_back(self, sizeof *self);
-        wp_trace_streams_miss();
-    }
-    return this_tracer;
-}
-
-WP_INLINE tracer *find_tracer(void)
-{
-    return WP_LIKELY(this_tracer) ? this_tracer : begin_thread();
-}
-
-void wp_trace_events_start(void)
-{
-    has_exit_key = has_exit_key || pthread_key_create(&exit_key, end_thread) == 0;
-    thread_count = 0;
-    begin_thread();
-}
-
-static WP_COLD void define_name(tracer *self, wp_call_id call)
+static WP_COLD void define_name(wp_tracer *self, wp_call_id call)
 {
     uint8_t *cursor = wp_trace_stream_begin(self->stream, WP_TRACE_CALL_NAME, self->latest_ns);
     cursor = wp_trace_put_text(cursor, wp_calls[call].name, WP_TRACE_TEXT_LIMIT);
@@ -133,7 +35,7 @@ WP_INLINE uint64_t bytes_of_peers(const wp_event *event)
     return event->to.bytes ? event->to.bytes : event->from.bytes;
 }
 
-WP_INLINE unsigned fields_of(const tracer *self, const wp_event *event, size_t part_count)
+WP_INLINE unsigned fields_of(const wp_tracer *self, const wp_event *event, size_t part_count)
 {
     bool has_comm = event->comm || event->comm_size;
     bool same_comm = event->comm == self->chunk.comm && event->comm_size == self->chunk.comm_size;
@@ -148,13 +50,17 @@ WP_INLINE unsigned fields_of(const tracer *self, const wp_event *event, size_t p
 }
 
 /* The call ends at self->latest_ns. */
-static void put_call(tracer *self, wp_trace_kind kind, const wp_event *event, int64_t duration_ns,
-                     size_t part_count)
+static void put_call(wp_tracer *self, wp_trace_kind kind, const wp_event *event,
+                     int64_t duration_ns, size_t part_count)
 {
-    make_room(self);
+    wp_tracer_make_room(self);
     if (!self->chunk.names[event->call])
         define_name(self, event->call);
-    unsigned fields = fields_of(self, event, part_count);
+    wp_thread *slot = event->caller ? wp_this_thread : NULL;
+    uint32_t place = slot ? wp_place_number(&self->chunk.known, self->stream,
+                                            wp_stand_place(&slot->stand, event->caller))
+                          : 0;
+    unsigned fields = fields_of(self, event, part_count) | (place ? WP_TRACE_HAS_PLACE : 0);
     uint8_t *cursor = wp_trace_stream_begin(self->stream, kind, self->latest_ns);
     cursor = wp_trace_put(cursor, (uint64_t)duration_ns);
     cursor = wp_trace_put(cursor, self->chunk.names[event->call] - 1U);
@@ -181,10 +87,13 @@ static void put_call(tracer *self, wp_trace_kind kind, const wp_event *event, in
         cursor = wp_trace_put_signed(cursor, event->file_offset);
     if (fields & WP_TRACE_HAS_ERROR)
         cursor = wp_trace_put_signed(cursor, event->error);
+    if (place)
+        cursor = wp_trace_put(cursor, place);
     wp_trace_stream_end(self->stream, cursor);
 }
 
-static void put_part(tracer *self, const part *message, wp_call_id call, int64_t duration_ns)
+static void put_part(wp_tracer *self, const wp_call_part *message, wp_call_id call,
+                     int64_t duration_ns)
 {
     bool sent = message->kind == WP_TRACE_SEND_STARTED;
     wp_event event = {
@@ -205,13 +114,13 @@ static void put_part(tracer *self, const part *message, wp_call_id call, int64_t
 static void skip_call(const wp_event *event)
 {
     bool has_message = event->to.tag != WP_NONE || event->from.tag != WP_NONE;
-    tracer *self = has_message ? find_tracer() : this_tracer;
-    if (!self)
+    if (!has_message && !wp_this_tracer)
         return;
+    WP_THIS_TRACER(self);
     if ((has_message || self->parts.count) && !self->missed_messages) {
         self->missed_messages = true;
-        advance(self, event->begin_ns);
-        put_mark(self, WP_TRACE_MESSAGES_MISSED);
+        wp_tracer_advance(self, event->begin_ns);
+        wp_tracer_mark(self, WP_TRACE_MESSAGES_MISSED);
     }
     self->parts.count = 0;
 }
@@ -222,26 +131,22 @@ void wp_trace_call(const wp_event *event, bool paused)
         skip_call(event);
         return;
     }
-    tracer *self = find_tracer();
-    if (!self)
-        return;
+    WP_THIS_TRACER(self);
     size_t part_count = self->parts.count;
     self->parts.count = 0;
     /* A call made from a callback inside this one is already there, and time must not go back. */
-    int64_t begin_ns = advance(self, event->begin_ns - event->polled_ns);
-    advance(self, event->end_ns);
+    int64_t begin_ns = wp_tracer_advance(self, event->begin_ns - event->polled_ns);
+    self->resumed_ns = wp_tracer_advance(self, event->end_ns);
     put_call(self, WP_TRACE_CALL, event, self->latest_ns - begin_ns, part_count);
     for (size_t i = 0; i < part_count; i++)
         put_part(self, &self->parts.items[i], event->call, self->latest_ns - begin_ns);
 }
 
-static void add_part(part message)
+static void add_part(wp_call_part message)
 {
-    tracer *self = find_tracer();
-    if (!self)
-        return;
+    WP_THIS_TRACER(self);
     int saved_errno = errno;
-    part *place = WP_PAGED_ADD(self->parts);
+    wp_call_part *place = WP_PAGED_ADD(self->parts);
     errno = saved_errno;
     if (place)
         *place = message;
@@ -251,20 +156,20 @@ static void add_part(part message)
 
 void wp_trace_send_started(const wp_event_peer *to, uint64_t comm)
 {
-    add_part((part){WP_TRACE_SEND_STARTED, *to, comm, 0});
+    add_part((wp_call_part){WP_TRACE_SEND_STARTED, *to, comm, 0});
 }
 
 void wp_trace_arrived(const wp_arrival *arrival)
 {
-    add_part((part){WP_TRACE_ARRIVED, arrival->from, arrival->comm, arrival->receive});
+    add_part((wp_call_part){WP_TRACE_ARRIVED, arrival->from, arrival->comm, arrival->receive});
 }
 
 /* Most communicators are a few runs of evenly spaced ranks, however large they are. */
 void wp_trace_members(const wp_membership *membership)
 {
-    tracer *self = find_tracer();
+    WP_THIS_TRACER(self);
     int64_t total = (int64_t)membership->size + membership->remote_size;
-    for (int64_t position = 0, count; self && position < total; position += count) {
+    for (int64_t position = 0, count; position < total; position += count) {
         const int32_t *run = membership->members + position;
         int64_t stride = position + 1 < total ? (int64_t)run[1] - run[0] : 0;
         for (count = 1; position + count < total && run[count] == run[0] + count * stride;)
@@ -276,41 +181,11 @@ void wp_trace_members(const wp_membership *membership)
                             count,
                             run[0],
                             stride};
-        make_room(self);
+        wp_tracer_make_room(self);
         uint8_t *cursor = wp_trace_stream_begin(self->stream, WP_TRACE_MEMBERS, self->latest_ns);
         cursor = wp_trace_put(cursor, membership->comm);
         for (size_t i = 0; i < WP_COUNT_OF(fields); i++)
             cursor = wp_trace_put_signed(cursor, fields[i]);
         wp_trace_stream_end(self->stream, cursor);
     }
-}
-
-static void put_scope(wp_trace_kind kind, wp_trace_role role, const char *name, int64_t time_ns)
-{
-    tracer *self = find_tracer();
-    if (!self)
-        return;
-    advance(self, time_ns);
-    make_room(self);
-    wp_trace_stream *stream = self->stream;
-    uint64_t place = (uintptr_t)name * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SCOPE_PLACE_BITS);
-    known_scope *known = &self->chunk.scopes[place];
-    if (WP_UNLIKELY(known->name != name || known->role != role)) {
-        *known = (known_scope){name, role, self->chunk.scope_count++};
-        uint8_t *cursor = wp_trace_stream_begin(stream, WP_TRACE_SCOPE_NAME, self->latest_ns);
-        cursor = wp_trace_put_text(cursor, name, WP_TRACE_TEXT_LIMIT);
-        wp_trace_stream_end(stream, wp_trace_put(cursor, role));
-    }
-    uint8_t *cursor = wp_trace_stream_begin(stream, kind, self->latest_ns);
-    wp_trace_stream_end(stream, wp_trace_put(cursor, known->number));
-}
-
-void wp_trace_enter(wp_trace_role role, const char *name, int64_t time_ns)
-{
-    put_scope(WP_TRACE_ENTER, role, name, time_ns);
-}
-
-void wp_trace_leave(wp_trace_role role, const char *name, int64_t time_ns)
-{
-    put_scope(WP_TRACE_LEAVE, role, name, time_ns);
 }

@@ -1,10 +1,7 @@
-/* Records what each thread does in MPI, in a stream of its own that ends with the thread. */
+/* Records what each thread does in MPI. */
 #pragma once
 
 #include "job/source.h"
-
-/* Once the streams are on. The calling thread becomes thread 0. */
-void wp_trace_events_start(void);
 
 /* While `paused`, the call is left out, and so are its parts. */
 void wp_trace_call(const wp_event *event, bool paused);

@@ -62,9 +62,7 @@ void wp_trace_add_interval(wp_trace_metric *metric, int64_t begin_ns, int64_t en
     if (!wp_trace_streams_are_on())
         return;
     WP_HOLD(&metrics.lock);
-    if (!metrics.stream)
-        metrics.stream = wp_trace_stream_open(-1);
-    if (metrics.stream)
+    if (wp_trace_stream_renew(&metrics.stream, WP_TRACE_OF_METRICS))
         put_sample(metrics.stream, metric, node_time_ns(metrics.stream, begin_ns),
                    node_time_ns(metrics.stream, end_ns), value, counted);
     else

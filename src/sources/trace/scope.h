@@ -1,4 +1,4 @@
-/* What a thread enters and leaves besides MPI calls: functions, regions and OpenMP constructs. */
+/* The instrumented functions that a thread enters and leaves. */
 #pragma once
 
 #include "format/trace/values.h"

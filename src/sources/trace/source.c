@@ -1,12 +1,15 @@
 /* Records wattpath's own trace, if the settings ask for one. */
 #include "job/source.h"
 #include "base/text.h"
-#include "ledger/recorder.h"
+#include "sources/trace/constructs.h"
 #include "sources/trace/delivery.h"
 #include "sources/trace/early_end.h"
 #include "sources/trace/events.h"
+#include "sources/trace/open_records.h"
 #include "sources/trace/power.h"
-#include "sources/trace/stream.h"
+#include "sources/trace/rank.h"
+#include "sources/trace/stretches.h"
+#include "sources/trace/tracer.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -31,6 +34,19 @@ static struct {
     wp_clock_sync sync;
     bool power_paused;
 } trace;
+
+static const wp_trace_hooks hooks = {
+    .marker = wp_trace_marker,
+    .region = wp_trace_region,
+    .useful_tick = wp_trace_stretch,
+    .wait_begin = wp_trace_wait_begin,
+    .wait_end = wp_trace_wait_end,
+    .fork = wp_trace_fork,
+    .team_begin = wp_trace_team_begin,
+    .join = wp_trace_join,
+    .task_leave = wp_trace_task_leave,
+    .task_enter = wp_trace_task_enter,
+};
 
 static bool choose_path(const wp_job *job, node_plan *plan)
 {
@@ -79,7 +95,11 @@ static bool start(const wp_job *job, wp_needs *needs)
     wp_trace_termination_start(node);
     wp_trace_streams_start(&trace.file, failure, job->world.rank,
                            wp_clock_map_between(&wp_recorder.clock, &plan->clock));
-    wp_trace_events_start();
+    wp_tracers_start();
+    /* The clock of a job without MPI runs already. */
+    if (atomic_load(&wp_recorder.recording) && wp_time_counts())
+        wp_trace_marker(true, wp_clock_ns_of(0));
+    atomic_store(&wp_recorder.trace, &hooks);
     needs->events = needs->arrivals = true;
     return true;
 }
@@ -103,8 +123,10 @@ static void sample_node(const wp_meter *meter, int64_t now_ns)
     wp_trace_power_sample(meter, now_ns, trace.power_paused);
 }
 
-static wp_trace_loss stop(void)
+static wp_trace_loss stop(wp_trace_finder *find)
 {
+    atomic_store(&wp_recorder.trace, NULL);
+    wp_trace_streams_save(find);
     wp_trace_power_release();
     return wp_trace_streams_stop();
 }
@@ -164,7 +186,7 @@ static void finish_node(const wp_job *job, wp_trace_loss *loss, const wp_writer 
 
 static void finish(const wp_job *job, const wp_writer *node_file)
 {
-    wp_trace_loss loss = stop();
+    wp_trace_loss loss = stop(wp_trace_find_wait);
     if (job->node.rank != 0 && !wp_trace_file_close(&trace.file))
         note_failure(&loss, errno);
     sum_losses(&job->node, &loss);
@@ -177,8 +199,7 @@ static void finish(const wp_job *job, const wp_writer *node_file)
 /* The header stays that of an unfinished trace, since other ranks may still be writing. */
 static void abandon(const wp_job *job)
 {
-    wp_trace_save_so_far();
-    wp_trace_loss loss = stop();
+    wp_trace_loss loss = stop(wp_trace_find_call_or_wait);
     if (loss.cause && job->world.rank == 0)
         warn(job, &loss);
 }

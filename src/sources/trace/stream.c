@@ -12,6 +12,8 @@ _Static_assert(offsetof(wp_trace_stream, records) ==
                    offsetof(wp_trace_stream, chunk) + sizeof(wp_trace_chunk),
                "a chunk and its records are written at once");
 
+_Atomic uint32_t wp_trace_session;
+
 static struct {
     pthread_mutex_t lock;
     _Atomic pid_t owner; /* 0 while off */
@@ -39,9 +41,10 @@ static void unlock(const wp_signal_block *before)
 
 void wp_trace_streams_start(wp_trace_file *file, int failure, int rank, wp_clock_map map)
 {
-    enum { SHARE = 128, LEAST_STREAMS = 4 };
+    enum { SHARE = 128, LEAST_STREAMS = 5 };
     size_t affordable = wp_address_room() / SHARE / sizeof(wp_trace_stream);
     atomic_store(&streams.spare, (int64_t)WP_MAX(affordable, LEAST_STREAMS));
+    atomic_fetch_add(&wp_trace_session, 1);
     streams.file = file;
     streams.rank = rank;
     streams.map = map;
@@ -57,7 +60,7 @@ bool wp_trace_streams_are_on(void)
     return owner && owner == getpid();
 }
 
-/* From here to save_open_call, all need the lock. */
+/* From here to save_open_records, all need the lock. */
 static bool append(wp_trace_chunk *chunk)
 {
     if (streams.loss.cause)
@@ -94,29 +97,20 @@ static void mark_as_saved(wp_trace_stream *stream)
 }
 
 /* After the stream's records: a call that is still open then is not among them. */
-static void save_open_call(const wp_trace_stream *stream, wp_trace_call_finder *find_call)
+static void save_open_records(const wp_trace_stream *stream, wp_trace_finder *find)
 {
-    enum { NAME_LIMIT = 64, NUMBERS_BYTES = 32 };
-    wp_trace_open_call call;
-    if (stream->chunk.thread < 0 || !find_call(stream->tid, &call))
-        return;
-    /* A callback inside the call may have left records, and time must not go back. */
-    int64_t begin_ns =
-        WP_MAX(wp_clock_map_apply(&stream->map, call.begin_ns), WP_PEEK(stream->previous_ns));
-    int64_t end_ns = WP_MAX(wp_clock_map_apply(&stream->map, call.now_ns), begin_ns);
-    struct {
+    /* Not on the stack, of which a signal handler may have little. */
+    static struct {
         wp_trace_chunk chunk;
-        uint8_t record[NAME_LIMIT + NUMBERS_BYTES];
-    } alone = {stream->chunk, {WP_TRACE_OPEN_CALL}};
-    uint8_t *cursor = wp_trace_put_signed(alone.record + 2, end_ns);
-    cursor = wp_trace_put(cursor, (uint64_t)(end_ns - begin_ns));
-    cursor = wp_trace_put_text(cursor, call.name, NAME_LIMIT);
-    alone.chunk.size = (uint32_t)(cursor - alone.record);
-    alone.record[1] = (uint8_t)(alone.chunk.size - 2);
-    append(&alone.chunk);
+        uint8_t records[WP_TRACE_ROOM_BYTES];
+    } alone;
+    alone.chunk = stream->chunk;
+    alone.chunk.size = stream->chunk.thread < 0 ? 0 : (uint32_t)find(stream, alone.records);
+    if (alone.chunk.size)
+        append(&alone.chunk);
 }
 
-void wp_trace_streams_save(wp_trace_call_finder *find_call)
+void wp_trace_streams_save(wp_trace_finder *find)
 {
     if (!wp_trace_streams_are_on())
         return;
@@ -127,7 +121,7 @@ void wp_trace_streams_save(wp_trace_call_finder *find_call)
         wp_trace_stream *stream = WP_CONTAINER_OF(link, wp_trace_stream, link);
         save(stream);
         mark_as_saved(stream);
-        save_open_call(stream, find_call);
+        save_open_records(stream, find);
     }
     unlock(&before);
 }
@@ -167,6 +161,7 @@ wp_trace_stream *wp_trace_stream_open(int32_t thread)
     wp_trace_stream *stream = wp_pages_take(sizeof *stream);
     if (stream) {
         atomic_fetch_sub(&streams.spare, 1);
+        stream->session = wp_trace_session;
         stream->map = streams.map;
         stream->tid = gettid();
         stream->chunk_number = 1;
@@ -189,7 +184,7 @@ static void empty(wp_trace_stream *stream)
 /* In a forked child the lock may be held by a thread that is not there, so it is left alone. */
 void wp_trace_stream_spill(wp_trace_stream *stream)
 {
-    if (!wp_trace_streams_are_on()) {
+    if (!wp_trace_streams_are_on() || !wp_trace_stream_is_current(stream)) {
         empty(stream);
         return;
     }
@@ -202,7 +197,8 @@ void wp_trace_stream_spill(wp_trace_stream *stream)
 
 void wp_trace_stream_close(wp_trace_stream *stream)
 {
-    if (wp_trace_streams_are_on()) {
+    bool is_current = wp_trace_stream_is_current(stream);
+    if (is_current && wp_trace_streams_are_on()) {
         wp_signal_block before;
         lock(&before);
         save(stream);
@@ -212,5 +208,20 @@ void wp_trace_stream_close(wp_trace_stream *stream)
         unlock(&before);
     }
     wp_pages_give_back(stream, sizeof *stream);
-    atomic_fetch_add(&streams.spare, 1);
+    atomic_fetch_add(&streams.spare, is_current);
+}
+
+bool wp_trace_stream_renew(wp_trace_stream **stream, int32_t thread)
+{
+    wp_trace_stream *old = *stream;
+    if (old && wp_trace_stream_is_current(old))
+        return true;
+    wp_trace_stream *next = wp_trace_stream_open(thread);
+    if (!next)
+        return false;
+    if (old) {
+        next->chunk_number += old->chunk_number;
+        wp_trace_stream_close(old);
+    }
+    return (*stream = next);
 }

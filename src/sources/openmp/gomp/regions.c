@@ -18,7 +18,7 @@ static void enter_team(wp_omp_thread *self, wp_team *team, unsigned index)
     const wp_gomp_runtime *runtime = team->gomp.runtime;
     int level = runtime->level();
     /* A worker asks at its first barrier: the answer is in a line that the leader has written. */
-    unsigned size = index == 0 ? (unsigned)runtime->team_size() : 0;
+    unsigned size = index == 0 || WP_PEEK(wp_recorder.trace) ? (unsigned)runtime->team_size() : 0;
     wp_team_enter(self, team, size, index);
     wp_task *task = self->implicit;
     if (WP_UNLIKELY(task->team != team))
