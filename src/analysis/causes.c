@@ -1,5 +1,7 @@
 #include "analysis/causes.h"
 
+#include "base/clock.h"
+
 wp_factor_row wp_factor_row_of(wp_runtime runtime, wp_factor factor)
 {
     wp_factor_row row = {runtime, factor, wp_causes_of(runtime, factor)};
@@ -49,6 +51,15 @@ wp_cause wp_largest_loss(const wp_summary *summary)
         }
     }
     return largest;
+}
+
+bool wp_is_standstill(const wp_summary *summary, wp_cause cause)
+{
+    double stuck = wp_seconds((double)wp_stands_stuck_ns(&summary->stands));
+    return !summary->complete && cause != WP_CAUSE_COUNT &&
+           wp_cause_table[cause].factor == WP_FACTOR_TRANSFER && stuck >= 1 &&
+           stuck * (double)summary->threads.count >=
+               wp_ladder_loss(&summary->thread_seconds, cause) / 2;
 }
 
 bool wp_could_be_larger(const wp_summary *summary, wp_cause cause)

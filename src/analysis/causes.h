@@ -31,5 +31,11 @@ bool wp_causes_are_known(const wp_summary *summary, wp_cause_set causes);
 /* The known cause that cost the most time; WP_CAUSE_COUNT if none cost any. */
 wp_cause wp_largest_loss(const wp_summary *summary);
 
+/*
+ * Whether most of that loss is a time in which no thread has worked any more, as in a deadlock. The
+ * model can only take such waiting for transfer. Takes WP_CAUSE_COUNT too.
+ */
+bool wp_is_standstill(const wp_summary *summary, wp_cause cause);
+
 /* Whether the cause could have cost more than that one, where the critical path is estimated. */
 bool wp_could_be_larger(const wp_summary *summary, wp_cause cause);

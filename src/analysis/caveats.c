@@ -56,7 +56,7 @@ static bool note_incomplete(wp_summary *summary)
     if (summary->complete)
         return true;
     wp_sentence note = {0};
-    wp_say(&note, "The run is incomplete: it ended early, or is still going.");
+    wp_say(&note, "The run is incomplete.");
     if (summary->missing.count)
         wp_say(&note, " There are no results from %s.", name_ranks(&summary->missing).text);
     if (summary->unfinished.count && wp_summary_saw_mpi(summary))
@@ -130,7 +130,7 @@ static bool note_unmetered_nodes(wp_summary *summary)
         if (!summary->nodes.items[i].has_energy)
             include_node(&nodes, &summary->nodes.items[i]);
     return !nodes.count ||
-           wp_summary_note(summary, "Gap: no energy was recorded on %s.", name_nodes(&nodes).text);
+           wp_summary_note(summary, "No energy was recorded on %s.", name_nodes(&nodes).text);
 }
 
 /* Gaps that one sentence covers compare equal. */
@@ -153,9 +153,11 @@ static bool note_gap(wp_summary *summary, const wp_gap_record *gap, const node_s
                      int64_t longest_ns)
 {
     wp_sentence note = {0};
-    wp_say(&note, "Gap: %.100s on %s %.100s for %s%s", gap->counter, name_nodes(nodes).text,
-           gap->reason, nodes->count > 1 ? "up to " : "",
-           wp_say_seconds(wp_seconds((double)longest_ns)).text);
+    wp_say(&note, "Gap in the energy readings: %.100s on %s %.100s for %s%s", gap->counter,
+           name_nodes(nodes).text, gap->reason, nodes->count > 1 ? "up to " : "",
+           wp_say_rounded_seconds(wp_seconds((double)longest_ns),
+                                  nodes->count > 1 ? WP_ROUND_UP : WP_ROUND_NEAREST)
+               .text);
     if (nodes->count == 1 && gap->count > 1)
         wp_say(&note, " in %" PRId64 " spells", gap->count);
     if (nodes->count == 1)
@@ -205,7 +207,7 @@ static bool note_gaps(wp_summary *summary)
 static bool note_partial_energy_factors(wp_summary *summary)
 {
     return !summary->has_energy_factors || !summary->energy_at_least ||
-           wp_summary_note(summary, "The energy factors leave out what the gaps hid.");
+           wp_summary_note(summary, "The energy factors cover only the joules that were recorded.");
 }
 
 static bool note_other_jobs(wp_summary *summary)
@@ -244,7 +246,7 @@ static bool note_missed_chains(wp_summary *summary)
 {
     return !summary->has_factors || summary->missed_chains == 0 ||
            wp_summary_note(summary,
-                           "The critical path is inexact: it missed the clock of %.0Lf "
+                           "The critical path is inexact: it could not be followed through %.0Lf "
                            "message%s, " PATH_IS_SHORT,
                            summary->missed_chains, summary->missed_chains == 1 ? "" : "s");
 }

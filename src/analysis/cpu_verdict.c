@@ -238,8 +238,9 @@ wp_sentence wp_say_cpu_wait(const wp_summary *summary)
 {
     const wp_cpu_wait *wait = &summary->cpu_wait;
     wp_sentence sentence = {0};
-    wp_say(&sentence, "Threads waited %s%s for a CPU, one", wait->is_known ? "" : "at least ",
-           wp_say_seconds(wait->seconds).text);
+    wp_say(&sentence, "Threads waited %s%s in all for a CPU, and one thread",
+           wait->is_known ? "" : "at least ",
+           wp_say_rounded_seconds(wait->seconds, wp_down_if(!wait->is_known)).text);
     if (wp_summary_saw_mpi(summary))
         wp_say(&sentence, " of rank %" PRId64, summary->ranks.items[wait->worst_rank].record.rank);
     wp_say(&sentence, " for %.0f%% of the run.",

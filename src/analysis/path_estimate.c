@@ -135,9 +135,9 @@ wp_figure wp_say_followed(double share)
     return wp_say_figure("%.3g", share < 1 ? WP_MIN(100 * share, 99.9) : 100);
 }
 
-static wp_figure say_ns(int64_t time_ns)
+static wp_figure say_ns(int64_t time_ns, wp_rounding rounding)
 {
-    return wp_say_seconds(wp_seconds((double)time_ns));
+    return wp_say_rounded_seconds(wp_seconds((double)time_ns), rounding);
 }
 
 wp_sentence wp_say_path_estimate(const wp_summary *summary)
@@ -147,7 +147,8 @@ wp_sentence wp_say_path_estimate(const wp_summary *summary)
            "Serialisation and transfer are estimated: to keep the overhead low, the critical path "
            "was followed for %s%% of the run. It is %s +- %s long, with 95%% confidence. ",
            wp_say_followed(summary->path.followed_share).text,
-           say_ns(summary->rungs.critical_path_ns).text, say_ns(summary->path.uncertainty_ns).text);
+           say_ns(summary->rungs.critical_path_ns, WP_ROUND_NEAREST).text,
+           say_ns(summary->path.uncertainty_ns, WP_ROUND_UP).text);
     if (summary->path.is_openmp_estimated)
         wp_say(&words, "How transfer divides between MPI and OpenMP has no such interval. ");
     wp_say(&words, "'wattpath run --exact-path' follows all of the run.");

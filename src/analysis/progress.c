@@ -159,6 +159,13 @@ static void find_state(wp_job_status *status, const wp_summary *latest, double n
                                            : WP_JOB_IS_RUNNING;
 }
 
+wp_job_status wp_find_state(const wp_summary *summary, int64_t now_unix_ns)
+{
+    wp_job_status status = {0};
+    find_state(&status, wp_summary_latest(summary), wp_seconds((double)now_unix_ns));
+    return status;
+}
+
 wp_job_status wp_find_status(const wp_summary *summary, const char *directory, int64_t now_unix_ns)
 {
     static const wp_summary nothing;

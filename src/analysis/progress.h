@@ -28,5 +28,8 @@ typedef struct {
 
 wp_job_status wp_find_status(const wp_summary *summary, const char *directory, int64_t now_unix_ns);
 
+/* The same without `so_far` and `lately`, for which it reads no file. */
+wp_job_status wp_find_state(const wp_summary *summary, int64_t now_unix_ns);
+
 /* Whether a sensor has missed some of the energy behind those watts. */
 bool wp_power_is_at_least(const wp_summary *summary);

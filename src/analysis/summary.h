@@ -176,6 +176,7 @@ typedef struct wp_summary {
     /* Whoever reports may set these. 0 is not given. */
     double price_per_kwh, co2_grams_per_kwh;
     const char *currency;
+    bool has_failed; /* the command has ended badly, so an incomplete job is not still running */
 
     /* Private. */
     wp_names names;

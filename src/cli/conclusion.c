@@ -9,13 +9,14 @@
 #include "cli/supervision/outside_results.h"
 #include "launch/launcher.h"
 #include "os/process.h"
+#include "output/layout/screen.h"
 #include "output/text/sections.h"
 
 static void print_summary(const wp_summary *summary, const char *directory,
                           const wp_settings *settings)
 {
-    fprintf(stderr, "\n%.*s\n", WP_SCREEN_COLUMNS,
-            "-- wattpath --------------------------------------------------------------------");
+    wp_fit_screen_to(stderr);
+    wp_print_rule(stderr, "wattpath");
     wp_print_results(stderr, summary, directory, settings);
     fputs("\nResults  ", stderr);
     wp_print_within(stderr, directory, PATH_MAX);
@@ -40,7 +41,8 @@ static bool have_ranks_left(const wp_summary *summary)
 }
 
 /* `lost` says why the total lacks the times between jobs. An incomplete job has had its warning. */
-static void conclude_job(const char *directory, const wp_settings *settings, const wp_error *lost)
+static void conclude_job(const char *directory, const wp_settings *settings, const wp_error *lost,
+                         bool has_failed)
 {
     wp_summary summary;
     wp_error error;
@@ -55,13 +57,14 @@ static void conclude_job(const char *directory, const wp_settings *settings, con
             &summary,
             "Other ranks are still running. 'wattpath report' will have them in the total.");
     wp_apply_tariff(&summary, settings);
+    summary.has_failed = has_failed;
     if (loaded && !settings->quiet)
         print_summary(&summary, directory, settings);
     fflush(stderr);
     wp_summary_release(&summary);
 }
 
-static void conclude_jobs(const wp_settings *settings, const wp_error *lost)
+static void conclude_jobs(const wp_settings *settings, const wp_error *lost, bool has_failed)
 {
     /* The summary of the first has the later steps too, whose names are saved before it. */
     bool has_first = wp_directory_is_own(settings->output);
@@ -72,9 +75,9 @@ static void conclude_jobs(const wp_settings *settings, const wp_error *lost)
          wp_directory_of_job(path, settings->output, job) && wp_directory_holds_results(path);
          job++)
         if (wp_directory_is_own(path))
-            conclude_job(path, &later, NULL);
+            conclude_job(path, &later, NULL, has_failed);
     if (has_first)
-        conclude_job(settings->output, settings, lost);
+        conclude_job(settings->output, settings, lost, has_failed);
 }
 
 /* Why the total of a command with jobs lacks something, or NULL. */
@@ -91,7 +94,7 @@ static const wp_error *save_beside_jobs(const wp_outside_meter *outside, const c
 
 void wp_conclude_jobs(const wp_settings *settings)
 {
-    conclude_jobs(settings, NULL);
+    conclude_jobs(settings, NULL, false);
 }
 
 void wp_conclude_command(wp_outside_saver *saver)
@@ -109,7 +112,7 @@ void wp_conclude_command(wp_outside_saver *saver)
         return;
     }
     wp_outside_saver_withdraw(saver, true);
-    conclude_jobs(settings, lost);
+    conclude_jobs(settings, lost, saver->supervisor->status != 0);
 }
 
 /* The last task to end prints the summary, so that none has to wait. */
@@ -120,12 +123,12 @@ void wp_conclude_task(wp_outside_saver *saver)
     const wp_settings *settings = outside->settings;
     wp_error error;
     if (task->rank == 0 && wp_directory_holds_results(task->own_directory))
-        conclude_job(task->own_directory, settings, NULL);
+        conclude_job(task->own_directory, settings, NULL, saver->supervisor->status != 0);
     bool saved = wp_outside_save(outside, saver->supervisor, saver->command, &error);
     if (saved)
         wp_outside_saver_withdraw(saver, task->was_last);
     if (saved && task->was_last)
-        conclude_job(settings->output, settings, NULL);
+        conclude_job(settings->output, settings, NULL, saver->supervisor->status != 0);
     else if (task->rank == 0 && !saved)
         wp_complain("%s", error.text);
     else if (task->rank == 0 && !settings->quiet)

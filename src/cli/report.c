@@ -8,6 +8,7 @@
 #include "format/results/directory.h"
 #include "output/html/report.h"
 #include "output/json/report.h"
+#include "output/layout/screen.h"
 
 static const wp_switch switches[] = {
     {"json", "print every figure, as JSON"},
@@ -30,6 +31,7 @@ static bool write_report(FILE *stream, const void *context, wp_error *error)
                               wp_first_step_alone(base, directory) ? base : directory, error);
     if (wanted->arguments->switches == JSON)
         return wp_report_json(stream, wanted->summary) || wp_fail(error, "out of memory");
+    wp_fit_screen_to(stream);
     wp_print_results(stream, wanted->summary, directory, &wanted->arguments->settings);
     return true;
 }

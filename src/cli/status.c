@@ -9,6 +9,7 @@
 #include "format/results/reader.h"
 #include "os/process.h"
 #include "output/json/status.h"
+#include "output/layout/screen.h"
 #include "output/text/status.h"
 
 #include <sys/stat.h>
@@ -25,6 +26,7 @@ static bool write_text(FILE *stream, const void *context, wp_error *error)
 {
     (void)error;
     const job_view *view = context;
+    wp_fit_screen_to(stream);
     if (view->step)
         fprintf(stream, "Step     %d\n", view->step);
     wp_print_status(stream, &view->summary, &view->status);

@@ -219,7 +219,7 @@ def waiting_node(first, ranks, wait, sharing=(), rivals=(0, 0, 0), useful=5):
     "wait, rivals, largest, cause, words",
     [
         (0.5, (1, 0, 0), "mpi_transfer", None, "The largest loss is MPI transfer"),
-        (2, (4, 0, 0), "mpi_transfer", "other_processes", "one of rank 0 for 20% of the run"),
+        (2, (4, 0, 0), "mpi_transfer", "other_processes", "thread of rank 0 for 20% of the run"),
         (5, (10, 0, 0), None, "other_processes", "ran on the job's CPUs for about 10.0 s"),
         (5, (1, 9, 0), None, "uncounted_threads", "other threads of the program"),
         (5, (10, 0, 9), None, "quota", "On n0, the quota is 1.5 CPUs."),

@@ -95,11 +95,11 @@ Parallel efficiency        0.350       0.519              26.0 s           130 J
     OpenMP                 0.778       0.875              4.00 s          20.0 J
   Communication            0.600       0.704              16.0 s          80.0 J
     Serialisation est.     0.750       0.826              8.00 s          40.0 J
-      95% interval   0.706-0.800 0.792-0.864       6.00 s-10.0 s   30.0 J-50.0 J
+      95% interval   0.705-0.800 0.791-0.864       6.00 s-10.0 s   30.0 J-50.0 J
       MPI est.             0.875       0.913              4.00 s          20.0 J
       OpenMP               0.857       0.905              4.00 s          20.0 J
     Transfer est.          0.800       0.852              8.00 s          40.0 J
-      95% interval   0.750-0.850 0.815-0.889       6.00 s-10.0 s   30.0 J-50.0 J
+      95% interval   0.750-0.850 0.814-0.889       6.00 s-10.0 s   30.0 J-50.0 J
       MPI est.             0.889       0.920              4.00 s          20.0 J
       OpenMP est.          0.900       0.926              4.00 s          20.0 J
 MPI alone est.             0.583       0.707              14.0 s          70.0 J

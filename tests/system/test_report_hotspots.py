@@ -129,7 +129,7 @@ def test_code_without_a_name_is_labelled():
     write_nodes(nodes, scopes)
     blocked = {"[blocked, caller unknown]": False}
     assert figures("nearest_symbol") == {"main": False, "near exp [libm.so.6]": True, **blocked}
-    assert "0% was in system calls and 33% was blocked" in prose()
+    assert "Of the useful time, 33% was blocked." in prose()
     Path("out/places.wattpath").unlink()
     assert figures("nearest_symbol") == {"[app]": True, "[libm.so.6]": True, **blocked}
 
@@ -140,7 +140,7 @@ def test_long_names_keep_their_class_and_method():
     )
     write_sampled(on_path(f"main:1;{name}:7", 1), on_path("main:1;\x1b[2Jodd:8", 1))
     assert name[5:-11] in figures("seconds")
-    assert "  detail::Solver<>::relax<> (fem.c:7)  " in text_report()
+    assert "  ...detail::Solver<...>::relax<3> (fem.c:7)  " in text_report()
     assert "odd" in text_report() and "\x1b" not in text_report()
 
 

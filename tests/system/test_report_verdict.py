@@ -7,6 +7,7 @@ from results_files import ESTIMATED, SECOND
 from sampled_runs import Work, on_path, sampled_nodes, write_nodes, write_sampled
 from test_report import prose
 from test_report_hotspots import UNEVEN, WORKER
+from test_unfinished import stuck
 
 EVEN = [on_path("main:4;solve:40", 6), Work("main:4;solve:40", 6, rank=1)]
 BODY = "loop~body:21"
@@ -66,6 +67,48 @@ def test_it_names_the_deepest_function_of_the_program(callees, name):
 def test_a_caller_is_named_if_the_rest_of_the_excess_is_its_own_work(rest, name):
     write_sampled(*EVEN, on_path("main;step:7;energy:9", 3), on_path(f"main;{rest}", 1), ranks=2)
     assert verdict("name") == [name]
+
+
+def spread(caller):
+    """Rank 0 has twice the work of rank 1, in three functions of which none has most."""
+    seconds = {"phase:3;flux:9": 4, "source:5": 3, "limiter:7": 2}
+    works = [on_path(f"{caller};{stack}", 2 * time) for stack, time in seconds.items()]
+    return works + [Work(f"{caller};{stack}", time, rank=1) for stack, time in seconds.items()]
+
+
+def test_main_is_not_named_for_an_excess_that_is_spread_below_it():
+    write_sampled(*spread("main:4"), ranks=2, rate=1000)
+    assert verdict("name", "line", "seconds") == ["flux", 9, approx(2)]
+    assert (
+        "rank 0 ran flux (fem.c:9). Balancing it can save up to 2.00 s (12%) and 20.0 J. The others "
+        "also waited for more code below main, such as source and limiter. Changing all of it can "
+        "save up to 4.50 s (25%)."
+    ) in prose()
+
+
+def test_a_caller_that_is_only_a_part_of_the_program_is_named_with_its_callees():
+    write_sampled(*EVEN, *spread("main;physics:8"), ranks=2, rate=1000)
+    assert verdict("name", "seconds") == ["physics", approx(4.5)]
+    assert "spread over the functions that it calls, such as flux, source and limiter." in prose()
+
+
+def test_helpers_that_balanced_code_shares_are_not_listed():
+    even = [Work(f"main;solve;{name}", 3, rank, 0, not rank) for name in "ab" for rank in (0, 1)]
+    write_sampled(*even, on_path("main;setup:2;a", 2), on_path("main;setup:2;b", 2), ranks=2)
+    assert verdict("name") == ["setup"] and "such as" not in prose()
+
+
+def test_what_ran_before_a_deadlock_gets_none():
+    nodes, scopes = sampled_nodes([on_path("main;early", 4), Work("main", 1, 1)], ranks=2)
+    for number, records in enumerate(nodes):
+        index = next(i for i, record in enumerate(records) if record[0] == "rank")
+        records[index] = ("rank", number, 0, 40 * SECOND, *records[index][4:6], 40 * SECOND, 0, 0)
+        records.insert(0, ("saved", 0, 40 * SECOND, 1, 0))
+    write_nodes(nodes, scopes, finished=0)
+    assert verdict("name") == ["early"]
+    write_nodes([records + stuck("MPI_Recv", 36) for records in nodes], scopes, finished=0)
+    assert verdict() is None and "too few" not in prose()
+    assert "The largest loss is a standstill" in prose() and "MPI transfer" not in prose()
 
 
 @pytest.mark.parametrize(

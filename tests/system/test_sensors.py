@@ -225,7 +225,7 @@ def test_a_gpu_that_is_lost_leaves_a_named_gap():
         ("gpu-0", "could not be read")
     ]
     assert_watts(beside(measured), {"gpu-1": 300})
-    assert "Gap: gpu-0" in process.stderr
+    assert "Gap in the energy readings: gpu-0" in process.stderr
 
 
 def test_a_counter_that_is_reset_leaves_a_named_gap():

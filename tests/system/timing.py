@@ -24,6 +24,7 @@ UNTIMED = """
     report_hotspots report_verdict run_owner sampler_harmless sampler_stress secrets sensor_check
     site_names slurm_launch slurm_prolog slurm_time_limit standing static_tls steps unfinished usage
     vendor_faults weak_references
+    report_layout
 """.split()
 
 # In these, only the tests that compare times need them.

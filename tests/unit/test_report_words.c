@@ -44,8 +44,8 @@ static double value_of(wp_figure figure)
 
 static void check_bounds(wp_figure low, double value, wp_figure high)
 {
-    assert_true(value_of(low) <= value * (1 + 1e-11) && value_of(low) >= value * 0.99);
-    assert_true(value_of(high) >= value * (1 - 1e-11) && value_of(high) <= value * 1.01);
+    assert_true(value_of(low) <= value * (1 + 1e-8) && value_of(low) >= value * 0.99);
+    assert_true(value_of(high) >= value * (1 - 1e-8) && value_of(high) <= value * 1.01);
 }
 
 TEST(any_value_lies_between_its_two_bounds_and_near_both)

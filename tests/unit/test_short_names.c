@@ -29,6 +29,7 @@ TEST(what_says_least_goes_first)
     CHECK(47, name, "app::fem::Grid<std::pair<...> >::fill(...)");
     CHECK(41, name, "app::fem::Grid<...>::fill(...)");
     CHECK(24, name, "...Grid<...>::fill(...)");
+    CHECK(31, "md::NPairHalfBinAtomonlyNewton::build", "...NPairHalfBin...Newton::build");
     CHECK(24, "__ocean_dynamics_MOD_advect_tracers", "...advect_tracers");
     CHECK(24, "/scratch/project/runs/case-7/solver", ".../runs/case-7/solver");
     CHECK(44, "app::Mesh::refine::{lambda(int)#1}::operator()",
@@ -43,8 +44,8 @@ TEST(the_part_that_differs_stays)
           "__atmos...advect");
     CHECK(20, "/scratch/before/build/bin/solver", "...before.../solver",
           "/scratch/after/build/bin/solver", "...after.../solver");
-    CHECK(22, "model_time_step_north_halo_exchange", "model_...north...hange",
-          "model_time_step_south_halo_exchange", "model_...south...hange");
+    CHECK(22, "model_time_step_north_halo_exchange", "model...north...change",
+          "model_time_step_south_halo_exchange", "model...south...change");
 }
 
 TEST(a_wide_character_takes_two_columns_and_a_mark_stays_with_its_letter)

@@ -59,6 +59,16 @@ typedef enum {
     WP_RAN_ON_ONE_THREAD, /* of a team */
 } wp_runner;
 
+enum { WP_VERDICT_PARTS = 3 };
+
+/* A caller whose excess lies in several functions below it. */
+typedef struct {
+    const wp_hotspot *caller;
+    const wp_hotspot *parts[WP_VERDICT_PARTS]; /* the largest first */
+    size_t count;                              /* 0 if it is not spread */
+    double seconds;                            /* that balancing all of it can save */
+} wp_spread;
+
 /* The code that it would pay most to balance. */
 typedef struct {
     const wp_hotspot *function; /* NULL if there is no verdict */
@@ -67,6 +77,7 @@ typedef struct {
     wp_doing doing;
     int64_t rank; /* -1 if no one rank is to blame */
     double seconds, joules;
+    wp_spread spread; /* the function is its caller, or the first of its parts */
 } wp_verdict;
 
 /* All zeros is empty. */

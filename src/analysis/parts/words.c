@@ -2,6 +2,7 @@
 
 #include "analysis/parts/safe_text.h"
 
+#include <ctype.h>
 #include <locale.h>
 #include <math.h>
 #include <stdarg.h>
@@ -25,7 +26,7 @@ double wp_round(double value, int decimals, wp_rounding rounding)
         return value;
     double scale = pow(10, decimals), scaled = value * scale;
     /* In binary, 0.29 is a little less than that, and must not become 0.28. */
-    if (fabs(scaled - round(scaled)) <= 1e-12 * fabs(scaled))
+    if (fabs(scaled - round(scaled)) <= 1e-9 * fabs(scaled))
         return round(scaled) / scale;
     return (rounding == WP_ROUND_DOWN ? floor(scaled) : ceil(scaled)) / scale;
 }
@@ -150,11 +151,36 @@ int wp_text_columns(const char *text)
     return columns;
 }
 
+static bool is_one_of(const char *word, size_t length, const char *list)
+{
+    for (const char *item = list; *item; item += strcspn(item, " "), item += *item == ' ')
+        if (strcspn(item, " ") == length && strncmp(item, word, length) == 0)
+            return true;
+    return false;
+}
+
+/* A figure stays on one line with its unit, and a rank with its number. */
+static size_t unbroken_length(const char *text)
+{
+    static const char units[] = "ns us ms s h nJ uJ mJ J kJ MJ GJ TJ mW W kW MW B kB MB GB TB PB";
+    size_t length = strcspn(text, " ");
+    if (!length || !text[length])
+        return length;
+    const char *next = text + length + 1;
+    bool is_bound = isdigit((unsigned char)text[length - 1])
+                        ? is_one_of(next, strcspn(next, " ,.;:)"), units)
+                        : isdigit((unsigned char)*next) && is_one_of(text, length, "rank ranks");
+    return is_bound ? length + 1 + strcspn(next, " ") : length;
+}
+
 void wp_print_paragraph(FILE *stream, const char *lead, const char *text)
 {
-    char *safe = wp_safe_text(text, WP_TEXT_PRINTABLE), *rest = safe;
+    char *safe = wp_safe_text(text, WP_TEXT_PRINTABLE);
     int indent = fprintf(stream, "%s", lead), column = indent;
-    for (const char *word; (word = strsep(&rest, " "));) {
+    for (char *word = safe, *rest; word; word = rest) {
+        char *end = word + unbroken_length(word);
+        rest = *end ? end + 1 : NULL;
+        *end = '\0';
         int width = wp_text_columns(word);
         if (column > indent && column + 1 + width > screen_columns) {
             fprintf(stream, "\n%*s", indent, "");
@@ -168,6 +194,13 @@ void wp_print_paragraph(FILE *stream, const char *lead, const char *text)
     }
     fputc('\n', stream);
     free(safe);
+}
+
+void wp_print_rule(FILE *stream, const char *title)
+{
+    for (int column = fprintf(stream, "\n-- %s ", title) - 1; column < screen_columns; column++)
+        fputc('-', stream);
+    fputc('\n', stream);
 }
 
 int wp_print_within(FILE *stream, const char *text, int columns)

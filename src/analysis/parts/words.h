@@ -63,6 +63,9 @@ int wp_text_columns(const char *text);
  */
 void wp_print_paragraph(FILE *stream, const char *lead, const char *text);
 
+/* An empty line, and one across the screen with a title of our own in it. */
+void wp_print_rule(FILE *stream, const char *title);
+
 /* Cuts the text to `columns` with "...". Returns how many of them it left unused. */
 int wp_print_within(FILE *stream, const char *text, int columns);
 

@@ -1,8 +1,10 @@
 #include "analysis/profile/verdict.h"
 
+#include "analysis/causes.h"
 #include "analysis/profile/culprit.h"
 #include "analysis/profile/figures.h"
 #include "analysis/profile/libraries.h"
+#include "analysis/profile/spread.h"
 #include "base/clock.h"
 
 #include <stdlib.h>
@@ -126,6 +128,20 @@ static bool has_more_work(const wp_summary *summary, int64_t rank)
                             clearly_more * summary->profile.samples / (double)summary->ranks.count;
 }
 
+/* The name of a caller that holds nearly the whole program, such as main, tells nothing. */
+static const wp_hotspot *function_to_name(const wp_summary *summary, const wp_sampled_path *path,
+                                          const wp_spread *spread, double least_gain)
+{
+    const double nearly_all = 0.9;
+    const wp_hotspot *part = spread->parts[0];
+    return spread->count &&
+                   spread->caller->path_seconds >=
+                       nearly_all * (path->seconds - path->stackless_seconds) &&
+                   part->excess_seconds >= least_gain && wp_excess_is_certain(summary, path, part)
+               ? part
+               : spread->caller;
+}
+
 bool wp_find_verdict(wp_summary *summary, const wp_layout *layout, const wp_sampled_path *path)
 {
     wp_verdict *verdict = &summary->profile.verdict;
@@ -134,6 +150,9 @@ bool wp_find_verdict(wp_summary *summary, const wp_layout *layout, const wp_samp
     double possible =
         path->seconds - wp_ladder_useful(&summary->thread_seconds) / (double)summary->threads.count;
     if (summary->threads.count < 2 || run <= 0 || possible < LEAST_GAIN * run)
+        return true;
+    /* What ran before a deadlock is not the code to change. */
+    if (wp_is_standstill(summary, wp_largest_loss(summary)))
         return true;
     const wp_hotspot *function = wp_choose_culprit(&summary->profile);
     if (!function || !wp_excess_is_certain(summary, path, function)) {
@@ -145,8 +164,11 @@ bool wp_find_verdict(wp_summary *summary, const wp_layout *layout, const wp_samp
     }
     if (function->excess_seconds < LEAST_GAIN * run)
         return true;
-    verdict->function = function;
-    verdict->seconds = WP_MIN(function->excess_seconds, possible);
+    if (!wp_find_spread(&summary->profile, function, &verdict->spread))
+        return false;
+    verdict->spread.seconds = WP_MIN(function->excess_seconds, possible);
+    verdict->function = function_to_name(summary, path, &verdict->spread, LEAST_GAIN * run);
+    verdict->seconds = WP_MIN(verdict->function->excess_seconds, verdict->spread.seconds);
     verdict->joules = verdict->seconds * wp_waiting_watts(summary);
     if (!describe(summary, layout, path, verdict))
         return false;

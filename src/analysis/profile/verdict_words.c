@@ -1,5 +1,6 @@
 #include "analysis/profile/verdict_words.h"
 
+#include "analysis/causes.h"
 #include "analysis/profile/cxx_names.h"
 #include "base/clock.h"
 #include "base/text.h"
@@ -7,21 +8,27 @@
 #include <inttypes.h>
 #include <string.h>
 
+wp_hotspot_frame wp_frame_hotspot(const wp_hotspot *function, const wp_hot_line *line)
+{
+    wp_hotspot_frame frame = {""};
+    if (function->is_nearest && *function->symbol) {
+        frame.before = "near ";
+        wp_say(&frame.after, " [%.100s]", basename(function->module));
+    } else if (line->line) {
+        wp_say(&frame.after, " (%.100s:%" PRId64 ")", basename(line->file), line->line);
+    }
+    return frame;
+}
+
 wp_sentence wp_say_hotspot(const wp_hotspot *function, const wp_hot_line *line, size_t length)
 {
-    wp_sentence after = {0}, words = {0};
-    bool is_near = function->is_nearest && *function->symbol;
-    if (is_near) {
-        wp_say(&words, "near ");
-        wp_say(&after, " [%.100s]", basename(function->module));
-    } else if (line->line) {
-        wp_say(&after, " (%.100s:%" PRId64 ")", basename(line->file), line->line);
-    }
+    wp_hotspot_frame frame = wp_frame_hotspot(function, line);
     char name[WP_TEXT_LIMIT];
-    wp_copy_text(name, sizeof name, is_near ? function->symbol : function->name);
-    size_t taken = strlen(words.text) + strlen(after.text);
+    wp_copy_text(name, sizeof name, *frame.before ? function->symbol : function->name);
+    size_t taken = strlen(frame.before) + strlen(frame.after.text);
     wp_shorten_name(name, length - WP_MIN(taken, length));
-    wp_say(&words, "%.200s%s", name, after.text);
+    wp_sentence words = {0};
+    wp_say(&words, "%s%.200s%s", frame.before, name, frame.after.text);
     return words;
 }
 
@@ -56,9 +63,9 @@ static void say_runner(wp_sentence *words, const wp_verdict *verdict)
         wp_say(words, "the ranks took turns, and");
 }
 
-static void say_code(wp_sentence *words, const wp_verdict *verdict)
+static void say_code(wp_sentence *words, const wp_summary *summary, wp_hotspot_namer *name)
 {
-    enum { NAME_LENGTH = 72 };
+    const wp_verdict *verdict = &summary->profile.verdict;
     const wp_hotspot *function = verdict->function;
     if (function->is_stand_in) {
         wp_say(words, " spent time %s, in code that is not known.",
@@ -73,7 +80,7 @@ static void say_code(wp_sentence *words, const wp_verdict *verdict)
     wp_hot_line line = wp_verdict_line(verdict);
     wp_say(words, " ran %s%s", function->is_nearest ? "unnamed code " : "",
            function->is_nearest && !*function->symbol ? "in " : "");
-    wp_say(words, "%s", wp_say_hotspot(function, &line, NAME_LENGTH).text);
+    wp_say(words, "%s", name(summary, function, &line).text);
     if (verdict->runner == WP_RAN_SERIALLY)
         wp_say(words, ", which is serial code%s",
                verdict->rank >= 0 ? " that leaves OpenMP's workers idle" : "");
@@ -92,44 +99,91 @@ static const char *remedy(const wp_verdict *verdict)
     return verdict->runner == WP_RAN_SERIALLY ? "Running it in parallel" : "Balancing it";
 }
 
-wp_sentence wp_say_verdict(const wp_summary *summary)
+static void say_saving(wp_sentence *words, const wp_summary *summary, double seconds)
+{
+    double share = WP_MIN(seconds / wp_seconds((double)summary->rungs.elapsed_ns), 1);
+    wp_say(
+        words, " can save up to %s%s (%.0f%%)", summary->path.is_estimated ? "an estimated " : "",
+        wp_say_rounded_seconds(seconds, WP_ROUND_UP).text, wp_round(100 * share, 0, WP_ROUND_UP));
+}
+
+static void say_remedy(wp_sentence *words, const wp_summary *summary)
 {
     const wp_verdict *verdict = &summary->profile.verdict;
-    bool is_estimated = summary->path.is_estimated;
-    wp_sentence words = {0};
-    say_runner(&words, verdict);
-    say_code(&words, verdict);
-    wp_say(&words, " %s can save up to %s%s (%.0f%%)", remedy(verdict),
-           is_estimated ? "an estimated " : "", wp_say_seconds(verdict->seconds).text,
-           100 * wp_verdict_share(summary));
-    if (summary->profile.has_excess_joules)
-        wp_say(&words, " and %s%s", is_estimated || summary->estimated_nodes ? "an estimated " : "",
-               wp_say_amount(verdict->joules, "J").text);
+    wp_say(words, " %s", remedy(verdict));
+    say_saving(words, summary, verdict->seconds);
+    /* Joules that are only a lower bound give no upper one. */
+    if (summary->profile.has_excess_joules && !summary->energy_at_least)
+        wp_say(words, " and %s%s",
+               summary->path.is_estimated || summary->estimated_nodes ? "an estimated " : "",
+               wp_say_rounded_amount(verdict->joules, "J", WP_ROUND_UP).text);
     /* The gain is that of spreading the time, but these can also be cut. */
     if (verdict->doing == WP_DOING_IO || verdict->doing == WP_DOING_SLEEP)
-        wp_say(&words, "; less of it can save more");
-    wp_say(&words, ".");
+        wp_say(words, "; less of it can save more");
+    wp_say(words, ".");
+}
+
+static void say_parts(wp_sentence *words, const wp_summary *summary, wp_hotspot_namer *name,
+                      size_t first)
+{
+    const wp_spread *spread = &summary->profile.verdict.spread;
+    for (size_t i = first; i < spread->count; i++)
+        wp_say(words, "%s%.150s",
+               i == first              ? ", such as "
+               : i + 1 < spread->count ? ", "
+                                       : " and ",
+               name(summary, spread->parts[i], &(wp_hot_line){0}).text);
+}
+
+static void say_spread(wp_sentence *words, const wp_summary *summary, wp_hotspot_namer *name)
+{
+    const wp_verdict *verdict = &summary->profile.verdict;
+    if (verdict->function == verdict->spread.caller) {
+        wp_say(words, " The cause is spread over the functions that it calls");
+        say_parts(words, summary, name, 0);
+    } else {
+        wp_say(words, " The others also waited for more code below %.150s",
+               name(summary, verdict->spread.caller, &(wp_hot_line){0}).text);
+        say_parts(words, summary, name, 1);
+        wp_say(words, ". Changing all of it");
+        say_saving(words, summary, verdict->spread.seconds);
+    }
+    wp_say(words, ".");
+}
+
+wp_sentence wp_say_verdict_with(const wp_summary *summary, wp_hotspot_namer *name)
+{
+    wp_sentence words = {0};
+    say_runner(&words, &summary->profile.verdict);
+    say_code(&words, summary, name);
+    say_remedy(&words, summary);
+    if (summary->profile.verdict.spread.count)
+        say_spread(&words, summary, name);
     return words;
 }
 
-/* While nobody works, the model can only take the waiting for transfer. */
-static bool is_standstill(const wp_summary *summary, wp_cause cause)
+static wp_sentence name_briefly(const wp_summary *summary, const wp_hotspot *function,
+                                const wp_hot_line *line)
 {
-    double stuck = wp_seconds((double)wp_stands_stuck_ns(&summary->stands));
-    return !summary->complete && wp_cause_table[cause].factor == WP_FACTOR_TRANSFER && stuck >= 1 &&
-           stuck * (double)summary->threads.count >=
-               wp_ladder_loss(&summary->thread_seconds, cause) / 2;
+    enum { NAME_LENGTH = 72 };
+    (void)summary;
+    return wp_say_hotspot(function, line, NAME_LENGTH);
+}
+
+wp_sentence wp_say_verdict(const wp_summary *summary)
+{
+    return wp_say_verdict_with(summary, name_briefly);
 }
 
 const char *wp_loss_advice(const wp_summary *summary, wp_cause cause)
 {
-    return is_standstill(summary, cause) ? "Read where the ranks stand, and whom each waits for."
-                                         : wp_cause_table[cause].advice;
+    return wp_is_standstill(summary, cause) ? "Read where the ranks stand, and whom each waits for."
+                                            : wp_cause_table[cause].advice;
 }
 
 const char *wp_loss_meaning(const wp_summary *summary, wp_cause cause)
 {
-    if (is_standstill(summary, cause))
+    if (wp_is_standstill(summary, cause))
         return "all have been waiting in their present calls, as in a deadlock";
     const wp_verdict *verdict = &summary->profile.verdict;
     const struct wp_cause_info *info = &wp_cause_table[cause];

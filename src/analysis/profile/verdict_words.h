@@ -3,6 +3,14 @@
 
 #include "analysis/summary.h"
 
+/* What stands around a function's name: "near " and its module, or its file and line. */
+typedef struct {
+    const char *before;
+    wp_sentence after;
+} wp_hotspot_frame;
+
+wp_hotspot_frame wp_frame_hotspot(const wp_hotspot *function, const wp_hot_line *line);
+
 /* "assemble (fem.c:212)", in `length` bytes if shortening the name can do that. */
 wp_sentence wp_say_hotspot(const wp_hotspot *function, const wp_hot_line *line, size_t length);
 
@@ -11,6 +19,11 @@ wp_hot_line wp_verdict_line(const wp_verdict *verdict);
 double wp_verdict_share(const wp_summary *summary);
 /* Who ran what, and then what changing it can save. */
 wp_sentence wp_say_verdict(const wp_summary *summary);
+
+/* The same, for an output that has its own way to shorten names. */
+typedef wp_sentence wp_hotspot_namer(const wp_summary *summary, const wp_hotspot *function,
+                                     const wp_hot_line *line);
+wp_sentence wp_say_verdict_with(const wp_summary *summary, wp_hotspot_namer *name);
 
 /* The cause's meaning from its table, unless the verdict has found a more exact one. */
 const char *wp_loss_meaning(const wp_summary *summary, wp_cause cause);

@@ -77,17 +77,19 @@ static void say_communicator(wp_sentence *words, const wp_stand_group *group)
         wp_say(words, " on a communicator of %" PRId64, size);
 }
 
-static void say_wait(wp_sentence *words, const wp_stands *stands, const wp_stand_group *group)
+static void say_wait(wp_sentence *words, const wp_stands *stands, const wp_stand_group *group,
+                     const wp_place *place)
 {
     const wp_thread_stand *first = group->members[0];
     wp_say(words, "%.64s", first->record.kind);
     if (group->has_same_peers)
         say_peers(words, stands, first, group->has_same_tags);
     say_communicator(words, group);
-    wp_say(words, " %s", wp_say_place(first->place).text);
+    wp_say(words, " %s", wp_say_place(place).text);
 }
 
-static void say_doing(wp_sentence *words, const wp_stands *stands, const wp_stand_group *group)
+static void say_doing(wp_sentence *words, const wp_stands *stands, const wp_stand_group *group,
+                      const wp_place *place)
 {
     const wp_thread_stand *first = group->members[0];
     if (first->record.has_died)
@@ -102,21 +104,23 @@ static void say_doing(wp_sentence *words, const wp_stands *stands, const wp_stan
         wp_say(words, wp_polls_seldom(first) ? "the program's own code between polls with "
                                              : "a loop that polls with ");
     if (*first->record.kind)
-        say_wait(words, stands, group);
+        say_wait(words, stands, group, place);
 }
 
-static wp_figure say_age(int64_t age_ns)
+static wp_figure say_age(int64_t age_ns, wp_rounding rounding)
 {
     double seconds = wp_seconds((double)age_ns);
-    return seconds >= 10 && seconds < 1000 ? wp_say_figure("%.0f s", seconds)
-                                           : wp_say_seconds(seconds);
+    return seconds >= 10 && seconds < 1000 ? wp_say_figure("%.0f s", wp_round(seconds, 0, rounding))
+                                           : wp_say_rounded_seconds(seconds, rounding);
 }
 
 static void say_ages(wp_sentence *words, const wp_stand_group *group)
 {
-    wp_figure least = say_age(group->least_age_ns), most = say_age(group->most_age_ns);
+    wp_figure most = say_age(group->most_age_ns, WP_ROUND_NEAREST);
     wp_say(words, ", for ");
-    if (strcmp(least.text, most.text) != 0) {
+    if (strcmp(say_age(group->least_age_ns, WP_ROUND_NEAREST).text, most.text) != 0) {
+        wp_figure least = say_age(group->least_age_ns, WP_ROUND_DOWN);
+        most = say_age(group->most_age_ns, WP_ROUND_UP);
         size_t digits = strcspn(least.text, " ");
         if (strcmp(least.text + digits, most.text + strcspn(most.text, " ")) == 0)
             least.text[digits] = '\0';
@@ -140,16 +144,24 @@ static void say_examples(wp_sentence *words, const wp_stands *stands, const wp_s
         wp_say(words, "; ...");
 }
 
-wp_sentence wp_say_stand_group(const wp_stands *stands, const wp_stand_group *group, bool has_mpi)
+wp_sentence wp_say_stand_group_in(const wp_stands *stands, const wp_stand_group *group,
+                                  bool has_mpi, const char *function)
 {
+    wp_place place = *group->members[0]->place;
+    place.record.function = function;
     wp_sentence words = {0};
     say_members(&words, group, has_mpi);
     wp_say(&words, ": ");
-    say_doing(&words, stands, group);
+    say_doing(&words, stands, group, &place);
     say_ages(&words, group);
     if (!group->has_same_peers)
         say_examples(&words, stands, group);
     return words;
+}
+
+wp_sentence wp_say_stand_group(const wp_stands *stands, const wp_stand_group *group, bool has_mpi)
+{
+    return wp_say_stand_group_in(stands, group, has_mpi, group->members[0]->place->record.function);
 }
 
 static void say_circle(wp_sentence *words, const wp_circle *circle)

@@ -119,8 +119,13 @@ static int first_difference(const wp_cut_name *cut, const char *other)
 
 bool wp_cut_name_tell_from(wp_cut_name *cut, const char *other)
 {
-    if (!cut->least_worth || strcmp(cut->name, other) == 0 || !could_stand_for(cut, other) ||
-        !wp_stress_word(cut->glyphs, cut->count, first_difference(cut, other)))
+    /* After so many equal characters, a reader looks for the first that differs. */
+    enum { ALIKE_START = 12 };
+    if (!cut->least_worth || strcmp(cut->name, other) == 0)
+        return false;
+    int difference = first_difference(cut, other);
+    if ((difference < ALIKE_START && !could_stand_for(cut, other)) ||
+        !wp_stress_word(cut->glyphs, cut->count, difference))
         return false;
     fit(cut);
     return true;

@@ -13,7 +13,7 @@ typedef struct {
 /* The name is printable text, and must outlast `cut`. False for want of memory. */
 bool wp_cut_name_make(wp_cut_name *cut, const char *name, int columns);
 
-/* If what is left could stand for `other` too, brings back where they differ. True if it did. */
+/* Keeps the word in which it differs, if it could be taken for `other`. True if that is new. */
 bool wp_cut_name_tell_from(wp_cut_name *cut, const char *other);
 
 /* To be freed. NULL for want of memory. */

@@ -44,13 +44,30 @@ static int depth_in(int index, int first, int end)
     return WP_MIN(2 * (index - first), 2 * (end - 1 - index) + 1);
 }
 
+/* Whether the glyph goes on with the word of the one before, as all but the W of "oneWord" do. */
+static bool continues_word(const wp_glyph *glyph)
+{
+    return is_letter(glyph) && is_letter(glyph - 1) &&
+           !(isupper((unsigned char)*glyph->text) && islower((unsigned char)*glyph[-1].text));
+}
+
+/* Where the kept end of a long word starts: with a part of it, if one starts near there. */
+static int start_of_tail(const wp_glyph *glyphs, int end)
+{
+    for (int length = WORD_END - 1; length < 2 * WORD_END - 1; length++)
+        if (is_letter(&glyphs[end - length]) && !continues_word(&glyphs[end - length]))
+            return end - length;
+    return end - WORD_END;
+}
+
 static void weigh_words(wp_glyph *glyphs, int count)
 {
     for (int first = 0, end = 0; first < count; first = ++end) {
         while (end < count && is_in_word(&glyphs[end]))
             end++;
-        for (int i = first + WORD_END; i < end - WORD_END; i++)
-            lower(glyphs, i, i + 1, worth_of(INSIDE_WORD, depth_in(i, first, end)));
+        int tail = end - first > 2 * WORD_END ? start_of_tail(glyphs, end) : first;
+        for (int i = first + WORD_END; i < tail; i++)
+            lower(glyphs, i, i + 1, worth_of(INSIDE_WORD, i - first));
     }
 }
 
@@ -131,13 +148,6 @@ void wp_weigh_name(wp_glyph *glyphs, int count)
             end++;
         weigh_prefixes(glyphs, first, end);
     }
-}
-
-/* Whether the glyph goes on with the word of the one before, as all but the W of "oneWord" do. */
-static bool continues_word(const wp_glyph *glyph)
-{
-    return is_letter(glyph) && is_letter(glyph - 1) &&
-           !(isupper((unsigned char)*glyph->text) && islower((unsigned char)*glyph[-1].text));
 }
 
 bool wp_stress_word(wp_glyph *glyphs, int count, int index)

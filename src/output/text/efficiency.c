@@ -6,8 +6,7 @@
 #include "analysis/parts/words.h"
 #include "analysis/path_estimate.h"
 #include "analysis/profile/verdict_words.h"
-
-#define ROW_FORMAT "%-22s%10s%12s%20s%16s\n"
+#include "output/text/code_names.h"
 
 static double factor_in(wp_factor_tree factors, const wp_factor_row *row)
 {
@@ -19,49 +18,82 @@ static wp_figure say_factor(const wp_ladder *ladder, const wp_factor_row *row)
     return wp_say_figure("%.3f", factor_in(wp_ladder_factors(ladder), row));
 }
 
-static wp_figure say_joules(double joules)
+static wp_figure say_joules(double joules, wp_rounding rounding)
 {
-    return wp_say_amount(joules, "J");
+    return wp_say_rounded_amount(joules, "J", rounding);
 }
 
-static void print_row(FILE *stream, const wp_summary *summary, const wp_factor_row *row)
+static void add_factor(wp_table *table, const wp_summary *summary, const wp_factor_row *row)
 {
     const wp_ladder *seconds = &summary->thread_seconds, *joules = &summary->joules;
     bool energy = summary->has_energy_factors;
     wp_sentence label = {0};
-    wp_say(&label, "%*s%s%s", 2 * row->depth, "", row->label,
-           wp_loss_is_estimated(summary, row->causes) ? " est." : "");
-    fprintf(stream, ROW_FORMAT, label.text, say_factor(seconds, row).text,
-            energy ? say_factor(joules, row).text : "-",
-            wp_say_seconds(wp_ladder_losses(seconds, row->causes)).text,
-            energy ? say_joules(wp_ladder_losses(joules, row->causes)).text : "-");
+    wp_say(&label, "%s%s", row->label, wp_loss_is_estimated(summary, row->causes) ? " est." : "");
+    wp_table_add(
+        table,
+        &(wp_row){
+            label.text,
+            {say_factor(seconds, row).text, energy ? say_factor(joules, row).text : "-",
+             wp_say_seconds(wp_ladder_losses(seconds, row->causes)).text,
+             wp_say_thread_joules(summary, energy, wp_ladder_losses(joules, row->causes)).text},
+            wp_say_figure("%*s", 2 * row->depth, "").text});
 }
 
-static wp_figure say_factor_range(const wp_corners *corners, const wp_factor_row *row)
+/* A range is rounded outwards. */
+static wp_rounding outwards(wp_bound end)
 {
-    return wp_say_figure("%.3f-%.3f", factor_in(wp_factors_at(corners, WP_LEAST), row),
-                         factor_in(wp_factors_at(corners, WP_MOST), row));
+    return end == WP_LEAST ? WP_ROUND_DOWN : WP_ROUND_UP;
 }
 
-static wp_sentence say_loss_range(const wp_corners *corners, wp_cause_set causes,
-                                  wp_figure say(double), const char *between)
+static wp_figure say_factor_at(const wp_corners *corners, const wp_factor_row *row, wp_bound end)
 {
-    wp_sentence range = {0};
-    wp_say(&range, "%s%s%s", say(wp_loss_at(corners, causes, WP_LEAST)).text, between,
-           say(wp_loss_at(corners, causes, WP_MOST)).text);
-    return range;
+    return wp_say_figure("%.3f",
+                         wp_round(factor_in(wp_factors_at(corners, end), row), 3, outwards(end)));
 }
 
-/* The columns end where those of ROW_FORMAT do. */
-static void print_interval(FILE *stream, const wp_summary *summary, const wp_factor_row *row)
+static wp_figure say_loss_at(const wp_corners *corners, wp_cause_set causes, wp_bound end,
+                             wp_figure say(double, wp_rounding))
 {
-    const wp_corners *seconds = &summary->path.bounds.seconds;
-    const wp_corners *joules = &summary->path.bounds.joules;
-    bool energy = summary->has_energy_factors;
-    fprintf(stream, "%-20s%12s%12s%20s%16s\n", "      95% interval",
-            say_factor_range(seconds, row).text, energy ? say_factor_range(joules, row).text : "-",
-            say_loss_range(seconds, row->causes, wp_say_seconds, "-").text,
-            energy ? say_loss_range(joules, row->causes, say_joules, "-").text : "-");
+    return say(wp_loss_at(corners, causes, end), outwards(end));
+}
+
+enum { CELLS = 4 };
+
+static void say_cells_at(wp_figure cells[CELLS], const wp_summary *summary,
+                         const wp_factor_row *row, wp_bound end)
+{
+    const wp_bounds *bounds = &summary->path.bounds;
+    cells[0] = say_factor_at(&bounds->seconds, row, end);
+    cells[2] = say_loss_at(&bounds->seconds, row->causes, end, wp_say_rounded_seconds);
+    cells[1] = cells[3] = (wp_figure){"-"};
+    if (!summary->has_energy_factors)
+        return;
+    cells[1] = say_factor_at(&bounds->joules, row, end);
+    cells[3] = say_loss_at(&bounds->joules, row->causes, end, say_joules);
+}
+
+static void add_interval_row(wp_table *table, const char *name, const wp_figure cells[CELLS])
+{
+    wp_table_add(
+        table,
+        &(wp_row){name, {cells[0].text, cells[1].text, cells[2].text, cells[3].text}, "      "});
+}
+
+/* A narrow screen has a row for each end. */
+static void add_interval(wp_table *table, const wp_summary *summary, const wp_factor_row *row)
+{
+    wp_figure least[CELLS], most[CELLS];
+    say_cells_at(least, summary, row, WP_LEAST);
+    say_cells_at(most, summary, row, WP_MOST);
+    if (wp_screen_columns() < WP_SCREEN_COLUMNS) {
+        add_interval_row(table, "95%, from", least);
+        add_interval_row(table, "95%, to", most);
+        return;
+    }
+    for (int i = 0; i < CELLS; i++)
+        if (*least[i].text != '-')
+            least[i] = wp_say_figure("%s-%s", least[i].text, most[i].text);
+    add_interval_row(table, "95% interval", least);
 }
 
 /* In a program that uses one of the two, each of its rows would only repeat the row above. */
@@ -78,17 +110,29 @@ void wp_print_efficiency(FILE *stream, const wp_summary *summary)
         return;
     bool energy = summary->has_energy_factors, estimated = energy && summary->estimated_nodes;
     bool at_least = energy && summary->energy_at_least;
-    fprintf(stream, "\n" ROW_FORMAT, summary->is_partial ? "Partial run" : "", "",
-            estimated ? "estimated" : "", "lost", at_least ? "lost, at least" : "lost");
-    fprintf(stream, ROW_FORMAT,
-            summary->openmp_unobserved ? "Efficiency (MPI alone)" : "Efficiency", "time", "energy",
-            "thread-seconds", estimated ? "est. joules" : "joules");
+    wp_table table = {summary->openmp_unobserved ? "Efficiency (MPI alone)" : "Efficiency",
+                      summary->is_partial ? "Partial run" : NULL,
+                      20,
+                      {{"time", 12},
+                       {"energy", 12, estimated ? "estimated" : NULL},
+                       {"thread-seconds", 20, "lost", "thread-s"},
+                       {estimated ? "est. joules" : "joules", 16,
+                        at_least ? "lost, at least" : "lost", estimated ? "est. J" : NULL}}};
     wp_factor_rows rows = wp_list_factors(is_hybrid(summary), is_hybrid(summary));
     for (const wp_factor_row *row = rows.items; row < rows.items + rows.count; row++) {
-        print_row(stream, summary, row);
+        add_factor(&table, summary, row);
         if (row->runtime == WP_ALL_RUNTIMES && wp_loss_is_estimated(summary, row->causes))
-            print_interval(stream, summary, row);
+            add_interval(&table, summary, row);
     }
+    wp_table_print(stream, &table);
+}
+
+static void say_loss_range(wp_sentence *sentence, const wp_corners *corners, wp_cause cause,
+                           wp_figure say(double, wp_rounding))
+{
+    wp_say(sentence, "between %s and %s",
+           say_loss_at(corners, wp_cause_bit(cause), WP_LEAST, say).text,
+           say_loss_at(corners, wp_cause_bit(cause), WP_MOST, say).text);
 }
 
 static void say_lost_time(wp_sentence *sentence, const wp_summary *summary, wp_cause cause)
@@ -97,11 +141,10 @@ static void say_lost_time(wp_sentence *sentence, const wp_summary *summary, wp_c
     double lost = wp_ladder_loss(&summary->thread_seconds, cause);
     wp_say(sentence, "%s%.1f%% of the threads' time (%s", estimated ? "an estimated " : "",
            100 * lost / wp_ladder_total(&summary->thread_seconds), wp_say_seconds(lost).text);
-    if (estimated)
-        wp_say(sentence, "; between %s",
-               say_loss_range(&summary->path.bounds.seconds, wp_cause_bit(cause), wp_say_seconds,
-                              " and ")
-                   .text);
+    if (estimated) {
+        wp_say(sentence, "; ");
+        say_loss_range(sentence, &summary->path.bounds.seconds, cause, wp_say_rounded_seconds);
+    }
     wp_say(sentence, ")");
 }
 
@@ -110,12 +153,12 @@ static void say_lost_energy(wp_sentence *sentence, const wp_summary *summary, wp
     bool estimated = wp_loss_is_estimated(summary, wp_cause_bit(cause));
     wp_say(sentence, " and %s%s%s", summary->energy_at_least ? "at least " : "",
            estimated || summary->estimated_nodes ? "an estimated " : "",
-           say_joules(wp_ladder_loss(&summary->joules, cause)).text);
-    if (estimated)
-        wp_say(
-            sentence, " (between %s)",
-            say_loss_range(&summary->path.bounds.joules, wp_cause_bit(cause), say_joules, " and ")
-                .text);
+           wp_say_thread_joules(summary, true, wp_ladder_loss(&summary->joules, cause)).text);
+    if (estimated) {
+        wp_say(sentence, " (");
+        say_loss_range(sentence, &summary->path.bounds.joules, cause, say_joules);
+        wp_say(sentence, ")");
+    }
 }
 
 static void say_rivals(wp_sentence *sentence, const wp_summary *summary)
@@ -129,10 +172,11 @@ static void say_rivals(wp_sentence *sentence, const wp_summary *summary)
         wp_say(sentence, " could be larger.");
 }
 
-static void print_site(FILE *stream, const wp_site_summary *site, wp_cause cause)
+static void print_site(FILE *stream, const wp_summary *summary, const wp_site_summary *site,
+                       wp_cause cause)
 {
     wp_sentence sentence = {0};
-    wp_say(&sentence, "It shows most in %s", wp_say_site(site).text);
+    wp_say(&sentence, "It shows most in %s", wp_name_site(summary, site).text);
     /* What is in neither part went on a leader in MPI, before the region. */
     double own = site->for_work_seconds + site->runtime_seconds;
     double idle = site->idle_seconds - (site->seconds - own);
@@ -149,21 +193,29 @@ static void print_largest_of_ladder(FILE *stream, const wp_summary *summary)
     wp_cause cause = wp_largest_loss(summary);
     double lost = cause == WP_CAUSE_COUNT ? 0 : wp_ladder_loss(seconds, cause);
     if (lost < WP_LEAST_LOSS * wp_ladder_total(seconds)) {
-        fputs("No cause of loss took as much as 0.1% of the time.\n", stream);
+        wp_print_paragraph(stream, "", "No cause of loss took as much as 0.1% of the time.");
         return;
     }
     wp_sentence sentence = {0};
-    wp_say(&sentence, "The largest loss is %s: %s. It took ", wp_cause_table[cause].name,
-           wp_loss_meaning(summary, cause));
+    bool is_standstill = wp_is_standstill(summary, cause);
+    wp_say(&sentence, "The largest loss is %s: %s. %s ",
+           is_standstill ? "a standstill" : wp_cause_table[cause].name,
+           wp_loss_meaning(summary, cause),
+           is_standstill ? "The factors count that waiting as transfer, which took" : "It took");
     say_lost_time(&sentence, summary, cause);
     if (summary->has_energy_factors)
         say_lost_energy(&sentence, summary, cause);
     wp_say(&sentence, ".");
-    say_rivals(&sentence, summary);
+    if (is_standstill)
+        wp_say(&sentence, " That does not mean that %s is slow. %s",
+               wp_cause_table[cause].runtime == WP_RUNTIME_MPI ? "the network" : "OpenMP",
+               wp_loss_advice(summary, cause));
+    else
+        say_rivals(&sentence, summary);
     wp_print_paragraph(stream, "", sentence.text);
     const wp_site_summary *site = wp_loss_site(summary, cause);
-    if (site)
-        print_site(stream, site, cause);
+    if (site && !is_standstill)
+        print_site(stream, summary, site, cause);
 }
 
 static void print_cpu_wait_as_largest(FILE *stream, const wp_summary *summary)

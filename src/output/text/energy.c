@@ -4,6 +4,7 @@
 #include "analysis/whole_job.h"
 #include "base/clock.h"
 
+#include <math.h>
 #include <string.h>
 
 static double profiled_seconds(const wp_summary *summary)
@@ -32,16 +33,22 @@ void wp_print_time(FILE *stream, const wp_summary *summary)
     wp_print_paragraph(stream, "Time     ", line.text);
 }
 
+static wp_figure say_joules(double joules, bool at_least)
+{
+    return wp_say_rounded_amount(joules, "J", wp_down_if(at_least));
+}
+
 static void say_total(wp_sentence *line, const wp_whole *whole)
 {
     wp_say(line, "%s%s %s", whole->at_least ? "at least " : "",
-           wp_say_amount(whole->joules.all, "J").text, wp_total_basis(whole));
+           say_joules(whole->joules.all, whole->at_least).text, wp_total_basis(whole));
     if (whole->at_least || whole->seconds <= 0)
         return;
     double least, most;
     wp_say(line, " (");
     if (wp_total_range(whole, &least, &most))
-        wp_say(line, "%s to %s; ", wp_say_amount(least, "J").text, wp_say_amount(most, "J").text);
+        wp_say(line, "%s to %s; ", wp_say_rounded_amount(least, "J", WP_ROUND_DOWN).text,
+               wp_say_rounded_amount(most, "J", WP_ROUND_UP).text);
     wp_say(line, "%s on average)", wp_say_amount(whole->joules.all / whole->seconds, "W").text);
 }
 
@@ -62,12 +69,13 @@ void wp_print_energy(FILE *stream, const wp_summary *summary)
         return;
     }
     const char *bound = summary->energy_at_least ? "at least " : "";
-    wp_figure threads = wp_say_amount(wp_ladder_total(&summary->joules), "J");
+    wp_figure threads = say_joules(wp_ladder_total(&summary->joules), summary->energy_at_least);
     const char *lead = "Energy   ";
     wp_sentence line = {0};
     say_total(&line, &summary->whole);
     if (summary->has_energy &&
-        strcmp(threads.text, wp_say_amount(summary->whole.joules.all, "J").text) != 0) {
+        strcmp(threads.text,
+               say_joules(summary->whole.joules.all, summary->energy_at_least).text) != 0) {
         wp_print_paragraph(stream, lead, line.text);
         lead = "         ";
         line = (wp_sentence){0};
@@ -75,7 +83,7 @@ void wp_print_energy(FILE *stream, const wp_summary *summary)
     }
     if (summary->has_energy_factors)
         wp_say(&line, ", of which %s%s useful", bound,
-               wp_say_amount(wp_ladder_useful(&summary->joules), "J").text);
+               say_joules(wp_ladder_useful(&summary->joules), summary->energy_at_least).text);
     wp_print_paragraph(stream, lead, line.text);
 }
 
@@ -95,16 +103,27 @@ void wp_print_gpus(FILE *stream, const wp_summary *summary)
         idle_j += wp_joules((double)gpu->idle_uj);
     }
     wp_sentence line = {0};
-    wp_say(&line, "%s of the total", wp_say_amount(summary->whole.joules.gpu, "J").text);
+    wp_say(&line, "%s of the total",
+           say_joules(summary->whole.joules.gpu, summary->whole.at_least).text);
     if (summary->gpus.count)
         wp_say(&line, "; %zu used", summary->gpus.count);
     if (watched && watched == summary->gpus.count) {
         wp_say(&line, ", busy ");
         if (most - least >= 0.01)
-            wp_say(&line, "%.0f%% to ", 100 * least);
-        wp_say(&line, "%.0f%% of the time, %s idle", 100 * most, wp_say_amount(idle_j, "J").text);
+            wp_say(&line, "%.0f%% to %.0f%%", wp_round(100 * least, 0, WP_ROUND_DOWN),
+                   wp_round(100 * most, 0, WP_ROUND_UP));
+        else
+            wp_say(&line, "%.0f%%", 100 * most);
+        wp_say(&line, " of the time, %s idle", wp_say_amount(idle_j, "J").text);
     }
     wp_print_paragraph(stream, "GPUs     ", line.text);
+}
+
+static wp_figure say_money(double money, wp_rounding rounding)
+{
+    if (money >= 1 || money <= 0)
+        return wp_say_figure(money >= 1 ? "%.2f" : "%.0f", wp_round(money, 2, rounding));
+    return wp_say_figure("%.3g", wp_round(money, 2 - (int)floor(log10(money)), rounding));
 }
 
 void wp_print_cost(FILE *stream, const wp_summary *summary)
@@ -118,13 +137,13 @@ void wp_print_cost(FILE *stream, const wp_summary *summary)
            summary->whole.joules.estimated > 0 ? "an estimated "
            : summary->whole.is_apportioned     ? "an apportioned "
                                                : "");
-    double money = kwh * summary->price_per_kwh;
+    wp_rounding rounding = wp_down_if(summary->whole.at_least);
     if (has_price)
-        wp_say(&line, money < 1 ? "%.3g%s%s" : "%.2f%s%s", money, *summary->currency ? " " : "",
-               summary->currency);
+        wp_say(&line, "%s%s%s", say_money(kwh * summary->price_per_kwh, rounding).text,
+               *summary->currency ? " " : "", summary->currency);
     if (has_carbon)
         wp_say(&line, "%s%s of CO2", has_price ? " and " : "",
-               wp_say_amount(kwh * summary->co2_grams_per_kwh, "g").text);
+               wp_say_rounded_amount(kwh * summary->co2_grams_per_kwh, "g", rounding).text);
     wp_print_paragraph(stream, "Cost     ", line.text);
 }
 
@@ -136,7 +155,8 @@ void wp_print_counters_beside(FILE *stream, const wp_summary *summary)
     for (size_t i = 0; i < summary->beside.count; i++) {
         const wp_beside_summary *counter = &summary->beside.items[i];
         wp_say(&line, "%s%.100s %s%s", i ? ", " : "", counter->name,
-               counter->at_least ? "at least " : "", wp_say_amount(counter->joules, "J").text);
+               counter->at_least ? "at least " : "",
+               say_joules(counter->joules, counter->at_least).text);
     }
     wp_say(&line, " (not part of the total)");
     wp_print_paragraph(stream, "Beside   ", line.text);

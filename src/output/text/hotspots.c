@@ -2,11 +2,9 @@
 #include "output/text/sections.h"
 
 #include "analysis/profile/verdict_words.h"
+#include "output/text/code_names.h"
 
-#include <string.h>
-
-enum { HOTSPOTS_SHOWN = 5, NAME_COLUMNS = 50 };
-#define ROW_FORMAT "%8s%10s%12s\n"
+enum { HOTSPOTS_SHOWN = 5 };
 
 /* With fewer samples in all, or in a row, the order is mostly chance. */
 enum { LEAST_SAMPLES = 50, LEAST_ROW_SAMPLES = 3 };
@@ -25,45 +23,57 @@ size_t wp_hotspots_shown(const wp_summary *summary)
     return count;
 }
 
-static void print_hotspot(FILE *stream, const wp_profile *profile, const wp_hotspot *function)
+/* Empty unless they took much of the time. */
+static wp_sentence say_kinds(const wp_summary *summary)
 {
-    enum { ROOM = NAME_COLUMNS - 2 };
-    wp_sentence name = wp_say_hotspot(function, function->lines, ROOM);
-    if (strlen(name.text) > ROOM)
-        name = wp_say_hotspot(function, &(wp_hot_line){0}, ROOM);
-    wp_print_cell(stream, name.text, NAME_COLUMNS);
-    fprintf(stream, ROW_FORMAT, wp_say_seconds(function->seconds).text,
-            wp_say_seconds(function->inclusive_seconds).text,
-            profile->has_joules ? wp_say_amount(function->joules, "J").text : "-");
-}
-
-static void print_kinds(FILE *stream, const wp_summary *summary, bool has_table)
-{
-    const double least_share = 0.05, least_seconds = 0.1;
+    const double least_share = 0.05, least_seconds = 0.1, least_named = 0.005;
     const wp_profile *profile = &summary->profile;
     double system = profile->kind_seconds[WP_TIME_SYSTEM];
     double blocked = profile->kind_seconds[WP_TIME_BLOCKED];
-    if (system + blocked >= WP_MAX(least_share * profile->seconds, least_seconds))
-        fprintf(stream, "%sOf the %s time, %.0f%% was in system calls and %.0f%% was blocked.\n",
-                has_table ? "  " : "\n", summary->has_useful ? "useful" : "threads'",
-                100 * system / profile->seconds, 100 * blocked / profile->seconds);
+    wp_sentence words = {0};
+    if (system + blocked < WP_MAX(least_share * profile->seconds, least_seconds))
+        return words;
+    bool has_system = system > least_named * profile->seconds;
+    wp_say(&words, "Of the %s time,", summary->has_useful ? "useful" : "threads'");
+    if (has_system)
+        wp_say(&words, " %.0f%% was in system calls", 100 * system / profile->seconds);
+    if (blocked > least_named * profile->seconds)
+        wp_say(&words, "%s %.0f%% was blocked", has_system ? " and" : "",
+               100 * blocked / profile->seconds);
+    wp_say(&words, ".");
+    return words;
 }
 
 void wp_print_hotspots(FILE *stream, const wp_summary *summary)
 {
     size_t count = wp_hotspots_shown(summary);
-    if (count)
-        fprintf(stream, "\n%-*s" ROW_FORMAT, NAME_COLUMNS, "Costliest code, in thread-seconds",
-                "own", "inclusive", wp_joules_heading(summary));
-    for (size_t i = 0; i < count; i++)
-        print_hotspot(stream, &summary->profile, summary->profile.hotspots.items[i]);
-    print_kinds(stream, summary, count);
+    wp_table table = {"Costliest code, in thread-seconds",
+                      .name_columns = 50,
+                      {{"own", 8}, {"inclusive", 10}, wp_joules_column(summary)}};
+    for (size_t i = 0; i < count; i++) {
+        const wp_hotspot *function = summary->profile.hotspots.items[i];
+        wp_add_hotspot_row(
+            &table, function,
+            (wp_row){.cells = {wp_say_seconds(function->seconds).text,
+                               wp_say_seconds(function->inclusive_seconds).text,
+                               wp_say_thread_joules(summary, summary->profile.has_joules,
+                                                    function->joules)
+                                   .text}});
+    }
+    wp_table_print(stream, &table);
+    wp_sentence kinds = say_kinds(summary);
+    if (*kinds.text && !count)
+        fputc('\n', stream);
+    if (*kinds.text)
+        wp_print_paragraph(stream, count ? "  " : "", kinds.text);
 }
 
 void wp_print_verdict(FILE *stream, const wp_summary *summary)
 {
     if (summary->profile.verdict.function)
-        wp_print_paragraph(stream, "", wp_say_verdict(summary).text);
+        wp_print_paragraph(stream, "", wp_say_verdict_with(summary, wp_name_hotspot).text);
     else if (summary->profile.verdict.lacks_samples)
-        fputs("There are too few samples to name the code that was waited for.\n", stream);
+        wp_print_paragraph(stream, "",
+                           "There are too few samples to name the code that was waited for. A "
+                           "longer run, or a higher --sample-rate, gives more.");
 }

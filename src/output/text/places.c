@@ -1,8 +1,8 @@
 #include "output/text/sections.h"
 
+#include "analysis/causes.h"
 #include "base/clock.h"
-
-#include <inttypes.h>
+#include "output/text/code_names.h"
 
 enum { REGIONS_SHOWN = 8, SITES_SHOWN = 4, FUNCTIONS_SHOWN = 8 };
 
@@ -32,96 +32,98 @@ static bool is_lowest_estimated(const wp_summary *summary, const wp_region_summa
            all.parallel <= NO_LOSS && all.load_balance > all.communication;
 }
 
-#define REGION_FORMAT "%9s%10s%12s%7s%7s %c%s\n"
-enum { REGION_COLUMNS = 20 };
-
-static void print_region(FILE *stream, const wp_summary *summary, const wp_region_summary *region)
+static void add_region(wp_table *table, const wp_summary *summary, const wp_region_summary *region)
 {
     bool factors = wp_region_has_factors(summary, region);
     bool energy = wp_region_has_energy(summary, region);
-    wp_figure visits = wp_say_figure(region->visits < 1e8 ? "%.0f" : "%.2g", region->visits);
-    wp_print_cell(stream, region->name, REGION_COLUMNS);
-    fprintf(stream, REGION_FORMAT, visits.text,
-            wp_say_seconds(wp_seconds((double)region->rungs.elapsed_ns)).text,
-            energy ? wp_say_amount(region->joules, "J").text : "-",
-            say_parallel(factors, &region->thread_seconds).text,
-            say_parallel(factors && energy && region->joules > 0, &region->ladder_joules).text,
-            is_lowest_estimated(summary, region) ? '~' : ' ',
-            factors ? lowest_factor(&region->thread_seconds) : "-");
+    wp_figure lowest = wp_say_figure("%c%s", is_lowest_estimated(summary, region) ? '~' : ' ',
+                                     factors ? lowest_factor(&region->thread_seconds) : "-");
+    wp_table_add(
+        table,
+        &(wp_row){
+            region->name,
+            {wp_say_figure(region->visits < 1e8 ? "%.0f" : "%.2g", region->visits).text,
+             wp_say_seconds(wp_seconds((double)region->rungs.elapsed_ns)).text,
+             wp_say_thread_joules(summary, energy, region->joules).text,
+             say_parallel(factors, &region->thread_seconds).text,
+             say_parallel(factors && energy && region->joules > 0, &region->ladder_joules).text,
+             lowest.text}});
 }
 
 void wp_print_regions(FILE *stream, const wp_summary *summary)
 {
     size_t count = summary->regions.list.count;
-    if (!count)
-        return;
-    fprintf(stream, "\n%*s\n%-*s" REGION_FORMAT, REGION_COLUMNS + 45, "efficiency in",
-            REGION_COLUMNS, "Regions", "visits", "time", wp_joules_heading(summary), "time",
-            "energy", ' ', "lowest factor");
+    wp_table table = {"Regions",
+                      .name_columns = 20,
+                      {{"visits", 9},
+                       {"time", 10},
+                       wp_joules_column(summary),
+                       {"time", 7},
+                       {"energy", 7, "efficiency in"},
+                       {" lowest factor", 15, .is_left = true}}};
     bool estimated = false;
     for (size_t i = 0; i < WP_MIN(count, REGIONS_SHOWN); i++) {
-        print_region(stream, summary, summary->regions.list.items[i]);
+        add_region(&table, summary, summary->regions.list.items[i]);
         estimated |= is_lowest_estimated(summary, summary->regions.list.items[i]);
     }
     if (estimated)
-        fputs("  ~ Estimated from the whole run; 'wattpath report --json' has the bounds.\n",
-              stream);
-    if (count > REGIONS_SHOWN)
-        fprintf(stream, "  'wattpath report --json' has %zu more.\n", count - REGIONS_SHOWN);
+        wp_add_remark(&table,
+                      "~ Estimated from the whole run; 'wattpath report --json' has the bounds.");
+    wp_add_count_of_rest(&table, count, REGIONS_SHOWN);
+    wp_table_print(stream, &table);
 }
-
-#define SITE_FORMAT "%9s%9s%12s\n"
 
 static wp_figure say_runtime_part(const wp_summary *summary, const wp_site_summary *site)
 {
     bool estimated = summary->path.is_estimated && wp_site_runtime(site) == WP_RUNTIME_MPI;
-    return site->is_undivided ? (wp_figure){"-"}
-                              : wp_say_figure("%s%s", estimated ? "~" : "",
-                                              wp_say_seconds(site->runtime_seconds).text);
+    /* A wait is divided only as it ends, and those of a deadlock never do. */
+    bool is_in_progress = !summary->complete && wp_site_runtime(site) == WP_RUNTIME_MPI &&
+                          site->for_work_seconds + site->runtime_seconds < site->seconds / 2;
+    return site->is_undivided || is_in_progress
+               ? (wp_figure){"-"}
+               : wp_say_figure("%s%s", estimated ? "~" : "",
+                               wp_say_seconds(site->runtime_seconds).text);
 }
 
 void wp_print_sites(FILE *stream, const wp_summary *summary)
 {
-    enum { PLACE_COLUMNS = 50 };
     double least_seconds = 0.001 * wp_ladder_total(&summary->thread_seconds);
-    size_t shown = SITES_SHOWN - (wp_hotspots_shown(summary) > 0);
-    for (size_t i = 0; i < WP_MIN(summary->sites.list.count, shown); i++) {
-        const wp_site_summary *site = &summary->sites.list.items[i];
-        if (site->seconds < least_seconds)
-            return;
-        if (i == 0)
-            fprintf(stream, "\n%-*s" SITE_FORMAT, PLACE_COLUMNS, "Most waiting, in thread-seconds",
-                    "all", "runtime", wp_joules_heading(summary));
-        wp_print_cell(stream, wp_say_site(site).text, PLACE_COLUMNS);
-        fprintf(stream, SITE_FORMAT, wp_say_seconds(site->seconds).text,
-                say_runtime_part(summary, site).text,
-                summary->has_energy ? wp_say_amount(site->joules, "J").text : "-");
+    size_t shown =
+        WP_MIN(summary->sites.list.count, SITES_SHOWN - (wp_hotspots_shown(summary) > 0));
+    const wp_site_summary *sites = summary->sites.list.items;
+    /* These names are the longest, so they get the room of a long heading. */
+    wp_column joules = wp_joules_column(summary);
+    joules = (wp_column){joules.brief ? joules.brief : joules.heading, 11};
+    wp_table table = {"Most waiting, in thread-seconds",
+                      .name_columns = 50,
+                      {{"all", 9}, {"transfer", 10}, joules}};
+    bool is_mostly_idle = false;
+    for (size_t i = 0; i < shown && sites[i].seconds >= least_seconds; i++) {
+        const wp_site_summary *site = &sites[i];
+        wp_add_site_row(
+            &table, site,
+            (wp_row){
+                .cells = {wp_say_seconds(site->seconds).text, say_runtime_part(summary, site).text,
+                          wp_say_thread_joules(summary, summary->has_energy, site->joules).text}});
+        is_mostly_idle |= *site->place->record.module && site->idle_seconds > site->seconds / 2;
     }
+    if (is_mostly_idle)
+        wp_add_remark(&table, "'omp parallel' includes the workers' idle time before the region.");
+    wp_table_print(stream, &table);
 }
 
+/* Beside a standstill, the path is only that of the time before. */
 void wp_print_holders(FILE *stream, const wp_summary *summary)
 {
     wp_sentence sentence = wp_say_holders(&summary->holders);
-    if (summary->has_factors && summary->run.ranks > 1 && *sentence.text)
+    if (summary->has_factors && summary->run.ranks > 1 && *sentence.text &&
+        !wp_is_standstill(summary, wp_largest_loss(summary)))
         wp_print_paragraph(stream, "", sentence.text);
 }
 
-enum { FUNCTION_COLUMNS = 30, SPLIT_COLUMNS = 9 };
-
 /* Where the waiting is not known, the exclusive time takes the place of its two parts. */
-static int name_columns(bool is_split)
-{
-    return FUNCTION_COLUMNS + (is_split ? 0 : SPLIT_COLUMNS - 2);
-}
-
-static void print_function_cells(FILE *stream, bool is_split, const char *const cells[5])
-{
-    fprintf(stream, "%10s%10s%*s%*s%12s\n", cells[0], cells[1], SPLIT_COLUMNS + (is_split ? 0 : 2),
-            cells[2], is_split ? SPLIT_COLUMNS : 0, is_split ? cells[3] : "", cells[4]);
-}
-
-static void print_function(FILE *stream, const wp_summary *summary,
-                           const wp_function_summary *function)
+static void add_function(wp_table *table, const wp_summary *summary,
+                         const wp_function_summary *function)
 {
     bool is_split = !summary->functions.lacks_waiting;
     wp_figure calls = wp_say_figure(function->calls < 1e8 ? "%.0f%c" : "%.2g%c", function->calls,
@@ -130,13 +132,31 @@ static void print_function(FILE *stream, const wp_summary *summary,
     wp_figure own =
         wp_say_seconds(is_split ? function->useful_seconds : function->exclusive_seconds);
     wp_figure waiting = wp_say_seconds(function->waiting_seconds + function->idle_seconds);
-    wp_figure joules = wp_say_amount(is_split ? function->useful_j : function->exclusive_j, "J");
-    wp_sentence spare;
-    wp_print_cell(stream, wp_function_name(function, &spare), name_columns(is_split));
-    print_function_cells(
-        stream, is_split,
-        (const char *[]){calls.text, inclusive.text, own.text, waiting.text,
-                         wp_function_has_energy(summary, function) ? joules.text : "-"});
+    wp_figure joules = wp_say_thread_joules(summary, wp_function_has_energy(summary, function),
+                                            is_split ? function->useful_j : function->exclusive_j);
+    wp_add_function_row(
+        table, function,
+        (wp_row){.cells = {calls.text, inclusive.text, own.text,
+                           is_split ? waiting.text : joules.text, is_split ? joules.text : NULL}});
+}
+
+static wp_table make_function_table(const wp_summary *summary)
+{
+    wp_column joules = wp_joules_column(summary);
+    bool is_split = !summary->functions.lacks_waiting;
+    joules.above = is_split ? "useful" : "exclusive";
+    if (!is_split)
+        return (wp_table){
+            "Costliest functions",
+            .name_columns = 37,
+            {{"calls ", 10}, {"inclusive", 10}, {"exclusive", 11, "thread-seconds"}, joules}};
+    return (wp_table){"Costliest functions",
+                      .name_columns = 30,
+                      {{"calls ", 10},
+                       {"inclusive", 10},
+                       {"useful", 9},
+                       {"waiting", 9, "thread-seconds"},
+                       joules}};
 }
 
 static void print_filtered(FILE *stream, const wp_functions *functions)
@@ -158,22 +178,17 @@ void wp_print_functions(FILE *stream, const wp_summary *summary)
     size_t count = summary->functions.list.count;
     if (!count)
         return;
-    bool is_split = !summary->functions.lacks_waiting, has_idlers = false;
-    const char *own = is_split ? "useful" : "exclusive";
-    fprintf(stream, "\n%*s%12s\n%-*s", FUNCTION_COLUMNS + 38, "thread-seconds", own,
-            name_columns(is_split), "Costliest functions");
-    print_function_cells(
-        stream, is_split,
-        (const char *[]){"calls ", "inclusive", own, "waiting", wp_joules_heading(summary)});
+    bool has_idlers = false;
+    wp_table table = make_function_table(summary);
     for (size_t i = 0; i < WP_MIN(count, FUNCTIONS_SHOWN); i++) {
-        print_function(stream, summary, summary->functions.list.items[i]);
+        add_function(&table, summary, summary->functions.list.items[i]);
         has_idlers |= summary->functions.list.items[i]->idle_seconds > 0;
     }
-    if (!is_split)
-        fputs("  These times include waiting, which was not measured apart.\n", stream);
+    if (summary->functions.lacks_waiting)
+        wp_add_remark(&table, "These times include waiting, which was not measured apart.");
     else if (has_idlers)
-        fputs("  Waiting includes OpenMP's workers that were idle meanwhile.\n", stream);
-    if (count > FUNCTIONS_SHOWN)
-        fprintf(stream, "  'wattpath report --json' has %zu more.\n", count - FUNCTIONS_SHOWN);
+        wp_add_remark(&table, "Waiting includes OpenMP's workers that were idle meanwhile.");
+    wp_add_count_of_rest(&table, count, FUNCTIONS_SHOWN);
+    wp_table_print(stream, &table);
     print_filtered(stream, &summary->functions);
 }

@@ -1,4 +1,4 @@
-/* The report for people: one screen of 80 columns. */
+/* The report for people: as wide as wp_screen_columns(). */
 #pragma once
 
 #include "analysis/summary.h"

@@ -2,14 +2,38 @@
 #pragma once
 
 #include "analysis/summary.h"
+#include "output/layout/table.h"
 
 #include <stdio.h>
 
-static inline const char *wp_joules_heading(const wp_summary *summary)
+/* For the joules of threads, which are all lower bounds if some energy was not seen. */
+static inline wp_column wp_joules_column(const wp_summary *summary)
 {
     if (summary->energy_at_least)
-        return summary->estimated_nodes ? ">= est. J" : ">= joules";
-    return summary->estimated_nodes ? "est. joules" : "joules";
+        return (wp_column){summary->estimated_nodes ? ">= est. J" : ">= joules", 12};
+    return summary->estimated_nodes ? (wp_column){"est. joules", 12, .brief = "est. J"}
+                                    : (wp_column){"joules", 12};
+}
+
+static inline wp_figure wp_say_thread_joules(const wp_summary *summary, bool is_known,
+                                             double joules)
+{
+    return is_known ? wp_say_rounded_amount(joules, "J", wp_down_if(summary->energy_at_least))
+                    : (wp_figure){"-"};
+}
+
+static inline void wp_add_remark(wp_table *table, const char *remark)
+{
+    wp_table_add(table, &(wp_row){remark});
+}
+
+/* If the table has shown fewer than there are. */
+static inline void wp_add_count_of_rest(wp_table *table, size_t count, size_t shown)
+{
+    wp_sentence remark = {0};
+    wp_say(&remark, "'wattpath report --json' has %zu more.", count - shown);
+    if (count > shown)
+        wp_add_remark(table, remark.text);
 }
 
 /* From the ladders. */

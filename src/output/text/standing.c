@@ -1,23 +1,34 @@
 #include "output/text/standing.h"
 
 #include "analysis/standing/sentences.h"
+#include "output/layout/short_names.h"
 
 /* Of many groups, the oddest and the largest tell the most. */
 enum { FIRST_SHOWN = 5, LAST_SHOWN = 3 };
 
-static void print_groups(FILE *stream, const wp_summary *summary, const wp_stand_groups *groups)
+/* False for want of memory. */
+static bool print_groups(FILE *stream, const wp_summary *summary, const wp_stand_groups *groups)
 {
-    size_t count = groups->list.count;
-    size_t hidden = count > FIRST_SHOWN + LAST_SHOWN + 1 ? count - FIRST_SHOWN - LAST_SHOWN : 0;
+    enum { MOST_SHOWN = FIRST_SHOWN + LAST_SHOWN + 1 };
+    size_t all = groups->list.count, count = all > MOST_SHOWN ? MOST_SHOWN - 1 : all;
+    const wp_stand_group *shown[MOST_SHOWN];
+    const char *functions[MOST_SHOWN] = {0};
     for (size_t i = 0; i < count; i++) {
-        if (i == FIRST_SHOWN && hidden) {
-            fprintf(stream, "- 'wattpath report --json' has %zu more groups.\n", hidden);
-            i += hidden;
-        }
-        wp_sentence words = wp_say_stand_group(&summary->stands, &groups->list.items[i],
-                                               wp_summary_saw_mpi(summary));
+        shown[i] = &groups->list.items[i < FIRST_SHOWN ? i : i + all - count];
+        functions[i] = shown[i]->members[0]->place->record.function;
+    }
+    /* A name has an indent before it, and a comma after. */
+    char **names = wp_short_names(functions, count, wp_screen_columns() - 3);
+    for (size_t i = 0; names && i < count; i++) {
+        if (i == FIRST_SHOWN && all > count)
+            fprintf(stream, "- 'wattpath report --json' has %zu more groups.\n", all - count);
+        wp_sentence words = wp_say_stand_group_in(&summary->stands, shown[i],
+                                                  wp_summary_saw_mpi(summary), names[i]);
         wp_print_paragraph(stream, "- ", words.text);
     }
+    bool whole = names;
+    wp_short_names_release(names);
+    return whole;
 }
 
 void wp_print_standing(FILE *stream, const wp_summary *summary)
@@ -30,8 +41,7 @@ void wp_print_standing(FILE *stream, const wp_summary *summary)
     wp_stand_groups groups;
     wp_circles circles = {0};
     if (wp_stand_groups_make(&groups, &summary->stands) &&
-        wp_circles_find(&circles, &summary->stands)) {
-        print_groups(stream, summary, &groups);
+        wp_circles_find(&circles, &summary->stands) && print_groups(stream, summary, &groups)) {
         if (circles.count)
             wp_print_paragraph(stream, "", wp_say_circles(&circles).text);
     } else {

@@ -10,7 +10,7 @@
 
 static void say_silence(wp_sentence *line, const wp_summary *latest, const wp_job_status *status)
 {
-    wp_say(line, "it has ended early, or has stopped saving: ");
+    wp_say(line, "cut short, or no longer saving: ");
     if (status->silent_nodes < latest->nodes.count)
         wp_say(line, "on %zu of %zu nodes, such as %.255s, ", status->silent_nodes,
                latest->nodes.count, status->first_silent_node);
@@ -48,35 +48,43 @@ static wp_figure say_watts(double watts)
     return wp_say_amount(watts, "W");
 }
 
-static void print_row(FILE *stream, const char *label, double so_far, double lately,
-                      wp_figure say(double))
+static wp_figure say_least_watts(double watts)
 {
-    fprintf(stream, "%-40s%14s%14s\n", label, isnan(so_far) ? "-" : say(so_far).text,
-            isnan(lately) ? "-" : say(lately).text);
+    return wp_say_rounded_amount(watts, "W", WP_ROUND_DOWN);
 }
 
-static void print_factors(FILE *stream, const wp_summary *summary, const wp_progress *so_far,
-                          const wp_progress *lately)
+static void add_row(wp_table *table, const char *lead, const char *label, double so_far,
+                    double lately, wp_figure say(double))
 {
-    print_row(stream,
-              summary->openmp_unobserved ? "Parallel efficiency (MPI alone)"
-                                         : "Parallel efficiency",
-              so_far->parallel_efficiency, lately->parallel_efficiency, say_factor);
-    print_row(stream, "  Load balance", so_far->load_balance, lately->load_balance, say_factor);
-    print_row(stream, "  Communication", so_far->communication, lately->communication, say_factor);
+    wp_table_add(table, &(wp_row){label,
+                                  {isnan(so_far) ? "-" : say(so_far).text,
+                                   isnan(lately) ? "-" : say(lately).text},
+                                  lead});
+}
+
+static void add_factors(wp_table *table, const wp_summary *summary, const wp_progress *so_far,
+                        const wp_progress *lately)
+{
+    add_row(table, "",
+            summary->openmp_unobserved ? "Parallel efficiency (MPI alone)" : "Parallel efficiency",
+            so_far->parallel_efficiency, lately->parallel_efficiency, say_factor);
+    add_row(table, "  ", "Load balance", so_far->load_balance, lately->load_balance, say_factor);
+    add_row(table, "  ", "Communication", so_far->communication, lately->communication, say_factor);
 }
 
 static void print_progress(FILE *stream, const wp_summary *summary, const wp_progress *so_far,
                            const wp_progress *lately)
 {
-    fprintf(stream, "\n%-40s%14s%14s\n", "", "so far", "lately");
-    print_row(stream, "Time", so_far->seconds, lately->seconds, wp_say_seconds);
+    wp_table table = {"", .name_columns = 40, {{"so far", 14}, {"lately", 14}}};
+    add_row(&table, "", "Time", so_far->seconds, lately->seconds, wp_say_seconds);
     if (summary->has_useful)
-        print_factors(stream, summary, so_far, lately);
+        add_factors(&table, summary, so_far, lately);
+    bool at_least = summary->has_energy && wp_power_is_at_least(summary);
     wp_sentence power = {0};
-    wp_say(&power, "Power (%s%s)", wp_energy_basis(summary),
-           summary->has_energy && wp_power_is_at_least(summary) ? ", at least" : "");
-    print_row(stream, power.text, so_far->watts, lately->watts, say_watts);
+    wp_say(&power, "Power (%s%s)", wp_energy_basis(summary), at_least ? ", at least" : "");
+    add_row(&table, "", power.text, so_far->watts, lately->watts,
+            at_least ? say_least_watts : say_watts);
+    wp_table_print(stream, &table);
 }
 
 void wp_print_status(FILE *stream, const wp_summary *summary, const wp_job_status *status)

@@ -33,17 +33,18 @@ static usage_totals add_up(const wp_summary *summary)
     return totals;
 }
 
-static const char *bound(const wp_summary *summary, size_t known_ranks)
+static wp_figure say_bytes(const wp_summary *summary, size_t known_ranks, double bytes)
 {
-    return summary->complete && known_ranks == summary->ranks.count ? "" : "at least ";
+    bool at_least = !summary->complete || known_ranks != summary->ranks.count;
+    return wp_say_figure("%s%s", at_least ? "at least " : "",
+                         wp_say_rounded_bytes(bytes, wp_down_if(at_least)).text);
 }
 
 static void say_io(wp_sentence *line, const wp_summary *summary, const usage_totals *totals)
 {
-    const char *at_least = bound(summary, totals->io_ranks);
     double all_bytes = totals->read_bytes + totals->written_bytes;
-    wp_say(line, "read %s%s, wrote %s%s", at_least, wp_say_bytes(totals->read_bytes).text, at_least,
-           wp_say_bytes(totals->written_bytes).text);
+    wp_say(line, "read %s, wrote %s", say_bytes(summary, totals->io_ranks, totals->read_bytes).text,
+           say_bytes(summary, totals->io_ranks, totals->written_bytes).text);
     if (summary->run.ranks > 1 && all_bytes > 0)
         wp_say(line, " (%.0f%% by rank %" PRId64 ")",
                100 * moved_bytes(totals->busiest) / all_bytes, totals->busiest->record.rank);
@@ -59,9 +60,9 @@ void wp_print_usage(FILE *stream, const wp_summary *summary)
     if (totals.busiest)
         say_io(&line, summary, &totals);
     if (totals.largest)
-        wp_say(&line, "%speak RAM %s%s", totals.busiest ? "; " : "",
-               bound(summary, totals.memory_ranks),
-               wp_say_bytes((double)totals.largest->usage.peak_bytes).text);
+        wp_say(
+            &line, "%speak RAM %s", totals.busiest ? "; " : "",
+            say_bytes(summary, totals.memory_ranks, (double)totals.largest->usage.peak_bytes).text);
     if (totals.largest && summary->run.ranks > 1)
         wp_say(&line, " (rank %" PRId64 ")", totals.largest->record.rank);
     if (*line.text)
