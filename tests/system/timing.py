@@ -25,6 +25,7 @@ UNTIMED = """
     site_names slurm_launch slurm_prolog slurm_time_limit standing static_tls steps unfinished usage
     vendor_faults weak_references
     report_layout
+    page_card page_figures page_hotspots page_layout page_tables
 """.split()
 
 # In these, only the tests that compare times need them.

@@ -7,12 +7,17 @@
 
 enum { TEXT_BYTES = 400, LABEL_BYTES = 60 };
 
-json_t *wp_page_text(const char *text)
+json_t *wp_page_text_within(const char *text, size_t bytes)
 {
-    size_t length = strnlen(text, TEXT_BYTES);
+    size_t length = strnlen(text, bytes);
     while (((unsigned char)text[length] & 0xc0) == 0x80)
         length--;
     return json_pack("s#+", text, (int)length, text[length] ? "…" : "");
+}
+
+json_t *wp_page_text(const char *text)
+{
+    return wp_page_text_within(text, TEXT_BYTES);
 }
 
 json_t *wp_page_label(const wp_hotspot *function)

@@ -7,6 +7,7 @@
 
 /* The beginning of a text, with an ellipsis if there is more. */
 json_t *wp_page_text(const char *text);
+json_t *wp_page_text_within(const char *text, size_t bytes);
 
 /* A function's name for a cell or a bar, without the templates and scopes that make it too long. */
 json_t *wp_page_label(const wp_hotspot *function);

@@ -16,6 +16,12 @@ EMBED(wp_page_power, "power.js");
 EMBED(wp_page_timeline, "timeline.js");
 EMBED(wp_page_flame, "flame.js");
 EMBED(wp_page_hotspots, "hotspots.js");
+EMBED(wp_page_run, "run.js");
+EMBED(wp_page_verdict, "verdict.js");
+EMBED(wp_page_script, "script.js");
+EMBED(wp_page_efficiency, "efficiency.js");
+EMBED(wp_page_ranks, "ranks.js");
+EMBED(wp_page_tables, "tables.js");
 EMBED(wp_page_report, "report.js");
 EMBED(wp_page_comparison, "comparison.js");
 EMBED(wp_page_jobs, "jobs.js");
@@ -28,6 +34,12 @@ static const char *const *const scripts[] = {
             wp_page_timeline,
             wp_page_flame,
             wp_page_hotspots,
+            wp_page_run,
+            wp_page_verdict,
+            wp_page_script,
+            wp_page_efficiency,
+            wp_page_ranks,
+            wp_page_tables,
             wp_page_report,
             NULL,
         },
@@ -67,17 +79,28 @@ size_t wp_page_bytes(const json_t *value)
     return bytes;
 }
 
-json_t *wp_page_list(const wp_summary *summary, size_t count, wp_page_item *item,
-                     const void *context)
+json_t *wp_page_list_within(size_t most_bytes, const wp_summary *summary, size_t count,
+                            wp_page_item *item, const void *context)
 {
-    enum { BYTE_LIMIT = 700000, ITEM_LIMIT = 1000 };
+    enum { ITEM_LIMIT = 1000 };
     json_t *items = json_array();
-    for (size_t i = 0, bytes = 0; i < WP_MIN(count, ITEM_LIMIT) && bytes < BYTE_LIMIT; i++) {
+    for (size_t i = 0, bytes = 0; i < WP_MIN(count, ITEM_LIMIT); i++) {
         json_t *next = item(summary, i, context);
-        bytes += wp_page_bytes(next);
+        bytes += wp_page_bytes(next) + 1;
+        if (next && i && bytes > most_bytes) {
+            json_decref(next);
+            break;
+        }
         items = append(items, next);
     }
     return json_pack("{so sI}", "items", items, "count", (json_int_t)count);
+}
+
+json_t *wp_page_list(const wp_summary *summary, size_t count, wp_page_item *item,
+                     const void *context)
+{
+    enum { BYTE_LIMIT = 700000 };
+    return wp_page_list_within(BYTE_LIMIT, summary, count, item, context);
 }
 
 bool wp_page_write(FILE *stream, wp_page_kind kind, json_t *data)

@@ -2,77 +2,45 @@
 
 #include "analysis/causes.h"
 #include "analysis/profile/verdict_words.h"
+#include "analysis/progress.h"
+#include "analysis/whole_job.h"
+#include "format/results/directory.h"
 #include "output/html/flame.h"
 #include "output/html/hotspots.h"
+#include "output/html/names.h"
 #include "output/html/page.h"
+#include "output/html/ranks.h"
+#include "output/html/script.h"
 #include "output/html/timeline.h"
+#include "output/json/energy.h"
 #include "output/json/sections.h"
 #include "output/json/values.h"
 
 #include <string.h>
 
-enum { GROUP_LIMIT = 128 };
+/* The lists of the JSON report that the page has too, and the bytes that each may take there. */
+static const struct {
+    const char *key;
+    size_t bytes;
+} lists[] = {{"sites", WP_LIST_BYTES},      {"regions", WP_LIST_BYTES},
+             {"functions", WP_LIST_BYTES},  {"metrics", WP_SMALL_LIST_BYTES},
+             {"gpus", WP_SMALL_LIST_BYTES}, {"power", WP_SMALL_LIST_BYTES}};
 
 static json_t *section_item(const wp_summary *summary, size_t index, const void *section)
 {
     return ((const wp_json_section *)section)->item(summary, index);
 }
 
-static json_t *abridged(const wp_summary *summary, const wp_json_section *section)
+static json_t *put_section(json_t *data, const wp_summary *summary, const wp_json_section *section)
 {
-    ptrdiff_t count = wp_json_count(summary, section);
-    return wp_page_list(summary, (size_t)WP_MAX(count, 0), section_item, section);
-}
-
-static int64_t group_size(const wp_summary *summary)
-{
-    return (summary->run.ranks - 1) / GROUP_LIMIT + 1;
-}
-
-/* The means of neighbouring ranks, for one thread. */
-static json_t *rank_groups(const wp_summary *summary)
-{
-    json_t *groups = json_array();
-    const wp_rank_summary *rank = summary->ranks.items, *end = rank + summary->ranks.count;
-    while (rank < end) {
-        int64_t first = rank->record.rank / group_size(summary) * group_size(summary);
-        double ranks = 0, threads = 0, useful_s = 0, mpi_s = 0, joules = 0;
-        for (; rank < end && rank->record.rank - first < group_size(summary); rank++) {
-            ranks++;
-            threads += (double)rank->thread_count;
-            useful_s += rank->useful_seconds;
-            mpi_s += rank->mpi.seconds;
-            joules += rank->joules;
-        }
-        json_t *group =
-            json_pack("{sI sI sf}", "first", (json_int_t)first, "last",
-                      (json_int_t)rank[-1].record.rank, "mpi_seconds", mpi_s / WP_MAX(threads, 1));
-        group = put(group, "useful_seconds",
-                    real_if(summary->has_useful, useful_s / WP_MAX(threads, 1)));
-        groups = append(groups, put(group, "joules", real_if(summary->has_energy, joules / ranks)));
-    }
-    return groups;
-}
-
-static json_t *matrix(const wp_summary *summary)
-{
-    static double bytes[GROUP_LIMIT][GROUP_LIMIT], messages[GROUP_LIMIT][GROUP_LIMIT];
-    int64_t size = group_size(summary);
-    for (size_t i = 0; i < summary->traffic.count; i++) {
-        const wp_traffic_summary *traffic = &summary->traffic.items[i];
-        bytes[traffic->sender / size][traffic->record.peer / size] += (double)traffic->record.bytes;
-        messages[traffic->sender / size][traffic->record.peer / size] +=
-            (double)traffic->record.messages;
-    }
-    json_t *cells = json_array();
-    for (int from = 0; from < GROUP_LIMIT; from++)
-        for (int to = 0; to < GROUP_LIMIT; to++) {
-            if (messages[from][to] > 0)
-                cells = append(cells,
-                               json_pack("[iiff]", from, to, bytes[from][to], messages[from][to]));
-            bytes[from][to] = messages[from][to] = 0;
-        }
-    return json_pack("{so sI}", "cells", cells, "group_size", (json_int_t)size);
+    if (section->value)
+        return put(data, section->key, section->value(summary));
+    size_t count = (size_t)WP_MAX(wp_json_count(summary, section), 0);
+    for (size_t i = 0; i < WP_COUNT_OF(lists); i++)
+        if (strcmp(lists[i].key, section->key) == 0)
+            return put(data, section->key,
+                       wp_page_list_within(lists[i].bytes, summary, count, section_item, section));
+    return data;
 }
 
 static json_t *causes(const wp_summary *summary)
@@ -115,48 +83,145 @@ static json_t *beside(const wp_summary *summary)
     json_t *all = json_array();
     for (size_t i = 0; i < summary->beside.count; i++) {
         const wp_beside_summary *counter = &summary->beside.items[i];
-        all = append(all, json_pack("{ss sf sb}", "name", counter->name, "joules", counter->joules,
-                                    "at_least", counter->at_least));
+        all = append(all, json_pack("{so sf sb}", "name", wp_page_text(counter->name), "joules",
+                                    counter->joules, "at_least", counter->at_least));
     }
     return all;
 }
 
-/* Notes may repeat for each node, and the lists of missing ranks be as long as the run is large. */
-static void shorten(json_t *data)
+static json_t *call_item(const wp_summary *summary, size_t index, const void *unused)
 {
-    json_t *notes = json_object_get(data, "notes"), *run = json_object_get(data, "run");
-    while (json_array_size(notes) > 50)
-        json_array_remove(notes, json_array_size(notes) - 1);
-    json_object_del(run, "missing_ranks");
-    json_object_del(run, "unfinished_ranks");
+    (void)unused;
+    const wp_call_summary *call = summary->calls.items[index];
+    return OBJECT({"name", json_string(call->name)}, {"calls", total_if(true, call->total.calls)},
+                  {"bytes", total_if(true, call->total.bytes)},
+                  {"seconds", json_real(call->total.seconds)});
+}
+
+static json_t *copied_item(const wp_summary *unused, size_t index, const void *list)
+{
+    (void)unused;
+    return json_incref(json_array_get(list, index));
+}
+
+/* Turns the list under that key into {items, count}. */
+static json_t *abridge(json_t *object, const char *key)
+{
+    const json_t *list = json_object_get(object, key);
+    return put(
+        object, key,
+        wp_page_list_within(WP_SMALL_LIST_BYTES, NULL, json_array_size(list), copied_item, list));
+}
+
+static json_t *short_standing(json_t *standing)
+{
+    if (json_is_null(standing))
+        return standing;
     size_t index;
-    json_t *standing = json_object_get(data, "standing"), *group;
+    json_t *group;
     json_object_del(standing, "circles");
     json_array_foreach(json_object_get(standing, "groups"), index, group)
     {
         json_object_del(group, "ranks");
         json_object_del(group, "members");
     }
+    return abridge(standing, "groups");
+}
+
+/* Notes may repeat for each node, and lists of ranks be as long as the run is large. */
+static json_t *shorten(json_t *data)
+{
+    json_object_del(data, "mpi");
+    json_object_del(json_object_get(data, "model"), "unmodelled_calls");
+    json_object_del(json_object_get(data, "run"), "missing_ranks");
+    json_object_del(json_object_get(data, "run"), "unfinished_ranks");
+    json_t *standing = short_standing(json_incref(json_object_get(data, "standing")));
+    return abridge(put(data, "standing", standing), "notes");
+}
+
+/* The verdict's function, unless that only stands for code that is not known. */
+static json_t *culprit(const wp_summary *summary)
+{
+    const wp_hotspot *function = summary->profile.verdict.function;
+    if (!function || function->is_stand_in)
+        return json_null();
+    return OBJECT({"label", wp_page_label(function)},
+                  {"module", wp_page_text(function->is_nearest ? "" : basename(function->module))});
+}
+
+/* The threads' joules may rest on other things than the total does. */
+static json_t *thread_energy(const wp_summary *summary)
+{
+    return OBJECT(
+        {"basis", json_string(wp_energy_basis(summary))},
+        {"at_least", json_boolean(summary->energy_at_least || wp_power_is_at_least(summary))});
+}
+
+static json_t *total(const wp_summary *summary)
+{
+    const wp_whole *whole = &summary->whole;
+    return OBJECT({"energy", wp_json_energy(summary)}, {"cost", wp_json_cost(summary)},
+                  {"basis", json_string(wp_total_basis(whole))},
+                  {"seconds", real_if(whole->is_known, whole->seconds)});
+}
+
+/* Of one job. NULL, and `error`, if there is none. */
+static json_t *job_data(wp_summary *summary, const char *directory, wp_error *error)
+{
+    json_t *timeline = wp_timeline_data(summary, directory, error);
+    if (!timeline)
+        return NULL;
+    json_t *data = put(json_object(), "timeline", timeline);
+    for (size_t i = 0; i < wp_json_section_count; i++)
+        data = put_section(data, summary, &wp_json_sections[i]);
+    size_t calls = summary->has_mpi ? summary->calls.count : 0;
+    data = PUT_ALL(
+        shorten(data), {"ending", wp_ending_data(summary, directory)},
+        {"ranks", wp_rank_groups(summary)}, {"matrix", wp_send_matrix(summary)},
+        {"rank_rows", wp_rank_rows(summary)}, {"pair_rows", wp_pair_rows(summary)},
+        {"calls", wp_page_list_within(WP_SMALL_LIST_BYTES, summary, calls, call_item, NULL)},
+        {"causes", causes(summary)}, {"factors", factor_rows(summary)}, {"beside", beside(summary)},
+        {"thread_energy", thread_energy(summary)},
+        {"has_useful", json_boolean(summary->has_useful)},
+        {"has_large_overhead", json_boolean(wp_overhead_is_large(summary))},
+        {"lacks_samples", json_boolean(summary->profile.verdict.lacks_samples)},
+        {"culprit", culprit(summary)}, {"hotspots", wp_hotspot_rows(summary)},
+        {"flame", wp_flame_data(&summary->profile)});
+    if (!data)
+        wp_fail(error, "out of memory");
+    return data;
+}
+
+/* Takes over `job` and `script`. */
+static bool write_page(FILE *stream, const wp_summary *whole, json_t *job, json_t *script,
+                       wp_error *error)
+{
+    return wp_page_write(stream, WP_PAGE_REPORT,
+                         PUT_ALL(job, {"total", total(whole)}, {"script", script})) ||
+           wp_fail(error, "out of memory");
+}
+
+/* A page has room for the details of one step. */
+static bool write_script(FILE *stream, const wp_summary *script, const char *directory,
+                         wp_error *error)
+{
+    char path[PATH_MAX];
+    wp_summary step = {0};
+    int number = wp_step_that_lost_most(&script->steps);
+    json_t *job = wp_load_step(&step, directory, number, error) &&
+                          wp_directory_of_job(path, directory, number)
+                      ? job_data(&step, path, error)
+                      : NULL;
+    bool is_written = job && write_page(stream, script, job,
+                                        wp_script_data(script, directory, &step, number), error);
+    wp_summary_release(&step);
+    return is_written;
 }
 
 bool wp_report_html(FILE *stream, wp_summary *summary, const char *directory, wp_error *error)
 {
-    json_t *timeline = wp_timeline_data(summary, directory, error);
-    if (!timeline)
-        return false;
-    json_t *data = put(json_object(), "timeline", timeline);
-    for (const wp_json_section *section = wp_json_sections;
-         section < wp_json_sections + wp_json_section_count; section++)
-        if (section->value)
-            data = put(data, section->key, section->value(summary));
-        else if (strstr("sites regions functions metrics power gpus steps", section->key))
-            data = put(data, section->key, abridged(summary, section));
-    shorten(data);
-    data = PUT_ALL(data, {"ranks", rank_groups(summary)}, {"matrix", matrix(summary)},
-                   {"causes", causes(summary)}, {"factors", factor_rows(summary)},
-                   {"beside", beside(summary)}, {"has_useful", json_boolean(summary->has_useful)},
-                   {"lacks_samples", json_boolean(summary->profile.verdict.lacks_samples)},
-                   {"hotspots", wp_hotspot_rows(summary)},
-                   {"flame", wp_flame_data(&summary->profile)});
-    return wp_page_write(stream, WP_PAGE_REPORT, data) || wp_fail(error, "out of memory");
+    if (summary->steps.rows.count > 1)
+        return write_script(stream, summary, directory, error);
+    json_t *job = job_data(summary, directory, error);
+    return job && write_page(stream, summary, job, json_null(), error);
 }

@@ -42,8 +42,9 @@ const percent = formatter((value, round) => {
   return `${round(100 * value, -decimals).toFixed(decimals)}%`;
 });
 
+const powerOf = value => Math.floor(Math.log10(Math.abs(value)) + 1e-12);
+
 function amount(unit, mostStep = 5) {
-  const powerOf = value => Math.floor(Math.log10(Math.abs(value)) + 1e-12);
   return formatter((value, round) => {
     if (!value) return `0 ${unit}`;
     const rounded = round(value, Math.min(powerOf(value) - 2, 3 * mostStep));
@@ -53,13 +54,14 @@ function amount(unit, mostStep = 5) {
   });
 }
 const seconds = amount('s', 0), joules = amount('J'), watts = amount('W');
-const bytes = orDash(value => value < 1000 ? `${count(value)} B` : amount('B')(value));
+const inBytes = say => orDash(value => value < 1000 ? `${count(value)} B` : say(value));
+const bytes = Object.assign(inBytes(amount('B')), {down: inBytes(amount('B').down), up: inBytes(amount('B').up)});
 
 // A name that wraps at its scopes and folders. A part longer than `letters` also wraps between its words.
 function breakable(name, letters = 40) {
   const words = part => part.length > letters ? part.split(/(?<=[_.])|(?<=[a-z])(?=[A-Z])/) : [part];
-  const parts = String(name).split(/(?<=::|[/,(<])/).flatMap(words);
-  return make('span', {}, parts.map((part, index) => [index > 0 && make('wbr', {}), part]));
+  const parts = String(name).split(/(?<=::|[/ ]|,(?!\d)|\w[(<])/).flatMap(words);
+  return make('span', {}, parts.map((part, index) => [/\S$/.test(parts[index - 1] ?? '') && make('wbr', {}), part]));
 }
 
 // A cell with a remark below it.

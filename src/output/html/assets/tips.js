@@ -1,5 +1,6 @@
 // The one tooltip of a page, for a mouse, a finger and the keyboard.
 const tip = document.body.appendChild(make('div', {id: 'tip', role: 'status', hidden: ''}));
+const viewOfPage = () => [scrollX, scrollY, innerWidth, innerHeight].join();
 
 function hideTip() {
   tip.hidden = true;
@@ -13,6 +14,7 @@ function showTip(text, x, y) {
   if (!text) return;
   tip.textContent = text;
   tip.hidden = false;
+  tip.view = viewOfPage();
   // A text that is too tall gets the window's width, then smaller type, and at last a scroll bar.
   const isCut = () => tip.scrollHeight > tip.clientHeight;
   for (const [most, type] of [[420, 13], [width, 13], [width, 11]]) {
@@ -60,5 +62,5 @@ function showTipsByKey(element, columns, rows, place) {
 tip.addEventListener('pointerleave', event => event.pointerType === 'touch' || hideTip());
 addEventListener('pointerdown', event => event.pointerType === 'touch' && event.target !== tip && hideTip(), true);
 addEventListener('keydown', event => event.key === 'Escape' && hideTip(), true);
-// A key's tip belongs to a place in a chart, which scrolling and resizing move.
-for (const change of ['scroll', 'resize']) addEventListener(change, () => (tip.follow ?? hideTip)());
+// Scrolling and resizing move what a tip is about. A key's tip follows it, and a pointer's goes.
+for (const change of ['scroll', 'resize']) addEventListener(change, () => tip.view === viewOfPage() || (tip.follow ?? hideTip)());
