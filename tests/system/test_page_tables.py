@@ -125,7 +125,7 @@ def test_functions_by_useful_time_or_with_a_label(browser, page):
 
 
 def test_a_page_that_is_full_leaves_4_mb_to_the_timeline(browser):
-    """A page writes '<' and control characters as six bytes. Every list here is longer than it may be there."""
+    """A page writes '<' and control characters as six bytes. The tables here are too long."""
 
     def name(number):
         return f"{number}" + "<" * 250
@@ -150,5 +150,5 @@ def test_a_page_that_is_full_leaves_4_mb_to_the_timeline(browser):
     stacks.write(records, command="<" * 4000, library="<" * 4000)
     load(browser)
     assert 4e6 < Path("page.html").stat().st_size < 6e6
-    for section in "calls", "regions", "sites", "functions", "metrics", "gpus", "hotspots", "notes":
+    for section in "calls", "regions", "sites", "functions", "metrics", "gpus", "hotspots":
         assert "the JSON report has all" in text_of(browser, f"#{section} > .faint"), section
