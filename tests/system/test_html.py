@@ -8,6 +8,7 @@ from chromium import MARKUP, ScrollOrigin, found, picture, webdriver
 from harness import MPICH, OPENMPI, WATTPATH, run
 from results_files import ESTIMATED, MEASURED, hybrid_nodes, rank, write_run
 from test_compare import make
+from test_unfinished import node as unfinished_node
 from timing import comparing_times
 
 
@@ -39,7 +40,7 @@ def test_estimates_and_incomplete_runs_are_marked(browser, page):
     spent = [heading for heading in headings if re.search("joules|energy|power", heading, re.I)]
     assert len(spent) >= 7 and all("estimated" in heading for heading in spent)
     Path("out").rename("first")
-    write_run([hybrid_nodes()[0], None], ranks=5, finished=0)
+    write_run([unfinished_node(0, 10, 5, age=600), None], ranks=5, finished=0)
     text = page()
     assert "This run was cut short" in text and "at least" in text and " lost" not in text
 

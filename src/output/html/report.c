@@ -176,9 +176,9 @@ static json_t *job_data(wp_summary *summary, const char *directory, wp_error *er
         data = put_section(data, summary, &wp_json_sections[i]);
     size_t calls = summary->has_mpi ? summary->calls.count : 0;
     data = PUT_ALL(
-        shorten(data), {"ending", wp_ending_data(summary, directory)},
-        {"ranks", wp_rank_groups(summary)}, {"matrix", wp_send_matrix(summary)},
-        {"rank_rows", wp_rank_rows(summary)}, {"pair_rows", wp_pair_rows(summary)},
+        shorten(data), {"ending", wp_ending_data(summary)}, {"ranks", wp_rank_groups(summary)},
+        {"matrix", wp_send_matrix(summary)}, {"rank_rows", wp_rank_rows(summary)},
+        {"pair_rows", wp_pair_rows(summary)},
         {"calls", wp_page_list_within(WP_SMALL_LIST_BYTES, summary, calls, call_item, NULL)},
         {"causes", causes(summary)}, {"factors", factor_rows(summary)}, {"beside", beside(summary)},
         {"thread_energy", thread_energy(summary)},

@@ -4,7 +4,6 @@
 #include "analysis/progress.h"
 #include "analysis/step_sums.h"
 #include "base/files.h"
-#include "format/results/directory.h"
 #include "os/process.h"
 #include "output/html/page.h"
 #include "output/json/steps.h"
@@ -47,13 +46,13 @@ bool wp_load_step(wp_summary *step, const char *directory, int number, wp_error 
            (wp_summary_name_places(step) || wp_fail(error, "out of memory"));
 }
 
-json_t *wp_ending_data(const wp_summary *summary, const char *directory)
+json_t *wp_ending_data(const wp_summary *summary)
 {
     static const char *const states[] = {[WP_JOB_IS_STARTING] = "unsaved",
                                          [WP_JOB_IS_RUNNING] = "running",
                                          [WP_JOB_IS_SILENT] = "cut_short",
                                          [WP_JOB_HAS_FINISHED] = "finished"};
-    wp_job_status status = wp_find_status(summary, directory, wp_read_clock_ns(CLOCK_REALTIME));
+    wp_job_status status = wp_find_state(summary, wp_read_clock_ns(CLOCK_REALTIME));
     const wp_summary *latest = wp_summary_latest(summary);
     return OBJECT({"state", json_string(states[status.state])},
                   {"age_seconds", real_if(status.state == WP_JOB_IS_RUNNING, status.age_seconds)},
@@ -65,12 +64,10 @@ json_t *wp_ending_data(const wp_summary *summary, const char *directory)
 /* Only its own files tell whether an incomplete step is still running. */
 static json_t *ending_of(const char *directory, const wp_step_row *row)
 {
-    char path[PATH_MAX];
     wp_summary step = {0};
     bool is_read = !row->complete && !row->is_damaged &&
-                   wp_directory_of_job(path, directory, row->number) &&
                    load_unnamed(&step, directory, row->number, &(wp_error){""});
-    json_t *ending = is_read ? wp_ending_data(&step, path) : json_null();
+    json_t *ending = is_read ? wp_ending_data(&step) : json_null();
     wp_summary_release(&step);
     return ending;
 }

@@ -11,8 +11,8 @@ int wp_step_that_lost_most(const wp_step_table *steps);
 /* That step alone, with its places named. Release it after a failure too. */
 bool wp_load_step(wp_summary *step, const char *directory, int number, wp_error *error);
 
-/* Whether the job in that directory has finished, is running, or was cut short. */
-json_t *wp_ending_data(const wp_summary *summary, const char *directory);
+/* Whether the job has finished, is running, or was cut short. */
+json_t *wp_ending_data(const wp_summary *summary);
 
 /* All steps together. `shown` is the one of that `number`. NULL is want of memory. */
 json_t *wp_script_data(const wp_summary *script, const char *directory, const wp_summary *shown,

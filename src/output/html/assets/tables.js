@@ -21,6 +21,7 @@ function addSites() {
     hasIdle && ['idle before it', site => site.module && site.idle_seconds || null, seconds], ['waits', figureOf('waits'), count]],
   terms(['For others’ work', 'waiting until another rank or thread has done its work. The code to change is that work, not this call.'],
     ['Runtime’s own', 'time that MPI or OpenMP itself takes, as to move data or to start threads.'],
+    data.sites.items.some(site => site.kind === 'omp parallel') && ['omp parallel', 'a parallel region. Its threads wait for it to begin, and at its end for the slowest of them.'],
     hasIdle && ['Idle before it', 'the time that OpenMP’s workers waited for this parallel region to begin, mostly during serial code.'],
     data.standing && ['Unfinished waits', 'a wait that had not ended is in neither part.'],
     bounds && ['Estimated', 'the division of MPI’s waiting between the first two.']));
