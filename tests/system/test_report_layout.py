@@ -1,4 +1,4 @@
-"""The text of report, status and jobs: its width, its long names, and the rounding of its bounds."""
+"""The text of report, status and jobs: its width, long names, and the rounding of bounds."""
 
 import fcntl
 import os
@@ -48,7 +48,7 @@ def table(text, title):
 
 
 def write_crowded():
-    """Every table has long names that differ only in the middle, and every label is at its longest."""
+    """Each table has long names that differ only in the middle, and its longest labels."""
     works = [on_path(f"main;{KERNEL.format(s)}:7", 4 - i) for i, s in enumerate(SCHEMES)]
     nodes, scopes = sampled_nodes([*works, Work("main:2", 1, 1)], ranks=2, energy=ESTIMATED)
     for side in SIDES:

@@ -80,9 +80,9 @@ def test_main_is_not_named_for_an_excess_that_is_spread_below_it():
     write_sampled(*spread("main:4"), ranks=2, rate=1000)
     assert verdict("name", "line", "seconds") == ["flux", 9, approx(2)]
     assert (
-        "rank 0 ran flux (fem.c:9). Balancing it can save up to 2.00 s (12%) and 20.0 J. The others "
-        "also waited for more code below main, such as source and limiter. Changing all of it can "
-        "save up to 4.50 s (25%)."
+        "rank 0 ran flux (fem.c:9). Balancing it can save up to 2.00 s (12%) and 20.0 J. The "
+        "others also waited for more code below main, such as source and limiter. Changing all of "
+        "it can save up to 4.50 s (25%)."
     ) in prose()
 
 

@@ -67,7 +67,7 @@ static bool find_callees(const wp_profile *profile, const caller_of_node *caller
     *found = (callees){0};
     for (size_t i = 0; whole && i < profile->tree.count; i++) {
         const wp_hotspot *callee = profile->tree.items[i].function;
-        if (callers[i] != caller || wp_map_get(&seen, (uintptr_t)callee) ||
+        if (!callers[i] || callers[i] != caller || wp_map_get(&seen, (uintptr_t)callee) ||
             !shares_imbalance(callee, caller))
             continue;
         whole = wp_map_put(&seen, (uintptr_t)callee, found);

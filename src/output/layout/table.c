@@ -175,7 +175,7 @@ static char **shorten_names(const wp_table *table, const layout *plan)
         if (rows[i].cells[0] &&
             columns_of(rows[i].lead) + columns_of(name_within(table, &rows[i], room)) > room)
             lead = WP_MAX(lead, columns_of(rows[i].lead));
-    const char **names = calloc(table->rows.count, sizeof *names);
+    const char **names = calloc(table->rows.count + 1, sizeof *names);
     for (size_t i = 0; names && i < table->rows.count; i++)
         names[i] = rows[i].cells[0] ? name_within(table, &rows[i], room) : "";
     char **forms = names ? wp_short_names(names, table->rows.count, room - lead) : NULL;
