@@ -128,12 +128,17 @@ wp_sentence wp_name_hotspot(const wp_summary *summary, const wp_hotspot *functio
 
 wp_sentence wp_name_site(const wp_summary *summary, const wp_site_summary *site)
 {
-    char functions[1 + RIVALS][WP_TEXT_LIMIT];
-    const char *names[1 + RIVALS];
+    /* EE-CPT's report says this on a thread of the program, whose stack may be small. */
+    char(*functions)[WP_TEXT_LIMIT] = malloc((1 + RIVALS) * sizeof *functions);
+    if (!functions)
+        return wp_say_site(site);
+    const char *names[1 + RIVALS] = {0};
     size_t count = 1 + WP_MIN(summary->sites.list.count, RIVALS);
     for (size_t i = 0; i < count; i++) {
         name_function_of(functions[i], i ? &summary->sites.list.items[i - 1] : site);
         names[i] = functions[i];
     }
-    return say_site_in(site, say_apart(names, count, sentence_room()).text);
+    wp_sentence function = say_apart(names, count, sentence_room());
+    free(functions);
+    return say_site_in(site, function.text);
 }
