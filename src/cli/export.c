@@ -78,7 +78,7 @@ static bool export_trace(unsigned format, const char *path, const char *director
     wp_summary summary = {0};
     wp_summary_guide results = wp_guide_load(&summary, directory);
     wp_trace_reading reading = {directory, print_caveat, is_watched ? show_progress : NULL,
-                                .guide = &results.guide};
+                                .misses_calls = summary.mpi_bypassed, .guide = &results.guide};
     text_export text = {&reading, format == CSV ? wp_export_csv : wp_export_perfetto};
     bool done = format == OTF2 ? wp_export_otf2(path, &reading, error)
                                : wp_write_output(path, write_text, &text, error);

@@ -38,6 +38,7 @@ typedef struct {
     uint64_t comm;           /* the same on all its ranks; 1 is MPI_COMM_WORLD, and 0 unknown */
     int64_t file_offset;     /* of I/O at an explicit offset, as given; or WP_NONE */
     uint64_t receive; /* numbers a receive that it has posted, if arrivals are wanted; or 0 */
+    uint64_t request; /* numbers a send or a collective that it has begun, if requests are wanted */
 } wp_event;
 
 /* A message that a non-blocking or persistent receive has taken, or the bytes of such a read. */
@@ -46,6 +47,25 @@ typedef struct {
     uint64_t comm;
     wp_event_peer from;
 } wp_arrival;
+
+typedef enum {
+    WP_SEND_STARTED, /* these three by MPI_Start */
+    WP_RECEIVE_STARTED,
+    WP_COLLECTIVE_STARTED,
+    WP_REQUEST_COMPLETED, /* a send or a collective; also a send that the program has freed */
+    WP_REQUEST_CANCELLED,
+    WP_REQUEST_LOST /* it is over, and nothing tells which message it has moved, if any */
+} wp_request_step;
+
+/* A step of a request, other than the non-blocking call that begins it and an arrival. */
+typedef struct {
+    wp_request_step step;
+    wp_call_id maker; /* the call that has made a collective's request; otherwise WP_CALL_COUNT */
+    uint64_t request, receive; /* one of them numbers it; neither does for a partitioned send */
+    uint64_t comm;
+    wp_event_peer peer; /* of a send or a receive that is started; of a collective, the bytes */
+    int32_t root;
+} wp_request_event;
 
 /* The members of a communicator, as ranks of MPI_COMM_WORLD or WP_NONE. */
 typedef struct {
@@ -63,6 +83,7 @@ typedef struct {
     /* Instead of `events`, for one source: it gets each call either here or as an event. */
     wp_counter_of_calls *count;
     bool arrivals;     /* with events: calls of `arrived` and `communicator` too */
+    bool requests;     /* with arrivals: calls of `request` too */
     bool world_roots;  /* with events: their root_world_rank too */
     bool fatal_errors; /* calls of `fatal_error`; the program can see the handler that it takes */
     bool barrier_before[WP_CALL_COUNT]; /* blocking collectives only; alike on all ranks */

@@ -72,6 +72,8 @@ typedef struct wp_source {
     void (*persistent_send)(const wp_event_peer *to, uint64_t comm);
     /* Before the event of the call that has completed the receive. */
     void (*arrived)(const wp_arrival *arrival);
+    /* Before the event of the call in which the request takes that step. */
+    void (*request)(const wp_request_event *event);
     /* On each member, before its first event that names the communicator. Not for number 1. */
     void (*communicator)(const wp_membership *membership);
     /* MPI_Pcontrol. The source that has asked for `count` may now ask for `events`. */

@@ -3,10 +3,10 @@
 
 #include "output/export/csv.h"
 
-static bool put_row(void *stream, const wp_traced *record, wp_error *error)
+static bool put_row(void *table, const wp_traced *record, wp_error *error)
 {
     (void)error;
-    return wp_export_csv_row(stream, record);
+    return wp_csv_add_row(table, record);
 }
 
 static const wp_place_record *name_place(wp_trace_guide *self, const wp_place_record *at)
@@ -30,8 +30,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     PROMISE(chunk);
     *chunk = (wp_trace_chunk){.size = (uint32_t)size, .thread = size % 2 ? -1 : 0};
     memcpy(chunk + 1, data, size);
-    PROMISE(wp_trace_decode(&(wp_trace_header){0}, chunk, &guide, put_row, nowhere(),
+    wp_csv_table table = {nowhere()};
+    PROMISE(wp_trace_decode(&(wp_trace_header){0}, chunk, &guide, put_row, &table,
                             &(wp_error){""}) != WP_CHUNK_STOPPED);
+    wp_csv_release(&table);
     free(chunk);
     return 0;
 }

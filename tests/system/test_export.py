@@ -1,6 +1,5 @@
 """The trace in OTF2 and for Perfetto."""
 
-import json
 import os
 import pty
 import subprocess
@@ -9,53 +8,17 @@ from pathlib import Path
 
 import pytest
 import real_programs
-from harness import MPICH, OPENMPI, ROOT, WATTPATH, need, run
-from mpi_jobs import counts, profile, traffic
+from exports import arrows, kind, matched_messages, mpi_calls, otf2_events, perfetto, traced
+from harness import MPICH, OPENMPI, ROOT, WATTPATH, run
+from mpi_jobs import counts, traffic
 
 FIXTURE = ROOT / "tests" / "fixtures" / "trace-1"
 
 
-def traced(mpi, nodes, *command, **arguments):
-    _, measured = profile(mpi, nodes, *command, options=["--trace"], **arguments)
-    return max(Path().glob("results-*"), key=os.path.getmtime), measured
-
-
-def otf2_events(directory):
-    """Pairs of a location and an event, from an export that otf2-print finds no fault with."""
-    otf2 = pytest.importorskip("otf2")
-    run(WATTPATH, "export", "--otf2", "archive", directory)
-    assert not run(need("otf2-print"), "--warnings-as-errors", "-A", "archive/traces.otf2").stderr
-    with otf2.reader.open("archive/traces.otf2") as trace:
-        return list(trace.events)
-
-
-def kind(event):
-    return type(event).__name__
-
-
-def matched_messages(events):
-    """Holds each send to its receive, and gives the messages and bytes between each two ranks."""
-    sent, received, open_regions = Counter(), Counter(), {}
-    for location, event in events:
-        rank = int(location.group.name.split()[-1])
-        if kind(event) == "MpiSend":
-            sent[
-                rank, event.receiver, event.communicator.name, event.msg_tag, event.msg_length
-            ] += 1
-        elif kind(event) in ("MpiRecv", "MpiIrecv"):
-            received[
-                event.sender, rank, event.communicator.name, event.msg_tag, event.msg_length
-            ] += 1
-        elif kind(event) == "Enter":
-            open_regions.setdefault(location, []).append(event.region)
-        elif kind(event) == "Leave":
-            assert open_regions[location].pop() == event.region
-    assert sent == received and not any(open_regions.values())
-    totals = {}
-    for (sender, receiver, _, _, size), number in sent.items():
-        messages, volume = totals.get((sender, receiver), (0, 0))
-        totals[sender, receiver] = (messages + number, volume + number * size)
-    return totals
+def check_arrows(directory, measured):
+    events, caveats = perfetto(directory)
+    assert "arrow" not in caveats
+    assert len(arrows(events)) == sum(messages for messages, _ in traffic(measured).values())
 
 
 @pytest.mark.parametrize(
@@ -70,9 +33,10 @@ def matched_messages(events):
 def test_every_send_has_its_receive(mpi, source, scene, nodes):
     directory, measured = traced(mpi, nodes, mpi.compile(source), scene, env={"FEW_CALLS": 1})
     assert matched_messages(otf2_events(directory)) == traffic(measured) != {}
+    check_arrows(directory, measured)
 
 
-def test_lammps_in_otf2():
+def test_lammps_in_both_formats():
     directory, measured = traced(OPENMPI, "aa", *real_programs.lammps())
     events = otf2_events(directory)
     assert matched_messages(events) == traffic(measured)
@@ -85,6 +49,7 @@ def test_lammps_in_otf2():
     assert ends["CollectiveOp.ALLREDUCE"] == 150
     watts = [event.values[0] for _, event in events if kind(event) == "Metric"]
     assert watts and 4 <= max(watts) <= 20
+    check_arrows(directory, measured)
 
 
 def test_roots_and_inter_communicators_in_otf2():
@@ -93,7 +58,6 @@ def test_roots_and_inter_communicators_in_otf2():
     assert [(end.root, end.size_sent) for end in ends] == [(2, 8)] * 3
     members = [member.group.name for member in ends[0].communicator.group.members]
     assert members == ["MPI Rank 2", "MPI Rank 1", "MPI Rank 0"]
-    Path("archive").rename("first")
     directory, _ = traced(MPICH, "aaaa", MPICH.compile("mpi/hazards.c"), "ignored_arguments")
     ends = [event for _, event in otf2_events(directory) if kind(event) == "MpiCollectiveEnd"]
     assert sum(end.communicator.name.startswith("Inter") for end in ends) == 4
@@ -105,26 +69,22 @@ def test_functions_in_both_formats():
     events = otf2_events(directory)
     matched_messages(events)
     assert sum(kind(event) == "Enter" and event.region.name == "inner" for _, event in events) == 8
-    phases = Counter((event["ph"], event["name"]) for event in perfetto(directory))
+    phases = Counter((event["ph"], event["name"]) for event in perfetto(directory)[0])
     assert phases["B", "inner"] == phases["E", "inner"] == 8
-
-
-def perfetto(directory):
-    return json.loads(run(WATTPATH, "export", "--perfetto", "-", directory).stdout)["traceEvents"]
 
 
 def test_perfetto():
     directory, measured = traced(
         MPICH, ['"\\<n>'] * 2, MPICH.compile("mpitrace_scenes.c"), "late_root"
     )
-    events = perfetto(directory)
-    calls = [event for event in events if event["ph"] == "X"]
+    events, _ = perfetto(directory)
+    calls = mpi_calls(events)
     assert Counter(call["name"] for call in calls) == counts(measured)
     assert sum(call["dur"] for call in calls) == pytest.approx(
         1e6 * sum(counts(measured, "seconds").values()), rel=0.01
     )
     names = {event["args"]["name"] for event in events if event["name"] == "process_name"}
-    assert names == {f'rank {rank} on "\\<n>' for rank in (0, 1)}
+    assert names - {"critical path"} == {f'rank {rank} on "\\<n>' for rank in (0, 1)}
     assert {event["name"] for event in events if event["ph"] == "C"} == {"estimate [W, estimated]"}
 
 
@@ -155,7 +115,7 @@ def test_progress_shows_only_on_a_terminal():
     os.close(terminal)
 
 
-def test_a_node_with_more_ranks_than_are_exported_at_once():
+def test_a_node_with_many_ranks():
     program = OPENMPI.compile("../../bench/growth.c")
     directory, measured = traced(OPENMPI, "a" * 18, program, 2, 1, 1)
     events = otf2_events(directory)

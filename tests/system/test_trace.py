@@ -254,7 +254,9 @@ def test_a_run_without_a_trace_says_how_to_get_one():
 
 def test_format_1_stays_readable_and_no_file_is_overwritten():
     run(WATTPATH, "export", "--csv", "t.csv", FIXTURE)
-    assert Path("t.csv").read_text() == (FIXTURE / "expected.csv").read_text()
+    heading, *rows = (FIXTURE / "expected.csv").read_text().splitlines()
+    expected = [f"{heading},file,line", *(f"{row},," for row in rows)]
+    assert Path("t.csv").read_text().splitlines() == expected
     Path("t.csv").write_text("mine")
     assert "File exists" in run(WATTPATH, "export", "--csv", "t.csv", FIXTURE, status=1).stderr
     assert Path("t.csv").read_text() == "mine"

@@ -17,6 +17,7 @@ import os
 # Files that need no idle cores. scripts/test runs several of them at once. Ranks that exchange many
 # messages need idle cores too: on busy ones, each message can wait for a time slice.
 UNTIMED = """
+    export_hybrid export_messages
     calibrate changed_directory cli_launchers cli_options cli_process closed_plugins dummy_mpi
     dynamic_filtering export export_stacks filter_files finding_mpis gpus host_sensors
     hotspot_naming install interim jobs jobs_page layers libgomp_copies mpi_bypass mpi_hazards

@@ -144,7 +144,7 @@ static bool print(void *stream, const wp_traced *record, wp_error *error)
 {
     (void)error;
     assert_in_range(record->begin_ns, 0, record->end_ns);
-    return wp_export_csv_row(stream, record);
+    return wp_csv_add_row(&(wp_csv_table){stream, .has_heading = true}, record);
 }
 
 static void assert_rows(const void *records, size_t size, const char *expected)
@@ -164,7 +164,7 @@ TEST(records_and_fields_of_a_later_release_are_skipped)
                                   "\x63\x03\x14\x01\x02"              /* unknown, at 10 ns */
                                   "\x02\x06\x0a\x03\x00\x80\x20\x07"; /* with an unknown field */
     assert_rows(records, sizeof records - 1,
-                "call,n,0,0,0.000000012,0.000000015,X,,,,,,,,,,0,,,,,,,\n");
+                "call,n,0,0,0.000000012,0.000000015,X,,,,,,,,,,0,,,,,,,,,\n");
 }
 
 TEST(text_stays_text_in_csv)
@@ -174,7 +174,7 @@ TEST(text_stays_text_in_csv)
         "\x08\x05\x00\x00\x00\x00\x07";
     assert_rows(records, sizeof records - 1,
                 "sample,n,0,0,0.000000000,0.000000000,\"'=1,\"\"\n\xef\xbf\xbd\",,,,,,,,,,,,,,"
-                "0.007,\"' @u\",\"'-\",beside\n");
+                "0.007,\"' @u\",\"'-\",beside,,\n");
 }
 
 /* Checksums would stop nearly every change, so this goes to the decoder itself. */

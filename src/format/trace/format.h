@@ -36,6 +36,9 @@ typedef struct {
     int64_t uncertainty_ns;      /* the most by which either can be off */
 } wp_trace_clock;
 
+/* Of a header: every start of a persistent receive, and every end of a request, has a record. */
+enum { WP_TRACE_FOLLOWS_REQUESTS = 1 << 0 };
+
 /* Written when the job starts, and again in place when it finishes, which needs no free space. */
 typedef struct {
     char signature[16];
@@ -48,7 +51,8 @@ typedef struct {
     int64_t lost_records; /* at least */
     char node_name[256];
     char failure[128]; /* why they were lost */
-    uint64_t reserved[2];
+    uint64_t features;
+    uint64_t reserved;
     uint64_t checksum; /* of all before it */
 } wp_trace_header;
 
@@ -85,7 +89,14 @@ typedef enum {
     WP_TRACE_TEAM_BEGIN = 17,
     WP_TRACE_TEAM_END = 18,
     WP_TRACE_MARKER = 19,
-    WP_TRACE_STRETCH = 20
+    WP_TRACE_STRETCH = 20,
+    /* Steps of requests. They follow their call as its parts do, but are not counted among those.
+     */
+    WP_TRACE_RECEIVE_STARTED = 21,
+    WP_TRACE_COLLECTIVE_STARTED = 22,
+    WP_TRACE_COMPLETED = 23,
+    WP_TRACE_CANCELLED = 24,
+    WP_TRACE_LOST = 25
 } wp_trace_kind;
 
 enum {
@@ -113,7 +124,8 @@ enum {
     WP_TRACE_HAS_NEW_COMM = 1 << 7,
     WP_TRACE_HAS_OFFSET = 1 << 8,
     WP_TRACE_HAS_ERROR = 1 << 9,
-    WP_TRACE_HAS_PLACE = 1 << 10
+    WP_TRACE_HAS_PLACE = 1 << 10,
+    WP_TRACE_HAS_REQUEST = 1 << 11
 };
 
 /* The flags of a wait. */

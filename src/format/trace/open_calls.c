@@ -29,10 +29,15 @@ static bool is_open(const wp_traced *record)
                                          : record->kind == WP_TRACE_CALL && record->call.is_open;
 }
 
+static uint64_t key_of(int32_t rank, int32_t thread)
+{
+    return (uint64_t)(uint32_t)rank << 32 | (uint32_t)thread;
+}
+
 bool wp_open_calls_filter(void *calls, const wp_traced *record, wp_error *error)
 {
     wp_open_calls *self = calls;
-    uint64_t key = (uint64_t)(uint32_t)record->rank << 32 | (uint32_t)record->thread;
+    uint64_t key = key_of(record->rank, record->thread);
     if (self->held.count && record->kind != WP_TRACE_STRETCH)
         free(wp_map_remove(&self->held, key));
     if (!is_open(record))
@@ -47,6 +52,14 @@ bool wp_open_calls_filter(void *calls, const wp_traced *record, wp_error *error)
     snprintf(held->name, sizeof held->name, "%.64s%s", *name, is_over ? "" : " (unfinished)");
     *name = held->name;
     return true;
+}
+
+bool wp_open_calls_end_thread(wp_open_calls *calls, int32_t rank, int32_t thread, wp_error *error)
+{
+    held_call *held = wp_map_remove(&calls->held, key_of(rank, thread));
+    bool going = !held || pass_on(calls, &held->record, error);
+    free(held);
+    return going;
 }
 
 bool wp_open_calls_end(wp_open_calls *calls, bool wanted, wp_error *error)

@@ -1,6 +1,5 @@
 #include "format/trace/reader.h"
 
-#include "base/map.h"
 #include "format/results/interim.h"
 #include "format/results/reader.h"
 #include "format/trace/open_calls.h"
@@ -31,9 +30,9 @@ typedef struct {
 
     char path[PATH_MAX];
     int descriptor;
-    off_t size;
+    off_t size, visited_bytes;
     wp_trace_header header;
-    wp_map places; /* of the ranks, from 1, in the order of their first chunks */
+    wp_chunk_index index;
     wp_open_calls open_calls;
 } reader;
 
@@ -131,57 +130,98 @@ static bool skip_to_mark(const reader *self, off_t *offset)
     return true;
 }
 
-static size_t batch_of(reader *self, int32_t rank)
+static bool visit_chunk(reader *self, off_t offset)
 {
-    if (!self->reading->ranks_at_once)
-        return 0;
-    if (!wp_map_get(&self->places, (uint32_t)rank))
-        wp_map_put(&self->places, (uint32_t)rank, (void *)(self->places.count + 1));
-    size_t place = (size_t)wp_map_get(&self->places, (uint32_t)rank);
-    return place ? (place - 1) / self->reading->ranks_at_once : 0;
+    wp_trace_reading *reading = self->reading;
+    reading->at.chunk++;
+    wp_chunk_outcome outcome =
+        wp_trace_decode(&self->header, self->chunk, reading->guide, wp_open_calls_filter,
+                        &self->open_calls, self->error);
+    if (outcome == WP_CHUNK_MALFORMED)
+        return wp_fail(self->error, "%s has a malformed record in the chunk at byte %lld",
+                       self->path, (long long)offset);
+    self->visited_bytes += (off_t)sizeof *self->chunk + self->chunk->size;
+    double nodes = (double)self->header.node + (double)self->visited_bytes / (double)self->size;
+    if (reading->progress)
+        reading->progress((reading->pass + nodes / (double)self->node_count) /
+                          (reading->pass + 1 + reading->later_passes));
+    return outcome == WP_CHUNK_READ;
 }
 
-static bool read_batch(reader *self, int64_t node, size_t batch, off_t *intact_bytes)
+static bool end_open_calls(reader *self, bool wanted)
 {
-    self->reading->batch++;
+    self->reading->at.chunk++;
+    self->reading->at.is_cut = false;
+    return wp_open_calls_end(&self->open_calls, wanted, self->error);
+}
+
+static bool index_chunk(reader *self, off_t offset)
+{
+    return wp_chunk_index_add(&self->index, &self->header, self->chunk, offset) ||
+           wp_fail(self->error, "out of memory");
+}
+
+static bool scan(reader *self, bool (*take)(reader *, off_t), off_t *intact_bytes)
+{
     for (off_t offset = sizeof self->header; offset < self->size;) {
         bool whole;
         if (!load_chunk(self, offset, &whole) || (!whole && !skip_to_mark(self, &offset)))
             return false;
         if (!whole)
             continue;
-        off_t size = (off_t)sizeof *self->chunk + self->chunk->size;
-        if (batch_of(self, self->chunk->rank) != batch) {
-            offset += size;
-            continue;
-        }
-        wp_chunk_outcome outcome =
-            wp_trace_decode(&self->header, self->chunk, self->reading->guide, wp_open_calls_filter,
-                            &self->open_calls, self->error);
-        if (outcome == WP_CHUNK_MALFORMED)
-            return wp_fail(self->error, "%s has a malformed record in the chunk at byte %lld",
-                           self->path, (long long)offset);
-        if (outcome == WP_CHUNK_STOPPED)
+        self->reading->has_holes |= offset > *intact_bytes;
+        if (!take(self, offset))
             return false;
+        off_t size = (off_t)sizeof *self->chunk + self->chunk->size;
         offset += size;
         *intact_bytes += size;
-        if (self->reading->progress)
-            self->reading->progress(((double)node + (double)*intact_bytes / (double)self->size) /
-                                    (double)self->node_count);
     }
     return true;
 }
 
-static bool read_chunks(reader *self, int64_t node, off_t *intact_bytes)
+static bool visit_entry(reader *self, const wp_chunk_entry *entry, bool ends_early)
 {
-    size_t batch = 0;
-    bool done;
-    do {
-        done = read_batch(self, node, batch++, intact_bytes);
-        done = wp_open_calls_end(&self->open_calls, done, self->error);
-    } while (done && batch * self->reading->ranks_at_once < self->places.count);
-    wp_map_clear(&self->places, NULL);
-    return done;
+    bool whole;
+    if (!load_chunk(self, entry->offset, &whole))
+        return false;
+    if (!whole)
+        return wp_fail(self->error, "%s has changed while it was read", self->path);
+    self->reading->at.earliest_ns = entry->earliest_ns;
+    self->reading->at.is_cut = entry->is_last && ends_early;
+    return visit_chunk(self, entry->offset) &&
+           (!entry->is_last ||
+            wp_open_calls_end_thread(&self->open_calls, entry->rank, entry->thread, self->error));
+}
+
+static bool visit_index(reader *self, bool ends_early)
+{
+    wp_chunk_index_sort(&self->index, self->reading->order);
+    const wp_chunk_entry *entries = self->index.items;
+    for (size_t i = 0, rank_end = 0; i < self->index.count; i++) {
+        if (i == rank_end)
+            self->reading->at.rank_bytes = 0;
+        for (; rank_end < self->index.count && entries[rank_end].rank == entries[i].rank;
+             rank_end++)
+            self->reading->at.rank_bytes += entries[rank_end].size;
+        if (!visit_entry(self, &entries[i], ends_early))
+            return false;
+    }
+    return true;
+}
+
+static bool read_chunks(reader *self, off_t *intact_bytes)
+{
+    const wp_trace_header *header = &self->header;
+    self->index.count = 0;
+    self->visited_bytes = sizeof *header;
+    self->reading->has_requests = header->features & WP_TRACE_FOLLOWS_REQUESTS;
+    /* Any other failure ends a process's trace. */
+    self->reading->has_holes = strcmp(header->failure, strerror(ENOMEM)) == 0;
+    if (self->reading->order == WP_TRACE_AS_WRITTEN)
+        return end_open_calls(self, scan(self, visit_chunk, intact_bytes));
+    return end_open_calls(self, scan(self, index_chunk, intact_bytes) &&
+                                    visit_index(self, !header->finished || *header->failure ||
+                                                          *intact_bytes < header->file_bytes));
 }
 
 static void judge(reader *self, off_t intact_bytes)
@@ -214,7 +254,7 @@ static bool read_open_file(reader *self, int64_t node)
         note(&self->damaged, "%s is cut short within its header", self->path);
         return true;
     }
-    if (!read_header(self, node) || !read_chunks(self, node, &intact_bytes))
+    if (!read_header(self, node) || !read_chunks(self, &intact_bytes))
         return false;
     judge(self, intact_bytes);
     return true;
@@ -273,5 +313,6 @@ bool wp_read_trace(wp_trace_reading *reading, wp_error *error)
     self.chunk = malloc(sizeof *self.chunk + WP_TRACE_CHUNK_LIMIT);
     bool done = self.chunk ? read_run(&self, reading->directory) : wp_fail(error, "out of memory");
     free(self.chunk);
+    free(self.index.items);
     return done;
 }

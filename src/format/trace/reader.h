@@ -1,7 +1,15 @@
 /* Streams the trace of a run, node by node, in memory that does not depend on its size. */
 #pragma once
 
-#include "format/trace/records.h"
+#include "format/trace/chunk_index.h"
+
+/* The chunk that is being read. But for its number, only in another order than the file's. */
+typedef struct {
+    uint64_t chunk;      /* from 1. While it is the same, so is the text at a record's pointer. */
+    int64_t earliest_ns; /* by time: no call of the rank that is yet to come begins before */
+    uint64_t rank_bytes; /* of all the rank's chunks */
+    bool is_cut;         /* it is its thread's last, in a file that has ended early */
+} wp_trace_position;
 
 typedef struct {
     const char *directory;
@@ -10,12 +18,16 @@ typedef struct {
     void (*progress)(double done); /* from 0 to 1; may be NULL */
     wp_trace_visitor *visit;
     void *context;
-    size_t ranks_at_once;  /* a node with more is read in several batches; 0 for no limit */
-    wp_trace_guide *guide; /* may be NULL */
+    bool misses_calls; /* the results say that some MPI calls have passed wattpath by */
+    wp_trace_order order;
+    int pass, later_passes; /* for the progress of a task that reads the trace again */
+    wp_trace_guide *guide;  /* may be NULL */
 
     /* Set by reading. */
-    int64_t ranks;          /* of the run; before the first record */
-    int64_t batch;          /* rises with each batch, and with each node */
+    int64_t ranks; /* of the run; before the first record */
+    wp_trace_position at;
+    bool has_requests; /* of the present node: see WP_TRACE_FOLLOWS_REQUESTS */
+    bool has_holes;    /* of that node, in another order: its threads may lack earlier records */
     int64_t uncertainty_ns; /* the most by which a node's clock can be off the first node's */
 } wp_trace_reading;
 

@@ -14,14 +14,14 @@ typedef struct {
 
 typedef struct {
     const char *text;
-    bool collective;
+    bool collective, transfers;
 } call_name;
 
 typedef struct {
     const wp_trace_clock *clock;
     double drift;
     int64_t node_ns;
-    uint64_t comm, receive;
+    uint64_t comm, receive, request;
     int32_t comm_size;
     WP_ARRAY(call_name) names;
     WP_ARRAY(wp_traced_scope) scopes;
@@ -122,6 +122,7 @@ static void take_call(decoder *state, cursor *in, wp_traced *record)
     call->name = state->names.items[name].text;
     call->is_open = false;
     call->collective = state->names.items[name].collective;
+    call->transfers = state->names.items[name].transfers;
     call->to = take_peer(in, fields & WP_TRACE_HAS_TO);
     call->from = take_peer(in, fields & WP_TRACE_HAS_FROM);
     call->bytes = call->to.bytes ? call->to.bytes : call->from.bytes;
@@ -142,6 +143,9 @@ static void take_call(decoder *state, cursor *in, wp_traced *record)
     call->file_offset = fields & WP_TRACE_HAS_OFFSET ? take_signed(in) : -1;
     call->error = fields & WP_TRACE_HAS_ERROR ? take_int32(in) : 0;
     record->place = fields & WP_TRACE_HAS_PLACE ? take_place(state, in) : NULL;
+    call->request = 0;
+    if (fields & WP_TRACE_HAS_REQUEST)
+        call->request = state->request += (uint64_t)take_signed(in);
 }
 
 static void take_open_call(const decoder *state, cursor *in, wp_traced *record)
@@ -186,6 +190,12 @@ static void take_sample(decoder *state, cursor *in, wp_traced *record)
     in->bad |= !metric;
 }
 
+static bool transfers(const char *name)
+{
+    return !strstr(name, "_init") &&
+           (strcasestr(name, "send") || strcasestr(name, "recv") || strcasestr(name, "mprobe"));
+}
+
 static void take_name(decoder *state, cursor *in)
 {
     call_name *name = WP_ARRAY_ADD(state->names);
@@ -193,6 +203,7 @@ static void take_name(decoder *state, cursor *in)
     if (name) {
         name->text = take_text(in);
         name->collective = take(in) & WP_TRACE_COLLECTIVE;
+        name->transfers = transfers(name->text);
     }
 }
 
@@ -304,6 +315,11 @@ static bool take_record(decoder *state, cursor *in, wp_traced *record)
     case WP_TRACE_CALL:
     case WP_TRACE_SEND_STARTED:
     case WP_TRACE_ARRIVED:
+    case WP_TRACE_RECEIVE_STARTED:
+    case WP_TRACE_COLLECTIVE_STARTED:
+    case WP_TRACE_COMPLETED:
+    case WP_TRACE_CANCELLED:
+    case WP_TRACE_LOST:
         take_call(state, in, record);
         return true;
     case WP_TRACE_MEMBERS:

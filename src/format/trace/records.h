@@ -14,15 +14,17 @@ typedef struct {
 } wp_traced_peer;
 
 typedef struct {
-    const char *name;
+    const char *name; /* in a step of a collective's request, of the call that has made that */
     bool collective;
-    bool is_open; /* it had not returned when its rank was saved, and has only its name */
+    bool transfers; /* it sends, receives or takes a message; others only name their peers */
+    bool is_open;   /* it had not returned when its rank was saved, and has only its name */
     wp_traced_peer to, from;
     uint64_t bytes;
     uint64_t comm;       /* 1 is MPI_COMM_WORLD; 0 is none, or unknown */
     int32_t comm_size;   /* 0 if it is not given */
     int32_t root;        /* or -1 */
     uint64_t receive;    /* numbers the rank's non-blocking receives as they were posted; or 0 */
+    uint64_t request;    /* the same for its non-blocking sends and collectives */
     uint64_t part_count; /* how many SEND_STARTED and ARRIVED of this call follow it */
     int64_t file_offset; /* or -1 */
     int32_t error;
@@ -77,7 +79,7 @@ typedef struct {
     int64_t begin_ns, end_ns;
     const wp_place_record *place; /* the guide's: of a call, wait, task or team's begin; or NULL */
     union {
-        wp_traced_call call; /* also for its parts, which have its name and its times */
+        wp_traced_call call; /* also for its parts and steps, which have its name and times */
         wp_traced_members members;
         wp_traced_sample sample;
         wp_traced_scope scope;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "output/export/figures.h"
+#include "output/export/labels.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -10,7 +11,8 @@
 static void put_heading(FILE *stream)
 {
     fputs("kind,node,rank,thread,begin_s,end_s,name,comm,comm_size,to,to_tag,to_bytes,from,"
-          "from_tag,from_bytes,root,bytes,receive,file_offset,error,value,unit,source,basis\n",
+          "from_tag,from_bytes,root,bytes,receive,file_offset,error,value,unit,source,basis,file,"
+          "line\n",
           stream);
 }
 
@@ -101,7 +103,7 @@ static bool put_call(FILE *stream, const wp_traced_call *call)
     put_count(stream, call->receive, call->receive);
     put_index(stream, call->file_offset);
     put_count(stream, call->error, (uint32_t)call->error);
-    fputs_unlocked(",,,,\n", stream);
+    fputs_unlocked(",,,,", stream);
     return true;
 }
 
@@ -128,65 +130,112 @@ static bool put_sample(FILE *stream, const wp_traced_sample *sample)
     if (!put_text(stream, metric->unit) || !put_text(stream, metric->source))
         return false;
     if (metric->estimated)
-        fputs_unlocked(",estimated\n", stream);
+        fputs_unlocked(",estimated", stream);
     else
-        fputs_unlocked(sample->counted ? ",counted\n" : ",beside\n", stream);
+        fputs_unlocked(sample->counted ? ",counted" : ",beside", stream);
     return true;
 }
 
-static bool put_scope(FILE *stream, const wp_traced_scope *scope)
+static bool put_named(FILE *stream, const char *name, const char *source, const char *basis)
 {
-    if (!put_text(stream, scope->name))
+    if (!put_text(stream, name))
         return false;
     fputs_unlocked(",,,,,,,,,,,,,,,,", stream);
-    fputs_unlocked(wp_trace_role_name(scope->role), stream);
-    fputs_unlocked(",\n", stream);
+    fputs_unlocked(source, stream);
+    putc_unlocked(',', stream);
+    fputs_unlocked(basis, stream);
     return true;
 }
 
-bool wp_export_csv_row(FILE *stream, const wp_traced *record)
+/* From the name to the basis. */
+static bool put_middle(FILE *stream, const wp_traced *record)
+{
+    const char *openmp = wp_trace_role_name(WP_TRACE_OPENMP_PARALLEL);
+    switch (record->kind) {
+    case WP_TRACE_SAMPLE:
+        return put_sample(stream, &record->sample);
+    case WP_TRACE_ENTER:
+    case WP_TRACE_LEAVE:
+        return put_named(stream, record->scope.name, wp_trace_role_name(record->scope.role), "");
+    case WP_TRACE_TEAM_BEGIN:
+    case WP_TRACE_TEAM_END:
+        return put_named(stream, WP_TRACE_TEAM_NAME, openmp, "");
+    case WP_TRACE_WAIT:
+        return put_named(stream, wp_wait_name(&record->wait), openmp, "");
+    case WP_TRACE_STRETCH:
+        return put_named(stream, "critical path", "", "sampled");
+    default:
+        return put_call(stream, &record->call);
+    }
+}
+
+/* The last two fields, which are made once for each place. NULL for want of memory. */
+static const char *place_fields(wp_csv_table *table, const wp_place_record *place)
+{
+    if (!place || place->line <= 0)
+        return ",,\n";
+    char *fields = wp_map_get(&table->places, (uintptr_t)place);
+    if (fields)
+        return fields;
+    size_t size;
+    FILE *memory = open_memstream(&fields, &size);
+    if (!memory)
+        return NULL;
+    bool done = put_text(memory, place->file) && fprintf(memory, ",%" PRId64 "\n", place->line) > 0;
+    if (fclose(memory) == 0 && done && wp_map_put(&table->places, (uintptr_t)place, fields))
+        return fields;
+    free(fields);
+    return NULL;
+}
+
+bool wp_csv_add_row(wp_csv_table *table, const wp_traced *record)
 {
     static const char *const kinds[] = {
-        [WP_TRACE_CALL] = "call",       [WP_TRACE_SEND_STARTED] = "send",
-        [WP_TRACE_ARRIVED] = "arrival", [WP_TRACE_SAMPLE] = "sample",
-        [WP_TRACE_ENTER] = "enter",     [WP_TRACE_LEAVE] = "leave"};
+        [WP_TRACE_CALL] = "call",        [WP_TRACE_SEND_STARTED] = "send",
+        [WP_TRACE_ARRIVED] = "arrival",  [WP_TRACE_SAMPLE] = "sample",
+        [WP_TRACE_ENTER] = "enter",      [WP_TRACE_LEAVE] = "leave",
+        [WP_TRACE_TEAM_BEGIN] = "enter", [WP_TRACE_TEAM_END] = "leave",
+        [WP_TRACE_WAIT] = "wait",        [WP_TRACE_STRETCH] = "path"};
+    FILE *stream = table->stream;
+    if (!table->has_heading)
+        put_heading(stream);
+    table->has_heading = true;
     if (record->kind >= WP_COUNT_OF(kinds) || !kinds[record->kind])
         return true;
     fputs_unlocked(kinds[record->kind], stream);
-    if (!put_text(stream, record->node_name))
+    const char *ending = place_fields(table, record->place);
+    if (!ending || !put_text(stream, record->node_name))
         return false;
     put_index(stream, record->rank);
     put_index(stream, record->thread);
     put_seconds(stream, record->begin_ns);
     put_seconds(stream, record->end_ns);
-    if (record->kind == WP_TRACE_ENTER || record->kind == WP_TRACE_LEAVE)
-        return put_scope(stream, &record->scope);
-    return record->kind == WP_TRACE_SAMPLE ? put_sample(stream, &record->sample)
-                                           : put_call(stream, &record->call);
+    if (!put_middle(stream, record))
+        return false;
+    fputs_unlocked(ending, stream);
+    return true;
 }
 
-typedef struct {
-    FILE *stream;
-    bool has_heading;
-} table;
+void wp_csv_release(wp_csv_table *table)
+{
+    wp_map_clear(&table->places, free);
+}
 
 static bool visit(void *context, const wp_traced *record, wp_error *error)
 {
-    table *output = context;
-    if (!output->has_heading)
-        put_heading(output->stream);
-    output->has_heading = true;
-    return (wp_export_csv_row(output->stream, record) && !ferror_unlocked(output->stream)) ||
+    wp_csv_table *table = context;
+    return (wp_csv_add_row(table, record) && !ferror_unlocked(table->stream)) ||
            wp_fail(error, "out of memory");
 }
 
 bool wp_export_csv(FILE *stream, wp_trace_reading *reading, wp_error *error)
 {
-    table output = {stream};
+    wp_csv_table table = {stream};
     reading->visit = visit;
-    reading->context = &output;
+    reading->context = &table;
     bool done = wp_read_trace(reading, error);
-    if (done && !output.has_heading)
+    if (done && !table.has_heading)
         put_heading(stream);
+    wp_csv_release(&table);
     return done;
 }

@@ -14,7 +14,7 @@ static void release(void *label)
     free(label);
 }
 
-const wp_label *wp_label_of(wp_labels *labels, const char *name, int kind)
+static wp_label *find_or_add(wp_labels *labels, const char *name, int kind)
 {
     size_t size = strlen(name) + 1;
     uint64_t key = wp_hash_bytes(WP_HASH_SEED + (uint64_t)kind, name, size);
@@ -33,12 +33,39 @@ const wp_label *wp_label_of(wp_labels *labels, const char *name, int kind)
         release(label);
         return NULL;
     }
+    label->json_length = strlen(label->json);
     return WP_ADD_COPY(labels->list, label) ? label : NULL;
+}
+
+const wp_label *wp_label_of(wp_labels *labels, const char *name, int kind)
+{
+    return find_or_add(labels, name, kind);
+}
+
+const wp_label *wp_label_of_place(wp_labels *labels, const wp_place_record *place)
+{
+    wp_label *label = wp_map_get(&labels->by_place, (uintptr_t)place);
+    if (label)
+        return label;
+    char text[256];
+    const char *slash = strrchr(place->file, '/');
+    if (place->line > 0)
+        snprintf(text, sizeof text, "%.200s:%" PRId64, slash ? slash + 1 : place->file,
+                 place->line);
+    else
+        snprintf(text, sizeof text, "%.200s", place->function);
+    /* Files in different folders may have one name. */
+    uint64_t folder = wp_hash_bytes(WP_HASH_SEED, place->file, strlen(place->file));
+    if (!(label = find_or_add(labels, text, (int)(folder & INT32_MAX))))
+        return NULL;
+    label->place = place;
+    return wp_map_put(&labels->by_place, (uintptr_t)place, label) ? label : NULL;
 }
 
 void wp_labels_release(wp_labels *labels)
 {
     wp_map_clear(&labels->by_hash, release);
+    wp_map_clear(&labels->by_place, NULL);
     free(labels->list.items);
     *labels = (wp_labels){0};
 }

@@ -37,12 +37,13 @@ static void define_places(definer *self)
     for (uint32_t rank = 0; rank < run->node_of_rank.count; rank++)
         OTF2_GlobalDefWriter_WriteLocationGroup(
             self->out, rank, string(self, "MPI Rank %u", rank), OTF2_LOCATION_GROUP_TYPE_PROCESS,
-            run->node_of_rank.items[rank] + 1, OTF2_UNDEFINED_LOCATION_GROUP);
+            run->node_of_rank.items[rank], OTF2_UNDEFINED_LOCATION_GROUP);
     for (size_t i = 0; i < run->locations.count; i++) {
         const wp_otf2_location *location = run->locations.items[i];
-        bool is_metric = location->thread < 0;
-        OTF2_StringRef name = is_metric ? string(self, "%s", location->metric.name)
-                                        : string(self, "Thread %d", location->thread);
+        bool is_metric = location->thread == WP_TRACE_OF_METRICS;
+        OTF2_StringRef name = is_metric              ? string(self, "%s", location->metric.name)
+                              : location->thread < 0 ? string(self, "Regions")
+                                                     : string(self, "Thread %d", location->thread);
         OTF2_GlobalDefWriter_WriteLocation(self->out, location->id, name,
                                            is_metric ? OTF2_LOCATION_TYPE_METRIC
                                                      : OTF2_LOCATION_TYPE_CPU_THREAD,
@@ -54,16 +55,29 @@ static void define_regions(definer *self)
 {
     OTF2_StringRef nothing = string(self, "%s", "");
     for (size_t i = 0; i < self->run->regions.list.count; i++) {
-        const wp_label *region = self->run->regions.list.items[i];
-        OTF2_StringRef name = string(self, "%s", region->text);
-        OTF2_Paradigm paradigm = region->kind >= WP_LABEL_CALL       ? OTF2_PARADIGM_MPI
-                                 : region->kind == WP_TRACE_FUNCTION ? OTF2_PARADIGM_COMPILER
-                                                                     : OTF2_PARADIGM_USER;
+        const wp_otf2_region *region = self->run->regions.list.items[i];
+        const wp_label *place = region->place;
+        OTF2_StringRef name = place && *place->text
+                                  ? string(self, "%s @%s", region->name->text, place->text)
+                                  : string(self, "%s", region->name->text);
+        uint32_t line = place ? (uint32_t)place->place->line : 0;
+        OTF2_StringRef file = line ? string(self, "%s", place->place->file) : nothing;
         OTF2_GlobalDefWriter_WriteRegion(self->out, region->number, name, name, nothing,
-                                         region->kind == WP_LABEL_COLLECTIVE
-                                             ? OTF2_REGION_ROLE_COLL_OTHER
-                                             : OTF2_REGION_ROLE_FUNCTION,
-                                         paradigm, OTF2_REGION_FLAG_NONE, nothing, 0, 0);
+                                         region->role, region->paradigm, OTF2_REGION_FLAG_NONE,
+                                         file, line, line);
+    }
+}
+
+static void define_lines(definer *self)
+{
+    OTF2_StringRef name = string(self, "SOURCE_CODE_LOCATION"),
+                   meaning = string(self, "Where the program has made the call");
+    OTF2_GlobalDefWriter_WriteAttribute(self->out, WP_OTF2_LINE_ATTRIBUTE, name, meaning,
+                                        OTF2_TYPE_SOURCE_CODE_LOCATION);
+    for (uint32_t i = 0; i < self->run->lines.list.count; i++) {
+        const wp_place_record *place = self->run->lines.list.items[i]->place;
+        OTF2_GlobalDefWriter_WriteSourceCodeLocation(self->out, i, string(self, "%s", place->file),
+                                                     (uint32_t)place->line);
     }
 }
 
@@ -90,8 +104,8 @@ static void define_comms(definer *self)
     OTF2_GlobalDefWriter_WriteGroup(self->out, 0, world, OTF2_GROUP_TYPE_COMM_LOCATIONS,
                                     OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE, ranks, members);
     define_comm(self, 0, world, ranks, members);
-    for (size_t i = 0; i < self->run->comms.count; i++) {
-        const wp_otf2_comm *comm = self->run->comms.items[i];
+    for (size_t i = 0; i < self->run->survey.comms.count; i++) {
+        const wp_otf2_comm *comm = self->run->survey.comms.items[i];
         uint32_t size = 0;
         for (int32_t k = 0; k < comm->size; k++)
             if (comm->members[k] < ranks)
@@ -102,6 +116,28 @@ static void define_comms(definer *self)
                     size, members);
     }
     free(members);
+}
+
+/* Their groups follow those of MPI, and the list of all threads in teams. */
+static void define_teams(definer *self)
+{
+    const wp_teams *teams = &self->run->survey.teams;
+    if (!teams->comms.count)
+        return;
+    OTF2_GlobalDefWriter_WriteGroup(self->out, (uint32_t)self->run->survey.comms.count + 2,
+                                    string(self, "OpenMP threads"), OTF2_GROUP_TYPE_COMM_LOCATIONS,
+                                    OTF2_PARADIGM_OPENMP, OTF2_GROUP_FLAG_NONE,
+                                    (uint32_t)teams->locations.count, teams->locations.items);
+    for (size_t i = 0; i < teams->comms.count; i++) {
+        const wp_team_comm *team = teams->comms.items[i];
+        uint32_t number = wp_otf2_team_number(self->run, team);
+        OTF2_StringRef name = string(self, "Thread team %u", team->number);
+        OTF2_GlobalDefWriter_WriteGroup(self->out, number + 2, name, OTF2_GROUP_TYPE_COMM_GROUP,
+                                        OTF2_PARADIGM_OPENMP, OTF2_GROUP_FLAG_NONE, team->size,
+                                        team->members);
+        OTF2_GlobalDefWriter_WriteComm(self->out, number, name, number + 2, OTF2_UNDEFINED_COMM,
+                                       OTF2_COMM_FLAG_NONE);
+    }
 }
 
 static void define_metric(definer *self, const wp_otf2_location *location)
@@ -144,9 +180,11 @@ bool wp_otf2_define(wp_otf2_export *run)
                                               OTF2_UNDEFINED_TIMESTAMP);
     define_places(&self);
     define_regions(&self);
+    define_lines(&self);
     define_comms(&self);
+    define_teams(&self);
     for (size_t i = 0; i < run->locations.count; i++)
-        if (run->locations.items[i]->thread < 0)
+        if (run->locations.items[i]->thread == WP_TRACE_OF_METRICS)
             define_metric(&self, run->locations.items[i]);
     wp_labels_release(&self.strings);
     return !self.failed;

@@ -9,8 +9,8 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-/* A group's definition has to fit one chunk, at up to 9 bytes for each rank. */
-enum { EVENT_CHUNK_BYTES = 256 << 10, DEFINITION_CHUNK_BYTES = 4 << 20, RANK_LIMIT = 400000 };
+/* A group's definition has to fit one chunk, at up to 9 bytes for each member. */
+enum { CHUNK_BYTES = 256 << 10, MEMBER_BYTES = 10, RANK_LIMIT = 400000, THREAD_LIMIT = 1600000 };
 
 static wp_error fault;
 
@@ -47,47 +47,59 @@ static void free_chunk(void *context, OTF2_FileType type, OTF2_LocationRef locat
     *held = NULL;
 }
 
-static bool check_ranks(const wp_otf2_export *self, wp_error *error)
-{
-    return self->reading->ranks <= RANK_LIMIT ||
-           wp_fail(error, "OTF2 takes at most %d ranks here", RANK_LIMIT);
-}
-
 static bool visit(void *self, const wp_traced *record, wp_error *error)
 {
-    return check_ranks(self, error) &&
-           ((wp_otf2_add_event(self, record) && !*fault.text) || wp_fail(error, "out of memory"));
+    return (wp_otf2_add_event(self, record) && !*fault.text) || wp_fail(error, "out of memory");
 }
 
-static bool write_archive(wp_otf2_export *self, wp_trace_reading *reading, wp_error *error)
+static bool open_archive(wp_otf2_export *self, const char *directory, wp_error *error)
 {
     static const OTF2_FlushCallbacks flushing = {always_flush};
     static const OTF2_MemoryCallbacks memory = {take_chunk, free_chunk};
+    uint64_t ranks = (uint64_t)self->survey.reading.ranks,
+             threads = self->survey.teams.locations.count;
+    if (ranks > RANK_LIMIT || threads > THREAD_LIMIT)
+        return wp_fail(error, "OTF2 takes at most %d ranks and %d OpenMP threads here", RANK_LIMIT,
+                       THREAD_LIMIT);
+    self->attributes = OTF2_AttributeList_New();
+    self->archive = OTF2_Archive_Open(directory, "traces", OTF2_FILEMODE_WRITE, CHUNK_BYTES,
+                                      WP_MAX(MEMBER_BYTES * WP_MAX(ranks, threads), CHUNK_BYTES),
+                                      OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
+    if (!self->archive || !self->attributes)
+        return wp_fail(error, "out of memory");
     OTF2_Archive_SetFlushCallbacks(self->archive, &flushing, NULL);
     OTF2_Archive_SetMemoryCallbacks(self->archive, &memory, NULL);
     OTF2_Archive_SetSerialCollectiveCallbacks(self->archive);
     OTF2_Archive_SetCreator(self->archive, "wattpath " WP_VERSION);
     OTF2_Archive_OpenEvtFiles(self->archive);
-    /* The library keeps 4 MiB for each open file. */
-    reading->ranks_at_once = 16;
+    return true;
+}
+
+static bool write_archive(wp_otf2_export *self, wp_trace_reading *reading, wp_error *error)
+{
+    reading->order = WP_TRACE_BY_THREAD;
+    reading->pass = 1;
     reading->visit = visit;
     reading->context = self;
-    return wp_read_trace(reading, error) && check_ranks(self, error) &&
+    return wp_read_trace(reading, error) &&
            ((wp_otf2_end_events(self) && wp_otf2_define(self)) || wp_fail(error, "out of memory"));
 }
 
 static void release(wp_otf2_export *self)
 {
+    if (self->archive)
+        OTF2_Archive_Close(self->archive);
+    if (self->attributes)
+        OTF2_AttributeList_Delete(self->attributes);
     for (size_t i = 0; i < self->locations.count; i++)
-        free(self->locations.items[i]->open_regions.items);
+        free(self->locations.items[i]->visits.items);
     wp_map_clear(&self->locations_by_id, free);
-    wp_map_clear(&self->comms_by_id, free);
-    wp_map_clear(&self->posted_receives, NULL);
-    wp_labels_release(&self->regions);
+    wp_survey_release(&self->survey);
+    wp_otf2_regions_release(&self->regions);
+    wp_labels_release(&self->lines);
     wp_labels_release(&self->strings);
     wp_labels_release(&self->nodes);
     free(self->locations.items);
-    free(self->comms.items);
     free(self->node_of_rank.items);
 }
 
@@ -101,20 +113,16 @@ bool wp_export_otf2(const char *directory, wp_trace_reading *reading, wp_error *
 {
     if (mkdir(directory, 0777) != 0)
         return wp_fail(error, "cannot write %s: %s", directory, strerror(errno));
-    /* Each thread of a batch of ranks has a file open. */
+    /* Each metric of a rank has a file open. */
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     OTF2_Error_RegisterCallback(note_fault, NULL);
-    wp_otf2_export self = {OTF2_Archive_Open(directory, "traces", OTF2_FILEMODE_WRITE,
-                                             EVENT_CHUNK_BYTES, DEFINITION_CHUNK_BYTES,
-                                             OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE),
-                           reading};
-    bool done = self.archive && write_archive(&self, reading, error);
-    if (self.archive)
-        OTF2_Archive_Close(self.archive);
+    wp_otf2_export self = {.reading = reading};
+    bool done = wp_survey_trace(&self.survey, reading, error) &&
+                open_archive(&self, directory, error) && write_archive(&self, reading, error);
     release(&self);
-    if (*fault.text || !self.archive)
+    if (*fault.text)
         done = wp_fail(error, "cannot write %s: %.200s", directory, fault.text);
     if (!done)
         nftw(directory, remove_entry, 8, FTW_DEPTH | FTW_PHYS);

@@ -76,6 +76,7 @@ void wp_measurement_start(MPI_Comm world, bool threaded)
     wp_mpi.brief = !wp_source_needs.events && !threaded && wp_recorder.clock.ns_per_tick_q32 &&
                    !(wp_this_job.settings.measure & WP_MEASURES_OF_STATE);
     wp_mpi.arrivals = wp_mpi.events && wp_source_needs.arrivals;
+    wp_mpi.requests = wp_mpi.arrivals && wp_source_needs.requests;
     atomic_store(&wp_mpi.started, true);
 }
 

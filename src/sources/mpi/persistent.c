@@ -13,7 +13,7 @@ static void count_send(const wp_call *call, const wp_request *request)
     if (wp_mpi.events) {
         wp_event_peer to =
             wp_event_peer_of(request->peer, request->rank, request->tag, request->bytes);
-        WP_TELL_SOURCES(persistent_send, &to, request->comm->tracked ? request->comm->id : 0);
+        WP_TELL_SOURCES(persistent_send, &to, wp_comm_name(request->comm));
     }
 }
 
@@ -30,6 +30,32 @@ static void add_own_chain(const wp_call *call, wp_request *request)
     wp_request_keep_chain(request, &chain);
 }
 
+static void tell_start(const wp_request *request)
+{
+    wp_request_event event = wp_request_event_of(WP_SEND_STARTED, wp_comm_name(request->comm));
+    switch (request->kind) {
+    case WP_REQUEST_RECEIVE:
+        event.step = WP_RECEIVE_STARTED;
+        event.receive = request->number;
+        event.peer = wp_event_peer_of(wp_comm_peer(request->comm, request->rank), request->rank,
+                                      request->tag, request->bytes);
+        break;
+    case WP_REQUEST_SEND:
+    case WP_REQUEST_PARTITIONED_SEND:
+        event.peer = wp_event_peer_of(request->peer, request->rank, request->tag, request->bytes);
+        break;
+    case WP_REQUEST_COLLECTIVE:
+        event.step = WP_COLLECTIVE_STARTED;
+        event.peer.bytes = request->bytes;
+        break;
+    default:
+        return;
+    }
+    if (request->kind == WP_REQUEST_SEND || request->kind == WP_REQUEST_COLLECTIVE)
+        wp_operation_restart(request->handle, &event);
+    WP_TELL_SOURCES(request, &event);
+}
+
 static void start(wp_call *call, MPI_Request handle)
 {
     WP_LOCKED;
@@ -38,6 +64,8 @@ static void start(wp_call *call, MPI_Request handle)
         return;
     /* It may have ended in an error, which leaves no sign on the handle. */
     if (request->kind == WP_REQUEST_RECEIVE && request->active) {
+        if (!request->awaited)
+            wp_receive_ends_empty(request, WP_REQUEST_LOST);
         wp_matcher_withdraw(&wp_receive_matcher, &request->receive);
         wp_miss_chain();
     }
@@ -70,6 +98,8 @@ static void start(wp_call *call, MPI_Request handle)
     case WP_REQUEST_ARRIVAL:
         break;
     }
+    if (WP_UNLIKELY(wp_mpi.requests))
+        tell_start(request);
 }
 
 void wp_requests_start(wp_call *call, int count, const MPI_Request *handles)

@@ -46,7 +46,7 @@ WP_INLINE unsigned fields_of(const wp_tracer *self, const wp_event *event, size_
            (event->root != WP_NONE ? WP_TRACE_HAS_ROOT : 0) |
            (has_comm && !same_comm ? WP_TRACE_HAS_NEW_COMM : 0) |
            (event->file_offset != WP_NONE ? WP_TRACE_HAS_OFFSET : 0) |
-           (event->error ? WP_TRACE_HAS_ERROR : 0);
+           (event->error ? WP_TRACE_HAS_ERROR : 0) | (event->request ? WP_TRACE_HAS_REQUEST : 0);
 }
 
 /* The call ends at self->latest_ns. */
@@ -89,35 +89,61 @@ static void put_call(wp_tracer *self, wp_trace_kind kind, const wp_event *event,
         cursor = wp_trace_put_signed(cursor, event->error);
     if (place)
         cursor = wp_trace_put(cursor, place);
+    if (fields & WP_TRACE_HAS_REQUEST) {
+        cursor = wp_trace_put_signed(cursor, (int64_t)(event->request - self->chunk.request));
+        self->chunk.request = event->request;
+    }
     wp_trace_stream_end(self->stream, cursor);
 }
 
-static void put_part(wp_tracer *self, const wp_call_part *message, wp_call_id call,
+static void put_part(wp_tracer *self, const wp_call_part *part, wp_call_id call,
                      int64_t duration_ns)
 {
-    bool sent = message->kind == WP_TRACE_SEND_STARTED;
+    const wp_request_event *of = &part->of;
+    bool is_received = part->kind == WP_TRACE_ARRIVED || part->kind == WP_TRACE_RECEIVE_STARTED;
     wp_event event = {
-        .call = call,
-        .bytes = message->peer.bytes,
-        .to = sent ? message->peer : nobody,
-        .from = sent ? nobody : message->peer,
-        .root = WP_NONE,
-        .comm = message->comm,
+        .call = of->maker < WP_CALL_COUNT ? of->maker : call,
+        .bytes = of->peer.bytes,
+        .to = part->kind == WP_TRACE_SEND_STARTED ? of->peer : nobody,
+        .from = is_received ? of->peer : nobody,
+        .root = of->root,
+        .comm = of->comm,
         /* A part has no size to give, so it need not name the same communicator again. */
-        .comm_size = message->comm && message->comm == self->chunk.comm ? self->chunk.comm_size : 0,
+        .comm_size = of->comm && of->comm == self->chunk.comm ? self->chunk.comm_size : 0,
         .file_offset = WP_NONE,
-        .receive = message->receive};
-    put_call(self, message->kind, &event, duration_ns, 0);
+        .receive = of->receive,
+        .request = of->request};
+    put_call(self, part->kind, &event, duration_ns, 0);
+}
+
+static size_t count_messages(const wp_tracer *self)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < self->parts.count; i++)
+        count += self->parts.items[i].kind <= WP_TRACE_ARRIVED;
+    return count;
+}
+
+static bool has_message_part(const wp_tracer *self)
+{
+    for (size_t i = 0; i < self->parts.count; i++) {
+        const wp_call_part *part = &self->parts.items[i];
+        if (part->of.comm && part->kind != WP_TRACE_COLLECTIVE_STARTED &&
+            part->kind != WP_TRACE_COMPLETED)
+            return true;
+    }
+    return false;
 }
 
 /* From here on, a reader cannot pair this rank's messages by counting them. */
 static void skip_call(const wp_event *event)
 {
-    bool has_message = event->to.tag != WP_NONE || event->from.tag != WP_NONE;
+    bool has_message =
+        event->to.tag != WP_NONE || event->from.tag != WP_NONE || (event->receive && event->comm);
     if (!has_message && !wp_this_tracer)
         return;
     WP_THIS_TRACER(self);
-    if ((has_message || self->parts.count) && !self->missed_messages) {
+    if (!self->missed_messages && (has_message || has_message_part(self))) {
         self->missed_messages = true;
         wp_tracer_advance(self, event->begin_ns);
         wp_tracer_mark(self, WP_TRACE_MESSAGES_MISSED);
@@ -132,12 +158,12 @@ void wp_trace_call(const wp_event *event, bool paused)
         return;
     }
     WP_THIS_TRACER(self);
-    size_t part_count = self->parts.count;
+    size_t part_count = self->parts.count, message_count = count_messages(self);
     self->parts.count = 0;
     /* A call made from a callback inside this one is already there, and time must not go back. */
     int64_t begin_ns = wp_tracer_advance(self, event->begin_ns - event->polled_ns);
     self->resumed_ns = wp_tracer_advance(self, event->end_ns);
-    put_call(self, WP_TRACE_CALL, event, self->latest_ns - begin_ns, part_count);
+    put_call(self, WP_TRACE_CALL, event, self->latest_ns - begin_ns, message_count);
     for (size_t i = 0; i < part_count; i++)
         put_part(self, &self->parts.items[i], event->call, self->latest_ns - begin_ns);
 }
@@ -154,14 +180,25 @@ static void add_part(wp_call_part message)
         wp_trace_streams_miss();
 }
 
-void wp_trace_send_started(const wp_event_peer *to, uint64_t comm)
+void wp_trace_request(const wp_request_event *event)
 {
-    add_part((wp_call_part){WP_TRACE_SEND_STARTED, *to, comm, 0});
+    static const wp_trace_kind kinds[] = {[WP_SEND_STARTED] = WP_TRACE_SEND_STARTED,
+                                          [WP_RECEIVE_STARTED] = WP_TRACE_RECEIVE_STARTED,
+                                          [WP_COLLECTIVE_STARTED] = WP_TRACE_COLLECTIVE_STARTED,
+                                          [WP_REQUEST_COMPLETED] = WP_TRACE_COMPLETED,
+                                          [WP_REQUEST_CANCELLED] = WP_TRACE_CANCELLED,
+                                          [WP_REQUEST_LOST] = WP_TRACE_LOST};
+    add_part((wp_call_part){kinds[event->step], *event});
 }
 
 void wp_trace_arrived(const wp_arrival *arrival)
 {
-    add_part((wp_call_part){WP_TRACE_ARRIVED, arrival->from, arrival->comm, arrival->receive});
+    add_part((wp_call_part){WP_TRACE_ARRIVED,
+                            {.maker = WP_CALL_COUNT,
+                             .receive = arrival->receive,
+                             .comm = arrival->comm,
+                             .peer = arrival->from,
+                             .root = WP_NONE}});
 }
 
 /* Most communicators are a few runs of evenly spaced ranks, however large they are. */

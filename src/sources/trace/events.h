@@ -7,7 +7,7 @@
 void wp_trace_call(const wp_event *event, bool paused);
 
 /* Parts of the thread's next call. */
-void wp_trace_send_started(const wp_event_peer *to, uint64_t comm);
+void wp_trace_request(const wp_request_event *event);
 void wp_trace_arrived(const wp_arrival *arrival);
 
 void wp_trace_members(const wp_membership *membership);

@@ -63,8 +63,9 @@ static void plan_node(const wp_job *job, node_plan *plan)
 {
     plan->clock = wp_recorder.clock;
     wp_clock_sync_start(&trace.sync, &job->leaders, &plan->clock);
-    trace.header = (wp_trace_header){WP_TRACE_SIGNATURE, WP_TRACE_VERSION, job->directory.run_id,
-                                     job->node_index, .clock = trace.sync.clock};
+    trace.header = (wp_trace_header){
+        WP_TRACE_SIGNATURE, WP_TRACE_VERSION,          job->directory.run_id,
+        job->node_index,    .clock = trace.sync.clock, .features = WP_TRACE_FOLLOWS_REQUESTS};
     wp_copy_text(trace.header.node_name, sizeof trace.header.node_name, job->node_name);
     if (!choose_path(job, plan) || !wp_trace_file_create(&trace.file, plan->path, &trace.header))
         plan->failure = errno;
@@ -100,7 +101,7 @@ static bool start(const wp_job *job, wp_needs *needs)
     if (atomic_load(&wp_recorder.recording) && wp_time_counts())
         wp_trace_marker(true, wp_clock_ns_of(0));
     atomic_store(&wp_recorder.trace, &hooks);
-    needs->events = needs->arrivals = true;
+    needs->events = needs->arrivals = needs->requests = true;
     return true;
 }
 
@@ -207,7 +208,7 @@ static void abandon(const wp_job *job)
 const wp_source wp_trace_source = {
     .start = start,
     .event = event,
-    .persistent_send = wp_trace_send_started,
+    .request = wp_trace_request,
     .arrived = wp_trace_arrived,
     .communicator = wp_trace_members,
     .sample_node = sample_node,

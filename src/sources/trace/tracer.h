@@ -6,11 +6,10 @@
 #include "job/mpi_events.h"
 #include "sources/trace/definitions.h"
 
-/* A started send or an arrival, of the thread's next call. */
+/* An arrival or a step of a request, of the thread's next call. */
 typedef struct {
     wp_trace_kind kind;
-    wp_event_peer peer;
-    uint64_t comm, receive;
+    wp_request_event of;
 } wp_call_part;
 
 /* A team or a task that the thread is in. */
@@ -29,7 +28,7 @@ typedef struct wp_tracer {
     void (*before_end)(struct wp_tracer *self); /* may be NULL */
     /* What the records of the present chunk can refer to. */
     struct {
-        uint64_t number, comm, receive;
+        uint64_t number, comm, receive, request;
         int32_t comm_size;
         uint16_t name_count;
         uint16_t names[WP_CALL_COUNT]; /* from 1 */

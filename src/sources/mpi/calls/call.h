@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ledger/slots.h"
+#include "sources/mpi/calls/operations.h"
 #include "sources/mpi/interface/backend.h"
 #include "sources/mpi/path/following.h"
 #include "sources/mpi/peers/sizes.h"
@@ -32,7 +33,7 @@ WP_INLINE void wp_event_begin(wp_event *event, int64_t clock_ns)
     event->comm_size = 0;
     event->comm = 0;
     event->file_offset = WP_NONE;
-    event->receive = 0;
+    event->receive = event->request = 0;
 }
 
 /* What lies where a call has put its return address. NULL where that has no fixed place. */
@@ -144,6 +145,8 @@ WP_INLINE int wp_call_leave(wp_call *call)
         call->event.end_ns = call->nested ? call->event.begin_ns : clock_ns;
         call->event.caller = call->caller;
         call->event.bytes = call->bytes;
+        if (call->request && wp_mpi.requests)
+            wp_operation_made(call);
         wp_sources_event(&call->event);
     }
     return call->error;

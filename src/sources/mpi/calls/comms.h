@@ -86,9 +86,15 @@ WP_INLINE wp_peer *wp_comm_peer(wp_comm *comm, int rank)
     return WP_LIKELY(peer) ? peer : wp_comm_meet(comm, rank);
 }
 
+/* As the sources know it. */
+WP_INLINE uint64_t wp_comm_name(const wp_comm *comm)
+{
+    return comm->tracked ? comm->id : 0;
+}
+
 WP_INLINE void wp_event_name_comm(wp_event *event, const wp_comm *comm)
 {
-    event->comm = comm->tracked ? comm->id : 0;
+    event->comm = wp_comm_name(comm);
     event->comm_size = comm->size;
 }
 

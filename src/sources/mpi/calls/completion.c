@@ -12,6 +12,8 @@ MPI_Status *wp_claims_make(wp_claims *claims, int count, const MPI_Request *hand
                            MPI_Status *statuses, int ignored_count)
 {
     claims->count = 0;
+    if (WP_UNLIKELY(wp_mpi.requests))
+        wp_handles_keep(&claims->kept, count, handles);
     WP_LOCKED;
     if (!wp_requests.count || count <= 0 || !handles)
         return statuses;
@@ -90,10 +92,11 @@ static void identify(wp_call *call, wp_request *request, const MPI_Status *statu
     } else if (wp_mpi.arrivals && status) {
         call->event.from = wp_event_peer_of(request->peer, receive->envelope.source,
                                             receive->envelope.tag, arrived_bytes(request, status));
-        WP_TELL_SOURCES(arrived, &(wp_arrival){request->number,
-                                               request->comm->tracked ? request->comm->id : 0,
-                                               call->event.from});
+        WP_TELL_SOURCES(
+            arrived, &(wp_arrival){request->number, wp_comm_name(request->comm), call->event.from});
     }
+    if (WP_UNLIKELY(!request->peer || !status))
+        wp_receive_ends_empty(request, cancelled ? WP_REQUEST_CANCELLED : WP_REQUEST_LOST);
 }
 
 static bool depends_on_others(const wp_request *request)
@@ -245,10 +248,14 @@ static void raise_hidden_error(wp_call *call, const wp_claims *claims)
 void wp_claims_settle_all(wp_call *call, wp_claims *claims, const int *done,
                           const MPI_Status *statuses)
 {
+    if (claims->count && statuses == claims->own_statuses && call->id == WP_MPI_Waitall)
+        raise_hidden_error(call, claims);
+    if (WP_UNLIKELY(wp_mpi.requests))
+        wp_operations_end(call, &claims->kept,
+                          done && call->error == MPI_SUCCESS && !*done ? 0 : claims->kept.count,
+                          NULL, are_ignored(statuses) ? NULL : statuses);
     if (!claims->count)
         return;
-    if (statuses == claims->own_statuses && call->id == WP_MPI_Waitall)
-        raise_hidden_error(call, claims);
     WP_LOCKED;
     if (WP_UNLIKELY(call->error != MPI_SUCCESS)) {
         for (int i = 0; i < claims->count && has_error_in_statuses(call, statuses); i++)
@@ -264,9 +271,20 @@ void wp_claims_settle_all(wp_call *call, wp_claims *claims, const int *done,
     finish(call, claims);
 }
 
+/* How many indices a call has given. */
+static int count_done(const wp_call *call, const int *done_count)
+{
+    if (call->error != MPI_SUCCESS)
+        return 0;
+    return !done_count ? 1 : *done_count == MPI_UNDEFINED ? 0 : *done_count;
+}
+
 void wp_claims_settle_some(wp_call *call, wp_claims *claims, const int *done_count,
                            const int *indices, const MPI_Status *statuses)
 {
+    if (WP_UNLIKELY(wp_mpi.requests))
+        wp_operations_end(call, &claims->kept, count_done(call, done_count), indices,
+                          are_ignored(statuses) ? NULL : statuses);
     if (!claims->count)
         return;
     WP_LOCKED;
@@ -277,7 +295,7 @@ void wp_claims_settle_some(wp_call *call, wp_claims *claims, const int *done_cou
         return;
     }
     drop_claims(claims);
-    int count = !done_count ? 1 : *done_count == MPI_UNDEFINED ? 0 : *done_count;
+    int count = count_done(call, done_count);
     for (int i = 0; i < count; i++)
         if (indices[i] >= 0 && indices[i] < claims->count)
             take(call, claims->requests[indices[i]], statuses, i);

@@ -10,6 +10,7 @@ typedef struct {
     const MPI_Request *handles;
     wp_request **requests; /* for each handle; NULL for an unknown one */
     MPI_Status *own_statuses;
+    wp_handles kept; /* if wp_mpi.requests */
     wp_request *few_requests[WP_FEW_CLAIMS];
     MPI_Status few_statuses[WP_FEW_CLAIMS];
 } wp_claims;

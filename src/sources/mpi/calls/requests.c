@@ -19,15 +19,26 @@ static void recycle(wp_request *request)
     free_requests = request;
 }
 
+void wp_receive_ends_empty(const wp_request *request, wp_request_step step)
+{
+    if (!wp_mpi.requests)
+        return;
+    wp_request_event event = wp_request_event_of(step, wp_comm_name(request->comm));
+    event.receive = request->number;
+    WP_TELL_SOURCES(request, &event);
+}
+
 void wp_request_remove(wp_request *request)
 {
     uint64_t key = WP_HANDLE_KEY(request->handle);
     if (wp_map_get(&wp_requests, key) == request)
         wp_map_remove(&wp_requests, key);
-    if (WP_UNLIKELY(request->active && !request->awaited) && request->kind == WP_REQUEST_RECEIVE)
+    if (WP_UNLIKELY(request->active && !request->awaited) && request->kind == WP_REQUEST_RECEIVE) {
+        wp_receive_ends_empty(request, WP_REQUEST_LOST);
         wp_matcher_abandon(&wp_receive_matcher, &request->receive);
-    else
+    } else {
         recycle(request);
+    }
 }
 
 WP_INLINE wp_request *add(MPI_Request handle, wp_request_kind kind)
@@ -87,6 +98,8 @@ void wp_request_cancel(wp_call *call, const MPI_Request *handle)
     wp_request *request = handle ? wp_map_get(&wp_requests, WP_HANDLE_KEY(*handle)) : NULL;
     if (request)
         request->cancelling = true;
+    if (handle && wp_mpi.requests)
+        wp_operation_cancel(handle);
     if (request && request->kind == WP_REQUEST_RECEIVE)
         wp_matcher_doubt(&wp_receive_matcher, &request->receive);
     else
@@ -99,6 +112,8 @@ void wp_request_free(const MPI_Request *handle)
     wp_request *request = handle ? wp_request_find(*handle) : NULL;
     if (request)
         wp_request_remove(request);
+    if (handle && wp_mpi.requests)
+        wp_operation_free(handle);
 }
 
 static wp_fate inquire(wp_receive *receive, wp_envelope *envelope)
@@ -152,4 +167,5 @@ void wp_requests_finish(void)
         free(free_requests);
     }
     wp_arrivals_finish();
+    wp_operations_finish();
 }

@@ -1,7 +1,7 @@
 /*
  * What wattpath remembers of the program's requests. A plain send needs nothing, and so the handles
- * that stand for several finished operations at once never get here. Functions that take no call
- * and no handle need the lock.
+ * that stand for several finished operations at once never get here; a trace follows those in
+ * operations.h. Functions that take no call and no handle need the lock.
  */
 #pragma once
 
@@ -79,6 +79,9 @@ WP_INLINE wp_request *wp_request_find(MPI_Request handle)
 
 /* The handle is no longer its. If it is active, nobody will see it complete. */
 void wp_request_remove(wp_request *request);
+
+/* Tells the sources of a receive that is over without an arrival, if any wants to know. */
+void wp_receive_ends_empty(const wp_request *request, wp_request_step step);
 
 /* The present operation has brought these bytes, and no more will be seen to come. */
 WP_INLINE void wp_request_count_bytes(wp_request *request, uint64_t bytes)

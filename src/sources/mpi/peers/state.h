@@ -13,6 +13,7 @@ typedef struct {
     int open_idups;        /* see wp_may_drive_mpi */
     bool events;           /* other sources want to see each call */
     bool arrivals;         /* and each message that a request has taken */
+    bool requests;         /* and the start and the end of each request */
     bool threaded;         /* any thread may call MPI */
     bool brief;            /* calls may take the way of brief.h */
     bool keeps_ledger;     /* somebody will read it */
