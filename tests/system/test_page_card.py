@@ -84,6 +84,32 @@ def test_a_site_is_the_code_to_change_only_for_transfer(browser, page):
     assert "MPI_Barrier at halo.c:7 in swap" in text_of(browser, ".loss")
 
 
+def test_a_function_is_named_without_its_parameters(browser, page):
+    write_run(hybrid_nodes())
+    page()
+    names = [
+        "f",
+        "(anonymous namespace)::f",
+        "run<void (int)>::f",
+        "A::operator()",
+        "A::operator<<",
+    ]
+    script = (
+        "return arguments[0].map(name => withoutParameters(`${name}(std::pair<int, B>) const`))"
+    )
+    assert browser.execute_script(script, names) == names
+
+
+def test_a_job_that_has_saved_nothing_and_one_that_has_failed(browser, page):
+    write_run([None], ranks=2, finished=0)
+    page()
+    assert warnings(browser).startswith("This run has saved nothing.")
+    assert lead(browser)[1:] == ["The losses are not known"]
+    run(WATTPATH, "run", "-o", "failed", "sh", "-c", "exit 3", status=3)
+    page("failed")
+    assert "failed with exit status 3" in warnings(browser)
+
+
 def test_no_culprit_without_a_loss_or_without_factors(browser, page):
     write_run([[MEASURED, *rank(0, [10], (10, 10, 10)), *rank(1, [10], (10, 10, 10))]])
     page()
@@ -102,7 +128,7 @@ def test_waiting_for_a_cpu_leads(browser, page):
 def test_a_deadlock_leads(browser, page):
     page(FIXTURES / "standing-1")
     assert lead(browser) == ["Where the job is stuck", "Ranks wait for each other"]
-    assert "each for the next: 0 -> 1 -> 0." in text_of(browser, "#lead")
+    assert "each for the next: 0 → 1 → 0." in text_of(browser, "#lead")
     assert warnings(browser).startswith("This run was cut short.") and not found(browser, ".loss")
     groups = [item.text for item in found(browser, "#standing li")]
     assert len(groups) == 8

@@ -28,7 +28,8 @@ def write_crowded_run():
 def hidden_figures(browser, columns):
     """The cells among the first so many of a table that lie beyond its box, or spill over."""
     script = """const isHidden = cell => cell.scrollWidth > cell.clientWidth + 1 ||
-            cell.getBoundingClientRect().right > cell.closest('.scroll').getBoundingClientRect().right + 1;
+            cell.getBoundingClientRect().right >
+                cell.closest('.scroll').getBoundingClientRect().right + 1;
         return [...document.querySelectorAll(`tr > :nth-child(-n + ${arguments[0]})`)]
             .filter(isHidden).map(cell => `${cell.closest('section').id}: ${cell.textContent}`);"""
     return browser.execute_script(script, columns)
@@ -87,7 +88,8 @@ def test_a_table_says_when_it_has_columns_out_of_view(browser, page):
 def test_the_tree_keeps_its_nesting(browser, page, width):
     write_crowded_run()
     page()
-    script = """return [...document.querySelectorAll('#efficiency td:first-child > div')].map(cell => {
+    script = """return [...document.querySelectorAll('#efficiency td:first-child > div')]
+      .map(cell => {
         const range = document.createRange();
         range.selectNode(cell.firstChild);
         return range.getBoundingClientRect().left;
@@ -103,7 +105,8 @@ def whole_tip(browser):
     """The tip's text, once it is known that none of it is cut off."""
     script = """const {left, top, right, bottom} = tip.getBoundingClientRect();
         const {clientWidth, clientHeight} = document.documentElement;
-        return [left, top, clientWidth - right, clientHeight - bottom, tip.clientHeight - tip.scrollHeight];"""
+        return [left, top, clientWidth - right, clientHeight - bottom,
+                tip.clientHeight - tip.scrollHeight];"""
     margins = browser.execute_script(script)
     assert min(margins) >= 0, margins
     return text_of(browser, "#tip")

@@ -23,7 +23,8 @@ function addHotspots() {
       `The figures come from ${plural(sampling.samples, 'sample')}. Each is a record of what one thread was running at one moment.`),
     terms(['Own, inclusive', `${useful}thread-seconds in the function alone, and with all that it calls. Only the “own” columns leave that out.`],
       hasPath && ['Excess', 'the most elapsed time that spreading this function’s work evenly can save. It is its time on the critical path, less its mean over the threads.'],
-      ['Blocked', 'off the CPU, as in sleep or while a file is read.']));
+      ['Blocked', 'off the CPU, as in sleep or while a file is read.'],
+      items.some(row => row.stand_in) && ['A name in [brackets]', 'time for which the samples give no function.']));
   if (flame) addFlameGraph(flame, `all ${useful}time`, [{label: 'seconds', say: seconds, of: `the threads’ ${useful}time`},
     {label: marked('joules'), say: threadJoules, of: marked(`the ${useful}energy`)}, {label: onPath('critical path'), say: seconds, of: onPath('the critical path')}]);
 }

@@ -1,6 +1,5 @@
 // The report of one run: its heading and warnings, and the order of its sections.
 const programOf = command => fileName(command.split(' ')[0]);
-const shortened = (text, letters) => text.length > letters ? `${text.slice(0, letters)}…` : text;
 
 function batchJob(withStep) {
   return run.job_id && [`${run.scheduler ?? 'batch'} job ${run.job_id}`, withStep && run.step_id && `step ${run.step_id}`,
@@ -47,7 +46,7 @@ function addWarnings() {
 function addStanding() {
   if (!data.standing) return;
   const {groups, finding} = data.standing;
-  section('standing', `Where the ${run.mpi_library ? 'ranks' : 'threads'} stand, as last saved`, finding && warning(finding),
+  section('standing', `Where the ${run.mpi_library ? 'ranks' : 'threads'} stand, as last saved`, finding && warning(withArrows(finding)),
     make('ul', {}, groups.items.map(group => make('li', {}, breakable(group.text)))), faint(cutRemark(groups)));
 }
 

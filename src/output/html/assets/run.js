@@ -16,11 +16,18 @@ const estimatedRange = (of, say) => sayRange(say, of(bounds.least), of(bounds.mo
 const CRITICAL_PATH = ['Critical path', 'the longest sequence of work in which each piece had to wait for the one before. Only work on it can shorten the run.'];
 const THREAD_SECONDS = ['Thread-seconds', 'time summed over threads. Four threads that wait for 10 s lose 40 thread-seconds.'];
 
-// A C++ signature can fill a screen.
+// A C++ signature can fill a screen. A bracket among the arguments of a template does not begin it.
 function withoutParameters(name) {
-  const open = name.search(/(?<!^|::|operator)\(/);
-  return open > 0 ? name.slice(0, open) : name;
+  let depth = 0;
+  for (const {0: mark, index} of name.matchAll(/operator(?:\(\)|[-<>=]+)|\(anonymous namespace\)|[<>{}(]/g)) {
+    if (mark === '(' && index && !depth) return name.slice(0, index);
+    depth += {'<': 1, '{': 1, '>': -1, '}': -1}[mark] ?? 0;
+  }
+  return name;
 }
+
+const shortened = (text, letters) => text.length > letters ? `${[...text].slice(0, letters).join('')}…` : text;
+const withArrows = circle => circle.replaceAll(' -> ', ' → ');
 
 // "file:line", or else the address in a program or library. Empty if a site has neither.
 function lineOf(site) {

@@ -20,7 +20,8 @@ function whichStep() {
 
 function addScriptVerdict() {
   section('verdict', '', leadOf(firstFinding(), `, in step ${script.shown}`), make('div', {class: 'columns'}, scriptFigures(), totalFigure()), whichStep(),
-    script.notes.map(note => faint(note)), terms(...trustTerms(true), THREAD_SECONDS));
+    script.notes.map(note => faint(note)), terms(...trustTerms(), THREAD_SECONDS,
+      script.steps.items.some(step => step.openmp_unobserved && step.lost_seconds !== null) && ['MPI alone', 'in some steps OpenMP could not be observed, so only their losses to MPI count.']));
 }
 
 function addSteps() {

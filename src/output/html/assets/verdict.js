@@ -25,7 +25,7 @@ function stuckFinding() {
   const isOnePlace = waiting.length === 1 && first.kind;
   return {topic: 'Where the job is stuck', title: standing.finding ? 'Ranks wait for each other' : 'All threads are waiting',
     place: isOnePlace && `${first.kind} ${lineOf(first) && placeOf(first)}`.trim(), details: [
-      make('p', {}, standing.finding ? `${standing.finding} That is how a deadlock looks.`
+      make('p', {}, standing.finding ? `${withArrows(standing.finding)} That is how a deadlock looks.`
         : `No thread has run the program’s own code for ${seconds.down(stuck)}. That may be a deadlock, or one very long call.`),
       make('p', {}, linkTo('standing', 'See which call each one is in, and whom it waits for'))]};
 }
@@ -43,7 +43,7 @@ function waitedForFinding() {
   if (!culprit || (transferFinding() && losses[cause].seconds > 2 * verdict.seconds * run.threads)) return;
   return {topic: `The code to change${verdict.estimated ? ' (estimated)' : ''}`, title: culprit.label, isCode: true, isVerdict: true,
     place: verdict.file ? lineOf(verdict) : culprit.module && `in ${culprit.module}`,
-    details: [make('p', {}, verdict.finding), faint('The saving is in elapsed time: the run would end that much sooner. ', linkTo('hotspots', 'See all functions'))]};
+    details: [make('p', {}, verdict.finding), faint(`The seconds and percentages are of the ${script ? 'step' : 'run'}’s elapsed time. `, linkTo('hotspots', 'See all functions'))]};
 }
 
 // Only transfer is lost at its site. For the other causes, a site is where threads waited for code that is elsewhere.
@@ -80,7 +80,7 @@ function lossFinding() {
 }
 
 function noFinding() {
-  const why = !run.complete && !run.partial ? 'The ranks did not all save their figures at one moment.'
+  const why = run.seconds === null ? 'No rank has saved its figures.' : !run.complete && !run.partial ? 'The ranks did not all save their figures at one moment.'
     : !run.measure.includes('efficiency') ? 'This run did not measure efficiency.' : 'The waiting in MPI and OpenMP could not be seen.';
   return {topic: 'What was found', title: 'The losses are not known', details: [make('p', {}, why), costliestCode()]};
 }
@@ -89,7 +89,7 @@ const firstFinding = () => stuckFinding() || cpuFinding() || waitedForFinding() 
 
 // `where` ends the topic, for a step of a script.
 function leadOf({topic, title, place, isCode, details}, where = '') {
-  return make('div', {id: 'lead', class: isCode ? 'code' : ''}, make('h2', {}, topic, where), make('p', {id: 'title'}, breakable(title, 24)),
+  return make('div', {id: 'lead', class: isCode ? 'code' : ''}, make('h2', {}, topic, where), make('p', {id: 'title'}, breakable(shortened(title, 120), 24)),
     place && make('p', {id: 'place'}, breakable(place, 28)), details);
 }
 
@@ -109,7 +109,7 @@ function lostFigures() {
 
 function totalFigure() {
   const {energy: used, cost: {money, currency, co2_grams: carbon}, seconds: whole} = data.total, spent = used.total_joules ?? used.joules, time = whole ?? run.seconds;
-  const span = whole === null ? 'while profiled' : script ? `for all ${script.steps.count} steps` : 'for the whole job';
+  const span = whole === null ? 'while profiled' : script ? 'for the whole script' : 'for the whole job';
   if (spent === null) return time !== null && lostFigure('total', seconds(time), span, null, '', 'No energy was measured.');
   const sayMoney = formatter((value, round) => value < 1 ? round(value, value ? powerOf(value) - 2 : 0).toPrecision(3) : round(value, -2).toFixed(2));
   const part = (say, value) => sayAtLeast(say, value, used.at_least);
@@ -149,11 +149,11 @@ function lossCards(finding) {
   return [causes.length > 0 && make('div', {class: 'columns'}, causes.map((cause, place) => lossCard(cause, place, finding.advice))), ...remarks];
 }
 
-function trustTerms(ofTotal) {
-  const {basis: whole, energy: {at_least: isBound, joules: spent}} = data.total, own = data.thread_energy.basis;
-  const bases = spent === null ? [] : [...new Set([ofTotal && whole, own])].filter(each => BASES[each]);
+function trustTerms() {
+  const {basis: whole, energy: {at_least: isBound, measured}} = data.total, own = data.thread_energy.basis;
+  const bases = measured === null ? [] : [...new Set([whole, own])].filter(each => BASES[each]);
   return [...bases.map(each => [`Energy is ${each}`, BASES[each]]),
-    ofTotal && isBound && ['At least', 'some readings or results are missing, so the true figure may be higher.']];
+    isBound && ['At least', 'some readings or results are missing, so the true figure may be higher.']];
 }
 
 function modelTerms() {
@@ -165,5 +165,5 @@ function modelTerms() {
 
 function addVerdict() {
   const finding = firstFinding();
-  section('verdict', '', leadOf(finding), make('div', {class: 'columns'}, lostFigures(), totalFigure()), lossCards(finding), terms(...trustTerms(true), ...modelTerms()));
+  section('verdict', '', leadOf(finding), make('div', {class: 'columns'}, lostFigures(), totalFigure()), lossCards(finding), terms(...trustTerms(), ...modelTerms()));
 }
