@@ -216,6 +216,27 @@ static bool add_to_whole(wp_node_whole *whole, const wp_record *record)
 }
 
 /* The record's texts are kept ones. A failure that leaves `error` alone is want of memory. */
+/*
+ * An interval stays open until a counter moves, so one that is mostly a gap says nothing of the
+ * power. Of a gap in several spells, only the first begin is known.
+ */
+static void add_power(wp_summary *summary, size_t node, const wp_power_record *power)
+{
+    bool has_gap = false;
+    for (size_t i = summary->gaps.count; i-- && summary->gaps.items[i].node == node;) {
+        const wp_gap_record *gap = &summary->gaps.items[i].record;
+        if (!gap->counted || gap->begin_ns >= power->end_ns)
+            continue;
+        if (gap->count == 1 && gap->begin_ns >= power->begin_ns &&
+            gap->duration_ns <= power->end_ns - gap->begin_ns &&
+            gap->duration_ns > (power->end_ns - power->begin_ns) / 2)
+            return;
+        has_gap |= gap->count > 1 || gap->duration_ns > power->begin_ns - gap->begin_ns;
+    }
+    wp_power_add(&summary->power, power->begin_ns, power->end_ns,
+                 wp_joules((double)power->energy_uj), has_gap);
+}
+
 static bool add_record(wp_summary *summary, const wp_record *record, wp_error *error)
 {
     size_t node = summary->nodes.count - 1;
@@ -271,8 +292,7 @@ static bool add_record(wp_summary *summary, const wp_record *record, wp_error *e
     case WP_RECORD_METRIC:
         return add_metric(summary, &record->metric, error);
     case WP_RECORD_POWER:
-        wp_power_add(&summary->power, record->power.begin_ns, record->power.end_ns,
-                     wp_joules((double)record->power.energy_uj));
+        add_power(summary, node, &record->power);
         return true;
     case WP_RECORD_OVERHEAD:
         return add_overhead(summary, &record->overhead);

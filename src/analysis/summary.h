@@ -166,6 +166,7 @@ typedef struct wp_summary {
     wp_path_summary path;
     wp_ladder thread_seconds, joules;
     size_t power_bins;
+    int64_t stopped_ns; /* what markers add to the run's time on a clock; or WP_UNKNOWN */
 
     /* Set by wp_summary_load. */
     int64_t save;              /* the number of the earlier save that this is, or 0 */
@@ -215,6 +216,12 @@ void wp_summary_release(wp_summary *summary);
 static inline const wp_summary *wp_summary_latest(const wp_summary *summary)
 {
     return summary->latest ? summary->latest : summary;
+}
+
+/* From the start of the rank's job to the end of its profiled time. */
+static inline int64_t wp_rank_span_ns(const wp_rank_record *rank)
+{
+    return rank->elapsed_ns + WP_MIN(WP_MAX(rank->stopped_ns, 0), INT64_MAX - rank->elapsed_ns);
 }
 
 static inline bool wp_summary_saw_mpi(const wp_summary *summary)

@@ -69,6 +69,18 @@ static void find_run_rungs(wp_summary *summary)
     }
 }
 
+static int64_t find_stopped_ns(const wp_summary *summary)
+{
+    int64_t span_ns = 0;
+    for (size_t i = 0; i < summary->ranks.count; i++) {
+        const wp_rank_record *rank = &summary->ranks.items[i].record;
+        if (rank->stopped_ns == WP_UNKNOWN)
+            return WP_UNKNOWN;
+        span_ns = WP_MAX(span_ns, wp_rank_span_ns(rank));
+    }
+    return WP_MAX(span_ns - summary->rungs.elapsed_ns, 0);
+}
+
 static void build_ladders(wp_summary *summary)
 {
     for (size_t i = 0; i < summary->ranks.count; i++) {
@@ -191,12 +203,14 @@ bool wp_summary_finish(wp_summary *summary, wp_error *error)
     WP_SORT(summary->ranks, compare_ranks);
     WP_SORT(summary->calls, compare_calls);
     WP_SORT(summary->traffic, compare_traffic);
+    summary->power.meters = WP_MAX(summary->run.nodes, (int64_t)summary->nodes.count);
     if (!wp_join_tasks(summary) || !find_incomplete_ranks(summary))
         return wp_fail(error, "out of memory");
     if (summary->run.finished && summary->missing.count)
         return wp_fail(error, "the run finished, yet no node's file holds rank %" PRId64,
                        summary->missing.items[0].first);
     find_run_rungs(summary);
+    summary->stopped_ns = find_stopped_ns(summary);
     if (!wp_estimate_path(summary))
         return wp_fail(error, "out of memory");
     build_ladders(summary);

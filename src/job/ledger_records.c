@@ -15,6 +15,7 @@ static void write_rank(wp_writer *writer, const wp_ledger *ledger, const wp_chai
         .outside_openmp_ns = chains->across_ranks.outside_openmp_ns,
         .missed_chains = atomic_load(&ledger->missed_chains),
         .openmp_unobserved = atomic_load(&ledger->openmp_unobserved),
+        .stopped_ns = WP_MAX(WP_PEEK(ledger->stopped_ns), 0),
     };
     wp_write(writer, &(wp_record){WP_RECORD_RANK, .rank = rank});
     if (atomic_load(&ledger->estimates))

@@ -89,6 +89,7 @@ typedef struct {
     int64_t pid_namespace;
     /* Every other time in the ledger is read from this watch, and stands still when it does. */
     wp_stopwatch measured;
+    _Atomic int64_t stopped_ns; /* how long it had stood when it last started */
     _Atomic bool finished;
     _Atomic bool is_terminated; /* it has had SIGTERM */
     _Atomic int64_t gone_ns;    /* as wp_clock_now_ns: when its process was found dead; or 0 */

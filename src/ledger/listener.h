@@ -34,8 +34,7 @@ typedef struct {
 /* Each runs on the thread that it is about. Times are as wp_now_ns, and addresses return addresses.
  */
 struct wp_trace_hooks {
-    void (*marker)(bool on,
-                   int64_t clock_ns); /* after a change, and never on two threads at once */
+    void (*marker)(bool on, int64_t clock_ns);     /* as a job starts, and after each change */
     void (*region)(const char *name, bool begins); /* the name must last */
     void (*useful_tick)(wp_thread *slot, uint64_t reference, int64_t now_ns);
     /* The thread enters the OpenMP runtime, and leaves it. */

@@ -16,6 +16,7 @@ enum { LEDGER_BYTES = 32 << 20 };
 enum { MARKER_NONE, MARKER_START, MARKER_STOP };
 static _Atomic int last_marker;
 static pthread_mutex_t watch_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic int64_t began_ns; /* the present job, as wp_clock_now_ns; or 0 */
 
 static _Atomic int64_t expected_threads; /* that are neither ours to count nor OpenMP's */
 
@@ -58,7 +59,15 @@ bool wp_recorder_open(int rank, int ranks, int ranks_on_node, bool shared, wp_er
     wp_recorder.ledger = ledger;
     wp_recorder.first_module = 0;
     wp_recorder.generation++;
+    began_ns = 0;
     return true;
+}
+
+static void start_watch(wp_ledger *ledger, int64_t clock_ns)
+{
+    WP_POKE(ledger->stopped_ns,
+            clock_ns - began_ns - wp_stopwatch_read(&ledger->measured, clock_ns));
+    wp_stopwatch_start(&ledger->measured, clock_ns);
 }
 
 static void run_measured_watch(bool on)
@@ -66,15 +75,17 @@ static void run_measured_watch(bool on)
     WP_HOLD(&watch_lock);
     wp_stopwatch *measured = &wp_recorder.ledger->measured;
     int64_t clock_ns = wp_clock_now_ns(&wp_recorder.clock);
+    bool is_first = !began_ns;
+    began_ns = is_first ? clock_ns : began_ns;
     bool was_on = wp_stopwatch_runs(measured);
     if (!on)
         wp_stopwatch_halt(measured, clock_ns);
     else if (!was_on && atomic_load(&wp_recorder.recording) &&
              !atomic_load(&wp_recorder.ledger->finished))
-        wp_stopwatch_start(measured, clock_ns);
+        start_watch(wp_recorder.ledger, clock_ns);
     WP_TELL_LISTENER(marker, wp_stopwatch_runs(measured));
-    if (was_on != wp_stopwatch_runs(measured))
-        WP_TELL_TRACE(marker, on, clock_ns);
+    if (is_first || was_on != wp_stopwatch_runs(measured))
+        WP_TELL_TRACE(marker, wp_stopwatch_runs(measured), clock_ns);
 }
 
 void wp_recorder_measure(bool on)
@@ -91,6 +102,11 @@ void wp_recorder_start(bool measuring)
     atomic_store(&wp_recorder.recording, wp_slot_adopt(WP_BEGINS_NOW) != NULL);
     int marker = atomic_load(&last_marker);
     run_measured_watch(marker == MARKER_NONE ? measuring : marker == MARKER_START);
+}
+
+int64_t wp_recorder_began_ns(void)
+{
+    return began_ns;
 }
 
 void wp_recorder_expect_threads(int64_t count)

@@ -3,9 +3,8 @@
 import re
 from pathlib import Path
 
-import pytest
-from chromium import MARKUP, ScrollOrigin, found, picture, webdriver
-from harness import MPICH, OPENMPI, WATTPATH, run
+from chromium import MARKUP, found, picture
+from harness import OPENMPI, WATTPATH, run
 from results_files import ESTIMATED, MEASURED, hybrid_nodes, rank, write_run
 from test_compare import make
 from test_unfinished import node as unfinished_node
@@ -45,36 +44,6 @@ def test_estimates_and_incomplete_runs_are_marked(browser, page):
     assert "This run was cut short" in text and "at least" in text and " lost" not in text
 
 
-def test_the_timeline_zooms_and_pans_with_its_power(browser, page):
-    MPICH.profile(2, "out", MPICH.compile("regions.c"), "phases", options=["--trace"])
-    page()
-
-    def view():
-        length, unit, begin = re.match(
-            r"(\S+) (m?)s from (\S+) s", found(browser, "#shown")[0].text
-        ).groups()
-        return float(begin), float(length) / (1000 if unit else 1)
-
-    whole, before = view(), picture(browser, "#timeline canvas")
-    found(browser, "#timeline button")[0].click()
-    assert view() == pytest.approx((whole[1] / 4, whole[1] / 2), rel=0.01)
-    assert all(
-        old != new for old, new in zip(before, picture(browser, "#timeline canvas"), strict=True)
-    )
-    calls = found(browser, "#timeline canvas")[0]
-    webdriver.ActionChains(browser).scroll_from_origin(
-        ScrollOrigin.from_element(calls), 0, -100
-    ).perform()
-    picture(browser, "#timeline canvas")
-    begin, length = view()
-    assert length == pytest.approx(0.35 * whole[1], rel=0.01)
-    webdriver.ActionChains(browser).drag_and_drop_by_offset(calls, -200, 0).perform()
-    assert view()[0] > begin
-    found(browser, "#timeline button")[2].click()
-    webdriver.ActionChains(browser).move_to_element_with_offset(calls, -350, -12).perform()
-    assert view() == whole and found(browser, "#tip")[0].text.startswith("MPI_Barrier\nrank 0")
-
-
 def test_light_and_dark(browser, page):
     write_run(hybrid_nodes())
     page()
@@ -91,11 +60,6 @@ def test_light_and_dark(browser, page):
             )
         )
     assert looks[0][0] != looks[1][0] and looks[0][1] != looks[1][1]
-
-
-def test_a_long_trace_is_joined(page):
-    MPICH.profile(1, "out", MPICH.compile("trace_scenes.c"), "many", 2000000, options=["--trace"])
-    assert "are joined" in page()
 
 
 def test_a_comparison(browser, page):

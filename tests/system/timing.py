@@ -26,11 +26,11 @@ UNTIMED = """
     site_names slurm_launch slurm_prolog slurm_time_limit standing static_tls steps unfinished usage
     vendor_faults weak_references
     report_layout
-    page_card page_figures page_hotspots page_layout page_tables
+    page_card page_figures page_hotspots page_layout page_tables html timeline_page
 """.split()
 
 # In these, only the tests that compare times need them.
-PARTLY_TIMED = "metricq mpitrace_events mpitrace_profile survival".split()
+PARTLY_TIMED = "metricq mpitrace_events mpitrace_profile survival timeline".split()
 
 _failures = []
 

@@ -33,6 +33,7 @@ typedef struct {
     wp_hot_line heaviest_call; /* the line whose callees take the most time */
     double own_path_seconds;   /* the part of path_seconds that is in none of its callees */
     double counted_seconds;    /* its inclusive time on the threads that are in the factors */
+    uint64_t path_tick;        /* one on the critical path that has a sample of it, or 0 */
 
     /* Private. */
     int stand_in;     /* WP_FRAME_*, if it is one */

@@ -42,6 +42,13 @@ static void spread_frames(wp_summary *summary, const wp_layout *layout, subtree 
     }
 }
 
+static void note_tick(wp_profile *profile, size_t node, uint64_t tick)
+{
+    for (; node != WP_NO_CALLER && !profile->tree.items[node].function->path_tick;
+         node = profile->tree.items[node].caller)
+        ((wp_hotspot *)profile->tree.items[node].function)->path_tick = tick;
+}
+
 static void spread_path(wp_profile *profile, const wp_layout *layout, const wp_sampled_path *path)
 {
     profile->tree.items[layout->stackless].path_seconds = path->stackless_seconds;
@@ -51,6 +58,7 @@ static void spread_path(wp_profile *profile, const wp_layout *layout, const wp_s
             const wp_placement *at = &layout->placements.items[k];
             profile->tree.items[at->node].path_seconds +=
                 at->share * path->samples.items[i].seconds;
+            note_tick(profile, at->node, path->samples.items[i].tick);
         }
     }
     /* The path's samples were stretched to its length, but no code has more on it than in all. */

@@ -55,8 +55,9 @@ static bool collect(wp_summary *summary, size_t rank, const wp_relay *relay, wp_
         tick->is_visited = true;
         bool has_more = at.index > at.thread->first && tick[-1].number == tick->number;
         /* Where a thread has had several since it last waited, so have its rivals. */
-        wp_path_sample sample = {tick->frame, at.thread->rank, tick->seconds,
-                                 was_close && !has_more};
+        wp_path_sample sample = {
+            tick->frame, at.thread->rank, tick->seconds, was_close && !has_more,
+            wp_tick_reference(at.thread->rank, at.thread->thread, tick->number)};
         tick->is_on_path = !relay || wp_relay_rank_at(relay, tick->at_seconds) == rank;
         if (tick->is_on_path && tick->frame != WP_NO_TICK_FRAME && tick->seconds > 0 &&
             !WP_ADD_COPY(path->samples, sample))

@@ -8,6 +8,7 @@ typedef struct {
     int64_t rank;
     double seconds;
     bool is_close; /* it may be on the path only for the time that it took itself */
+    uint64_t tick; /* its reference */
 } wp_path_sample;
 
 /* All zeros is empty. The caller frees the samples. */

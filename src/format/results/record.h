@@ -35,7 +35,9 @@ WP_RECORD(wp_saved_record,
 WP_RECORD(wp_rank_record, WP_NUMBER(rank),
     WP_NUMBER(finished), /* it had reached its end when this was saved */
     WP_NUMBER(elapsed_ns), WP_NUMBER(rank_chain_ns), WP_NUMBER(critical_path_ns),
-    WP_NUMBER(outside_openmp_ns), WP_NUMBER(missed_chains), WP_NUMBER(openmp_unobserved));
+    WP_NUMBER(outside_openmp_ns), WP_NUMBER(missed_chains), WP_NUMBER(openmp_unobserved),
+    /* What markers have left out, before the end of elapsed_ns. */
+    WP_ADDED_NUMBER(stopped_ns, WP_UNKNOWN));
 
 /*
  * Follows the record of a rank that followed the critical path only in windows, before its threads.

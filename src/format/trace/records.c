@@ -253,11 +253,11 @@ static void take_team(const decoder *state, cursor *in, wp_traced *record)
 static bool take_stretch(const decoder *state, cursor *in, wp_traced *record)
 {
     uint64_t begin_ns = (uint64_t)state->node_ns + (uint64_t)take_signed(in), length_ns = take(in);
-    uint64_t tick = take(in);
+    record->tick = take(in);
     in->bad |= length_ns >> 60 != 0;
     record->begin_ns = corrected_ns(state, in, (int64_t)begin_ns);
     record->end_ns = corrected_ns(state, in, (int64_t)(begin_ns + length_ns));
-    return state->guide && state->guide->is_on_path(state->guide, tick);
+    return state->guide && state->guide->is_on_path(state->guide, record->tick);
 }
 
 static void take_module(decoder *state, cursor *in)

@@ -85,7 +85,8 @@ typedef struct {
         wp_traced_scope scope;
         wp_traced_wait wait;
         wp_traced_team team;
-        bool is_profiled; /* of a MARKER: the rank's time counts from here on */
+        bool is_profiled; /* of a MARKER: whether the rank's time counts. A save repeats it. */
+        uint64_t tick;    /* of a STRETCH: see format/results/ticks.h */
     };
 } wp_traced;
 

@@ -13,6 +13,8 @@ EMBED(wp_page_parts, "parts.js");
 EMBED(wp_page_tips, "tips.js");
 EMBED(wp_page_charts, "charts.js");
 EMBED(wp_page_power, "power.js");
+EMBED(wp_page_timeline_rows, "timeline_rows.js");
+EMBED(wp_page_timeline_input, "timeline_input.js");
 EMBED(wp_page_timeline, "timeline.js");
 EMBED(wp_page_flame, "flame.js");
 EMBED(wp_page_hotspots, "hotspots.js");
@@ -31,6 +33,8 @@ static const char *const *const scripts[] = {
     [WP_PAGE_REPORT] =
         (const char *const[]){
             wp_page_power,
+            wp_page_timeline_rows,
+            wp_page_timeline_input,
             wp_page_timeline,
             wp_page_flame,
             wp_page_hotspots,

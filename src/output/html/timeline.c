@@ -1,143 +1,185 @@
 #include "output/html/timeline.h"
 
-#include "format/trace/reader.h"
-#include "output/export/labels.h"
-#include "output/json/sections.h"
+#include "format/trace/format.h"
+#include "output/html/names.h"
+#include "output/html/page.h"
+#include "output/html/timeline_reading.h"
 #include "output/json/values.h"
 
-#include <math.h>
+#include <string.h>
 #include <unistd.h>
 
-enum { RANK_LIMIT = 128, ROW_LIMIT = 256, SPAN_LIMIT = 80000, NAME_LIMIT = 1000 };
+enum { ROWS_BYTES = 3000000, LABELS_BYTES = 500000, HOTSPOTS_BYTES = 100000 };
 
-/* One call, or several that lie within one grain of time. */
+/* The page's times count from the start of the profile, in whole units. */
 typedef struct {
-    int64_t begin_ns, end_ns, busy_ns, calls;
-    int64_t longest_ns; /* of the one that gives the name */
-    uint32_t name;
-} span;
+    int64_t origin_ns, unit_ns;
+} axis;
 
-typedef struct {
-    int32_t rank, thread;
-    WP_ARRAY(span) spans;
-} row;
-
-typedef struct {
-    const wp_summary *summary;
-    wp_labels names;
-    wp_map rows;
-    size_t span_count;
-    int64_t grain_ns, rank_stride;
-    bool lacks_threads;
-    wp_power_bins power;
-} timeline;
-
-static wp_summary *noted;
-
-static void note(const char *text)
+/* That of the rank whose time is the run's. A trace without markers has it in its first sample. */
+static int64_t find_origin_ns(const wp_timeline *self)
 {
-    wp_summary_note(noted, "The trace: %s.", text);
+    int64_t origin_ns = WP_MAX(self->first_sample_ns, 0), longest_ns = -1;
+    for (size_t i = 0; i < self->ranks.count; i++) {
+        const wp_timeline_rank *rank = self->ranks.items[i];
+        int64_t span_ns = rank->record ? wp_rank_span_ns(rank->record) : 0;
+        if (rank->began_ns >= 0 && span_ns > longest_ns) {
+            longest_ns = span_ns;
+            origin_ns = rank->began_ns;
+        }
+    }
+    return origin_ns;
 }
 
-static bool join(span *last, const span *next, int64_t grain_ns)
+/* Digits that no eye could tell would double the page. */
+static axis choose_axis(const wp_timeline *self)
 {
-    if (next->end_ns - last->begin_ns >= grain_ns)
-        return false;
-    *last = (span){last->begin_ns,
-                   next->end_ns,
-                   last->busy_ns + next->busy_ns,
-                   last->calls + next->calls,
-                   WP_MAX(last->longest_ns, next->longest_ns),
-                   (next->longest_ns > last->longest_ns ? next : last)->name};
-    return true;
+    const int64_t steps = INT64_C(100000000000);
+    int64_t unit_ns = WP_MAX(self->rows.grain_ns / 10000, 1);
+    for (size_t i = 0; i < self->rows.list.count; i++)
+        unit_ns = WP_MAX(unit_ns, self->rows.list.items[i]->end_ns / steps);
+    return (axis){find_origin_ns(self), unit_ns};
 }
 
-static void coarsen(timeline *self)
+static json_t *seconds_at(axis time, int64_t at_ns)
 {
-    self->grain_ns = WP_MAX(2 * self->grain_ns, 1000);
-    self->span_count = 0;
-    size_t cursor = 0;
-    for (row *line; (line = wp_map_next(&self->rows, &cursor));) {
-        size_t kept = 0;
-        for (size_t i = 0; i < line->spans.count; i++)
-            if (!kept || !join(&line->spans.items[kept - 1], &line->spans.items[i], self->grain_ns))
-                line->spans.items[kept++] = line->spans.items[i];
-        self->span_count += line->spans.count = kept;
+    return json_real(wp_seconds((double)(at_ns - time.origin_ns)));
+}
+
+/*
+ * Six numbers for each: the pause before it, its length, its label, to, from and bytes. For joined
+ * events they are: the pause, the length, -1 less the label, their own time, their count, and 0.
+ */
+static json_t *append_span(json_t *numbers, axis time, const wp_timeline_span *span,
+                           int64_t after_ns)
+{
+    int64_t begin = span->begin_ns / time.unit_ns, end = span->end_ns / time.unit_ns;
+    bool is_joined = span->count > 1;
+    const int64_t fields[] = {begin - after_ns / time.unit_ns,
+                              end - begin,
+                              is_joined ? -1 - (int64_t)span->label : span->label,
+                              is_joined ? span->busy_ns / time.unit_ns : span->to,
+                              is_joined ? span->count : span->from,
+                              is_joined ? 0 : (int64_t)WP_MIN(span->bytes, INT64_MAX)};
+    for (size_t i = 0; i < WP_COUNT_OF(fields); i++)
+        numbers = append(numbers, json_integer(fields[i]));
+    return numbers;
+}
+
+static json_t *describe_spans(axis time, const wp_timeline_spans *spans)
+{
+    json_t *numbers = json_array();
+    for (size_t i = 0; i < spans->count; i++)
+        numbers = append_span(numbers, time, &spans->items[i], i ? spans->items[i - 1].end_ns : 0);
+    return numbers;
+}
+
+static json_t *describe_mark(axis time, const wp_timeline_mark *mark)
+{
+    if (!mark || !mark->row)
+        return json_null();
+    return OBJECT({"row", json_integer(mark->row->index)},
+                  {"span", append_span(json_array(), time, &mark->span, 0)});
+}
+
+/*
+ * Without a marker, a finished rank is known for as long as its results say. Otherwise a thread is
+ * known only up to its last record.
+ */
+static json_t *describe_row(const wp_timeline *self, axis time, const wp_timeline_row *row)
+{
+    static const char *const kinds[] = {"thread", "regions", "stops"};
+    const wp_timeline_rank *rank = wp_map_get(&self->ranks_by_number, (uint64_t)row->rank);
+    int64_t begin_ns = rank->began_ns >= 0 ? rank->began_ns : time.origin_ns;
+    int64_t end_ns = rank->stopped_ns >= 0 ? rank->stopped_ns : WP_MAX(rank->known_ns, row->end_ns);
+    if (rank->began_ns < 0 && rank->record && rank->record->finished && !row->number)
+        end_ns = WP_MAX(end_ns, begin_ns + WP_MIN(wp_rank_span_ns(rank->record), INT64_MAX / 2));
+    return OBJECT(
+        {"kind", json_string(kinds[row->kind])}, {"rank", json_integer(row->rank)},
+        {"number", json_integer(row->number)}, {"is_shared", json_boolean(row->is_shared)},
+        {"begin", seconds_at(time, begin_ns)}, {"end", seconds_at(time, end_ns)},
+        {"events", describe_spans(time, &row->events)}, {"path", describe_spans(time, &row->path)});
+}
+
+static const char *last_part(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+/* Once the labels have used up their room, one keeps only its kind. */
+static json_t *describe_label(axis time, const wp_timeline_label *label, bool has_room)
+{
+    static const char *const kinds[] = {"call", "wait", "idle", "region", "nothing"};
+    const wp_place_record *place = label->place;
+    if (!has_room && label->name->kind != WP_SHOWS_IDLE && label->name->kind != WP_SHOWS_NOTHING)
+        return OBJECT({"name", json_string("other")},
+                      {"kind", json_string(kinds[label->name->kind])});
+    json_t *item = OBJECT({"name", wp_page_text(label->name->text)},
+                          {"kind", json_string(kinds[label->name->kind])},
+                          {"longest", describe_mark(time, &label->longest)});
+    return !place
+               ? item
+               : PUT_ALL(
+                     item,
+                     {"file", wp_page_text(last_part(place->line ? place->file : place->module))},
+                     {"line", json_integer(place->line)}, {"address", json_integer(place->address)},
+                     {"function", wp_page_text(place->function)});
+}
+
+static json_t *describe_labels(const wp_timeline *self, axis time)
+{
+    json_t *all = json_array();
+    for (size_t i = 0, bytes = 0; i < self->labels.count; i++) {
+        json_t *next = describe_label(time, self->labels.items[i], bytes < LABELS_BYTES);
+        bytes += wp_page_bytes(next);
+        all = append(all, next);
+    }
+    return all;
+}
+
+static json_t *describe_hotspots(const wp_timeline *self, axis time)
+{
+    const wp_profile *profile = &self->summary->profile;
+    json_t *all = json_array();
+    for (size_t i = 0, bytes = 0; i < profile->hotspots.count && bytes < HOTSPOTS_BYTES; i++) {
+        const wp_hotspot *function = profile->hotspots.items[i];
+        const wp_timeline_mark *mark = wp_map_get(&self->path_marks, function->path_tick);
+        if (!mark || !mark->row)
+            continue;
+        json_t *next =
+            OBJECT({"label", wp_page_label(function)}, {"stretch", describe_mark(time, mark)});
+        bytes += wp_page_bytes(next);
+        all = append(all, next);
+    }
+    return all;
+}
+
+/* Joins more events until they fit. */
+static json_t *describe_rows(wp_timeline *self, axis *time)
+{
+    for (;;) {
+        *time = choose_axis(self);
+        json_t *rows = json_array();
+        for (size_t i = 0; i < self->rows.list.count; i++)
+            rows = append(rows, describe_row(self, *time, self->rows.list.items[i]));
+        if (!rows || wp_page_bytes(rows) <= ROWS_BYTES)
+            return rows;
+        json_decref(rows);
+        wp_timeline_thin(&self->rows, self->rows.span_count / 4 * 3);
     }
 }
 
-static bool add_call(timeline *self, const wp_traced *record)
+static json_t *describe(wp_timeline *self)
 {
-    uint64_t key = (uint64_t)record->rank << 32 | (uint32_t)record->thread;
-    row *line = wp_map_get(&self->rows, key);
-    if (!line && record->thread > 0 && self->rows.count >= ROW_LIMIT)
-        return self->lacks_threads = true;
-    if (!line && !(line = wp_map_add_new(&self->rows, key, sizeof *line)))
-        return false;
-    line->rank = record->rank;
-    line->thread = record->thread;
-    const wp_label *name = wp_label_of(
-        &self->names, self->names.list.count < NAME_LIMIT ? record->call.name : "MPI", 0);
-    int64_t length_ns = record->end_ns - record->begin_ns;
-    span next = {record->begin_ns, record->end_ns,         length_ns, 1,
-                 length_ns,        name ? name->number : 0};
-    if (line->spans.count && join(&line->spans.items[line->spans.count - 1], &next, self->grain_ns))
-        return true;
-    if (!name || !WP_ADD_COPY(line->spans, next))
-        return false;
-    for (self->span_count++; self->span_count > SPAN_LIMIT;)
-        coarsen(self);
-    return true;
-}
-
-static bool visit(void *context, const wp_traced *record, wp_error *error)
-{
-    timeline *self = context;
-    const wp_traced_sample *sample = &record->sample;
-    if (record->kind == WP_TRACE_SAMPLE && isfinite(sample->value.real) &&
-        (sample->counted || (sample->metric.estimated && self->summary->estimated_nodes)))
-        wp_power_add(&self->power, record->begin_ns, record->end_ns,
-                     sample->value.real * wp_seconds((double)(record->end_ns - record->begin_ns)));
-    return record->kind != WP_TRACE_CALL || record->rank % self->rank_stride ||
-           record->rank >= self->summary->run.ranks || add_call(self, record) ||
-           wp_fail(error, "out of memory");
-}
-
-/* Five numbers for each span: the pause before it, its length, its time in MPI, its calls, its
- * name. */
-static json_t *describe_row(const row *line)
-{
-    json_t *spans = json_array();
-    for (size_t i = 0; i < line->spans.count; i++) {
-        const span *next = &line->spans.items[i];
-        const int64_t numbers[] = {next->begin_ns - (i ? next[-1].end_ns : 0),
-                                   next->end_ns - next->begin_ns, next->busy_ns, next->calls,
-                                   next->name};
-        for (size_t k = 0; k < WP_COUNT_OF(numbers); k++)
-            spans = append(spans, json_integer(numbers[k]));
-    }
-    return json_pack("{si si so}", "rank", line->rank, "thread", line->thread, "spans", spans);
-}
-
-static json_t *describe(timeline *self)
-{
-    json_t *rows = json_array(), *names = json_array(), *power = json_array();
-    size_t cursor = 0;
-    for (const row *line; (line = wp_map_next(&self->rows, &cursor));)
-        rows = append(rows, describe_row(line));
-    for (size_t i = 0; i < self->names.list.count; i++)
-        names = append(names, json_string(self->names.list.items[i]->text));
-    for (size_t i = 0, count = wp_power_narrow(&self->power, WP_POWER_BINS); i < count; i++)
-        power = append(power, wp_json_power_step(&self->power, i));
-    return json_pack("{so so so sI sI sb}", "rows", rows, "names", names, "power", power,
-                     "grain_ns", (json_int_t)self->grain_ns, "rank_stride",
-                     (json_int_t)self->rank_stride, "lacks_threads", self->lacks_threads);
-}
-
-static void release_row(void *line)
-{
-    free(((row *)line)->spans.items);
-    free(line);
+    axis time;
+    json_t *rows = describe_rows(self, &time), *labels = describe_labels(self, time);
+    return OBJECT({"rows", rows}, {"labels", labels}, {"hotspots", describe_hotspots(self, time)},
+                  {"origin_ns", json_integer(time.origin_ns)},
+                  {"unit_ns", json_integer(time.unit_ns)},
+                  {"grain_ns", json_integer(self->rows.grain_ns)},
+                  {"lacks_threads", json_boolean(self->lacks_threads)},
+                  {"lacks_regions", json_boolean(self->lacks_regions)});
 }
 
 static bool has_trace(const wp_summary *summary, const char *directory)
@@ -153,18 +195,15 @@ json_t *wp_timeline_data(wp_summary *summary, const char *directory, wp_error *e
 {
     if (!has_trace(summary, directory))
         return json_null();
-    timeline self = {summary, .rank_stride = (summary->run.ranks - 1) / RANK_LIMIT + 1};
-    wp_trace_reading reading = {directory, note, NULL, visit, &self};
-    noted = summary;
+    wp_timeline self = {summary};
     json_t *data = NULL;
     wp_error cause;
-    if (wp_read_trace(&reading, &cause))
+    if (wp_timeline_read(&self, directory, &cause))
         data = describe(&self);
     else if (wp_summary_note(summary, "There is no timeline: %s.", cause.text))
         data = json_null();
     if (!data)
         wp_fail(error, "out of memory");
-    wp_map_clear(&self.rows, release_row);
-    wp_labels_release(&self.names);
+    wp_timeline_release(&self);
     return data;
 }

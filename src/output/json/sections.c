@@ -38,6 +38,8 @@ json_t *wp_json_run(const wp_summary *summary)
         {"threads", total_if(summary->has_time, summary->threads.count)},
         {"nodes", json_integer(record->nodes)},
         {"seconds", seconds_if(summary->has_time, summary->rungs.elapsed_ns)},
+        {"stopped_seconds",
+         seconds_if(summary->has_time && summary->stopped_ns != WP_UNKNOWN, summary->stopped_ns)},
         {"whole_seconds", real_if(summary->whole.is_known, summary->whole.seconds)},
         {"jobs", json_integer((json_int_t)summary->whole.jobs)},
         {"cpu_wait_seconds", real_if(summary->cpu_wait.is_known, summary->cpu_wait.seconds)},
@@ -193,15 +195,12 @@ static json_t *metric_item(const wp_summary *summary, size_t index)
                    {"most", real_if(record->samples, metric->most)});
 }
 
-json_t *wp_json_power_step(const wp_power_bins *bins, size_t index)
-{
-    return OBJECT({"end_seconds", seconds_if(true, wp_power_end_ns(bins, index))},
-                  {"watts", json_real(wp_power_watts(bins, index))});
-}
-
 static json_t *power_item(const wp_summary *summary, size_t index)
 {
-    return wp_json_power_step(&summary->power, index);
+    wp_power_step step = wp_power_step_at(&summary->power, index);
+    return OBJECT({"end_seconds", seconds_if(true, step.end_ns)},
+                  {"watts", real_if(step.is_known, step.watts)},
+                  {"at_least", json_boolean(step.at_least)});
 }
 
 static json_t *region_item(const wp_summary *summary, size_t index)

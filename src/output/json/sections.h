@@ -23,4 +23,3 @@ extern const size_t wp_json_section_count;
 ptrdiff_t wp_json_count(const wp_summary *summary, const wp_json_section *section);
 
 json_t *wp_json_run(const wp_summary *summary);
-json_t *wp_json_power_step(const wp_power_bins *bins, size_t index);

@@ -48,8 +48,20 @@ static size_t put_call(const wp_trace_stream *stream, const wp_stand_view *stand
     return (size_t)(wp_trace_record_end(record, wp_trace_put(cursor, record > records)) - records);
 }
 
+/* It tells a reader up to when the rank's threads are known. */
+static size_t repeat_marker(const wp_trace_stream *stream, uint8_t *records)
+{
+    int64_t now_ns = wp_clock_map_apply(&stream->map, wp_clock_now_ns(&wp_recorder.clock));
+    uint8_t *cursor = wp_trace_record_begin(records, WP_TRACE_MARKER, now_ns);
+    return (size_t)(wp_trace_record_end(records, wp_trace_put(cursor, true)) - records);
+}
+
 size_t wp_trace_find_call_or_wait(const wp_trace_stream *stream, uint8_t *records)
 {
+    if (stream->chunk.thread < 0)
+        return stream->chunk.thread == WP_TRACE_OF_RANK && wp_time_counts()
+                   ? repeat_marker(stream, records)
+                   : 0;
     wp_segment *segment = wp_recorder.segment;
     WP_EACH_THREAD (thread, segment) {
         wp_stand_view stand;

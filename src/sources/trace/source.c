@@ -35,8 +35,15 @@ static struct {
     bool power_paused;
 } trace;
 
+static void marker(bool on, int64_t clock_ns)
+{
+    wp_trace_marker(on, clock_ns);
+    if (!on)
+        wp_trace_open_stretch();
+}
+
 static const wp_trace_hooks hooks = {
-    .marker = wp_trace_marker,
+    .marker = marker,
     .region = wp_trace_region,
     .useful_tick = wp_trace_stretch,
     .wait_begin = wp_trace_wait_begin,
@@ -59,10 +66,26 @@ static bool choose_path(const wp_job *job, node_plan *plan)
                    job->node_index);
 }
 
+/* The clock of a job without MPI runs before its trace starts. */
+static bool has_begun(void)
+{
+    return atomic_load(&wp_recorder.recording);
+}
+
+static void mark_earlier_time(void)
+{
+    if (!wp_time_counts() || WP_PEEK(wp_recorder.ledger->stopped_ns))
+        wp_trace_marker(false, wp_recorder_began_ns());
+    if (wp_time_counts())
+        wp_trace_marker(true, wp_clock_ns_of(0));
+}
+
 static void plan_node(const wp_job *job, node_plan *plan)
 {
     plan->clock = wp_recorder.clock;
     wp_clock_sync_start(&trace.sync, &job->leaders, &plan->clock);
+    if (has_begun())
+        trace.sync.clock.first.node_ns = trace.sync.clock.last.node_ns = wp_recorder_began_ns();
     trace.header = (wp_trace_header){
         WP_TRACE_SIGNATURE, WP_TRACE_VERSION,          job->directory.run_id,
         job->node_index,    .clock = trace.sync.clock, .features = WP_TRACE_FOLLOWS_REQUESTS};
@@ -97,9 +120,8 @@ static bool start(const wp_job *job, wp_needs *needs)
     wp_trace_streams_start(&trace.file, failure, job->world.rank,
                            wp_clock_map_between(&wp_recorder.clock, &plan->clock));
     wp_tracers_start();
-    /* The clock of a job without MPI runs already. */
-    if (atomic_load(&wp_recorder.recording) && wp_time_counts())
-        wp_trace_marker(true, wp_clock_ns_of(0));
+    if (has_begun())
+        mark_earlier_time();
     atomic_store(&wp_recorder.trace, &hooks);
     needs->events = needs->arrivals = needs->requests = true;
     return true;

@@ -105,7 +105,7 @@ static void save_open_records(const wp_trace_stream *stream, wp_trace_finder *fi
         uint8_t records[WP_TRACE_ROOM_BYTES];
     } alone;
     alone.chunk = stream->chunk;
-    alone.chunk.size = stream->chunk.thread < 0 ? 0 : (uint32_t)find(stream, alone.records);
+    alone.chunk.size = (uint32_t)find(stream, alone.records);
     if (alone.chunk.size)
         append(&alone.chunk);
 }

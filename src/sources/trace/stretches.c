@@ -1,6 +1,7 @@
 #include "sources/trace/stretches.h"
 
 #include "ledger/recorder.h"
+#include "ledger/ticks.h"
 #include "sources/trace/rank.h"
 #include "sources/trace/tracer.h"
 
@@ -24,4 +25,12 @@ void wp_trace_stretch(wp_thread *slot, uint64_t reference, int64_t now_ns)
     cursor = wp_trace_put_signed(cursor, begin_ns - self->latest_ns);
     cursor = wp_trace_put(cursor, (uint64_t)(end_ns - begin_ns));
     wp_trace_stream_end(stream, wp_trace_put(cursor, reference));
+}
+
+void wp_trace_open_stretch(void)
+{
+    wp_thread *slot = wp_this_thread;
+    const wp_tick_log *log = wp_this_tick_watch.log;
+    if (slot && log && !slot->waits_in)
+        wp_trace_stretch(slot, log->owner + WP_PEEK(log->open), wp_now_ns());
 }

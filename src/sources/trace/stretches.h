@@ -7,5 +7,8 @@
 
 #include "ledger/ledger.h"
 
+/* As the time stops: the calling thread's tick that has yet to end, which may be its last. */
+void wp_trace_open_stretch(void);
+
 /* A member of wp_trace_hooks. */
 void wp_trace_stretch(wp_thread *slot, uint64_t reference, int64_t now_ns);

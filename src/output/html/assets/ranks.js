@@ -12,7 +12,7 @@ function rankColumns({items, nodes, path_margin: margin}) {
   const isMixed = data.thread_energy.basis === 'partly estimated';
   const sayEnergy = (value, row) => isMixed && value !== null ? twoLines(threadJoules(value), nodes[row.node].measured ? 'by sensor' : 'estimated') : threadJoules(value);
   const sayPath = share => !margin ? percent(share) : share ? sayRange(percent, share, Math.min(share + margin, 1)) : `up to ${percent.up(margin)}`;
-  return [['rank', row => row.rank, String], figure(isHybrid ? 'useful (busiest thread)' : 'useful', 'useful', seconds), figure(inSum('in MPI'), 'mpi', seconds),
+  return [['rank', row => row.rank, rank => inTimeline('rank', rank, String(rank))], figure(isHybrid ? 'useful (busiest thread)' : 'useful', 'useful', seconds), figure(inSum('in MPI'), 'mpi', seconds),
     figure(marked('energy'), 'joules', sayEnergy), figure('share of the critical path', 'path', sayPath),
     isHybrid && figure(inSum('useful'), 'all_useful', seconds), isHybrid && figure('threads', 'threads', count),
     data.cpu_wait && figure(inSum('waited for a CPU'), 'cpu_wait', seconds), figure('bytes sent', 'bytes', bytes), figure('messages sent', 'messages', count),
@@ -52,7 +52,7 @@ function addPairs() {
   const rows = data.pair_rows, {cells, group_size: size} = data.matrix;
   if (run.ranks < 2 || !rows.items.length) return;
   const most = highestBy(rows.items, 'bytes'), key = name => row => row[name];
-  const columns = [['from rank', key('from'), String], ['to rank', key('to'), String], ['bytes', key('bytes'), bytes], ['messages', key('messages'), count],
+  const columns = [['from rank', key('from'), (from, {to}) => inTimeline('pair', [from, to], String(from))], ['to rank', key('to'), String], ['bytes', key('bytes'), bytes], ['messages', key('messages'), count],
     ['mean size', key('size'), bytes], run.nodes > 1 && ['between nodes', key('between_nodes'), orDash(value => value ? 'yes' : 'no')]].filter(Boolean);
   section('pairs', 'Pairs of ranks', make('p', {id: 'heaviest'}, 'The most bytes went from ', make('b', {}, `rank ${most.from} to rank ${most.to}`), `: ${bytes(most.bytes)} in ${plural(most.messages, 'message')}.`),
     make('div', {class: 'columns'}, make('div', {}, table(columns, rows.items, 2), extremesRemark(rows, 'pairs')),

@@ -50,14 +50,6 @@ function addStanding() {
     make('ul', {}, groups.items.map(group => make('li', {}, breakable(group.text)))), faint(cutRemark(groups)));
 }
 
-function addPower() {
-  const points = data.power.items;
-  const beside = data.beside.map(each => `${each.name} ${sayAtLeast(joules, each.joules, each.at_least)}`).join(', ');
-  if (points.length || beside)
-    section('power', `Power (${basis})`, points.length > 0 && powerChart(points, {begin: 0, end: points.at(-1).end_seconds}, 170, basis),
-      beside && faint(`Measured beside the job's energy, and not part of it: ${beside}.`));
-}
-
 function addNotes() {
   if (data.notes.count) section('notes', 'Notes', data.notes.items.map(note => make('p', {}, note)), faint(cutRemark(data.notes)));
 }
@@ -83,9 +75,9 @@ addHotspots();
 addSites();
 addRanks();
 addPairs();
+addTimeline();
 addPower();
 addGpus();
-if (data.timeline?.rows.length) addTimeline(data.timeline, data.power.items, basis);
 addCalls();
 addRegions();
 addFunctions();

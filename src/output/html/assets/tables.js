@@ -1,6 +1,7 @@
 // The report's plain tables.
 const figureOf = name => row => row[name];
 const joulesColumn = (heading, name) => energy.joules !== null && [marked(heading), figureOf(name), threadJoules];
+const linkedName = (heading, kind) => [heading, figureOf('name'), null, name => inTimeline(kind, name, breakable(name))];
 
 // It starts sorted by its first figure.
 function addTable(id, title, list, columns, ...remarks) {
@@ -15,7 +16,8 @@ function addGpus() {
 
 function addSites() {
   const hasIdle = data.sites.items.some(site => site.module && site.idle_seconds);
-  const name = (_, site) => twoLines(`${site.kind} ${placeOf({...site, function: null})}`, site.function && breakable(`in ${withoutParameters(site.function)}`));
+  const name = (_, site) => [inTimeline('site', site, breakable(`${site.kind} ${placeOf({...site, function: null})}`)),
+    make('div', {class: 'faint'}, site.function && breakable(`in ${withoutParameters(site.function)}`))];
   addTable('sites', 'Where the threads waited', data.sites, [['call or construct', site => `${site.kind} ${placeOf(site)}`, null, name], ['thread-seconds', figureOf('seconds'), seconds],
     joulesColumn('joules', 'joules'), ['for others’ work', figureOf('for_work_seconds'), seconds], ['runtime’s own', figureOf('runtime_seconds'), seconds],
     hasIdle && ['idle before it', site => site.module && site.idle_seconds || null, seconds], ['waits', figureOf('waits'), count]],
@@ -28,13 +30,13 @@ function addSites() {
 }
 
 function addCalls() {
-  addTable('calls', 'MPI calls', data.calls, [['call', figureOf('name')], ['thread-seconds', figureOf('seconds'), seconds],
+  addTable('calls', 'MPI calls', data.calls, [linkedName('call', 'call'), ['thread-seconds', figureOf('seconds'), seconds],
     ['calls', figureOf('calls'), count], ['bytes', figureOf('bytes'), bytes]]);
 }
 
 function addRegions() {
   const parallel = kind => row => (alone ? row.efficiency[kind].mpi : row.efficiency[kind]).parallel;
-  addTable('regions', 'Regions', data.regions, [['region', figureOf('name')], ['elapsed time', figureOf('seconds'), seconds], joulesColumn('joules', 'joules'),
+  addTable('regions', 'Regions', data.regions, [linkedName('region', 'region'), ['elapsed time', figureOf('seconds'), seconds], joulesColumn('joules', 'joules'),
     ['efficiency in time', parallel('time'), factor], energy.joules !== null && [marked('in energy'), parallel('energy'), factor], ['visits', figureOf('visits'), count]],
   faint('These are the parts that the program has named in its source. A region’s time is that of the rank that was in it longest.'));
 }
@@ -42,7 +44,7 @@ function addRegions() {
 function addFunctions() {
   const {items} = data.functions, isSplit = items.every(row => row.useful_seconds !== null), hasIdlers = items.some(row => row.idle_worker_seconds);
   const part = (heading, name) => [[heading, figureOf(`${name}_seconds`), seconds], joulesColumn(`${heading} joules`, `${name}_joules`)];
-  addTable('functions', 'Functions', data.functions, [['function', figureOf('name')],
+  addTable('functions', 'Functions', data.functions, [linkedName('function', 'hotspot'),
     ...isSplit ? [...part('useful', 'useful'), ...part('waiting', 'waiting'), ...hasIdlers ? part('idle workers', 'idle_worker') : []] : part('exclusive', 'exclusive'),
     ['inclusive', figureOf('seconds'), seconds], ['calls', figureOf('calls'), (value, row) => row.filtered ? twoLines(count(value), '(filtered)') : count(value)]],
   faint(isSplit ? 'Useful and waiting time are a function’s own, without what it calls. ' : 'These times include waiting, which was not measured apart. ', 'Times are thread-seconds.'),

@@ -1,0 +1,140 @@
+"""What the timeline of a traced run holds. test_timeline_page.py uses it in a browser."""
+
+import signal
+import subprocess
+
+import pytest
+from harness import MPICH, ROOT, WATTPATH, report
+from openmp_builds import COMPILERS, build
+from results_files import JOULE, MEASURED, SECOND, rank, write_run
+from timeline_data import INCLUDE, SOURCE, line_of, rows_of, trace_scene
+from timing import comparing_times
+
+
+def useful_seconds(row):
+    inside = [min(span.end, row.end) - max(span.begin, row.begin) for span in row.events]
+    return row.end - row.begin - sum(max(seconds, 0) for seconds in inside)
+
+
+def threads(rows):
+    return [row for key, row in sorted(rows.items()) if key[0] == "thread"]
+
+
+def check_against_the_report(rows):
+    result = report("out")
+    shown = sum(useful_seconds(row) for row in threads(rows))
+    assert len(threads(rows)) == result["run"]["threads"]
+    assert shown == pytest.approx(result["model"]["ladder_seconds"][0], abs=0.002)
+    return result
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_every_thread_is_there_with_its_waits_and_lines(compiler, mpi):
+    trace_scene("relay", compiler, mpi)
+    rows = rows_of()
+    result = check_against_the_report(rows)
+    first, second = line_of("first region"), line_of("second region")
+    idle = ("omp idle", None)
+    for worker in rows["thread", 0, 1], rows["thread", 1, 1]:
+        expected = [idle, ("omp parallel", first), idle, ("omp parallel", second), idle]
+        assert [(span.name, span.line) for span in worker.events] == expected
+        assert worker.events[-1].end == pytest.approx(worker.end, abs=1e-6)
+    (send,) = [span for span in rows["thread", 0, 0].events if span.name == "MPI_Send"]
+    assert (send.line, send.message) == (line_of("send"), (1, -1, 48))
+    longest = max(threads(rows), key=lambda row: row.end - row.begin)
+    assert (longest.begin, longest.end) == pytest.approx((0, result["run"]["seconds"]), abs=1e-4)
+    (outer,), (overlapping,) = (rows["regions", 0, depth].events for depth in (0, 1))
+    assert (outer.name, overlapping.name) == ("first", "second")
+    assert outer.begin < overlapping.begin < outer.end < send.begin < overlapping.end
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_the_critical_path_goes_from_thread_to_thread(compiler):
+    trace_scene("relay", compiler, MPICH)
+    pieces = sorted(
+        (span.begin, span.end - span.begin, (row.rank, row.number))
+        for row in threads(rows_of())
+        for span in row.path
+    )
+    assert all(a[0] + a[1] <= b[0] + 1e-4 for a, b in zip(pieces, pieces[1:]))
+    with comparing_times():
+        assert [at for _, length, at in pieces if length > 0.02] == [(0, 1), (0, 0), (1, 1), (1, 0)]
+        length = report("out")["model"]["critical_path_seconds"]
+        assert sum(piece[1] for piece in pieces) == pytest.approx(length, rel=0.03)
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_tasks_and_locks_without_mpi(compiler):
+    trace_scene("constructs", compiler)
+    rows = rows_of()
+    check_against_the_report(rows)
+    names = {span.name for row in threads(rows) for span in row.events}
+    assert names == {f"omp {word}" for word in "parallel critical barrier taskwait idle".split()}
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_the_threads_of_nested_regions_share_rows(compiler):
+    trace_scene("nested", compiler)
+    rows = threads(rows_of())
+    # libgomp starts two new ones in each of the three rounds, and one may not have ended in time.
+    assert 4 <= len(rows) < 8
+    assert sum(map(useful_seconds, rows)) == pytest.approx(
+        report("out")["model"]["ladder_seconds"][0], abs=0.002
+    )
+
+
+def test_stop_markers_lengthen_the_axis_and_are_no_useful_time():
+    trace_scene("paused", mpi=MPICH, ranks=1)
+    rows, times = rows_of(), report("out")["run"]
+    (stop,) = rows["stops", 0, 0].events
+    assert stop.end - stop.begin == pytest.approx(times["stopped_seconds"], abs=1e-6)
+    assert times["stopped_seconds"] >= 0.09
+    for row in threads(rows):
+        assert row.end == pytest.approx(times["seconds"] + times["stopped_seconds"], abs=1e-6)
+        assert [span.name for span in row.events].count("omp parallel") == (2 if row.number else 4)
+        assert all(span.end <= stop.begin or span.begin >= stop.end for span in row.path)
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_killed_job_ends_with_the_barrier_that_it_is_stuck_in(compiler):
+    tool = [WATTPATH, "run", "--trace", "--quiet", "-o", "out", "--"]
+    command = [*tool, build(compiler, SOURCE, INCLUDE), "stuck"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as job:
+        job.stdout.readline()
+        job.send_signal(signal.SIGTERM)
+    main, worker = threads(rows_of())
+    last = worker.events[-1]
+    assert (last.name, last.line) == ("omp barrier (unfinished)", line_of("stuck"))
+    assert main.end >= 0.06
+
+
+def test_a_trace_of_the_last_release_has_a_timeline():
+    rows = threads(rows_of(ROOT / "tests" / "fixtures" / "trace-1"))
+    assert rows and all(row.events and row.begin == 0 and not row.path for row in rows)
+
+
+def power(*nodes):
+    write_run([[MEASURED, *records, *rank(index, [5])] for index, records in enumerate(nodes)])
+    steps = report("out")["power"]
+    at = [next(step for step in steps if step["end_seconds"] > time) for time in (1, 5, 9)]
+    return [(step["watts"] and round(step["watts"]), step["at_least"]) for step in at]
+
+
+def intervals(*triples):
+    return [("power", a * SECOND, b * SECOND, joules * JOULE) for a, b, joules in triples]
+
+
+def gap(begin, seconds, spells=1):
+    return ("gap", "package-0", "was frozen", 1, begin * SECOND, seconds * SECOND, spells)
+
+
+def test_power_without_samples_is_unknown_and_not_zero():
+    frozen = [gap(3, 4), *intervals((0, 3, 30), (3, 8, 10), (8, 10, 20))]
+    assert power(frozen) == [(10, False), (None, False), (10, False)]
+    assert power(frozen, intervals((0, 10, 70))) == [(17, False), (7, True), (17, False)]
+
+
+def test_power_with_a_counter_missing_is_a_lower_bound():
+    course = intervals((0, 3, 30), (3, 5, 10), (5, 7, 10), (7, 10, 30))
+    assert power([gap(3, 4), *course]) == [(10, False), (5, True), (10, False)]
+    assert power([gap(3, 2, spells=2), *course]) == [(10, False), (5, True), (10, True)]

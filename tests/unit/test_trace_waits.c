@@ -1,0 +1,81 @@
+/* A worker's waits come out of the trace once each, whenever its stream is saved. */
+#include "lone_job.h"
+#include "trace_support.h"
+
+#include "ledger/sites.h"
+#include "ledger/slots.h"
+#include "sources/trace/constructs.h"
+#include "sources/trace/open_records.h"
+
+#include <pthread.h>
+
+enum { REGIONS = 20000 };
+
+static _Atomic int32_t leader;
+static _Atomic int64_t ended_ns;
+static atomic_bool is_idle, may_end;
+
+/* It plays its leader too, and ends each region. */
+static void *work(void *unused)
+{
+    wp_thread *slot = wp_slot_adopt(WP_HAS_IDLED);
+    for (int i = 0; i < REGIONS; i++) {
+        int64_t began_ns = wp_now_ns();
+        wp_trace_team_begin(slot, &(wp_team_member){NULL, 1, 2, &leader, &ended_ns}, began_ns);
+        wp_trace_task_enter(slot, &i, NULL);
+        wp_trace_task_leave(&i);
+        wp_trace_wait_begin(slot, WP_CONSTRUCT_PARALLEL, NULL, wp_now_ns());
+        while ((ended_ns = wp_now_ns()) == began_ns)
+            continue;
+    }
+    for (is_idle = true; !may_end;)
+        sched_yield();
+    return unused;
+}
+
+typedef struct {
+    int count;
+    int64_t latest_ns;
+} progress;
+
+static bool expect_next(void *context, const wp_traced *record, wp_error *error)
+{
+    (void)error;
+    static const wp_trace_kind order[] = {WP_TRACE_TEAM_BEGIN, WP_TRACE_ENTER,    WP_TRACE_LEAVE,
+                                          WP_TRACE_WAIT,       WP_TRACE_TEAM_END, WP_TRACE_WAIT};
+    progress *seen = context;
+    int place = seen->count++ % (int)WP_COUNT_OF(order);
+    assert_int_equal(record->kind, order[place]);
+    if (record->kind == WP_TRACE_WAIT)
+        assert_string_equal(record->wait.scope.name, place == 3 ? "omp parallel" : "omp idle");
+    assert_true(seen->latest_ns <= record->begin_ns && record->begin_ns <= record->end_ns);
+    seen->latest_ns = record->end_ns;
+    return true;
+}
+
+TEST(saves_neither_lose_nor_repeat_a_wait)
+{
+    test_trace trace;
+    begin_trace(&trace);
+    wp_tracers_start();
+    pthread_t worker;
+    require(pthread_create(&worker, NULL, work, NULL) == 0);
+    for (int saves = 0; !is_idle; saves++)
+        if (saves < 500)
+            wp_trace_streams_save(wp_trace_find_wait);
+        else
+            sched_yield();
+    wp_trace_streams_save(wp_trace_find_wait);
+    end_trace(&trace);
+    may_end = true;
+    pthread_join(worker, NULL);
+    progress seen = {0};
+    read_whole_trace(expect_next, &seen);
+    assert_int_equal(seen.count, 6 * REGIONS);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {scratch_test(saves_neither_lose_nor_repeat_a_wait)};
+    return cmocka_run_group_tests(tests, start_job, NULL);
+}
