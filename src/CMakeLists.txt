@@ -114,6 +114,7 @@ wp_folder(analysis wp_analysis_standing)
 wp_folder(analysis/jobs wp_analysis)
 wp_folder(analysis/profile wp_analysis)
 wp_folder(analysis/naming wp_analysis_profile wp_format_trace ${symbols})
+wp_folder(analysis/changes wp_analysis_naming)
 
 wp_folder(output/layout wp_analysis_parts)
 wp_folder(output/text wp_analysis_profile wp_output_layout)
@@ -135,7 +136,7 @@ wp_folder(output/html wp_output_export wp_analysis_naming)
 file(GLOB assets CONFIGURE_DEPENDS output/html/assets/*)
 set_source_files_properties(output/html/page.c PROPERTIES OBJECT_DEPENDS "${assets}"
   COMPILE_DEFINITIONS "WP_ASSETS=\"${CMAKE_CURRENT_SOURCE_DIR}/output/html/assets/\"")
-wp_folder(output/compare wp_output_layout wp_output_json)
+wp_folder(output/compare wp_output_layout wp_output_html wp_analysis_changes)
 wp_folder(output/jobs wp_output_html wp_output_layout wp_analysis_jobs)
 
 wp_source(compat/mpitrace wp_job)

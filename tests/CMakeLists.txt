@@ -49,6 +49,7 @@ foreach(source ${sources})
 endforeach()
 
 target_compile_definitions(test_results PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+target_compile_definitions(test_compare PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 
 # test_node_size counts the steps that the meters take, in copies of its own.
 set(sources energy/meter.c model/attribution.c format/results/meter_records.c sources/regions/source.c

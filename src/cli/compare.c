@@ -3,20 +3,25 @@
 
 #include "base/text.h"
 #include "cli/printing/output.h"
-#include "output/compare/study.h"
+#include "output/compare/check.h"
+#include "output/compare/json.h"
+#include "output/compare/page.h"
+#include "output/compare/text.h"
 #include "output/html/page.h"
+#include "output/layout/screen.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { WEAK, JSON, HTML, MAX_TIME, MAX_ENERGY, MAX_EFFICIENCY_LOSS, SWITCH_COUNT };
+/* The limits come last, one for each wp_check. */
+enum { WEAK, JSON, HTML, FIRST_LIMIT };
 enum { EXIT_REGRESSION = 3 };
 
 static const wp_switch switches[] = {
     {"weak", "the work grows with the threads; by default it is the same in all runs"},
     {"json", "print the figures as JSON"},
-    {"html", "write a page with plots, to a file that must not exist", "FILE"},
+    {"html", "write a page with plots or a flame graph, to a file that must not exist", "FILE"},
     {"max-time", "exit with 3 if a run takes this much longer than the first", "PERCENT"},
     {"max-energy", "the same for its energy", "PERCENT"},
     {"max-efficiency-loss", "the same for a fall in its parallel efficiency", "PERCENT"},
@@ -44,44 +49,24 @@ static double percent(const wp_arguments *arguments, int which)
     return value;
 }
 
-/* By how many percent the run is worse. NAN if that cannot be told. */
-static double worsening(const wp_point *base, const wp_point *run, int which)
+static bool meets_limits(const wp_study *study, const double limits[WP_CHECKS])
 {
-    if (which == MAX_TIME)
-        return 100 * (run->seconds / base->seconds - 1);
-    if (which == MAX_EFFICIENCY_LOSS)
-        return 100 * (1 - run->factors.all.parallel / base->factors.all.parallel);
-    bool comparable =
-        base->is_estimated == run->is_estimated && !base->is_at_least && !run->is_at_least;
-    return comparable ? 100 * (run->joules / base->joules - 1) : NAN;
-}
-
-/* A limit that cannot be checked is not met. */
-static bool check_limit(const wp_study *study, int which, double limit)
-{
-    static const char *const subjects[] = {[MAX_TIME] = "time",
-                                           [MAX_ENERGY] = "energy",
-                                           [MAX_EFFICIENCY_LOSS] = "parallel efficiency"};
     bool met = true;
-    for (const wp_point *run = study->points + 1;
-         !isnan(limit) && run < study->points + study->count; run++) {
-        double worse = worsening(study->points, run, which);
-        if (isnan(worse))
-            wp_complain("the %s of %.400s cannot be compared with that of %.400s", subjects[which],
-                        run->name, study->points->name);
-        else if (worse > limit)
-            wp_complain("the %s of %.400s is %.1f%% worse than that of %.400s; the limit is %g%%",
-                        subjects[which], run->name, worse, study->points->name, limit);
-        met &= worse <= limit;
-    }
+    for (wp_check check = 0; check < WP_CHECKS; check++)
+        for (size_t i = 1; !isnan(limits[check]) && i < study->count; i++) {
+            wp_sentence fault =
+                wp_check_limit(study->points, &study->points[i], check, limits[check]);
+            if (*fault.text)
+                wp_complain("%s", fault.text);
+            met &= !*fault.text;
+        }
     return met;
 }
 
 static bool write_text(FILE *stream, const void *study, wp_error *error)
 {
-    (void)error;
-    wp_study_print(stream, study);
-    return true;
+    wp_fit_screen_to(stream);
+    return wp_study_print(stream, study) || wp_fail(error, "out of memory");
 }
 
 static bool write_json(FILE *stream, const void *study, wp_error *error)
@@ -95,37 +80,12 @@ static bool write_page(FILE *stream, const void *study, wp_error *error)
            wp_fail(error, "out of memory");
 }
 
-static double size_of(const wp_point *run)
+static wp_point *load_runs(const wp_arguments *arguments)
 {
-    if (!run->is_complete)
-        return INFINITY;
-    return isnan(run->threads) ? run->ranks : run->threads;
-}
-
-/* By size, and otherwise as given. */
-static void insert_by_size(wp_point *points, size_t index)
-{
-    wp_point moved = points[index];
-    for (; index > 0 && size_of(&points[index - 1]) > size_of(&moved); index--)
-        points[index] = points[index - 1];
-    points[index] = moved;
-}
-
-static int compare(wp_arguments *arguments)
-{
-    bool has_limits = arguments->switches >> MAX_TIME;
-    if (arguments->operand_count < 1 + has_limits)
-        wp_refuse(WP_EXIT_REFUSED, "compare needs %s: wattpath compare %s",
-                  has_limits ? "a baseline and another run" : "runs", wp_compare_command.usage);
-    if (has(arguments, JSON) && has(arguments, HTML))
-        wp_refuse(WP_EXIT_REFUSED, "compare writes either --json or --html");
-    double limits[SWITCH_COUNT];
-    for (int which = MAX_TIME; which < SWITCH_COUNT; which++)
-        limits[which] = percent(arguments, which);
-    wp_point *points = calloc((size_t)arguments->operand_count, sizeof *points);
-    wp_study study = {points, (size_t)arguments->operand_count, has(arguments, WEAK)};
+    size_t count = (size_t)arguments->operand_count;
+    wp_point *points = calloc(count, sizeof *points);
     wp_error error = {"out of memory"};
-    for (size_t i = 0; i < study.count; i++) {
+    for (size_t i = 0; i < count; i++) {
         if (!points || !wp_point_load(&points[i], arguments->operands[i], &error))
             wp_refuse(WP_EXIT_FAILURE, "%s", error.text);
         if (points[i].other_runs)
@@ -135,32 +95,49 @@ static int compare(wp_arguments *arguments)
         if (points[i].is_complete && isnan(points[i].threads))
             wp_complain("OpenMP was not observed in %.800s, so its threads are not known",
                         points[i].name);
-        if (!has_limits)
-            insert_by_size(points, i);
     }
-    if (wp_points_agree_on_span(points, study.count))
+    if (wp_points_agree_on_span(points, count))
         wp_complain("some results are too old to hold a total, so all joules are those of the "
                     "threads while profiled");
-    if (!wp_write_output(has(arguments, HTML) ? arguments->values[HTML] : "-",
-                         has(arguments, HTML)   ? write_page
-                         : has(arguments, JSON) ? write_json
-                                                : write_text,
-                         &study, &error))
+    return points;
+}
+
+static bool write_study(const wp_arguments *arguments, const wp_study *study, wp_error *error)
+{
+    if (has(arguments, HTML))
+        return wp_write_output(arguments->values[HTML], write_page, study, error);
+    return wp_write_output("-", has(arguments, JSON) ? write_json : write_text, study, error);
+}
+
+static int compare(wp_arguments *arguments)
+{
+    bool has_limits = arguments->switches >> FIRST_LIMIT;
+    if (arguments->operand_count < 1 + has_limits)
+        wp_refuse(WP_EXIT_REFUSED, "compare needs %s: wattpath compare %s",
+                  has_limits ? "a baseline and another run" : "runs", wp_compare_command.usage);
+    if (has(arguments, JSON) && has(arguments, HTML))
+        wp_refuse(WP_EXIT_REFUSED, "compare writes either --json or --html");
+    double limits[WP_CHECKS];
+    for (int check = 0; check < WP_CHECKS; check++)
+        limits[check] = percent(arguments, FIRST_LIMIT + check);
+    wp_study study = {load_runs(arguments), (size_t)arguments->operand_count, has(arguments, WEAK)};
+    wp_study_arrange(&study, has_limits);
+    wp_error error;
+    if (!wp_study_pair(&study, &error) || !write_study(arguments, &study, &error))
         wp_refuse(WP_EXIT_FAILURE, "%s", error.text);
     if (wp_study_mixes_energy(&study))
         wp_complain(
             "some runs have measured energy and others estimated; do not compare their joules");
-    bool met = true;
-    for (int which = MAX_TIME; which < SWITCH_COUNT; which++)
-        met &= check_limit(&study, which, limits[which]);
-    free(points);
+    bool met = meets_limits(&study, limits);
+    wp_study_release(&study);
+    free(study.points);
     return met ? 0 : EXIT_REGRESSION;
 }
 
 const wp_command wp_compare_command = {
     .name = "compare",
     .usage = "[OPTION...] (DIR | OTF-CPT-FILE)...",
-    .purpose = "Compare runs: a scaling study, or a check against a baseline",
+    .purpose = "Compare runs: a before and after, a scaling study, or a check in CI",
     .switches = switches,
     .main = compare,
 };

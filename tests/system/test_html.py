@@ -5,8 +5,7 @@ from pathlib import Path
 
 from chromium import MARKUP, found, picture
 from harness import OPENMPI, WATTPATH, run
-from results_files import ESTIMATED, MEASURED, hybrid_nodes, rank, write_run
-from test_compare import make
+from results_files import MEASURED, hybrid_nodes, rank, write_run
 from test_unfinished import node as unfinished_node
 from timing import comparing_times
 
@@ -60,15 +59,6 @@ def test_light_and_dark(browser, page):
             )
         )
     assert looks[0][0] != looks[1][0] and looks[0][1] != looks[1][1]
-
-
-def test_a_comparison(browser, page):
-    text = page(make("small", 8, 8), make("large", 6, 4, 5, 5, energy=ESTIMATED), command="compare")
-    assert (
-        re.search(r"Global efficiency\s+0.800\s+0.400", text)
-        and "Do not compare their joules" in text
-    )
-    assert len(set(picture(browser, "canvas"))) == 6
 
 
 def test_a_page_is_never_overwritten():

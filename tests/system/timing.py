@@ -27,6 +27,7 @@ UNTIMED = """
     vendor_faults weak_references
     report_layout
     page_card page_figures page_hotspots page_layout page_tables html timeline_page
+    compare_changes compare_page compare_scaling
 """.split()
 
 # In these, only the tests that compare times need them.

@@ -1,7 +1,9 @@
 #include "output/compare/point.h"
 
+#include "analysis/changes/later_steps.h"
 #include "analysis/path_estimate.h"
 #include "analysis/step_sums.h"
+#include "analysis/whole_job.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "format/results/directory.h"
@@ -21,7 +23,8 @@ static void forget_factors(wp_point *point, wp_runtime runtime)
 
 static void forget_openmp(wp_point *point)
 {
-    point->threads = point->useful_seconds = NAN;
+    point->threads = point->size = point->useful_seconds = NAN;
+    point->thread_seconds = (wp_ladder){0};
     forget_factors(point, WP_ALL_RUNTIMES);
     forget_factors(point, WP_RUNTIME_OPENMP);
 }
@@ -30,6 +33,7 @@ static wp_point unknown_point(const char *name)
 {
     wp_point point = {
         name, NAN, NAN, NAN, NAN, NAN, NAN, true, .profiled_joules = NAN, .followed_percent = 100};
+    point.size = point.least_seconds = point.least_joules = NAN;
     for (wp_runtime runtime = 0; runtime < WP_RUNTIME_COUNT; runtime++)
         forget_factors(&point, runtime);
     return point;
@@ -49,38 +53,85 @@ static void take_time(wp_point *point, const wp_summary *first, const wp_summary
     point->threads = round(100 * point->threads) / 100;
 }
 
+static void take_energy(wp_point *point, const wp_summary *first, const wp_summary *all)
+{
+    const wp_total_joules *total = &first->whole.joules;
+    point->is_estimated = all->estimated_nodes || total->estimated > 0;
+    const char *basis =
+        first->whole.is_known ? wp_total_basis(&first->whole) : wp_energy_basis(first);
+    point->is_partly_estimated = point->is_estimated && strcmp(basis, "estimated") != 0;
+    point->is_apportioned = first->whole.is_apportioned;
+    if (!point->is_complete) {
+        point->least_joules = total->all;
+        return;
+    }
+    point->joules = total->all;
+    point->profiled_joules = wp_ladder_total(&all->joules);
+    point->lacks_total = !first->whole.is_known;
+    point->is_at_least = first->whole.at_least;
+}
+
+static void take_programs(wp_point *point, const wp_step_table *steps)
+{
+    wp_sentence programs = {0}, commands = {0};
+    for (size_t i = 0; i < steps->rows.count; i++) {
+        const char *command = steps->rows.items[i].command;
+        char word[WP_TEXT_LIMIT];
+        wp_copy_text(word, sizeof word, command);
+        word[strcspn(word, " ")] = '\0';
+        if (*word && !wp_list_holds(programs.text, ", ", basename(word)))
+            wp_say(&programs, "%s%s", *programs.text ? ", " : "", basename(word));
+        if (*command)
+            wp_say(&commands, "%s%s", *commands.text ? "; " : "", command);
+    }
+    wp_copy_text(point->program, sizeof point->program, programs.text);
+    wp_copy_text(point->command, sizeof point->command, commands.text);
+}
+
 static void take_figures(wp_point *point, const wp_summary *first)
 {
     const wp_summary *all = wp_all_steps(first);
+    point->has_results = true;
     point->is_complete = all->complete && !all->exit_status;
     point->ranks = (double)all->run.ranks;
     point->steps = first->steps.rows.count;
     point->other_runs = first->steps.other_runs;
+    take_programs(point, &first->steps);
     /* The time and energy of a part of a run must not pass for an improvement. */
     if (point->is_complete)
         take_time(point, first, all);
-    if (point->is_complete && all->has_energy) {
-        point->joules = first->whole.joules.all;
-        point->profiled_joules = wp_ladder_total(&all->joules);
-        point->lacks_total = !first->whole.is_known;
-        point->is_estimated = all->estimated_nodes || first->whole.joules.estimated > 0;
-        point->is_at_least = first->whole.at_least;
-        point->is_apportioned = first->whole.is_apportioned;
-    }
+    else if (first->has_time)
+        point->least_seconds = fmin(wp_seconds((double)all->rungs.elapsed_ns),
+                                    first->whole.is_known ? first->whole.seconds : NAN);
+    if (point->is_complete ? all->has_energy : first->has_energy)
+        take_energy(point, first, all);
     if (all->complete && all->has_factors) {
         point->factors = wp_ladder_factors(&all->thread_seconds);
         point->followed_percent = 100 * all->path.followed_share;
         point->uncertainty = wp_uncertainties_in_time(all);
         point->useful_seconds = wp_ladder_useful(&all->thread_seconds);
+        point->thread_seconds = all->thread_seconds;
     }
     if (all->openmp_unobserved)
         forget_openmp(point);
 }
 
+/* The mean of a script's threads is no size: it moves when one step gets faster. */
+static bool take_step(void *context, wp_summary *step)
+{
+    wp_point *point = context;
+    if (step->ranks.count)
+        point->size = fmax(point->size, (double)step->threads.count * (double)step->run.ranks /
+                                            (double)step->ranks.count);
+    point->waits_for_cpu |= step->cpu_wait.is_largest_loss;
+    return true;
+}
+
 static bool load_results(wp_point *point, wp_error *error)
 {
     wp_summary summary;
-    bool loaded = wp_summary_load(&summary, point->name, error);
+    bool loaded = wp_summary_load(&summary, point->name, error) && take_step(point, &summary) &&
+                  wp_visit_later_steps(&summary, point->name, take_step, point, error);
     if (loaded)
         take_figures(point, &summary);
     wp_summary_release(&summary);
@@ -133,7 +184,9 @@ static void parse_line(wp_point *point, text_state *state, char *line)
              *labels[i].figure > 1e30))
             *labels[i].figure = NAN;
     if (is_total && strcasecmp(label, "Energy") == 0) {
-        point->is_estimated = !strcasestr(value, "measured");
+        point->is_apportioned = strcasestr(value, "apportioned");
+        point->is_estimated = !point->is_apportioned && !strcasestr(value, "measured");
+        point->is_partly_estimated = strcasestr(value, "partly");
         point->is_at_least = strcasestr(value, "gaps");
     }
     state->misses_openmp |= is_total && strcasecmp(label, "OpenMP") == 0;
@@ -170,6 +223,7 @@ bool wp_point_parse(wp_point *point, FILE *stream, wp_error *error)
         return wp_fail(error, "%.800s is no report of OTF-CPT or EE-CPT: it has no number for '%s'",
                        point->name, missing);
     point->useful_seconds *= point->threads;
+    point->size = point->threads;
     double scale = scale_of(&point->factors.all);
     remove_scale(&point->factors, scale);
     remove_scale(&point->uncertainty, scale);
@@ -205,4 +259,33 @@ bool wp_points_agree_on_span(wp_point *points, size_t count)
         points[i].lacks_total = true;
     }
     return lacks_total && has_total;
+}
+
+const char *wp_point_basis(const wp_point *point)
+{
+    if (!isfinite(point->joules) && !isfinite(point->least_joules))
+        return NULL;
+    if (point->is_estimated)
+        return point->is_partly_estimated ? "partly estimated" : "estimated";
+    return point->is_apportioned ? "apportioned" : "measured";
+}
+
+bool wp_points_joules_are_alike(const wp_point *one, const wp_point *other)
+{
+    return isfinite(one->joules) && isfinite(other->joules) && !one->is_at_least &&
+           !other->is_at_least && strcmp(wp_point_basis(one), wp_point_basis(other)) == 0;
+}
+
+/* A text report has the joules of the profiled time, and results those of the whole job. */
+bool wp_points_totals_are_alike(const wp_point *one, const wp_point *other)
+{
+    return wp_points_joules_are_alike(one, other) &&
+           (one->lacks_total || one->has_results == other->has_results);
+}
+
+bool wp_points_have_one_size(const wp_point *one, const wp_point *other)
+{
+    const wp_point *smaller = one->size < other->size ? one : other;
+    bool is_open = isnan(one->size) || isnan(other->size) || !smaller->is_complete;
+    return one->size == other->size || (is_open && one->ranks == other->ranks);
 }

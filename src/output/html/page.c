@@ -25,6 +25,8 @@ EMBED(wp_page_efficiency, "efficiency.js");
 EMBED(wp_page_ranks, "ranks.js");
 EMBED(wp_page_tables, "tables.js");
 EMBED(wp_page_report, "report.js");
+EMBED(wp_page_scaling, "scaling.js");
+EMBED(wp_page_changes, "changes.js");
 EMBED(wp_page_comparison, "comparison.js");
 EMBED(wp_page_jobs, "jobs.js");
 
@@ -49,6 +51,9 @@ static const char *const *const scripts[] = {
         },
     [WP_PAGE_COMPARISON] =
         (const char *const[]){
+            wp_page_flame,
+            wp_page_scaling,
+            wp_page_changes,
             wp_page_comparison,
             NULL,
         },

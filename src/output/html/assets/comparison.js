@@ -1,29 +1,87 @@
-// Runs side by side.
-const {runs} = data;
-const basisOf = run => !run.complete ? 'incomplete' : run.joules === null ? '–' : (!run.measured ? 'estimated' : run.apportioned ? 'apportioned' : 'measured') + (run.at_least ? ', at least' : '');
-const nameOf = run => [run.threads === null ? '–' : `${run.ranks}×${+(run.threads / run.ranks).toFixed(1)}`, `${run.name} (energy: ${basisOf(run)})`];
-const isEstimated = run => run.followed_share !== null && run.followed_share < 1, anyEstimated = runs.some(isEstimated);
-const uncertain = key => (value, run) => factor(value) + (run?.[`${key}_uncertainty`] > 0 ? ` ± ${factor(run[`${key}_uncertainty`])} (estimated)` : '');
-const followed = orDash(share => share < 1 ? `${sayFollowed(share)}, so estimated` : 'all');
-const SAY = {count, seconds, joules, ratio: orDash(value => value.toFixed(2)), joule_seconds: amount('Js')};
-const ROWS = [...data.rows.map(({label, depth, key, unit}) => ['    '.repeat(depth) + label, key, SAY[unit] ?? uncertain(key)]),
-  anyEstimated && ['Critical path followed', 'followed_share', followed], ['Energy is', '', (_, run) => basisOf(run)]].filter(Boolean);
+// Runs side by side: a before and after, or a scaling study.
+const {runs, changes} = data, isScaling = data.comparison === 'scaling';
+const ratio = formatter((value, round) => round(value, -2).toFixed(2)), jouleSeconds = amount('Js');
+const shapeOf = run => `${count(run.ranks)} × ${run.size === null ? '?' : +(run.size / run.ranks).toFixed(1)}`;
+const paragraph = (attributes, text) => text && make('p', attributes, text);
 
-function plot(title, ...keys) {
-  const rows = keys.map(key => ROWS.find(row => row[1] === key));
-  const series = rows.map(([label, key], index) => [label.trim() + (runs.some(run => run[`${key}_uncertainty`] > 0) ? ' (estimated)' : ''), PALETTE[index], run => run[key]]);
-  return runs.some(run => run[keys[0]] !== null) && make('div', {}, make('h3', {}, title), itemChart(title, runs, nameOf, series, rows[0][2], false),
-    series.length > 1 && legend(series));
+// An incomplete run has only lower bounds, under keys of their own.
+function sayFigure(run, key, unit) {
+  const say = {count, factor, ratio, seconds, joules, joule_seconds: jouleSeconds}[unit], uncertainty = run[`${key}_uncertainty`];
+  if (!run.complete && `least_${key}` in run) return sayAtLeast(say, run[`least_${key}`], true);
+  return sayAtLeast(say, run[key], run.at_least && unit.startsWith('joule')) + (uncertainty > 0 ? ` ± ${factor(uncertainty)} (estimated)` : '');
 }
 
-const title = `${data.scaling === 'weak' ? 'Weak' : 'Strong'} scaling`;
-const bases = [...new Set(runs.filter(run => run.joules !== null).map(basisOf))].join('; ');
-document.title = `wattpath: ${title}`;
-main.replaceChildren(make('h1', {}, title), faint(`${plural(runs.length, 'run')}, against ${runs[0].name}. Axes show ranks × threads of a rank.`));
-if (data.mixes_energy) main.append(warning('Some runs have measured energy and others estimated. Do not compare their joules.'));
-if (anyEstimated)
-  main.append(warning(`Serialisation and transfer are estimated in ${runs.filter(isEstimated).map(run => run.name).join(', ')}. The figures below give their uncertainty.`));
-section('plots', '', make('div', {class: 'columns'}, plot('Efficiency', 'global', 'parallel', 'computation_scalability'),
-  plot('Parallel efficiency', ...data.leaves), plot('Speed-up', 'speedup'), plot('Time', 'seconds'),
-  plot(`Energy to solution (${bases})`, 'joules'), plot(`Energy-delay product (${bases})`, 'energy_delay')));
-section('figures', 'Figures', table([['', row => row[0]], ...runs.map(run => [run.name, row => run[row[1]], (value, row) => row[2](value, run)])], ROWS));
+function addFigures() {
+  const followed = orDash(share => share < 1 ? `${sayFollowed(share)}, so estimated` : 'all');
+  const rows = [...data.rows.map(({label, depth, key, unit}) => ({label, depth, say: run => sayFigure(run, key, unit)})),
+    runs.some(run => run.followed_share !== null && run.followed_share < 1) && {label: 'Critical path followed', depth: 0, say: run => followed(run.followed_share)},
+    {label: 'Energy is', depth: 0, say: run => run.energy_basis ?? '–'}].filter(Boolean);
+  const heading = run => make('span', {}, breakable(run.name ?? ''), !run.complete && make('div', {class: 'cut'}, 'incomplete'));
+  section('figures', 'Figures', table([['', row => row.label, null, (label, row) => treeCell(row.depth, label)],
+    ...runs.map(run => [heading(run), row => row.say(run), text => text])], rows),
+  terms(isScaling && ['Speed-up', `the first run’s time over this run’s${data.scaling === 'weak' ? ', times the growth in threads' : ''}`],
+    ['Parallel efficiency', 'the share of the threads’ time that was computation; each factor is the product of those below it'],
+    isScaling && ['Computation scalability', 'the first run’s computation over this run’s, for the same work'],
+    ['Time', 'the profiled part; the energy is that of the whole job']));
+}
+
+function addRuns() {
+  section('runs', 'Runs', table([['run and command', run => run.name ?? '', null, (name, run) => twoLines(name, breakable(run.command ?? 'a text report'), run.steps > 1 && ` (${run.steps} steps together)`)],
+    ['ranks × threads of a rank', shapeOf, text => text], ['state', run => run.complete ? 'complete' : 'incomplete', text => text]], runs),
+  data.run_count > runs.length && warning(`The page has room for ${count(runs.length)} of ${count(data.run_count)} runs; ‘wattpath compare --json’ has all.`));
+}
+
+function beforeAndAfter(change) {
+  const [before, after] = [runs[0], runs[change.run]];
+  function tile(title, key, unit, say, difference) {
+    const figure = run => sayFigure(run, key, unit), hasBasis = unit === 'joules';
+    const basis = run => hasBasis && run.energy_basis ? ` (${run.energy_basis})` : '';
+    if (figure(before) === '–' && figure(after) === '–') return false;
+    return make('div', {}, make('h3', {}, title), make('div', {class: 'headline'}, `${figure(before)} → ${figure(after)}`),
+      faint(difference !== null ? `${signed(say)(difference)}${basis(after)}` : `not subtracted${hasBasis ? `: ${before.energy_basis ?? 'unknown'}, then ${after.energy_basis ?? 'unknown'}` : ''}`));
+  }
+  return make('div', {class: 'columns'}, tile('Time', 'seconds', 'seconds', seconds, change.seconds), tile('Energy', 'joules', 'joules', joules, change.joules),
+    before.parallel !== null && after.parallel !== null && tile('Parallel efficiency', 'parallel', 'factor', factor, after.parallel - before.parallel));
+}
+
+function addFinding(finding, ...more) {
+  main.append(make('section', {class: 'finding'}, paragraph({class: 'summary'}, finding.summary), paragraph({}, finding.detail), ...more));
+}
+
+function addDetails(change) {
+  const scaled = change.work !== 1 ? ` The first run’s figures are scaled by ${+change.work.toPrecision(3)}, to the same work.` : '';
+  const [before, after] = isScaling ? [runs[0], runs[change.run]].map(run => plural(run.threads, 'thread')) : ['before', 'after'];
+  return addChanges(change, {before: {...runs[0], heading: before}, after: {...runs[change.run], heading: after}},
+    `From ${runs[0].name} to ${runs[change.run].name}, in seconds and joules of all threads together.${scaled} Two runs do not show how much the time varies from one run to the next.`);
+}
+
+// One run at a time. Its details come last on the page, so that they can be replaced.
+function addChoiceOfDetails(detailed) {
+  let shown = [];
+  const choice = make('select', {id: 'detailed', autocomplete: 'off'}, detailed.map(change => make('option', {}, runs[change.run].name)));
+  function show() {
+    shown.forEach(element => element.remove());
+    shown = addDetails(detailed[choice.selectedIndex]);
+  }
+  choice.addEventListener('change', show);
+  if (detailed.length > 1) main.append(make('p', {class: 'choice'}, make('label', {}, 'Show the code of ', choice)));
+  show();
+}
+
+const shownChanges = changes.filter(change => change.run < runs.length), detailed = shownChanges.filter(change => change.details);
+document.title = `wattpath: ${data.title}`;
+main.replaceChildren(make('h1', {}, data.title), ...data.notes.map(warning));
+if (isScaling) {
+  addFinding(data.limit);
+  addScalingPlots(data);
+} else {
+  shownChanges.forEach(change => addFinding(change, beforeAndAfter(change)));
+}
+// With two runs, the code is what the reader has come for.
+const isPair = !isScaling && runs.length === 2;
+if (isPair && detailed.length) addDetails(detailed[0]);
+addFigures();
+addRuns();
+if (!isPair && detailed.length) addChoiceOfDetails(detailed);
+if (shownChanges.some(change => change.details === null))
+  main.append(faint(`The page has room for the code of ${plural(detailed.length, 'run')}; ‘wattpath compare --json’ has that of all.`));

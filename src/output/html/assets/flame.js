@@ -79,7 +79,7 @@ class FlameGraph {
     this.boxes = layOutFrames(this.zoomed, this.figure.index);
     for (const box of this.boxes) {
       const {frame, left, width} = box;
-      const style = `left:${100 * left}%;width:${100 * width}%;top:${frame.depth * FRAME_HEIGHT}px;background:${this.paintOf(frame)}`;
+      const style = `left:${100 * left}%;width:${100 * width}%;top:${frame.depth * FRAME_HEIGHT}px;background:${this.paintOf(frame, this.figure)}`;
       box.element = Object.assign(make('div', {style}), {frame});
       box.element.classList.toggle('caller', frame.depth < this.zoomed.depth);
     }
@@ -149,13 +149,18 @@ function flameControls(graph) {
   return make('div', {class: 'controls'}, choices.length > 1 && choices, whole, search, graph.found);
 }
 
-// `whole` names the outermost bar. `known` has the label, say and of for each figure of a frame.
+// `known` has the label, say and of for each figure of a frame.
+const figuresWithWidth = (flame, known) => known.map((figure, index) => ({...figure, index})).filter(({index}) => flame.totals[index] > 0);
+
+const flameHelp = (meaning, leftOut) => make('p', {id: 'flame-help', class: 'faint'}, meaning,
+  ' Click a bar to zoom, or choose one with the arrow keys and press Enter; Escape shows the whole run. ',
+  leftOut > 0 && `${plural(leftOut, 'bar')}, the lightest or deepest, count only in their callers, so a search may find too little; ‘wattpath export’ gives all.`);
+
+// `whole` names the outermost bar.
 function addFlameGraph(flame, whole, known) {
-  const figures = known.map((figure, index) => ({...figure, index})).filter(({index}) => flame.totals[index] > 0);
+  const figures = figuresWithWidth(flame, known);
   if (!figures.length) return;
   const frames = unpackFrames(flame, whole), [paintOf, keys] = modulePaints(frames), graph = new FlameGraph(frames, figures, paintOf);
   section('flame', 'Flame graph', flameControls(graph), graph.element, graph.status, legend(keys),
-    make('p', {id: 'flame-help', class: 'faint'}, 'Each bar is a function, below the one that called it, and as wide as its share with all that it calls. ',
-      'Click a bar to zoom, or choose one with the arrow keys and press Enter; Escape shows the whole run. ',
-      flame.left_out > 0 && `${plural(flame.left_out, 'bar')}, the lightest or deepest, count only in their callers, so a search may find too little; ‘wattpath export’ gives all.`));
+    flameHelp('Each bar is a function, below the one that called it, and as wide as its share with all that it calls.', flame.left_out));
 }
