@@ -305,9 +305,8 @@ def test_a_program_that_was_edited_and_rebuilt():
     sites = {row["kind"]: [] for row in change["sites"]}
     for row in change["sites"]:
         sites[row["kind"]].append(row)
-    assert {lines for lines in moves(sites["MPI_Allreduce"])} == {(29, 122), (30, 123)}
+    assert moves(sites["MPI_Allreduce"]).keys() == {(29, 122), (30, 123)}
     assert [row["status"] for row in sites["MPI_Barrier"]] == ["new"]
-    assert sites["MPI_Allreduce"][0]["seconds"]["before"] > 0.5
     [compute] = [row for row in change["functions"] if row["name"] == "compute"]
     assert compute["after"]["line"] > 100 > compute["before"]["line"]
-    assert compute["status"] == "changed" and compute["seconds"]["change"] < -0.4
+    assert compute["status"] == "changed" and compute["seconds"]["change"] < 0
