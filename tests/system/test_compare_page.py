@@ -41,17 +41,17 @@ def test_a_before_and_after(browser, compare, basis):
     assert "scaling" not in text and "Global" not in text and not found(browser, ".plot")
     assert text_of(browser, "#functions th:last-child") == f"change in {basis} joules"
     assert rows(browser, "#functions") == [
-        "assemble (app.c:32) was app.c:10 8.00 s 5.00 s −3.00 s ± 71.7 ms −30.0 J",
+        "assemble (app.c:32) 8.00 s 5.00 s −3.00 s ± 71.7 ms −30.0 J",
         "pack (app.c:30) new not seen 2.00 s +2.00 s ± 38.0 ms +20.0 J",
         "save (app.c:12) gone 1.00 s not seen −1.00 s ± 31.5 ms −10.0 J",
     ]
-    assert rows(browser, "#sites")[0].endswith("was app.c:50 6.00 s 500 ms −5.50 s −27.5 J")
+    assert rows(browser, "#sites")[0].endswith("was at app.c:50 6.00 s 500 ms −5.50 s −27.5 J")
     assert rows(browser, "#regions")[0] == "step 8.00 s 3.00 s −5.00 s −100 J"
 
 
 def test_joules_of_two_bases_stand_side_by_side(browser, compare):
     text = compare(write_before(), write_after(basis="apportioned"))
-    assert "Do not compare their joules" in text and "not subtracted: measured, then app" in text
+    assert "Do not compare their joules" in text and "not subtracted (measured, then app" in text
     assert not re.search(r"[−+][\d.]+ .?J|change in \w+ joules", text)
     heads = text_of(browser, "#sites th")
     assert heads.endswith("before, measured joules after, apportioned joules")
@@ -75,9 +75,7 @@ def test_the_keyboard_reaches_everything(browser, compare):
     found(browser, ".flame")[0].send_keys(Keys.DOWN, Keys.RIGHT, Keys.DOWN, Keys.RIGHT)
     assert "pack · app.c in app · not seen → 2.00 s: +2.00 s" in text_of(browser, "#chosen")
     found(browser, "#functions input")[0].send_keys(Keys.SPACE)
-    assert "solve (app.c:31) was app.c:11 3.00 s 3.00 s unclear" in " ".join(
-        rows(browser, "#functions")[3:]
-    )
+    assert "solve (app.c:31) 3.00 s 3.00 s unclear" in " ".join(rows(browser, "#functions")[3:])
     found(browser, "#functions th button")[0].send_keys(Keys.ENTER)
     assert [row.split()[0] for row in rows(browser, "#functions")][:2] == ["assemble", "main"]
     found(browser, "#detailed")[0].send_keys(Keys.DOWN)

@@ -10,10 +10,11 @@ const CHANGE_TABLES = [
   ['sites', 'Waiting at sites', 'site', 'A site is an MPI call or an OpenMP construct at one place in the code.'],
   ['regions', 'Regions', 'region', 'A region’s time is elapsed time, not a sum over threads.']];
 
-function changeName(label, {status, before, after, estimated}) {
-  const place = ({file, line}) => `${file}:${line}`, others = Math.max(before?.count ?? 0, after?.count ?? 0) - 1;
+function changeName(label, {kind, status, before, after, estimated}) {
+  // A function's line is only its hottest, which differs by chance.
+  const place = ({file, line}) => kind ? `${file}:${line}` : file, others = Math.max(before?.count ?? 0, after?.count ?? 0) - 1;
   const remarks = [['new', 'gone'].includes(status) && status, estimated && 'estimated', others > 0 && `with ${count(others)} like it`,
-    before?.line && after?.line && place(before) !== place(after) && `was ${place(before)}`];
+    before?.line && after?.line && place(before) !== place(after) && `was ${kind ? 'at' : 'in'} ${place(before)}`];
   return twoLines(label, remarks.filter(Boolean).join('; '));
 }
 

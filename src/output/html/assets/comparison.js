@@ -34,11 +34,10 @@ function addRuns() {
 function beforeAndAfter(change) {
   const [before, after] = [runs[0], runs[change.run]];
   function tile(title, key, unit, say, difference) {
-    const figure = run => sayFigure(run, key, unit), hasBasis = unit === 'joules';
-    const basis = run => hasBasis && run.energy_basis ? ` (${run.energy_basis})` : '';
-    if (figure(before) === '–' && figure(after) === '–') return false;
-    return make('div', {}, make('h3', {}, title), make('div', {class: 'headline'}, `${figure(before)} → ${figure(after)}`),
-      faint(difference !== null ? `${signed(say)(difference)}${basis(after)}` : `not subtracted${hasBasis ? `: ${before.energy_basis ?? 'unknown'}, then ${after.energy_basis ?? 'unknown'}` : ''}`));
+    const figures = [before, after].map(run => sayFigure(run, key, unit));
+    const bases = unit === 'joules' ? [...new Set([before, after].map(run => run.energy_basis).filter(Boolean))] : [];
+    return figures.some(figure => figure !== '–') && make('div', {}, make('h3', {}, title), make('div', {class: 'headline'}, figures.join(' → ')),
+      faint(difference === null ? 'not subtracted' : signed(say)(difference), bases.length > 0 && ` (${bases.join(', then ')})`));
   }
   return make('div', {class: 'columns'}, tile('Time', 'seconds', 'seconds', seconds, change.seconds), tile('Energy', 'joules', 'joules', joules, change.joules),
     before.parallel !== null && after.parallel !== null && tile('Parallel efficiency', 'parallel', 'factor', factor, after.parallel - before.parallel));
