@@ -3,9 +3,11 @@
 from pathlib import Path
 
 import pytest
+from results_files import write_run
 from stack_files import Build, write_solver, write_version
 from test_compare import OTF_CPT
 from test_compare_changes import by_name, compared, said
+from test_cpu_wait import waiting_node
 
 
 def write_base(name="n1", **arguments):
@@ -89,6 +91,19 @@ def test_repeats_that_differ_as_much_allow_no_conclusion():
     assert result["comparison"] == "scaling" and result["limit"]["cause"] is None
     assert "repeats of one run differ by 20%" in result["limit"]["summary"]
     assert compared(*runs[:2], write_version("same", [4] * 4, 5))["limit"]["cause"]
+
+
+def test_a_smaller_step_of_a_script_may_be_the_one_that_is_scaled():
+    for name, write in ("small", write_base), ("large", write_unbalanced):
+        write(name)
+        write_version("last", [1] * 8, 1).rename(f"{name}/job-2")
+    assert compared("large", "small")["limit"]["cause"] == "mpi_load_balance"
+
+
+def test_too_few_cpus_are_no_fault_of_the_code():
+    write_run([waiting_node(0, 2, 5, rivals=(10, 0, 0))])
+    text = said(Path("out").rename("crowded"), write_version("n1", [1], 1))
+    assert "limited by CPUs, not by the code: the threads of crowded waited for one" in text
 
 
 def test_other_programs_and_arguments_get_a_warning():

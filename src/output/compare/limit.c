@@ -151,8 +151,9 @@ static double spread_of_repeats(const wp_study *study, const wp_pair *pair)
 {
     double spread = 0;
     for (const wp_point *run = study->points; run < study->points + study->count; run++) {
-        const wp_point *twin = run->size == pair->before->size ? pair->before : pair->after;
-        if (run->size == twin->size && run->ranks == twin->ranks)
+        const wp_point *twin =
+            wp_points_have_one_size(run, pair->before) ? pair->before : pair->after;
+        if (wp_points_have_one_size(run, twin) && run->ranks == twin->ranks)
             spread = fmax(spread,
                           fabs(run->seconds - twin->seconds) / fmax(run->seconds, twin->seconds));
     }

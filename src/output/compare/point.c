@@ -116,24 +116,35 @@ static void take_figures(wp_point *point, const wp_summary *first)
         forget_openmp(point);
 }
 
+typedef struct {
+    wp_point *point;
+    double thread_seconds, cpu_bound_seconds; /* the second of steps that waited for a CPU */
+} step_survey;
+
 /* The mean of a script's threads is no size: it moves when one step gets faster. */
 static bool take_step(void *context, wp_summary *step)
 {
-    wp_point *point = context;
-    if (step->ranks.count)
-        point->size = fmax(point->size, (double)step->threads.count * (double)step->run.ranks /
-                                            (double)step->ranks.count);
-    point->waits_for_cpu |= step->cpu_wait.is_largest_loss;
+    step_survey *all = context;
+    if (!step->ranks.count)
+        return true;
+    double size = (double)step->threads.count * (double)step->run.ranks / (double)step->ranks.count;
+    all->point->size = fmax(all->point->size, size);
+    all->point->size_of_steps += size;
+    all->thread_seconds += wp_ladder_total(&step->thread_seconds);
+    if (step->cpu_wait.is_largest_loss)
+        all->cpu_bound_seconds += wp_ladder_total(&step->thread_seconds);
     return true;
 }
 
 static bool load_results(wp_point *point, wp_error *error)
 {
     wp_summary summary;
-    bool loaded = wp_summary_load(&summary, point->name, error) && take_step(point, &summary) &&
-                  wp_visit_later_steps(&summary, point->name, take_step, point, error);
+    step_survey steps = {point};
+    bool loaded = wp_summary_load(&summary, point->name, error) && take_step(&steps, &summary) &&
+                  wp_visit_later_steps(&summary, point->name, take_step, &steps, error);
     if (loaded)
         take_figures(point, &summary);
+    point->waits_for_cpu = steps.cpu_bound_seconds > steps.thread_seconds / 2;
     wp_summary_release(&summary);
     return loaded;
 }
@@ -285,6 +296,10 @@ bool wp_points_totals_are_alike(const wp_point *one, const wp_point *other)
 
 bool wp_points_have_one_size(const wp_point *one, const wp_point *other)
 {
+    /* Another step than the largest may be the one that is scaled. */
+    if (one->steps > 1 && one->steps == other->steps && one->is_complete && other->is_complete &&
+        one->size == other->size)
+        return one->size_of_steps == other->size_of_steps;
     const wp_point *smaller = one->size < other->size ? one : other;
     bool is_open = isnan(one->size) || isnan(other->size) || !smaller->is_complete;
     return one->size == other->size || (is_open && one->ranks == other->ranks);

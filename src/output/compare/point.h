@@ -24,6 +24,7 @@ typedef struct {
     bool is_partly_estimated;
     bool has_results;                   /* it is no text report */
     double size;                        /* its threads, or those of its largest step */
+    double size_of_steps;               /* the sum of their threads */
     double least_seconds, least_joules; /* what an incomplete run has saved */
     wp_ladder thread_seconds;           /* all zeros unless the factors are those of results */
     bool waits_for_cpu;                 /* so long that it is the largest loss */
