@@ -11,6 +11,7 @@ import real_programs
 from exports import arrows, kind, matched_messages, mpi_calls, otf2_events, perfetto, traced
 from harness import MPICH, OPENMPI, ROOT, WATTPATH, run
 from mpi_jobs import counts, traffic
+from random_program import Program
 
 FIXTURE = ROOT / "tests" / "fixtures" / "trace-1"
 
@@ -33,6 +34,13 @@ def check_arrows(directory, measured):
 def test_every_send_has_its_receive(mpi, source, scene, nodes):
     directory, measured = traced(mpi, nodes, mpi.compile(source), scene, env={"FEW_CALLS": 1})
     assert matched_messages(otf2_events(directory)) == traffic(measured) != {}
+    check_arrows(directory, measured)
+
+
+def test_a_random_program(mpi):
+    Program(3, seed=2).write(steps=200)
+    directory, measured = traced(mpi, "aab", mpi.compile("mpi/interpreter.c"))
+    otf2_events(directory)
     check_arrows(directory, measured)
 
 

@@ -69,9 +69,6 @@ def check_otf2(directory, regions):
     step = line_with("the step")
     (region,) = {e.region for _, e in entered if e.region.name == f"omp parallel @{SOURCE}:{step}"}
     assert region.source_file.endswith(SOURCE) and region.begin_line_number == step
-    sends = [event for _, event in entered if event.region.name == "MPI_Isend"]
-    lines = [place.line_number for send in sends for place in send.attributes.values()]
-    assert lines == [line_with("the send")] * 4
     assert regions == region_nanoseconds(
         (rank_of(location), event.region.name, kind(event) == "Enter", event.time)
         for location, event in events

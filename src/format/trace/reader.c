@@ -181,10 +181,9 @@ static bool scan(reader *self, bool (*take)(reader *, off_t), off_t *intact_byte
 
 static bool visit_entry(reader *self, const wp_chunk_entry *entry, bool ends_early)
 {
-    bool whole;
-    if (!load_chunk(self, entry->offset, &whole))
+    if (!read_at(self, self->chunk, sizeof *self->chunk + entry->size, entry->offset))
         return false;
-    if (!whole)
+    if (self->chunk->size != entry->size)
         return wp_fail(self->error, "%s has changed while it was read", self->path);
     self->reading->at.earliest_ns = entry->earliest_ns;
     self->reading->at.is_cut = entry->is_last && ends_early;

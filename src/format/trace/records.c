@@ -32,8 +32,10 @@ typedef struct {
     bool exhausted;
 } decoder;
 
-static uint64_t take(cursor *in)
+WP_INLINE uint64_t take(cursor *in)
 {
+    if (WP_LIKELY(in->next < in->end && *in->next < 0x80))
+        return *in->next++;
     uint64_t number = 0;
     for (int shift = 0; shift < 64 && in->next < in->end; shift += 7) {
         uint8_t byte = *in->next++;
@@ -45,19 +47,19 @@ static uint64_t take(cursor *in)
     return 0;
 }
 
-static int64_t take_signed(cursor *in)
+WP_INLINE int64_t take_signed(cursor *in)
 {
     uint64_t number = take(in);
     return (int64_t)((number >> 1) ^ -(number & 1));
 }
 
-static int32_t narrow(cursor *in, int64_t number)
+WP_INLINE int32_t narrow(cursor *in, int64_t number)
 {
     in->bad |= number != (int32_t)number;
     return (int32_t)number;
 }
 
-static int32_t take_int32(cursor *in)
+WP_INLINE int32_t take_int32(cursor *in)
 {
     return narrow(in, take_signed(in));
 }
@@ -71,14 +73,14 @@ static const char *take_text(cursor *in)
     return end ? text : "";
 }
 
-static int64_t corrected_ns(const decoder *state, cursor *in, int64_t node_ns)
+WP_INLINE int64_t corrected_ns(const decoder *state, cursor *in, int64_t node_ns)
 {
     in->bad |= !wp_trace_time_is_sane(node_ns);
     int64_t time_ns = in->bad ? 0 : wp_trace_time_ns(state->clock, state->drift, node_ns);
     return WP_MAX(time_ns, 0);
 }
 
-static int64_t take_begin_ns(const decoder *state, cursor *in)
+WP_INLINE int64_t take_begin_ns(const decoder *state, cursor *in)
 {
     uint64_t duration_ns = take(in);
     in->bad |= duration_ns >> 60 != 0;
@@ -86,7 +88,7 @@ static int64_t take_begin_ns(const decoder *state, cursor *in)
 }
 
 /* Places are numbered from 1. */
-static const wp_place_record *take_place(const decoder *state, cursor *in)
+WP_INLINE const wp_place_record *take_place(const decoder *state, cursor *in)
 {
     uint64_t number = take(in);
     in->bad |= number > state->places.count;
@@ -98,7 +100,7 @@ static const wp_place_record *take_added_place(const decoder *state, cursor *in)
     return in->next < in->end ? take_place(state, in) : NULL;
 }
 
-static wp_traced_peer take_peer(cursor *in, bool present)
+WP_INLINE wp_traced_peer take_peer(cursor *in, bool present)
 {
     wp_traced_peer peer = {present, -1, -1, -1, 0};
     if (present) {
@@ -110,7 +112,7 @@ static wp_traced_peer take_peer(cursor *in, bool present)
     return peer;
 }
 
-static void take_call(decoder *state, cursor *in, wp_traced *record)
+WP_INLINE void take_call(decoder *state, cursor *in, wp_traced *record)
 {
     wp_traced_call *call = &record->call;
     record->begin_ns = take_begin_ns(state, in);
@@ -301,27 +303,13 @@ static void take_metric(decoder *state, cursor *in)
     metric->exponent = take_int32(in);
 }
 
-/* False for a definition, and for a kind of record that only a later release knows. */
-static bool take_record(decoder *state, cursor *in, wp_traced *record)
+static bool take_other(decoder *state, cursor *in, wp_traced *record)
 {
-    state->node_ns = (int64_t)((uint64_t)state->node_ns + (uint64_t)take_signed(in));
-    record->begin_ns = record->end_ns = corrected_ns(state, in, state->node_ns);
-    record->place = NULL;
     if ((int)record->kind == WP_TRACE_OPEN_CALL) {
         take_open_call(state, in, record);
         return true;
     }
     switch (record->kind) {
-    case WP_TRACE_CALL:
-    case WP_TRACE_SEND_STARTED:
-    case WP_TRACE_ARRIVED:
-    case WP_TRACE_RECEIVE_STARTED:
-    case WP_TRACE_COLLECTIVE_STARTED:
-    case WP_TRACE_COMPLETED:
-    case WP_TRACE_CANCELLED:
-    case WP_TRACE_LOST:
-        take_call(state, in, record);
-        return true;
     case WP_TRACE_MEMBERS:
         take_members(in, &record->members);
         return true;
@@ -363,8 +351,27 @@ static bool take_record(decoder *state, cursor *in, wp_traced *record)
     case WP_TRACE_METRIC:
         take_metric(state, in);
         break;
+    default:
+        break;
     }
     return false;
+}
+
+/* False for a definition, and for a kind of record that only a later release knows. */
+WP_INLINE bool take_record(decoder *state, cursor *in, wp_traced *record)
+{
+    state->node_ns = (int64_t)((uint64_t)state->node_ns + (uint64_t)take_signed(in));
+    record->begin_ns = record->end_ns = corrected_ns(state, in, state->node_ns);
+    record->place = NULL;
+    if (wp_is_of_call(record)) {
+        take_call(state, in, record);
+        return true;
+    }
+    /* With a copy, the cursor of a call can stay in registers. */
+    cursor copy = *in;
+    bool wanted = take_other(state, &copy, record);
+    *in = copy;
+    return wanted;
 }
 
 wp_chunk_outcome wp_trace_decode(const wp_trace_header *header, const wp_trace_chunk *chunk,

@@ -90,6 +90,13 @@ typedef struct {
     };
 } wp_traced;
 
+/* A call, or one of the records that belong to the call before them. */
+WP_INLINE bool wp_is_of_call(const wp_traced *record)
+{
+    return (record->kind >= WP_TRACE_CALL && record->kind <= WP_TRACE_ARRIVED) ||
+           (record->kind >= WP_TRACE_RECEIVE_STARTED && record->kind <= WP_TRACE_LOST);
+}
+
 /* What a run's results add to its trace. Without one, there are no places and no stretches. */
 typedef struct wp_trace_guide {
     /* `at` has a return address, and no name. The answer must last. NULL for want of memory. */

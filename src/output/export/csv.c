@@ -62,48 +62,56 @@ static bool put_text(FILE *stream, const char *text)
     return wp_csv_put_text(stream, text, WP_TEXT_VALID);
 }
 
-static void put_count(FILE *stream, bool present, uint64_t number)
+/* Numbers are put together in memory, and go to the stream in one piece. */
+enum { NUMBERS_SIZE = 16 * WP_DIGITS_SIZE };
+
+WP_INLINE char *add_count(char *end, bool present, uint64_t number)
 {
-    wp_put_digits(stream, ',', present ? number : 0, present);
+    *end = ',';
+    return present ? wp_add_digits(end, ',', number, 1) : end + 1;
 }
 
 /* A negative one is none. */
-static void put_index(FILE *stream, int64_t number)
+WP_INLINE char *add_index(char *end, int64_t number)
 {
-    put_count(stream, number >= 0, (uint64_t)number);
+    return add_count(end, number >= 0, (uint64_t)number);
 }
 
-static void put_seconds(FILE *stream, int64_t time_ns)
+WP_INLINE char *add_seconds(char *end, int64_t time_ns)
 {
-    wp_put_digits(stream, ',', (uint64_t)(time_ns / WP_NS_PER_S), 1);
-    wp_put_digits(stream, '.', (uint64_t)(time_ns % WP_NS_PER_S), 9);
+    end = add_count(end, true, (uint64_t)(time_ns / WP_NS_PER_S));
+    return wp_add_digits(end, '.', (uint64_t)(time_ns % WP_NS_PER_S), 9);
 }
 
-static void put_peer(FILE *stream, const wp_traced_peer *peer)
+WP_INLINE char *add_peer(char *end, const wp_traced_peer *peer)
 {
-    put_index(stream, peer->world_rank);
-    put_index(stream, peer->tag);
-    put_count(stream, peer->present, peer->bytes);
+    end = add_index(add_index(end, peer->world_rank), peer->tag);
+    return add_count(end, peer->present, peer->bytes);
+}
+
+static void put_thread_and_times(FILE *stream, const wp_traced *record)
+{
+    char numbers[NUMBERS_SIZE], *end = add_index(add_index(numbers, record->rank), record->thread);
+    end = add_seconds(add_seconds(end, record->begin_ns), record->end_ns);
+    fwrite_unlocked(numbers, 1, (size_t)(end - numbers), stream);
 }
 
 static bool put_call(FILE *stream, const wp_traced_call *call)
 {
     if (!put_text(stream, call->name))
         return false;
+    char numbers[NUMBERS_SIZE], *end;
     /* With a letter in front, no spreadsheet rounds the 64 bits. */
     if (call->comm > 1)
-        fprintf(stream, ",c%016" PRIx64, call->comm);
+        end = numbers + sprintf(numbers, ",c%016" PRIx64, call->comm);
     else
-        fputs_unlocked(call->comm ? ",world" : ",", stream);
-    put_count(stream, call->comm_size > 0, (uint64_t)call->comm_size);
-    put_peer(stream, &call->to);
-    put_peer(stream, &call->from);
-    put_index(stream, call->root);
-    put_count(stream, true, call->bytes);
-    put_count(stream, call->receive, call->receive);
-    put_index(stream, call->file_offset);
-    put_count(stream, call->error, (uint32_t)call->error);
-    fputs_unlocked(",,,,", stream);
+        end = call->comm ? stpcpy(numbers, ",world") : stpcpy(numbers, ",");
+    end = add_count(end, call->comm_size > 0, (uint64_t)call->comm_size);
+    end = add_peer(add_peer(end, &call->to), &call->from);
+    end = add_count(add_index(end, call->root), true, call->bytes);
+    end = add_index(add_count(end, call->receive, call->receive), call->file_offset);
+    end = stpcpy(add_count(end, call->error, (uint32_t)call->error), ",,,,");
+    fwrite_unlocked(numbers, 1, (size_t)(end - numbers), stream);
     return true;
 }
 
@@ -206,10 +214,7 @@ bool wp_csv_add_row(wp_csv_table *table, const wp_traced *record)
     const char *ending = place_fields(table, record->place);
     if (!ending || !put_text(stream, record->node_name))
         return false;
-    put_index(stream, record->rank);
-    put_index(stream, record->thread);
-    put_seconds(stream, record->begin_ns);
-    put_seconds(stream, record->end_ns);
+    put_thread_and_times(stream, record);
     if (!put_middle(stream, record))
         return false;
     fputs_unlocked(ending, stream);

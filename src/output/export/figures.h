@@ -4,7 +4,6 @@
 #include "format/trace/records.h"
 
 #include <math.h>
-#include <stdio.h>
 
 enum { WP_DIGITS_SIZE = 21 };
 
@@ -19,14 +18,6 @@ static inline char *wp_add_digits(char *text, char before, uint64_t number, int 
     for (int i = count; i > 0; i--, number /= 10)
         text[i] = (char)('0' + number % 10);
     return text + 1 + count;
-}
-
-static inline void wp_put_digits(FILE *stream, char before, uint64_t number, int least_digits)
-{
-    char text[WP_DIGITS_SIZE];
-    for (const char *next = text, *end = wp_add_digits(text, before, number, least_digits);
-         next < end; next++)
-        putc_unlocked(*next, stream);
 }
 
 /* In the metric's unit. */

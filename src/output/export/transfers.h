@@ -3,14 +3,7 @@
 
 #include "format/trace/reader.h"
 
-/* A call, or one of the records that belong to the call before them. */
-WP_INLINE bool wp_is_of_call(const wp_traced *record)
-{
-    return (record->kind >= WP_TRACE_CALL && record->kind <= WP_TRACE_ARRIVED) ||
-           (record->kind >= WP_TRACE_RECEIVE_STARTED && record->kind <= WP_TRACE_LOST);
-}
-
-/* The rest are for such records. */
+/* All are for records of which wp_is_of_call holds. */
 WP_INLINE bool wp_is_transfer(const wp_traced *record)
 {
     return record->kind == WP_TRACE_CALL && record->call.transfers;

@@ -6,8 +6,6 @@
 
 #include <stdio.h>
 
-enum { WP_OTF2_LINE_ATTRIBUTE };
-
 /* A region that a location is in. */
 typedef struct {
     const wp_otf2_region *region;
@@ -30,11 +28,10 @@ typedef struct {
 
 typedef struct {
     OTF2_Archive *archive;
-    OTF2_AttributeList *attributes;
     const wp_trace_reading *reading;
     wp_survey survey;
     wp_otf2_regions regions;
-    wp_labels lines, strings, nodes;
+    wp_labels strings, nodes;
     wp_map locations_by_id;
     WP_ARRAY(wp_otf2_location *) locations;
     wp_otf2_location *present;

@@ -68,19 +68,6 @@ static void define_regions(definer *self)
     }
 }
 
-static void define_lines(definer *self)
-{
-    OTF2_StringRef name = string(self, "SOURCE_CODE_LOCATION"),
-                   meaning = string(self, "Where the program has made the call");
-    OTF2_GlobalDefWriter_WriteAttribute(self->out, WP_OTF2_LINE_ATTRIBUTE, name, meaning,
-                                        OTF2_TYPE_SOURCE_CODE_LOCATION);
-    for (uint32_t i = 0; i < self->run->lines.list.count; i++) {
-        const wp_place_record *place = self->run->lines.list.items[i]->place;
-        OTF2_GlobalDefWriter_WriteSourceCodeLocation(self->out, i, string(self, "%s", place->file),
-                                                     (uint32_t)place->line);
-    }
-}
-
 static void define_comm(definer *self, uint32_t number, OTF2_StringRef name, uint32_t size,
                         const uint64_t *members)
 {
@@ -180,7 +167,6 @@ bool wp_otf2_define(wp_otf2_export *run)
                                               OTF2_UNDEFINED_TIMESTAMP);
     define_places(&self);
     define_regions(&self);
-    define_lines(&self);
     define_comms(&self);
     define_teams(&self);
     for (size_t i = 0; i < run->locations.count; i++)

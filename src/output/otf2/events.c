@@ -92,20 +92,14 @@ static void close_locations(wp_otf2_export *self)
         close_location(self, self->locations.items[self->first_open]);
 }
 
-static bool begin_call(wp_otf2_export *self, wp_otf2_location *location, const wp_traced *record,
+static void begin_call(wp_otf2_location *location, const wp_traced *record,
                        const wp_otf2_region *region)
 {
     end_call(location);
-    const wp_place_record *at = record->place && record->place->line > 0 ? record->place : NULL;
-    const wp_label *place = at ? wp_label_of_place(&self->lines, at) : NULL;
-    if (place)
-        OTF2_AttributeList_AddSourceCodeLocationRef(self->attributes, WP_OTF2_LINE_ATTRIBUTE,
-                                                    place->number);
-    OTF2_EvtWriter_Enter(location->writer, place ? self->attributes : NULL,
-                         wp_otf2_advance(location, record->begin_ns), region->number);
+    OTF2_EvtWriter_Enter(location->writer, NULL, wp_otf2_advance(location, record->begin_ns),
+                         region->number);
     location->call = region;
     location->call_end_ns = record->end_ns;
-    return place || !at;
 }
 
 static bool add_call(wp_otf2_export *self, wp_otf2_location *location, const wp_traced *record)
@@ -117,9 +111,10 @@ static bool add_call(wp_otf2_export *self, wp_otf2_location *location, const wp_
                    : call->transfers ? WP_LABEL_TRANSFER
                                      : WP_LABEL_CALL;
         region = wp_otf2_region_of(&self->regions, name_of(self, call->name, kind), NULL);
-        if (!region ||
-            (record->kind == WP_TRACE_CALL && !begin_call(self, location, record, region)))
+        if (!region)
             return false;
+        if (record->kind == WP_TRACE_CALL)
+            begin_call(location, record, region);
     }
     /* A damaged chunk may have held the call of this part. */
     if (record->end_ns > location->call_end_ns) {

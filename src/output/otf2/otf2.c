@@ -61,11 +61,10 @@ static bool open_archive(wp_otf2_export *self, const char *directory, wp_error *
     if (ranks > RANK_LIMIT || threads > THREAD_LIMIT)
         return wp_fail(error, "OTF2 takes at most %d ranks and %d OpenMP threads here", RANK_LIMIT,
                        THREAD_LIMIT);
-    self->attributes = OTF2_AttributeList_New();
     self->archive = OTF2_Archive_Open(directory, "traces", OTF2_FILEMODE_WRITE, CHUNK_BYTES,
                                       WP_MAX(MEMBER_BYTES * WP_MAX(ranks, threads), CHUNK_BYTES),
                                       OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
-    if (!self->archive || !self->attributes)
+    if (!self->archive)
         return wp_fail(error, "out of memory");
     OTF2_Archive_SetFlushCallbacks(self->archive, &flushing, NULL);
     OTF2_Archive_SetMemoryCallbacks(self->archive, &memory, NULL);
@@ -89,14 +88,11 @@ static void release(wp_otf2_export *self)
 {
     if (self->archive)
         OTF2_Archive_Close(self->archive);
-    if (self->attributes)
-        OTF2_AttributeList_Delete(self->attributes);
     for (size_t i = 0; i < self->locations.count; i++)
         free(self->locations.items[i]->visits.items);
     wp_map_clear(&self->locations_by_id, free);
     wp_survey_release(&self->survey);
     wp_otf2_regions_release(&self->regions);
-    wp_labels_release(&self->lines);
     wp_labels_release(&self->strings);
     wp_labels_release(&self->nodes);
     free(self->locations.items);
