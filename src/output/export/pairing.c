@@ -145,6 +145,8 @@ static void judge_fate(wp_pairing *self, const transfer *item)
     bool lacks_posting = item->poster < 0 && item->fate != WP_TRACE_COMPLETED;
     if (lacks_posting || item->fate == WP_TRACE_LOST)
         distrust(self, item->begin_ns - 1, UNKNOWN_FATE);
+    if (item->fate == WP_TRACE_LOST)
+        self->causes |= 1U << UNKNOWN_FATE;
 }
 
 static int by_posting(const void *first, const void *second)
