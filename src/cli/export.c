@@ -77,8 +77,12 @@ static bool export_trace(unsigned format, const char *path, const char *director
     bool is_watched = isatty(STDERR_FILENO) && (*path != '-' || !isatty(STDOUT_FILENO));
     wp_summary summary = {0};
     wp_summary_guide results = wp_guide_load(&summary, directory);
-    wp_trace_reading reading = {directory, print_caveat, is_watched ? show_progress : NULL,
-                                .misses_calls = summary.mpi_bypassed, .guide = &results.guide};
+    wp_trace_reading reading = {directory,
+                                print_caveat,
+                                is_watched ? show_progress : NULL,
+                                .misses_calls = summary.mpi_bypassed,
+                                .path_is_estimated = summary.path.is_estimated,
+                                .guide = &results.guide};
     text_export text = {&reading, format == CSV ? wp_export_csv : wp_export_perfetto};
     bool done = format == OTF2 ? wp_export_otf2(path, &reading, error)
                                : wp_write_output(path, write_text, &text, error);

@@ -92,7 +92,9 @@ def test_perfetto():
         1e6 * sum(counts(measured, "seconds").values()), rel=0.01
     )
     names = {event["args"]["name"] for event in events if event["name"] == "process_name"}
-    assert names - {"critical path"} == {f'rank {rank} on "\\<n>' for rank in (0, 1)}
+    assert {name for name in names if "critical path" not in name} == {
+        f'rank {rank} on "\\<n>' for rank in (0, 1)
+    }
     assert {event["name"] for event in events if event["ph"] == "C"} == {"estimate [W, estimated]"}
 
 

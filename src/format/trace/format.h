@@ -1,6 +1,6 @@
 /*
- * How a trace lies on disk, for its writer and its reader; docs/trace.md describes it. A later
- * release may add kinds of record, flags, and fields at the end of a record.
+ * How a trace lies on disk, for its writer and its reader; docs/trace-format.md describes it. A
+ * later release may add kinds of record, flags, and fields at the end of a record.
  */
 #pragma once
 

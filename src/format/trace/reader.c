@@ -295,8 +295,7 @@ static bool read_run(reader *self, const char *directory)
         if (!read_node(self, directory, node))
             return false;
     if (self->missing.files == self->node_count)
-        return wp_fail(self->error,
-                       "%s holds no trace; 'wattpath run --trace' records one of an MPI program",
+        return wp_fail(self->error, "%s holds no trace; 'wattpath run --trace' records one",
                        directory);
     const shortfall *kinds[] = {&self->missing, &self->unfinished, &self->lost, &self->damaged};
     for (size_t i = 0; i < WP_COUNT_OF(kinds); i++)

@@ -18,7 +18,8 @@ typedef struct {
     void (*progress)(double done); /* from 0 to 1; may be NULL */
     wp_trace_visitor *visit;
     void *context;
-    bool misses_calls; /* the results say that some MPI calls have passed wattpath by */
+    /* From the results: some MPI calls have passed wattpath by; the path is an estimate. */
+    bool misses_calls, path_is_estimated;
     wp_trace_order order;
     int pass, later_passes; /* for the progress of a task that reads the trace again */
     wp_trace_guide *guide;  /* may be NULL */

@@ -156,8 +156,9 @@ static bool put_named(FILE *stream, const char *name, const char *source, const 
 }
 
 /* From the name to the basis. */
-static bool put_middle(FILE *stream, const wp_traced *record)
+static bool put_middle(const wp_csv_table *table, const wp_traced *record)
 {
+    FILE *stream = table->stream;
     const char *openmp = wp_trace_role_name(WP_TRACE_OPENMP_PARALLEL);
     switch (record->kind) {
     case WP_TRACE_SAMPLE:
@@ -171,7 +172,8 @@ static bool put_middle(FILE *stream, const wp_traced *record)
     case WP_TRACE_WAIT:
         return put_named(stream, wp_wait_name(&record->wait), openmp, "");
     case WP_TRACE_STRETCH:
-        return put_named(stream, "critical path", "", "sampled");
+        return put_named(stream, "critical path", "",
+                         table->path_is_estimated ? "estimated" : "sampled");
     default:
         return put_call(stream, &record->call);
     }
@@ -215,7 +217,7 @@ bool wp_csv_add_row(wp_csv_table *table, const wp_traced *record)
     if (!ending || !put_text(stream, record->node_name))
         return false;
     put_thread_and_times(stream, record);
-    if (!put_middle(stream, record))
+    if (!put_middle(table, record))
         return false;
     fputs_unlocked(ending, stream);
     return true;
@@ -235,7 +237,7 @@ static bool visit(void *context, const wp_traced *record, wp_error *error)
 
 bool wp_export_csv(FILE *stream, wp_trace_reading *reading, wp_error *error)
 {
-    wp_csv_table table = {stream};
+    wp_csv_table table = {stream, reading->path_is_estimated};
     reading->visit = visit;
     reading->context = &table;
     bool done = wp_read_trace(reading, error);

@@ -10,10 +10,10 @@
 /* One field of any table, which a spreadsheet takes for text. False for want of memory. */
 bool wp_csv_put_text(FILE *stream, const char *text, wp_text_level level);
 
-/* Set the stream, and zero the rest. */
+/* Set the first two members, and zero the rest. */
 typedef struct {
     FILE *stream;
-    bool has_heading;
+    bool path_is_estimated, has_heading;
     wp_map places;
 } wp_csv_table;
 

@@ -319,6 +319,9 @@ static void begin_call(wp_pairing *self, const wp_traced *record)
     const char *name = record->call.name;
     self->nth_part = 0;
     self->call_has_failed = record->call.error;
+    /* The trace does not tell the envelope of an unfinished call. */
+    if (record->call.is_open)
+        self->latest_ns = record->begin_ns;
     /* Such a trace has no start of the first, and cannot tell that of the second from a send's. */
     if (!self->reading->has_requests && !record->call.transfers &&
         (strncmp(name, "MPI_Recv_init", 13) == 0 || strncmp(name, "MPI_Psend_init", 14) == 0))

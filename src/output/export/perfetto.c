@@ -244,7 +244,8 @@ static bool put_region(writer *self, const wp_traced *record)
 static bool put_stretch(writer *self, const wp_traced *record)
 {
     int64_t process = self->reading->ranks;
-    if (!name_once(self, process, -1, "critical path") ||
+    if (!name_once(self, process, -1, "critical path%s",
+                   self->reading->path_is_estimated ? " (estimated)" : "") ||
         !name_once(self, process, 0, "sampled work on the path"))
         return false;
     char *end = wp_add_digits(add_text(begin_slice(self, process, 0, record), ",\"name\":\"rank"),
