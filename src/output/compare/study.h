@@ -1,4 +1,4 @@
-/* Runs side by side. The first is the one that the others are held to. */
+/* Runs side by side. The first is the one that the others are compared with. */
 #pragma once
 
 #include "analysis/changes/changes.h"
