@@ -28,7 +28,7 @@ typedef struct {
     const void *address;
     unsigned index, size;
     const _Atomic int32_t *leader;   /* what `fork` was given */
-    const _Atomic int64_t *ended_ns; /* when the last region with this index ended; never freed */
+    const _Atomic int64_t *ended_ns; /* of a worker: when its last region ended; never freed */
 } wp_team_member;
 
 /* Each runs on the thread that it is about. Times are as wp_now_ns, and addresses return addresses.

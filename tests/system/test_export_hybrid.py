@@ -35,8 +35,7 @@ def team_sizes(events):
         for member in members:
             begin, end = visits[team, member].pop(0)
             assert fork.time <= begin <= join.time
-            # In the nested teams of two, libomp may give a worker's place to another thread.
-            assert end <= join.time + 1000 or len(members) == 2
+            assert end <= join.time + 1000
     assert not any(visits.values())
     return Counter(len(team.group.members) for _, team, _, _ in forks)
 

@@ -186,7 +186,7 @@ def checksum(data):
 
 
 def write_trace(chunks):
-    """From docs/trace.md alone. A chunk is a rank, a thread and records."""
+    """From docs/trace-format.md alone. A chunk is a rank, a thread and records."""
     header = struct.pack("<16s3q40xq", b"wattpath trace\n", 1, 1, 0, 1).ljust(504, b"\0")
     data = [header, checksum(header)]
     for rank_number, thread, records in chunks:

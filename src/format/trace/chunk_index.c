@@ -14,7 +14,8 @@ static bool take_first_time(void *earliest_ns, const wp_traced *record, wp_error
 bool wp_chunk_index_add(wp_chunk_index *index, const wp_trace_header *header,
                         const wp_trace_chunk *chunk, off_t offset)
 {
-    wp_chunk_entry entry = {offset, INT64_MAX, chunk->rank, chunk->thread, chunk->size};
+    wp_chunk_entry entry = {offset, INT64_MAX, chunk->rank, wp_trace_chunk_thread(chunk),
+                            chunk->size};
     wp_trace_decode(header, chunk, NULL, take_first_time, &entry.earliest_ns, &(wp_error){""});
     return WP_ADD_COPY(*index, entry);
 }

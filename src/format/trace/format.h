@@ -58,6 +58,8 @@ typedef struct {
 
 /* In place of a thread's number. The second has a rank's named regions and its markers. */
 enum { WP_TRACE_OF_METRICS = -1, WP_TRACE_OF_RANK = -2 };
+/* The file has this for the second: in format 1, no thread's number is below -1. */
+enum { WP_TRACE_STORED_OF_RANK = INT32_MAX };
 
 /* A chunk holds records of one thread, and can be read without any other chunk. */
 typedef struct {
@@ -163,6 +165,11 @@ static inline uint64_t wp_trace_checksum(const void *data, size_t size)
 static inline uint64_t wp_trace_header_checksum(const wp_trace_header *header)
 {
     return wp_trace_checksum(header, offsetof(wp_trace_header, checksum));
+}
+
+static inline int32_t wp_trace_chunk_thread(const wp_trace_chunk *chunk)
+{
+    return chunk->thread == WP_TRACE_STORED_OF_RANK ? WP_TRACE_OF_RANK : chunk->thread;
 }
 
 /* The chunk's records must lie right behind it. */

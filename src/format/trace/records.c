@@ -383,10 +383,10 @@ wp_chunk_outcome wp_trace_decode(const wp_trace_header *header, const wp_trace_c
     wp_traced record = {.node_name = header->node_name,
                         .node = header->node,
                         .rank = chunk->rank,
-                        .thread = chunk->thread};
+                        .thread = wp_trace_chunk_thread(chunk)};
     const uint8_t *records = (const uint8_t *)(chunk + 1);
     cursor rest = {records, records + chunk->size,
-                   chunk->rank < 0 || chunk->thread < WP_TRACE_OF_RANK};
+                   chunk->rank < 0 || chunk->thread < WP_TRACE_OF_METRICS};
     bool going = true;
     while (going && !rest.bad && rest.next < rest.end) {
         bool is_repeated = *rest.next & WP_TRACE_REPEATED;

@@ -18,13 +18,15 @@ static wp_team *make_team(unsigned most)
     unsigned capacity = 2;
     while (capacity < most)
         capacity *= 2;
-    wp_team *team = wp_allocate_lines(sizeof *team + sizeof *team->end +
-                                      capacity * (sizeof(wp_arrival_pair) + sizeof(int64_t)));
+    wp_team *team =
+        wp_allocate_lines(sizeof *team + sizeof *team->end +
+                          capacity * (sizeof(wp_arrival_pair) + sizeof(int64_t) + sizeof(void *)));
     if (!team)
         return NULL;
     team->capacity = capacity;
     team->arrivals = (wp_arrival_pair *)(team + 1);
     team->end = (wp_team_end *)(team->arrivals + capacity);
+    team->traced_workers = (_Atomic(wp_omp_thread *) *)(team->end->at_ns + capacity);
     return team;
 }
 
@@ -140,6 +142,27 @@ static void announce_end(wp_team *team, wp_omp_time now)
         WP_POKE(team->end->at_ns[index], now.ns);
 }
 
+/* By the time that a worker looks at the team, another may have had its index there. */
+static WP_COLD void trace_join(wp_team *team, int64_t now_ns)
+{
+    for (unsigned index = 1; index < team->size; index++) {
+        wp_omp_thread *worker = atomic_exchange(&team->traced_workers[index], NULL);
+        if (worker)
+            WP_POKE(worker->region_ended_ns, now_ns);
+    }
+    WP_TELL_TRACE(join, &team->traced_leader, now_ns);
+}
+
+static WP_COLD void trace_enter(wp_omp_thread *self, wp_team *team, unsigned size, unsigned index,
+                                wp_omp_time now)
+{
+    atomic_store(&team->traced_workers[index], self);
+    WP_TELL_TRACE(
+        team_begin, now.slot,
+        &(wp_team_member){team->address, index, size, &team->traced_leader, &self->region_ended_ns},
+        now.ns);
+}
+
 void wp_team_join(wp_omp_thread *self)
 {
     wp_team *team = self->led;
@@ -167,8 +190,8 @@ void wp_team_join(wp_omp_thread *self)
         wp_stopwatch_halt(&now.slot->leading, now.ns);
     self->stopped_ns -= team->overhead_ns;
     wp_omp_leave_runtime(self, now, (wp_omp_wait){team->address, WP_CONSTRUCT_PARALLEL}, NULL);
-    if (now.slot)
-        WP_TELL_TRACE(join, &team->traced_leader, now.ns);
+    if (now.slot && WP_PEEK(wp_recorder.trace))
+        trace_join(team, now.ns);
     self->led = team->next;
     team->next = self->spare_teams;
     self->spare_teams = team;
@@ -288,11 +311,8 @@ void wp_team_enter(wp_omp_thread *self, wp_team *team, unsigned size, unsigned i
     } else if (index) {
         wp_omp_forget_team(self);
     }
-    if (team && now.slot)
-        WP_TELL_TRACE(team_begin, now.slot,
-                      &(wp_team_member){team->address, index, size, &team->traced_leader,
-                                        &team->end->at_ns[index]},
-                      now.ns);
+    if (team && now.slot && WP_PEEK(wp_recorder.trace))
+        trace_enter(self, team, size, index, now);
     wp_omp_leave_runtime(self, now, (wp_omp_wait){0}, NULL);
 }
 

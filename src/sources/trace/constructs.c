@@ -131,7 +131,7 @@ void wp_trace_fork(_Atomic int32_t *leader)
     /* Writing the same value would take the line from every worker's cache. */
     if (WP_PEEK(*leader) != self->stream->chunk.thread)
         WP_POKE(*leader, self->stream->chunk.thread);
-    /* A worker that forks is in its own region still, whatever the last one with its index did. */
+    /* A worker that forks is in its own region still. */
     WP_POKE(self->stream->waiting.team_ended_ns, NULL);
 }
 

@@ -58,10 +58,10 @@ static size_t repeat_marker(const wp_trace_stream *stream, uint8_t *records)
 
 size_t wp_trace_find_call_or_wait(const wp_trace_stream *stream, uint8_t *records)
 {
-    if (stream->chunk.thread < 0)
-        return stream->chunk.thread == WP_TRACE_OF_RANK && wp_time_counts()
-                   ? repeat_marker(stream, records)
-                   : 0;
+    if (stream->chunk.thread == WP_TRACE_STORED_OF_RANK)
+        return wp_time_counts() ? repeat_marker(stream, records) : 0;
+    if (stream->chunk.thread == WP_TRACE_OF_METRICS)
+        return 0;
     wp_segment *segment = wp_recorder.segment;
     WP_EACH_THREAD (thread, segment) {
         wp_stand_view stand;

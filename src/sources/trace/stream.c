@@ -165,7 +165,9 @@ wp_trace_stream *wp_trace_stream_open(int32_t thread)
         stream->map = streams.map;
         stream->tid = gettid();
         stream->chunk_number = 1;
-        stream->chunk = (wp_trace_chunk){WP_TRACE_CHUNK_MARK, .rank = streams.rank, thread};
+        stream->chunk =
+            (wp_trace_chunk){WP_TRACE_CHUNK_MARK, .rank = streams.rank,
+                             thread == WP_TRACE_OF_RANK ? WP_TRACE_STORED_OF_RANK : thread};
         wp_list_append(&streams.open, &stream->link);
     }
     unlock(&before);

@@ -25,7 +25,7 @@ typedef struct {
     _Atomic int64_t since_ns;
     _Atomic int construct;
     _Atomic uint64_t place;
-    /* Only of a worker: when the last region with its index ended, and when its own began. */
+    /* Only of a worker: when its last region ended, and when its present one began. */
     _Atomic(const _Atomic int64_t *) team_ended_ns;
     _Atomic int64_t team_began_ns;
     atomic_bool team_is_traced;

@@ -44,7 +44,8 @@ wp_tracer *wp_tracer_begin(void)
     /* A function's hook may get here from within malloc. */
     wp_tracer *self = wp_trace_streams_have_room() ? wp_pages_take(sizeof *self) : NULL;
     if (self && has_exit_key &&
-        (self->stream = wp_trace_stream_open((int32_t)(thread_count++ & INT32_MAX)))) {
+        (self->stream =
+             wp_trace_stream_open((int32_t)(thread_count++ % WP_TRACE_STORED_OF_RANK)))) {
         pthread_setspecific(exit_key, self);
         wp_this_tracer = self;
     } else {
