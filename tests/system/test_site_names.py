@@ -5,7 +5,7 @@ import re
 import pytest
 from harness import OPENMPI, run
 from mpitrace_files import place, preloaded, profile_text
-from openmp_builds import PASSIVE, build, needs_ompt
+from openmp_builds import PASSIVE, build, needs_ompt, profile
 
 SOURCE = "names/inlined.cpp"
 BUILDS = [
@@ -42,6 +42,15 @@ def check(found):
 @pytest.mark.parametrize("build_with", BUILDS)
 def test_inlined_and_outlined_code(build_with):
     check(sites(program(*build_with.split())))
+
+
+def test_a_construct_after_an_inlined_call_has_the_line_of_that_call():
+    source = "names/borrowed_lines.c"
+    _, measured = profile(build("gcc", source, "-O2"))
+    found = {site["kind"]: site for site in measured["sites"]}
+    for kind, mark in [("omp ordered", "before_ordered"), ("omp taskgroup", "before_end")]:
+        assert found[kind]["function"] == "main"
+        assert f"borrowed_lines.c:{found[kind]['line']}" == place(mark, source)
 
 
 def test_with_a_separate_debug_file():

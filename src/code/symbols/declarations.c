@@ -52,6 +52,14 @@ const char *wp_calling_file(Dwarf_Die *inlined)
     return file_in(inlined, DW_AT_call_file);
 }
 
+int wp_calling_line(Dwarf_Die *inlined)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word line = 0;
+    dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &line);
+    return (int)line;
+}
+
 bool wp_is_fortran(Dwarf_Die *function)
 {
     enum { FORTRAN_2018 = 0x2d };

@@ -12,6 +12,7 @@ const char *wp_linkage_name_of(Dwarf_Die *function);
 
 const char *wp_declared_file(Dwarf_Die *function);
 const char *wp_calling_file(Dwarf_Die *inlined);
+int wp_calling_line(Dwarf_Die *inlined); /* or 0 */
 bool wp_is_fortran(Dwarf_Die *function);
 
 /* With its namespaces, classes or module, and without parameters. The caller frees it. */

@@ -24,9 +24,12 @@ bool wp_file_list(wp_symbol_file *file, bool with_units);
 
 wp_unit *wp_file_unit_at(const wp_symbol_file *file, uint64_t address);
 
-/* Sets the source, directory and line, if they are known. */
+/*
+ * Sets the source, directory and line, if they are known. Given the innermost function at the
+ * address as `holder`, the line is one of that function.
+ */
 void wp_file_find_source(const wp_symbol_file *file, uint64_t address, bool is_entry,
-                         wp_symbol *found);
+                         const Dwarf_Die *holder, wp_symbol *found);
 
 /* The caller frees these names. NULL is "not known". The second is for a nameless body. */
 char *wp_file_name_function(const wp_symbol_file *file, const wp_unit *unit, Dwarf_Die *function);

@@ -120,15 +120,13 @@ static void put_line(wp_symbol_file *file, const char *source, int line)
     }
 }
 
-static bool add_inlined(wp_symbol_file *file, wp_unit *unit, Dwarf_Die function, uint64_t address)
+/* Leaves the innermost in `function`. */
+static bool add_inlined(wp_symbol_file *file, wp_unit *unit, Dwarf_Die *function, uint64_t address)
 {
     while (file->scopes.count < DEPTH_LIMIT &&
-           wp_step_into_inlined(&function, address - file->bias)) {
-        Dwarf_Attribute attribute;
-        Dwarf_Word line = 0;
-        dwarf_formudata(dwarf_attr(&function, DW_AT_call_line, &attribute), &line);
-        put_line(file, wp_calling_file(&function), (int)line);
-        if (!add_scope(file, &(origin){unit, &function}))
+           wp_step_into_inlined(function, address - file->bias)) {
+        put_line(file, wp_calling_file(function), wp_calling_line(function));
+        if (!add_scope(file, &(origin){unit, function}))
             return false;
     }
     return true;
@@ -149,10 +147,10 @@ bool wp_symbol_file_find_scopes(wp_symbol_file *file, uint64_t address, bool by_
     if (is_nearest && !(symbol = wp_ranges_nearest(&file->functions, address)))
         return true;
     if (!add_scope(file, &(origin){unit, is_described ? &function : NULL, symbol}) ||
-        (is_described && !add_inlined(file, unit, function, address)))
+        (is_described && !add_inlined(file, unit, &function, address)))
         return false;
     wp_symbol row = WP_NO_SYMBOL;
-    wp_file_find_source(file, address, false, &row);
+    wp_file_find_source(file, address, false, is_described ? &function : NULL, &row);
     put_line(file, row.source, row.line);
     *found =
         (wp_scopes){file->scopes.items, file->scopes.count, symbol ? symbol->begin : 0, is_nearest};

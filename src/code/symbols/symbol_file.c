@@ -130,7 +130,7 @@ wp_unit *wp_file_unit_at(const wp_symbol_file *file, uint64_t address)
 }
 
 void wp_file_find_source(const wp_symbol_file *file, uint64_t address, bool is_entry,
-                         wp_symbol *found)
+                         const Dwarf_Die *holder, wp_symbol *found)
 {
     const wp_unit *unit = wp_file_unit_at(file, address);
     Dwarf_Line *row = unit && is_entry ? wp_unit_first_row(unit, address - file->bias) : NULL;
@@ -138,7 +138,13 @@ void wp_file_find_source(const wp_symbol_file *file, uint64_t address, bool is_e
         row = dwarf_getsrc_die(unit->die, address - file->bias);
     const char *source = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
     int line = 0;
-    if (!source || dwarf_lineno(row, &line) != 0 || line <= 0)
+    Dwarf_Die lender;
+    if (source && dwarf_lineno(row, &line) == 0 && holder &&
+        wp_unit_find_lender(unit, holder, address - file->bias, &lender)) {
+        source = wp_calling_file(&lender);
+        line = wp_calling_line(&lender);
+    }
+    if (!source || line <= 0)
         return;
     Dwarf_Attribute attribute;
     const char *directory = dwarf_formstring(dwarf_attr(unit->die, DW_AT_comp_dir, &attribute));
@@ -180,14 +186,19 @@ char *wp_file_name_author(const wp_symbol_file *file, wp_unit *unit, Dwarf_Die b
     return is_one_of_several ? name_template(&body) : wp_file_name_function(file, unit, &body);
 }
 
-/* The function in whose source the code stands. NULL if the symbol tells as much. */
-static char *name_author(const wp_symbol_file *file, uint64_t address, bool is_entry)
+/* The function in whose source the code stands. False if the debug information does not tell. */
+static bool find_holder(const wp_symbol_file *file, uint64_t address, bool is_entry,
+                        Dwarf_Die *holder)
 {
     wp_unit *unit = wp_file_unit_at(file, address);
-    Dwarf_Die function;
-    if (!unit || !(is_entry ? wp_unit_function_at
-                            : wp_unit_innermost_at)(unit, address - file->bias, &function))
-        return NULL;
+    return unit && (is_entry ? wp_unit_function_at
+                             : wp_unit_innermost_at)(unit, address - file->bias, holder);
+}
+
+/* The name of that function. NULL if the symbol tells as much. */
+static char *name_author(const wp_symbol_file *file, uint64_t address, Dwarf_Die function)
+{
+    wp_unit *unit = wp_file_unit_at(file, address);
     if (wp_is_nameless_body(&function))
         return wp_file_name_author(file, unit, function);
     return dwarf_tag(&function) == DW_TAG_inlined_subroutine
@@ -214,8 +225,8 @@ static char *name_fortran(const wp_symbol_file *file, uint64_t address, const ch
     return strndup(symbol, length - (length && symbol[length - 1] == '_'));
 }
 
-static bool find_names(wp_symbol_file *file, uint64_t address, const char *symbol, bool is_entry,
-                       wp_lookup wanted)
+static bool find_names(wp_symbol_file *file, uint64_t address, const char *symbol,
+                       const Dwarf_Die *holder, wp_lookup wanted)
 {
     free(file->symbol);
     free(file->name);
@@ -225,7 +236,7 @@ static bool find_names(wp_symbol_file *file, uint64_t address, const char *symbo
         return false;
     if (!(wanted & WP_LOOK_UP_AUTHOR))
         file->name = wp_demangle(file->symbol);
-    else if (!(file->name = name_author(file, address, is_entry)))
+    else if (!holder || !(file->name = name_author(file, address, *holder)))
         file->name = wp_demangle_original(file->symbol);
     if ((wanted & WP_LOOK_UP_FORTRAN) && may_be_fortran(file->symbol) &&
         (file->has_units || list_units(file)))
@@ -241,9 +252,12 @@ bool wp_symbol_file_look_up(wp_symbol_file *file, uint64_t address, wp_lookup wa
         return false;
     const wp_code_range *function = wp_ranges_find(&file->functions, address);
     bool is_entry = function && function->begin == address;
+    Dwarf_Die die;
+    const Dwarf_Die *holder =
+        (wanted & WP_LOOK_UP_AUTHOR) && find_holder(file, address, is_entry, &die) ? &die : NULL;
     if (wanted & WP_LOOK_UP_SOURCE)
-        wp_file_find_source(file, address, is_entry, found);
-    if (!find_names(file, address, function ? function->symbol : "", is_entry, wanted))
+        wp_file_find_source(file, address, is_entry, is_entry ? NULL : holder, found);
+    if (!find_names(file, address, function ? function->symbol : "", holder, wanted))
         return false;
     found->symbol = file->symbol;
     found->name = file->name;

@@ -29,19 +29,26 @@ static bool ends_sequence(Dwarf_Line *row)
     return dwarf_lineendsequence(row, &ends) != 0 || ends;
 }
 
-Dwarf_Line *wp_unit_first_row(const wp_unit *unit, Dwarf_Addr entry)
+static size_t count_rows_before(Dwarf_Lines *rows, size_t count, Dwarf_Addr address)
 {
-    Dwarf_Lines *rows;
-    size_t count, low = 0;
-    if (dwarf_getsrclines(unit->die, &rows, &count) != 0)
-        return NULL;
+    size_t low = 0;
     for (size_t high = count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (address_of(dwarf_onesrcline(rows, middle)) < entry)
+        if (address_of(dwarf_onesrcline(rows, middle)) < address)
             low = middle + 1;
         else
             high = middle;
     }
+    return low;
+}
+
+Dwarf_Line *wp_unit_first_row(const wp_unit *unit, Dwarf_Addr entry)
+{
+    Dwarf_Lines *rows;
+    size_t count;
+    if (dwarf_getsrclines(unit->die, &rows, &count) != 0)
+        return NULL;
+    size_t low = count_rows_before(rows, count, entry);
     /* The function before may have left rows here, which begin no statement. */
     for (Dwarf_Line *row; low < count && address_of(row = dwarf_onesrcline(rows, low)) == entry;
          low++) {
@@ -144,6 +151,29 @@ static int line_in_file(Dwarf_Line *row, const char *file)
     const char *source = ends_sequence(row) ? NULL : dwarf_linesrc(row, NULL, NULL);
     int line;
     return source && strcmp(source, file) == 0 && dwarf_lineno(row, &line) == 0 ? line : 0;
+}
+
+bool wp_unit_find_lender(const wp_unit *unit, const Dwarf_Die *holder, Dwarf_Addr address,
+                         Dwarf_Die *lender)
+{
+    /* Each try takes time, and GCC repeats a line's row only a few times. */
+    enum { MOST_ROWS = 4 };
+    Dwarf_Lines *rows;
+    size_t count;
+    Dwarf_Line *own = dwarf_getsrc_die(unit->die, address);
+    const char *file = own ? dwarf_linesrc(own, NULL, NULL) : NULL;
+    if (!file || dwarf_getsrclines(unit->die, &rows, &count) != 0)
+        return false;
+    for (int i = 0; i < MOST_ROWS && (count = count_rows_before(rows, count, address + 1)); i++) {
+        Dwarf_Line *row = dwarf_onesrcline(rows, count - 1);
+        if (line_in_file(row, file) != line_in_file(own, file))
+            return false;
+        *lender = *holder;
+        if (wp_step_into_inlined(lender, address_of(row)))
+            return true;
+        address = address_of(row) - 1;
+    }
+    return false;
 }
 
 static int declared_line(Dwarf_Die *function)

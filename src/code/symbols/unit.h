@@ -25,6 +25,13 @@ bool wp_unit_innermost_at(wp_unit *unit, Dwarf_Addr address, Dwarf_Die *function
 /* Replaces a function with the one that is inlined right in it at the address, if any is. */
 bool wp_step_into_inlined(Dwarf_Die *function, Dwarf_Addr address);
 
+/*
+ * GCC gives some code, such as its calls of the OpenMP runtime, the line of the code before. Finds
+ * the function that is inlined in `holder` just before the address, if the line is that one's.
+ */
+bool wp_unit_find_lender(const wp_unit *unit, const Dwarf_Die *holder, Dwarf_Addr address,
+                         Dwarf_Die *lender);
+
 /* Whether it is a body that Clang has taken out of an OpenMP construct, under no useful name. */
 bool wp_is_nameless_body(Dwarf_Die *function);
 
