@@ -167,6 +167,15 @@ def test_a_fast_metric_without_samples(server, office):
     assert "mute has no sample" in message
 
 
+def test_the_time_of_the_patterns_is_said_to_be_wattpaths_own(server, office):
+    office.metadata["mute"] = {"rate": 5000}
+    _, measured = measure(server, "mute", **QUICK_SYNC)
+    [said] = re.findall(r"plugins took (\S+) s .* wattpath's own", " ".join(measured["notes"]))
+    patterns_s = 2 * (0.511 + 2 * 0.5)
+    unprofiled_s = measured["run"]["whole_seconds"] - measured["run"]["seconds"]
+    assert patterns_s - 0.05 <= float(said) <= unprofiled_s + 0.05
+
+
 def test_names_wildcards_and_odd_metadata(server, office):
     odd = {"rate": None, "unit": 3, "description": [], "scope": "sometimes"}
     office.metadata = {"a+b.1": SLOW, "a+b.10": odd, "a+b.2": None, "aab.3": SLOW, "_design/x": {}}

@@ -8,6 +8,7 @@
 #include "sources/trace/metric.h"
 
 #include <dlfcn.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -18,7 +19,8 @@ static struct {
     wp_metric_summary *summaries; /* of the node, on its first rank */
     size_t summary_count;
     wp_error note;
-    pid_t process; /* in which they are running */
+    pid_t process;            /* in which they are running */
+    _Atomic int64_t delay_ns; /* for which starting and stopping them has held the job up */
 } plugins;
 
 static wp_trace_metric *define(const wp_hosted_metric *metric)
@@ -79,8 +81,10 @@ static void end_at_exit(int status, void *unused)
         return;
     }
     bool was_measuring = pause_measuring();
+    int64_t began_ns = wp_monotonic_ns();
     wp_host_stop(&plugins.host);
     wp_host_end_plugins(&plugins.host);
+    plugins.delay_ns += wp_monotonic_ns() - began_ns;
     if (was_measuring)
         wp_recorder_measure(true);
 }
@@ -132,6 +136,7 @@ static bool start(const wp_job *job, wp_needs *needs)
     on_exit(end_at_exit, NULL);
     /* It sleeps, so that the other ranks do not blur a plugin's pattern of load. */
     job->world.ops->barrier(&job->world);
+    plugins.delay_ns = wp_monotonic_ns() - plugins.monotonic_start_ns;
     note_complaints(&job->world);
     if (was_measuring)
         wp_recorder_measure(true);
@@ -158,18 +163,36 @@ static void gather_summaries(const wp_group *node)
 static void conclude(const wp_job *job, wp_meter *meter)
 {
     plugins.process = 0;
+    int64_t began_ns = wp_monotonic_ns();
     wp_host_stop(&plugins.host);
     for (size_t i = 0; i < plugins.host.remarks.count; i++)
         wp_job_note_copy(plugins.host.remarks.items[i].text);
     job->world.ops->barrier(&job->world);
+    plugins.delay_ns += wp_monotonic_ns() - began_ns;
     wp_host_supply(&plugins.host, meter, &plugins.note);
     gather_summaries(&job->node);
+}
+
+/* The sensors cannot tell that energy from the rest of the job's start and end, so it stays in. */
+static void note_delay(wp_writer *node_file)
+{
+    int64_t tenths = (plugins.delay_ns + WP_NS_PER_S / 20) / (WP_NS_PER_S / 10);
+    if (plugins.host.rank != 0 || tenths < 10)
+        return;
+    char note[320];
+    snprintf(note, sizeof note,
+             "The metric plugins took %" PRId64 ".%" PRId64 " s to start and stop, with any "
+             "patterns of load that synchronise a meter. That time and its energy are wattpath's "
+             "own. They are in the job's total, but not in the profile or the overhead.",
+             tenths / 10, tenths % 10);
+    wp_write_note(node_file, note);
 }
 
 /* The plugins give their samples only when they stop. */
 static void save_node(wp_save *save)
 {
     wp_writer *node_file = save->file;
+    note_delay(node_file);
     if (!save->is_last)
         return;
     for (size_t i = 0; i < plugins.summary_count; i++)
