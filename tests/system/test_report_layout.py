@@ -246,3 +246,19 @@ def test_a_command_that_was_killed_is_cut_short_at_once():
 def test_a_large_overhead_gets_a_warning(seconds, is_large):
     write_run([[MEASURED, *rank(0, [6]), ("overhead", int(seconds * SECOND), 0)]])
     assert ("Warning That overhead is large" in prose()) == is_large
+
+
+@pytest.mark.parametrize(
+    "idle_uj, busy_ppm, said",
+    [
+        (5 * JOULE, 800000, "2 used, busy 50% to 80% of the time, 15.0 J idle"),
+        ("", 800000, "2 used, busy 50% to 80% of the time"),
+        ("", "", "2 used"),
+    ],
+)
+def test_the_line_of_gpus_has_each_figure_that_is_known_for_all(idle_uj, busy_ppm, said):
+    used = [("gpu", f"gpu-{k}", "", "", 0, 50 * JOULE, 50 * JOULE) for k in range(2)]
+    whole = ("whole", SECOND, 10 * SECOND, 100 * JOULE, 100 * JOULE, 0, 0, 0, 0, 1, 0)
+    gpus = [(*used[0], 10 * JOULE, 500000), (*used[1], idle_uj, busy_ppm)]
+    write_run([[MEASURED, whole, *gpus, *rank(0, [10], chains=(10, 10, 10))]])
+    assert f"GPUs     100 J of the total; {said}\n" in run(WATTPATH, "report", "out").stdout

@@ -87,34 +87,46 @@ void wp_print_energy(FILE *stream, const wp_summary *summary)
     wp_print_paragraph(stream, lead, line.text);
 }
 
+static void say_busy_shares(wp_sentence *line, const wp_summary *summary)
+{
+    double least = 1, most = 0;
+    for (size_t i = 0; i < summary->gpus.count; i++) {
+        int64_t busy_ppm = summary->gpus.items[i].record.busy_ppm;
+        if (busy_ppm < 0)
+            return;
+        least = WP_MIN(least, (double)busy_ppm / 1e6);
+        most = WP_MAX(most, (double)busy_ppm / 1e6);
+    }
+    if (most - least >= 0.01)
+        wp_say(line, ", busy %.0f%% to %.0f%% of the time", wp_round(100 * least, 0, WP_ROUND_DOWN),
+               wp_round(100 * most, 0, WP_ROUND_UP));
+    else
+        wp_say(line, ", busy %.0f%% of the time", 100 * most);
+}
+
+static void say_idle_joules(wp_sentence *line, const wp_summary *summary)
+{
+    double idle_j = 0;
+    for (size_t i = 0; i < summary->gpus.count; i++) {
+        int64_t idle_uj = summary->gpus.items[i].record.idle_uj;
+        if (idle_uj < 0)
+            return;
+        idle_j += wp_joules((double)idle_uj);
+    }
+    wp_say(line, ", %s idle", wp_say_amount(idle_j, "J").text);
+}
+
 void wp_print_gpus(FILE *stream, const wp_summary *summary)
 {
     if (!summary->whole.has_energy || summary->whole.joules.gpu <= 0)
         return;
-    double least = 1, most = 0, idle_j = 0;
-    size_t watched = 0;
-    for (size_t i = 0; i < summary->gpus.count; i++) {
-        const wp_gpu_record *gpu = &summary->gpus.items[i].record;
-        if (gpu->busy_ppm < 0 || gpu->idle_uj < 0)
-            continue;
-        watched++;
-        least = WP_MIN(least, (double)gpu->busy_ppm / 1e6);
-        most = WP_MAX(most, (double)gpu->busy_ppm / 1e6);
-        idle_j += wp_joules((double)gpu->idle_uj);
-    }
     wp_sentence line = {0};
     wp_say(&line, "%s of the total",
            say_joules(summary->whole.joules.gpu, summary->whole.at_least).text);
-    if (summary->gpus.count)
+    if (summary->gpus.count) {
         wp_say(&line, "; %zu used", summary->gpus.count);
-    if (watched && watched == summary->gpus.count) {
-        wp_say(&line, ", busy ");
-        if (most - least >= 0.01)
-            wp_say(&line, "%.0f%% to %.0f%%", wp_round(100 * least, 0, WP_ROUND_DOWN),
-                   wp_round(100 * most, 0, WP_ROUND_UP));
-        else
-            wp_say(&line, "%.0f%%", 100 * most);
-        wp_say(&line, " of the time, %s idle", wp_say_amount(idle_j, "J").text);
+        say_busy_shares(&line, summary);
+        say_idle_joules(&line, summary);
     }
     wp_print_paragraph(stream, "GPUs     ", line.text);
 }
