@@ -1,5 +1,7 @@
 """An installed wattpath, moved to another place, and its packages."""
 
+import os
+import pwd
 import shutil
 import tarfile
 from pathlib import Path
@@ -79,7 +81,9 @@ def test_the_prolog_can_use_the_moved_tree(prefix):
     prolog = Path(shutil.copy(prefix / "lib/wattpath/wattpath-prolog", ".")).resolve()
     Path("results").mkdir(0o700)
     prolog.with_suffix(".conf").write_text(f"installation={prefix}\nresults={Path.cwd()}/results")
-    assert "would be measured" in run(prolog, "--check").stdout
+    folder = Path("results", pwd.getpwuid(os.getuid()).pw_name).resolve()
+    assert f"would be measured, into {folder}\n" in run(prolog, "--check").stdout
+    assert os.listdir("results") == [folder.name]
 
 
 def test_the_module_file_finds_its_tree_through_a_link(prefix):

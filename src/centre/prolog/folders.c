@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "launch/batch_job.h"
 #include "launch/launcher.h"
+#include "launch/user.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -26,11 +27,17 @@ static bool check_root(const char *root, uid_t administrator, struct stat *statu
     return true;
 }
 
-/* The user can change the variable, but gets only a folder that is their own. */
+/* The user can change the variables, but gets only a folder that is their own. */
 static void name_user(char *name, size_t size)
 {
+    /* Outside a job, as for --check, it is the name that Slurm would give. */
+    char own[WP_USER_NAME_SIZE];
     const char *given = getenv("SLURM_JOB_USER");
-    if (given && *given && *given != '.' && strlen(given) < size && !strpbrk(given, "/\n"))
+    if (!given) {
+        wp_find_user_name(own);
+        given = own;
+    }
+    if (*given && *given != '.' && strlen(given) < size && !strpbrk(given, "/\n"))
         snprintf(name, size, "%s", given);
     else
         snprintf(name, size, "%u", getuid());
@@ -63,7 +70,7 @@ static bool find_or_make(const char *folder, mode_t mode, struct stat *status)
 bool wp_user_folder(char folder[PATH_MAX], const char *root, uid_t administrator, wp_error *error)
 {
     struct stat of_root, status;
-    char user[128];
+    char user[WP_USER_NAME_SIZE];
     if (!check_root(root, administrator, &of_root, error))
         return false;
     name_user(user, sizeof user);
