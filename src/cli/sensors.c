@@ -220,7 +220,7 @@ static const wp_switch switches[] = {
 
 const wp_command wp_sensors_command = {
     .name = "sensors",
-    .usage = "[--check | --calibrate] [OPTIONS]",
+    .usage = "[--check | --calibrate] [OPTION...]",
     .purpose = "List this node's energy counters, and why others are unavailable",
     .switches = switches,
     .settings = "sysfs sensors calibration",

@@ -115,6 +115,13 @@ def test_help_fits_the_screen_and_names_the_variables():
     assert "--output" in text and "WATTPATH_OUTPUT" in text
 
 
+def test_help_tells_which_options_take_lists_and_what_a_trace_holds():
+    text = " ".join(run(WATTPATH, "run", "--help").stdout.split())
+    assert "a list of energy sources" in text and "a list of Score-P metric plugins" in text
+    assert "MPI, OpenMP, regions, functions and power" in text
+    assert "[OPTION...]" in run(WATTPATH, "sensors", "--help").stdout
+
+
 def test_mpitraces_options_come_last_under_their_own_heading():
     general, mpitrace = run(WATTPATH, "run", "--help").stdout.split("\n\n")[2:]
     assert mpitrace.startswith("Options for mpitrace") and "--save-list" in mpitrace
