@@ -294,13 +294,44 @@ static bool note_remaining_hooks(wp_summary *summary)
     return !*words.text || wp_summary_note(summary, "%s", words.text);
 }
 
+static size_t count_profiled_ranks(const wp_summary *summary)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < summary->ranks.count; i++)
+        count += summary->ranks.items[i].is_profiled;
+    return count;
+}
+
+static bool note_unprofiled_ranks(wp_summary *summary)
+{
+    size_t profiled = count_profiled_ranks(summary), others = summary->ranks.count - profiled;
+    if (!profiled || !others)
+        return true;
+    const wp_rank_summary *first = summary->ranks.items;
+    while (first->is_profiled)
+        first++;
+    return wp_summary_note(summary,
+                           "Functions were measured on only %zu of %zu ranks, and not on rank "
+                           "%" PRId64 "%s. Each rank needs instrumented code, and 'functions' in "
+                           "its own --measure.",
+                           profiled, summary->ranks.count, first->record.rank,
+                           others > 1 ? " and others" : "");
+}
+
 static bool note_time_outside_functions(wp_summary *summary)
 {
     const wp_functions *functions = &summary->functions;
-    if (!functions->list.count || functions->lacks_waiting ||
-        summary->threads.count == summary->ranks.count)
+    bool knows_ranks = count_profiled_ranks(summary) > 0, has_workers = false;
+    double useful = 0, inside = 0;
+    for (size_t i = 0; i < summary->ranks.count; i++) {
+        const wp_rank_summary *rank = &summary->ranks.items[i];
+        if (knows_ranks && !rank->is_profiled)
+            continue;
+        useful += rank->useful_seconds;
+        has_workers |= rank->thread_count > 1;
+    }
+    if (!functions->list.count || functions->lacks_waiting || !has_workers)
         return true;
-    double useful = wp_ladder_useful(&summary->thread_seconds), inside = 0;
     for (size_t i = 0; i < functions->list.count; i++)
         inside += functions->list.items[i]->useful_seconds;
     return inside >= 0.9 * useful ||
@@ -324,6 +355,7 @@ static bool (*const caveats[])(wp_summary *) = {
     note_unmodelled_calls,
     note_unpaired_regions,
     note_remaining_hooks,
+    note_unprofiled_ranks,
     note_time_outside_functions,
 };
 

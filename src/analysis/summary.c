@@ -323,6 +323,8 @@ static bool add_record(wp_summary *summary, const wp_record *record, wp_error *e
                               current_rank(summary)->thread_count);
     case WP_RECORD_REGION_THREAD:
         return wp_regions_add_thread(&summary->regions, &record->thread, error);
+    case WP_RECORD_PROFILED:
+        return current_rank(summary)->is_profiled = true;
     case WP_RECORD_FUNCTION:
         return wp_functions_add(&summary->functions, &summary->code, &record->function);
     default:

@@ -52,6 +52,7 @@ typedef struct {
     wp_call_figures mpi;
     bool has_cpu_wait;
     wp_cpu_wait_record cpu_wait;
+    bool is_profiled; /* for its functions; older results have this on no rank */
     bool is_sampled;
     wp_sampling_record sampling;
     wp_usage_record usage; /* any of its figures may be WP_UNKNOWN */

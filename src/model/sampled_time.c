@@ -40,3 +40,11 @@ wp_time_fit wp_fit_samples(const wp_sampled_time *sampled, double useful_ns, boo
         fit.computing_scale = fit.other_scale = placed_ns / (computing_ns + other_ns);
     return fit;
 }
+
+/* A blocked call also holds the wait for a CPU after waking, which the kernel's sums tell apart. */
+double wp_useful_sleep_ns(const wp_sampled_time *sampled, const wp_time_fit *fit)
+{
+    double blocked_ns = fit->blocked_ns + fit->other_scale * sampled->calls_blocked_ns;
+    double asleep_ns = sampled->life_ns - sampled->run_ns - sampled->queued_ns;
+    return WP_MAX(WP_MIN(blocked_ns, asleep_ns), 0);
+}

@@ -23,6 +23,9 @@ typedef struct {
 /* `is_partial` says that some useful time had no sampler. The parts add up to `useful_ns`. */
 wp_time_fit wp_fit_samples(const wp_sampled_time *sampled, double useful_ns, bool is_partial);
 
+/* The useful time in which the threads were neither on a CPU nor ready for one. */
+double wp_useful_sleep_ns(const wp_sampled_time *sampled, const wp_time_fit *fit);
+
 static inline double wp_fit_scale(const wp_time_fit *fit, bool is_computing)
 {
     return is_computing ? fit->computing_scale : fit->other_scale;

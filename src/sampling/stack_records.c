@@ -196,7 +196,8 @@ void wp_node_stacks_add(wp_node_stacks *stacks, wp_writer *writer, const wp_samp
     add_frames(stacks, &added, session);
     wp_sampling_record record = {
         wp_sampler_names[session->sampler], (int64_t)WP_PEEK(session->useful_samples),
-        rank->ledger ? (int64_t)wp_last_tick(rank->segment, rank->ledger) : WP_NO_TICK};
+        rank->ledger ? (int64_t)wp_last_tick(rank->segment, rank->ledger) : WP_NO_TICK,
+        llround(wp_useful_sleep_ns(&sums, &added.fit))};
     wp_write(writer, &(wp_record){WP_RECORD_SAMPLING, .sampling = record});
 }
 

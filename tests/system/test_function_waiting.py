@@ -37,6 +37,11 @@ def test_the_function_that_keeps_the_others_waiting_comes_first(mpi):
     assert found["straggle"]["waiting_seconds"] == 0
     in_mpi = sum(call["seconds"] for call in report["mpi"].values())
     assert total(found, "waiting_seconds") == pytest.approx(in_mpi, abs=ROUNDING_S)
+    for function in found.values():
+        parts = function["useful_joules"] + function["waiting_joules"]
+        assert parts == pytest.approx(function["exclusive_joules"], abs=1e-9)
+        assert function["useful_joules"] <= function["joules"]
+    assert not [note for note in report["notes"] if "Functions were measured" in note]
     energy = report["energy"]
     with comparing_times():
         assert list(found) == ["straggle", "meet", "main"]
@@ -46,6 +51,20 @@ def test_the_function_that_keeps_the_others_waiting_comes_first(mpi):
         assert total(found, "useful_joules") == pytest.approx(energy["useful_joules"], rel=0.05)
         waiting = energy["joules"] - energy["useful_joules"]
         assert total(found, "waiting_joules") == pytest.approx(waiting, rel=0.1)
+
+
+def test_a_rank_that_did_not_measure_its_functions_is_named():
+    tool, program = [WATTPATH, "run", "-o", "out"], OPENMPI.compile(SOURCE, HOOKS)
+    OPENMPI.run(1, *tool, program, ":", "-n", 1, *tool, "--measure", "mpi,efficiency", program)
+    assert "only 1 of 2 ranks, and not on rank 1." in " ".join(checked_report("out")["notes"])
+
+
+@pytest.mark.parametrize("inside, is_blamed", [(8, False), (4, True)])
+def test_gcc_is_blamed_only_for_the_time_of_ranks_that_measured_functions(inside, is_blamed):
+    function = ("function", "/app", "", 64, 1, *[inside * SECOND] * 2, 0, 0, 0, 0, 0, 0, 0, 0)
+    write_run([[MEASURED, *rank(0, [4, 4]), ("profiled", 1), *rank(1, [5, 5]), function]])
+    blame = [note[:6] for note in checked_report("out")["notes"] if "GCC" in note]
+    assert blame == ["4.00 s"] * is_blamed
 
 
 def test_a_thread_that_starts_late_has_only_its_own_waits():

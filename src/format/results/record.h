@@ -189,10 +189,14 @@ WP_RECORD(wp_function_record, WP_TEXT(module), WP_TEXT(build_id), WP_NUMBER(addr
     WP_ADDED_NUMBER(useful_uj, WP_UNKNOWN), WP_ADDED_NUMBER(waiting_uj, WP_UNKNOWN),
     WP_ADDED_NUMBER(idle_uj, WP_UNKNOWN));
 
+/* How many instrumented functions the rank has entered. Absent if none, or if they were not measured. */
+WP_RECORD(wp_profiled_record, WP_NUMBER(functions));
+
 /* How a rank's call stacks were sampled. Absent if they were not. */
 WP_RECORD(wp_sampling_record, WP_TEXT(engine),
     WP_NUMBER(samples), /* of useful time */
-    WP_NUMBER(last_tick)); /* of its longest chain, as a reference; 0 if there is none */
+    WP_NUMBER(last_tick), /* of its longest chain, as a reference; 0 if there is none */
+    WP_ADDED_NUMBER(asleep_ns, WP_UNKNOWN)); /* of its useful time: neither on a CPU nor ready for one */
 
 /* A file whose code is in the node's stacks. These are numbered from 1. */
 WP_RECORD(wp_module_record, WP_TEXT(path), WP_TEXT(build_id));
@@ -295,6 +299,7 @@ WP_RECORD(wp_awaited_record, WP_NUMBER(role), /* WP_AWAITED_* */
     X(WP_RECORD_METRIC, "metric", wp_metric_record, metric, WP_OF_NODE) \
     X(WP_RECORD_SYMBOL, "symbol", wp_symbol_record, symbol, WP_OF_RUN) \
     X(WP_RECORD_FUNCTION, "function", wp_function_record, function, WP_OF_NODE) \
+    X(WP_RECORD_PROFILED, "profiled", wp_profiled_record, profiled, WP_OF_RANK) \
     X(WP_RECORD_POWER, "power", wp_power_record, power, WP_OF_NODE) \
     X(WP_RECORD_OVERHEAD, "overhead", wp_overhead_record, overhead, WP_OF_NODE) \
     X(WP_RECORD_EXIT, "exit", wp_exit_record, exit, WP_OF_RUN) \

@@ -240,14 +240,28 @@ typedef struct {
     wp_function_record record;
 } function_sum;
 
-static void add_energy(wp_function_record *record, const wp_key_meter *keys, size_t function)
+static bool has_one_thread(const wp_rank_view *rank)
 {
+    const rank_state *meter = rank->state;
+    return rank->energy.count == 1 && meter->rank_ns == meter->elapsed_ns;
+}
+
+static void add_energy(wp_function_record *record, const wp_rank_view *rank, size_t function)
+{
+    const wp_key_meter *keys = rank->keys;
     int64_t inclusive_uj = energy_uj(keys, function, INCLUSIVE);
-    int64_t exclusive_uj = energy_uj(keys, function, EXCLUSIVE);
+    int64_t exclusive_uj = WP_MIN(energy_uj(keys, function, EXCLUSIVE), inclusive_uj);
+    int64_t useful_uj = energy_uj(keys, function, USEFUL);
+    int64_t waiting_uj = energy_uj(keys, function, WAITING), parts_uj = useful_uj + waiting_uj;
+    /* The parts have powers of their own. With one thread, those differ only by sampling. */
+    if (has_one_thread(rank) && parts_uj > 0) {
+        useful_uj = llround((double)useful_uj / (double)parts_uj * (double)exclusive_uj);
+        waiting_uj = exclusive_uj - useful_uj;
+    }
     record->inclusive_uj += inclusive_uj;
-    record->exclusive_uj += WP_MIN(exclusive_uj, inclusive_uj);
-    record->useful_uj += energy_uj(keys, function, USEFUL);
-    record->waiting_uj += energy_uj(keys, function, WAITING);
+    record->exclusive_uj += exclusive_uj;
+    record->useful_uj += useful_uj;
+    record->waiting_uj += waiting_uj;
     record->idle_uj += energy_uj(keys, function, IDLE);
 }
 
@@ -275,7 +289,7 @@ static bool add_functions(node_sums *functions, const wp_rank_view *rank, const 
         record->marks |= WP_PEEK(function->marks) | (has_energy ? 0 : WP_FUNCTION_LACKS_ENERGY);
         if (!is_filtered && total->inclusive_ns / WP_MAX(total->calls, 1) >= threshold_ns)
             record->marks |= WP_FUNCTION_LONG;
-        add_energy(record, rank->keys, i);
+        add_energy(record, rank, i);
     }
     return true;
 }
@@ -292,6 +306,9 @@ static void save_rank(const wp_rank_view *rank, wp_save *save)
     functions->incomplete |= !take_reading(&now, meter->profile, rank->ledger) ||
                              !add_functions(functions, rank, &now) ||
                              atomic_load(&wp_function_ledger_in(meter->profile)->overflowed);
+    wp_profiled_record profiled = {(int64_t)now.functions.count};
+    if (profiled.functions)
+        wp_write(save->file, &(wp_record){WP_RECORD_PROFILED, .profiled = profiled});
     release_reading(&now);
 }
 
