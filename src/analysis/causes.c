@@ -62,6 +62,12 @@ bool wp_is_standstill(const wp_summary *summary, wp_cause cause)
                wp_ladder_loss(&summary->thread_seconds, cause) / 2;
 }
 
+wp_cause wp_cause_to_blame(const wp_summary *summary)
+{
+    return summary->cpu_wait.is_largest_loss || wp_stands_still(summary) ? WP_CAUSE_COUNT
+                                                                         : wp_largest_loss(summary);
+}
+
 bool wp_could_be_larger(const wp_summary *summary, wp_cause cause)
 {
     wp_cause largest = wp_largest_loss(summary);

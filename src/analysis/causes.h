@@ -37,5 +37,13 @@ wp_cause wp_largest_loss(const wp_summary *summary);
  */
 bool wp_is_standstill(const wp_summary *summary, wp_cause cause);
 
+static inline bool wp_stands_still(const wp_summary *summary)
+{
+    return wp_is_standstill(summary, wp_largest_loss(summary));
+}
+
+/* The largest loss, or WP_CAUSE_COUNT where that only stands for a standstill or a lack of CPUs. */
+wp_cause wp_cause_to_blame(const wp_summary *summary);
+
 /* Whether the cause could have cost more than that one, where the critical path is estimated. */
 bool wp_could_be_larger(const wp_summary *summary, wp_cause cause);

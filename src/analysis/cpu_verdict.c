@@ -87,28 +87,57 @@ static wp_cpu_wait_cause find_cause(const wp_summary *summary)
     return cpus->uncounted_ns > cpus->others_ns ? WP_CPUS_UNCOUNTED : WP_CPUS_OTHERS;
 }
 
-static double most_seconds_of_busiest_rank(const wp_summary *summary)
+/* Only a thread that is awake can wait for a CPU. */
+static double seconds_while_useful(const wp_rank_summary *rank, int64_t wait_ns)
+{
+    double wait_seconds = wp_seconds((double)wait_ns);
+    if (!rank->is_sampled || rank->sampling.asleep_ns == WP_UNKNOWN)
+        return wait_seconds;
+    double awake_seconds = rank->useful_seconds - wp_seconds((double)rank->sampling.asleep_ns);
+    return WP_MIN(wait_seconds, WP_MAX(awake_seconds, 0));
+}
+
+static const wp_rank_summary *busiest_rank(const wp_summary *summary)
 {
     const wp_rank_summary *ranks = summary->ranks.items, *busiest = ranks;
     for (size_t i = 0; i < summary->ranks.count; i++)
         if (ranks[i].record.rank_chain_ns > busiest->record.rank_chain_ns)
             busiest = &ranks[i];
-    return wp_seconds((double)busiest->cpu_wait.most_wait_ns);
+    return busiest;
+}
+
+/*
+ * By how much the waiting can have lengthened the run under that factor's name. Load balance and
+ * serialisation are made of useful time, so a thread that spins in a wait adds nothing to them.
+ */
+static double most_delay_seconds(const wp_summary *summary, wp_factor factor)
+{
+    if (factor == WP_FACTOR_TRANSFER)
+        return WP_MIN(summary->cpu_wait.seconds, TURNS * summary->cpu_wait.most_seconds);
+    /* Ranks with time to spare only seem busier for their waiting. */
+    const wp_rank_summary *only = factor == WP_FACTOR_LOAD_BALANCE ? busiest_rank(summary) : NULL;
+    double sum = 0, most = 0;
+    for (size_t i = 0; i < summary->ranks.count; i++) {
+        const wp_rank_summary *rank = &summary->ranks.items[i];
+        sum += seconds_while_useful(rank, rank->cpu_wait.wait_ns);
+        if (!only || rank == only)
+            most = WP_MAX(most, seconds_while_useful(rank, rank->cpu_wait.most_wait_ns));
+    }
+    return WP_MIN(sum, TURNS * most);
 }
 
 /* The ladder has the waiting under other names. Can it be behind the largest of those? */
 static bool can_explain_largest_loss(const wp_summary *summary)
 {
-    const wp_cpu_wait *wait = &summary->cpu_wait;
     wp_cause cause = wp_largest_loss(summary);
+    /* More CPUs would not end a standstill. Without factors, it must fill half of the run. */
     if (cause == WP_CAUSE_COUNT)
-        return true;
-    /* Ranks with time to spare only seem busier for their waiting. */
-    double most_seconds = wp_cause_table[cause].factor == WP_FACTOR_LOAD_BALANCE
-                              ? most_seconds_of_busiest_rank(summary)
-                              : wait->most_seconds;
-    return WP_MIN(wait->seconds, TURNS * most_seconds) * (double)summary->threads.count >=
-           wp_ladder_loss(&summary->thread_seconds, cause);
+        return wp_seconds((double)wp_stands_stuck_ns(&summary->stands)) <
+               WP_MAX(elapsed_seconds(summary) / 2, 1);
+    return !wp_is_standstill(summary, cause) &&
+           most_delay_seconds(summary, wp_cause_table[cause].factor) *
+                   (double)summary->threads.count >=
+               wp_ladder_loss(&summary->thread_seconds, cause);
 }
 
 void wp_judge_cpu_wait(wp_summary *summary)

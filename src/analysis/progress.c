@@ -1,6 +1,7 @@
 #include "analysis/progress.h"
 
 #include "analysis/job_files.h"
+#include "analysis/tasks.h"
 #include "base/clock.h"
 #include "format/results/saves.h"
 
@@ -9,6 +10,8 @@
 
 /* From the last save of a node whose ranks have finished until the whole job says so. */
 enum { CONCLUDING_SECONDS = 60 };
+/* Slurm's tasks do not wait for each other, so one can have ended before the next has started. */
+enum { LAUNCHING_SECONDS = 600 };
 
 static double useful_seconds(const wp_summary *summary, size_t rank, size_t thread)
 {
@@ -137,22 +140,51 @@ static double saved_unix_s(const wp_summary *summary, const wp_node_summary *nod
                : (double)summary->run.started_unix_s + wp_seconds((double)node->elapsed_ns);
 }
 
-/* A node whose ranks have all finished matters only if there is no other. */
-static void find_state(wp_job_status *status, const wp_summary *latest, double now_unix_s)
+/* While some ranks go on, a node that has saved for the last time tells nothing of them. */
+static bool waits_for_others(const wp_summary *latest, const wp_node_summary *node)
 {
-    status->age_seconds =
-        latest->nodes.count ? 0 : WP_MAX(now_unix_s - (double)latest->run.started_unix_s, 0);
+    return !node->has_unfinished_rank && !node->is_saved_early &&
+           (latest->unfinished.count || latest->missing.count);
+}
+
+/* False if there is no node to judge by. */
+static bool judge_by_schedules(wp_job_status *status, const wp_summary *latest, double now_unix_s)
+{
+    bool has_judged = false;
     for (size_t i = 0; i < latest->nodes.count; i++) {
         const wp_node_summary *node = &latest->nodes.items[i];
-        if (!node->has_unfinished_rank && !node->is_saved_early &&
-            (latest->unfinished.count || latest->missing.count))
+        if (waits_for_others(latest, node))
             continue;
+        has_judged = true;
         double age = now_unix_s - saved_unix_s(latest, node);
         status->age_seconds = WP_MAX(status->age_seconds, age);
         bool may_be_concluding = !node->has_unfinished_rank && age < CONCLUDING_SECONDS;
         if (!may_be_concluding && is_overdue(&node->saved, age) && !status->silent_nodes++)
             status->first_silent_node = node->name;
     }
+    return has_judged;
+}
+
+/* All that have saved have finished, so the rest should follow the last of them soon. */
+static void judge_by_last_finish(wp_job_status *status, const wp_summary *latest, double now_unix_s)
+{
+    double last_unix_s = 0;
+    for (size_t i = 0; i < latest->nodes.count; i++)
+        last_unix_s = WP_MAX(last_unix_s, saved_unix_s(latest, &latest->nodes.items[i]));
+    status->age_seconds = WP_MAX(now_unix_s - last_unix_s, 0);
+    if (status->age_seconds <
+        (wp_summary_is_of_tasks(latest) ? LAUNCHING_SECONDS : CONCLUDING_SECONDS))
+        return;
+    status->silent_nodes = latest->nodes.count;
+    status->first_silent_node = latest->nodes.items[0].name;
+}
+
+static void find_state(wp_job_status *status, const wp_summary *latest, double now_unix_s)
+{
+    if (!latest->nodes.count)
+        status->age_seconds = WP_MAX(now_unix_s - (double)latest->run.started_unix_s, 0);
+    else if (!judge_by_schedules(status, latest, now_unix_s))
+        judge_by_last_finish(status, latest, now_unix_s);
     status->state = latest->complete       ? WP_JOB_HAS_FINISHED
                     : !latest->nodes.count ? WP_JOB_IS_STARTING
                     : status->silent_nodes ? WP_JOB_IS_SILENT

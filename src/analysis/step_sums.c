@@ -39,8 +39,7 @@ static wp_step_row row_of(wp_names *names, int number, const wp_summary *step)
         .lost_seconds = lost(step, &step->thread_seconds, step->has_factors),
         .lost_joules = lost(step, &step->joules, step->has_energy_factors),
         .openmp_unobserved = step->openmp_unobserved,
-        .waits_for_cpu = step->cpu_wait.is_largest_loss,
-        .largest_loss = wp_largest_loss(step),
+        .largest_loss = wp_cause_to_blame(step),
     };
 }
 

@@ -251,6 +251,31 @@ def test_sharing_explains_an_imbalance_only_if_the_busiest_rank_shares(first_sha
     assert f"ranks {ranks} share CPU 1" in prose()
 
 
+@pytest.mark.parametrize(
+    "chain, loss", [(6, "mpi_serialisation"), (9, "mpi_load_balance")], ids=["turns", "imbalance"]
+)
+@pytest.mark.parametrize("asleep_share", [0, 0.99])
+def test_ranks_that_spin_while_another_sleeps_do_not_lack_cpus(chain, loss, asleep_share):
+    records = [MEASURED]
+    for number, useful in enumerate([chain, 10 - chain]):
+        records += rank(number, [useful], chains=(useful, 10, 10))
+        records.append(("cpu-wait", 4 * SECOND, 4 * SECOND))
+        records.append(("sampling", "perf", 0, 0, int(asleep_share * useful * SECOND)))
+    write_run([[*records, ("cpus", 2, 2, 9 * SECOND, 0, 0, 0, 0)]])
+    assert checked_report("out")["largest_loss"] == (loss if asleep_share else None)
+    assert ("waiting for a CPU" in run(WATTPATH, "jobs", "out").stdout) == (not asleep_share)
+
+
+@counted
+def test_a_real_sleeper_is_blamed_although_the_ranks_that_wait_for_it_share_a_cpu():
+    spinning = ["--oversubscribe", "--bind-to", "none", "--mca", "mpi_yield_when_idle", 0]
+    tool = [*ON_ONE_CPU, WATTPATH, "run", "-o", "out"]
+    OPENMPI.run(3, *spinning, *tool, OPENMPI.compile("sleeper.c"), 1000, 400, 400)
+    result = checked_report("out")
+    with comparing_times():
+        assert result["cpu_wait"] and result["largest_loss"] == "mpi_load_balance"
+
+
 def test_one_shared_cpu_holds_up_a_large_job():
     nodes = [waiting_node(64 * node, 64, 0.01) for node in range(4)]
     write_run(

@@ -27,7 +27,7 @@ def node(useful=(8, 4), energy=MEASURED, joules=200, begin=0, apportioned=0):
     """10 s of ranks whose only loss is imbalance and transfer. A second of waiting costs 5 J."""
     most = max(useful)
     ranks = [each for k, time in enumerate(useful) for each in rank(k, [time], (most, most, 10))]
-    span = ((START + begin) * SECOND, 10 * SECOND, joules * JOULE, 0, apportioned, 0, 0, 0)
+    span = ((START + begin) * SECOND, 10 * SECOND, round(joules * JOULE), 0, apportioned, 0, 0, 0)
     return [energy, ("whole", *span, energy[1], 0), *ranks]
 
 
@@ -184,7 +184,9 @@ def test_the_figures_are_those_of_the_report():
             assert row["wasted_joules"] is row["largest_loss"] is None
             continue
         crowded = full["cpu_wait"] and full["cpu_wait"]["is_largest_loss"]
-        assert row["largest_loss"] == ("cpu_wait" if crowded else full["largest_loss"])
+        is_stuck = full["standing"] and full["standing"]["is_standstill"]
+        other = "standstill" if is_stuck else full["largest_loss"]
+        assert row["largest_loss"] == ("cpu_wait" if crowded else other)
         if not row["mpi_alone"]:
             assert row["parallel_efficiency"] == pytest.approx(time["parallel"])
         if energy["joules"] is not None:
@@ -347,7 +349,7 @@ def test_records_without_end_cost_their_row_and_not_the_memory():
     write("tree/endless")
     with open("tree/endless/node-0.wattpath", "r+b") as file:
         file.seek(file.read().rindex(b"end\t"))
-        file.writelines([b"thread\t1\t1\t1\t" + b"x" * 60_000 + b"\n"] * 1200)
+        file.writelines([b"thread\t1\t1\t1\t" + b"x" * 60_000 + b"\n"] * 2400)
     sound, endless = listed("tree")["runs"]
     assert not sound["damaged"] and "the run is too large" in endless["problem"]
 

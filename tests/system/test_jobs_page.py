@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from chromium import found
-from test_jobs import write, write_centre, write_hostile
+from test_jobs import node, write, write_centre, write_hostile
 
 
 @pytest.fixture(name="open_page")
@@ -46,6 +46,15 @@ def test_views_orders_and_the_search(window, open_page):
     assert names(window) == ["root/bob/idle"]
     open_page("--by", "account", "root")
     assert names(window) == ["maths", "physics", "–"]
+
+
+@pytest.mark.parametrize(
+    "joules, finished, shown",
+    [(129.996, 0, "≥ 129 J"), (129999.7, 0, "≥ 129 kJ"), (129.4996, 1, "129 J")],
+)
+def test_a_figure_is_rounded_only_once(open_page, joules, finished, shown):
+    write("out", node(joules=joules), finished=finished)
+    assert f"{shown} used in all" in " ".join(open_page("out").split())
 
 
 def test_users_text_stays_text(window, open_page):

@@ -11,7 +11,7 @@ import pytest
 from harness import OPENMPI, ROOT, WATTPATH, compile_program, report, run
 from mpi_jobs import YIELDING
 from report_schema import checked_report
-from results_files import JOULE, MEASURED, SECOND, write_file, write_run
+from results_files import JOULE, MEASURED, MPI, SECOND, write_file, write_run
 from running_jobs import on_nodes, started, wait_until
 
 PROGRAM = "mpi/two_to_one.c"
@@ -131,6 +131,20 @@ def test_a_job_that_died_in_finalize_does_not_pass_for_running(first):
     assert status()["state"] == "silent" and 600 <= status()["age_seconds"] < 700
 
 
+@pytest.mark.parametrize(
+    "library, age, state",
+    [("MPI 1", 20, "running"), ("MPI 1", 200, "silent"), ("", 200, "running"), ("", 900, "silent")],
+)
+def test_missing_results_are_awaited_only_for_a_while_after_the_last_finish(library, age, state):
+    """Without MPI, the files are those of Slurm's tasks."""
+    finished = [node(0, 60, 48, age=5000)[1:], node(1, 60, 48, age=age)[1:]]
+    for records in finished:
+        records[2] = (*records[2][:2], 1, *records[2][3:])
+    write_run([*finished, None], ranks=3, finished=0, library=library)
+    assert status()["state"] == state and age <= status()["age_seconds"] < age + 40
+    assert ("cut short" in words("report", "out")) == (state == "silent")
+
+
 def test_status_has_the_reports_factors_of_mpi_alone():
     records = node(0, 100, 80)
     records[3] = (*records[3][:-1], 1)
@@ -226,7 +240,23 @@ def test_a_deadlock_is_not_blamed_on_moving_data():
     nodes = [node(i, 100, 10) + stuck(call, 89) for i, call in enumerate(["MPI_Recv", "MPI_Send"])]
     write_run(nodes, finished=0)
     assert "in their present calls, as in a deadlock" in words("report", "out")
+    assert report("out")["largest_loss"] is None and "transfer" not in words("jobs", "out")
     assert "rank 1: MPI_Send" in words("status", "out") and len(status()["standing"]["groups"]) == 2
+
+
+@pytest.mark.parametrize("stuck_seconds, loss", [(89, "standstill"), (5, "cpu_wait")])
+def test_a_standstill_is_neither_transfer_nor_a_lack_of_cpus(stuck_seconds, loss):
+    crowded = [("cpu-wait", 80 * SECOND, 80 * SECOND), ("cpus", 2, 1, 80 * SECOND, 0, 0, 0, 0)]
+    nodes = [node(i, 100, 10) + stuck("MPI_Recv", stuck_seconds) + crowded for i in range(2)]
+    write_run(nodes, finished=0)
+    saved, [row] = checked_report("out"), json.loads(words("jobs", "--json", "out"))["runs"]
+    assert saved["largest_loss"] is None and row["largest_loss"] == loss
+    assert saved["standing"]["is_standstill"] == (loss == "standstill")
+    assert saved["cpu_wait"]["is_largest_loss"] == (loss == "cpu_wait")
+    for command in ("report", "jobs"):
+        assert ("a standstill" in words(command, "out")) == (loss == "standstill")
+    write_run(nodes, finished=0, measure=MPI)
+    assert checked_report("out")["cpu_wait"]["is_largest_loss"] == (loss == "cpu_wait")
 
 
 @pytest.mark.parametrize("call, is_named", [("MPI_Wait", False), ("MPI_Barrier", True)])

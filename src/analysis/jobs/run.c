@@ -15,11 +15,11 @@
 #define DETAILS                                                                                    \
     (KIND(CALL) | KIND(TRAFFIC) | KIND(SIZES) | KIND(UNMODELLED) | KIND(COUNTER) | KIND(NOTE) |    \
      KIND(SITE) | KIND(HOLDER) | KIND(REGION) | KIND(REGION_THREAD) | KIND(PLACE) | KIND(METRIC) | \
-     KIND(SYMBOL) | KIND(FUNCTION) | KIND(POWER) | KIND(SAMPLING) | KIND(MODULE) | KIND(FRAME) |   \
-     KIND(SCOPE) | KIND(TICKS) | KIND(TICK) | KIND(USAGE) | KIND(STAND) | KIND(AWAITED))
+     KIND(SYMBOL) | KIND(FUNCTION) | KIND(PROFILED) | KIND(POWER) | KIND(MODULE) | KIND(FRAME) |   \
+     KIND(SCOPE) | KIND(TICKS) | KIND(TICK) | KIND(USAGE) | KIND(AWAITED))
 
 /* The other records of half a million ranks fit. */
-enum { FILE_BYTES = 1 << 30, RECORD_BYTES = 64 << 20, NAME_BYTES = 256 };
+enum { FILE_BYTES = 1 << 30, RECORD_BYTES = 128 << 20, NAME_BYTES = 256 };
 
 typedef struct {
     wp_listed_run *run;

@@ -40,6 +40,11 @@ static bool has_rival_losses(const wp_summary *job)
     return false;
 }
 
+static int loss_of(const wp_summary *job, wp_cause cause)
+{
+    return cause == wp_largest_loss(job) && wp_stands_still(job) ? WP_LOSS_STANDSTILL : (int)cause;
+}
+
 static void set_losses(wp_tally *tally, const wp_summary *job)
 {
     tally->thread_seconds = wp_ladder_total(&job->thread_seconds);
@@ -51,12 +56,12 @@ static void set_losses(wp_tally *tally, const wp_summary *job)
     }
     for (wp_cause cause = 0; cause < WP_CAUSE_COUNT; cause++) {
         if (wp_causes_are_known(job, wp_cause_bit(cause)))
-            tally->lost_seconds[cause] = wp_ladder_loss(&job->thread_seconds, cause);
+            tally->lost_seconds[loss_of(job, cause)] = wp_ladder_loss(&job->thread_seconds, cause);
         if (wp_loss_is_estimated(job, wp_cause_bit(cause)))
-            tally->estimated_losses |= wp_cause_bit(cause);
+            tally->estimated_losses |= 1U << loss_of(job, cause);
     }
     if (has_rival_losses(job))
-        tally->estimated_losses |= wp_cause_bit(wp_largest_loss(job));
+        tally->estimated_losses |= 1U << loss_of(job, wp_largest_loss(job));
 }
 
 wp_tally wp_tally_of_job(const wp_summary *job)
@@ -137,6 +142,15 @@ const char *wp_joules_basis(const wp_joule_sum *sum)
     return sum->bases ? "measured" : NULL;
 }
 
+static wp_main_loss words_for(int loss)
+{
+    if (loss == WP_LOSS_CPU_WAIT)
+        return (wp_main_loss){"cpu_wait", "waiting for a CPU"};
+    if (loss == WP_LOSS_STANDSTILL)
+        return (wp_main_loss){"standstill", "a standstill"};
+    return (wp_main_loss){wp_cause_table[loss].key, wp_cause_table[loss].name};
+}
+
 wp_main_loss wp_tally_largest_loss(const wp_tally *tally)
 {
     int largest = 0;
@@ -145,9 +159,8 @@ wp_main_loss wp_tally_largest_loss(const wp_tally *tally)
             largest = loss;
     if (tally->lost_seconds[largest] <= 0)
         return (wp_main_loss){.share = NAN};
-    bool is_cause = largest < WP_CAUSE_COUNT;
-    return (wp_main_loss){is_cause ? wp_cause_table[largest].key : "cpu_wait",
-                          is_cause ? wp_cause_table[largest].name : "waiting for a CPU",
-                          WP_MIN(tally->lost_seconds[largest] / tally->thread_seconds, 1),
-                          tally->estimated_losses >> largest & 1};
+    wp_main_loss loss = words_for(largest);
+    loss.share = WP_MIN(tally->lost_seconds[largest] / tally->thread_seconds, 1);
+    loss.is_estimated = tally->estimated_losses >> largest & 1;
+    return loss;
 }

@@ -25,8 +25,8 @@ extern const struct wp_mark_info {
     const char *key, *name;
 } wp_mark_table[WP_MARK_COUNT];
 
-/* A loss is one of the ladder's causes, or this. */
-enum { WP_LOSS_CPU_WAIT = WP_CAUSE_COUNT, WP_LOSS_COUNT };
+/* A loss is one of the ladder's causes, or one of these. */
+enum { WP_LOSS_CPU_WAIT = WP_CAUSE_COUNT, WP_LOSS_STANDSTILL, WP_LOSS_COUNT };
 
 /* All zeros is the sum of nothing. */
 typedef struct {

@@ -14,8 +14,8 @@ typedef struct {
     wp_whole whole;
     /* Each is NAN if it is not known. The first is of MPI alone if OpenMP was not observed. */
     double parallel_efficiency, profiled_seconds, lost_seconds, lost_joules;
-    bool openmp_unobserved, waits_for_cpu;
-    wp_cause largest_loss; /* WP_CAUSE_COUNT if there is none */
+    bool openmp_unobserved;
+    wp_cause largest_loss; /* WP_CAUSE_COUNT if there is none to blame */
 } wp_step_row;
 
 typedef struct {

@@ -152,7 +152,7 @@ bool wp_find_verdict(wp_summary *summary, const wp_layout *layout, const wp_samp
     if (summary->threads.count < 2 || run <= 0 || possible < LEAST_GAIN * run)
         return true;
     /* What ran before a deadlock is not the code to change. */
-    if (wp_is_standstill(summary, wp_largest_loss(summary)))
+    if (wp_stands_still(summary))
         return true;
     const wp_hotspot *function = wp_choose_culprit(&summary->profile);
     if (!function || !wp_excess_is_certain(summary, path, function)) {

@@ -43,22 +43,23 @@ static json_t *shared_text(page_data *data, const char *text)
     return added ? number : NULL;
 }
 
-/* The page shows three digits. */
-static json_t *rounded(double value)
+/* The page rounds to three digits, each figure its own way. Cutting off more changes no result. */
+static json_t *shortened(double value)
 {
     if (!isfinite(value))
         return json_null();
     if (value >= 1e4 && value < 1e15)
-        return json_integer(llround(value));
-    return json_real(strtod(wp_say_figure("%.5g", value).text, NULL));
+        return json_integer(llround(wp_round(value, 0, WP_ROUND_DOWN)));
+    double cut = value > 0 ? wp_round(value, 4 - (int)floor(log10(value)), WP_ROUND_DOWN) : value;
+    return json_real(strtod(wp_say_figure("%.5g", cut).text, NULL));
 }
 
 static json_t *figures(page_data *data, const wp_tally *tally, const char *labels)
 {
     int bounds = tally->wasted.at_least | tally->total.at_least << 1 | tally->seconds_at_least << 2;
-    return json_pack("[ooooioo]", rounded(wp_known_joules(&tally->wasted)),
-                     rounded(wp_known_joules(&tally->total)), rounded(wp_tally_seconds(tally)),
-                     rounded(wp_tally_efficiency(tally)), bounds,
+    return json_pack("[ooooioo]", shortened(wp_known_joules(&tally->wasted)),
+                     shortened(wp_known_joules(&tally->total)), shortened(wp_tally_seconds(tally)),
+                     shortened(wp_tally_efficiency(tally)), bounds,
                      shared_text(data, wp_say_largest_loss(tally).text), shared_text(data, labels));
 }
 

@@ -81,9 +81,7 @@ json_t *wp_json_loss_sites(const wp_summary *summary)
 
 json_t *wp_json_largest_loss(const wp_summary *summary)
 {
-    if (summary->has_factors && summary->cpu_wait.is_largest_loss)
-        return json_null();
-    wp_cause cause = wp_largest_loss(summary);
+    wp_cause cause = wp_cause_to_blame(summary);
     return cause == WP_CAUSE_COUNT ? json_null() : json_string(wp_cause_table[cause].key);
 }
 

@@ -1,5 +1,6 @@
 #include "output/json/standing.h"
 
+#include "analysis/causes.h"
 #include "analysis/parts/safe_text.h"
 #include "analysis/standing/sentences.h"
 #include "output/json/values.h"
@@ -104,6 +105,7 @@ static json_t *circle_list(const wp_circles *circles)
 
 json_t *wp_json_standing(const wp_summary *summary)
 {
+    bool is_standstill = wp_stands_still(summary);
     summary = wp_summary_latest(summary);
     if (!wp_summary_has_standing(summary))
         return json_null();
@@ -111,7 +113,8 @@ json_t *wp_json_standing(const wp_summary *summary)
     json_t *standing = NULL;
     if (wp_circles_find(&circles, &summary->stands))
         standing = OBJECT({"groups", group_list(summary)}, {"circles", circle_list(&circles)},
-                          {"finding", text_or_null(wp_say_circles(&circles).text)});
+                          {"finding", text_or_null(wp_say_circles(&circles).text)},
+                          {"is_standstill", json_boolean(is_standstill)});
     wp_circles_release(&circles);
     return standing;
 }

@@ -23,9 +23,7 @@ json_t *wp_json_step(const wp_summary *summary, size_t index)
         {"openmp_unobserved", flag_if(is_read, step->openmp_unobserved)},
         {"lost_seconds", real_or_null(step->lost_seconds)},
         {"lost_joules", real_or_null(step->lost_joules)},
-        {"largest_loss",
-         text_or_null(has_cause && !step->waits_for_cpu ? wp_cause_table[step->largest_loss].key
-                                                        : "")});
+        {"largest_loss", text_or_null(has_cause ? wp_cause_table[step->largest_loss].key : "")});
 }
 
 json_t *wp_json_all_steps(const wp_summary *summary)

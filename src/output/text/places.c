@@ -117,7 +117,7 @@ void wp_print_holders(FILE *stream, const wp_summary *summary)
 {
     wp_sentence sentence = wp_say_holders(&summary->holders);
     if (summary->has_factors && summary->run.ranks > 1 && *sentence.text &&
-        !wp_is_standstill(summary, wp_largest_loss(summary)))
+        !wp_stands_still(summary))
         wp_print_paragraph(stream, "", sentence.text);
 }
 
