@@ -59,7 +59,7 @@ def test_a_copy_through_an_editor_reads_the_same(resave):
 
 
 def test_records_and_fields_of_a_later_release_are_skipped():
-    nodes = hybrid_nodes()
+    nodes = [[(*one, 0) if one[0] == "rank" else one for one in node] for node in hybrid_nodes()]
     write_run(nodes)
     before = report("out")
     write_run([[("novelty", 1, "x"), *[(*record, "more") for record in node]] for node in nodes])

@@ -263,6 +263,8 @@ TEST(each_record_requires_the_fields_of_its_first_release)
                           "power 3, overhead 2, exit 1, estimate 2, bypass 1, "
                           "cpu-wait 2, cpus 7, shared-cpus 8, ");
     assert_contains(list, "stand 11, awaited 3, ");
+    assert_contains(list, "sampling 3, ");
+    assert_contains(list, "profiled 1, ");
 }
 
 TEST(a_refusal_names_its_cause)

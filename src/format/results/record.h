@@ -299,7 +299,6 @@ WP_RECORD(wp_awaited_record, WP_NUMBER(role), /* WP_AWAITED_* */
     X(WP_RECORD_METRIC, "metric", wp_metric_record, metric, WP_OF_NODE) \
     X(WP_RECORD_SYMBOL, "symbol", wp_symbol_record, symbol, WP_OF_RUN) \
     X(WP_RECORD_FUNCTION, "function", wp_function_record, function, WP_OF_NODE) \
-    X(WP_RECORD_PROFILED, "profiled", wp_profiled_record, profiled, WP_OF_RANK) \
     X(WP_RECORD_POWER, "power", wp_power_record, power, WP_OF_NODE) \
     X(WP_RECORD_OVERHEAD, "overhead", wp_overhead_record, overhead, WP_OF_NODE) \
     X(WP_RECORD_EXIT, "exit", wp_exit_record, exit, WP_OF_RUN) \
@@ -322,7 +321,8 @@ WP_RECORD(wp_awaited_record, WP_NUMBER(role), /* WP_AWAITED_* */
     X(WP_RECORD_AFTER, "after", wp_edge_record, after, WP_OF_NODE) \
     X(WP_RECORD_GPU, "gpu", wp_gpu_record, gpu, WP_OF_NODE) \
     X(WP_RECORD_COMMAND, "command", wp_command_record, command, WP_OF_RUN) \
-    X(WP_RECORD_STRETCH, "stretch", wp_stretch_record, stretch, WP_OF_RUN)
+    X(WP_RECORD_STRETCH, "stretch", wp_stretch_record, stretch, WP_OF_RUN) \
+    X(WP_RECORD_PROFILED, "profiled", wp_profiled_record, profiled, WP_OF_RANK)
 /* clang-format on */
 
 #define WP_RECORD_CONSTANT(kind, ...) kind,
