@@ -51,8 +51,8 @@ def test_the_text_leads_with_what_changed():
     for row in (
         "MPI load balance 6.00 s 0 s -6.00 s -30.0 J",
         "assemble (app.c:32) 8.00 s 5.00 s -3.00 s 71.7 ms -30.0 J",
-        "pack (app.c:30) new 2.00 s +2.00 s",
-        "save (app.c:12) 1.00 s gone -1.00 s",
+        "pack (app.c:30) not seen 2.00 s +2.00 s",
+        "save (app.c:12) 1.00 s not seen -1.00 s",
         "MPI_Recv at app.c:91 in halo 2.00 s 1.25 s -750 ms -3.75 J",
         "MPI_Barrier at app.c:5 in main new 250 ms +250 ms +1.25 J",
         "step 8.00 s 3.00 s -5.00 s -100 J",
@@ -136,6 +136,21 @@ def test_sites_that_cannot_be_told_apart_count_together():
     assert figures(row) == ("changed", 6, 8, 2)
     assert (row["before"]["count"], row["after"]["count"]) == (2, 3)
     assert "app.c:25 in halo and 2 like it 6.00 s 8.00 s +2.00 s" in said(*runs)
+
+
+def test_the_sentence_blames_no_one_site_for_what_several_have_done():
+    before = write_version(
+        "a", [2], 8, sites=[("MPI_Barrier", "main", *s) for s in ((10, 5), (20, 1))]
+    )
+    after = write_version("b", [2], 5, sites=[("MPI_Barrier", "main", 20, 3)])
+    assert changed(before, after)["summary"].endswith("at app.c:20 in main and 1 like it.")
+
+
+def test_a_function_without_samples_may_have_been_there():
+    before = write_version("a", [2], 2, {"solve": 2})
+    after = write_version("b", [9], 9, {"solve": 2, "save": 7})
+    assert changed(before, after)["summary"].endswith("(app.c:11), which had no samples before.")
+    assert changed(after, before)["summary"].endswith("(app.c:11), which has no samples now.")
 
 
 def test_within_one_build_another_line_is_another_site():

@@ -103,7 +103,16 @@ def test_a_smaller_step_of_a_script_may_be_the_one_that_is_scaled():
 def test_too_few_cpus_are_no_fault_of_the_code():
     write_run([waiting_node(0, 2, 5, rivals=(10, 0, 0))])
     text = said(Path("out").rename("crowded"), write_version("n1", [1], 1))
-    assert "limited by CPUs, not by the code: the threads of crowded waited for one" in text
+    assert "limited most by CPUs: the threads of crowded waited for one" in text
+
+
+def test_no_code_is_blamed_for_a_run_that_was_short_of_cpus():
+    write_run([waiting_node(0, 2, 5, rivals=(10, 0, 0))])
+    runs = Path("out").rename("crowded"), write_version("alone", [5, 5], 5)
+    for order in runs, runs[::-1]:
+        [change] = compared(*order)["changes"]
+        assert "since the threads of crowded waited for a CPU" in change["detail"]
+        assert change["code"] is None
 
 
 def test_other_programs_and_arguments_get_a_warning():

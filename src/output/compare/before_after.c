@@ -49,8 +49,13 @@ static void say_code(wp_sentence *words, const wp_changes *changes, const wp_cha
         wp_say(words, "%s waiting for %s, in ", how, wp_say_briefly(awaited).text);
     else
         wp_say(words, is_site ? "%s waiting in " : "%s time in ", how);
-    wp_say(words, "%s", wp_say_briefly(code->code->label).text);
-    if (!code->sides[WP_BEFORE] || !code->sides[WP_AFTER])
+    wp_say(words, "%s", wp_say_changed_code(code).text);
+    if (code->sides[WP_BEFORE] && code->sides[WP_AFTER])
+        return;
+    /* A function may have been there, and too short for a sample. */
+    if (wp_map_get(&changes->tables[WP_COSTS_OF_FUNCTIONS].codes, (uintptr_t)code->code))
+        wp_say(words, has_grown ? ", which had no samples before" : ", which has no samples now");
+    else
         wp_say(words, ", which is %s", wp_change_status(code));
 }
 
@@ -100,7 +105,13 @@ wp_finding wp_find_change(const wp_pair *pair)
     say_time(&finding.lead, pair, time);
     if (has_energy)
         say_energy(&finding.lead, pair, energy);
-    if (pair->has_code && is_change(time))
+    const wp_point *slower = time > 0 ? after : before, *faster = time > 0 ? before : after;
+    if (is_change(time) && slower->waits_for_cpu && !faster->waits_for_cpu)
+        wp_say(&finding.detail,
+               "No code is named for that, since the threads of %s waited for a CPU, and that "
+               "slows any code.",
+               wp_say_briefly(slower->name).text);
+    else if (pair->has_code && is_change(time))
         name_code(&finding, &pair->changes, WP_IN_SECONDS, time);
     else if (pair->has_code && has_energy && is_change(energy))
         name_code(&finding, &pair->changes, WP_IN_JOULES, energy);

@@ -113,7 +113,7 @@ static void say_code(wp_finding *finding, const wp_changes *changes, const growt
                limit->causes ? "site" : "function");
         return;
     }
-    wp_sentence label = wp_say_briefly(code->code->label);
+    wp_sentence label = wp_say_changed_code(code);
     if (!limit->causes)
         wp_say(&finding->lead, ", most of all in %s", label.text);
     else if (code->code->causes & limit->causes)
@@ -192,7 +192,7 @@ wp_finding wp_find_limit(const wp_study *study)
     } else if (pair->after->waits_for_cpu && !pair->before->waits_for_cpu) {
         finding.limit = "cpu_wait";
         wp_say(&finding.lead,
-               "The scaling is limited by CPUs, not by the code: the threads of %s waited for one. "
+               "The scaling is limited most by CPUs: the threads of %s waited for one. "
                "Its report says why.",
                wp_say_briefly(pair->after->name).text);
     } else {

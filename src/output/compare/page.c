@@ -7,12 +7,13 @@
 #include "output/html/names.h"
 #include "output/html/page.h"
 #include "output/json/values.h"
+#include "output/layout/short_names.h"
 
 #include <stdlib.h>
 
 /* With the scripts, these stay well under 10 MB. The pairs with details share the last two. */
 enum { RUN_BYTES = 1500000, PAIR_BYTES = 1500000, TABLE_BYTES = 700000, FLAME_BYTES = 1600000 };
-enum { ROW_LIMIT = 1000, DETAILED_PAIRS = 8 };
+enum { DETAILED_PAIRS = 8, LABEL_COLUMNS = 100 };
 
 typedef struct {
     json_t *items;
@@ -23,7 +24,7 @@ typedef struct {
 static bool add_if_room(list *to, json_t *item)
 {
     size_t bytes = wp_page_bytes(item) + 1;
-    if (bytes > to->bytes_left || json_array_size(to->items) == ROW_LIMIT) {
+    if (bytes > to->bytes_left || json_array_size(to->items) == WP_PAGE_ROWS) {
         json_decref(item);
         return false;
     }
@@ -36,10 +37,19 @@ static json_t *table_data(const wp_change_table *table, size_t bytes)
 {
     if (!table->is_known)
         return json_null();
+    const char *labels[WP_PAGE_ROWS] = {0};
+    size_t count = WP_MIN(table->list.count, WP_PAGE_ROWS);
+    for (size_t i = 0; i < count; i++)
+        labels[i] = table->list.items[i].code->label;
+    char **brief = wp_short_names(labels, count, LABEL_COLUMNS);
+    if (!brief)
+        return NULL;
     list rows = {json_array(), bytes};
-    for (size_t i = 0; i < table->list.count; i++)
-        if (!add_if_room(&rows, wp_change_json(&table->list.items[i])))
+    for (size_t i = 0; i < count; i++)
+        if (!add_if_room(
+                &rows, put(wp_change_json(&table->list.items[i]), "label", wp_page_text(brief[i]))))
             break;
+    wp_short_names_release(brief);
     return OBJECT({"items", rows.items}, {"count", total_if(true, table->list.count)});
 }
 

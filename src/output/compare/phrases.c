@@ -14,6 +14,19 @@ wp_sentence wp_say_briefly(const char *name)
     return words;
 }
 
+wp_figure wp_say_others(const wp_change *change)
+{
+    size_t count = WP_MAX(change->counts[WP_BEFORE], change->counts[WP_AFTER]);
+    return count > 1 ? wp_say_figure(" and %zu like it", count - 1) : (wp_figure){""};
+}
+
+wp_sentence wp_say_changed_code(const wp_change *change)
+{
+    wp_sentence words = wp_say_briefly(change->code->label);
+    wp_say(&words, "%s", wp_say_others(change).text);
+    return words;
+}
+
 wp_figure wp_say_share(double share)
 {
     double percent = 100 * fabs(share);

@@ -9,6 +9,12 @@
 /* A name or a label, short enough for a sentence. */
 wp_sentence wp_say_briefly(const char *name);
 
+/* A row may stand for several places: " and 2 like it", or nothing. */
+wp_figure wp_say_others(const wp_change *change);
+
+/* Its label for a sentence, with those. */
+wp_sentence wp_say_changed_code(const wp_change *change);
+
 /* Without the sign. Only all is 100%. */
 wp_figure wp_say_share(double share);
 

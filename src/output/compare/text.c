@@ -165,7 +165,9 @@ bool wp_study_print(FILE *stream, const wp_study *study)
         wp_finding finding = wp_find_change(&study->pairs.items[i]);
         print_sentences(stream, &finding.lead, &finding.detail);
     }
-    fputs("\nThe runs (ranks x threads of a rank), each compared with run 1:\n", stream);
+    fputc('\n', stream);
+    wp_print_paragraph(stream, "",
+                       "The runs (ranks x threads of a rank), each compared with run 1:");
     for (size_t i = 0; i < study->count; i++)
         print_run(stream, &study->points[i], i + 1);
     print_figures(stream, study);

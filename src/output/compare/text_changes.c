@@ -39,10 +39,12 @@ static void print_cells(const layout *table, const char *name, const wp_figure c
     fputc('\n', table->stream);
 }
 
-static wp_figure say_side(const wp_change *change, wp_side side)
+/* Samples cannot tell a function that is new or gone from one that was too short for them. */
+static wp_figure say_side(const layout *table, const wp_change *change, wp_side side)
 {
-    return change->sides[side] ? wp_say_seconds(change->in[WP_IN_SECONDS].of[side])
-                               : wp_say_figure("%s", wp_change_status(change));
+    return change->sides[side]
+               ? wp_say_seconds(change->in[WP_IN_SECONDS].of[side])
+               : wp_say_figure("%s", table->has_noise ? "not seen" : wp_change_status(change));
 }
 
 /* A row may be there for its other unit. */
@@ -60,7 +62,7 @@ static void print_row(const layout *table, const char *name, const wp_change *ch
     wp_say(&indented, "  %s", name);
     double noise = change->in[WP_IN_SECONDS].uncertainty;
     print_cells(table, indented.text,
-                (wp_figure[]){say_side(change, WP_BEFORE), say_side(change, WP_AFTER),
+                (wp_figure[]){say_side(table, change, WP_BEFORE), say_side(table, change, WP_AFTER),
                               say_change(change, WP_IN_SECONDS),
                               isfinite(noise) ? wp_say_rounded_seconds(noise, WP_ROUND_UP)
                                               : (wp_figure){"-"},
@@ -70,12 +72,11 @@ static void print_row(const layout *table, const char *name, const wp_change *ch
 static wp_sentence say_row(const layout *table, const wp_change *change)
 {
     wp_sentence name = {0};
-    if (!table->has_sides && !(change->sides[WP_BEFORE] && change->sides[WP_AFTER]))
+    if (!table->has_sides && !table->has_noise &&
+        !(change->sides[WP_BEFORE] && change->sides[WP_AFTER]))
         wp_say(&name, "%s: ", wp_change_status(change));
-    wp_say(&name, "%.950s%s", change->code->label, change->is_estimated ? " (estimated)" : "");
-    size_t count = WP_MAX(change->counts[WP_BEFORE], change->counts[WP_AFTER]);
-    if (count > 1)
-        wp_say(&name, " and %zu like it", count - 1);
+    wp_say(&name, "%.950s%s%s", change->code->label, change->is_estimated ? " (estimated)" : "",
+           wp_say_others(change).text);
     return name;
 }
 

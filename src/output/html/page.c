@@ -91,9 +91,8 @@ size_t wp_page_bytes(const json_t *value)
 json_t *wp_page_list_within(size_t most_bytes, const wp_summary *summary, size_t count,
                             wp_page_item *item, const void *context)
 {
-    enum { ITEM_LIMIT = 1000 };
     json_t *items = json_array();
-    for (size_t i = 0, bytes = 0; i < WP_MIN(count, ITEM_LIMIT); i++) {
+    for (size_t i = 0, bytes = 0; i < WP_MIN(count, WP_PAGE_ROWS); i++) {
         json_t *next = item(summary, i, context);
         bytes += wp_page_bytes(next) + 1;
         if (next && i && bytes > most_bytes) {

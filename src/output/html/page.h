@@ -14,6 +14,8 @@ size_t wp_page_bytes(const json_t *value);
 
 typedef json_t *wp_page_item(const wp_summary *summary, size_t index, const void *context);
 
+enum { WP_PAGE_ROWS = 1000 }; /* the most in a table */
+
 /* {items, count}: as many of a list's first items as a page has room for, and how many it has. */
 json_t *wp_page_list(const wp_summary *summary, size_t count, wp_page_item *item,
                      const void *context);

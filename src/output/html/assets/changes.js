@@ -10,11 +10,12 @@ const CHANGE_TABLES = [
   ['sites', 'Waiting at sites', 'site', 'A site is an MPI call or an OpenMP construct at one place in the code.'],
   ['regions', 'Regions', 'region', 'A region’s time is elapsed time, not a sum over threads.']];
 
-function changeName(label, {kind, status, before, after, estimated}) {
+function changeName(label, {kind, status, before, after, estimated}, isSampled) {
   // A function's line is only its hottest, which differs by chance.
   const place = ({file, line}) => kind ? `${file}:${line}` : file, others = Math.max(before?.count ?? 0, after?.count ?? 0) - 1;
-  const remarks = [['new', 'gone'].includes(status) && status, estimated && 'estimated', others > 0 && `with ${count(others)} like it`,
-    before?.line && after?.line && place(before) !== place(after) && `was ${kind ? 'at' : 'in'} ${place(before)}`];
+  // Samples cannot tell a function that is new or gone from one that was too short for them.
+  const remarks = [['new', 'gone'].includes(status) && !isSampled && status, estimated && 'estimated', others > 0 && `with ${count(others)} like it`,
+    !others && before?.line && after?.line && place(before) !== place(after) && `was ${kind ? 'at' : 'in'} ${place(before)}`];
   return twoLines(label, remarks.filter(Boolean).join('; '));
 }
 
@@ -27,11 +28,11 @@ function changeColumn(heading, unit, say) {
   }];
 }
 
-function changeTable({items, count: total}, noun, sides, areJoulesAlike) {
+function changeTable({items, count: total}, noun, sides, areJoulesAlike, isSampled) {
   const side = (name, unit, say, heading) => [heading, row => row[unit][name], (value, row) =>
     row[name] ? sayAtLeast(say, value, row[name].at_least || (unit === 'joules' && sides[name].at_least)) : make('span', {class: 'faint'}, 'not seen')];
   const own = name => sides[name].energy_basis && side(name, 'joules', joules, `${sides[name].heading}, ${joulesOf(sides[name])}`);
-  const columns = [[noun, row => row.label ?? '', null, changeName], side('before', 'seconds', seconds, sides.before.heading), side('after', 'seconds', seconds, sides.after.heading),
+  const columns = [[noun, row => row.label ?? '', null, (label, row) => changeName(label, row, isSampled)], side('before', 'seconds', seconds, sides.before.heading), side('after', 'seconds', seconds, sides.after.heading),
     changeColumn('change', 'seconds', seconds), ...areJoulesAlike ? [changeColumn(`change in ${joulesOf(sides.after)}`, 'joules', joules)] : [own('before'), own('after')]].filter(Boolean);
   const notable = items.filter(row => row.notable), place = make('div', {});
   const all = make('input', {type: 'checkbox', autocomplete: 'off'});
@@ -94,5 +95,5 @@ function addChanges({details, notes}, sides, introduction) {
   if (!tables.length && !notes.length) return [];
   return [main.appendChild(make('div', {id: 'changes'}, make('h2', {}, 'What changed in which code'), faint(introduction), notes.map(warning))),
     details.flame && addDifferenceGraph(details.flame, sides, details.joules_alike),
-    ...tables.map(([key, title, noun, meaning]) => section(key, title, faint(meaning), changeTable(details[key], noun, sides, details.joules_alike)))].filter(Boolean);
+    ...tables.map(([key, title, noun, meaning]) => section(key, title, faint(meaning), changeTable(details[key], noun, sides, details.joules_alike, key === 'functions')))].filter(Boolean);
 }

@@ -20,9 +20,9 @@ function addFigures() {
   section('figures', 'Figures', table([['', row => row.label, null, (label, row) => treeCell(row.depth, label)],
     ...runs.map(run => [heading(run), row => row.say(run), text => text])], rows),
   terms(isScaling && ['Speed-up', `the first run’s time over this run’s${data.scaling === 'weak' ? ', times the growth in threads' : ''}`],
-    ['Parallel efficiency', 'the share of the threads’ time that was computation; each factor is the product of those below it'],
+    ['Parallel efficiency', 'the share of the threads’ time that was computation; it is load balance times communication, and also MPI alone times OpenMP alone'],
     isScaling && ['Computation scalability', 'the first run’s computation over this run’s, for the same work'],
-    ['Time', 'the profiled part; the energy is that of the whole job']));
+    ['Time', `the profiled part${runs.every(run => run.whole_seconds !== null || !run.complete) ? '; the energy is that of the whole job' : ''}`]));
 }
 
 function addRuns() {
