@@ -131,7 +131,7 @@ if(WP_HAVE_PPROF)
   target_compile_definitions(wp_output_pprof PUBLIC WP_HAVE_PPROF)
   set(pprof wp_output_pprof)
 endif()
-wp_folder(output/html wp_output_export wp_analysis_naming)
+wp_folder(output/html wp_output_layout wp_output_export wp_analysis_naming)
 # The assembler puts these into the program.
 file(GLOB assets CONFIGURE_DEPENDS output/html/assets/*)
 set_source_files_properties(output/html/page.c PROPERTIES OBJECT_DEPENDS "${assets}"

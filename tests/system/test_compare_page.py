@@ -42,11 +42,26 @@ def test_a_before_and_after(browser, compare, basis):
     assert text_of(browser, "#functions th:last-child") == f"change in {basis} joules"
     assert rows(browser, "#functions") == [
         "assemble (app.c:32) 8.00 s 5.00 s −3.00 s ± 71.7 ms −30.0 J",
-        "pack (app.c:30) new not seen 2.00 s +2.00 s ± 38.0 ms +20.0 J",
-        "save (app.c:12) gone 1.00 s not seen −1.00 s ± 31.5 ms −10.0 J",
+        "pack (app.c:30) not seen 2.00 s +2.00 s ± 38.0 ms +20.0 J",
+        "save (app.c:12) 1.00 s not seen −1.00 s ± 31.5 ms −10.0 J",
     ]
     assert rows(browser, "#sites")[0].endswith("was at app.c:50 6.00 s 500 ms −5.50 s −27.5 J")
     assert rows(browser, "#regions")[0] == "step 8.00 s 3.00 s −5.00 s −100 J"
+
+
+def test_instances_of_a_template_are_short_and_told_apart(browser, compare, page):
+    def write(name, *seconds):
+        long = "Kernel<std::map<" + "std::basic_string<char>, " * 9 + "int>, {}>::apply"
+        functions = {long.format(kind): time for kind, time in zip(("float", "double"), seconds)}
+        return write_version(name, [sum(seconds)], 10, functions)
+
+    def assert_apart(first, second, *_):
+        assert "float" in first and "double" in second and max(len(first), len(second)) < 160
+
+    compare(write("a", 1, 1), write("b", 6, 3))
+    assert_apart(*rows(browser, "#functions"))
+    page("b")
+    assert_apart(*rows(browser, "#hotspots"))
 
 
 def test_joules_of_two_bases_stand_side_by_side(browser, compare):

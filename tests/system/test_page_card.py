@@ -176,6 +176,7 @@ def test_every_energy_has_its_basis(browser, page, energies, apportioned, basis)
     headings = [each.text for each in found(browser, "th, h2, h3")]
     labels = [re.findall(r"\((.*)\)", h) for h in headings if re.search("joules|nergy", h)]
     assert len(labels) >= 4 and labels == [[] if basis == "measured" else [basis]] * len(labels)
+    assert "with 6.00 s of useful time in the busiest thread" in text_of(browser, "#busiest")
     is_mixed = basis == "partly estimated"
     first, second = rows(browser, "#ranks")
     assert ("150 J by sensor" in first, "120 J estimated" in second) == (is_mixed, is_mixed)

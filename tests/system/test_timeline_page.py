@@ -163,6 +163,14 @@ def test_a_row_of_a_table_leads_to_the_timeline(browser, rows, table, text, expe
     assert 0 < browser.execute_script("return arguments[0].getBoundingClientRect().top", rows) < 300
 
 
+def test_idling_after_the_last_region_leads_to_a_workers_last_event(browser, rows):
+    [row] = [row for row in found(browser, "#sites tbody tr") if "after the last" in row.text]
+    found(row, "a")[0].send_keys(Keys.ENTER)
+    event = chosen(browser)
+    rows.send_keys(Keys.RIGHT)
+    assert event.startswith("omp idle\n") and chosen(browser) == event
+
+
 def number(value):
     data = b""
     while value >= 0x80:

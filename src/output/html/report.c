@@ -145,7 +145,10 @@ static json_t *culprit(const wp_summary *summary)
     const wp_hotspot *function = summary->profile.verdict.function;
     if (!function || function->is_stand_in)
         return json_null();
-    return OBJECT({"label", wp_page_label(function)},
+    json_int_t number = 0;
+    while (summary->profile.hotspots.items[number] != function)
+        number++;
+    return OBJECT({"number", json_integer(number)}, {"label", wp_page_label(function)},
                   {"module", wp_page_text(function->is_nearest ? "" : basename(function->module))});
 }
 

@@ -148,7 +148,7 @@ static json_t *describe_hotspots(const wp_timeline *self, axis time)
         if (!mark || !mark->row)
             continue;
         json_t *next =
-            OBJECT({"label", wp_page_label(function)}, {"stretch", describe_mark(time, mark)});
+            OBJECT({"number", json_integer((json_int_t)i)}, {"stretch", describe_mark(time, mark)});
         bytes += wp_page_bytes(next);
         all = append(all, next);
     }

@@ -1,7 +1,7 @@
 // The sampled code: its functions, and their flame graph.
-function hotspotCell(label, {file, line, module, inlined, nearest_symbol: namesModule}) {
+function hotspotCell(label, {number, file, line, module, inlined, nearest_symbol: namesModule}) {
   const place = file ? `${fileName(file)}${line ? `:${line}` : ''}` : !namesModule && fileName(module ?? '');
-  return [inTimeline('hotspot', label, breakable(label)), make('div', {class: 'faint'}, place, inlined && ' (inlined)')];
+  return [inTimeline('hotspot', {number, label}, breakable(label)), make('div', {class: 'faint'}, place, inlined && ' (inlined)')];
 }
 
 // `onPath` adds to a heading that the critical path is estimated.

@@ -21,8 +21,9 @@ function rankColumns({items, nodes, path_margin: margin}) {
 
 function busiestRank({items, mean_useful: mean}) {
   const most = highestBy(items, 'useful'), least = highestBy(items, 'useful', -1);
-  if (seconds(most.useful) === seconds(least.useful)) return `All ranks were equally busy, with ${seconds(most.useful)} of useful time.`;
-  return [make('b', {}, `Rank ${most.rank} was the busiest`), `, with ${seconds(most.useful)} of useful time. The mean is ${seconds(mean)}, `,
+  const useful = `${seconds(most.useful)} of useful time${items.some(row => row.threads > 1) ? ' in the busiest thread' : ''}`;
+  if (seconds(most.useful) === seconds(least.useful)) return `All ranks were equally busy, with ${useful}.`;
+  return [make('b', {}, `Rank ${most.rank} was the busiest`), `, with ${useful}. The mean is ${seconds(mean)}, `,
     `and rank ${least.rank} had the least, ${seconds(least.useful)}.`];
 }
 

@@ -31,7 +31,8 @@ function addSites() {
 
 function addCalls() {
   addTable('calls', 'MPI calls', data.calls, [linkedName('call', 'call'), ['thread-seconds', figureOf('seconds'), seconds],
-    ['calls', figureOf('calls'), count], ['bytes', figureOf('bytes'), bytes]]);
+    ['calls', figureOf('calls'), count], ['bytes', figureOf('bytes'), bytes]],
+  faint('These are sums over all ranks. A message’s bytes count for the call that sends it, and again for the call that receives it.'));
 }
 
 function addRegions() {
@@ -44,7 +45,7 @@ function addRegions() {
 function addFunctions() {
   const {items} = data.functions, isSplit = items.every(row => row.useful_seconds !== null), hasIdlers = items.some(row => row.idle_worker_seconds);
   const part = (heading, name) => [[heading, figureOf(`${name}_seconds`), seconds], joulesColumn(`${heading} joules`, `${name}_joules`)];
-  addTable('functions', 'Functions', data.functions, [linkedName('function', 'hotspot'),
+  addTable('functions', 'Functions', data.functions, [linkedName('function', 'function'),
     ...isSplit ? [...part('useful', 'useful'), ...part('waiting', 'waiting'), ...hasIdlers ? part('idle workers', 'idle_worker') : []] : part('exclusive', 'exclusive'),
     ['inclusive', figureOf('seconds'), seconds], ['calls', figureOf('calls'), (value, row) => row.filtered ? twoLines(count(value), '(filtered)') : count(value)]],
   faint(isSplit ? 'Useful and waiting time are a function’s own, without what it calls. ' : 'These times include waiting, which was not measured apart. ', 'Times are thread-seconds.'),

@@ -90,6 +90,7 @@ function timelineRemarks(self, steps) {
     lacksThreads && 'Some threads are left out. ', lacksRegions && 'Some nested regions are left out. ',
     path.length ? `The critical path is ${followed !== null && followed < 1 ? 'an estimate, ' : ''}drawn in each piece of work that had a sample of its call stack, so short pieces may be missing. `
       : 'This trace has no marks of the critical path, which take sampled call stacks and efficiency factors. ',
+    path.length > 0 && !data.run.complete && 'The piece that was under way when the run last saved has no mark. ',
     grain > 0 && `Events within ${seconds(grain / 1e9)} are joined; 'wattpath export' gives each one. `, sayStops(),
     self.whole > 1.02 * axisSeconds() && `The trace goes on after the ${seconds(axisSeconds())} that the figures cover. `, sayPowerGaps(steps, self.whole)];
 }
@@ -134,22 +135,32 @@ const longestWith = test => {
 
 // A barrier on the line of a parallel region is part of that region's site.
 function isAtSite(label, site) {
-  if (!site.module) return site.kind === 'omp idle' && label.kind === 'idle';
   const isThere = site.file ? label.line === site.line && fileName(site.file).startsWith(label.file.replace(/…$/, '')) : !label.line && label.address === site.address;
   return isThere && (plainName(label) === site.kind || (site.kind === 'omp parallel' && label.kind === 'wait'));
 }
 
+// All of a worker's idle times have one label, and only its last belongs to the site without a place.
+function lastIdle() {
+  const found = timeline().rows.map(row => [row, row.events.at(-1)]).filter(([, span]) => span?.label.kind === 'idle');
+  return found.length > 0 && (() => longestOf(found));
+}
+
 // Each gives a function that finds [row, event], or false if the timeline has no such thing.
 const FINDERS = {
-  site: site => longestWith(label => isAtSite(label, site)),
+  site: site => site.module ? longestWith(label => isAtSite(label, site)) : site.kind === 'omp idle' && lastIdle(),
   call: name => longestWith(label => label.kind === 'call' && plainName(label) === name),
   region: name => longestWith(label => label.kind === 'region' && (label.name === name || (label.name.endsWith('…') && name.startsWith(label.name.slice(0, -1))))),
-  hotspot(name) {
-    const found = data.timeline.hotspots.filter(each => each.label === name);
-    return found.length === 1 && (() => {
-      const [row, span] = eventOfMark(found[0].stretch);
-      return [row, {...span, label: null, of: name}];
+  hotspot({number, label}) {
+    const found = data.timeline.hotspots.find(each => each.number === number);
+    return found && (() => {
+      const [row, span] = eventOfMark(found.stretch);
+      return [row, {...span, label: null, of: label}];
     });
+  },
+  // An instrumented function has only its name in common with a sampled one.
+  function(name) {
+    const sampled = data.hotspots.items.filter(row => row.label === withoutParameters(name));
+    return sampled.length === 1 && FINDERS.hotspot(sampled[0]);
   },
   rank: rank => timeline().rows.some(row => row.rank === rank) && (() => [timeline().rows.find(row => row.rank === rank && row.kind === 'thread')]),
   // Where events are joined, their peers are not kept.

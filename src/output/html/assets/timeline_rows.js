@@ -137,12 +137,12 @@ function nameOfRow(row) {
 function saySpan(span, row) {
   const when = `${nameOfRow(row)}: ${seconds(span.busy)} from ${span.begin.toFixed(6)} s`, {label} = span;
   if (!label) return `Useful time${span.isGap ? '' : ' on the critical path'}${span.of ? `, with a sample in ${span.of}` : ''}\n${when}`;
-  const inside = label.function ? ` in ${label.function}` : '';
+  const inside = label.function ? ` in ${withoutParameters(label.function)}` : '';
   const what = `${label.kind === 'region' ? 'Region ' : ''}${titleOf(label)}${label.line ? ` at ${label.file}:${label.line}${inside}` : inside || (label.file ? ` in ${label.file}` : '')}`;
   if (span.count > 1) return `${count(span.count)} events, joined. The longest is ${what}\n${when}`;
   const peer = (word, rank) => rank !== -1 && `${word} ${rank < 0 ? 'several ranks' : `rank ${rank}`}`;
   const message = [peer('to', span.to), peer('from', span.from)].filter(Boolean);
-  if (span.bytes > 0 || (message.length && span.to !== -1)) message.push(bytes(span.bytes));
+  if (span.bytes > 0 || (message.length && span.to !== -1)) message.push(`${bytes(span.bytes)}${/sendrecv/i.test(label.name) ? ' in both directions together' : ''}`);
   return `${[what, ...message].join(', ')}\n${when}`;
 }
 

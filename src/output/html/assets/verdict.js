@@ -41,7 +41,8 @@ function cpuFinding() {
 function waitedForFinding() {
   const {verdict, culprit} = data, [cause] = largestCauses;
   if (!culprit || (transferFinding() && losses[cause].seconds > 2 * verdict.seconds * run.threads)) return;
-  return {topic: `The code to change${verdict.estimated ? ' (estimated)' : ''}`, title: culprit.label, isCode: true, isVerdict: true,
+  const {label} = data.hotspots.items.find(row => row.number === culprit.number) ?? culprit;
+  return {topic: `The code to change${verdict.estimated ? ' (estimated)' : ''}`, title: label, isCode: true, isVerdict: true,
     place: verdict.file ? lineOf(verdict) : culprit.module && `in ${culprit.module}`,
     details: [make('p', {}, verdict.finding), faint(`The seconds and percentages are of the ${script ? 'step' : 'run'}’s elapsed time. `, linkTo('hotspots', 'See all functions'))]};
 }
@@ -81,7 +82,7 @@ function lossFinding() {
 
 function noFinding() {
   const why = run.seconds === null ? 'No rank has saved its figures.' : !run.complete && !run.partial ? 'The ranks did not all save their figures at one moment.'
-    : !run.measure.includes('efficiency') ? 'This run did not measure efficiency.' : 'The waiting in MPI and OpenMP could not be seen.';
+    : !run.measure.includes('efficiency') ? `This run did not measure ${run.measure.includes('mpi') ? 'efficiency' : 'any MPI or OpenMP'}.` : 'The waiting in MPI and OpenMP could not be seen.';
   return {topic: 'What was found', title: 'The losses are not known', details: [make('p', {}, why), costliestCode()]};
 }
 
