@@ -136,8 +136,8 @@ def test_a_page_that_is_full_leaves_4_mb_to_the_timeline(browser):
         sends = [("traffic", peer, 123456789, 123456789012) for peer in range(0, 1024, 8)]
         records += [*sampled(rank(number, [5])), *sends[: 128 * (number % 8 == 0)]]
     for number in range(500):
-        stacks.add(f"f{number}" + "\1" * 300, 0, 10, 10)
-        stacks.add(name(number), 0, 10, 10)
+        for function in f"f{number}" + "\1" * 300, name(number), f"g{name(number)}":
+            stacks.add(function, 0, 10, 10)
         records += [
             ("call", name(number), 1, 1, 1),
             ("region", name(number), 1, 0, 0, 5, 5, 5, 5, 1),
