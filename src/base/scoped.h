@@ -24,6 +24,20 @@ WP_INLINE void wp_release_mutex(pthread_mutex_t *const *mutex)
     pthread_mutex_unlock(*mutex);
 }
 
+/*
+ * For a lock that a signal handler may need while its own thread has it. Leaves the function if so.
+ * `inside` is a thread-local flag of that lock's.
+ */
+#define WP_HOLD_UNLESS_INSIDE(mutex, inside)                                                       \
+    if (inside)                                                                                    \
+        return;                                                                                    \
+    WP_AT_BLOCK_END(wp_lower_flag) volatile bool *const raised = ((inside) = true, &(inside));     \
+    WP_HOLD(mutex)
+WP_INLINE void wp_lower_flag(volatile bool *const *flag)
+{
+    **flag = false;
+}
+
 /* Scripts expect a decimal point, whatever locale the program has chosen. */
 #define WP_PLAIN_LOCALE                                                                            \
     WP_AT_BLOCK_END(wp_restore_locale)                                                             \

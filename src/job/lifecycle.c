@@ -2,6 +2,7 @@
 
 #include "centre/patience.h"
 #include "job/checkpoint.h"
+#include "job/notes.h"
 #include "job/saving.h"
 #include "job/setup.h"
 #include "job/termination.h"
@@ -296,7 +297,8 @@ static void discard(wp_job_stage left)
         return;
     WP_TELL_SOURCES(abandon, &wp_this_job);
     if (setup.sees_directory)
-        wp_remove_own_results(setup.chose_directory);
+        wp_remove_own_results(setup.chose_directory || setup.is_later_job);
+    wp_job_withdraw_note(setup.own_note);
     wp_patience_end();
 }
 

@@ -48,7 +48,7 @@ static void publish(void)
     if (!notes)
         return;
     for (size_t i = 0; i < NOTE_LIMIT && own.texts[i]; i++)
-        if (!notes->texts[i])
+        if (!notes->texts[i] && *own.texts[i])
             publish_text(ledger, notes, i);
     if (own.has_lost_some)
         notes->has_lost_some = true;
@@ -78,6 +78,13 @@ static bool add(const char *text)
 void wp_job_note(const char *text)
 {
     add(text);
+}
+
+void wp_job_withdraw_note(const char *text)
+{
+    for (size_t i = 0; text && i < NOTE_LIMIT; i++)
+        if (own.texts[i] == text)
+            own.texts[i] = "";
 }
 
 void wp_job_note_copy(const char *text)

@@ -27,3 +27,6 @@ void wp_notes_open(wp_segment *ledger);
 
 /* After the record of the rank whose ledger that is. */
 void wp_notes_write(wp_writer *writer, wp_segment *ledger);
+
+/* Keeps one that was given to wp_job_note from the jobs that follow. `text` may be NULL. */
+void wp_job_withdraw_note(const char *text);

@@ -50,11 +50,11 @@ static void note_other_processes(wp_setup *setup, bool is_task)
     if (wp_this_job.world.size > 1 || !wp_launch_is_one_of_several() ||
         (launch.size < 0 && *wp_this_job.mpi_library))
         return;
-    char note[128];
+    static char note[128];
     snprintf(note, sizeof note,
              "The profile covers only process %d of those that the launcher has started.",
              launch.rank);
-    wp_job_note_copy(note);
+    wp_job_note(setup->own_note = note);
     /* Otherwise a `wattpath run` makes one total of them all. */
     wp_meter *meter = wp_node_meter(setup->node);
     if (meter && !is_task && !wp_launch_is_inside_run())
@@ -80,7 +80,10 @@ static bool claim_directory(wp_setup *setup, wp_error *error)
     if (!setup->chose_directory && !wp_absolute_path(base, output))
         return wp_fail(error, "cannot write results to %s: %s", output, strerror(errno));
     note_other_processes(setup, of_task);
-    return wp_claim_own_directory(base, &setup->run, error);
+    if (!wp_claim_own_directory(base, &setup->run, error))
+        return false;
+    setup->is_later_job = strcmp(base, wp_this_job.directory.path) != 0;
+    return true;
 }
 
 /*

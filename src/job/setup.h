@@ -11,6 +11,8 @@ typedef struct {
     wp_run_record run;
     bool sees_directory; /* this rank can save its node's file itself */
     bool chose_directory;
+    bool is_later_job;    /* its directory is a job-N of its own */
+    const char *own_note; /* it would be wrong for a job that follows; or NULL */
 } wp_setup;
 
 /* Agrees on the settings, and opens the ledger and the node. */

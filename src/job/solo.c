@@ -3,6 +3,7 @@
 #include "base/scoped.h"
 #include "job/lifecycle.h"
 #include "job/source.h"
+#include "launch/launcher.h"
 #include "os/process.h"
 #include "os/signals.h"
 #include "os/stack.h"
@@ -142,7 +143,9 @@ static void keep(bool unused)
 {
     (void)unused;
     solo.is_kept = wp_job_present_stage() != WP_JOB_NONE;
-    if (solo.probably_all)
+    /* A trace cannot wait for the exit. But the many ranks of a job should not each claim a
+     * directory. */
+    if (solo.probably_all || (wp_this_job.settings.trace && !wp_launch_is_one_of_several()))
         wp_job_confirm();
 }
 

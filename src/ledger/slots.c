@@ -168,6 +168,7 @@ static wp_thread *occupy_any(wp_thread_past past, int64_t latest_start_ns)
     if (keeper)
         keeper->lose(keeper, slot->tenancy.left_ns = from_ns);
     slot->tenancy.keeper = NULL;
+    slot->tenancy.worked_from_ns = past == WP_HAS_WORKED ? from_ns : -1;
     slot->open_frame = NULL;
     slot->waits_in = WP_WAIT_OPENMP;
     wp_stand_restart(&slot->stand, past == WP_HAS_IDLED);

@@ -1,8 +1,11 @@
 /*
  * OpenMP constructs and named regions in a known order, with or without MPI. The first argument
- * names the scene. Threads sleep for their work, and the tests find a line by its comment.
+ * names the scene, and a second keeps it from starting MPI. Threads sleep for their work, and the
+ * tests find a line by its comment.
  */
 #include <omp.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
@@ -78,6 +81,56 @@ static void nested(void)
 }
 
 #ifdef WITH_MPI
+static void reduce_in_parallel(void *in, void *out, int *count,
+                               MPI_Datatype *type) /* NOLINT: MPI's signature */
+{
+    (void)in, (void)out, (void)count, (void)type;
+#pragma omp parallel num_threads(2)
+    work(0);
+}
+
+static void callback(void)
+{
+    MPI_Op operation;
+    int own = 0, all;
+    MPI_Op_create(reduce_in_parallel, 1, &operation);
+    work(3 * rank);
+    MPI_Allreduce(&own, &all, 1, MPI_INT, operation, MPI_COMM_WORLD);
+}
+
+static void stopped_by_worker(void)
+{
+#pragma omp parallel num_threads(2)
+    if (omp_get_thread_num() == 1) {
+        work(3);
+        MPI_Pcontrol(0);
+    } else {
+        work(6 * rank);
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+}
+
+/* Not safe by the letter, but common. */
+static void finish(int number)
+{
+    MPI_Finalize(); /* NOLINT(bugprone-signal-handler) */
+    _exit(number != SIGALRM);
+}
+
+static void finished_by_signal(void)
+{
+    signal(SIGALRM, finish);
+    timer_t timer;
+    struct sigevent event = {
+        .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGALRM, ._sigev_un._tid = gettid()};
+    timer_create(CLOCK_MONOTONIC, &event, &timer);
+    timer_settime(timer, 0, &(struct itimerspec){.it_value = {0, 20000000}}, NULL);
+    for (;;) {
+        wattpath_region_begin("short");
+        wattpath_region_end("short");
+    }
+}
+
 static void paused(void)
 {
     for (int round = 0; round < 3; round++) {
@@ -88,6 +141,74 @@ static void paused(void)
     }
 }
 #endif
+
+static int fibonacci(int n) /* NOLINT(misc-no-recursion) */
+{
+    int first = n, second = 0;
+    if (n < 2) {
+        work(n == 0);
+        return n;
+    }
+#pragma omp task untied shared(first)
+    first = fibonacci(n - 1);
+#pragma omp task untied shared(second)
+    second = fibonacci(n - 2);
+#pragma omp taskwait
+    return first + second;
+}
+
+static void untied(void)
+{
+#pragma omp parallel num_threads(3)
+#pragma omp single
+    fibonacci(7);
+}
+
+static void *work_and_fork(void *unused)
+{
+    work(2);
+#pragma omp parallel num_threads(1)
+    work(1);
+    work(1);
+    return unused;
+}
+
+static void own_threads(void)
+{
+    work_and_fork(NULL);
+    pthread_t thread;
+    pthread_create(&thread, NULL, work_and_fork, NULL);
+    pthread_join(thread, NULL);
+    work(1);
+}
+
+static volatile sig_atomic_t signals;
+
+static void count_signal(int number)
+{
+    signals += number > 0;
+}
+
+/* Both threads get a signal while they wait. */
+static void interrupted(void)
+{
+    static pthread_t threads[2];
+    signal(SIGUSR1, count_signal);
+#pragma omp parallel num_threads(2)
+    {
+        int own = omp_get_thread_num();
+        threads[own] = pthread_self();
+#pragma omp barrier
+        if (own == 1) {
+            work(2);
+            pthread_kill(threads[0], SIGUSR1);
+            work(1);
+        }
+    }
+    work(2);
+    pthread_kill(threads[1], SIGUSR1);
+    work(1);
+}
 
 static void stuck(void)
 {
@@ -111,14 +232,27 @@ int main(int count, char **arguments)
         const char *name;
         void (*play)(void);
     } scenes[] = {
-        {"relay", relay},   {"constructs", constructs}, {"nested", nested}, {"stuck", stuck},
+        {"relay", relay},
+        {"constructs", constructs},
+        {"nested", nested},
+        {"stuck", stuck},
+        {"untied", untied},
+        {"own-threads", own_threads},
+        {"interrupted", interrupted},
 #ifdef WITH_MPI
         {"paused", paused},
+        {"finished-by-signal", finished_by_signal},
+        {"callback", callback},
+        {"stopped-by-worker", stopped_by_worker},
 #endif
     };
 #ifdef WITH_MPI
     int provided;
-    MPI_Init_thread(&count, &arguments, MPI_THREAD_FUNNELED, &provided);
+    if (count > 2) {
+        constructs();
+        return 0;
+    }
+    MPI_Init_thread(&count, &arguments, MPI_THREAD_MULTIPLE, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 #endif
     for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)

@@ -2,12 +2,14 @@
 
 import signal
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
-from harness import MPICH, ROOT, WATTPATH, report
-from openmp_builds import COMPILERS, build
+from harness import MPICH, OPENMPI, ROOT, WATTPATH, report, run
+from openmp_builds import COMPILERS, PASSIVE, build, build_hybrid
 from results_files import JOULE, MEASURED, SECOND, rank, write_run
-from timeline_data import INCLUDE, SOURCE, line_of, rows_of, trace_scene
+from timeline_data import SOURCE, line_of, rows_of, trace_scene
 from timing import comparing_times
 
 
@@ -73,14 +75,53 @@ def test_tasks_and_locks_without_mpi(compiler):
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)
-def test_the_threads_of_nested_regions_share_rows(compiler):
+@pytest.mark.parametrize("scene", ["untied", "own-threads", "interrupted"])
+def test_only_useful_time_is_shown_as_useful(compiler, scene):
+    trace_scene(scene, compiler, flags=["-finstrument-functions"] * (scene == "interrupted"))
+    check_against_the_report(rows_of())
+
+
+@pytest.mark.parametrize("scene", ["callback", "stopped-by-worker"])
+def test_a_call_keeps_its_time_whatever_happens_during_it(scene):
+    trace_scene(scene, mpi=MPICH, flags=["-finstrument-functions"] * (scene == "callback"))
+    check_against_the_report(rows_of())
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_new_workers_go_on_where_others_have_ended(compiler):
     trace_scene("nested", compiler)
     rows = threads(rows_of())
     # libgomp starts two new ones in each of the three rounds, and one may not have ended in time.
-    assert 4 <= len(rows) < 8
+    assert 4 <= len(rows) < 8 and not any(row.is_shared for row in rows)
     assert sum(map(useful_seconds, rows)) == pytest.approx(
         report("out")["model"]["ladder_seconds"][0], abs=0.002
     )
+
+
+def test_a_handler_may_finish_mpi_in_the_midst_of_a_region_call():
+    for attempt in range(4):
+        trace_scene("finished-by-signal", mpi=MPICH, ranks=1, directory=f"out{attempt}")
+        assert report(f"out{attempt}")["run"]["complete"]
+
+
+def test_a_program_that_never_starts_its_mpi_has_a_trace():
+    program = build_hybrid(MPICH, "gcc", SOURCE, "-DWITH_MPI")
+    run(WATTPATH, "run", "--trace", "-o", "out", program, "without", "MPI", env=PASSIVE)
+    check_against_the_report(rows_of())
+
+
+def test_a_job_without_mpi_gives_way_with_its_trace_and_its_note():
+    pytest.importorskip("mpi4py")
+    script = """import ctypes
+ctypes.CDLL(None).wattpath_region_mark(b"early", ctypes.c_size_t(5), 1)
+from mpi4py import MPI
+MPI.COMM_WORLD.Barrier()"""
+    OPENMPI.profile(2, "out", sys.executable, "-c", script, options=["--trace"])
+    rows = rows_of()
+    for number in 0, 1:
+        assert "MPI_Barrier" in [span.name for span in rows["thread", number, 0].events]
+        assert [span.name for span in rows["regions", number, 0].events] == ["early"]
+    assert not list(Path("out").glob("job-*")) and "covers only" not in str(report("out")["notes"])
 
 
 def test_stop_markers_lengthen_the_axis_and_are_no_useful_time():
@@ -98,7 +139,7 @@ def test_stop_markers_lengthen_the_axis_and_are_no_useful_time():
 @pytest.mark.parametrize("compiler", COMPILERS)
 def test_a_killed_job_ends_with_the_barrier_that_it_is_stuck_in(compiler):
     tool = [WATTPATH, "run", "--trace", "--quiet", "-o", "out", "--"]
-    command = [*tool, build(compiler, SOURCE, INCLUDE), "stuck"]
+    command = [*tool, build(compiler, SOURCE), "stuck"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as job:
         job.stdout.readline()
         job.send_signal(signal.SIGTERM)

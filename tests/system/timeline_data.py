@@ -8,7 +8,6 @@ from harness import ROOT, WATTPATH, run
 from openmp_builds import PASSIVE, build, build_hybrid
 
 SOURCE = "trace_constructs.c"
-INCLUDE = f"-I{ROOT / 'include'}"
 
 
 def line_of(comment):
@@ -16,13 +15,13 @@ def line_of(comment):
     return next(number for number, text in enumerate(lines, 1) if f"/* {comment} */" in text)
 
 
-def trace_scene(scene, compiler="gcc", mpi=None, ranks=2, directory="out"):
+def trace_scene(scene, compiler="gcc", mpi=None, ranks=2, directory="out", flags=()):
     tool = [WATTPATH, "run", "--trace", "--quiet", "-o", directory, "--"]
     if mpi:
-        program = build_hybrid(mpi, compiler, SOURCE, INCLUDE, "-DWITH_MPI")
+        program = build_hybrid(mpi, compiler, SOURCE, "-DWITH_MPI", *flags)
         mpi.run(ranks, *tool, program, scene, env=PASSIVE)
     else:
-        run(*tool, build(compiler, SOURCE, INCLUDE), scene, env=PASSIVE)
+        run(*tool, build(compiler, SOURCE, *flags), scene, env=PASSIVE)
 
 
 def unpack(timeline, numbers):

@@ -1,4 +1,4 @@
-/* A worker's waits come out of the trace once each, whenever its stream is saved. */
+/* What other threads, and forked children, may do while a thread writes to the trace. */
 #include "lone_job.h"
 #include "trace_support.h"
 
@@ -6,8 +6,11 @@
 #include "ledger/slots.h"
 #include "sources/trace/constructs.h"
 #include "sources/trace/open_records.h"
+#include "sources/trace/rank.h"
 
+#include <errno.h>
 #include <pthread.h>
+#include <sys/wait.h>
 
 enum { REGIONS = 20000 };
 
@@ -74,8 +77,40 @@ TEST(saves_neither_lose_nor_repeat_a_wait)
     assert_int_equal(seen.count, 6 * REGIONS);
 }
 
+static void *mark_regions(void *unused)
+{
+    for (bool begins = true; !may_end; begins = !begins)
+        wp_trace_region("short", begins);
+    return unused;
+}
+
+TEST(a_forked_child_can_start_a_trace_of_its_own)
+{
+    test_trace trace;
+    begin_trace(&trace);
+    may_end = false;
+    pthread_t thread;
+    require(pthread_create(&thread, NULL, mark_regions, NULL) == 0);
+    int status = 0;
+    for (int round = 0; round < 40 && status == 0; round++) {
+        pid_t child = fork();
+        if (child == 0) {
+            alarm(10);
+            wp_trace_streams_start(&trace.file, EIO, 0, (wp_clock_map){0});
+            wp_trace_marker(true, 1);
+            _exit(0);
+        }
+        require(waitpid(child, &status, 0) == child);
+    }
+    may_end = true;
+    pthread_join(thread, NULL);
+    end_trace(&trace);
+    assert_int_equal(status, 0);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {scratch_test(saves_neither_lose_nor_repeat_a_wait)};
+    const struct CMUnitTest tests[] = {scratch_test(saves_neither_lose_nor_repeat_a_wait),
+                                       scratch_test(a_forked_child_can_start_a_trace_of_its_own)};
     return cmocka_run_group_tests(tests, start_job, NULL);
 }

@@ -98,7 +98,8 @@ typedef enum {
     WP_TRACE_COLLECTIVE_STARTED = 22,
     WP_TRACE_COMPLETED = 23,
     WP_TRACE_CANCELLED = 24,
-    WP_TRACE_LOST = 25
+    WP_TRACE_LOST = 25,
+    WP_TRACE_THREAD_BEGIN = 26
 } wp_trace_kind;
 
 enum {

@@ -333,6 +333,7 @@ static bool take_other(decoder *state, cursor *in, wp_traced *record)
     case WP_TRACE_STRETCH:
         return take_stretch(state, in, record);
     case WP_TRACE_TEAM_END:
+    case WP_TRACE_THREAD_BEGIN:
     case WP_TRACE_THREAD_END:
     case WP_TRACE_MESSAGES_MISSED:
         return true;

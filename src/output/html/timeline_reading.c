@@ -119,7 +119,7 @@ static uint64_t thread_key(const wp_traced *record)
     return (uint64_t)record->rank << 32 | (uint32_t)record->thread;
 }
 
-/* Nested regions may start new threads each time, so a thread takes the row of one that has ended.
+/* A program may start threads without end, so a thread takes the row of one that has ended.
  */
 static wp_timeline_row *find_free_row(const wp_timeline *self, const wp_traced *record,
                                       bool is_worker)
@@ -149,6 +149,24 @@ static bool begin_thread(wp_timeline *self, const wp_traced *record, wp_timeline
     *found = row;
     return wp_map_put(&self->rows_by_thread, thread_key(record), row) &&
            (!record->thread || add_absence(self, row, record->begin_ns));
+}
+
+/* The report counts a thread once it uses MPI or OpenMP, and then with the functions before. */
+static bool meet_thread(wp_timeline *self, const wp_traced *record, wp_timeline_row **found)
+{
+    int64_t *first_ns = wp_map_get(&self->uncounted, thread_key(record));
+    bool is_function = (record->kind == WP_TRACE_ENTER || record->kind == WP_TRACE_LEAVE) &&
+                       record->scope.role == WP_TRACE_FUNCTION;
+    if (is_function && record->thread) {
+        if (!first_ns &&
+            (first_ns = wp_map_add_new(&self->uncounted, thread_key(record), sizeof *first_ns)))
+            *first_ns = record->begin_ns;
+        return first_ns;
+    }
+    wp_traced first = *record;
+    first.begin_ns = first_ns ? *first_ns : record->begin_ns;
+    free(wp_map_remove(&self->uncounted, thread_key(record)));
+    return record->kind == WP_TRACE_THREAD_END || begin_thread(self, &first, found);
 }
 
 static int32_t with_peer(int32_t known, int32_t more)
@@ -194,7 +212,7 @@ static bool add_stretch(wp_timeline *self, wp_timeline_row *row, const wp_traced
 static bool add_to_thread(wp_timeline *self, const wp_traced *record)
 {
     wp_timeline_row *row = wp_map_get(&self->rows_by_thread, thread_key(record));
-    if (!row && record->kind != WP_TRACE_THREAD_END && !begin_thread(self, record, &row))
+    if (!row && !meet_thread(self, record, &row))
         return false;
     if (!row)
         return true;
@@ -349,5 +367,6 @@ void wp_timeline_release(wp_timeline *self)
     wp_map_clear(&self->labels_by_key, free);
     wp_map_clear(&self->path_marks, free);
     wp_map_clear(&self->rows_by_thread, NULL);
+    wp_map_clear(&self->uncounted, free);
     wp_labels_release(&self->names);
 }

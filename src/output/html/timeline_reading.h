@@ -56,7 +56,7 @@ typedef struct {
 
     /* Private. */
     wp_labels names;
-    wp_map rows_by_thread, labels_by_key;
+    wp_map rows_by_thread, uncounted, labels_by_key;
 } wp_timeline;
 
 /* Start with all zeros but `summary`, which gets the trace's caveats as notes. */

@@ -158,7 +158,8 @@ void wp_task_switch(wp_omp_thread *self, wp_task *prior, wp_task_outcome outcome
     if (!next || (next == prior && outcome != WP_TASK_SUSPENDED))
         next = self->implicit;
     /* An untied task that gives way to an earlier one may go on in another thread. */
-    if (prior && (outcome != WP_TASK_SUSPENDED || (prior->untied && next->started)))
+    if (prior && (outcome != WP_TASK_SUSPENDED ||
+                  (prior->untied && next->started && !prior->wait.construct)))
         WP_TELL_TRACE(task_leave, prior);
     bool announces =
         prior && outcome != WP_TASK_SUSPENDED && is_awaited_elsewhere(self, &prior->origin);

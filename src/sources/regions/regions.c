@@ -22,6 +22,7 @@ static struct {
     wp_map by_name;
     bool refused; /* a name was too long, or one too many */
 } regions = {.lock = PTHREAD_MUTEX_INITIALIZER};
+static WP_THREAD_LOCAL volatile bool has_lock;
 
 static named_region *find_or_add(const char *name)
 {
@@ -106,7 +107,7 @@ void wp_region_mark(const char *name, size_t length, int begins)
     char copy[WP_REGION_NAME_LIMIT + 1];
     name = clean_name(copy, name, length);
 
-    WP_HOLD(&regions.lock);
+    WP_HOLD_UNLESS_INSIDE(&regions.lock, has_lock);
     bool recording = atomic_load(&wp_recorder.recording);
     named_region *named = name ? find_or_add(name) : NULL;
     if (named) {
@@ -123,7 +124,7 @@ void wp_region_mark(const char *name, size_t length, int begins)
 
 void wp_regions_resume(void)
 {
-    WP_HOLD(&regions.lock);
+    WP_HOLD_UNLESS_INSIDE(&regions.lock, has_lock);
     if (regions.refused)
         record_refusal();
     size_t cursor = 0;
@@ -134,7 +135,7 @@ void wp_regions_resume(void)
 
 void wp_regions_settle(void)
 {
-    WP_HOLD(&regions.lock);
+    WP_HOLD_UNLESS_INSIDE(&regions.lock, has_lock);
     size_t cursor = 0;
     for (named_region *named; (named = wp_map_next(&regions.by_name, &cursor));)
         if (named->segment == wp_recorder.segment && named->region && WP_PEEK(named->region->open))

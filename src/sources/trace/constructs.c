@@ -10,9 +10,9 @@ static const char task_name[] = "omp task";
 
 /* The runtime's own helpers have a slot that is not the thread's, and are no threads of the rank.
  */
-static bool is_counted(const wp_thread *slot)
+static bool is_traced_here(const wp_thread *slot)
 {
-    return slot && slot == wp_this_thread;
+    return slot && slot == wp_this_thread && !wp_trace_is_in_call();
 }
 
 static uint64_t place_of(wp_thread *slot, const void *address)
@@ -91,33 +91,40 @@ static void end_wait(wp_tracer *self, int64_t now_ns)
     self->resumed_ns = wp_tracer_advance(self, clock_ns);
 }
 
-static void before_end(wp_tracer *self)
+static void begin_wait(wp_tracer *self, int construct, uint64_t place, int64_t now_ns)
 {
-    if (atomic_load(&wp_recorder.recording))
-        end_wait(self, wp_now_ns());
-    if (!WP_PEEK(self->stream->waiting.since_clock_ns))
-        pop_to(self, 0);
-}
-
-void wp_trace_wait_begin(wp_thread *slot, int construct, const void *address, int64_t now_ns)
-{
-    if (!is_counted(slot) || !construct)
-        return;
-    WP_THIS_TRACER(self);
     wp_trace_waiting *waiting = &self->stream->waiting;
     const wp_open_construct *open = innermost(self);
     stop_waiting(waiting);
     WP_POKE(waiting->since_ns, now_ns);
     WP_POKE(waiting->construct, construct);
-    WP_POKE(waiting->place, place_of(slot, address));
+    WP_POKE(waiting->place, place);
     WP_POKE(waiting->team_ended_ns, open && open->is_worker ? open->identity : NULL);
     atomic_store_explicit(&waiting->since_clock_ns, wp_clock_ns_of(now_ns), memory_order_release);
+}
+
+/* A worker is idle until another takes its place. */
+static void before_end(wp_tracer *self)
+{
+    int64_t now_ns = wp_now_ns();
+    end_wait(self, now_ns);
+    pop_to(self, 0);
+    if (self->is_worker)
+        begin_wait(self, WP_CONSTRUCT_LAST_IDLE, 0, now_ns);
+}
+
+void wp_trace_wait_begin(wp_thread *slot, int construct, const void *address, int64_t now_ns)
+{
+    if (!is_traced_here(slot) || !construct)
+        return;
+    WP_THIS_TRACER(self);
+    begin_wait(self, construct, place_of(slot, address), now_ns);
     self->before_end = before_end;
 }
 
 void wp_trace_wait_end(int64_t now_ns)
 {
-    if (!wp_this_tracer)
+    if (!wp_this_tracer || wp_trace_is_in_call())
         return;
     WP_THIS_TRACER(self);
     end_wait(self, now_ns);
@@ -148,11 +155,14 @@ static void put_team(wp_tracer *self, const wp_team_member *member, uint64_t pla
 
 void wp_trace_team_begin(wp_thread *slot, const wp_team_member *member, int64_t now_ns)
 {
-    if (!is_counted(slot) || member->index >= member->size)
+    if (!is_traced_here(slot) || member->index >= member->size)
+        return;
+    bool is_worker = member->index > 0;
+    if (is_worker && !wp_this_tracer && !wp_tracer_begin(true))
         return;
     WP_THIS_TRACER(self);
     wp_trace_waiting *waiting = &self->stream->waiting;
-    bool is_worker = member->index > 0;
+    self->is_worker |= is_worker;
     int64_t since_ns = WP_PEEK(waiting->since_clock_ns), fork_ns = INT64_MAX;
     if (!is_worker && since_ns) {
         fork_ns = wp_tracer_advance(self, since_ns);
@@ -177,7 +187,8 @@ static void leave(const void *identity, bool is_team, int64_t clock_ns)
 {
     WP_THIS_TRACER(self);
     size_t depth = find(self, identity, is_team);
-    if (depth < self->constructs.count)
+    /* An open wait is written later, and must keep its begin. */
+    if (depth < self->constructs.count && !WP_PEEK(self->stream->waiting.since_clock_ns))
         wp_tracer_advance(self, clock_ns);
     pop_to(self, depth);
 }
@@ -196,7 +207,7 @@ void wp_trace_task_leave(const void *task)
 
 void wp_trace_task_enter(wp_thread *slot, const void *task, const void *address)
 {
-    if (!is_counted(slot) || !atomic_load(&wp_recorder.recording))
+    if (!is_traced_here(slot) || !atomic_load(&wp_recorder.recording))
         return;
     WP_THIS_TRACER(self);
     if (find(self, task, false) < self->constructs.count)

@@ -14,6 +14,17 @@ static struct {
     uint64_t count;
 } metrics = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
+/* The child of a job without MPI may yet start one with it. */
+static void unlock_in_child(void)
+{
+    metrics.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+}
+
+static __attribute__((constructor)) void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, unlock_in_child);
+}
+
 static void define(wp_trace_stream *stream, wp_trace_metric *metric)
 {
     const wp_trace_metric_info *info = &metric->info;

@@ -14,6 +14,18 @@ static struct {
     uint64_t chunk_number;
     wp_definitions known;
 } rank = {.lock = PTHREAD_MUTEX_INITIALIZER};
+static WP_THREAD_LOCAL volatile bool has_lock;
+
+/* The child of a job without MPI may yet start one with it. */
+static void unlock_in_child(void)
+{
+    rank.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+}
+
+static __attribute__((constructor)) void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, unlock_in_child);
+}
 
 static bool make_room(int64_t clock_ns)
 {
@@ -33,7 +45,7 @@ void wp_trace_marker(bool on, int64_t clock_ns)
 {
     if (!wp_trace_streams_are_on())
         return;
-    WP_HOLD(&rank.lock);
+    WP_HOLD_UNLESS_INSIDE(&rank.lock, has_lock);
     rank.marker_ns = clock_ns;
     if (!make_room(clock_ns))
         return;
@@ -45,7 +57,7 @@ void wp_trace_region(const char *name, bool begins)
 {
     if (!wp_trace_streams_are_on())
         return;
-    WP_HOLD(&rank.lock);
+    WP_HOLD_UNLESS_INSIDE(&rank.lock, has_lock);
     if (!make_room(wp_clock_now_ns(&wp_recorder.clock)))
         return;
     uint32_t scope = wp_scope_number(&rank.known, rank.stream, WP_TRACE_REGION, name);

@@ -32,7 +32,7 @@ static struct {
     wp_trace_file file;
     wp_trace_header header;
     wp_clock_sync sync;
-    bool power_paused;
+    bool power_paused, is_discarded;
 } trace;
 
 static void marker(bool on, int64_t clock_ns)
@@ -82,7 +82,7 @@ static void mark_earlier_time(void)
 
 static void plan_node(const wp_job *job, node_plan *plan)
 {
-    plan->clock = wp_recorder.clock;
+    *plan = (node_plan){wp_recorder.clock};
     wp_clock_sync_start(&trace.sync, &job->leaders, &plan->clock);
     if (has_begun())
         trace.sync.clock.first.node_ns = trace.sync.clock.last.node_ns = wp_recorder_began_ns();
@@ -101,6 +101,10 @@ static bool start(const wp_job *job, wp_needs *needs)
     const wp_group *node = &job->node;
     node_plan *plan = &trace.plan;
     trace.file.descriptor = -1;
+    trace.is_discarded = false;
+    if (atomic_load(&wp_recorder.ledger->finished))
+        wp_job_note("The trace is empty: this process was one of several that could have started "
+                    "MPI, and never did.");
     trace.power_paused = job->settings.stopped;
     if (node->rank == 0)
         plan_node(job, plan);
@@ -134,7 +138,8 @@ static bool is_paused(void)
 
 static void event(const wp_event *call)
 {
-    wp_trace_call(call, is_paused());
+    /* Another thread's marker may have stopped the time during the call. */
+    wp_trace_call(call, is_paused() && call->begin_ns >= wp_trace_last_marker_ns());
 }
 
 static void sample_node(const wp_meter *meter, int64_t now_ns)
@@ -219,15 +224,25 @@ static void finish(const wp_job *job, const wp_writer *node_file)
     job->node.ops->barrier(&job->node);
 }
 
+static void discard(void)
+{
+    trace.is_discarded = true;
+}
+
 /* The header stays that of an unfinished trace, since other ranks may still be writing. */
 static void abandon(const wp_job *job)
 {
     wp_trace_loss loss = stop(wp_trace_find_call_or_wait);
-    if (loss.cause && job->world.rank == 0)
+    if (trace.is_discarded && !trace.plan.failure) {
+        wp_trace_file_close(&trace.file);
+        unlink(trace.plan.path);
+    } else if (loss.cause && job->world.rank == 0) {
         warn(job, &loss);
+    }
 }
 
 const wp_source wp_trace_source = {
+    .discard = discard,
     .start = start,
     .event = event,
     .request = wp_trace_request,

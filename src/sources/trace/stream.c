@@ -26,6 +26,17 @@ static struct {
     _Atomic int64_t spare; /* how many more may open under `ulimit -v` */
 } streams = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
+/* The child of a job without MPI may yet start one with it. */
+static void unlock_in_child(void)
+{
+    streams.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+}
+
+static __attribute__((constructor)) void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, unlock_in_child);
+}
+
 /* Neither a cancellation nor a signal handler that exits may find the lock held by its thread. */
 static void lock(wp_signal_block *before)
 {

@@ -36,7 +36,7 @@ typedef struct {
     uint32_t session;
     wp_clock_map map;
     uint64_t chunk_number; /* from 1; what a chunk has defined is void in the next */
-    pid_t tid;             /* of the thread that opened it */
+    _Atomic pid_t tid;     /* of the thread that fills it */
     int64_t chunk_began_ns;
     _Atomic int64_t previous_ns;
     wp_trace_waiting waiting;

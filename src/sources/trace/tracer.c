@@ -2,14 +2,28 @@
 
 #include "base/pages.h"
 #include "base/scoped.h"
+#include "ledger/recorder.h"
 #include "sources/trace/scope.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 WP_THREAD_LOCAL wp_tracer *wp_this_tracer;
 static pthread_key_t exit_key;
 static bool has_exit_key;
 static _Atomic uint32_t thread_count;
+
+static WP_THREAD_LOCAL struct {
+    bool is_changing; /* its tracer, which a signal handler must then leave alone */
+    bool has_ended;
+    unsigned hidden_scopes;
+} own;
+
+/* libgomp starts new workers for each nested region. Each goes on where one that has ended was. */
+static struct {
+    pthread_mutex_t lock;
+    wp_tracer *first;
+} spare = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 void wp_tracer_mark(wp_tracer *self, wp_trace_kind kind)
 {
@@ -17,49 +31,118 @@ void wp_tracer_mark(wp_tracer *self, wp_trace_kind kind)
     wp_trace_stream_end(self->stream, wp_trace_stream_begin(self->stream, kind, self->latest_ns));
 }
 
-static void end_thread(void *argument)
+static void close_tracer(wp_tracer *self)
 {
-    wp_tracer *self = argument;
-    self->is_writing = true;
-    if (self->before_end && wp_trace_stream_is_current(self->stream) && wp_trace_streams_are_on())
-        self->before_end(self);
     wp_tracer_mark(self, WP_TRACE_THREAD_END);
     wp_trace_stream_close(self->stream);
     WP_PAGED_RELEASE(self->parts);
     WP_PAGED_RELEASE(self->constructs);
-    wp_this_tracer = NULL;
-    atomic_signal_fence(memory_order_seq_cst);
     wp_pages_give_back(self, sizeof *self);
 }
 
-wp_tracer *wp_tracer_begin(void)
+static void end_thread(void *argument)
 {
-    if ((wp_this_tracer && wp_this_tracer->is_writing) || !wp_trace_streams_are_on())
-        return NULL;
-    WP_KEEP_ERRNO;
-    if (wp_this_tracer) {
-        pthread_setspecific(exit_key, NULL);
-        end_thread(wp_this_tracer);
+    wp_tracer *self = argument;
+    own.is_changing = true;
+    atomic_signal_fence(memory_order_seq_cst);
+    wp_this_tracer = NULL;
+    bool is_on = wp_trace_stream_is_current(self->stream) && wp_trace_streams_are_on() &&
+                 atomic_load(&wp_recorder.recording);
+    if (is_on && self->before_end)
+        self->before_end(self);
+    if (is_on && self->is_worker) {
+        WP_POKE(self->stream->tid, 0);
+        WP_HOLD(&spare.lock);
+        self->next_spare = spare.first;
+        spare.first = self;
+    } else {
+        if (is_on)
+            wp_tracer_advance(self, wp_clock_now_ns(&wp_recorder.clock));
+        close_tracer(self);
     }
+    own.has_ended = true;
+    atomic_signal_fence(memory_order_seq_cst);
+    own.is_changing = false;
+}
+
+static wp_tracer *take_spare(void)
+{
+    WP_HOLD(&spare.lock);
+    wp_tracer *self;
+    while ((self = spare.first)) {
+        spare.first = self->next_spare;
+        if (wp_trace_stream_is_current(self->stream))
+            break;
+        close_tracer(self);
+    }
+    if (self)
+        WP_POKE(self->stream->tid, gettid());
+    return self;
+}
+
+/* A stop marker since then would put that moment too late, but never before the thread's start. */
+static void mark_start(wp_tracer *self, const wp_thread *slot)
+{
+    if (!slot || slot->tenancy.worked_from_ns < 0 || !atomic_load(&wp_recorder.recording) ||
+        !wp_time_counts())
+        return;
+    self->resumed_ns = wp_tracer_advance(self, wp_clock_ns_of(slot->tenancy.worked_from_ns));
+    wp_tracer_mark(self, WP_TRACE_THREAD_BEGIN);
+}
+
+static wp_tracer *open_tracer(void)
+{
     /* A function's hook may get here from within malloc. */
     wp_tracer *self = wp_trace_streams_have_room() ? wp_pages_take(sizeof *self) : NULL;
     if (self && has_exit_key &&
         (self->stream =
              wp_trace_stream_open((int32_t)(thread_count++ % WP_TRACE_STORED_OF_RANK)))) {
-        pthread_setspecific(exit_key, self);
-        wp_this_tracer = self;
-    } else {
-        wp_pages_give_back(self, sizeof *self);
-        wp_trace_streams_miss();
+        mark_start(self, own.has_ended ? NULL : wp_this_thread);
+        return self;
     }
-    return wp_this_tracer;
+    wp_pages_give_back(self, sizeof *self);
+    wp_trace_streams_miss();
+    return NULL;
+}
+
+wp_tracer *wp_tracer_begin(bool is_worker)
+{
+    if (own.is_changing || (wp_this_tracer && wp_this_tracer->is_writing) ||
+        !wp_trace_streams_are_on())
+        return NULL;
+    WP_KEEP_ERRNO;
+    own.is_changing = true;
+    atomic_signal_fence(memory_order_seq_cst);
+    wp_tracer *earlier = wp_this_tracer;
+    wp_this_tracer = NULL;
+    if (earlier)
+        close_tracer(earlier);
+    wp_tracer *self = is_worker ? take_spare() : NULL;
+    self = self ? self : open_tracer();
+    if (has_exit_key)
+        pthread_setspecific(exit_key, self);
+    wp_this_tracer = self;
+    atomic_signal_fence(memory_order_seq_cst);
+    own.is_changing = false;
+    return self;
+}
+
+static void forget_in_child(void)
+{
+    spare.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    spare.first = NULL;
+}
+
+static __attribute__((constructor)) void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, forget_in_child);
 }
 
 void wp_tracers_start(void)
 {
     has_exit_key = has_exit_key || pthread_key_create(&exit_key, end_thread) == 0;
     thread_count = 0;
-    wp_tracer_begin();
+    wp_tracer_begin(false);
 }
 
 void wp_tracer_put_scope(wp_tracer *self, wp_trace_kind kind, wp_trace_role role, const char *name,
@@ -80,12 +163,30 @@ static void put_scope(wp_trace_kind kind, wp_trace_role role, const char *name, 
     wp_tracer_put_scope(self, kind, role, name, 0);
 }
 
+/*
+ * A callback or a signal handler runs in the time of a call or a wait, whose record comes at its
+ * end. After the thread's end, nothing would close a new tracer.
+ */
+static bool is_hidden(void)
+{
+    const wp_tracer *self = wp_this_tracer;
+    return wp_trace_is_in_call() || (self ? WP_PEEK(self->stream->waiting.since_clock_ns) &&
+                                                wp_trace_stream_is_current(self->stream)
+                                          : own.has_ended);
+}
+
 void wp_trace_enter(wp_trace_role role, const char *name, int64_t time_ns)
 {
-    put_scope(WP_TRACE_ENTER, role, name, time_ns);
+    if (own.hidden_scopes || is_hidden())
+        own.hidden_scopes++;
+    else
+        put_scope(WP_TRACE_ENTER, role, name, time_ns);
 }
 
 void wp_trace_leave(wp_trace_role role, const char *name, int64_t time_ns)
 {
-    put_scope(WP_TRACE_LEAVE, role, name, time_ns);
+    if (own.hidden_scopes)
+        own.hidden_scopes--;
+    else if (wp_this_tracer)
+        put_scope(WP_TRACE_LEAVE, role, name, time_ns);
 }

@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "job/mpi_events.h"
+#include "ledger/recorder.h"
 #include "sources/trace/definitions.h"
 
 /* An arrival or a step of a request, of the thread's next call. */
@@ -23,6 +24,8 @@ typedef struct wp_tracer {
     int64_t latest_ns;
     int64_t resumed_ns; /* the end of its last call, wait or stretch */
     bool is_writing, missed_messages;
+    bool is_worker; /* another worker may take it over when its thread has ended */
+    struct wp_tracer *next_spare;
     WP_ARRAY(wp_call_part) parts;
     WP_ARRAY(wp_open_construct) constructs;
     void (*before_end)(struct wp_tracer *self); /* may be NULL */
@@ -40,7 +43,7 @@ typedef struct wp_tracer {
 void wp_tracers_start(void);
 
 extern WP_THREAD_LOCAL wp_tracer *wp_this_tracer;
-WP_COLD wp_tracer *wp_tracer_begin(void);
+WP_COLD wp_tracer *wp_tracer_begin(bool is_worker);
 
 /*
  * The calling thread's, until wp_tracer_release. NULL without a trace or without memory, and in a
@@ -50,7 +53,7 @@ WP_INLINE wp_tracer *wp_tracer_take(void)
 {
     wp_tracer *self = wp_this_tracer;
     if (WP_UNLIKELY(!self || self->is_writing || !wp_trace_stream_is_current(self->stream)) &&
-        !(self = wp_tracer_begin()))
+        !(self = wp_tracer_begin(false)))
         return NULL;
     self->is_writing = true;
     atomic_signal_fence(memory_order_seq_cst);
@@ -69,6 +72,12 @@ WP_INLINE void wp_tracer_release(wp_tracer **held)
     __attribute__((cleanup(wp_tracer_release))) wp_tracer *(self) = wp_tracer_take();              \
     if (WP_UNLIKELY(!(self)))                                                                      \
     return
+
+/* What a callback does inside an MPI call is that call's time, and is not traced. */
+WP_INLINE bool wp_trace_is_in_call(void)
+{
+    return wp_this_thread && wp_this_thread->open_frame;
+}
 
 /* Before each record and its definitions. */
 WP_INLINE void wp_tracer_make_room(wp_tracer *self)

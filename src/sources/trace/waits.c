@@ -40,7 +40,7 @@ bool wp_trace_wait_read(const wp_trace_stream *stream, int64_t now_ns, int64_t c
     if (!since_ns)
         return false;
     int construct = WP_PEEK(waiting->construct);
-    /* A function that the runtime has called may have left records, and time must not go back. */
+    /* An MPI call of a callback's may have left records, and time must not go back. */
     int64_t begin_ns =
         WP_MAX(wp_clock_map_apply(&stream->map, since_ns), WP_PEEK(stream->previous_ns));
     int64_t end_ns = WP_MAX(wp_clock_map_apply(&stream->map, clock_ns), begin_ns);
@@ -54,6 +54,10 @@ bool wp_trace_wait_read(const wp_trace_stream *stream, int64_t now_ns, int64_t c
                             now_ns > WP_PEEK(waiting->since_ns)};
     if (construct == WP_CONSTRUCT_PARALLEL)
         find_idle_time(waiting, wait);
+    if (construct == WP_CONSTRUCT_LAST_IDLE) {
+        wait->flags = WP_TRACE_GOES_IDLE;
+        wait->idle_ns = begin_ns;
+    }
     WP_STAND_FENCE(memory_order_acquire);
     return WP_PEEK(waiting->since_clock_ns) == since_ns;
 }

@@ -113,7 +113,7 @@ function addTimeline() {
     return button;
   });
   section('timeline', 'Timeline', make('div', {class: 'controls'}, buttons, shown), make('div', {}, details, charts),
-    legend([['useful time', 'color-mix(in srgb, var(--useful) 25%, transparent)'], ...self.path.length ? [['critical path', 'var(--ink)']] : [], ...keys,
+    legend([[nameOfWork().toLowerCase().replace('mpi', 'MPI'), 'color-mix(in srgb, var(--useful) 25%, transparent)'], ...self.path.length ? [['critical path', 'var(--ink)']] : [], ...keys,
       ...data.timeline.labels.some(label => label.kind === 'idle') ? [['idle OpenMP worker', 'var(--other)']] : [], ...steps.length ? [[`power (${basis})`, 'var(--energy)']] : []]),
     faint(timelineRemarks(self, steps)),
     faint('Drag or swipe sideways to move, and pinch or Ctrl-scroll to zoom. Keys: the arrows choose an event, Enter zooms to it, + and − zoom, ',

@@ -134,9 +134,12 @@ function nameOfRow(row) {
   return `rank ${row.rank}, ${what}`;
 }
 
+// Where OpenMP was not observed, waiting in it cannot be told from work.
+const nameOfWork = () => data.has_useful ? 'Useful time' : 'Time outside MPI';
+
 function saySpan(span, row) {
   const when = `${nameOfRow(row)}: ${seconds(span.busy)} from ${span.begin.toFixed(6)} s`, {label} = span;
-  if (!label) return `Useful time${span.isGap ? '' : ' on the critical path'}${span.of ? `, with a sample in ${span.of}` : ''}\n${when}`;
+  if (!label) return `${nameOfWork()}${span.isGap ? '' : ' on the critical path'}${span.of ? `, with a sample in ${span.of}` : ''}\n${when}`;
   const inside = label.function ? ` in ${withoutParameters(label.function)}` : '';
   const what = `${label.kind === 'region' ? 'Region ' : ''}${titleOf(label)}${label.line ? ` at ${label.file}:${label.line}${inside}` : inside || (label.file ? ` in ${label.file}` : '')}`;
   if (span.count > 1) return `${count(span.count)} events, joined. The longest is ${what}\n${when}`;
