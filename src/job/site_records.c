@@ -79,10 +79,9 @@ static int64_t unlisted_waiting_ns(const rank_view *rank, const wp_thread *threa
     return left_ns;
 }
 
-/* An idle worker's site is that of the next region, which is not known yet. */
 static bool waits_in_openmp(const rank_view *rank, const wp_stand_view *stand)
 {
-    return stand->is_inside && !is_mpi(stand->kind) && stand->kind != WP_CONSTRUCT_LAST_IDLE &&
+    return stand->is_inside && !is_mpi(stand->kind) &&
            !atomic_load(&wp_ledger_in(rank->segment)->finished);
 }
 
@@ -97,6 +96,9 @@ static uint64_t find_open_call(const rank_view *rank, const wp_thread *thread, w
         stand->counted_ns = WP_MIN(stand->inside_ns, unlisted_waiting_ns(rank, thread));
         stand->is_counted = stand->counted_ns > 0;
     }
+    /* The next region is not known yet, so an idle worker's last one is its last for now. */
+    if (stand->kind == WP_CONSTRUCT_LAST_IDLE)
+        stand->module = stand->address = 0;
     bool has_site = stand->is_counted && (wp_this_job.settings.measure & WP_MEASURE_EFFICIENCY);
     return has_site ? wp_hash_word((uintptr_t)thread, stand->word) | 1 : 0;
 }

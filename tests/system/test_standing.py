@@ -194,6 +194,11 @@ def test_threads_stand_idle_at_a_lock_or_at_a_barrier(compiler):
     with started([*TOOL, build(compiler, source)], 1) as (launcher, pids):
         groups = await_saved(states, [("idle", 3), ("own_code", 1)])
         assert groups[1]["text"].startswith("3 threads: idle between parallel regions, for ")
+        await_saved(lambda standing: standing["groups"][1]["least_seconds"] > 1, True)
+        saved = report("out")
+        (idle,) = [site for site in saved["sites"] if site["kind"] == "omp idle"]
+        lost = sum(loss["seconds"] for loss in saved["losses"].values())
+        assert (idle["waits"], idle["module"]) == (3, None) and 2 < idle["seconds"] <= lost + 1e-6
         Path("go").touch()
         groups = await_saved(states, [("openmp", 1), ("openmp", 2), ("own_code", 1)])
         terminate(launcher, pids)
