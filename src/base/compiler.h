@@ -10,6 +10,8 @@
 #define WP_EXPORT __attribute__((visibility("default")))
 #define WP_INLINE static inline __attribute__((always_inline))
 #define WP_COLD __attribute__((cold, noinline))
+/* Nothing below such a function is the program's work, so no sample of it is kept. */
+#define WP_OWN_WORK __attribute__((section("wp_own_work"), noinline))
 #define WP_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 /* The default model for shared objects would cost a function call on every access. */
 #define WP_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))

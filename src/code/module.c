@@ -65,7 +65,7 @@ static int try_module(struct dl_phdr_info *object, size_t size, void *context)
     return search->matches(&search->latest, search->context);
 }
 
-bool wp_find_module(wp_module_matcher *matches, void *context)
+WP_OWN_WORK bool wp_find_module(wp_module_matcher *matches, void *context)
 {
     return dl_iterate_phdr(try_module, &(module_search){matches, context});
 }
@@ -104,7 +104,7 @@ static bool find_without_lock(void *address, wp_loaded_module *module)
 }
 #endif
 
-bool wp_module_at(uintptr_t address, wp_loaded_module *module)
+WP_OWN_WORK bool wp_module_at(uintptr_t address, wp_loaded_module *module)
 {
     module_search search = {holds, (void *)address};
     bool is_found =

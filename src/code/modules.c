@@ -18,14 +18,14 @@ static int count_changes(struct dl_phdr_info *program, size_t size, void *contex
     return 1;
 }
 
-unsigned long long wp_count_loads(void)
+WP_OWN_WORK unsigned long long wp_count_loads(void)
 {
     wp_modules modules = {0};
     dl_iterate_phdr(count_changes, &modules);
     return modules.loads;
 }
 
-unsigned long long wp_count_unloads(void)
+WP_OWN_WORK unsigned long long wp_count_unloads(void)
 {
     wp_modules modules = {0};
     dl_iterate_phdr(count_changes, &modules);

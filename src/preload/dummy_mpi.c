@@ -62,14 +62,10 @@ bool wp_is_dummy_mpi(const wp_loaded_module *module)
     return call && !wp_module_mentions(module, "PMPI_") && !is_tool(module, call);
 }
 
-static bool is_dummy_at(const wp_loaded_module *module, void *address)
-{
-    return wp_module_holds(module, address) && wp_is_dummy_mpi(module);
-}
-
 bool wp_is_in_dummy_mpi(const void *address)
 {
-    return address && wp_find_module(is_dummy_at, (void *)address);
+    wp_loaded_module module;
+    return address && wp_module_at((uintptr_t)address, &module) && wp_is_dummy_mpi(&module);
 }
 
 typedef struct {

@@ -147,7 +147,7 @@ static int fail_call(void)
     return 1;
 }
 
-wp_entry_point wp_resolve_symbol(wp_call_slot *slot, const char *name)
+WP_OWN_WORK wp_entry_point wp_resolve_symbol(wp_call_slot *slot, const char *name)
 {
     int saved_errno = errno;
     wp_entry_point function = (wp_entry_point)wp_next_mpi_symbol(name);
@@ -160,7 +160,7 @@ wp_entry_point wp_resolve_symbol(wp_call_slot *slot, const char *name)
     return function;
 }
 
-wp_entry_point wp_resolve_dummy(wp_call_slot *slot, const char *name)
+WP_OWN_WORK wp_entry_point wp_resolve_dummy(wp_call_slot *slot, const char *name)
 {
     WP_KEEP_ERRNO;
     void *next = wp_next_mpi_symbol(name);
@@ -172,7 +172,7 @@ wp_entry_point wp_resolve_dummy(wp_call_slot *slot, const char *name)
     return dummy;
 }
 
-wp_entry_point wp_resolve_call(wp_call_slot *slot, wp_call_id call)
+WP_OWN_WORK wp_entry_point wp_resolve_call(wp_call_slot *slot, wp_call_id call)
 {
     wp_entry_point dummy = wp_resolve_dummy(slot, wp_calls[call].name);
     if (dummy)

@@ -105,6 +105,7 @@ typedef struct {
     int64_t sampler;        /* WP_SAMPLER_*; the last two only once it is sampling */
     wp_segment_name ledger; /* its id is negative if there is none */
     uint64_t timed_call_begin, timed_call_end; /* the code within which calls are timed */
+    uint64_t own_work_begin, own_work_end;     /* the functions that have WP_OWN_WORK */
     _Atomic bool is_partial;                   /* a thread that counts has gone without samples */
     _Atomic bool has_stood_aside; /* its timers, for the program's own use of signals or seccomp */
     _Atomic bool is_confined;     /* by seccomp, which may kill it for a system call of ours */

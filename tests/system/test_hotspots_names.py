@@ -31,6 +31,14 @@ def test_each_function_has_its_time_and_its_hottest_line(scene, engine):
     spells.check_lines(measured, "shapes.c")
 
 
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("asker", ["itself", "wattpath"])
+def test_wattpaths_own_calls_of_the_loader_are_not_the_programs(asker, engine):
+    _, measured = alone(build("loader.c", "-ldl"), asker, options=sampling(engine))
+    assert "main" in names(measured)
+    assert ("dl_iterate_phdr" in names(measured)) == (asker == "itself")
+
+
 def copy_plugins():
     for name in ("one", "two"):
         flags = [

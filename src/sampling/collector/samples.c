@@ -92,6 +92,9 @@ static void take(const source *from, sample *taken)
     } else if (stack.is_in_timed_call) {
         /* That call has samples of its own. */
         return;
+    } else if (stack.is_own_work) {
+        sums->all_ns += computing_ns + system_ns;
+        return;
     } else {
         sums->all_ns += computing_ns + system_ns;
         sums->computing_ns += computing_ns;

@@ -73,6 +73,8 @@ static bool add_frame(uint64_t address)
     const wp_load *load = wp_libraries_find(address);
     result->is_in_timed_call |=
         address >= unwinder.session->timed_call_begin && address < unwinder.session->timed_call_end;
+    result->is_own_work |=
+        address >= unwinder.session->own_work_begin && address < unwinder.session->own_work_end;
     if (load && !wp_libraries_is_own(load->file))
         result->frames[result->count++] = (wp_code_point){load->file, address - load->base};
     else if (!load && !result->count)
@@ -124,7 +126,7 @@ void wp_unwind(const wp_stack_view *stack, uint64_t callee, int64_t time_ns, wp_
 {
     wp_libraries_go_to(time_ns);
     walk = (__typeof__(walk)){stack, result};
-    result->is_in_timed_call = false;
+    result->is_in_timed_call = result->is_own_work = false;
     result->count = 0;
     if (callee)
         add_frame(callee);

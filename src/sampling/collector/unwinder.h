@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     wp_code_point frames[WP_STACK_DEPTH];
     size_t count;
-    bool is_cut, is_in_timed_call;
+    bool is_cut, is_in_timed_call, is_own_work;
 } wp_unwound;
 
 bool wp_unwinder_open(wp_segment *segment, wp_session *session);

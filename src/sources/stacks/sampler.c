@@ -70,6 +70,12 @@ static void takes_slot(wp_thread *slot)
         count_thread(now, (wp_offset)offset);
 }
 
+/* The linker defines these. */
+extern const char own_work_begin[] __asm__("__start_wp_own_work")
+    __attribute__((visibility("hidden")));
+extern const char own_work_end[] __asm__("__stop_wp_own_work")
+    __attribute__((visibility("hidden")));
+
 static void marker(bool on)
 {
     const run *now = atomic_load(&sampler.present);
@@ -234,6 +240,8 @@ static void begin_session(run next, const wp_settings *settings)
     session->ranks = ledger ? ledger->ranks : 1;
     WP_POKE(session->period_ns, (int64_t)((double)WP_NS_PER_S / settings->sample_rate));
     wp_timed_calls_describe(session);
+    session->own_work_begin = (uintptr_t)own_work_begin;
+    session->own_work_end = (uintptr_t)own_work_end;
     run *kept = &sampler.runs[sampler.run_count++ % WP_COUNT_OF(sampler.runs)];
     *kept = next;
     sampler.prepared = (run){0};
