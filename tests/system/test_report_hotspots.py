@@ -264,3 +264,20 @@ def test_a_very_deep_stack_takes_no_time():
     deeper = [("frame", caller, 1, 2, 0, SECOND // 10**5, 0) for caller in range(2, 10**5 + 2)]
     write_nodes([nodes[0] + deeper], scopes)
     assert figures("inclusive_seconds") == approx({"main": 2, "down": 2})
+
+
+@pytest.mark.parametrize(
+    "fork, entry, callers",
+    [
+        ("loop:19+before:7+deeper:3", "GOMP_parallel", "main;loop"),
+        ("outer:5+loop:19+before:7", "GOMP_parallel_loop_dynamic", "main;outer;loop"),
+        ("loop:19+await:7", "GOMP_taskwait", "main;loop;await;loop"),
+    ],
+)
+def test_code_that_was_inlined_before_a_region_does_not_call_its_body(fork, entry, callers):
+    body = "loop~body:21;work:30"
+    leader = on_path(f"main:3;{fork};{entry}@gomp;{body}", 4)
+    write_sampled(leader, Work(WORKER + body, 2, thread=1), threads=2)
+    folded = run(WATTPATH, "export", "--folded", "-", "out").stdout
+    assert folded.splitlines() == [f"{callers};work 6000000"]
+    assert "before" not in [spot["name"] for spot in checked_report("out")["hotspots"]]

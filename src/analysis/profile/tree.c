@@ -92,7 +92,8 @@ static bool add_context(builder *tree, const visit *at, uint64_t code, size_t no
 static bool descend_scopes(builder *tree, const visit *at, wp_placement *placement)
 {
     const wp_place *place = at->frame->place;
-    for (size_t depth = 0; depth < WP_MAX(place->scopes.count, 1); depth++) {
+    size_t count = at->own->true_scopes ? at->own->true_scopes : WP_MAX(place->scopes.count, 1);
+    for (size_t depth = 0; depth < count; depth++) {
         const wp_hotspot *function = wp_hotspot_at(&tree->functions, place, depth);
         if (!function)
             return false;
@@ -100,7 +101,8 @@ static bool descend_scopes(builder *tree, const visit *at, wp_placement *placeme
             !(descend(tree, &placement->node, function) &&
               add_context(tree, at, (uintptr_t)function, placement->node)))
             return false;
-        if (!add_line(tree, at, placement, depth))
+        bool calls_false_scope = depth + 1 == count && count < place->scopes.count;
+        if (!calls_false_scope && !add_line(tree, at, placement, depth))
             return false;
     }
     return true;
@@ -230,6 +232,39 @@ static void survey(builder *tree)
     }
 }
 
+/* The frame whose call of libgomp has started the region that this body runs in, or none. */
+static size_t find_fork(const wp_frame *frames, const wp_frame *body)
+{
+    const wp_frame *entry = body;
+    while (entry->caller != WP_NO_FRAME && frames[entry->caller].place &&
+           wp_library_of(frames[entry->caller].place->record.module) == WP_LIBRARY_OPENMP)
+        entry = &frames[entry->caller];
+    const char *name = scope_of(entry, 0)->function;
+    return strncmp(name, "GOMP_parallel", strlen("GOMP_parallel")) == 0 ? entry->caller
+                                                                        : WP_NO_FRAME;
+}
+
+/*
+ * GCC gives that call the line of whatever came before it, which may be an inlined function. The
+ * function that has the body is the one that calls, so any scopes within it are false.
+ */
+static bool find_true_scopes(builder *tree, const wp_frame *body)
+{
+    const wp_frame *frames = tree->summary->stacks.frames.items;
+    size_t fork = scope_of(body, 0)->marks & WP_SCOPE_BODY ? find_fork(frames, body) : WP_NO_FRAME;
+    if (fork == WP_NO_FRAME || !frames[fork].place)
+        return true;
+    const wp_hotspot *author = wp_hotspot_at(&tree->functions, body->place, 0);
+    size_t *count = &tree->layout->frames[fork].true_scopes;
+    for (size_t depth = 0; author && depth < frames[fork].place->scopes.count; depth++)
+        if (wp_hotspot_at(&tree->functions, frames[fork].place, depth) == author) {
+            /* A task of an outer function may run in the region too. */
+            *count = WP_MAX(*count, depth + 1);
+            break;
+        }
+    return author;
+}
+
 static bool place_frames(builder *tree, bool of_workers)
 {
     for (size_t i = 0; i < tree->summary->stacks.frames.count; i++)
@@ -244,7 +279,10 @@ bool wp_lay_out_tree(wp_summary *summary, wp_layout *layout)
         return false;
     builder tree = {summary, layout, {summary}};
     survey(&tree);
-    bool whole = place_frames(&tree, false);
+    bool whole = true;
+    for (size_t i = 0; whole && i < summary->stacks.frames.count; i++)
+        whole = find_true_scopes(&tree, &summary->stacks.frames.items[i]);
+    whole = whole && place_frames(&tree, false);
     wp_contexts_finish(&tree.contexts);
     layout->stackless = WP_NO_CALLER;
     whole = whole && place_frames(&tree, true) &&

@@ -22,6 +22,7 @@ typedef struct {
     bool is_in_team;   /* within a parallel region */
     bool awaits_graft; /* a worker that has yet to reach the program's code */
     double inclusive_seconds;
+    size_t true_scopes; /* how many of its place's really hold it; 0 for all */
 } wp_frame_layout;
 
 /* All zeros is empty. */
