@@ -118,7 +118,7 @@ wp_folder(analysis/changes wp_analysis_naming)
 
 wp_folder(output/layout wp_analysis_parts)
 wp_folder(output/text wp_analysis_profile wp_output_layout)
-wp_folder(output/json wp_analysis_profile PkgConfig::JANSSON)
+wp_folder(output/json wp_output_text PkgConfig::JANSSON)
 wp_folder(output/export wp_output_json wp_format_trace)
 if(OTF2_FOUND)
   wp_folder(output/otf2 wp_output_export PkgConfig::OTF2)

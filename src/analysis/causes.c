@@ -53,13 +53,25 @@ wp_cause wp_largest_loss(const wp_summary *summary)
     return largest;
 }
 
+static bool is_stuck_for_half_of(const wp_summary *summary, double elapsed_seconds)
+{
+    return !summary->complete && wp_seconds((double)wp_stands_stuck_ns(&summary->stands)) >=
+                                     WP_MAX(elapsed_seconds / 2, 1);
+}
+
 bool wp_is_standstill(const wp_summary *summary, wp_cause cause)
 {
-    double stuck = wp_seconds((double)wp_stands_stuck_ns(&summary->stands));
-    return !summary->complete && cause != WP_CAUSE_COUNT &&
-           wp_cause_table[cause].factor == WP_FACTOR_TRANSFER && stuck >= 1 &&
-           stuck * (double)summary->threads.count >=
-               wp_ladder_loss(&summary->thread_seconds, cause) / 2;
+    return cause != WP_CAUSE_COUNT && wp_cause_table[cause].factor == WP_FACTOR_TRANSFER &&
+           is_stuck_for_half_of(summary, wp_ladder_loss(&summary->thread_seconds, cause) /
+                                             (double)summary->threads.count);
+}
+
+bool wp_stands_still(const wp_summary *summary)
+{
+    wp_cause cause = wp_largest_loss(summary);
+    return cause == WP_CAUSE_COUNT
+               ? is_stuck_for_half_of(summary, wp_seconds((double)summary->rungs.elapsed_ns))
+               : wp_is_standstill(summary, cause);
 }
 
 wp_cause wp_cause_to_blame(const wp_summary *summary)

@@ -37,10 +37,8 @@ wp_cause wp_largest_loss(const wp_summary *summary);
  */
 bool wp_is_standstill(const wp_summary *summary, wp_cause cause);
 
-static inline bool wp_stands_still(const wp_summary *summary)
-{
-    return wp_is_standstill(summary, wp_largest_loss(summary));
-}
+/* Whether the largest loss is one. Where no loss is known, it must fill half of the run. */
+bool wp_stands_still(const wp_summary *summary);
 
 /* The largest loss, or WP_CAUSE_COUNT where that only stands for a standstill or a lack of CPUs. */
 wp_cause wp_cause_to_blame(const wp_summary *summary);

@@ -130,14 +130,12 @@ static double most_delay_seconds(const wp_summary *summary, wp_factor factor)
 static bool can_explain_largest_loss(const wp_summary *summary)
 {
     wp_cause cause = wp_largest_loss(summary);
-    /* More CPUs would not end a standstill. Without factors, it must fill half of the run. */
-    if (cause == WP_CAUSE_COUNT)
-        return wp_seconds((double)wp_stands_stuck_ns(&summary->stands)) <
-               WP_MAX(elapsed_seconds(summary) / 2, 1);
-    return !wp_is_standstill(summary, cause) &&
-           most_delay_seconds(summary, wp_cause_table[cause].factor) *
-                   (double)summary->threads.count >=
-               wp_ladder_loss(&summary->thread_seconds, cause);
+    /* More CPUs would not end a standstill. */
+    if (wp_stands_still(summary))
+        return false;
+    return cause == WP_CAUSE_COUNT || most_delay_seconds(summary, wp_cause_table[cause].factor) *
+                                              (double)summary->threads.count >=
+                                          wp_ladder_loss(&summary->thread_seconds, cause);
 }
 
 void wp_judge_cpu_wait(wp_summary *summary)

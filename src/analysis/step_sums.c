@@ -40,6 +40,8 @@ static wp_step_row row_of(wp_names *names, int number, const wp_summary *step)
         .lost_joules = lost(step, &step->joules, step->has_energy_factors),
         .openmp_unobserved = step->openmp_unobserved,
         .largest_loss = wp_cause_to_blame(step),
+        .is_standstill = wp_stands_still(step),
+        .waits_for_cpu = step->cpu_wait.is_largest_loss,
     };
 }
 

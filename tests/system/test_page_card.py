@@ -9,11 +9,15 @@ from chromium import MARKUP, found, rows, text_of, window
 from harness import ROOT, WATTPATH, report, run
 from results_files import ENERGY, ESTIMATED, JOULE, MEASURED, MPI, SECOND
 from results_files import estimating, hybrid_nodes, rank, write_file, write_run
+from sampled_runs import on_path, write_sampled
 from stack_files import write_solver
 from test_compare import make
 from test_cpu_wait import waiting_node
+from test_report import prose
+from test_report_verdict import team
 from test_steps import step, write_script
 from test_unfinished import node as unfinished_node
+from test_unfinished import stuck
 
 FIXTURES = ROOT / "tests" / "fixtures"
 
@@ -133,6 +137,53 @@ def test_a_deadlock_leads(browser, page):
     groups = [item.text for item in found(browser, "#standing li")]
     assert len(groups) == 8
     assert groups[6] == "rank 6: MPI_Finalize at stuck.c:139 in main, for 2.09 s"
+
+
+@pytest.mark.parametrize(
+    "useful, stuck_for, measure, is_standstill",
+    [
+        (10, 89, None, True),
+        (10, 20, None, False),
+        (94, 5, None, True),
+        (10, 60, MPI, True),
+        (10, 40, MPI, False),
+    ],
+)
+def test_all_reports_agree_on_a_standstill(
+    browser, page, useful, stuck_for, measure, is_standstill
+):
+    nodes = [unfinished_node(i, 100, useful) + stuck("MPI_Recv", stuck_for) for i in (0, 1)]
+    write_run(nodes, finished=0, **({"measure": measure} if measure else {}))
+    page()
+    assert ("All threads are waiting" in lead(browser)) == is_standstill
+    assert report("out")["standing"]["is_standstill"] == is_standstill
+    assert ("a standstill" in prose()) == is_standstill
+
+
+def test_a_step_may_lose_most_to_a_standstill_or_to_waiting_for_a_cpu(browser, page):
+    write_script("script", step(0, [10, 1]), waiting_node(0, 2, 5))
+    write_run([unfinished_node(0, 10, 1, age=600) + stuck("MPI_Recv", 9)], finished=0)
+    shutil.move("out", "script/job-3")
+    page("script")
+    losses = {"1": "MPI load balance", "2": "waiting for a CPU", "3": "a standstill"}
+    assert [row.endswith(losses[row[0]]) for row in rows(browser, "#steps")] == [True] * 3
+
+
+@pytest.mark.parametrize(
+    "callee, meaning, advice",
+    [
+        ("", "workers idle during serial code", "the code outside parallel regions"),
+        (";fsync@c/blocked", "threads wait for another's I/O", "Read and write less"),
+        (";nanosleep@c/blocked", "threads wait while another sleeps", "Sleep less"),
+        (";mmap@c/system", "blocked or in the kernel", "Look for system calls"),
+    ],
+)
+def test_the_advice_fits_the_meaning(browser, page, callee, meaning, advice):
+    serial = on_path(f"main:2;setup:8{callee}", 4)
+    write_sampled(serial, *team(0, True), threads=2)
+    page()
+    card = found(browser, ".loss")[0].text
+    assert meaning in card and advice in card and "schedule(dynamic)" not in card
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Which code the verdict names, and in which words, for runs that are known on paper."""
 
 import pytest
+from harness import WATTPATH, run
 from pytest import approx
 from report_schema import checked_report
 from results_files import ESTIMATED, SECOND
@@ -84,6 +85,27 @@ def test_main_is_not_named_for_an_excess_that_is_spread_below_it():
         "others also waited for more code below main, such as source and limiter. Changing all of "
         "it can save up to 4.50 s (25%)."
     ) in prose()
+
+
+@pytest.mark.parametrize("caller", ["main:4", "main:27;p:25"], ids=["C", "Fortran"])
+@pytest.mark.parametrize("rate, name", [(12, "flux"), (4, None)])
+def test_few_samples_do_not_put_the_blame_on_the_main_program(caller, rate, name):
+    """The whole excess has over three standard errors. That of flux has 2.3, or 1.3."""
+    write_sampled(*spread(caller), ranks=2, rate=rate)
+    assert verdict("name") == (name and [name])
+    assert ("too few samples to name the code" in prose()) == (name is None)
+
+
+def test_a_template_has_one_name_in_the_text_and_the_json():
+    def kernel(size):
+        pair = "std::pair<const std::vector<double, std::allocator<double> >, int>"
+        return f"main;Kernel<std::map<int, double, std::allocator<{pair} > >, {size}>::apply():9"
+
+    even = [on_path(kernel(2), 6), Work(kernel(2), 6, rank=1)]
+    write_sampled(*even, on_path(kernel(4), 4), ranks=2)
+    [finding] = verdict("finding")
+    assert ", 4>::apply (fem.c:9)" in finding and finding in prose()
+    assert finding in run(WATTPATH, "report", "--json", "out", env={"COLUMNS": "60"}).stdout
 
 
 def test_a_caller_that_is_only_a_part_of_the_program_is_named_with_its_callees():

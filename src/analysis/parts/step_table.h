@@ -15,7 +15,8 @@ typedef struct {
     /* Each is NAN if it is not known. The first is of MPI alone if OpenMP was not observed. */
     double parallel_efficiency, profiled_seconds, lost_seconds, lost_joules;
     bool openmp_unobserved;
-    wp_cause largest_loss; /* WP_CAUSE_COUNT if there is none to blame */
+    wp_cause largest_loss;             /* WP_CAUSE_COUNT if there is none to blame */
+    bool is_standstill, waits_for_cpu; /* either is blamed in place of a cause */
 } wp_step_row;
 
 typedef struct {

@@ -91,9 +91,10 @@ static double variance(double part, double whole, double samples)
 }
 
 bool wp_excess_is_certain(const wp_summary *summary, const wp_sampled_path *path,
-                          const wp_hotspot *function)
+                          const wp_hotspot *function, wp_proof proof)
 {
-    const double standard_errors = 3;
+    const double standard_errors = proof == WP_PROOF_OF_PART ? 2 : 3;
+    const double least_samples = WP_LEAST_PATH_SAMPLES * (proof == WP_PROOF_OF_PART ? 0.5 : 1);
     const wp_profile *profile = &summary->profile;
     double threads = (double)summary->threads.count;
     double of_path = variance(function->path_seconds, path->seconds, path->effective_samples);
@@ -101,6 +102,6 @@ bool wp_excess_is_certain(const wp_summary *summary, const wp_sampled_path *path
         variance(function->counted_seconds / threads, profile->seconds / threads, profile->samples);
     double share = function->path_seconds / (path->seconds - path->stackless_seconds);
     /* The half allows for rounding. */
-    return share * path->effective_samples + 0.5 >= WP_LEAST_PATH_SAMPLES &&
+    return share * path->effective_samples + 0.5 >= least_samples &&
            function->excess_seconds >= standard_errors * sqrt(of_path + of_mean);
 }

@@ -128,18 +128,19 @@ static bool has_more_work(const wp_summary *summary, int64_t rank)
                             clearly_more * summary->profile.samples / (double)summary->ranks.count;
 }
 
-/* The name of a caller that holds nearly the whole program, such as main, tells nothing. */
+/*
+ * The name of a caller that holds nearly the whole program, such as main or a Fortran program,
+ * tells nothing. NULL if the samples are too few to name its callee instead.
+ */
 static const wp_hotspot *function_to_name(const wp_summary *summary, const wp_sampled_path *path,
                                           const wp_spread *spread, double least_gain)
 {
     const double nearly_all = 0.9;
     const wp_hotspot *part = spread->parts[0];
-    return spread->count &&
-                   spread->caller->path_seconds >=
-                       nearly_all * (path->seconds - path->stackless_seconds) &&
-                   part->excess_seconds >= least_gain && wp_excess_is_certain(summary, path, part)
-               ? part
-               : spread->caller;
+    if (!spread->count || part->excess_seconds < least_gain ||
+        spread->caller->path_seconds < nearly_all * (path->seconds - path->stackless_seconds))
+        return spread->caller;
+    return wp_excess_is_certain(summary, path, part, WP_PROOF_OF_PART) ? part : NULL;
 }
 
 bool wp_find_verdict(wp_summary *summary, const wp_layout *layout, const wp_sampled_path *path)
@@ -155,7 +156,7 @@ bool wp_find_verdict(wp_summary *summary, const wp_layout *layout, const wp_samp
     if (wp_stands_still(summary))
         return true;
     const wp_hotspot *function = wp_choose_culprit(&summary->profile);
-    if (!function || !wp_excess_is_certain(summary, path, function)) {
+    if (!function || !wp_excess_is_certain(summary, path, function, WP_PROOF_OF_WHOLE)) {
         verdict->lacks_samples =
             !summary->cpu_wait.is_largest_loss && possible >= NOTABLE_GAIN * run &&
             (function ||
@@ -168,6 +169,10 @@ bool wp_find_verdict(wp_summary *summary, const wp_layout *layout, const wp_samp
         return false;
     verdict->spread.seconds = WP_MIN(function->excess_seconds, possible);
     verdict->function = function_to_name(summary, path, &verdict->spread, LEAST_GAIN * run);
+    if (!verdict->function) {
+        *verdict = (wp_verdict){.lacks_samples = !summary->cpu_wait.is_largest_loss};
+        return true;
+    }
     verdict->seconds = WP_MIN(verdict->function->excess_seconds, verdict->spread.seconds);
     verdict->joules = verdict->seconds * wp_waiting_watts(summary);
     if (!describe(summary, layout, path, verdict))

@@ -151,7 +151,7 @@ static void say_spread(wp_sentence *words, const wp_summary *summary, wp_hotspot
     wp_say(words, ".");
 }
 
-wp_sentence wp_say_verdict_with(const wp_summary *summary, wp_hotspot_namer *name)
+wp_sentence wp_say_verdict(const wp_summary *summary, wp_hotspot_namer *name)
 {
     wp_sentence words = {0};
     say_runner(&words, &summary->profile.verdict);
@@ -162,43 +162,51 @@ wp_sentence wp_say_verdict_with(const wp_summary *summary, wp_hotspot_namer *nam
     return words;
 }
 
-static wp_sentence name_briefly(const wp_summary *summary, const wp_hotspot *function,
-                                const wp_hot_line *line)
-{
-    enum { NAME_LENGTH = 72 };
-    (void)summary;
-    return wp_say_hotspot(function, line, NAME_LENGTH);
-}
+typedef struct {
+    const char *meaning, *advice;
+} loss_words;
 
-wp_sentence wp_say_verdict(const wp_summary *summary)
+static loss_words words_of(const wp_summary *summary, wp_cause cause)
 {
-    return wp_say_verdict_with(summary, name_briefly);
-}
-
-const char *wp_loss_advice(const wp_summary *summary, wp_cause cause)
-{
-    return wp_is_standstill(summary, cause) ? "Read where the ranks stand, and whom each waits for."
-                                            : wp_cause_table[cause].advice;
+    static const struct {
+        const char *of_ranks, *of_threads, *advice;
+    } doings[WP_DOINGS] = {
+        [WP_DOING_IO] = {"ranks wait for another's I/O", "threads wait for another's I/O",
+                         "Read and write less, share the I/O out, or overlap it with work."},
+        [WP_DOING_SLEEP] = {"ranks wait while another sleeps", "threads wait while another sleeps",
+                            "Sleep less, or overlap the sleep with work."},
+        [WP_DOING_KERNEL] = {"ranks wait while another is blocked or in the kernel",
+                             "threads wait while another is blocked or in the kernel",
+                             "Look for system calls, page faults and locks in the code that is "
+                             "waited for."}};
+    if (wp_is_standstill(summary, cause))
+        return (loss_words){"all have been waiting in their present calls, as in a deadlock",
+                            "Read where the ranks stand, and whom each waits for."};
+    const wp_verdict *verdict = &summary->profile.verdict;
+    const struct wp_cause_info *info = &wp_cause_table[cause];
+    loss_words general = {info->meaning, info->advice};
+    double explained = verdict->seconds * (double)summary->threads.count;
+    if (!verdict->function || info->factor == WP_FACTOR_TRANSFER ||
+        explained < wp_ladder_loss(&summary->thread_seconds, cause) / 2)
+        return general;
+    bool is_mpi = info->runtime == WP_RUNTIME_MPI;
+    wp_doing doing = verdict->doing;
+    if (doing != WP_DOING_WORK)
+        return (loss_words){is_mpi ? doings[doing].of_ranks : doings[doing].of_threads,
+                            doings[doing].advice};
+    if (verdict->runner == WP_RAN_SERIALLY && !is_mpi)
+        return (loss_words){"workers idle during serial code",
+                            "Parallelise or shorten the code outside parallel regions, or run more "
+                            "ranks with fewer threads."};
+    return general;
 }
 
 const char *wp_loss_meaning(const wp_summary *summary, wp_cause cause)
 {
-    if (wp_is_standstill(summary, cause))
-        return "all have been waiting in their present calls, as in a deadlock";
-    const wp_verdict *verdict = &summary->profile.verdict;
-    const struct wp_cause_info *info = &wp_cause_table[cause];
-    double explained = verdict->seconds * (double)summary->threads.count;
-    if (!verdict->function || info->factor == WP_FACTOR_TRANSFER ||
-        explained < wp_ladder_loss(&summary->thread_seconds, cause) / 2)
-        return info->meaning;
-    bool is_mpi = info->runtime == WP_RUNTIME_MPI;
-    if (verdict->doing == WP_DOING_IO)
-        return is_mpi ? "ranks wait for another's I/O" : "threads wait for another's I/O";
-    if (verdict->doing == WP_DOING_SLEEP)
-        return is_mpi ? "ranks wait while another sleeps" : "threads wait while another sleeps";
-    if (verdict->doing == WP_DOING_KERNEL)
-        return is_mpi ? "ranks wait while another is blocked or in the kernel"
-                      : "threads wait while another is blocked or in the kernel";
-    return verdict->runner == WP_RAN_SERIALLY && !is_mpi ? "workers idle during serial code"
-                                                         : info->meaning;
+    return words_of(summary, cause).meaning;
+}
+
+const char *wp_loss_advice(const wp_summary *summary, wp_cause cause)
+{
+    return words_of(summary, cause).advice;
 }

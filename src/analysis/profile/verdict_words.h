@@ -17,14 +17,12 @@ wp_sentence wp_say_hotspot(const wp_hotspot *function, const wp_hot_line *line, 
 /* These are for a profile with a verdict. The line is 0 if it is not known. */
 wp_hot_line wp_verdict_line(const wp_verdict *verdict);
 double wp_verdict_share(const wp_summary *summary);
-/* Who ran what, and then what changing it can save. */
-wp_sentence wp_say_verdict(const wp_summary *summary);
 
-/* The same, for an output that has its own way to shorten names. */
+/* Who ran what, and then what changing it can save. The output shortens the names. */
 typedef wp_sentence wp_hotspot_namer(const wp_summary *summary, const wp_hotspot *function,
                                      const wp_hot_line *line);
-wp_sentence wp_say_verdict_with(const wp_summary *summary, wp_hotspot_namer *name);
+wp_sentence wp_say_verdict(const wp_summary *summary, wp_hotspot_namer *name);
 
-/* The cause's meaning from its table, unless the verdict has found a more exact one. */
+/* From the cause's table, unless the verdict has found a more exact meaning. They go together. */
 const char *wp_loss_meaning(const wp_summary *summary, wp_cause cause);
 const char *wp_loss_advice(const wp_summary *summary, wp_cause cause);

@@ -53,11 +53,10 @@ json_t *wp_ending_data(const wp_summary *summary)
                                          [WP_JOB_IS_SILENT] = "cut_short",
                                          [WP_JOB_HAS_FINISHED] = "finished"};
     wp_job_status status = wp_find_state(summary, wp_read_clock_ns(CLOCK_REALTIME));
-    const wp_summary *latest = wp_summary_latest(summary);
     return OBJECT({"state", json_string(states[status.state])},
                   {"age_seconds", real_if(status.state == WP_JOB_IS_RUNNING, status.age_seconds)},
-                  {"stuck_seconds", seconds_if(wp_summary_has_standing(latest),
-                                               wp_stands_stuck_ns(&latest->stands))},
+                  {"stuck_seconds", seconds_if(wp_summary_has_standing(summary),
+                                               wp_stands_stuck_ns(&summary->stands))},
                   {"exit_status", json_integer(summary->exit_status)});
 }
 

@@ -1,7 +1,11 @@
 #include "output/json/hotspots.h"
 
+#include "analysis/parts/safe_text.h"
 #include "analysis/profile/verdict_words.h"
 #include "output/json/values.h"
+#include "output/text/code_names.h"
+
+#include <stdlib.h>
 
 static json_t *put_kinds(json_t *object, const double seconds[WP_TIME_KINDS])
 {
@@ -63,6 +67,16 @@ json_t *wp_json_sampling(const wp_summary *summary)
         profile->kind_seconds);
 }
 
+/* A long name may have been cut within a character. */
+static json_t *finding(const wp_summary *summary)
+{
+    char *valid =
+        wp_safe_text(wp_say_verdict(summary, wp_name_hotspot_off_screen).text, WP_TEXT_VALID);
+    json_t *text = json_string(valid);
+    free(valid);
+    return text;
+}
+
 json_t *wp_json_verdict(const wp_summary *summary)
 {
     static const char *const runners[] = {[WP_RAN_ON_ONE_RANK] = "one_rank",
@@ -77,15 +91,14 @@ json_t *wp_json_verdict(const wp_summary *summary)
     if (!verdict->function)
         return json_null();
     wp_hot_line line = wp_verdict_line(verdict);
-    return OBJECT({"name", json_string(verdict->function->name)},
-                  {"file", text_or_null(line.line ? line.file : "")},
-                  {"line", total_if(line.line, line.line)},
-                  {"rank", total_if(verdict->rank >= 0, verdict->rank)},
-                  {"pattern", json_string(runners[verdict->runner])},
-                  {"activity", json_string(doings[verdict->doing])},
-                  {"seconds", json_real(verdict->seconds)},
-                  {"share", json_real(wp_verdict_share(summary))},
-                  {"joules", real_if(summary->profile.has_excess_joules, verdict->joules)},
-                  {"estimated", json_boolean(summary->path.is_estimated)},
-                  {"finding", json_string(wp_say_verdict(summary).text)});
+    return OBJECT(
+        {"name", json_string(verdict->function->name)},
+        {"file", text_or_null(line.line ? line.file : "")},
+        {"line", total_if(line.line, line.line)},
+        {"rank", total_if(verdict->rank >= 0, verdict->rank)},
+        {"pattern", json_string(runners[verdict->runner])},
+        {"activity", json_string(doings[verdict->doing])}, {"seconds", json_real(verdict->seconds)},
+        {"share", json_real(wp_verdict_share(summary))},
+        {"joules", real_if(summary->profile.has_excess_joules, verdict->joules)},
+        {"estimated", json_boolean(summary->path.is_estimated)}, {"finding", finding(summary)});
 }

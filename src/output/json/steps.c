@@ -23,7 +23,9 @@ json_t *wp_json_step(const wp_summary *summary, size_t index)
         {"openmp_unobserved", flag_if(is_read, step->openmp_unobserved)},
         {"lost_seconds", real_or_null(step->lost_seconds)},
         {"lost_joules", real_or_null(step->lost_joules)},
-        {"largest_loss", text_or_null(has_cause ? wp_cause_table[step->largest_loss].key : "")});
+        {"largest_loss", text_or_null(has_cause ? wp_cause_table[step->largest_loss].key : "")},
+        {"is_standstill", flag_if(is_read, step->is_standstill)},
+        {"waits_for_cpu", flag_if(is_read, step->waits_for_cpu)});
 }
 
 json_t *wp_json_all_steps(const wp_summary *summary)

@@ -109,8 +109,8 @@ void wp_add_site_row(wp_table *table, const wp_site_summary *site, wp_row row)
     wp_table_add(table, &row);
 }
 
-wp_sentence wp_name_hotspot(const wp_summary *summary, const wp_hotspot *function,
-                            const wp_hot_line *line)
+static wp_sentence name_hotspot_within(const wp_summary *summary, const wp_hotspot *function,
+                                       const wp_hot_line *line, int columns)
 {
     const wp_profile *profile = &summary->profile;
     const char *names[1 + RIVALS + WP_VERDICT_PARTS] = {own_name(function)};
@@ -121,9 +121,20 @@ wp_sentence wp_name_hotspot(const wp_summary *summary, const wp_hotspot *functio
         names[count++] = own_name(profile->verdict.spread.parts[i]);
     wp_hotspot_frame frame = wp_frame_hotspot(function, line);
     wp_sentence words = {0};
-    wp_say(&words, "%s%s%s", frame.before, say_apart(names, count, sentence_room()).text,
-           frame.after.text);
+    wp_say(&words, "%s%s%s", frame.before, say_apart(names, count, columns).text, frame.after.text);
     return words;
+}
+
+wp_sentence wp_name_hotspot(const wp_summary *summary, const wp_hotspot *function,
+                            const wp_hot_line *line)
+{
+    return name_hotspot_within(summary, function, line, sentence_room());
+}
+
+wp_sentence wp_name_hotspot_off_screen(const wp_summary *summary, const wp_hotspot *function,
+                                       const wp_hot_line *line)
+{
+    return name_hotspot_within(summary, function, line, WP_SCREEN_COLUMNS - 1);
 }
 
 wp_sentence wp_name_site(const wp_summary *summary, const wp_site_summary *site)

@@ -13,3 +13,7 @@ void wp_add_site_row(wp_table *table, const wp_site_summary *site, wp_row row);
 wp_sentence wp_name_hotspot(const wp_summary *summary, const wp_hotspot *function,
                             const wp_hot_line *line);
 wp_sentence wp_name_site(const wp_summary *summary, const wp_site_summary *site);
+
+/* As on a screen of the usual width, for the JSON and the page, which no terminal may change. */
+wp_sentence wp_name_hotspot_off_screen(const wp_summary *summary, const wp_hotspot *function,
+                                       const wp_hot_line *line);

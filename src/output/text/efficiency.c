@@ -233,7 +233,7 @@ static void print_cpu_wait_as_largest(FILE *stream, const wp_summary *summary)
 void wp_print_largest_loss(FILE *stream, const wp_summary *summary)
 {
     const wp_cpu_wait *wait = &summary->cpu_wait;
-    if (summary->has_factors || wait->is_notable)
+    if (summary->has_factors || wait->is_notable || wp_stands_still(summary))
         fputc('\n', stream);
     if (wait->is_largest_loss) {
         print_cpu_wait_as_largest(stream, summary);
@@ -241,6 +241,11 @@ void wp_print_largest_loss(FILE *stream, const wp_summary *summary)
     }
     if (summary->has_factors)
         print_largest_of_ladder(stream, summary);
+    else if (wp_stands_still(summary))
+        wp_print_paragraph(
+            stream, "",
+            "At least half of the run is a standstill: all have been waiting in their "
+            "present calls, as in a deadlock.");
     if (wait->is_notable)
         wp_print_paragraph(stream, "", wp_say_cpu_wait(summary).text);
 }

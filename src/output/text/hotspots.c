@@ -71,7 +71,7 @@ void wp_print_hotspots(FILE *stream, const wp_summary *summary)
 void wp_print_verdict(FILE *stream, const wp_summary *summary)
 {
     if (summary->profile.verdict.function)
-        wp_print_paragraph(stream, "", wp_say_verdict_with(summary, wp_name_hotspot).text);
+        wp_print_paragraph(stream, "", wp_say_verdict(summary, wp_name_hotspot).text);
     else if (summary->profile.verdict.lacks_samples)
         wp_print_paragraph(stream, "",
                            "There are too few samples to name the code that was waited for. A "

@@ -1,6 +1,7 @@
 // A script with several steps: the top card of them all, their table, and the losses of the step that is shown.
 const STEP_STATES = {cut_short: 'cut short', running: 'still running', unsaved: 'nothing saved'};
 const stepState = step => step.damaged ? 'damaged' : step.complete ? '' : STEP_STATES[step.ending?.state] ?? 'incomplete';
+const largestLossOf = step => step.is_standstill ? 'a standstill' : step.waits_for_cpu ? 'waiting for a CPU' : data.causes[step.largest_loss]?.name ?? '';
 
 function scriptFigures() {
   const {lost_seconds: time, lost_joules: spent, thread_seconds: allTime, joules: allSpent} = script;
@@ -32,7 +33,7 @@ function addSteps() {
     ['lost thread-seconds', step => step.lost_seconds, seconds], ['lost energy', step => step.lost_joules, sayJoules],
     ['elapsed time', step => step.whole_seconds ?? step.seconds, seconds], ['energy', step => step.total_joules, sayJoules],
     ['parallel efficiency', step => step.parallel_efficiency, (value, step) => twoLines(factor(value), value !== null && step.openmp_unobserved && '(MPI alone)')],
-    ['ranks', step => step.ranks, count], ['largest loss', step => data.causes[step.largest_loss]?.name ?? '']], script.steps.items, 0),
+    ['ranks', step => step.ranks, count], ['largest loss', largestLossOf]], script.steps.items, 0),
     parallel !== null && make('p', {}, `Over all steps, the parallel efficiency${all.parallel === null ? ' of MPI alone' : ''} is ${factor(parallel)}.`),
     faint(cutRemark(script.steps), `The rest of this page is about step ${script.shown}. For the page of step N, run: wattpath report --html FILE DIR/job-N`));
 }

@@ -18,9 +18,7 @@ const toTry = advice => make('p', {}, make('b', {}, 'Try: '), advice);
 // A finding is {topic, title, place, details}, with any `advice` that those give. Each of the following gives one, or nothing if it does not apply.
 function stuckFinding() {
   const {standing, ending: {stuck_seconds: stuck}} = data;
-  // A short standstill in a long run may be one slow call.
-  const isStandstill = stuck >= 60 || (stuck >= 1 && stuck >= run.seconds / 10);
-  if (!standing || !(standing.finding || isStandstill)) return;
+  if (!standing || !(standing.finding || standing.is_standstill)) return;
   const waiting = standing.groups.items.filter(group => group.state !== 'idle' && !group.died), [first] = waiting;
   const isOnePlace = waiting.length === 1 && first.kind;
   return {topic: 'Where the job is stuck', title: standing.finding ? 'Ranks wait for each other' : 'All threads are waiting',
