@@ -17,17 +17,15 @@ import os
 # Files that need no idle cores. scripts/test runs several of them at once. Ranks that exchange many
 # messages need idle cores too: on busy ones, each message can wait for a time slice.
 UNTIMED = """
-    export_hybrid export_messages
-    calibrate changed_directory cli_launchers cli_options cli_process closed_plugins dummy_mpi
-    dynamic_filtering export export_stacks filter_files finding_mpis gpus host_sensors
-    hotspot_naming install interim jobs jobs_page layers libgomp_copies mpi_bypass mpi_hazards
-    mpi_start newer_mpis notes older_systems openmp_runtime report report_estimates report_files
-    report_hotspots report_verdict run_owner sampler_harmless sampler_stress secrets sensor_check
-    site_names slurm_launch slurm_prolog slurm_time_limit standing static_tls steps unfinished usage
-    vendor_faults weak_references
-    report_layout
-    page_card page_figures page_hotspots page_layout page_tables html timeline_page
-    compare_changes compare_page compare_scaling
+    calibrate changed_directory cli_launchers cli_options cli_process closed_plugins compare_changes
+    compare_page compare_scaling dummy_mpi dynamic_filtering export export_hybrid export_messages
+    export_stacks filter_files finding_mpis gpus host_sensors hotspot_naming html install interim
+    jobs jobs_page layers libgomp_copies mpi_bypass mpi_hazards mpi_start newer_mpis notes
+    older_systems openmp_runtime page_card page_figures page_hotspots page_layout page_tables report
+    report_estimates report_files report_hotspots report_layout report_verdict run_owner
+    sampler_harmless sampler_stress secrets sensor_check site_names slurm_launch slurm_prolog
+    slurm_time_limit standing static_tls steps timeline_page unfinished usage vendor_faults
+    weak_references
 """.split()
 
 # In these, only the tests that compare times need them.

@@ -28,8 +28,9 @@ static void *work(void *unused)
         wp_trace_task_enter(slot, &i, NULL);
         wp_trace_task_leave(&i);
         wp_trace_wait_begin(slot, WP_CONSTRUCT_PARALLEL, NULL, wp_now_ns());
-        while ((ended_ns = wp_now_ns()) == began_ns)
+        while (wp_now_ns() == began_ns)
             continue;
+        ended_ns = wp_now_ns();
     }
     for (is_idle = true; !may_end;)
         sched_yield();
