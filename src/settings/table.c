@@ -11,7 +11,7 @@ static const wp_setting table[] = {
      .letter = 'o'},
     {"measure", FIELD(MEASURES, measure), "any of mpi,efficiency,energy,functions,stacks",
      .fallback = "all"},
-    {"quiet", FIELD(FLAG, quiet), "do not print the summary", .letter = 'q'},
+    {"quiet", FIELD(FLAG, quiet), "do not print the report", .letter = 'q'},
     {"stopped", FIELD(FLAG, stopped), "measure nothing until the first start marker"},
     {"trace", FIELD(FLAG, trace), "record a timeline of MPI, OpenMP, regions, functions and power"},
     {"exact-path", FIELD(FLAG, exact_path),

@@ -49,6 +49,8 @@ def pytest_configure():
 
 def pytest_itemcollected(item):
     file = item.path.stem.removeprefix("test_")
+    if item.get_closest_marker("idle"):
+        return
     if file in UNTIMED or (file in PARTLY_TIMED and not compares_times(item.function)):
         item.add_marker("untimed")
 

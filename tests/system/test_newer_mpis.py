@@ -193,6 +193,8 @@ def test_open_mpi_5_takes_wattpath_and_the_users_variables_to_other_hosts(way):
     check_forwarding(OPENMPI_5, launcher, way, around=[*private, "sh", "-c", NETWORK, "sh"])
 
 
+# On busy cores, Open MPI itself may lose the first fence of a second program, and hang.
+@pytest.mark.idle
 def test_open_mpi_5_shows_who_has_wattpath_across_hosts_and_programs():
     """Two programs follow each other in one launch, and the second lacks wattpath on rank 2."""
     plain = shlex.join(map(str, program(OPENMPI_5)))
@@ -200,7 +202,7 @@ def test_open_mpi_5_shows_who_has_wattpath_across_hosts_and_programs():
     # Open MPI itself may give a second program the addresses of the first, so that sends nothing.
     silent = shlex.join(map(str, program(OPENMPI_5, "init finalize")))
     second = f"[ $OMPI_COMM_WORLD_RANK = 2 ] && exec {silent}; {tool} second {silent}"
-    script = write_script("job.sh", f"set -e; {tool} out {plain}; {second}")
+    script = write_script("job.sh", f"set -e; {tool} out {plain}; sleep 0.5; {second}")
     process = run_on_hosts(OPENMPI_5, (1, 1, 1), script)
     assert process.stdout.count("right") == 6
     assert_one_warning(process, "rank 2 has no wattpath")

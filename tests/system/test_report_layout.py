@@ -167,7 +167,8 @@ def test_files_and_logs_have_80_columns():
     log = run(WATTPATH, "run", "-o", "out", "true", "x" * 300, env={"COLUMNS": 150}).stderr
     run("sh", "-c", '"$0" report out >saved', WATTPATH, env={"COLUMNS": 150})
     for text in [log, Path("saved").read_text()]:
-        assert max(map(len, text.splitlines())) == 80
+        # The directory's path stays whole, so that it can be copied.
+        assert max(len(line) for line in text.splitlines() if not line.startswith("Results")) == 80
 
 
 def test_a_figure_stays_on_one_line_with_its_unit():

@@ -86,10 +86,11 @@ def test_an_mpi_step_has_the_figures_of_wattpath_run(centre, mpi):
     assert centre.log() == []
 
 
-def test_a_heterogeneous_job_is_one_run(centre, mpi):
-    greeter = centre.cluster.visible(mpi.compile("greeter.c"))
+def test_a_heterogeneous_job_is_one_run(centre):
+    """Not under PMIx, where the srun of Slurm 22.05 may hang as two parts end at once."""
+    greeter = centre.cluster.visible(MPICH.compile("greeter.c"))
     parts = ["-N1", "-n1", greeter, ":", "-N1", "-n2", greeter]
-    process = centre.run("srun", "--quiet", PLUGINS[mpi], *parts)
+    process = centre.run("srun", "--quiet", PLUGINS[MPICH], *parts)
     assert (process.stdout.count("hello from"), process.stderr) == (2, "")
     measured = centre.reports()["0"]["run"]
     assert (measured["ranks"], measured["nodes"], measured["complete"]) == (3, 2, True)

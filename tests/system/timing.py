@@ -19,7 +19,7 @@ import os
 UNTIMED = """
     calibrate changed_directory cli_launchers cli_options cli_process closed_plugins compare_changes
     compare_page compare_scaling dummy_mpi dynamic_filtering export export_hybrid export_messages
-    export_stacks filter_files finding_mpis gpus host_sensors hotspot_naming html install interim
+    export_stacks filter_files finding_mpis gpus host_sensors hotspot_naming install interim
     jobs jobs_page layers libgomp_copies mpi_bypass mpi_hazards mpi_start newer_mpis notes
     older_systems openmp_runtime page_card page_figures page_hotspots page_layout page_tables report
     report_estimates report_files report_hotspots report_layout report_verdict run_owner
@@ -29,7 +29,7 @@ UNTIMED = """
 """.split()
 
 # In these, only the tests that compare times need them.
-PARTLY_TIMED = "metricq mpitrace_events mpitrace_profile survival timeline".split()
+PARTLY_TIMED = "html metricq mpitrace_events mpitrace_profile survival timeline".split()
 
 _failures = []
 
