@@ -23,12 +23,15 @@ extern _Atomic(const wp_listener *) wp_the_listener;
             listener->member(__VA_ARGS__);                                                         \
     } while (0)
 
+/* Where a worker wants to learn when its region has ended, or NULL. That place is never freed. */
+typedef _Atomic(_Atomic int64_t *) wp_end_request;
+
 /* One thread's part in a parallel region. */
 typedef struct {
     const void *address;
     unsigned index, size;
-    const _Atomic int32_t *leader;   /* what `fork` was given */
-    const _Atomic int64_t *ended_ns; /* of a worker: when its last region ended; never freed */
+    const _Atomic int32_t *leader; /* what `fork` was given */
+    wp_end_request *end;           /* for a worker to fill in */
 } wp_team_member;
 
 /* Each runs on the thread that it is about. Times are as wp_now_ns, and addresses return addresses.

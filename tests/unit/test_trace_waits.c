@@ -15,7 +15,7 @@
 enum { REGIONS = 20000 };
 
 static _Atomic int32_t leader;
-static _Atomic int64_t ended_ns;
+static wp_end_request end;
 static atomic_bool is_idle, may_end;
 
 /* It plays its leader too, and ends each region. */
@@ -24,13 +24,13 @@ static void *work(void *unused)
     wp_thread *slot = wp_slot_adopt(WP_HAS_IDLED);
     for (int i = 0; i < REGIONS; i++) {
         int64_t began_ns = wp_now_ns();
-        wp_trace_team_begin(slot, &(wp_team_member){NULL, 1, 2, &leader, &ended_ns}, began_ns);
+        wp_trace_team_begin(slot, &(wp_team_member){NULL, 1, 2, &leader, &end}, began_ns);
         wp_trace_task_enter(slot, &i, NULL);
         wp_trace_task_leave(&i);
         wp_trace_wait_begin(slot, WP_CONSTRUCT_PARALLEL, NULL, wp_now_ns());
         while (wp_now_ns() == began_ns)
             continue;
-        ended_ns = wp_now_ns();
+        atomic_store(atomic_load(&end), wp_now_ns());
     }
     for (is_idle = true; !may_end;)
         sched_yield();
@@ -78,6 +78,26 @@ TEST(saves_neither_lose_nor_repeat_a_wait)
     assert_int_equal(seen.count, 6 * REGIONS);
 }
 
+TEST(a_worker_that_ends_as_the_job_does_keeps_its_last_wait)
+{
+    test_trace trace;
+    begin_trace(&trace);
+    wp_tracers_start();
+    is_idle = may_end = false;
+    pthread_t worker;
+    require(pthread_create(&worker, NULL, work, NULL) == 0);
+    while (!is_idle)
+        sched_yield();
+    atomic_store(&wp_recorder.recording, false);
+    may_end = true;
+    pthread_join(worker, NULL);
+    wp_trace_streams_save(wp_trace_find_wait);
+    end_trace(&trace);
+    progress seen = {0};
+    read_whole_trace(expect_next, &seen);
+    assert_int_equal(seen.count, 6 * REGIONS);
+}
+
 static void *mark_regions(void *unused)
 {
     for (bool begins = true; !may_end; begins = !begins)
@@ -111,7 +131,9 @@ TEST(a_forked_child_can_start_a_trace_of_its_own)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {scratch_test(saves_neither_lose_nor_repeat_a_wait),
-                                       scratch_test(a_forked_child_can_start_a_trace_of_its_own)};
+    const struct CMUnitTest tests[] = {
+        scratch_test(saves_neither_lose_nor_repeat_a_wait),
+        scratch_test(a_worker_that_ends_as_the_job_does_keeps_its_last_wait),
+        scratch_test(a_forked_child_can_start_a_trace_of_its_own)};
     return cmocka_run_group_tests(tests, start_job, NULL);
 }

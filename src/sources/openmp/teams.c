@@ -18,15 +18,15 @@ static wp_team *make_team(unsigned most)
     unsigned capacity = 2;
     while (capacity < most)
         capacity *= 2;
-    wp_team *team =
-        wp_allocate_lines(sizeof *team + sizeof *team->end +
-                          capacity * (sizeof(wp_arrival_pair) + sizeof(int64_t) + sizeof(void *)));
+    wp_team *team = wp_allocate_lines(
+        sizeof *team + sizeof *team->end +
+        capacity * (sizeof(wp_arrival_pair) + sizeof(int64_t) + sizeof(wp_end_request)));
     if (!team)
         return NULL;
     team->capacity = capacity;
     team->arrivals = (wp_arrival_pair *)(team + 1);
     team->end = (wp_team_end *)(team->arrivals + capacity);
-    team->traced_workers = (_Atomic(wp_omp_thread *) *)(team->end->at_ns + capacity);
+    team->traced_ends = (wp_end_request *)(team->end->at_ns + capacity);
     return team;
 }
 
@@ -143,24 +143,13 @@ static void announce_end(wp_team *team, wp_omp_time now)
 }
 
 /* By the time that a worker looks at the team, another may have had its index there. */
-static WP_COLD void trace_join(wp_team *team, int64_t now_ns)
+static WP_COLD void tell_traced_workers(wp_team *team, int64_t now_ns)
 {
     for (unsigned index = 1; index < team->size; index++) {
-        wp_omp_thread *worker = atomic_exchange(&team->traced_workers[index], NULL);
-        if (worker)
-            WP_POKE(worker->region_ended_ns, now_ns);
+        _Atomic int64_t *ended_ns = atomic_exchange(&team->traced_ends[index], NULL);
+        if (ended_ns)
+            WP_POKE(*ended_ns, now_ns);
     }
-    WP_TELL_TRACE(join, &team->traced_leader, now_ns);
-}
-
-static WP_COLD void trace_enter(wp_omp_thread *self, wp_team *team, unsigned size, unsigned index,
-                                wp_omp_time now)
-{
-    atomic_store(&team->traced_workers[index], self);
-    WP_TELL_TRACE(
-        team_begin, now.slot,
-        &(wp_team_member){team->address, index, size, &team->traced_leader, &self->region_ended_ns},
-        now.ns);
 }
 
 void wp_team_join(wp_omp_thread *self)
@@ -177,6 +166,8 @@ void wp_team_join(wp_omp_thread *self)
         wp_omp_leave_runtime(self, now, (wp_omp_wait){0}, NULL);
         return;
     }
+    if (now.slot && WP_PEEK(wp_recorder.trace))
+        tell_traced_workers(team, now.ns);
     await_arrivals(team, team->size, 0, team->barriers, now);
     if (WP_UNLIKELY(WP_PEEK(team->is_cancelled))) {
         /* Its threads may disagree on whether the last barrier was passed. */
@@ -190,8 +181,8 @@ void wp_team_join(wp_omp_thread *self)
         wp_stopwatch_halt(&now.slot->leading, now.ns);
     self->stopped_ns -= team->overhead_ns;
     wp_omp_leave_runtime(self, now, (wp_omp_wait){team->address, WP_CONSTRUCT_PARALLEL}, NULL);
-    if (now.slot && WP_PEEK(wp_recorder.trace))
-        trace_join(team, now.ns);
+    if (now.slot)
+        WP_TELL_TRACE(join, &team->traced_leader, now.ns);
     self->led = team->next;
     team->next = self->spare_teams;
     self->spare_teams = team;
@@ -311,8 +302,11 @@ void wp_team_enter(wp_omp_thread *self, wp_team *team, unsigned size, unsigned i
     } else if (index) {
         wp_omp_forget_team(self);
     }
-    if (team && now.slot && WP_PEEK(wp_recorder.trace))
-        trace_enter(self, team, size, index, now);
+    if (team && now.slot)
+        WP_TELL_TRACE(team_begin, now.slot,
+                      &(wp_team_member){team->address, index, size, &team->traced_leader,
+                                        &team->traced_ends[index]},
+                      now.ns);
     wp_omp_leave_runtime(self, now, (wp_omp_wait){0}, NULL);
 }
 

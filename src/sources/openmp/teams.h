@@ -27,8 +27,8 @@ struct wp_team {
     /* Workers seldom read the rest. */
     _Alignas(WP_CACHE_LINE) wp_team *next;
     unsigned size, barriers;
-    _Atomic(wp_omp_thread *) *traced_workers; /* by index, until the region ends */
-    _Atomic unsigned at_work; /* no thread from this index on is inside a region of the team */
+    wp_end_request *traced_ends; /* by index */
+    _Atomic unsigned at_work;    /* no thread from this index on is inside a region of the team */
     int64_t overhead_ns;
     atomic_bool is_cancelled;
     wp_unstarted unstarted;

@@ -93,9 +93,8 @@ struct wp_omp_thread {
     const wp_team *last_team; /* that it has been a worker of */
     unsigned last_index;
     wp_site *last_region;
-    _Atomic int64_t region_ended_ns; /* for a trace: its leader writes it */
-    wp_task outermost;               /* stands for the program outside any region */
-    const void *user;                /* tells which thread of the system has the record */
+    wp_task outermost; /* stands for the program outside any region */
+    const void *user;  /* tells which thread of the system has the record */
     bool is_in_set, is_helper;
     wp_slot_keeper keeper; /* of its slot, if it is in a set */
     unsigned sets_at_work;

@@ -172,11 +172,12 @@ void wp_trace_team_begin(wp_thread *slot, const wp_team_member *member, int64_t 
     if (is_worker)
         pop_to(self, 0);
     const void *identity =
-        is_worker ? (const void *)member->ended_ns : (const void *)member->leader;
+        is_worker ? (const void *)&self->team_ended_ns : (const void *)member->leader;
     bool is_traced = push(self, (wp_open_construct){identity, true, is_worker});
     if (is_traced)
         put_team(self, member, place_of(slot, member->address), WP_MIN(fork_ns, self->latest_ns));
     if (is_worker) {
+        atomic_store(member->end, &self->team_ended_ns);
         WP_POKE(waiting->team_began_ns, now_ns);
         WP_POKE(waiting->team_is_traced, is_traced);
     }

@@ -37,7 +37,8 @@ static void close_tracer(wp_tracer *self)
     wp_trace_stream_close(self->stream);
     WP_PAGED_RELEASE(self->parts);
     WP_PAGED_RELEASE(self->constructs);
-    wp_pages_give_back(self, sizeof *self);
+    if (!self->is_worker)
+        wp_pages_give_back(self, sizeof *self);
 }
 
 static void end_thread(void *argument)
@@ -46,11 +47,12 @@ static void end_thread(void *argument)
     own.is_changing = true;
     atomic_signal_fence(memory_order_seq_cst);
     wp_this_tracer = NULL;
-    bool is_on = wp_trace_stream_is_current(self->stream) && wp_trace_streams_are_on() &&
-                 atomic_load(&wp_recorder.recording);
+    bool is_traced = wp_trace_stream_is_current(self->stream) && wp_trace_streams_are_on();
+    bool is_on = is_traced && atomic_load(&wp_recorder.recording);
     if (is_on && self->before_end)
         self->before_end(self);
-    if (is_on && self->is_worker) {
+    /* Once the job's clock has stopped, the last save ends a worker's wait. */
+    if (is_traced && self->is_worker) {
         WP_POKE(self->stream->tid, 0);
         WP_HOLD(&spare.lock);
         self->next_spare = spare.first;

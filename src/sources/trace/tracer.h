@@ -26,6 +26,8 @@ typedef struct wp_tracer {
     bool is_writing, missed_messages;
     bool is_worker; /* another worker may take it over when its thread has ended */
     struct wp_tracer *next_spare;
+    _Atomic int64_t
+        team_ended_ns; /* a leader writes it at any time, so no worker's is ever freed */
     WP_ARRAY(wp_call_part) parts;
     WP_ARRAY(wp_open_construct) constructs;
     void (*before_end)(struct wp_tracer *self); /* may be NULL */
