@@ -24,8 +24,8 @@ def trace_scene(scene, compiler="gcc", mpi=None, ranks=2, directory="out", flags
         run(*tool, build(compiler, SOURCE, *flags), scene, env=PASSIVE)
 
 
-def unpack(timeline, numbers):
-    spans, reached = [], 0
+def unpack(timeline, text):
+    numbers, spans, reached = [int(word) for word in text.split()], [], 0
     for at in range(0, len(numbers), 6):
         pause, length, label, to, source, size = numbers[at : at + 6]
         begin = (reached + pause) * timeline["unit_ns"] - timeline["origin_ns"]

@@ -50,8 +50,7 @@ static json_t *seconds_at(axis time, int64_t at_ns)
  * Six numbers for each: the pause before it, its length, its label, to, from and bytes. For joined
  * events they are: the pause, the length, -1 less the label, their own time, their count, and 0.
  */
-static json_t *append_span(json_t *numbers, axis time, const wp_timeline_span *span,
-                           int64_t after_ns)
+static void put_span(FILE *text, axis time, const wp_timeline_span *span, int64_t after_ns)
 {
     int64_t begin = span->begin_ns / time.unit_ns, end = span->end_ns / time.unit_ns;
     bool is_joined = span->count > 1;
@@ -62,16 +61,20 @@ static json_t *append_span(json_t *numbers, axis time, const wp_timeline_span *s
                               is_joined ? span->count : span->from,
                               is_joined ? 0 : (int64_t)WP_MIN(span->bytes, INT64_MAX)};
     for (size_t i = 0; i < WP_COUNT_OF(fields); i++)
-        numbers = append(numbers, json_integer(fields[i]));
-    return numbers;
+        fprintf(text, " %" PRId64, fields[i]);
 }
 
-static json_t *describe_spans(axis time, const wp_timeline_spans *spans)
+/* As one text, since a JSON value for each number would take ten times the memory. */
+static json_t *describe_spans(axis time, const wp_timeline_span *spans, size_t count)
 {
-    json_t *numbers = json_array();
-    for (size_t i = 0; i < spans->count; i++)
-        numbers = append_span(numbers, time, &spans->items[i], i ? spans->items[i - 1].end_ns : 0);
-    return numbers;
+    char *numbers = NULL;
+    size_t size;
+    FILE *text = open_memstream(&numbers, &size);
+    for (size_t i = 0; text && i < count; i++)
+        put_span(text, time, &spans[i], i ? spans[i - 1].end_ns : 0);
+    json_t *all = text && fclose(text) == 0 ? json_stringn_nocheck(numbers, size) : NULL;
+    free(numbers);
+    return all;
 }
 
 static json_t *describe_mark(axis time, const wp_timeline_mark *mark)
@@ -79,7 +82,7 @@ static json_t *describe_mark(axis time, const wp_timeline_mark *mark)
     if (!mark || !mark->row)
         return json_null();
     return OBJECT({"row", json_integer(mark->row->index)},
-                  {"span", append_span(json_array(), time, &mark->span, 0)});
+                  {"span", describe_spans(time, &mark->span, 1)});
 }
 
 /*
@@ -94,11 +97,12 @@ static json_t *describe_row(const wp_timeline *self, axis time, const wp_timelin
     int64_t end_ns = rank->stopped_ns >= 0 ? rank->stopped_ns : WP_MAX(rank->known_ns, row->end_ns);
     if (rank->began_ns < 0 && rank->record && rank->record->finished && !row->number)
         end_ns = WP_MAX(end_ns, begin_ns + WP_MIN(wp_rank_span_ns(rank->record), INT64_MAX / 2));
-    return OBJECT(
-        {"kind", json_string(kinds[row->kind])}, {"rank", json_integer(row->rank)},
-        {"number", json_integer(row->number)}, {"is_shared", json_boolean(row->is_shared)},
-        {"begin", seconds_at(time, begin_ns)}, {"end", seconds_at(time, end_ns)},
-        {"events", describe_spans(time, &row->events)}, {"path", describe_spans(time, &row->path)});
+    return OBJECT({"kind", json_string(kinds[row->kind])}, {"rank", json_integer(row->rank)},
+                  {"number", json_integer(row->number)},
+                  {"is_shared", json_boolean(row->is_shared)},
+                  {"begin", seconds_at(time, begin_ns)}, {"end", seconds_at(time, end_ns)},
+                  {"events", describe_spans(time, row->events.items, row->events.count)},
+                  {"path", describe_spans(time, row->path.items, row->path.count)});
 }
 
 static const char *last_part(const char *path)

@@ -1,8 +1,9 @@
 // The rows of the timeline: what is in them, and how they are drawn. Times are seconds on the page's axis.
 const hasTimeline = Boolean(data.timeline?.rows.some(row => row.kind === 'thread'));
 
-// See append_span in timeline.c.
-function unpackSpans(numbers) {
+// See put_span in timeline.c.
+function unpackSpans(text) {
+  const numbers = text.split(' ').slice(1).map(Number);
   const {unit_ns: unit, origin_ns: origin, labels} = data.timeline, spans = [];
   for (let at = 0, reached = 0; at < numbers.length; at += 6) {
     const [pause, length, label, first, second, size] = numbers.slice(at, at + 6), isJoined = label < 0;
