@@ -109,6 +109,13 @@ TEST(text_is_cut_between_characters)
     assert_string_equal(line, "\u00e5\u00e5\u00f6\u00f6...\u8a08...");
 }
 
+TEST(a_sentence_has_no_part_of_a_character)
+{
+    wp_sentence words = {0};
+    wp_say(&words, "%.3s, %.2s, %s, %.5s", "ab\u00e9", "\u20ac", "\u00e9\u20ac", "\u20ac\u20ac");
+    assert_string_equal(words.text, "ab, , \u00e9\u20ac, \u20ac");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -117,6 +124,7 @@ int main(void)
         cmocka_unit_test(any_value_lies_between_its_two_bounds_and_near_both),
         cmocka_unit_test(only_what_falls_short_is_replaced),
         cmocka_unit_test(any_bytes_become_text_that_jansson_accepts),
+        cmocka_unit_test(a_sentence_has_no_part_of_a_character),
         cmocka_unit_test(text_is_cut_between_characters),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

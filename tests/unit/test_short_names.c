@@ -127,8 +127,8 @@ TEST(any_names_fit_and_differ_exactly_if_they_did)
 static bool could_stand_for(const char *form, const char *name)
 {
     wp_sentence pattern = {0};
-    for (; *form; form += *form == '.' ? 3 : 1)
-        wp_say(&pattern, "%c", *form == '.' ? '*' : *form);
+    for (char *end = pattern.text; *form; form += *form == '.' ? 3 : 1)
+        *end++ = (char)(*form == '.' ? '*' : *form);
     return fnmatch(pattern.text, name, 0) == 0;
 }
 

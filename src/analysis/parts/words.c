@@ -96,6 +96,22 @@ wp_figure wp_say_bytes(double bytes)
     return wp_say_rounded_bytes(bytes, WP_ROUND_NEAREST);
 }
 
+/* A precision such as %.24s counts bytes, and may leave the first part of a character. */
+static void drop_cut_characters(char *text)
+{
+    char *kept = text;
+    while (*text) {
+        size_t wanted = WP_MAX(__builtin_clz(~((unsigned)(unsigned char)*text << 24)), 1),
+               found = 1;
+        while (found < wanted && (text[found] & 0xc0) == 0x80)
+            found++;
+        if (found == wanted)
+            kept = (char *)memmove(kept, text, found) + found;
+        text += found;
+    }
+    *kept = '\0';
+}
+
 void wp_say(wp_sentence *sentence, const char *format, ...)
 {
     size_t length = strlen(sentence->text);
@@ -103,6 +119,7 @@ void wp_say(wp_sentence *sentence, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(sentence->text + length, sizeof sentence->text - length, format, arguments);
     va_end(arguments);
+    drop_cut_characters(sentence->text + length);
 }
 
 static int screen_columns = WP_SCREEN_COLUMNS;

@@ -42,6 +42,7 @@ typedef struct {
     char text[1024];
 } wp_sentence;
 
+/* Adds whole characters only, so a precision may cut text anywhere. */
 void wp_say(wp_sentence *sentence, const char *format, ...) WP_PRINTF(2);
 
 static inline const char *wp_plural(size_t count)

@@ -93,8 +93,8 @@ static json_t *group_list(const wp_summary *summary)
 static json_t *circle_list(const wp_circles *circles)
 {
     json_t *list = json_array();
-    for (const wp_circle *circle = circles->items; list && circle < circles->items + circles->count;
-         circle++) {
+    for (size_t index = 0; list && index < circles->count; index++) {
+        const wp_circle *circle = &circles->items[index];
         json_t *waiting = json_array();
         for (size_t i = 0; i < circle->count; i++)
             waiting = append(waiting, json_integer(circle->items[i]));
