@@ -109,11 +109,21 @@ TEST(text_is_cut_between_characters)
     assert_string_equal(line, "\u00e5\u00e5\u00f6\u00f6...\u8a08...");
 }
 
-TEST(a_sentence_has_no_part_of_a_character)
+TEST(a_sentence_shows_where_its_text_was_no_utf8)
 {
     wp_sentence words = {0};
-    wp_say(&words, "%.3s, %.2s, %s, %.5s", "ab\u00e9", "\u20ac", "\u00e9\u20ac", "\u20ac\u20ac");
-    assert_string_equal(words.text, "ab, , \u00e9\u20ac, \u20ac");
+    wp_say(&words, "%.3s, %s, %s", "ab\u00e9", "\u00e9\u20ac", "caf\xe9.c");
+    assert_string_equal(words.text, "ab\ufffd, \u00e9\u20ac, caf\ufffd.c");
+}
+
+TEST(a_full_sentence_ends_with_a_whole_character)
+{
+    for (int left = 0; left < 8; left++) {
+        wp_sentence words = {0};
+        int blanks = (int)sizeof words.text - 1 - left;
+        wp_say(&words, "%*s%s", blanks, "", "\U0001f50b\U0001f50b");
+        assert_string_equal(words.text + blanks, left < 4 ? "" : "\U0001f50b");
+    }
 }
 
 int main(void)
@@ -124,7 +134,8 @@ int main(void)
         cmocka_unit_test(any_value_lies_between_its_two_bounds_and_near_both),
         cmocka_unit_test(only_what_falls_short_is_replaced),
         cmocka_unit_test(any_bytes_become_text_that_jansson_accepts),
-        cmocka_unit_test(a_sentence_has_no_part_of_a_character),
+        cmocka_unit_test(a_sentence_shows_where_its_text_was_no_utf8),
+        cmocka_unit_test(a_full_sentence_ends_with_a_whole_character),
         cmocka_unit_test(text_is_cut_between_characters),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

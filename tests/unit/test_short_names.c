@@ -59,6 +59,7 @@ TEST(names_that_would_look_alike_are_numbered)
 {
     CHECK(20, "step\n", "step\ufffd", "step\r", "step\ufffd #2", "step\n", "step\ufffd");
     CHECK(20, "step ", "step #2", "step", "step");
+    CHECK(20, "caf\xe8", "caf\ufffd", "caf\xe9", "caf\ufffd #2");
 }
 
 enum { MOST_NAMES = 12, MOST_PARTS = 16 };
@@ -73,7 +74,7 @@ static const char *random_part(uint64_t *seed, bool is_tame)
     return parts[random_below(seed, (int64_t)WP_COUNT_OF(parts) - (is_tame ? 5 : 0))];
 }
 
-/* They share all their parts but one, as the names in one program do. */
+/* They share all their parts but one, as the names in one program do. They need not be UTF-8. */
 static void make_family(uint64_t *seed, wp_sentence *texts, size_t count)
 {
     const char *parts[MOST_PARTS];
@@ -82,9 +83,9 @@ static void make_family(uint64_t *seed, wp_sentence *texts, size_t count)
         parts[part] = random_part(seed, false);
     for (size_t i = 0; i < count; i++) {
         int64_t changed = random_below(seed, length);
-        texts[i] = (wp_sentence){0};
+        char *end = texts[i].text;
         for (int64_t part = 0; part < length; part++)
-            wp_say(&texts[i], "%s", part == changed ? random_part(seed, false) : parts[part]);
+            end = stpcpy(end, part == changed ? random_part(seed, false) : parts[part]);
     }
 }
 

@@ -1,7 +1,6 @@
 #include "analysis/parts/safe_text.h"
 
 #include <iconv.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -55,4 +54,12 @@ char *wp_safe_text(const char *text, wp_text_level level)
         copy_safely(safe, text, level, decoder);
     iconv_close(decoder);
     return safe;
+}
+
+size_t wp_whole_characters(const char *text, size_t bytes)
+{
+    size_t length = strnlen(text, bytes);
+    while (length && wp_continues_character(text[length]))
+        length--;
+    return length;
 }

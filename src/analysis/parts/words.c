@@ -1,8 +1,10 @@
 #include "analysis/parts/words.h"
 
 #include "analysis/parts/safe_text.h"
+#include "base/text.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <locale.h>
 #include <math.h>
 #include <stdarg.h>
@@ -96,30 +98,20 @@ wp_figure wp_say_bytes(double bytes)
     return wp_say_rounded_bytes(bytes, WP_ROUND_NEAREST);
 }
 
-/* A precision such as %.24s counts bytes, and may leave the first part of a character. */
-static void drop_cut_characters(char *text)
-{
-    char *kept = text;
-    while (*text) {
-        size_t wanted = WP_MAX(__builtin_clz(~((unsigned)(unsigned char)*text << 24)), 1),
-               found = 1;
-        while (found < wanted && (text[found] & 0xc0) == 0x80)
-            found++;
-        if (found == wanted)
-            kept = (char *)memmove(kept, text, found) + found;
-        text += found;
-    }
-    *kept = '\0';
-}
-
 void wp_say(wp_sentence *sentence, const char *format, ...)
 {
-    size_t length = strlen(sentence->text);
+    /* With room for the whole of a character that just fails to fit. */
+    char given[sizeof sentence->text + MB_LEN_MAX];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(sentence->text + length, sizeof sentence->text - length, format, arguments);
+    vsnprintf(given, sizeof given, format, arguments);
     va_end(arguments);
-    drop_cut_characters(sentence->text + length);
+    char *valid = wp_safe_text(given, WP_TEXT_VALID);
+    const char *text = valid ? valid : given;
+    size_t length = strlen(sentence->text);
+    wp_copy_text(sentence->text + length,
+                 wp_whole_characters(text, sizeof sentence->text - 1 - length) + 1, text);
+    free(valid);
 }
 
 static int screen_columns = WP_SCREEN_COLUMNS;
@@ -153,7 +145,7 @@ wp_character wp_first_character(const char *text)
     int bytes = 1;
     if ((unsigned char)*text < 0x80)
         return (wp_character){1, 1};
-    while (((unsigned char)text[bytes] & 0xc0) == 0x80)
+    while (wp_continues_character(text[bytes]))
         bytes++;
     return (wp_character){bytes, columns_of(text, bytes)};
 }

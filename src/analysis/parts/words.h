@@ -42,7 +42,7 @@ typedef struct {
     char text[1024];
 } wp_sentence;
 
-/* Adds whole characters only, so a precision may cut text anywhere. */
+/* Adds valid UTF-8 only: U+FFFD stands for any other byte, as where a precision cuts a name. */
 void wp_say(wp_sentence *sentence, const char *format, ...) WP_PRINTF(2);
 
 static inline const char *wp_plural(size_t count)

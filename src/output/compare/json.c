@@ -14,7 +14,7 @@ const char *const wp_change_table_keys[WP_COST_KINDS] = {[WP_COSTS_OF_CAUSES] = 
                                                          [WP_COSTS_OF_SITES] = "sites",
                                                          [WP_COSTS_OF_REGIONS] = "regions"};
 
-/* A run's name may be any bytes, and a text that was cut may end within a character. */
+/* A run's name may be any bytes. */
 static json_t *any_text(const char *text)
 {
     if (!text || !*text)

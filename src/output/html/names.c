@@ -1,5 +1,6 @@
 #include "output/html/names.h"
 
+#include "analysis/parts/safe_text.h"
 #include "analysis/profile/cxx_names.h"
 #include "base/text.h"
 
@@ -9,9 +10,7 @@ enum { TEXT_BYTES = 400, LABEL_BYTES = 60 };
 
 json_t *wp_page_text_within(const char *text, size_t bytes)
 {
-    size_t length = strnlen(text, bytes);
-    while (((unsigned char)text[length] & 0xc0) == 0x80)
-        length--;
+    size_t length = wp_whole_characters(text, bytes);
     return json_pack("s#+", text, (int)length, text[length] ? "…" : "");
 }
 

@@ -1,6 +1,5 @@
 #include "output/json/hotspots.h"
 
-#include "analysis/parts/safe_text.h"
 #include "analysis/profile/verdict_words.h"
 #include "output/json/values.h"
 #include "output/text/code_names.h"
@@ -67,16 +66,6 @@ json_t *wp_json_sampling(const wp_summary *summary)
         profile->kind_seconds);
 }
 
-/* A long name may have been cut within a character. */
-static json_t *finding(const wp_summary *summary)
-{
-    char *valid =
-        wp_safe_text(wp_say_verdict(summary, wp_name_hotspot_off_screen).text, WP_TEXT_VALID);
-    json_t *text = json_string(valid);
-    free(valid);
-    return text;
-}
-
 json_t *wp_json_verdict(const wp_summary *summary)
 {
     static const char *const runners[] = {[WP_RAN_ON_ONE_RANK] = "one_rank",
@@ -100,5 +89,6 @@ json_t *wp_json_verdict(const wp_summary *summary)
         {"activity", json_string(doings[verdict->doing])}, {"seconds", json_real(verdict->seconds)},
         {"share", json_real(wp_verdict_share(summary))},
         {"joules", real_if(summary->profile.has_excess_joules, verdict->joules)},
-        {"estimated", json_boolean(summary->path.is_estimated)}, {"finding", finding(summary)});
+        {"estimated", json_boolean(summary->path.is_estimated)},
+        {"finding", json_string(wp_say_verdict(summary, wp_name_hotspot_off_screen).text)});
 }

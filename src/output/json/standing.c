@@ -1,7 +1,6 @@
 #include "output/json/standing.h"
 
 #include "analysis/causes.h"
-#include "analysis/parts/safe_text.h"
 #include "analysis/standing/sentences.h"
 #include "output/json/values.h"
 
@@ -9,15 +8,6 @@
 
 /* The results files have all. */
 enum { MEMBERS_LISTED = 64 };
-
-/* A long name may have been cut within a character. */
-static json_t *sentence(const wp_sentence *words)
-{
-    char *valid = wp_safe_text(words->text, WP_TEXT_VALID);
-    json_t *text = json_string(valid);
-    free(valid);
-    return text;
-}
 
 static json_t *awaited_item(const wp_awaited_record *awaited)
 {
@@ -67,7 +57,7 @@ static json_t *group_item(const wp_summary *summary, const wp_stand_group *group
     const wp_stand_record *first = &group->members[0]->record;
     const wp_place_record *place = &group->members[0]->place->record;
     wp_sentence words = wp_say_stand_group(&summary->stands, group, wp_summary_saw_mpi(summary));
-    return OBJECT({"text", sentence(&words)}, {"ranks", ranks(group)},
+    return OBJECT({"text", json_string(words.text)}, {"ranks", ranks(group)},
                   {"threads", json_integer((json_int_t)group->count)},
                   {"state", json_string(states[first->state])},
                   {"died", json_boolean(first->has_died)}, {"kind", text_or_null(first->kind)},
