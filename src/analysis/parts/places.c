@@ -49,23 +49,17 @@ bool wp_places_add_scope(wp_places *places, const wp_scope_record *record, wp_er
     return WP_ADD_COPY(place->scopes, *record);
 }
 
-static const char *last_part(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 wp_sentence wp_say_place(const wp_place *place)
 {
     const wp_place_record *record = &place->record;
     wp_sentence words = {0};
     if (record->line)
-        wp_say(&words, "at %.255s:%" PRId64 "%s%.500s", last_part(record->file), record->line,
+        wp_say(&words, "at %.255s:%" PRId64 "%s%.500s", basename(record->file), record->line,
                *record->function ? " in " : "", record->function);
     else if (*record->function)
-        wp_say(&words, "in %.500s (%.255s)", record->function, last_part(record->module));
+        wp_say(&words, "in %.500s (%.255s)", record->function, basename(record->module));
     else if (*record->module)
-        wp_say(&words, "in %.255s+0x%" PRIx64, last_part(record->module), record->address);
+        wp_say(&words, "in %.255s+0x%" PRIx64, basename(record->module), record->address);
     else
         wp_say(&words, "at an unknown place");
     return words;

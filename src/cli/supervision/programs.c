@@ -44,7 +44,7 @@ int wp_find_program(const char *name, char path[PATH_MAX])
 bool wp_is_launcher(const char *program)
 {
     static const char *const launchers[] = {"mpirun", "mpiexec", "orterun", "prterun", "srun"};
-    const char *slash = strrchr(program, '/'), *name = slash ? slash + 1 : program;
+    const char *name = basename(program);
     for (size_t i = 0; i < WP_COUNT_OF(launchers); i++)
         if (strncmp(name, launchers[i], strlen(launchers[i])) == 0)
             return true;

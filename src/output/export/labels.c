@@ -48,10 +48,8 @@ const wp_label *wp_label_of_place(wp_labels *labels, const wp_place_record *plac
     if (label)
         return label;
     char text[256];
-    const char *slash = strrchr(place->file, '/');
     if (place->line > 0)
-        snprintf(text, sizeof text, "%.200s:%" PRId64, slash ? slash + 1 : place->file,
-                 place->line);
+        snprintf(text, sizeof text, "%.200s:%" PRId64, basename(place->file), place->line);
     else
         snprintf(text, sizeof text, "%.200s", place->function);
     /* Files in different folders may have one name. */

@@ -105,12 +105,6 @@ static json_t *describe_row(const wp_timeline *self, axis time, const wp_timelin
                   {"path", describe_spans(time, row->path.items, row->path.count)});
 }
 
-static const char *last_part(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 /* Once the labels have used up their room, one keeps only its kind. */
 static json_t *describe_label(axis time, const wp_timeline_label *label, bool has_room)
 {
@@ -126,7 +120,7 @@ static json_t *describe_label(axis time, const wp_timeline_label *label, bool ha
                ? item
                : PUT_ALL(
                      item,
-                     {"file", wp_page_text(last_part(place->line ? place->file : place->module))},
+                     {"file", wp_page_text(basename(place->line ? place->file : place->module))},
                      {"line", json_integer(place->line)}, {"address", json_integer(place->address)},
                      {"function", wp_page_text(place->function)});
 }

@@ -65,7 +65,7 @@ static json_t *figures(page_data *data, const wp_tally *tally, const char *label
 
 static json_t *run_row(page_data *data, const wp_listed_run *run)
 {
-    const char *slash = strrchr(run->directory, '/'), *name = slash ? slash + 1 : run->directory;
+    const char *name = basename(run->directory);
     char *parent = strndup(run->directory, (size_t)(name - run->directory));
     wp_sentence job = wp_say_job(run);
     json_t *items[] = {parent ? shared_text(data, parent) : NULL,
