@@ -6,6 +6,8 @@
 #include <omp.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
@@ -131,6 +133,31 @@ static void finished_by_signal(void)
     }
 }
 
+/* One worker waits while MPI starts, and another works. */
+static void started_in_region(void)
+{
+    static atomic_bool has_started;
+#pragma omp parallel num_threads(3)
+    {
+        int provided, own = omp_get_thread_num();
+        if (own == 0) {
+            work(1);
+            MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+            has_started = true;
+        }
+        do
+            work(own == 2);
+        while (own == 2 && !has_started);
+#pragma omp barrier
+        work(3 - own);
+#pragma omp barrier
+        work(1);
+    }
+#pragma omp parallel num_threads(3)
+    work(1);
+    MPI_Finalize();
+}
+
 static void paused(void)
 {
     for (int round = 0; round < 3; round++) {
@@ -250,6 +277,10 @@ int main(int count, char **arguments)
     int provided;
     if (count > 2) {
         constructs();
+        return 0;
+    }
+    if (count > 1 && strcmp(arguments[1], "started-in-region") == 0) {
+        started_in_region();
         return 0;
     }
     MPI_Init_thread(&count, &arguments, MPI_THREAD_MULTIPLE, &provided);

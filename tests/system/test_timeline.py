@@ -88,6 +88,13 @@ def test_a_call_keeps_its_time_whatever_happens_during_it(scene):
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_mpi_may_start_inside_a_parallel_region(compiler, ranks):
+    trace_scene("started-in-region", compiler, MPICH, ranks)
+    check_against_the_report(rows_of())
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
 def test_new_workers_go_on_where_others_have_ended(compiler):
     trace_scene("nested", compiler)
     rows = threads(rows_of())
@@ -108,6 +115,12 @@ def test_a_program_that_never_starts_its_mpi_has_a_trace():
     program = build_hybrid(MPICH, "gcc", SOURCE, "-DWITH_MPI")
     run(WATTPATH, "run", "--trace", "-o", "out", program, "without", "MPI", env=PASSIVE)
     check_against_the_report(rows_of())
+
+
+def test_several_processes_that_never_start_their_mpi_say_that_they_have_no_trace():
+    program = build_hybrid(MPICH, "gcc", SOURCE, "-DWITH_MPI")
+    MPICH.run(2, WATTPATH, "run", "--trace", "-o", "out", program, "without", "MPI", env=PASSIVE)
+    assert "The trace is empty" in str(report("out")["notes"])
 
 
 def test_a_job_without_mpi_gives_way_with_its_trace_and_its_note():

@@ -124,10 +124,14 @@ void wp_trace_wait_begin(wp_thread *slot, int construct, const void *address, in
 
 void wp_trace_wait_end(int64_t now_ns)
 {
-    if (!wp_this_tracer || wp_trace_is_in_call())
+    if (!(wp_this_tracer || wp_this_thread) || wp_trace_is_in_call())
         return;
     WP_THIS_TRACER(self);
+    /* Its wait is older than the trace, as when MPI has started inside its parallel region. */
+    bool is_first_event = !self->latest_ns && self->stream->chunk.thread != 0;
     end_wait(self, now_ns);
+    if (is_first_event && wp_time_counts())
+        wp_tracer_mark(self, WP_TRACE_THREAD_BEGIN);
 }
 
 void wp_trace_fork(_Atomic int32_t *leader)
