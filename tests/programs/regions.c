@@ -43,6 +43,10 @@ static void misuse(void)
     wattpath_region_begin(long_name);
     wattpath_region_end("never begun");
     wattpath_region_begin("never ended");
+    wattpath_region_begin("L\xe4nge");
+    wattpath_region_end("L\xe4nge");
+    wattpath_region_begin("L\xf6nge");
+    wattpath_region_end("L\xf6nge");
     for (int depth = 0; depth < 3; depth++)
         wattpath_region_begin("<b>\"a\",\t\xff%s\033[2J");
     for (int depth = 0; depth < 3; depth++)

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from fake_sysfs import FakeSysfs
 from harness import MPICH, OPENMPI, WATTPATH, report
+from mpitrace_files import place
 from openmp_builds import build_hybrid, needs_ompt
 from sampled import (
     OPTIMISED,
@@ -134,6 +135,18 @@ def test_a_balanced_team_has_no_excess_though_only_one_thread_is_in_main(compile
     with comparing_times():
         assert max(main["excess_seconds"], worst["excess_seconds"]) < POINTS * total(spells.path)
         assert measured["verdict"] is None and not verdict(process.stderr)
+
+
+@pytest.mark.parametrize("compiler", ["gcc", with_libomp("clang")])
+@pytest.mark.parametrize(
+    "scene, comment", [("serial", "serial"), ("callee", "serial"), ("critical", "critical")]
+)
+def test_the_verdict_names_the_line_that_was_waited_for(compiler, scene, comment):
+    program = build("lines.c", "-fopenmp", compiler=compiler)
+    _, measured = alone(program, scene, options=sampling("timer"), waiting="passive")
+    with comparing_times():
+        found = measured["verdict"]
+        assert found and f"lines.c:{found['line']}" == place(comment, "stacks/lines.c")
 
 
 def test_of_two_callers_of_one_function_the_unbalanced_one_is_blamed():

@@ -1,6 +1,8 @@
 """Where the losses are: regions, call sites, OpenMP constructs and the critical path's ranks."""
 
+import os
 import re
+import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -106,6 +108,13 @@ def test_names_outlive_the_program():
     assert place("barrier", REGIONS) in map(where, report("out")["sites"][:3])
 
 
+@pytest.mark.parametrize("name", [os.fsdecode(b"m\xfcller"), r"m\xfcller"], ids=["byte", "text"])
+def test_a_program_has_lines_whatever_bytes_its_path_has(name):
+    shutil.copy(OPENMPI.compile(REGIONS), name)
+    _, measured = OPENMPI.profile(2, "out", f"./{name}", "phases")
+    assert place("barrier", REGIONS) in map(where, measured["sites"][:3])
+
+
 def test_lines_come_from_a_separate_debug_file():
     program = OPENMPI.compile(REGIONS)
     run("objcopy", "--only-keep-debug", program, "copy.debug")
@@ -135,6 +144,7 @@ def test_misuse_is_named_and_names_stay_text():
     measured = checked_report("out")
     (odd,) = [region for region in measured["regions"] if region["name"].startswith('<b>"a",')]
     assert odd["visits"] == 2 and "\033" not in process.stderr
+    assert [by_name(measured)[name]["visits"] for name in (r"L\xe4nge", r"L\xf6nge")] == [2, 2]
     notes = " ".join(measured["notes"])
     assert "never begun" in notes and "never ended" in notes and "200" in notes
 

@@ -202,8 +202,8 @@ def test_sums_do_not_overflow():
 
 def test_the_users_text_stays_text():
     write_run(hybrid_nodes(), command='./åpp "100%"\t\\\n\x1b[2J'.encode() + b"\xff")
-    assert checked_report("out")["run"]["command"] == './åpp "100%"\t\\\n\x1b[2J\ufffd'
-    assert text_report().startswith('Command  ./åpp "100%"\ufffd\\\ufffd\ufffd[2J\ufffd\n')
+    assert checked_report("out")["run"]["command"] == './åpp "100%"\t\\\n\x1b[2J\\xff'
+    assert text_report().startswith('Command  ./åpp "100%"\ufffd\\\ufffd\ufffd[2J\\xff\n')
 
 
 def test_many_ranks_fit_on_one_screen():

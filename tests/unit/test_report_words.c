@@ -74,8 +74,8 @@ TEST(only_what_falls_short_is_replaced)
     check_safe("\u00e5\u8a08\U0001f50b", WP_TEXT_PRINTABLE, "\u00e5\u8a08\U0001f50b");
     check_safe("a\n\033", WP_TEXT_VALID, "a\n\033");
     check_safe("a\n\033\xc2\x9b", WP_TEXT_PRINTABLE, "a\ufffd\ufffd\ufffd");
-    check_safe("cut \xe8\xa8", WP_TEXT_VALID, "cut \ufffd\ufffd");
-    check_safe("overlong \xc0\xaf", WP_TEXT_VALID, "overlong \ufffd\ufffd");
+    check_safe("cut \xe8\xa8", WP_TEXT_VALID, "cut \\xe8\\xa8");
+    check_safe("overlong \xc0\xaf", WP_TEXT_VALID, "overlong \\xc0\\xaf");
 }
 
 TEST(any_bytes_become_text_that_jansson_accepts)
@@ -91,6 +91,8 @@ TEST(any_bytes_become_text_that_jansson_accepts)
         assert_non_null(after);
         if (before)
             assert_string_equal(safe, text);
+        wp_restore_bytes(safe);
+        assert_string_equal(safe, text);
         json_decref(before);
         json_decref(after);
         free(safe);
@@ -113,7 +115,14 @@ TEST(a_sentence_shows_where_its_text_was_no_utf8)
 {
     wp_sentence words = {0};
     wp_say(&words, "%.3s, %s, %s", "ab\u00e9", "\u00e9\u20ac", "caf\xe9.c");
-    assert_string_equal(words.text, "ab\ufffd, \u00e9\u20ac, caf\ufffd.c");
+    assert_string_equal(words.text, "ab\\xc3, \u00e9\u20ac, caf\\xe9.c");
+}
+
+TEST(a_long_name_keeps_both_ends)
+{
+    assert_string_equal(wp_say_within("solve_north", 11).text, "solve_north");
+    assert_string_equal(wp_say_within("solver_north", 11).text, "solv...orth");
+    assert_string_equal(wp_say_within("\u8a08\u7b97\u9818\u57df.c", 11).text, "\u8a08....c");
 }
 
 TEST(a_full_sentence_ends_with_a_whole_character)
@@ -135,6 +144,7 @@ int main(void)
         cmocka_unit_test(only_what_falls_short_is_replaced),
         cmocka_unit_test(any_bytes_become_text_that_jansson_accepts),
         cmocka_unit_test(a_sentence_shows_where_its_text_was_no_utf8),
+        cmocka_unit_test(a_long_name_keeps_both_ends),
         cmocka_unit_test(a_full_sentence_ends_with_a_whole_character),
         cmocka_unit_test(text_is_cut_between_characters),
     };

@@ -59,7 +59,7 @@ TEST(names_that_would_look_alike_are_numbered)
 {
     CHECK(20, "step\n", "step\ufffd", "step\r", "step\ufffd #2", "step\n", "step\ufffd");
     CHECK(20, "step ", "step #2", "step", "step");
-    CHECK(20, "caf\xe8", "caf\ufffd", "caf\xe9", "caf\ufffd #2");
+    CHECK(20, "caf\xe8", "caf\\xe8", "caf\xe9", "caf\\xe9");
 }
 
 enum { MOST_NAMES = 12, MOST_PARTS = 16 };

@@ -173,7 +173,7 @@ TEST(text_stays_text_in_csv)
         "\x07\x16\x00\x00=1,\"\n\xff\x00 @u\x00-\x00\x01\x00\x00\x14\x05\x00\x00"
         "\x08\x05\x00\x00\x00\x00\x07";
     assert_rows(records, sizeof records - 1,
-                "sample,n,0,0,0.000000000,0.000000000,\"'=1,\"\"\n\xef\xbf\xbd\",,,,,,,,,,,,,,"
+                "sample,n,0,0,0.000000000,0.000000000,\"'=1,\"\"\n\\xff\",,,,,,,,,,,,,,"
                 "0.007,\"' @u\",\"'-\",beside,,\n");
 }
 

@@ -87,10 +87,9 @@ static bool add_causes(wp_account *account, const wp_summary *step)
 
 static wp_sentence say_function(const char *name, const char *file, int64_t line)
 {
-    wp_sentence label = {0};
-    wp_say(&label, "%.800s", name);
+    wp_sentence label = wp_say_within(name, 700);
     if (line)
-        wp_say(&label, " (%.100s:%" PRId64 ")", basename(file), line);
+        wp_say(&label, " (%s:%" PRId64 ")", basename(file), line);
     return label;
 }
 
@@ -182,7 +181,7 @@ static bool add_verdict(wp_account *account, const wp_summary *step)
     double seconds = verdict->seconds * (double)step->threads.count;
     if (!verdict->function || verdict->function->is_stand_in || seconds <= account->waited_seconds)
         return true;
-    wp_hot_line line = wp_verdict_line(verdict);
+    wp_hot_line line = verdict->line;
     account->waited_seconds = seconds;
     account->waited_for = wp_names_keep(
         account->names, say_function(verdict->function->name, line.file, line.line).text);
@@ -304,8 +303,8 @@ static bool number_twins(wp_account *account, wp_costs *sites)
         for (end = first + 1; end < sites->list.count && items[end]->label == items[first]->label;)
             end++;
         for (size_t i = first; end - first > 1 && i < end; i++) {
-            wp_sentence label = {0};
-            wp_say(&label, "%.1000s, #%zu", items[i]->label, i - first + 1);
+            wp_sentence label = wp_say_within(items[i]->label, 1000);
+            wp_say(&label, ", #%zu", i - first + 1);
             if (!(items[i]->label = wp_names_keep(account->names, label.text)))
                 return false;
         }

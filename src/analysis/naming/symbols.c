@@ -18,9 +18,12 @@ static wp_record symbol_record(const wp_place_record *place, const char *name)
 }
 
 #ifdef WP_HAVE_LIBDW
+#include "analysis/parts/safe_text.h"
+#include "base/text.h"
 #include "code/symbol_file.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* NULL unless the file is the one that ran. Without a build id, only its age can tell. */
 static wp_symbol_file *open_module(const wp_place_record *place, int64_t started_unix_s)
@@ -28,10 +31,14 @@ static wp_symbol_file *open_module(const wp_place_record *place, int64_t started
     /* A report must not wait for the network, or tell a server which programs are in use. */
     unsetenv("DEBUGINFOD_URLS");
     struct stat status;
-    if (stat(place->module, &status) != 0 || !S_ISREG(status.st_mode) ||
+    char path[PATH_MAX];
+    wp_copy_text(path, sizeof path, place->module);
+    if (access(path, F_OK) != 0)
+        wp_restore_bytes(path);
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
         (!*place->build_id && status.st_mtime > started_unix_s))
         return NULL;
-    return wp_symbol_file_open(place->module, place->build_id, true);
+    return wp_symbol_file_open(path, place->build_id, true);
 }
 
 static bool name_place(wp_summary *summary, wp_symbol_file *file, const wp_place *place)

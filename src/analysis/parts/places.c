@@ -52,12 +52,12 @@ bool wp_places_add_scope(wp_places *places, const wp_scope_record *record, wp_er
 wp_sentence wp_say_place(const wp_place *place)
 {
     const wp_place_record *record = &place->record;
-    wp_sentence words = {0};
+    wp_sentence words = {0}, function = wp_say_within(record->function, 500);
     if (record->line)
-        wp_say(&words, "at %.255s:%" PRId64 "%s%.500s", basename(record->file), record->line,
-               *record->function ? " in " : "", record->function);
+        wp_say(&words, "at %.255s:%" PRId64 "%s%s", basename(record->file), record->line,
+               *record->function ? " in " : "", function.text);
     else if (*record->function)
-        wp_say(&words, "in %.500s (%.255s)", record->function, basename(record->module));
+        wp_say(&words, "in %s (%.255s)", function.text, basename(record->module));
     else if (*record->module)
         wp_say(&words, "in %.255s+0x%" PRIx64, basename(record->module), record->address);
     else

@@ -73,6 +73,7 @@ typedef struct {
 /* The code that it would pay most to balance. */
 typedef struct {
     const wp_hotspot *function; /* NULL if there is no verdict */
+    wp_hot_line line;           /* of the function, with the most excess; 0 if none is known */
     bool lacks_samples;         /* which is why there is none, though much time was lost */
     wp_runner runner;
     wp_doing doing;

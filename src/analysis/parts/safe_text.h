@@ -9,8 +9,14 @@ typedef enum {
     WP_TEXT_PRINTABLE /* and nothing that a terminal would obey, line ends included */
 } wp_text_level;
 
-/* A copy in which U+FFFD stands for whatever falls short of `level`. NULL for want of memory. */
+/*
+ * A copy in which a byte that is not UTF-8 is spelled as \xe4, so that names stay apart. U+FFFD
+ * stands for whatever else falls short of `level`. NULL for want of memory.
+ */
 char *wp_safe_text(const char *text, wp_text_level level);
+
+/* Turns each such spelling back into its byte. */
+void wp_restore_bytes(char *text);
 
 static inline bool wp_continues_character(char byte)
 {

@@ -114,6 +114,23 @@ void wp_say(wp_sentence *sentence, const char *format, ...)
     free(valid);
 }
 
+wp_sentence wp_say_within(const char *text, size_t bytes)
+{
+    static const char ellipsis[] = "...";
+    wp_sentence words = {0};
+    char *valid = wp_safe_text(text, WP_TEXT_VALID);
+    text = valid ? valid : text;
+    size_t length = strlen(text), half = (bytes - strlen(ellipsis)) / 2;
+    const char *end = length > bytes ? text + length - half : text;
+    while (wp_continues_character(*end))
+        end++;
+    if (length > bytes)
+        wp_say(&words, "%.*s%s", (int)wp_whole_characters(text, half), text, ellipsis);
+    wp_say(&words, "%s", end);
+    free(valid);
+    return words;
+}
+
 static int screen_columns = WP_SCREEN_COLUMNS;
 
 int wp_screen_columns(void)

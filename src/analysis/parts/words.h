@@ -42,8 +42,11 @@ typedef struct {
     char text[1024];
 } wp_sentence;
 
-/* Adds valid UTF-8 only: U+FFFD stands for any other byte, as where a precision cuts a name. */
+/* Makes what it adds valid UTF-8. A precision counts bytes, so it is no way to cut a name. */
 void wp_say(wp_sentence *sentence, const char *format, ...) WP_PRINTF(2);
+
+/* The text in at most so many bytes, with "..." for its middle if need be. */
+wp_sentence wp_say_within(const char *text, size_t bytes);
 
 static inline const char *wp_plural(size_t count)
 {

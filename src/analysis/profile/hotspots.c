@@ -50,7 +50,7 @@ static wp_hotspot *find_unnamed(wp_summary *summary, const char *nearest, const 
     const char *file = basename(module);
     wp_sentence name = {0};
     if (*nearest)
-        wp_say(&name, "near %.700s ", nearest);
+        wp_say(&name, "near %s ", wp_say_within(nearest, 700).text);
     wp_say(&name, *file == '[' ? "%.255s" : "[%.255s]", file);
     wp_hotspot *function = find(summary, name.text, module);
     if (!function)
@@ -137,7 +137,7 @@ bool wp_hotspot_add_line(wp_hotspot_table *table, wp_hotspot *function,
 }
 
 /* The order of a map follows addresses, so ties need an order of their own. */
-static bool is_hotter(const wp_hot_line *line, const wp_hot_line *other)
+bool wp_line_is_hotter(const wp_hot_line *line, const wp_hot_line *other)
 {
     if (line->seconds != other->seconds || !other->line)
         return line->seconds > other->seconds;
@@ -150,12 +150,12 @@ static void rank_line(const line_times *times)
     wp_hotspot *function = times->function;
     wp_hot_line line = times->own;
     for (wp_hot_line *slot = function->lines; slot < function->lines + WP_HOT_LINES; slot++)
-        if (line.line && is_hotter(&line, slot)) {
+        if (line.line && wp_line_is_hotter(&line, slot)) {
             wp_hot_line displaced = *slot;
             *slot = line;
             line = displaced;
         }
-    if (is_hotter(&times->calls, &function->heaviest_call))
+    if (wp_line_is_hotter(&times->calls, &function->heaviest_call))
         function->heaviest_call = times->calls;
     const wp_hot_line *best = function->lines->line ? function->lines : &function->heaviest_call;
     if (best->line) {

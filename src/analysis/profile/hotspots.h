@@ -21,5 +21,8 @@ wp_hotspot *wp_hotspot_standing_in(wp_hotspot_table *table, int stand_in, int ki
 bool wp_hotspot_add_line(wp_hotspot_table *table, wp_hotspot *function,
                          const wp_scope_record *scope, double own_seconds, double call_seconds);
 
+/* Any line with time is hotter than none. */
+bool wp_line_is_hotter(const wp_hot_line *line, const wp_hot_line *other);
+
 /* Gives each function its lines, and releases the table. */
 void wp_hotspot_table_finish(wp_hotspot_table *table);

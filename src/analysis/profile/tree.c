@@ -78,8 +78,11 @@ static bool add_line(builder *tree, const visit *at, const wp_placement *placeme
     if (scope_of(at->frame, depth + 1)->marks & WP_SCOPE_BODY)
         return true;
     double own = is_innermost ? at->frame->seconds : 0;
-    return wp_hotspot_add_line(&tree->functions, function_at(tree, placement->node),
-                               scope_of(at->frame, depth), placement->share * own,
+    wp_hotspot *function = function_at(tree, placement->node);
+    const wp_scope_record *scope = scope_of(at->frame, depth);
+    wp_frame_line line = {(size_t)(at->own - tree->layout->frames), function, scope};
+    return (!scope->line || WP_ADD_COPY(tree->layout->lines, line)) &&
+           wp_hotspot_add_line(&tree->functions, function, scope, placement->share * own,
                                placement->share * (at->own->inclusive_seconds - own));
 }
 
@@ -190,6 +193,7 @@ static bool place_frame(builder *tree, size_t index)
     own->stage = stage_of(frame, caller->stage);
     visit at = {frame, own, caller->stage,
                 tree->has_workers && !own->is_worker && !own->is_uncounted};
+    own->body = is_body(&at) ? body_key(frame) : 0;
     own->is_in_team = caller->is_in_team || own->is_worker || is_body(&at);
     own->awaits_graft = is_stand_in(frame, WP_FRAME_WORKER) ||
                         (caller->awaits_graft && own->stage != WP_IN_PROGRAM);
@@ -298,4 +302,5 @@ void wp_layout_release(wp_layout *layout)
 {
     free(layout->frames);
     free(layout->placements.items);
+    free(layout->lines.items);
 }

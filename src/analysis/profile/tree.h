@@ -21,14 +21,23 @@ typedef struct {
     bool is_worker, is_uncounted, is_cut;
     bool is_in_team;   /* within a parallel region */
     bool awaits_graft; /* a worker that has yet to reach the program's code */
+    uint64_t body;     /* tells which parallel region or task it is the body of; or 0 */
     double inclusive_seconds;
     size_t true_scopes; /* how many of its place's really hold it; 0 for all */
 } wp_frame_layout;
+
+/* A frame is on this line of the function. Of a frame's several, the innermost comes last. */
+typedef struct {
+    size_t frame;
+    const wp_hotspot *function;
+    const wp_scope_record *scope;
+} wp_frame_line;
 
 /* All zeros is empty. */
 typedef struct {
     wp_frame_layout *frames; /* one for each of wp_frame_tree.frames */
     WP_ARRAY(wp_placement) placements;
+    WP_ARRAY(wp_frame_line) lines;
     double apportioned_seconds; /* of workers, in bodies that have several callers */
     size_t stackless;           /* the node for time without a stack */
 } wp_layout;

@@ -2,6 +2,7 @@
 
 #include "analysis/causes.h"
 #include "analysis/profile/culprit.h"
+#include "analysis/profile/excess_line.h"
 #include "analysis/profile/figures.h"
 #include "analysis/profile/libraries.h"
 #include "analysis/profile/spread.h"
@@ -175,7 +176,8 @@ bool wp_find_verdict(wp_summary *summary, const wp_layout *layout, const wp_samp
     }
     verdict->seconds = WP_MIN(verdict->function->excess_seconds, verdict->spread.seconds);
     verdict->joules = verdict->seconds * wp_waiting_watts(summary);
-    if (!describe(summary, layout, path, verdict))
+    if (!describe(summary, layout, path, verdict) ||
+        !wp_find_excess_line(summary, layout, path, verdict))
         return false;
     if (summary->cpu_wait.is_largest_loss && !has_more_work(summary, verdict->rank))
         *verdict = (wp_verdict){0};

@@ -13,9 +13,10 @@ wp_hotspot_frame wp_frame_hotspot(const wp_hotspot *function, const wp_hot_line 
     wp_hotspot_frame frame = {""};
     if (function->is_nearest && *function->symbol) {
         frame.before = "near ";
-        wp_say(&frame.after, " [%.100s]", basename(function->module));
+        wp_say(&frame.after, " [%s]", wp_say_within(basename(function->module), 100).text);
     } else if (line->line) {
-        wp_say(&frame.after, " (%.100s:%" PRId64 ")", basename(line->file), line->line);
+        wp_say(&frame.after, " (%s:%" PRId64 ")", wp_say_within(basename(line->file), 100).text,
+               line->line);
     }
     return frame;
 }
@@ -28,17 +29,8 @@ wp_sentence wp_say_hotspot(const wp_hotspot *function, const wp_hot_line *line, 
     size_t taken = strlen(frame.before) + strlen(frame.after.text);
     wp_shorten_name(name, length - WP_MIN(taken, length));
     wp_sentence words = {0};
-    wp_say(&words, "%s%.200s%s", frame.before, name, frame.after.text);
+    wp_say(&words, "%s%s%s", frame.before, wp_say_within(name, 200).text, frame.after.text);
     return words;
-}
-
-/* A function that mostly calls others has its own hottest line by chance. */
-wp_hot_line wp_verdict_line(const wp_verdict *verdict)
-{
-    const wp_hotspot *function = verdict->function;
-    return function->heaviest_call.seconds > function->seconds || !function->lines->line
-               ? function->heaviest_call
-               : function->lines[0];
 }
 
 double wp_verdict_share(const wp_summary *summary)
@@ -77,10 +69,9 @@ static void say_code(wp_sentence *words, const wp_summary *summary, wp_hotspot_n
         [WP_DOING_IO] = " Most of that is I/O.",
         [WP_DOING_KERNEL] = " Most of that time it was blocked or in the kernel.",
         [WP_DOING_SLEEP] = " Most of that is sleep."};
-    wp_hot_line line = wp_verdict_line(verdict);
     wp_say(words, " ran %s%s", function->is_nearest ? "unnamed code " : "",
            function->is_nearest && !*function->symbol ? "in " : "");
-    wp_say(words, "%s", name(summary, function, &line).text);
+    wp_say(words, "%s", name(summary, function, &verdict->line).text);
     if (verdict->runner == WP_RAN_SERIALLY)
         wp_say(words, ", which is serial code%s",
                verdict->rank >= 0 ? " that leaves OpenMP's workers idle" : "");
@@ -123,16 +114,22 @@ static void say_remedy(wp_sentence *words, const wp_summary *summary)
     wp_say(words, ".");
 }
 
+static wp_sentence name_briefly(const wp_summary *summary, wp_hotspot_namer *name,
+                                const wp_hotspot *function)
+{
+    return wp_say_within(name(summary, function, &(wp_hot_line){0}).text, 150);
+}
+
 static void say_parts(wp_sentence *words, const wp_summary *summary, wp_hotspot_namer *name,
                       size_t first)
 {
     const wp_spread *spread = &summary->profile.verdict.spread;
     for (size_t i = first; i < spread->count; i++)
-        wp_say(words, "%s%.150s",
+        wp_say(words, "%s%s",
                i == first              ? ", such as "
                : i + 1 < spread->count ? ", "
                                        : " and ",
-               name(summary, spread->parts[i], &(wp_hot_line){0}).text);
+               name_briefly(summary, name, spread->parts[i]).text);
 }
 
 static void say_spread(wp_sentence *words, const wp_summary *summary, wp_hotspot_namer *name)
@@ -142,8 +139,8 @@ static void say_spread(wp_sentence *words, const wp_summary *summary, wp_hotspot
         wp_say(words, " The cause is spread over the functions that it calls");
         say_parts(words, summary, name, 0);
     } else {
-        wp_say(words, " The others also waited for more code below %.150s",
-               name(summary, verdict->spread.caller, &(wp_hot_line){0}).text);
+        wp_say(words, " The others also waited for more code below %s",
+               name_briefly(summary, name, verdict->spread.caller).text);
         say_parts(words, summary, name, 1);
         wp_say(words, ". Changing all of it");
         say_saving(words, summary, verdict->spread.seconds);

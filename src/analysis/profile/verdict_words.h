@@ -14,8 +14,7 @@ wp_hotspot_frame wp_frame_hotspot(const wp_hotspot *function, const wp_hot_line 
 /* "assemble (fem.c:212)", in `length` bytes if shortening the name can do that. */
 wp_sentence wp_say_hotspot(const wp_hotspot *function, const wp_hot_line *line, size_t length);
 
-/* These are for a profile with a verdict. The line is 0 if it is not known. */
-wp_hot_line wp_verdict_line(const wp_verdict *verdict);
+/* These are for a profile with a verdict. */
 double wp_verdict_share(const wp_summary *summary);
 
 /* Who ran what, and then what changing it can save. The output shortens the names. */

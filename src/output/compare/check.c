@@ -18,13 +18,14 @@ wp_sentence wp_check_limit(const wp_point *base, const wp_point *run, wp_check c
                            double percent)
 {
     static const char *const subjects[WP_CHECKS] = {"time", "energy", "parallel efficiency"};
-    wp_sentence words = {0};
+    wp_sentence words = {0}, name = wp_say_within(run->name, 400);
+    wp_sentence baseline = wp_say_within(base->name, 400);
     double worse = worsening(base, run, check);
     if (isnan(worse))
-        wp_say(&words, "the %s of %.400s cannot be compared with that of %.400s", subjects[check],
-               run->name, base->name);
+        wp_say(&words, "the %s of %s cannot be compared with that of %s", subjects[check],
+               name.text, baseline.text);
     else if (worse > percent)
-        wp_say(&words, "the %s of %.400s is %.1f%% worse than that of %.400s; the limit is %g%%",
-               subjects[check], run->name, worse, base->name, percent);
+        wp_say(&words, "the %s of %s is %.1f%% worse than that of %s; the limit is %g%%",
+               subjects[check], name.text, worse, baseline.text, percent);
     return words;
 }

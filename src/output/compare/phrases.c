@@ -7,9 +7,8 @@
 wp_sentence wp_say_briefly(const char *name)
 {
     enum { COLUMNS = 80 };
-    wp_sentence words = {0};
     char **brief = wp_short_names(&name, 1, COLUMNS);
-    wp_say(&words, "%.250s", brief ? brief[0] : name);
+    wp_sentence words = wp_say_within(brief ? brief[0] : name, 250);
     wp_short_names_release(brief);
     return words;
 }

@@ -124,8 +124,8 @@ static void print_figures(FILE *stream, const wp_study *study)
 static void print_run(FILE *stream, const wp_point *run, size_t number)
 {
     enum { INDENT = 5 };
-    wp_sentence words = {0};
-    wp_say(&words, "%.900s (%s", run->name, wp_say_shape(run).text);
+    wp_sentence words = wp_say_within(run->name, 900);
+    wp_say(&words, " (%s", wp_say_shape(run).text);
     if (run->steps > 1)
         wp_say(&words, ", %zu steps together", run->steps);
     wp_say(&words, run->is_complete ? ")" : ", incomplete)");

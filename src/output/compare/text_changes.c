@@ -75,8 +75,8 @@ static wp_sentence say_row(const layout *table, const wp_change *change)
     if (!table->has_sides && !table->has_noise &&
         !(change->sides[WP_BEFORE] && change->sides[WP_AFTER]))
         wp_say(&name, "%s: ", wp_change_status(change));
-    wp_say(&name, "%.950s%s%s", change->code->label, change->is_estimated ? " (estimated)" : "",
-           wp_say_others(change).text);
+    wp_say(&name, "%s%s%s", wp_say_within(change->code->label, 950).text,
+           change->is_estimated ? " (estimated)" : "", wp_say_others(change).text);
     return name;
 }
 

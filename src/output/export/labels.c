@@ -1,6 +1,7 @@
 #include "output/export/labels.h"
 
 #include "analysis/parts/safe_text.h"
+#include "analysis/parts/words.h"
 #include "base/hash.h"
 
 #include <jansson.h>
@@ -47,14 +48,13 @@ const wp_label *wp_label_of_place(wp_labels *labels, const wp_place_record *plac
     wp_label *label = wp_map_get(&labels->by_place, (uintptr_t)place);
     if (label)
         return label;
-    char text[256];
+    wp_sentence words =
+        wp_say_within(place->line > 0 ? basename(place->file) : place->function, 200);
     if (place->line > 0)
-        snprintf(text, sizeof text, "%.200s:%" PRId64, basename(place->file), place->line);
-    else
-        snprintf(text, sizeof text, "%.200s", place->function);
+        wp_say(&words, ":%" PRId64, place->line);
     /* Files in different folders may have one name. */
     uint64_t folder = wp_hash_bytes(WP_HASH_SEED, place->file, strlen(place->file));
-    if (!(label = find_or_add(labels, text, (int)(folder & INT32_MAX))))
+    if (!(label = find_or_add(labels, words.text, (int)(folder & INT32_MAX))))
         return NULL;
     label->place = place;
     return wp_map_put(&labels->by_place, (uintptr_t)place, label) ? label : NULL;

@@ -79,7 +79,7 @@ json_t *wp_json_verdict(const wp_summary *summary)
     const wp_verdict *verdict = &summary->profile.verdict;
     if (!verdict->function)
         return json_null();
-    wp_hot_line line = wp_verdict_line(verdict);
+    wp_hot_line line = verdict->line;
     return OBJECT(
         {"name", json_string(verdict->function->name)},
         {"file", text_or_null(line.line ? line.file : "")},

@@ -27,7 +27,8 @@ static void add_metric(wp_table *table, const wp_summary *summary, const wp_plug
     }
     const wp_metric_record *record = &first->record;
     wp_sentence exact = {0};
-    wp_say(&exact, "%.500s (%.500s)", record->name, record->plugin);
+    wp_say(&exact, "%s (%s)", wp_say_within(record->name, 500).text,
+           wp_say_within(record->plugin, 500).text);
     wp_figure count = wp_say_figure("%.0f", samples);
     wp_figure value = wp_say_figure("%.5g", record->is_total || !parts ? sum : sum / parts);
     char **unit = wp_short_names(&record->unit, 1, UNIT_COLUMNS);
