@@ -35,6 +35,12 @@ def test_a_study_ends_with_the_loss_that_grew_most():
     assert [each["run"] for each in result["changes"]] == [2]
 
 
+def test_a_check_against_a_larger_baseline_says_what_changed():
+    text = said("--max-time", 5, write_unbalanced(), write_base(), status=3)
+    assert "What changed from run 1 to run 2" in text and "MPI_Allreduce at app.c:50" in text
+    assert text.endswith("Nothing is concluded about the scaling: the base is the largest run.")
+
+
 def test_work_that_every_rank_repeats_is_the_limit():
     large = write_version("n4", [7] * 4, 7, {"solve": 12, "setup": 16})
     limit = compared(write_base(), large)["limit"]

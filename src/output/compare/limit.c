@@ -177,6 +177,11 @@ wp_finding wp_find_limit(const wp_study *study)
                               "and a larger complete run, whose threads are known.");
         return finding;
     }
+    if (pair->after->threads < pair->before->threads) {
+        wp_say(&finding.lead,
+               "Nothing is concluded about the scaling: the base is the largest run.");
+        return finding;
+    }
     say_speedup(&finding.detail, study, pair);
     double work = wp_study_work(study, pair->after), total = thread_seconds(pair->after);
     double added = total - work * thread_seconds(pair->before);

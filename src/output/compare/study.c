@@ -82,14 +82,18 @@ static bool add_pair(wp_study *study, const wp_point *after, wp_error *error)
     return true;
 }
 
-/* Of several that are equally large, the first. Only a complete run has known threads. */
-static const wp_point *largest_of(const wp_study *study)
+/*
+ * The largest run, or the smallest if that is the base. Of several that are equally large, the
+ * first. Only a complete run has known threads.
+ */
+static const wp_point *farthest_from_base(const wp_study *study)
 {
-    const wp_point *largest = study->points;
-    for (size_t i = 1; i < study->count; i++)
-        if (study->points[i].threads > largest->threads)
-            largest = &study->points[i];
-    return largest;
+    const wp_point *largest = study->points, *smallest = largest;
+    for (const wp_point *run = study->points; run < study->points + study->count; run++) {
+        largest = run->threads > largest->threads ? run : largest;
+        smallest = run->threads < smallest->threads ? run : smallest;
+    }
+    return largest == study->points ? smallest : largest;
 }
 
 bool wp_study_pair(wp_study *study, wp_error *error)
@@ -97,8 +101,8 @@ bool wp_study_pair(wp_study *study, wp_error *error)
     if (!(study->accounts = calloc(study->count, sizeof *study->accounts)))
         return wp_fail(error, "out of memory");
     if (study->is_scaling) {
-        const wp_point *largest = largest_of(study);
-        return wp_points_have_one_size(study->points, largest) || add_pair(study, largest, error);
+        const wp_point *other = farthest_from_base(study);
+        return wp_points_have_one_size(study->points, other) || add_pair(study, other, error);
     }
     bool whole = true;
     for (size_t i = 1; whole && i < study->count; i++)

@@ -18,7 +18,7 @@ typedef struct {
     bool is_weak; /* the work grows with the threads */
 
     bool is_scaling; /* the runs have several sizes; otherwise they are a before and after */
-    /* Each later run; or in a scaling study, the largest complete one, if that tells anything. */
+    /* Each later run; or in a scaling study, one complete run of another size, if there is any. */
     WP_ARRAY(wp_pair) pairs;
 
     /* Private. */
