@@ -32,6 +32,7 @@ typedef struct {
     unsigned index, size;
     const _Atomic int32_t *leader; /* what `fork` was given */
     wp_end_request *end;           /* for a worker to fill in */
+    bool is_older;                 /* than the job, which has not seen the region begin */
 } wp_team_member;
 
 /* Each runs on the thread that it is about. Times are as wp_now_ns, and addresses return addresses.

@@ -151,11 +151,49 @@ static void started_in_region(void)
 #pragma omp barrier
         work(3 - own);
 #pragma omp barrier
-        work(1);
+        work(1 + (own == 0));
     }
-#pragma omp parallel num_threads(3)
     work(1);
     MPI_Finalize();
+}
+
+/* The workers are new in the first such region, and known in the second. */
+static void resumed_in_region(void)
+{
+    for (int round = 0; round < 2; round++) {
+        MPI_Pcontrol(0);
+#pragma omp parallel num_threads(3)
+        {
+#pragma omp master
+            {
+                work(1);
+                MPI_Pcontrol(1);
+            }
+            work(3);
+        }
+        work(1);
+    }
+}
+
+static void *work_and_stop(void *unused)
+{
+    work(2);
+    MPI_Pcontrol(0);
+    work(1);
+#pragma omp parallel num_threads(1)
+    work(1);
+    MPI_Pcontrol(1);
+    work(1);
+    return unused;
+}
+
+/* The thread's first event comes while time stands still, and its work before that counts. */
+static void met_while_stopped(void)
+{
+    pthread_t thread;
+    work(1);
+    pthread_create(&thread, NULL, work_and_stop, NULL);
+    pthread_join(thread, NULL);
 }
 
 static void paused(void)
@@ -268,6 +306,8 @@ int main(int count, char **arguments)
         {"interrupted", interrupted},
 #ifdef WITH_MPI
         {"paused", paused},
+        {"met-while-stopped", met_while_stopped},
+        {"resumed-in-region", resumed_in_region},
         {"finished-by-signal", finished_by_signal},
         {"callback", callback},
         {"stopped-by-worker", stopped_by_worker},

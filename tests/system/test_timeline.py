@@ -13,9 +13,12 @@ from timeline_data import SOURCE, line_of, rows_of, trace_scene
 from timing import comparing_times
 
 
-def useful_seconds(row):
-    inside = [min(span.end, row.end) - max(span.begin, row.begin) for span in row.events]
-    return row.end - row.begin - sum(max(seconds, 0) for seconds in inside)
+def useful_seconds(row, stops=()):
+    useful, reached = 0, row.begin
+    for span in sorted([*row.events, *stops], key=lambda span: span.begin):
+        useful += max(min(span.begin, row.end) - reached, 0)
+        reached = max(reached, span.end)
+    return useful + max(row.end - reached, 0)
 
 
 def threads(rows):
@@ -24,7 +27,8 @@ def threads(rows):
 
 def check_against_the_report(rows):
     result = report("out")
-    shown = sum(useful_seconds(row) for row in threads(rows))
+    stops = {row.rank: row.events for row in rows.values() if row.kind == "stops"}
+    shown = sum(useful_seconds(row, stops.get(row.rank, ())) for row in threads(rows))
     assert len(threads(rows)) == result["run"]["threads"]
     assert shown == pytest.approx(result["model"]["ladder_seconds"][0], abs=0.002)
     return result
@@ -91,7 +95,27 @@ def test_a_call_keeps_its_time_whatever_happens_during_it(scene):
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_mpi_may_start_inside_a_parallel_region(compiler, ranks):
     trace_scene("started-in-region", compiler, MPICH, ranks)
-    check_against_the_report(rows_of())
+    rows = rows_of()
+    result = check_against_the_report(rows)
+    for worker in rows["thread", 0, 1], rows["thread", 0, 2]:
+        assert [span.name for span in worker.events[-2:]] == ["omp parallel", "omp idle"]
+    waited = sum(3 * each["seconds"] - each["useful_seconds"] for each in result["ranks"])
+    with comparing_times():
+        assert sum(site["seconds"] for site in result["sites"]) == pytest.approx(waited, abs=0.002)
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_measuring_may_start_inside_a_parallel_region(compiler):
+    trace_scene("resumed-in-region", compiler, MPICH, ranks=1)
+    rows = rows_of()
+    check_against_the_report(rows)
+    for worker in rows["thread", 0, 1], rows["thread", 0, 2]:
+        assert [span.name for span in worker.events].count("omp parallel") == 2
+
+
+def test_a_thread_that_is_met_while_time_stands_still_keeps_its_earlier_work():
+    trace_scene("met-while-stopped", mpi=MPICH, ranks=1)
+    assert check_against_the_report(rows_of())["run"]["threads"] == 2
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)

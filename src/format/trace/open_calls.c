@@ -17,9 +17,10 @@ static bool pass_on(const wp_open_calls *self, const wp_traced *record, wp_error
     end.kind = WP_TRACE_TEAM_END;
     end.place = idle.place = NULL;
     idle.wait.scope = (wp_traced_scope){WP_TRACE_IDLE_NAME, WP_TRACE_OPENMP_IDLE};
-    return (!(record->wait.flags & WP_TRACE_ENDS_TEAM) ||
-            (self->visit(self->context, &closing, error) &&
-             self->visit(self->context, &end, error))) &&
+    bool ends_team = record->wait.flags & WP_TRACE_ENDS_TEAM;
+    bool has_closing = ends_team || closing.end_ns > closing.begin_ns;
+    return (!has_closing || self->visit(self->context, &closing, error)) &&
+           (!ends_team || self->visit(self->context, &end, error)) &&
            self->visit(self->context, &idle, error);
 }
 

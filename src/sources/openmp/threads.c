@@ -2,6 +2,7 @@
 
 #include "base/scoped.h"
 #include "job/job.h"
+#include "sources/openmp/teams.h"
 
 #include <pthread.h>
 
@@ -119,6 +120,7 @@ wp_thread *wp_omp_find_slot(wp_omp_thread *self)
     if (self->is_helper && !slot)
         return find_uncounted_slot(self);
     wp_omp_forget_team(self);
+    bool is_new_job = self->generation != wp_recorder.generation;
     if (!slot)
         slot = wp_slot_adopt(self->in_runtime ? WP_HAS_IDLED : WP_HAS_WORKED);
     if (self->is_in_set)
@@ -126,7 +128,10 @@ wp_thread *wp_omp_find_slot(wp_omp_thread *self)
     self->generation = wp_recorder.generation;
     self->stopped_ns = slot ? slot->tenancy.left_ns : 0;
     self->stopped_lead = slot ? wp_omp_lead(slot) : (wp_omp_lengths){0};
-    return self->slot = slot;
+    self->slot = slot;
+    if (slot && is_new_job)
+        wp_team_meet_job(self);
+    return slot;
 }
 
 void wp_omp_miss_chain(void)

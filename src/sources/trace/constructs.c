@@ -25,7 +25,7 @@ static wp_open_construct *innermost(wp_tracer *self)
     return self->constructs.count ? &self->constructs.items[self->constructs.count - 1] : NULL;
 }
 
-/* Whether its begin is to be written. */
+/* Whether its begin is to be written. While time stands still, none is. */
 static bool push(wp_tracer *self, wp_open_construct construct)
 {
     WP_KEEP_ERRNO;
@@ -35,7 +35,7 @@ static bool push(wp_tracer *self, wp_open_construct construct)
         return false;
     }
     *open = construct;
-    return open->is_traced = wp_time_counts();
+    return open->is_traced &= wp_time_counts();
 }
 
 /* At the thread's latest time. */
@@ -122,16 +122,24 @@ void wp_trace_wait_begin(wp_thread *slot, int construct, const void *address, in
     self->before_end = before_end;
 }
 
+/*
+ * A thread's first wait may be older than the trace, as when MPI has started inside its parallel
+ * region. Unless a record follows at once, nothing else tells that its work begins here.
+ */
+static void resume(wp_tracer *self, int64_t now_ns, bool record_follows)
+{
+    bool is_first_event = !self->latest_ns && self->stream->chunk.thread != 0;
+    end_wait(self, now_ns);
+    if (is_first_event && !record_follows)
+        wp_tracer_mark(self, WP_TRACE_THREAD_BEGIN);
+}
+
 void wp_trace_wait_end(int64_t now_ns)
 {
     if (!(wp_this_tracer || wp_this_thread) || wp_trace_is_in_call())
         return;
     WP_THIS_TRACER(self);
-    /* Its wait is older than the trace, as when MPI has started inside its parallel region. */
-    bool is_first_event = !self->latest_ns && self->stream->chunk.thread != 0;
-    end_wait(self, now_ns);
-    if (is_first_event && wp_time_counts())
-        wp_tracer_mark(self, WP_TRACE_THREAD_BEGIN);
+    resume(self, now_ns, false);
 }
 
 void wp_trace_fork(_Atomic int32_t *leader)
@@ -172,12 +180,12 @@ void wp_trace_team_begin(wp_thread *slot, const wp_team_member *member, int64_t 
         fork_ns = wp_tracer_advance(self, since_ns);
         stop_waiting(waiting);
     }
-    end_wait(self, now_ns);
+    resume(self, now_ns, !member->is_older);
     if (is_worker)
         pop_to(self, 0);
     const void *identity =
         is_worker ? (const void *)&self->team_ended_ns : (const void *)member->leader;
-    bool is_traced = push(self, (wp_open_construct){identity, true, is_worker});
+    bool is_traced = push(self, (wp_open_construct){identity, true, is_worker, !member->is_older});
     if (is_traced)
         put_team(self, member, place_of(slot, member->address), WP_MIN(fork_ns, self->latest_ns));
     if (is_worker) {
@@ -218,7 +226,7 @@ void wp_trace_task_enter(wp_thread *slot, const void *task, const void *address)
     if (find(self, task, false) < self->constructs.count)
         return;
     self->resumed_ns = wp_tracer_advance(self, wp_clock_now_ns(&wp_recorder.clock));
-    if (push(self, (wp_open_construct){task}))
+    if (push(self, (wp_open_construct){task, .is_traced = true}))
         wp_tracer_put_scope(self, WP_TRACE_ENTER, WP_TRACE_OPENMP_TASK, task_name,
                             place_of(slot, address));
 }

@@ -19,7 +19,7 @@ static wp_trace_role role_of(int construct)
     }
 }
 
-/* Time stands still in a region that is not traced, so that one ends when it has begun. */
+/* Time may stand still throughout a region that is not traced, which then ends as it begins. */
 static void find_idle_time(const wp_trace_waiting *waiting, wp_trace_wait *wait)
 {
     const _Atomic int64_t *end = WP_PEEK(waiting->team_ended_ns);
