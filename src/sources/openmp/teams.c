@@ -310,29 +310,6 @@ void wp_team_enter(wp_omp_thread *self, wp_team *team, unsigned size, unsigned i
     wp_omp_leave_runtime(self, now, (wp_omp_wait){0}, NULL);
 }
 
-void wp_team_meet_job(wp_omp_thread *self)
-{
-    for (wp_team *team = self->led; team; team = team->next)
-        team->overhead_ns = 0;
-    const wp_task *task = self->implicit;
-    while (!task->index && task->outer)
-        task = task->outer;
-    wp_team *team = task->team;
-    /* At the closing barrier, a worker cannot tell whether its region is long over. */
-    if (!team || !task->index ||
-        (self->in_runtime && task->wait.construct == WP_CONSTRUCT_PARALLEL))
-        return;
-    wp_spin_lock(&self->busy);
-    self->last_region = wp_site_for(self->slot, team->address, WP_CONSTRUCT_PARALLEL, 0);
-    self->last_team = team;
-    self->last_index = task->index;
-    wp_spin_unlock(&self->busy);
-    WP_TELL_TRACE(team_begin, self->slot,
-                  &(wp_team_member){team->address, task->index, WP_MAX(task->size, task->index + 1),
-                                    &team->traced_leader, &team->traced_ends[task->index], true},
-                  wp_now_ns());
-}
-
 void wp_team_leave(wp_omp_thread *self)
 {
     const wp_task *task = self->implicit;

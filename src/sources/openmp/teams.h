@@ -56,9 +56,6 @@ void wp_team_join(wp_omp_thread *self);
 void wp_team_enter(wp_omp_thread *self, wp_team *team, unsigned size, unsigned index);
 void wp_team_leave(wp_omp_thread *self);
 
-/* The thread has just got its slot. It may be in regions that began before the job did. */
-void wp_team_meet_job(wp_omp_thread *self);
-
 /* The barrier that ends a region is not departed from. */
 void wp_barrier_arrive(wp_omp_thread *self, wp_omp_wait wait);
 void wp_barrier_depart(wp_omp_thread *self);

@@ -114,6 +114,30 @@ static wp_thread *find_uncounted_slot(wp_omp_thread *self)
     return self->slot = wp_slot_make_uncounted(self->in_runtime);
 }
 
+/* The thread has just got its slot, and may be in regions that began before the job did. */
+static void take_up_older_regions(wp_omp_thread *self)
+{
+    for (wp_team *team = self->led; team; team = team->next)
+        team->overhead_ns = 0;
+    const wp_task *task = self->implicit;
+    while (!task->index && task->outer)
+        task = task->outer;
+    wp_team *team = task->team;
+    /* At the closing barrier, a worker cannot tell whether its region is long over. */
+    if (!team || !task->index ||
+        (self->in_runtime && task->wait.construct == WP_CONSTRUCT_PARALLEL))
+        return;
+    wp_spin_lock(&self->busy);
+    self->last_region = wp_site_for(self->slot, team->address, WP_CONSTRUCT_PARALLEL, 0);
+    self->last_team = team;
+    self->last_index = task->index;
+    wp_spin_unlock(&self->busy);
+    WP_TELL_TRACE(team_begin, self->slot,
+                  &(wp_team_member){team->address, task->index, WP_MAX(task->size, task->index + 1),
+                                    &team->traced_leader, &team->traced_ends[task->index], true},
+                  wp_now_ns());
+}
+
 wp_thread *wp_omp_find_slot(wp_omp_thread *self)
 {
     wp_thread *slot = wp_this_thread;
@@ -130,7 +154,7 @@ wp_thread *wp_omp_find_slot(wp_omp_thread *self)
     self->stopped_lead = slot ? wp_omp_lead(slot) : (wp_omp_lengths){0};
     self->slot = slot;
     if (slot && is_new_job)
-        wp_team_meet_job(self);
+        take_up_older_regions(self);
     return slot;
 }
 
