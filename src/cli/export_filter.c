@@ -1,11 +1,13 @@
 #include "cli/export_filter.h"
 
 #include "analysis/naming/symbols.h"
+#include "analysis/parts/safe_text.h"
 #include "cli/command.h"
 #include "cli/printing/output.h"
 #include "filter/filter_file.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     wp_filter_entry *entries;
@@ -23,19 +25,23 @@ static bool write_entries(FILE *stream, const void *list, wp_error *error)
 static bool export_functions(const char *path, const wp_functions *functions, wp_error *error)
 {
     wp_filter_entry *entries = calloc(functions->list.count, sizeof *entries);
-    if (!entries)
-        return wp_fail(error, "out of memory");
-    size_t nameless = 0;
-    for (size_t i = 0; i < functions->list.count; i++) {
-        const wp_function_summary *function = functions->list.items[i];
-        const char *symbol = function->place->symbol;
+    size_t count = 0, nameless = 0;
+    for (; entries && count < functions->list.count; count++) {
+        const wp_function_summary *function = functions->list.items[count];
+        char *symbol = strdup(function->place->symbol);
+        if (!symbol)
+            break;
+        wp_restore_bytes(symbol);
         /* One that is long on some rank is worth measuring on all. */
         bool excluded = wp_function_was_filtered(function) && !(function->marks & WP_FUNCTION_LONG);
-        entries[i] = (wp_filter_entry){symbol, function->place->record.function, excluded};
+        entries[count] = (wp_filter_entry){symbol, function->place->record.function, excluded};
         nameless += excluded && !*symbol;
     }
-    bool done =
-        wp_write_output(path, write_entries, &(entry_list){entries, functions->list.count}, error);
+    bool done = entries && count == functions->list.count
+                    ? wp_write_output(path, write_entries, &(entry_list){entries, count}, error)
+                    : wp_fail(error, "out of memory");
+    while (count)
+        free((char *)entries[--count].symbol);
     free(entries);
     if (done && nameless)
         wp_complain("the file lacks %zu filtered function%s without a name", nameless,

@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import os
 from collections import Counter
 from pathlib import Path
 
@@ -127,6 +128,18 @@ def test_a_filter_file_is_written_and_read():
     _, found, _ = profile(*command, options=["--filter-file", "short.filter", "--filter=no"])
     assert {name for name in found if found[name]["calls"]} == {"main", "long_phase"}
     assert found["recursive"]["filtered_by"] == "file"
+
+
+def test_a_filter_file_matches_a_symbol_that_is_not_utf8():
+    program, library = shapes("g++", "-O2")
+    (old,) = [word for word in run("nm", program).stdout.split() if "tail_jump" in word]
+    rename = old + os.fsdecode(b"=gr\xf6\xdfe")
+    run("objcopy", "--strip-debug", "--redefine-sym", rename, program, "copy")
+    _, found, directory = profile("./copy", library, options=PATIENT)
+    assert found[r"gr\xf6\xdfe"]["calls"] > 0
+    run(WATTPATH, "export", "--scorep-filter", "short.filter", directory)
+    _, found, _ = profile("./copy", library, options=["--filter-file", "short.filter"])
+    assert found[r"gr\xf6\xdfe"]["filtered_by"] == "file"
 
 
 def test_rules_for_files_and_an_include_that_keeps_a_short_function():

@@ -149,6 +149,14 @@ def test_the_verdict_names_the_line_that_was_waited_for(compiler, scene, comment
         assert found and f"lines.c:{found['line']}" == place(comment, "stacks/lines.c")
 
 
+def test_the_verdict_names_no_line_where_two_lead_to_one_parallel_region():
+    program = build("lines.c", "-fopenmp", "-fno-optimize-sibling-calls")
+    _, measured = alone(program, "twice", options=sampling("timer"), waiting="passive")
+    with comparing_times():
+        found = measured["verdict"]
+        assert found and (found["name"], found["line"]) == ("twice", None)
+
+
 def test_of_two_callers_of_one_function_the_unbalanced_one_is_blamed():
     process, measured = on_ranks(OPENMPI, "aa", "c", "shared", sampling("timer"))
     check_all(measured, "solver.c")

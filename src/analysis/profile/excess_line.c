@@ -7,14 +7,16 @@
 
 typedef struct {
     const wp_scope_record *line; /* the function's innermost in the frame's stack, or NULL */
-    uint64_t body;               /* the outermost in that stack, or 0 */
+    uint64_t body;               /* the first below that line in the stack, or 0 */
     double excess_seconds;       /* of the frame's own time; it may be negative */
 } frame_part;
 
-/* A worker's stack lacks the line that has led to its parallel region. The first thread's has it.
- */
+/* A worker's stack lacks the line that has led to its body. Only the first thread's has it. */
 typedef struct {
-    double workers_excess_seconds, first_threads_seconds;
+    const wp_scope_record *line;
+    bool has_several_lines;
+    double line_seconds, other_seconds; /* on the first thread: below such a line, and elsewhere */
+    double line_excess_seconds, workers_excess_seconds;
 } body_part;
 
 typedef struct {
@@ -32,9 +34,11 @@ static void describe_frames(search *self, double threads)
         frame_part *own = &self->parts[i];
         frame_part caller =
             frame->caller == WP_NO_FRAME ? (frame_part){0} : self->parts[frame->caller];
-        own->line = own->line ? own->line : caller.line;
-        own->body = caller.body ? caller.body : self->layouts[i].body;
         own->excess_seconds -= self->layouts[i].is_uncounted ? 0 : frame->seconds / threads;
+        if (own->line)
+            continue;
+        own->line = caller.line;
+        own->body = caller.body ? caller.body : self->layouts[i].body;
     }
 }
 
@@ -44,46 +48,49 @@ static void *entry_of(wp_map *map, uint64_t key, size_t size)
     return entry ? entry : wp_map_add_new(map, key, size);
 }
 
+static uint64_t key_of(const wp_scope_record *line)
+{
+    return wp_joint_key(wp_name_key(line->file), (uint64_t)line->line, 0);
+}
+
 static bool add_to_line(search *self, const wp_scope_record *scope, double seconds)
 {
-    uint64_t key = wp_joint_key(wp_name_key(scope->file), (uint64_t)scope->line, 0);
-    wp_hot_line *line = entry_of(&self->lines, key, sizeof *line);
+    wp_hot_line *line = entry_of(&self->lines, key_of(scope), sizeof *line);
     if (line)
         *line = (wp_hot_line){scope->file, scope->line, line->seconds + seconds};
     return line;
 }
 
-static bool is_first_threads_body(const wp_frame_layout *layout)
-{
-    return layout->body && !layout->is_worker && !layout->is_uncounted;
-}
-
 static bool add_frame(search *self, size_t index)
 {
     const frame_part *own = &self->parts[index];
-    const wp_frame_layout *layout = &self->layouts[index];
-    if (own->line && !add_to_line(self, own->line, own->excess_seconds))
+    if (!own->body)
+        return !own->line || add_to_line(self, own->line, own->excess_seconds);
+    body_part *body = entry_of(&self->bodies, own->body, sizeof *body);
+    if (!body)
         return false;
-    bool lacks_line = layout->is_worker && own->body && !own->line;
-    if (!lacks_line && !is_first_threads_body(layout))
-        return true;
-    body_part *body = entry_of(&self->bodies, lacks_line ? own->body : layout->body, sizeof *body);
-    if (body && lacks_line)
+    if (own->line) {
+        body->has_several_lines |= body->line && key_of(body->line) != key_of(own->line);
+        body->line = own->line;
+        body->line_seconds += self->frames[index].seconds;
+        body->line_excess_seconds += own->excess_seconds;
+    } else if (self->layouts[index].is_worker) {
         body->workers_excess_seconds += own->excess_seconds;
-    else if (body)
-        body->first_threads_seconds += layout->inclusive_seconds;
-    return body;
+    } else {
+        body->other_seconds += self->frames[index].seconds;
+    }
+    return true;
 }
 
-static bool add_workers(search *self, size_t index)
+/* Nothing tells which of several lines the workers ran for, so none of them is blamed. */
+static bool add_body(search *self, const body_part *body)
 {
-    const wp_frame_layout *layout = &self->layouts[index];
-    if (!is_first_threads_body(layout) || !self->parts[index].line ||
-        layout->inclusive_seconds <= 0)
+    static const wp_scope_record unknown = {.file = ""};
+    if (body->line_seconds <= 0)
         return true;
-    const body_part *body = wp_map_get(&self->bodies, layout->body);
-    double share = layout->inclusive_seconds / body->first_threads_seconds;
-    return add_to_line(self, self->parts[index].line, share * body->workers_excess_seconds);
+    double share = body->line_seconds / (body->line_seconds + body->other_seconds);
+    return add_to_line(self, body->has_several_lines ? &unknown : body->line,
+                       body->line_excess_seconds + share * body->workers_excess_seconds);
 }
 
 bool wp_find_excess_line(const wp_summary *summary, const wp_layout *layout,
@@ -101,9 +108,10 @@ bool wp_find_excess_line(const wp_summary *summary, const wp_layout *layout,
     bool whole = true;
     for (size_t i = 0; whole && i < self.count; i++)
         whole = add_frame(&self, i);
-    for (size_t i = 0; whole && i < self.count; i++)
-        whole = add_workers(&self, i);
     size_t cursor = 0;
+    for (const body_part *body; whole && (body = wp_map_next(&self.bodies, &cursor));)
+        whole = add_body(&self, body);
+    cursor = 0;
     for (const wp_hot_line *line; (line = wp_map_next(&self.lines, &cursor));)
         if (wp_line_is_hotter(line, &verdict->line))
             verdict->line = *line;

@@ -5,8 +5,8 @@
 #include "analysis/profile/tree.h"
 
 /*
- * Sets the line of the verdict's function that has the largest excess, with all that it calls.
- * False for want of memory.
+ * Sets the line of the verdict's function that has the largest excess, with all that it calls,
+ * or leaves it 0. False for want of memory.
  */
 bool wp_find_excess_line(const wp_summary *summary, const wp_layout *layout,
                          const wp_sampled_path *path, wp_verdict *verdict);
