@@ -42,10 +42,10 @@ typedef struct {
     struct wp_occupant *occupant; /* the thread that has it now, if any */
     struct wp_slot_keeper *keeper;
     bool is_free;
-    wp_link link;           /* among the free slots */
-    int64_t left_ns;        /* its time is accounted for up to here, as wp_now_ns */
-    int64_t worked_from_ns; /* its thread, as wp_now_ns, if that worked before it came; or -1 */
-    int64_t free_from_ns;   /* for a thread that started after this, as wp_monotonic_ns */
+    wp_link link;            /* among the free slots */
+    int64_t left_ns;         /* its time is accounted for up to here, as wp_now_ns */
+    int64_t worked_since_ns; /* as wp_clock_now_ns, if its thread worked before it came; or -1 */
+    int64_t free_from_ns;    /* for a thread that started after this, as wp_monotonic_ns */
 } wp_tenancy;
 
 /* A thread's slot in the ledger. */

@@ -36,7 +36,7 @@ bool wp_recorder_stop(bool goes_on);
 /* Without this, the ledger says that its job did not finish. No marker starts the clock again. */
 void wp_recorder_finish(void);
 
-/* When wp_recorder_start was, as wp_clock_now_ns. */
+/* When wp_recorder_start was, as wp_clock_now_ns. 0 until that has all but ended. */
 int64_t wp_recorder_began_ns(void);
 
 /* A start or stop marker, for all threads of the process. It also holds for a later job. */

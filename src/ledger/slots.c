@@ -56,6 +56,15 @@ static int64_t measured_start(int64_t now_ns)
     return now_ns - (wp_monotonic_ns() - WP_PEEK(occupant.since_ns));
 }
 
+/* As wp_clock_now_ns, for a calling thread that counts from `from_ns`. Markers may lie between. */
+static int64_t start_by_clock(int64_t from_ns, int64_t now_ns)
+{
+    int64_t age_ns = wp_monotonic_ns() - WP_PEEK(occupant.since_ns);
+    int64_t uncounted_ns = from_ns - WP_MAX(measured_start(now_ns), 0);
+    int64_t clock_ns = wp_clock_now_ns(&wp_recorder.clock), began_ns = wp_recorder_began_ns();
+    return began_ns ? WP_MAX(clock_ns - age_ns + WP_MAX(uncounted_ns, 0), began_ns) : clock_ns;
+}
+
 /* Gives the latest time at which the calling thread can have started. */
 static int64_t find_start(void)
 {
@@ -168,7 +177,7 @@ static wp_thread *occupy_any(wp_thread_past past, int64_t latest_start_ns)
     if (keeper)
         keeper->lose(keeper, slot->tenancy.left_ns = from_ns);
     slot->tenancy.keeper = NULL;
-    slot->tenancy.worked_from_ns = past == WP_HAS_WORKED ? from_ns : -1;
+    slot->tenancy.worked_since_ns = past == WP_HAS_WORKED ? start_by_clock(from_ns, now_ns) : -1;
     slot->open_frame = NULL;
     slot->waits_in = WP_WAIT_OPENMP;
     wp_stand_restart(&slot->stand, past == WP_HAS_IDLED);

@@ -157,6 +157,25 @@ static void started_in_region(void)
     MPI_Finalize();
 }
 
+/* The workers are at the closing barrier before MPI starts, and only tasks call them out. */
+static void started_before_tasks(void)
+{
+#pragma omp parallel num_threads(3)
+#pragma omp master
+    {
+        int provided;
+        work(1);
+        MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+        for (int i = 0; i < 2; i++) {
+#pragma omp task
+            work(3);
+        }
+        work(5);
+    }
+    work(1);
+    MPI_Finalize();
+}
+
 /* The workers are new in the first such region, and known in the second. */
 static void resumed_in_region(void)
 {
@@ -177,9 +196,12 @@ static void resumed_in_region(void)
 
 static void *work_and_stop(void *unused)
 {
-    work(2);
-    MPI_Pcontrol(0);
-    work(1);
+    for (int round = 0; round < 3; round++) {
+        MPI_Pcontrol(1);
+        work(1);
+        MPI_Pcontrol(0);
+        work(1);
+    }
 #pragma omp parallel num_threads(1)
     work(1);
     MPI_Pcontrol(1);
@@ -321,6 +343,10 @@ int main(int count, char **arguments)
     }
     if (count > 1 && strcmp(arguments[1], "started-in-region") == 0) {
         started_in_region();
+        return 0;
+    }
+    if (count > 1 && strcmp(arguments[1], "started-before-tasks") == 0) {
+        started_before_tasks();
         return 0;
     }
     MPI_Init_thread(&count, &arguments, MPI_THREAD_MULTIPLE, &provided);

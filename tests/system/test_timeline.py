@@ -92,16 +92,31 @@ def test_a_call_keeps_its_time_whatever_happens_during_it(scene):
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)
-@pytest.mark.parametrize("ranks", [1, 2])
-def test_mpi_may_start_inside_a_parallel_region(compiler, ranks):
-    trace_scene("started-in-region", compiler, MPICH, ranks)
+@pytest.mark.parametrize(
+    "scene, ranks",
+    [("started-in-region", 1), ("started-in-region", 2), ("started-before-tasks", 1)],
+)
+def test_mpi_may_start_inside_a_parallel_region(compiler, scene, ranks):
+    trace_scene(scene, compiler, MPICH, ranks)
     rows = rows_of()
     result = check_against_the_report(rows)
-    for worker in rows["thread", 0, 1], rows["thread", 0, 2]:
+    for worker in (row for row in threads(rows) if row.number):
         assert [span.name for span in worker.events[-2:]] == ["omp parallel", "omp idle"]
-    waited = sum(3 * each["seconds"] - each["useful_seconds"] for each in result["ranks"])
+    waited = sum(
+        each["threads"] * each["seconds"] - each["useful_seconds"] for each in result["ranks"]
+    )
     with comparing_times():
+        assert result["run"]["threads"] == 3 * ranks
         assert sum(site["seconds"] for site in result["sites"]) == pytest.approx(waited, abs=0.002)
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_no_worker_idles_while_its_leader_is_in_a_region_that_is_older_than_mpi(compiler):
+    trace_scene("started-in-region", compiler, MPICH, 1, flags=["-finstrument-functions"])
+    (work,) = [each for each in report("out")["functions"] if each["name"] == "work"]
+    with comparing_times():
+        # Both workers idle for the one step after the region.
+        assert work["idle_worker_seconds"] == pytest.approx(2 * 0.03, abs=0.02)
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)

@@ -258,16 +258,6 @@ void wp_team_count_last_waits(int64_t now_ns)
         wp_team_count_last_wait(thread, now_ns);
 }
 
-static void begin_to_lead(wp_omp_time now, int64_t fork_ns, int32_t workers)
-{
-    if (!wp_stopwatch_runs(&now.slot->leading)) {
-        WP_POKE(now.slot->leads_since_ns, wp_clock_ns_of(fork_ns));
-        wp_stopwatch_start(&now.slot->leading, now.ns);
-    }
-    if (workers > WP_PEEK(now.slot->most_workers))
-        WP_POKE(now.slot->most_workers, workers);
-}
-
 void wp_team_enter(wp_omp_thread *self, wp_team *team, unsigned size, unsigned index)
 {
     wp_omp_time now = wp_omp_now(self);
@@ -286,8 +276,7 @@ void wp_team_enter(wp_omp_thread *self, wp_team *team, unsigned size, unsigned i
     if (team && now.slot && index == 0) {
         wp_site_prefetch(now.slot, team->address, WP_CONSTRUCT_PARALLEL);
         set_at_work(team, size);
-        if (size > 1 && !team->next)
-            begin_to_lead(now, self->stopped_ns, (int32_t)size - 1);
+        wp_team_lead(team, size, now, self->stopped_ns);
         team->overhead_ns = now.ns - self->stopped_ns;
     } else if (team && now.slot) {
         wp_thread_succeed(now.slot, &team->fork, now.ns);

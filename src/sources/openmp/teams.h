@@ -52,6 +52,19 @@ WP_INLINE void wp_team_ensure_job(void)
 wp_team *wp_team_fork(wp_omp_thread *self, unsigned most, const void *address);
 void wp_team_join(wp_omp_thread *self);
 
+/* The leader's workers are at work from now on. Only its outermost team counts. */
+WP_INLINE void wp_team_lead(const wp_team *team, unsigned size, wp_omp_time now, int64_t fork_ns)
+{
+    if (size < 2 || team->next)
+        return;
+    if (!wp_stopwatch_runs(&now.slot->leading)) {
+        WP_POKE(now.slot->leads_since_ns, wp_clock_ns_of(fork_ns));
+        wp_stopwatch_start(&now.slot->leading, now.ns);
+    }
+    if ((int32_t)size - 1 > WP_PEEK(now.slot->most_workers))
+        WP_POKE(now.slot->most_workers, (int32_t)size - 1);
+}
+
 /* Each thread of the team, around its implicit task. `team` is NULL for an initial task. */
 void wp_team_enter(wp_omp_thread *self, wp_team *team, unsigned size, unsigned index);
 void wp_team_leave(wp_omp_thread *self);

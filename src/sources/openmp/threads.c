@@ -114,19 +114,9 @@ static wp_thread *find_uncounted_slot(wp_omp_thread *self)
     return self->slot = wp_slot_make_uncounted(self->in_runtime);
 }
 
-/* The thread has just got its slot, and may be in regions that began before the job did. */
-static void take_up_older_regions(wp_omp_thread *self)
+static void go_on_as_worker(wp_omp_thread *self, const wp_task *task)
 {
-    for (wp_team *team = self->led; team; team = team->next)
-        team->overhead_ns = 0;
-    const wp_task *task = self->implicit;
-    while (!task->index && task->outer)
-        task = task->outer;
     wp_team *team = task->team;
-    /* At the closing barrier, a worker cannot tell whether its region is long over. */
-    if (!team || !task->index ||
-        (self->in_runtime && task->wait.construct == WP_CONSTRUCT_PARALLEL))
-        return;
     wp_spin_lock(&self->busy);
     self->last_region = wp_site_for(self->slot, team->address, WP_CONSTRUCT_PARALLEL, 0);
     self->last_team = team;
@@ -136,6 +126,24 @@ static void take_up_older_regions(wp_omp_thread *self)
                   &(wp_team_member){team->address, task->index, WP_MAX(task->size, task->index + 1),
                                     &team->traced_leader, &team->traced_ends[task->index], true},
                   wp_now_ns());
+}
+
+/* The thread has just got its slot, and may be in regions that began before the job did. */
+static void take_up_older_regions(wp_omp_thread *self)
+{
+    for (const wp_task *task = self->implicit; task->outer; task = task->outer) {
+        wp_team *team = task->team;
+        /* A worker keeps the task of a region that is over. */
+        if (!team || task->index >= atomic_load(&team->at_work))
+            continue;
+        if (task->index) {
+            go_on_as_worker(self, task);
+            return;
+        }
+        team->overhead_ns = 0;
+        wp_omp_time now = wp_omp_now_at(self->slot);
+        wp_team_lead(team, task->size, now, now.ns);
+    }
 }
 
 wp_thread *wp_omp_find_slot(wp_omp_thread *self)

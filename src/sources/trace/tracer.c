@@ -3,7 +3,6 @@
 #include "base/pages.h"
 #include "base/scoped.h"
 #include "ledger/recorder.h"
-#include "sources/trace/rank.h"
 #include "sources/trace/scope.h"
 
 #include <pthread.h>
@@ -83,26 +82,16 @@ static wp_tracer *take_spare(void)
     return self;
 }
 
-/*
- * As wp_clock_now_ns, or -1 if its next record tells. A marker since then would put that moment too
- * late, but never before the thread's start.
- */
-static int64_t start_of(const wp_thread *slot)
-{
-    int64_t from_ns = slot->tenancy.worked_from_ns;
-    if (wp_time_counts())
-        return from_ns < 0 ? -1 : wp_clock_ns_of(from_ns);
-    int64_t worked_ns = from_ns < 0 ? 0 : wp_now_ns() - from_ns;
-    return worked_ns > 0 ? WP_MAX(wp_trace_last_marker_ns() - worked_ns, wp_recorder_began_ns())
-                         : wp_clock_now_ns(&wp_recorder.clock);
-}
-
+/* Unless its next record tells since when the thread has been there. */
 static void mark_start(wp_tracer *self, const wp_thread *slot)
 {
-    int64_t clock_ns = slot && atomic_load(&wp_recorder.recording) ? start_of(slot) : -1;
-    if (clock_ns < 0)
+    if (!slot || !atomic_load(&wp_recorder.recording))
         return;
-    self->resumed_ns = wp_tracer_advance(self, clock_ns);
+    int64_t since_ns = slot->tenancy.worked_since_ns;
+    if (since_ns < 0 && wp_time_counts())
+        return;
+    self->resumed_ns =
+        wp_tracer_advance(self, since_ns < 0 ? wp_clock_now_ns(&wp_recorder.clock) : since_ns);
     wp_tracer_mark(self, WP_TRACE_THREAD_BEGIN);
 }
 
