@@ -61,8 +61,7 @@ static int64_t start_by_clock(int64_t from_ns, int64_t now_ns)
 {
     int64_t age_ns = wp_monotonic_ns() - WP_PEEK(occupant.since_ns);
     int64_t uncounted_ns = from_ns - WP_MAX(measured_start(now_ns), 0);
-    int64_t clock_ns = wp_clock_now_ns(&wp_recorder.clock), began_ns = wp_recorder_began_ns();
-    return began_ns ? WP_MAX(clock_ns - age_ns + WP_MAX(uncounted_ns, 0), began_ns) : clock_ns;
+    return WP_MAX(wp_clock_now_ns(&wp_recorder.clock) - age_ns + WP_MAX(uncounted_ns, 0), 0);
 }
 
 /* Gives the latest time at which the calling thread can have started. */

@@ -87,11 +87,12 @@ static void mark_start(wp_tracer *self, const wp_thread *slot)
 {
     if (!slot || !atomic_load(&wp_recorder.recording))
         return;
-    int64_t since_ns = slot->tenancy.worked_since_ns;
+    int64_t since_ns = slot->tenancy.worked_since_ns, began_ns = wp_recorder_began_ns();
     if (since_ns < 0 && wp_time_counts())
         return;
-    self->resumed_ns =
-        wp_tracer_advance(self, since_ns < 0 ? wp_clock_now_ns(&wp_recorder.clock) : since_ns);
+    if (since_ns < 0 || !began_ns)
+        since_ns = wp_clock_now_ns(&wp_recorder.clock);
+    self->resumed_ns = wp_tracer_advance(self, WP_MAX(since_ns, began_ns));
     wp_tracer_mark(self, WP_TRACE_THREAD_BEGIN);
 }
 
